@@ -1,0 +1,77 @@
+# `make` builds build/rlprof. The other targets: deps, demo, test, lint, format, bench, clean.
+# A part with rules of its own keeps them in src/PART/rules.mk.
+
+VERSION := 0.1.0
+BUILD ?= build
+CFLAGS ?= -O2 -g
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+
+LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc -DRLPROF_VERSION='"$(VERSION)"'
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LDLIBS += -lhwloc -ljansson -lpfm -lm -pthread
+
+# Each header that the build needs, with the Debian package that has it.
+NEEDED_HEADERS := hwloc.h:libhwloc-dev jansson.h:libjansson-dev perfmon/pfmlib.h:libpfm4-dev
+# What the tests and checks need besides.
+TOOL_PACKAGES := build-essential python3 libcmocka-dev clang-format clang-tidy
+
+SOURCES := $(wildcard src/*/*.c)
+EXTRA_OBJECTS :=
+UNIT_TEST_SOURCES := $(wildcard tests/unit/test_*.c)
+
+.PHONY: all deps test lint format clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+all: $(BUILD)/rlprof
+
+include $(wildcard src/*/rules.mk examples/rules.mk bench/rules.mk)
+
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EXTRA_OBJECTS)
+MAIN_OBJECT := $(BUILD)/src/cli/main.o
+UNIT_TESTS := $(UNIT_TEST_SOURCES:%.c=$(BUILD)/%)
+
+$(BUILD)/rlprof: $(MAIN_OBJECT) $(BUILD)/librlprof.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+$(BUILD)/librlprof.a: $(filter-out $(MAIN_OBJECT),$(OBJECTS))
+	rm -f $@
+	$(AR) rcsP $@ $^
+
+$(BUILD)/%.o: %.c | $(BUILD)/headers-found
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/headers-found: | $(filter deps,$(MAKECMDGOALS))
+	@missing=; for pair in $(NEEDED_HEADERS); do \
+		$(CC) $(CPPFLAGS) -E -include $${pair%:*} -x c /dev/null >/dev/null 2>&1 || missing="$$missing $${pair#*:}"; \
+	done; \
+	if [ -n "$$missing" ]; then echo "Missing packages:$$missing. Run 'make deps' to install them." >&2; exit 1; fi
+	@mkdir -p $(@D) && touch $@
+
+$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/librlprof.a
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^) $(BUILD)/librlprof.a $(LDLIBS) -lcmocka
+
+PACKAGES = $(foreach pair,$(NEEDED_HEADERS),$(lastword $(subst :, ,$(pair)))) $(TOOL_PACKAGES)
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+deps:
+	@if [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(PACKAGES) 2>&1 | sort -u)" != installed ]; then \
+		$(AS_ROOT) apt-get update && \
+		$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(PACKAGES); \
+	fi
+
+test: $(BUILD)/rlprof $(UNIT_TESTS)
+	RLPROF=$(abspath $(BUILD)/rlprof) python3 tests/run.py $(UNIT_TESTS)
+
+C_FILES = $(shell find $(wildcard src tests examples bench) -name '*.[ch]' -o -name '*.cpp')
+lint: all
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -I FILE clang-tidy --quiet FILE -- $(LANGUAGE) $(LINT_FLAGS)
+
+format:
+	clang-format -i $(C_FILES)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d) $(UNIT_TESTS:=.d)

@@ -1,0 +1,23 @@
+// The backend that counts by translating the program's code. It needs no PMU and no privilege.
+#pragma once
+
+#include <stdbool.h>
+
+#include "launch/launch.h"
+#include "model/counts.h"
+
+struct instrument_options {
+	struct cache_sizes caches; // the geometry to simulate
+	// For each CPU number below cpu_count, which instance of the last cache serves it, counted from 0.
+	// With NULL, all threads share one.
+	const int *last_cache_of_cpu;
+	int cpu_count;
+	bool trace_everything; // no time sampling: bytes are at their best, and the time estimate is poor
+};
+
+// NULL if this backend works here; otherwise the reason.
+const char *instrument_unavailable(void);
+
+// Runs the program once and fills in an initialised measurement. Returns as launch_run() does.
+int instrument_run(char *const argv[], const struct instrument_options *options,
+		   struct launch_outcome *outcome, struct measurement *measurement);

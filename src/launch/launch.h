@@ -1,0 +1,28 @@
+// Starts the user's program as time(1) would, passes signals on to it, and reaps it.
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+// How a backend takes part in a launch. Any hook may be NULL.
+struct launch_hooks {
+	void *context;
+	// In rlprof, while the child is held before its exec. Returns -1, after a message, to call the run
+	// off.
+	int (*attach)(void *context, pid_t child);
+	// In the child, in place of execve(2), and with its contract: it returns only on failure, with errno
+	// set.
+	int (*execve)(void *context, const char *path, char *const argv[], char *const envp[]);
+	// In rlprof, about every 50 ms while the program runs.
+	void (*poll)(void *context);
+};
+
+struct launch_outcome {
+	int wait_status;     // as from waitpid(2)
+	double wall_seconds; // from the child's release to its end
+	struct rusage usage; // of the child and the descendants that it waited for
+};
+
+// Runs argv once, searching PATH as execvp(3) does. Returns 0 when the program ran; otherwise prints why it
+// did not, and returns rlprof's exit status: 125, 126 or 127.
+int launch_run(char *const argv[], const struct launch_hooks *hooks, struct launch_outcome *outcome);

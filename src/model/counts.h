@@ -1,0 +1,66 @@
+// What a backend measured in one run. Every number is a double, and NAN means "not counted".
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "model/kinds.h"
+
+// The range holds the true value at least nine times in ten. An exact value has low == high.
+struct estimate {
+	double value, low, high;
+};
+
+// Bytes that one level serves. For LEVEL_L1 these are the core's loads and stores; for the others, the
+// lines that the level above fetches (read) and writes back (written).
+struct traffic {
+	double read, written;
+};
+
+// The work of a program, or of a part of it.
+struct counts {
+	struct estimate seconds; // wall time without rlprof
+	double working_seconds;  // thread-time without rlprof; sleeping and spinning are not work
+
+	struct estimate flops;
+	double flops_by_precision[PRECISION_COUNT];
+	double flops_by_width[PRECISION_COUNT][WIDTH_COUNT];
+	double flops_by_operation[PRECISION_COUNT][WIDTH_COUNT][OPERATION_COUNT];
+
+	struct estimate dram_bytes; // `high` is never 0
+	struct traffic traffic[LEVEL_COUNT];
+	double nontemporal_bytes; // the part of DRAM writes that fetched no line first
+};
+
+enum flop_source { FLOPS_FROM_PMU, FLOPS_FROM_INSTRUMENT };
+enum dram_source { DRAM_FROM_NOWHERE, DRAM_FROM_UNCORE, DRAM_FROM_CORE_EVENTS, DRAM_FROM_SIMULATION };
+
+// The size in bytes of one instance of each cache; 0 where the level does not exist.
+struct cache_sizes {
+	size_t l1, l2, l3;
+};
+
+struct measurement {
+	struct counts total;
+	enum flop_source flop_source;
+	enum dram_source dram_source;
+	struct cache_sizes simulated_caches; // with DRAM_FROM_SIMULATION
+	double user_seconds, system_seconds; // CPU time without rlprof
+	double idle_seconds;                 // wall time in which no thread ran
+	double page_faults;
+	bool incomplete; // some of the program's code ran uncounted; a note says which
+	char **notes;    // sentences for the user about the quality of these numbers
+	size_t note_count;
+};
+
+static inline struct estimate exactly(double value)
+{
+	return (struct estimate){value, value, value};
+}
+
+// Makes every number "not counted".
+void counts_init(struct counts *counts);
+void measurement_init(struct measurement *measurement);
+void measurement_add_note(struct measurement *measurement, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+void measurement_release(struct measurement *measurement);

@@ -1,0 +1,20 @@
+// The kinds of arithmetic and the memory levels that counts and roofs share. Freestanding: the
+// instrumenting runtime includes it too.
+#pragma once
+
+enum precision {
+	PRECISION_FP64,
+	PRECISION_FP32,
+	PRECISION_FP16,
+	PRECISION_BF16,
+	PRECISION_FP80,
+	PRECISION_COUNT
+};
+
+// WIDTH_TILE is AMX.
+enum width { WIDTH_SCALAR, WIDTH_128, WIDTH_256, WIDTH_512, WIDTH_TILE, WIDTH_COUNT };
+
+// ADD includes subtract, min and max; MUL, reciprocal estimates; FMA, dot products; DIV, square roots.
+enum operation { OPERATION_ADD, OPERATION_MUL, OPERATION_FMA, OPERATION_DIV, OPERATION_COUNT };
+
+enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM, LEVEL_COUNT };

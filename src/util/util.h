@@ -1,0 +1,20 @@
+// Small helpers for all host-side code.
+#pragma once
+
+#include <stddef.h>
+
+#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+// rlprof's exit status for its own errors, as with env(1).
+enum { EXIT_RLPROF_ERROR = 125 };
+
+// Prints "rlprof: MESSAGE" on stderr. A message names the cause and ends with the next step.
+void print_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+// These exit with EXIT_RLPROF_ERROR when memory runs out. The caller frees the result.
+void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+char *xstrdup(const char *text) __attribute__((returns_nonnull));
+char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+double monotonic_seconds(void);
