@@ -1,0 +1,37 @@
+// The backend that counts with the CPU's performance monitoring unit, through perf_event_open(2).
+#pragma once
+
+#include <stdbool.h>
+
+#include "launch/launch.h"
+#include "model/counts.h"
+
+struct pmu_options {
+	const char
+		*events_directory; // --events DIR: tables that add to or replace the built-in ones, or NULL
+};
+
+// What the counters that passed their self-test can supply. They never supply functions, core bytes, the
+// mix of operations or another cache geometry.
+struct pmu_supply {
+	enum dram_source dram; // DRAM_FROM_NOWHERE when only flops can be counted
+	bool precision;        // flops_by_precision
+	bool all_cores;        // false when the program may run on a kind of core that cannot count flops
+};
+
+struct pmu;
+
+// Finds the counters that work here, and self-tests them once per boot and privilege. Without a PMU this
+// takes microseconds. Returns NULL, after a message, only when the events directory is at fault.
+struct pmu *pmu_probe(const struct pmu_options *options);
+void pmu_free(struct pmu *pmu);
+
+// NULL if flops can be counted; otherwise the reason and its fix, for print_error(). It names the PMU.
+const char *pmu_unavailable(const struct pmu *pmu);
+
+// The rest needs an available PMU.
+struct pmu_supply pmu_supply(const struct pmu *pmu);
+
+// Runs the program once and fills in an initialised measurement. Returns as launch_run() does.
+int pmu_run(struct pmu *pmu, char *const argv[], struct launch_outcome *outcome,
+	    struct measurement *measurement);
