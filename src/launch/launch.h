@@ -1,6 +1,7 @@
 // Starts the user's program as time(1) would, passes signals on to it, and reaps it.
 #pragma once
 
+#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/types.h>
 
@@ -21,8 +22,24 @@ struct launch_outcome {
 	int wait_status;     // as from waitpid(2)
 	double wall_seconds; // from the child's release to its end
 	struct rusage usage; // of the child and the descendants that it waited for
+	bool interrupted;    // rlprof was told to stop, as by Ctrl-C, and should start nothing more
 };
 
+// Records the environment and signal state that rlprof was given, which every program that it launches gets.
+// From here on a broken pipe or a file size limit fails a write and does not end rlprof. Without this call,
+// the first launch records them.
+void launch_init(char *const envp[]);
+
+// Says early what launch_run() would say of a program that is missing or not executable, and returns the
+// same.
+int launch_check(char *const argv[]);
+
 // Runs argv once, searching PATH as execvp(3) does. Returns 0 when the program ran; otherwise prints why it
-// did not, and returns rlprof's exit status: 125, 126 or 127.
+// did not, and returns rlprof's exit status: 125, 126 or 127. `hooks` may be NULL.
 int launch_run(char *const argv[], const struct launch_hooks *hooks, struct launch_outcome *outcome);
+
+// A wait status as a shell reports it.
+int launch_shell_status(int wait_status);
+
+// Ends rlprof as the program ended: with its exit code, or by its signal.
+_Noreturn void launch_exit_like(int wait_status);

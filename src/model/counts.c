@@ -32,13 +32,10 @@ void measurement_init(struct measurement *measurement)
 
 void measurement_add_note(struct measurement *measurement, const char *format, ...)
 {
-	char *note;
 	va_list arguments;
 	va_start(arguments, format);
-	int length = vasprintf(&note, format, arguments);
+	char *note = xvasprintf(format, arguments);
 	va_end(arguments);
-	if (length < 0)
-		return;
 	measurement->notes = xreallocarray(measurement->notes, measurement->note_count + 1, sizeof(char *));
 	measurement->notes[measurement->note_count++] = note;
 }

@@ -1,25 +1,30 @@
 #include "util/util.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
+
+#include "util/text.h"
 
 void print_error(const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
-	fputs("rlprof: ", stderr);
-	vfprintf(stderr, format, arguments);
-	fputc('\n', stderr);
+	char *message = xvasprintf(format, arguments);
 	va_end(arguments);
+	char *printable = text_printable(message);
+	fprintf(stderr, "rlprof: %s\n", printable);
+	free(printable);
+	free(message);
 }
 
 static void *or_exit(void *allocation)
 {
 	if (!allocation) {
-		print_error("out of memory; raise the memory limit or free some");
+		fputs("rlprof: out of memory; raise the memory limit or free some\n", stderr);
 		exit(EXIT_RLPROF_ERROR);
 	}
 	return allocation;
@@ -40,14 +45,38 @@ char *xstrdup(const char *text)
 	return or_exit(strdup(text));
 }
 
-char *xasprintf(const char *format, ...)
+char *xvasprintf(const char *format, va_list arguments)
 {
 	char *text;
+	return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *xasprintf(const char *format, ...)
+{
 	va_list arguments;
 	va_start(arguments, format);
-	int length = vasprintf(&text, format, arguments);
+	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	return or_exit(length < 0 ? NULL : text);
+	return text;
+}
+
+FILE *xopen_memstream(char **text, size_t *size)
+{
+	return or_exit(open_memstream(text, size));
+}
+
+int write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = write(fd, (const char *)bytes + done, size - done);
+		if (written >= 0)
+			done += written;
+		else if (errno == EAGAIN)
+			poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
+		else if (errno != EINTR)
+			return -1;
+	}
+	return 0;
 }
 
 double monotonic_seconds(void)

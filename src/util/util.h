@@ -1,14 +1,17 @@
 // Small helpers for all host-side code.
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
+#include <stdio.h>
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 
 // rlprof's exit status for its own errors, as with env(1).
 enum { EXIT_RLPROF_ERROR = 125 };
 
-// Prints "rlprof: MESSAGE" on stderr. A message names the cause and ends with the next step.
+// Prints "rlprof: MESSAGE" on stderr as one printable line, whatever the arguments hold. A message names the
+// cause and ends with the next step.
 void print_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 // These exit with EXIT_RLPROF_ERROR when memory runs out. The caller frees the result.
@@ -16,5 +19,11 @@ void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *xvasprintf(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
+FILE *xopen_memstream(char **text, size_t *size) __attribute__((returns_nonnull));
+
+// Writes all of the bytes, even to a non-blocking pipe. Returns -1 with errno set.
+int write_all(int fd, const void *bytes, size_t size);
 
 double monotonic_seconds(void);

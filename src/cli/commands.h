@@ -1,0 +1,11 @@
+// The subcommands, one to a file. Each gets the arguments from its own name on, and returns the exit status.
+#pragma once
+
+#include <getopt.h>
+
+// getopt_long(3) with rlprof's messages, and -h as the only short option. Options may follow operands.
+// Returns -1 at the end, and '?' after a message.
+int next_option(int argc, char **argv, const struct option *options);
+
+// The same, but the first operand ends the options.
+int next_leading_option(int argc, char **argv, const struct option *options);

@@ -1,0 +1,28 @@
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "util/util.h"
+
+static const struct command {
+	const char *name;
+	int (*run)(int argc, char **argv);
+	const char *operands, *summary;
+} commands[] = {
+	{NULL, NULL, NULL, NULL},
+};
+
+static void print_commands(void)
+{
+	for (const struct command *command = commands; command->name; command++)
+		printf("  rlprof %-7s %-28s %s\n", command->name, command->operands, command->summary);
+}
+
+int main(int argc, char **argv)
+{
+	for (const struct command *command = commands; argc > 1 && command->name; command++)
+		if (strcmp(argv[1], command->name) == 0)
+			return command->run(argc - 1, argv + 1);
+	print_commands();
+	return EXIT_RLPROF_ERROR;
+}

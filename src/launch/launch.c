@@ -1,0 +1,201 @@
+#include "launch/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "launch/search.h"
+#include "launch/signals.h"
+#include "launch/witness.h"
+#include "util/util.h"
+
+static const struct timespec poll_interval = {.tv_nsec = 50L * 1000 * 1000};
+
+static char *const *inherited_environment;
+
+struct child {
+	pid_t pid;
+	int socket; // carries its release one way, and the errno of a failed exec the other
+	struct witness witness;
+	bool stopped, ended;
+	int pending_stop; // a job-control signal that rlprof obeys once the child has
+};
+
+void launch_init(char *const envp[])
+{
+	inherited_environment = envp;
+	signals_record_inherited();
+	// The program finds a closed standard descriptor still closed, and no file of rlprof's lands on it.
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
+static int probe_file(void *context, const char *path, char *const argv[], char *const envp[])
+{
+	(void)context, (void)argv, (void)envp;
+	struct stat file;
+	if (stat(path, &file) < 0)
+		return -1;
+	if (S_ISREG(file.st_mode))
+		return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS);
+	errno = EACCES;
+	return -1;
+}
+
+int launch_check(char *const argv[])
+{
+	int error = search_and_exec(argv, environ, &(struct launch_hooks){.execve = probe_file});
+	return error ? search_explain_failure(argv[0], error) : 0;
+}
+
+static _Noreturn void become_program(int socket, char *const argv[], const struct launch_hooks *hooks)
+{
+	char release;
+	if (TEMP_FAILURE_RETRY(read(socket, &release, 1)) == 1) {
+		signals_restore_inherited();
+		int error = search_and_exec(argv, inherited_environment, hooks);
+		send(socket, &error, sizeof(error), MSG_NOSIGNAL);
+	}
+	_exit(EXIT_RLPROF_ERROR);
+}
+
+static void discard_child(const struct child *child)
+{
+	kill(child->pid, SIGKILL);
+	waitpid(child->pid, NULL, 0);
+}
+
+// Forks a child that waits for its release. Returns -1 with errno set.
+static int hold_child(struct child *child, char *const argv[], const struct launch_hooks *hooks)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	*child = (struct child){.pid = fork(), .socket = ends[0]};
+	if (child->pid == 0) {
+		close(ends[0]);
+		become_program(ends[1], argv, hooks);
+	}
+	close(ends[1]);
+	if (child->pid > 0 && witness_start(&child->witness, child->pid) == 0)
+		return 0;
+	if (child->pid > 0)
+		discard_child(child);
+	close(ends[0]);
+	return -1;
+}
+
+static void pass_on(const struct child *child, const siginfo_t *signal)
+{
+	bool about_rlprof = signal->si_signo == SIGCHLD
+				    ? signal->si_code > 0
+				    : signal->si_code == SI_USER && signal->si_pid == getpid();
+	if (about_rlprof)
+		return;
+	// A program that has left the group would have led it without rlprof, and so had the signal.
+	if (witness_saw(&child->witness, signal->si_signo) && getpgid(child->pid) == getpgrp())
+		return;
+	if (signal->si_code == SI_QUEUE)
+		sigqueue(child->pid, signal->si_signo, signal->si_value);
+	else
+		kill(child->pid, signal->si_signo);
+}
+
+static void follow_child_state(struct child *child, struct launch_outcome *outcome)
+{
+	if (wait4(child->pid, &outcome->wait_status, WNOHANG | WUNTRACED | WCONTINUED, &outcome->usage) <= 0)
+		return;
+	child->stopped = WIFSTOPPED(outcome->wait_status);
+	child->ended = WIFEXITED(outcome->wait_status) || WIFSIGNALED(outcome->wait_status);
+}
+
+// The shell takes the terminal back when rlprof stops, so rlprof stops only when the program has.
+static void follow_job_control(struct child *child, int signal_number)
+{
+	if (signal_number == SIGTSTP || signal_number == SIGTTIN || signal_number == SIGTTOU)
+		child->pending_stop = signal_number;
+	else if (signal_number == SIGCONT)
+		child->pending_stop = 0;
+	if (child->stopped && child->pending_stop) {
+		signals_suffer(child->pending_stop);
+		child->pending_stop = 0;
+	}
+}
+
+static void supervise(struct child *child, const struct launch_hooks *hooks, struct launch_outcome *outcome)
+{
+	double start = monotonic_seconds();
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+	siginfo_t signal;
+	while (!child->ended) {
+		int signal_number = signals_take(&signal, hooks->poll ? &poll_interval : NULL);
+		if (signal_number > 0)
+			pass_on(child, &signal);
+		outcome->interrupted |= signal_asks_for_end(signal_number);
+		follow_child_state(child, outcome);
+		follow_job_control(child, signal_number);
+		if (hooks->poll && !child->ended)
+			hooks->poll(hooks->context);
+	}
+	outcome->wall_seconds = monotonic_seconds() - start;
+	// What is still pending was meant for the program.
+	while (signals_take(&signal, &(struct timespec){0}) > 0)
+		outcome->interrupted |= signal_asks_for_end(signal.si_signo);
+}
+
+static int run_child(char *const argv[], const struct launch_hooks *hooks, struct launch_outcome *outcome)
+{
+	struct child child;
+	if (hold_child(&child, argv, hooks) < 0) {
+		print_error("cannot start '%s': %s; check the limits in 'ulimit -a'", argv[0],
+			    strerror(errno));
+		return EXIT_RLPROF_ERROR;
+	}
+	int status = 0;
+	if (hooks->attach && hooks->attach(hooks->context, child.pid) < 0) {
+		discard_child(&child);
+		status = EXIT_RLPROF_ERROR;
+	} else {
+		supervise(&child, hooks, outcome);
+		int exec_error;
+		if (recv(child.socket, &exec_error, sizeof(exec_error), MSG_DONTWAIT) > 0)
+			status = search_explain_failure(argv[0], exec_error);
+	}
+	witness_stop(&child.witness);
+	close(child.socket);
+	return status;
+}
+
+int launch_run(char *const argv[], const struct launch_hooks *hooks, struct launch_outcome *outcome)
+{
+	static const struct launch_hooks no_hooks;
+	if (!inherited_environment)
+		launch_init(environ);
+	*outcome = (struct launch_outcome){0};
+	signals_block_all();
+	int status = run_child(argv, hooks ? hooks : &no_hooks, outcome);
+	signals_unblock(outcome->interrupted);
+	return status;
+}
+
+int launch_shell_status(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
+}
+
+void launch_exit_like(int wait_status)
+{
+	if (WIFSIGNALED(wait_status)) {
+		// A core file of rlprof's would replace the program's.
+		prctl(PR_SET_DUMPABLE, 0);
+		signals_suffer(WTERMSIG(wait_status));
+	}
+	exit(launch_shell_status(wait_status));
+}

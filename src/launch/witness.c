@@ -1,0 +1,75 @@
+#include "launch/witness.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool take_pending(int signal_number)
+{
+	sigset_t only;
+	sigemptyset(&only);
+	sigaddset(&only, signal_number);
+	return sigtimedwait(&only, NULL, &(struct timespec){0}) == signal_number;
+}
+
+static _Noreturn void answer_questions(int socket, pid_t program)
+{
+	// Under rlprof's name, `pkill rlprof` would look like a signal for the group.
+	prctl(PR_SET_NAME, "signal-witness");
+	memset(program_invocation_name, ' ', strlen(program_invocation_name));
+
+	int signal_number;
+	while (TEMP_FAILURE_RETRY(read(socket, &signal_number, sizeof(signal_number))) > 0) {
+		bool seen = take_pending(signal_number);
+		send(socket, &seen, sizeof(seen), MSG_NOSIGNAL);
+	}
+	kill(program, SIGKILL);
+	_exit(0);
+}
+
+int witness_start(struct witness *witness, pid_t program)
+{
+	int ends[2];
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	*witness = (struct witness){.pid = fork(), .socket = ends[0]};
+	if (witness->pid == 0) {
+		close(ends[0]);
+		answer_questions(ends[1], program);
+	}
+	close(ends[1]);
+	if (witness->pid > 0)
+		return 0;
+	close(ends[0]);
+	return -1;
+}
+
+static bool ask(const struct witness *witness, int signal_number)
+{
+	bool seen = false;
+	if (send(witness->socket, &signal_number, sizeof(signal_number), MSG_NOSIGNAL) < 0)
+		return false;
+	return TEMP_FAILURE_RETRY(read(witness->socket, &seen, sizeof(seen))) > 0 && seen;
+}
+
+bool witness_saw(const struct witness *witness, int signal_number)
+{
+	// After a SIGSTOP for the group and a SIGCONT for rlprof alone, it could not answer.
+	siginfo_t stopped = {0};
+	if (waitid(P_PID, witness->pid, &stopped, WSTOPPED | WNOHANG) == 0 && stopped.si_pid != 0) {
+		kill(witness->pid, SIGCONT);
+		ask(witness, SIGCONT);
+	}
+	return ask(witness, signal_number);
+}
+
+void witness_stop(const struct witness *witness)
+{
+	kill(witness->pid, SIGKILL);
+	waitpid(witness->pid, NULL, 0);
+	close(witness->socket);
+}

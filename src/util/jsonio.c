@@ -1,0 +1,87 @@
+#include "util/jsonio.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/text.h"
+#include "util/util.h"
+
+// Returns the first byte after any UTF-8 byte order mark, and leaves it unread.
+static int skip_byte_order_mark(FILE *file)
+{
+	int first = getc(file);
+	if (first == 0xef && getc(file) == 0xbb && getc(file) == 0xbf)
+		first = getc(file);
+	return ungetc(first, file);
+}
+
+static json_t *parse(FILE *file, const char *path, char **error)
+{
+	int first = skip_byte_order_mark(file);
+	json_error_t problem;
+	json_t *root = json_loadf(file, JSON_REJECT_DUPLICATES, &problem);
+	if (json_is_object(root))
+		return root;
+
+	if (ferror(file))
+		*error = xasprintf("cannot read '%s': %s", path, strerror(errno));
+	else if (first == EOF)
+		*error = xasprintf("'%s' is empty", path);
+	else if (first == 0xff || first == 0xfe)
+		*error = xasprintf("'%s' is in UTF-16 and must be saved as UTF-8", path);
+	else if (root)
+		*error = xasprintf("'%s' holds a JSON list, not an object", path);
+	else if (json_error_code(&problem) == json_error_premature_end_of_input)
+		*error = xasprintf("'%s' is cut short at line %d", path, problem.line);
+	else
+		*error = xasprintf("'%s' is not valid JSON: line %d: %s", path, problem.line, problem.text);
+	json_decref(root);
+	return NULL;
+}
+
+json_t *jsonio_load(const char *path, char **error)
+{
+	if (strcmp(path, "-") == 0)
+		return parse(stdin, path, error);
+	FILE *file = fopen(path, "re");
+	if (!file) {
+		*error = xasprintf("cannot read '%s': %s", path, strerror(errno));
+		return NULL;
+	}
+	json_t *root = parse(file, path, error);
+	fclose(file);
+	return root;
+}
+
+void jsonio_write(const json_t *value, FILE *stream)
+{
+	// 15 digits write 0.1 as 0.1, and survive being read and written again.
+	json_dumpf(value, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	fputc('\n', stream);
+}
+
+json_t *jsonio_number(double number)
+{
+	if (!isfinite(number))
+		return json_null();
+	bool is_whole = number == trunc(number) && fabs(number) < 0x1p63;
+	return is_whole ? json_integer((json_int_t)number) : json_real(number);
+}
+
+double jsonio_number_value(const json_t *value)
+{
+	return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+json_t *jsonio_string(const char *text)
+{
+	if (!text)
+		return json_null();
+	char *valid = text_valid_utf8(text);
+	json_t *string = json_string_nocheck(valid);
+	free(valid);
+	return string;
+}

@@ -1,0 +1,266 @@
+#include "util/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "util/identity.h"
+#include "util/util.h"
+
+enum { MOST_LINKS = 40 };
+
+struct output {
+	char *name;   // for messages
+	char *target; // the regular file to replace, with no link in its path; NULL where `fd` is written
+	int fd;
+	FILE *stream;
+	char *contents;
+	size_t size;
+};
+
+static char *expand(const char *pattern)
+{
+	char *path;
+	size_t size;
+	FILE *stream = xopen_memstream(&path, &size);
+	for (const char *at = pattern; *at; at++) {
+		if (at[0] != '%' || !at[1] || !strchr("rhp%", at[1]))
+			fputc(*at, stream);
+		else if (*++at == 'r')
+			fprintf(stream, "%d", job_rank() < 0 ? 0 : job_rank());
+		else if (*at == 'h')
+			fputs(host_name(), stream);
+		else if (*at == 'p')
+			fprintf(stream, "%d", getpid());
+		else
+			fputc('%', stream);
+	}
+	fclose(stream);
+	return path;
+}
+
+static const char *last_component(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}
+
+static char *directory_of(const char *path)
+{
+	return xasprintf("%.*s.", (int)(last_component(path) - path), path);
+}
+
+static bool is_in_proc(const char *path)
+{
+	char *directory = directory_of(path);
+	struct statfs filesystem;
+	bool found = statfs(directory, &filesystem) == 0 && filesystem.f_type == PROC_SUPER_MAGIC;
+	free(directory);
+	return found;
+}
+
+// Unlike realpath(3), follows a link to a file that does not exist yet, and stops at /proc/PID/fd/N.
+static char *follow_links(const char *start)
+{
+	char *path = xstrdup(start);
+	for (int i = 0; i < MOST_LINKS && !is_in_proc(path); i++) {
+		char link[PATH_MAX];
+		ssize_t length = readlink(path, link, sizeof(link));
+		if (length <= 0)
+			break;
+		int kept = link[0] == '/' ? 0 : (int)(last_component(path) - path);
+		char *next = xasprintf("%.*s%.*s", kept, path, (int)length, link);
+		free(path);
+		path = next;
+	}
+	return path;
+}
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+// Sharing the descriptor shares its offset, so the contents follow what the program wrote there.
+static int share_descriptor(struct output *output, int fd)
+{
+	output->fd = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (output->fd < 0)
+		return -1;
+	if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+		return 0;
+	errno = EBADF;
+	return -1;
+}
+
+static int choose_target(struct output *output, const char *path, bool exists)
+{
+	char *named_directory = directory_of(path);
+	char *directory = realpath(named_directory, NULL);
+	free(named_directory);
+	if (!directory)
+		return -1;
+	output->target = xasprintf("%s/%s", directory, last_component(path));
+	int status = faccessat(AT_FDCWD, exists ? output->target : directory, W_OK, AT_EACCESS);
+	free(directory);
+	return status;
+}
+
+static int choose_destination(struct output *output, const char *path)
+{
+	struct stat file, standard;
+	bool exists = stat(path, &file) == 0;
+	if (!exists && (errno != ENOENT || !*path))
+		return -1;
+	for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++)
+		if (!S_ISCHR(file.st_mode) && fstat(fd, &standard) == 0 && is_same_file(&file, &standard))
+			return share_descriptor(output, fd);
+
+	char *followed = follow_links(path);
+	int status;
+	if ((exists && !S_ISREG(file.st_mode)) || is_in_proc(followed))
+		status = output->fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY);
+	else
+		status = choose_target(output, followed, exists);
+	free(followed);
+	return status < 0 ? -1 : 0;
+}
+
+static void explain_failure(const struct output *output)
+{
+	const char *next_step = "choose another file";
+	if (errno == ENOENT)
+		next_step = "create its directory, or choose another file";
+	else if (errno == ENOSPC || errno == EDQUOT)
+		next_step = "free some space, or choose another file";
+	print_error("cannot write %s: %s; %s", output->name, strerror(errno), next_step);
+}
+
+static struct output *output_new(char *name)
+{
+	struct output *output = xcalloc(1, sizeof(*output));
+	output->name = name;
+	output->fd = -1;
+	output->stream = xopen_memstream(&output->contents, &output->size);
+	return output;
+}
+
+struct output *output_open(const char *pattern)
+{
+	bool is_stdout = strcmp(pattern, "-") == 0;
+	char *path = expand(pattern);
+	struct output *output = output_new(is_stdout ? xstrdup("standard output") : xasprintf("'%s'", path));
+	if ((is_stdout ? share_descriptor(output, STDOUT_FILENO) : choose_destination(output, path)) < 0) {
+		explain_failure(output);
+		output_free(output);
+		output = NULL;
+	}
+	free(path);
+	return output;
+}
+
+struct output *output_open_stderr(void)
+{
+	struct output *output = output_new(xstrdup("standard error"));
+	share_descriptor(output, STDERR_FILENO);
+	return output;
+}
+
+FILE *output_stream(struct output *output)
+{
+	return output->stream;
+}
+
+static int write_and_close(int fd, const void *bytes, size_t size)
+{
+	if (write_all(fd, bytes, size) == 0)
+		return close(fd);
+	int error = errno;
+	close(fd);
+	errno = error;
+	return -1;
+}
+
+static mode_t mode_for(const char *path)
+{
+	struct stat old;
+	if (stat(path, &old) == 0)
+		return old.st_mode & ACCESSPERMS;
+	mode_t mask = umask(0);
+	umask(mask);
+	return DEFFILEMODE & ~mask;
+}
+
+int replace_file(const char *path, const void *bytes, size_t size)
+{
+	char *temporary = xasprintf("%.*s.rlprof-XXXXXX", (int)(last_component(path) - path), path);
+	int fd = mkostemp(temporary, O_CLOEXEC);
+	int status = -1;
+	if (fd >= 0) {
+		fchmod(fd, mode_for(path));
+		if (write_and_close(fd, bytes, size) == 0)
+			status = rename(temporary, path);
+		int error = errno;
+		if (status < 0)
+			unlink(temporary);
+		errno = error;
+	}
+	free(temporary);
+	return status;
+}
+
+static int write_target(const struct output *output)
+{
+	if (replace_file(output->target, output->contents, output->size) == 0)
+		return 0;
+	// A file may be writable and yet not replaceable: in a closed directory, or mounted into a container.
+	if (errno != EACCES && errno != EPERM && errno != EBUSY && errno != EROFS)
+		return -1;
+	int fd = open(output->target, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
+	return fd < 0 ? -1 : write_and_close(fd, output->contents, output->size);
+}
+
+int output_commit(struct output *output)
+{
+	fflush(stdout);
+	int status = fflush(output->stream);
+	if (status == 0)
+		status = output->target ? write_target(output)
+					: write_all(output->fd, output->contents, output->size);
+	// A reader such as head(1) has left because it has all that it wants.
+	if (status == 0 || errno == EPIPE)
+		return 0;
+	explain_failure(output);
+	return -1;
+}
+
+bool output_replaces(const struct output *output, const char *path)
+{
+	struct stat target, file;
+	return output->target && stat(output->target, &target) == 0 && stat(path, &file) == 0 &&
+	       is_same_file(&target, &file);
+}
+
+bool output_collides(const struct output *output, const struct output *other)
+{
+	return output->target && other->target && strcmp(output->target, other->target) == 0;
+}
+
+void output_free(struct output *output)
+{
+	if (!output)
+		return;
+	if (output->fd >= 0)
+		close(output->fd);
+	fclose(output->stream);
+	free(output->contents);
+	free(output->target);
+	free(output->name);
+	free(output);
+}

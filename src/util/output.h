@@ -1,0 +1,29 @@
+// A file that the user asked for: checked before any work is done, and written in one piece after it.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+struct output;
+
+// Checks that `pattern` can be written, and changes nothing yet. "-" is stdout; %r, %h, %p and %% expand to
+// the rank, the host, rlprof's process ID and a percent sign. Returns NULL after a message.
+struct output *output_open(const char *pattern);
+struct output *output_open_stderr(void);
+
+// Where to write the contents. They stay in memory until the commit, so writes need no checks.
+FILE *output_stream(struct output *output);
+
+// A regular file is replaced atomically, through any symbolic links; a pipe, a device or an inherited
+// descriptor is written to. Returns -1 after a message.
+int output_commit(struct output *output);
+
+// Whether a commit would replace the file at `path`, or the file that `other` writes.
+bool output_replaces(const struct output *output, const char *path);
+bool output_collides(const struct output *output, const struct output *other);
+
+// Accepts NULL. An output that was not committed leaves no trace.
+void output_free(struct output *output);
+
+// Replaces the file at exactly `path` atomically. Returns -1 with errno set, and prints nothing.
+int replace_file(const char *path, const void *bytes, size_t size);
