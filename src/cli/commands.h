@@ -9,3 +9,6 @@ int next_option(int argc, char **argv, const struct option *options);
 
 // The same, but the first operand ends the options.
 int next_leading_option(int argc, char **argv, const struct option *options);
+
+int command_machine(int argc, char **argv);
+int command_model(int argc, char **argv);

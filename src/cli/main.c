@@ -9,6 +9,8 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *operands, *summary;
 } commands[] = {
+	{"machine", command_machine, "[--force] [--sweep]", "measure or show this machine's roofs"},
+	{"model", command_model, "--ghz GHZ --cores N ...", "the roofline of a machine on paper"},
 	{NULL, NULL, NULL, NULL},
 };
 

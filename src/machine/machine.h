@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "model/roofs.h"
+#include "model/sweep.h"
 
 struct machine;
 
@@ -32,3 +33,6 @@ bool machine_recheck_roofs(struct machine *machine, int threads);
 
 // Drops all saved roofs and measures anew.
 const struct roofs *machine_measure_roofs(struct machine *machine);
+
+// Runs the sweep on one thread and on machine_most_threads(). Returns false after a message.
+bool machine_sweep(struct machine *machine, struct sweep *sweep);

@@ -8,8 +8,8 @@
 #include "model/counts.h"
 #include "model/kinds.h"
 
-// MIX_FMA_ADD is one add beside each fused multiply-add.
-enum mix { MIX_ADD, MIX_MUL, MIX_FMA, MIX_FMA_ADD, MIX_DIV, MIX_COUNT };
+// The paired mixes keep adders busy beside the multipliers, where a core has both.
+enum mix { MIX_ADD, MIX_MUL, MIX_FMA, MIX_FMA_ADD, MIX_DIV, MIX_MUL_ADD, MIX_COUNT };
 
 enum access { ACCESS_READ, ACCESS_COPY, ACCESS_TRIAD, ACCESS_UPDATE, ACCESS_NONTEMPORAL, ACCESS_COUNT };
 
@@ -37,7 +37,8 @@ struct roof_conditions {
 	double flops_per_cycle; // of one core in theory, in fp64
 	double measured_at;     // seconds since 1970
 	bool busy;              // other work competed, so the roofs may be low
-	bool rechecked;         // measured again because a program passed them
+	bool cramped;           // memory was too scarce to overflow the caches, so DRAM roofs may be high
+	int measurements;       // of which the roofs are the best
 };
 
 // All zeros is a valid machine with no roofs.
@@ -63,6 +64,12 @@ const struct compute_roof *roofs_find_compute(const struct roofs *roofs, int thr
 const struct memory_roof *roofs_find_memory(const struct roofs *roofs, int threads, enum level level,
 					    enum access access);
 const struct roof_conditions *roofs_find_conditions(const struct roofs *roofs, int threads);
+
+// Clock x cores x flops per cycle.
+double roofs_theoretical_gflops(const struct roof_conditions *conditions);
+
+// A machine with these cores and this DRAM bandwidth, all of which one thread can use. `gb_per_s` may be NAN.
+struct roofs roofs_on_paper(double ghz, int cores, double flops_per_cycle, double gb_per_s);
 
 struct roofs roofs_copy(const struct roofs *roofs);
 void roofs_release(struct roofs *roofs);

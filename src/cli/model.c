@@ -1,0 +1,136 @@
+// rlprof model: the roofline of a machine on paper.
+#include <math.h>
+#include <stdlib.h>
+
+#include "cli/commands.h"
+#include "cli/machine_outputs.h"
+#include "report/machine.h"
+#include "util/jsonio.h"
+#include "util/util.h"
+
+static const char usage[] =
+	"Usage: rlprof model --ghz GHZ --flops-per-cycle N [OPTIONS]\n"
+	"Shows the roofline of a machine on paper.\n\n"
+	"  --ghz GHZ              the clock\n"
+	"  --cores N              how many cores; 1 by default\n"
+	"  --flops-per-cycle N    of one core: in fp64, 16 with AVX2 and up to 32 with AVX-512\n"
+	"  --bandwidth GB/S       of DRAM\n"
+	"  --intensity FLOP/BYTE  also show the limit of a program with this "
+	"intensity\n" MACHINE_OUTPUT_USAGE;
+
+// Each is its option's value and its place in the table of options.
+enum figure { GHZ, CORES, FLOPS_PER_CYCLE, BANDWIDTH, INTENSITY, FIGURE_COUNT };
+
+static const struct option options[] = {{"ghz", required_argument, NULL, GHZ},
+					{"cores", required_argument, NULL, CORES},
+					{"flops-per-cycle", required_argument, NULL, FLOPS_PER_CYCLE},
+					{"bandwidth", required_argument, NULL, BANDWIDTH},
+					{"intensity", required_argument, NULL, INTENSITY},
+					MACHINE_OUTPUT_OPTIONS,
+					{0}};
+
+// A clock or a bandwidth past its bound was surely given in another unit.
+static const struct {
+	double least, most;
+	const char *description;
+} ranges[FIGURE_COUNT] = {
+	[GHZ] = {1e-3, 100, "a number of GHz from 0.001 to 100"},
+	[CORES] = {1, 1e6, "a whole number from 1 to 1000000"},
+	[FLOPS_PER_CYCLE] = {1e-3, 1e6, "a number from 0.001 to 1000000"},
+	[BANDWIDTH] = {1e-3, 1e8, "a number of GB/s from 0.001 to 1e8"},
+	[INTENSITY] = {0, 1e12, "a number of Flop/Byte from 0 to 1e12, such as 0.25 or 1/24"},
+};
+
+struct request {
+	double figures[FIGURE_COUNT]; // NAN if not given
+	bool help;
+	struct machine_outputs outputs;
+};
+
+static bool parse_figure(enum figure figure, const char *text, double *value)
+{
+	char *end;
+	*value = strtod(text, &end);
+	if (end > text && *end == '/')
+		*value /= strtod(end + 1, &end);
+	bool in_range = *value >= ranges[figure].least && *value <= ranges[figure].most;
+	if (end > text && !*end && in_range && (figure != CORES || *value == floor(*value)))
+		return true;
+	print_error("--%s needs %s, not '%s'", options[figure].name, ranges[figure].description, text);
+	return false;
+}
+
+static bool is_complete(const double *figures)
+{
+	if (isnan(figures[GHZ]) || isnan(figures[FLOPS_PER_CYCLE]))
+		print_error("'rlprof model' needs --%s; see 'rlprof model --help'",
+			    options[isnan(figures[GHZ]) ? GHZ : FLOPS_PER_CYCLE].name);
+	else if (!isnan(figures[INTENSITY]) && isnan(figures[BANDWIDTH]))
+		print_error("--intensity needs the bandwidth of DRAM; add --bandwidth");
+	else
+		return true;
+	return false;
+}
+
+static bool parse_request(int argc, char **argv, struct request *request)
+{
+	for (int option; (option = next_option(argc, argv, options)) != -1;) {
+		if (option == 'h')
+			request->help = true;
+		else if (option < FIGURE_COUNT ? !parse_figure(option, optarg, &request->figures[option])
+					       : !machine_outputs_take_option(&request->outputs, option))
+			return false;
+	}
+	if (optind < argc) {
+		print_error("'rlprof model' takes only options, not '%s'; see 'rlprof model --help'",
+			    argv[optind]);
+		return false;
+	}
+	return request->help || is_complete(request->figures);
+}
+
+static bool show_model(const double *figures, struct machine_outputs *outputs)
+{
+	int cores = (int)figures[CORES];
+	struct roofs roofs =
+		roofs_on_paper(figures[GHZ], cores, figures[FLOPS_PER_CYCLE], figures[BANDWIDTH]);
+	double peak = roofs_peak_gflops(&roofs, cores, PRECISION_FP64);
+	double fed = figures[BANDWIDTH] * figures[INTENSITY];
+	double attainable = isnan(fed) ? NAN : fmin(peak, fed);
+	const char *bound = isnan(fed) ? NULL : fed < peak ? "memory" : "compute";
+
+	if (outputs->text) {
+		FILE *out = output_stream(outputs->text);
+		report_machine(out, &roofs);
+		if (bound)
+			fprintf(out,
+				"\nAt %g Flop/Byte a program is %s-bound, and can reach %g GFlop/s (%.0f%% "
+				"of the peak).\n",
+				figures[INTENSITY], bound, attainable, 100 * attainable / peak);
+	}
+	json_t *json = json_pack("{so so so so so}", "peak_gflops", jsonio_number(peak), "attainable_gflops",
+				 jsonio_number(attainable), "intensity", jsonio_number(figures[INTENSITY]),
+				 "ridge_intensity", jsonio_number(peak / figures[BANDWIDTH]), "bound",
+				 jsonio_string(bound));
+	json_object_update_new(json, roofs_to_json(&roofs));
+	roofs_release(&roofs);
+	return machine_outputs_commit(outputs, json);
+}
+
+int command_model(int argc, char **argv)
+{
+	struct request request = {.figures = {[GHZ] = NAN,
+					      [CORES] = 1,
+					      [FLOPS_PER_CYCLE] = NAN,
+					      [BANDWIDTH] = NAN,
+					      [INTENSITY] = NAN}};
+	if (!parse_request(argc, argv, &request))
+		return EXIT_RLPROF_ERROR;
+	if (request.help) {
+		fputs(usage, stdout);
+		return 0;
+	}
+	bool shown = machine_outputs_open(&request.outputs) && show_model(request.figures, &request.outputs);
+	machine_outputs_release(&request.outputs);
+	return shown ? 0 : EXIT_RLPROF_ERROR;
+}

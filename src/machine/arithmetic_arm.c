@@ -1,0 +1,110 @@
+// The arithmetic kernels for AArch64: scalar, NEON and SVE.
+#ifdef __aarch64__
+
+#include <sys/auxv.h>
+
+#include "machine/arithmetic_template.h"
+#include "machine/sve.h"
+#include "util/util.h"
+
+static bool always(void)
+{
+	return true;
+}
+
+static bool has_fp16(void)
+{
+	return getauxval(AT_HWCAP) & HWCAP_ASIMDHP;
+}
+
+static bool has_bf16(void)
+{
+	return getauxval(AT_HWCAP2) & HWCAP2_BF16;
+}
+
+// SVE of 128 bits runs on NEON's units, so NEON's roofs serve it.
+static bool has_sve256(void)
+{
+	return sve_bits() == 256;
+}
+
+static bool has_sve512(void)
+{
+	return sve_bits() == 512;
+}
+
+static bool has_sve256_bf16(void)
+{
+	return has_sve256() && (getauxval(AT_HWCAP2) & HWCAP2_SVEBF16);
+}
+
+// clang-format off
+#define NEXT_ROUND "subs %[rounds], %[rounds], 1\nb.ne 1b\n"
+#define CLOBBERED "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11", "v12", "v13", "v14", \
+	"v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v31"
+
+// Register 31 holds the ones.
+#define ALL 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29
+#define HALF_1 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14
+#define HALF_2 15,16,17,18,19,20,21,22,23,24,25,26,27,28,29
+#define TWO_THIRDS 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19
+#define LAST_THIRD 20,21,22,23,24,25,26,27,28,29
+
+// The assembler may accept all of these; the kernels are guarded at run time.
+#define EXTENSIONS ".arch armv8.2-a+fp16+bf16+sve\n"
+
+// A register of a vector file, as in v3.2d. The \() ends the name of the assembler's variable.
+#define ACCUMULATOR(file, type) #file "\\r\\()." type
+#define ONES(file, type) #file "31." type
+#define VECTOR_OPERANDS(file, type) ACCUMULATOR(file, type) ", " ACCUMULATOR(file, type) ", " ONES(file, type)
+
+#define NEON_BEGIN(type, file) EXTENSIONS FOR_EACH("ld1r {v\\r\\().2d}, [%[ones]]", ALL,31)
+#define NEON_END ""
+#define NEON_ADD(type, file) "fadd " VECTOR_OPERANDS(file, type)
+#define NEON_MUL(type, file) "fmul " VECTOR_OPERANDS(file, type)
+#define NEON_DIV(type, file) "fdiv " VECTOR_OPERANDS(file, type)
+#define NEON_FMA(type, file) "fmla " ACCUMULATOR(file, type) ", " ONES(file, type) ", " ONES(file, type)
+#define NEON_DOT(type, file) "bfdot " ACCUMULATOR(file, "4s") ", " ONES(file, type) ", " ONES(file, type)
+
+#define SCALAR_BEGIN NEON_BEGIN
+#define SCALAR_END ""
+#define SCALAR_ADD(type, file) "fadd " type "\\r, " type "\\r, " type "31"
+#define SCALAR_MUL(type, file) "fmul " type "\\r, " type "\\r, " type "31"
+#define SCALAR_DIV(type, file) "fdiv " type "\\r, " type "\\r, " type "31"
+#define SCALAR_FMA(type, file) "fmadd " type "\\r, " type "31, " type "31, " type "\\r"
+
+// This file is compiled without SVE, so the compiler keeps nothing in p0.
+#define SVE_BEGIN(type, file) EXTENSIONS "ptrue p0.b\n" FOR_EACH("ld1rd {z\\r\\().d}, p0/z, [%[ones]]", ALL,31)
+#define SVE_END ""
+#define SVE_ADD NEON_ADD
+#define SVE_MUL NEON_MUL
+#define SVE_DIV(type, file) "fdiv " ACCUMULATOR(file, type) ", p0/m, " ACCUMULATOR(file, type) ", " ONES(file, type)
+#define SVE_FMA(type, file) "fmla " ACCUMULATOR(file, type) ", p0/m, " ONES(file, type) ", " ONES(file, type)
+#define SVE_DOT(type, file) "bfdot " ACCUMULATOR(file, "s") ", " ONES(file, type) ", " ONES(file, type)
+
+#define KERNELS(BOTH, DOT) \
+	BOTH(fp64_scalar, PRECISION_FP64, WIDTH_SCALAR, always,          SCALAR, "d",  v) \
+	BOTH(fp32_scalar, PRECISION_FP32, WIDTH_SCALAR, always,          SCALAR, "s",  v) \
+	BOTH(fp16_scalar, PRECISION_FP16, WIDTH_SCALAR, has_fp16,        SCALAR, "h",  v) \
+	BOTH(fp64_128,    PRECISION_FP64, WIDTH_128,    always,          NEON,   "2d", v) \
+	BOTH(fp32_128,    PRECISION_FP32, WIDTH_128,    always,          NEON,   "4s", v) \
+	BOTH(fp16_128,    PRECISION_FP16, WIDTH_128,    has_fp16,        NEON,   "8h", v) \
+	DOT (bf16_128,    PRECISION_BF16, WIDTH_128,    has_bf16,        NEON,   "8h", v) \
+	BOTH(fp64_256,    PRECISION_FP64, WIDTH_256,    has_sve256,      SVE,    "d",  z) \
+	BOTH(fp32_256,    PRECISION_FP32, WIDTH_256,    has_sve256,      SVE,    "s",  z) \
+	BOTH(fp16_256,    PRECISION_FP16, WIDTH_256,    has_sve256,      SVE,    "h",  z) \
+	DOT (bf16_256,    PRECISION_BF16, WIDTH_256,    has_sve256_bf16, SVE,    "h",  z) \
+	BOTH(fp64_512,    PRECISION_FP64, WIDTH_512,    has_sve512,      SVE,    "d",  z) \
+	BOTH(fp32_512,    PRECISION_FP32, WIDTH_512,    has_sve512,      SVE,    "s",  z) \
+	BOTH(fp16_512,    PRECISION_FP16, WIDTH_512,    has_sve512,      SVE,    "h",  z)
+
+#define DEFINE_BOTH(...) DEFINE_UNFUSED(__VA_ARGS__) DEFINE_FUSED(__VA_ARGS__)
+#define LIST_BOTH(...) LIST_UNFUSED(__VA_ARGS__) LIST_FUSED(__VA_ARGS__)
+
+KERNELS(DEFINE_BOTH, DEFINE_DOT)
+
+const struct arithmetic_kernel arithmetic_kernels[] = {KERNELS(LIST_BOTH, LIST_DOT)};
+// clang-format on
+const size_t arithmetic_kernel_count = ARRAY_LENGTH(arithmetic_kernels);
+
+#endif

@@ -1,0 +1,80 @@
+// The arithmetic kernels, written once for every instruction set. They are assembly because a roof is
+// about exact instructions, which a compiler may fuse, widen or drop.
+//
+// An instruction set, ISA, is a family of macros that yield text for the assembler:
+//   ISA_BEGIN, ISA_END                      fill the registers with ones; clean up
+//   ISA_ADD, ISA_MUL, ISA_FMA, ISA_DIV      one instruction on accumulator number \r
+// Each takes the letters that name the number type and the register size. The file that includes this one
+// defines NEXT_ROUND, CLOBBERED, and the lists of accumulators ALL, HALF_1, HALF_2, TWO_THIRDS and
+// LAST_THIRD. Accumulators are independent, so that no instruction waits for a result.
+#pragma once
+
+#include <stdint.h>
+
+#include "machine/kernels.h"
+
+#define TEXT(...) #__VA_ARGS__
+#define COUNT(...) ((int)(sizeof((char[]){__VA_ARGS__})))
+#define FOR_EACH(instruction, ...) ".irp r," TEXT(__VA_ARGS__) "\n" instruction "\n.endr\n"
+
+// A long round hides the cost of the loop.
+#define REPEATS 4
+#define REPEATED(body, times) ".rept " TEXT(times) "\n" body ".endr\n"
+
+// The number 1 in every lane of a 64-bit word.
+static const uint64_t ones_of[PRECISION_COUNT] = {
+	[PRECISION_FP64] = 0x3ff0000000000000,
+	[PRECISION_FP32] = 0x3f8000003f800000,
+	[PRECISION_FP16] = 0x3c003c003c003c00,
+	[PRECISION_BF16] = 0x3f803f803f803f80,
+};
+
+// clang-format off
+#define DEFINE_KERNEL(name, precision, begin, body, end) \
+	static void name(size_t rounds) \
+	{ \
+		__asm__ volatile(begin "\n.p2align 6\n1:\n" REPEATED(body, REPEATS) NEXT_ROUND end \
+				 : [rounds] "+&r"(rounds) \
+				 : [ones] "r"(&ones_of[precision]) \
+				 : "cc", "memory", CLOBBERED); \
+	}
+
+#define DEFINE_MIX(name, precision, ISA, type, size, body) \
+	DEFINE_KERNEL(name, precision, ISA##_BEGIN(type, size), body, ISA##_END)
+
+#define DEFINE_UNFUSED(name, precision, width, supported, ISA, type, size) \
+	DEFINE_MIX(name##_add, precision, ISA, type, size, FOR_EACH(ISA##_ADD(type, size), ALL)) \
+	DEFINE_MIX(name##_mul, precision, ISA, type, size, FOR_EACH(ISA##_MUL(type, size), ALL)) \
+	DEFINE_MIX(name##_div, precision, ISA, type, size, FOR_EACH(ISA##_DIV(type, size), ALL)) \
+	DEFINE_MIX(name##_mul_add, precision, ISA, type, size, \
+		   FOR_EACH(ISA##_MUL(type, size), HALF_1) FOR_EACH(ISA##_ADD(type, size), HALF_2))
+
+// Which share of adds is best depends on the ports that they have to themselves.
+#define DEFINE_FUSED(name, precision, width, supported, ISA, type, size) \
+	DEFINE_MIX(name##_fma, precision, ISA, type, size, FOR_EACH(ISA##_FMA(type, size), ALL)) \
+	DEFINE_MIX(name##_fma_add, precision, ISA, type, size, \
+		   FOR_EACH(ISA##_FMA(type, size), HALF_1) FOR_EACH(ISA##_ADD(type, size), HALF_2)) \
+	DEFINE_MIX(name##_fma_fma_add, precision, ISA, type, size, \
+		   FOR_EACH(ISA##_FMA(type, size), TWO_THIRDS) FOR_EACH(ISA##_ADD(type, size), LAST_THIRD))
+
+#define ENTRY(function, precision, width, mix, supported, flops_per_lane) \
+	{precision, width, mix, REPEATS * LANES(precision, width) * (flops_per_lane), supported, function},
+
+#define LIST_UNFUSED(name, precision, width, supported, ISA, type, size) \
+	ENTRY(name##_add, precision, width, MIX_ADD, supported, COUNT(ALL)) \
+	ENTRY(name##_mul, precision, width, MIX_MUL, supported, COUNT(ALL)) \
+	ENTRY(name##_div, precision, width, MIX_DIV, supported, COUNT(ALL)) \
+	ENTRY(name##_mul_add, precision, width, MIX_MUL_ADD, supported, COUNT(HALF_1) + COUNT(HALF_2))
+
+#define LIST_FUSED(name, precision, width, supported, ISA, type, size) \
+	ENTRY(name##_fma, precision, width, MIX_FMA, supported, 2 * COUNT(ALL)) \
+	ENTRY(name##_fma_add, precision, width, MIX_FMA_ADD, supported, 2 * COUNT(HALF_1) + COUNT(HALF_2)) \
+	ENTRY(name##_fma_fma_add, precision, width, MIX_FMA_ADD, supported, 2 * COUNT(TWO_THIRDS) + COUNT(LAST_THIRD))
+
+// For bf16, which has only dot products: a multiply and an add for each lane of a source.
+#define DEFINE_DOT(name, precision, width, supported, ISA, type, size) \
+	DEFINE_MIX(name##_dot, precision, ISA, type, size, FOR_EACH(ISA##_DOT(type, size), ALL))
+
+#define LIST_DOT(name, precision, width, supported, ISA, type, size) \
+	ENTRY(name##_dot, precision, width, MIX_FMA, supported, 2 * COUNT(ALL))
+// clang-format on

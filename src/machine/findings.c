@@ -1,0 +1,134 @@
+#include "machine/findings.h"
+
+#include <math.h>
+#include <time.h>
+
+static void raise_compute(struct roofs *roofs, struct compute_roof roof)
+{
+	const struct compute_roof *old =
+		roofs_find_compute(roofs, roof.threads, roof.precision, roof.width, roof.mix);
+	if (roof.gflops > (old ? old->gflops : 0))
+		roofs_set_compute(roofs, roof);
+}
+
+static void raise_memory(struct roofs *roofs, struct memory_roof roof)
+{
+	const struct memory_roof *old = roofs_find_memory(roofs, roof.threads, roof.level, roof.access);
+	if (roof.gb_per_s > (old ? old->gb_per_s : 0))
+		roofs_set_memory(roofs, roof);
+}
+
+// Data from further out passes through a cache too, so the cache's roof is at least as high. It measures
+// lower when neighbours in other VMs leave it too little room.
+static void order_levels(struct roofs *roofs, int threads)
+{
+	for (int access = 0; access < ACCESS_COUNT; access++) {
+		double outer = 0;
+		for (int level = LEVEL_DRAM; level > LEVEL_L1; level--) {
+			const struct memory_roof *found = roofs_find_memory(roofs, threads, level, access);
+			if (!found)
+				continue;
+			struct memory_roof roof = *found;
+			outer = roof.gb_per_s = fmax(roof.gb_per_s, outer);
+			roofs_set_memory(roofs, roof);
+		}
+	}
+}
+
+// The largest working set that is read nearer to the speed of L3 than of DRAM; 0 if half of L3 fits, or if
+// the two are too alike to tell.
+static double usable_last_cache(const struct survey *survey, const struct roofs *roofs)
+{
+	const struct memory_roof *l3 = roofs_find_memory(roofs, 1, LEVEL_L3, ACCESS_READ);
+	const struct memory_roof *dram = roofs_find_memory(roofs, 1, LEVEL_DRAM, ACCESS_READ);
+	if (!l3 || !dram || l3->gb_per_s < 1.3 * dram->gb_per_s)
+		return 0;
+	double fitting = l3->working_set, tried = 0;
+	for (size_t i = 0; i < survey->plan.job_count; i++) {
+		const struct job *job = &survey->plan.jobs[i];
+		if (job->kind != JOB_CAPACITY)
+			continue;
+		tried = fmax(tried, job->capacity);
+		if (tally_rate(&survey->tallies[i]) / 1e9 > sqrt(l3->gb_per_s * dram->gb_per_s))
+			fitting = fmax(fitting, job->capacity);
+	}
+	return fitting < tried ? fitting : 0;
+}
+
+// A core starts a whole number of instructions a cycle, or one every other cycle where it splits them. The
+// measured number falls a little short of that, or well short if wide vectors lower the clock.
+static double flops_per_cycle(const struct roofs *roofs, const struct roof_conditions *conditions)
+{
+	double most = NAN;
+	for (int width = 0; width < WIDTH_TILE; width++) {
+		const struct compute_roof *roof =
+			roofs_find_compute(roofs, conditions->threads, PRECISION_FP64, width, MIX_FMA);
+		int flops = 2 * LANES(PRECISION_FP64, width);
+		if (!roof) {
+			roof = roofs_find_compute(roofs, conditions->threads, PRECISION_FP64, width,
+						  MIX_MUL_ADD);
+			flops /= 2;
+		}
+		if (!roof)
+			continue;
+		double instructions = 0.9 * roof->gflops / conditions->ghz / conditions->cores / flops;
+		most = fmax(most, flops * (instructions <= 0.5 ? 0.5 : ceil(instructions)));
+	}
+	return most;
+}
+
+static void record_conditions(const struct survey *survey, double ghz, double cpu_quota, struct roofs *roofs)
+{
+	const double quiet_presence = 0.85;
+	const struct plan *plan = &survey->plan;
+	const struct roof_conditions *old = roofs_find_conditions(roofs, plan->threads);
+	struct roof_conditions conditions = {
+		.threads = plan->threads,
+		.cores = plan->cores,
+		.ghz = fmax(ghz, old ? old->ghz : NAN),
+		.measured_at = (double)time(NULL),
+		.measurements = 1 + (old ? old->measurements : 0),
+		// Roofs only rise, so one quiet measurement is enough.
+		.busy = survey->presence < quiet_presence * fmin(1, cpu_quota / plan->threads) &&
+			(!old || old->busy),
+		.cramped = plan->cramped,
+	};
+	conditions.flops_per_cycle = flops_per_cycle(roofs, &conditions);
+	roofs_set_conditions(roofs, conditions);
+}
+
+void findings_record(const struct survey *survey, double cpu_quota, struct roofs *roofs)
+{
+	const struct plan *plan = &survey->plan;
+	double ghz = NAN;
+	for (size_t i = 0; i < plan->job_count; i++) {
+		const struct job *job = &plan->jobs[i];
+		const struct arithmetic_kernel *kernel = job->arithmetic;
+		double rate = tally_rate(&survey->tallies[i]) / 1e9,
+		       spread = tally_spread(&survey->tallies[i]);
+		if (job->kind == JOB_CLOCK && rate > 0)
+			ghz = rate / plan->threads;
+		else if (job->kind == JOB_ARITHMETIC)
+			raise_compute(roofs, (struct compute_roof){plan->threads, kernel->precision,
+								   kernel->width, kernel->mix, rate, spread});
+		else if (job->kind == JOB_STREAM)
+			raise_memory(roofs,
+				     (struct memory_roof){plan->threads, job->level, job->stream->access,
+							  rate, spread, plan_working_set(plan, job->level)});
+	}
+	order_levels(roofs, plan->threads);
+	if (plan->threads == 1)
+		roofs->usable_last_cache = usable_last_cache(survey, roofs);
+	record_conditions(survey, ghz, cpu_quota, roofs);
+}
+
+void findings_record_sweep(const struct survey *survey, const struct roofs *roofs, struct sweep *sweep)
+{
+	const struct plan *plan = &survey->plan;
+	for (size_t i = 0; i < plan->job_count; i++) {
+		double gflops = tally_rate(&survey->tallies[i]) / 1e9;
+		if (gflops > 0)
+			sweep_add(sweep, roofs, plan->threads, plan->streams->width(),
+				  plan->jobs[i].multiplies, gflops);
+	}
+}

@@ -1,0 +1,182 @@
+#include "machine/host.h"
+
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "util/util.h"
+
+// All that is needed here stands near the top of its file.
+struct text {
+	char bytes[4096];
+};
+
+// Empty if the file cannot be read.
+static struct text read_text(const char *directory, const char *name)
+{
+	struct text text = {""};
+	char *path = xasprintf("%s/%s", directory, name);
+	int file = open(path, O_RDONLY | O_CLOEXEC);
+	free(path);
+	if (file >= 0) {
+		if (read(file, text.bytes, sizeof(text.bytes) - 1) < 0)
+			text.bytes[0] = '\0';
+		close(file);
+	}
+	return text;
+}
+
+// What follows `key` on the first line that starts with it, or "". `separators` may stand in between.
+static const char *field(const struct text *text, const char *key, const char *separators)
+{
+	for (const char *line = text->bytes; *line; line += strcspn(line, "\n"), line += *line != '\0') {
+		if (strncmp(line, key, strlen(key)) != 0)
+			continue;
+		const char *rest = line + strlen(key);
+		size_t gap = strspn(rest, separators);
+		if (gap > 0)
+			return rest + gap;
+	}
+	return "";
+}
+
+// NAN for anything but a number that is not negative. "max" and -1 both mean "no limit".
+static double number(const char *text)
+{
+	char *end;
+	double value = strtod(text, &end);
+	return end > text && value >= 0 ? value : NAN;
+}
+
+static double read_number(const char *directory, const char *name)
+{
+	struct text text = read_text(directory, name);
+	return number(text.bytes);
+}
+
+char *host_cpu_name(const char *root)
+{
+	struct text info = read_text(root, "proc/cpuinfo");
+	double implementer = number(field(&info, "CPU implementer", "\t: "));
+	if (!isnan(implementer))
+		return xasprintf("AArch64 (implementer 0x%lx, part 0x%lx)", lround(implementer),
+				 lround(number(field(&info, "CPU part", "\t: "))));
+
+	const char *name = field(&info, "model name", "\t: ");
+	int length = (int)strcspn(name, "\n");
+	while (length > 0 && name[length - 1] == ' ')
+		length--;
+	if (length == 0)
+		return xstrdup("unknown CPU");
+	// A VM often gives the same name to several generations.
+	return xasprintf("%.*s (family %.0f, model %.0f)", length, name,
+			 number(field(&info, "cpu family", "\t: ")), number(field(&info, "model\t", "\t: ")));
+}
+
+char *host_topology_stamp(const char *root)
+{
+	struct text boot = read_text(root, "proc/sys/kernel/random/boot_id");
+	struct text online = read_text(root, "sys/devices/system/cpu/online");
+	return xasprintf("%s%s", boot.bytes, online.bytes);
+}
+
+// This process's group for a version 1 controller, or for version 2 given "". NULL if it has none.
+static char *group_of(const char *root, const char *controller)
+{
+	struct text groups = read_text(root, "proc/self/cgroup");
+	char *lines = groups.bytes;
+	for (char *line; (line = strsep(&lines, "\n"));) {
+		strsep(&line, ":");
+		char *controllers = strsep(&line, ":");
+		for (char *name; line && (name = strsep(&controllers, ","));)
+			if (strcmp(name, controller) == 0)
+				return xstrdup(line);
+	}
+	return NULL;
+}
+
+// The tightest limit of the group and its ancestors. A container that sees only its own group finds it at
+// the top. fmin() passes over the NAN of a group with no limit.
+static double tightest(const char *root, const char *controller, double (*limit_of)(const char *directory))
+{
+	double limit = INFINITY;
+	char *group = group_of(root, controller);
+	while (group) {
+		char *directory = xasprintf("%s/sys/fs/cgroup/%s%s", root, controller, group);
+		limit = fmin(limit, limit_of(directory));
+		free(directory);
+		char *last_slash = strrchr(group, '/');
+		if (!last_slash)
+			break;
+		*last_slash = '\0';
+	}
+	free(group);
+	return limit;
+}
+
+static double cpu_quota_v1(const char *directory)
+{
+	return read_number(directory, "cpu.cfs_quota_us") / read_number(directory, "cpu.cfs_period_us");
+}
+
+static double cpu_quota_v2(const char *directory)
+{
+	struct text text = read_text(directory, "cpu.max");
+	return number(text.bytes) / number(text.bytes + strcspn(text.bytes, " "));
+}
+
+double host_cpu_quota(const char *root)
+{
+	return fmin(tightest(root, "cpu", cpu_quota_v1), tightest(root, "", cpu_quota_v2));
+}
+
+// Cached files do not count as used, since they give way.
+static double memory_left(const char *directory, double limit, const char *anonymous, const char *shared)
+{
+	const double unlimited = 0x1p60;
+	if (!(limit < unlimited))
+		return NAN;
+	struct text usage = read_text(directory, "memory.stat");
+	return limit - fmax(0, number(field(&usage, anonymous, " "))) -
+	       fmax(0, number(field(&usage, shared, " ")));
+}
+
+static double memory_left_v1(const char *directory)
+{
+	return memory_left(directory, read_number(directory, "memory.limit_in_bytes"), "total_rss",
+			   "total_shmem");
+}
+
+static double memory_left_v2(const char *directory)
+{
+	double limit = fmin(read_number(directory, "memory.max"), read_number(directory, "memory.high"));
+	return memory_left(directory, limit, "anon", "shmem");
+}
+
+static double resource_limit(int resource)
+{
+	struct rlimit limit;
+	return getrlimit(resource, &limit) == 0 ? (double)limit.rlim_cur : INFINITY;
+}
+
+double host_free_memory(const char *root)
+{
+	struct text info = read_text(root, "proc/meminfo");
+	double machine = 1024 * number(field(&info, "MemAvailable", ": "));
+	double group = fmin(tightest(root, "memory", memory_left_v1), tightest(root, "", memory_left_v2));
+	double process = fmin(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA));
+	return fmax(0, fmin(machine, fmin(group, process)));
+}
+
+bool host_is_idle(const char *root)
+{
+	// As in "0.20 0.18 0.12 1/80 11206", where 1 counts the running tasks.
+	struct text load = read_text(root, "proc/loadavg");
+	load.bytes[strcspn(load.bytes, "/")] = '\0';
+	const char *running = strrchr(load.bytes, ' ');
+	return !running || number(running) <= 1;
+}

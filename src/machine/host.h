@@ -1,0 +1,20 @@
+// What Linux says about this machine and this process's share of it. `root` is "" but for tests, where it
+// is a directory that stands in for /.
+#pragma once
+
+#include <stdbool.h>
+
+// The CPU's name, with the numbers that tell generations apart. The caller frees it.
+char *host_cpu_name(const char *root);
+
+// Text that changes whenever the topology may have. The caller frees it.
+char *host_topology_stamp(const char *root);
+
+// The CPUs' worth of time that control groups allow; infinite without a quota.
+double host_cpu_quota(const char *root);
+
+// The bytes that this process could take now without passing a limit or making the machine swap.
+double host_free_memory(const char *root);
+
+// Whether no other task is running at this moment.
+bool host_is_idle(const char *root);

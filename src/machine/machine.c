@@ -1,0 +1,272 @@
+// Decides when to measure, and keeps what was measured.
+#include "machine/machine.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#include "machine/allotment.h"
+#include "machine/findings.h"
+#include "machine/host.h"
+#include "machine/store.h"
+#include "util/util.h"
+
+// At first use: one thread, all threads, and perhaps the program's own count.
+enum { MOST_COUNTS = 3 };
+
+static const double SECONDS_PER_COUNT = 1.8;
+
+struct machine {
+	struct allotment allotment;
+	int *last_cache_of_cpu, cpu_count;
+	char *file_name;
+	struct roofs roofs;
+	double opened_at; // seconds since 1970
+	bool quiet;
+	bool unmeasurable; // an attempt failed, and the user was told
+};
+
+struct thread_counts {
+	int threads[MOST_COUNTS], count;
+};
+
+static void map_last_caches(struct machine *machine)
+{
+	const struct topology *whole = &machine->allotment.whole;
+	for (int i = 0; i < whole->count; i++)
+		if (whole->cpus[i].number >= machine->cpu_count)
+			machine->cpu_count = whole->cpus[i].number + 1;
+	machine->last_cache_of_cpu = xcalloc(machine->cpu_count, sizeof(int));
+	for (int i = 0; i < whole->count; i++)
+		machine->last_cache_of_cpu[whole->cpus[i].number] = whole->cpus[i].instance[PART_LAST_CACHE];
+}
+
+static void forget_roofs(struct machine *machine)
+{
+	roofs_release(&machine->roofs);
+	machine->roofs.cpu = xstrdup(machine->allotment.cpu_name);
+	machine->roofs.caches = machine_caches(machine);
+}
+
+struct machine *machine_open(bool quiet)
+{
+	struct machine *machine = xcalloc(1, sizeof(*machine));
+	if (!allotment_read(&machine->allotment)) {
+		free(machine);
+		return NULL;
+	}
+	machine->quiet = quiet;
+	machine->opened_at = (double)time(NULL);
+	machine->file_name = xasprintf("roofs-%016" PRIx64 ".json", allotment_key(&machine->allotment));
+	map_last_caches(machine);
+	forget_roofs(machine);
+	return machine;
+}
+
+void machine_close(struct machine *machine)
+{
+	if (!machine)
+		return;
+	allotment_release(&machine->allotment);
+	roofs_release(&machine->roofs);
+	free(machine->last_cache_of_cpu);
+	free(machine->file_name);
+	free(machine);
+}
+
+struct cache_sizes machine_caches(const struct machine *machine)
+{
+	const size_t *size = machine->allotment.placement.cpus[0].size;
+	return (struct cache_sizes){size[PART_L1], size[PART_L2], size[PART_L3]};
+}
+
+const int *machine_last_cache_of_cpu(const struct machine *machine, int *cpu_count)
+{
+	*cpu_count = machine->cpu_count;
+	return machine->last_cache_of_cpu;
+}
+
+int machine_most_threads(const struct machine *machine)
+{
+	return machine->allotment.granted_threads;
+}
+
+static void load_roofs(struct machine *machine)
+{
+	json_t *json = store_load(machine->file_name);
+	struct roofs saved;
+	char *problem = roofs_from_json(json, &saved);
+	if (!problem) {
+		roofs_release(&machine->roofs);
+		machine->roofs = saved;
+	}
+	free(problem);
+	json_decref(json);
+}
+
+static int runnable_threads(const struct machine *machine, int threads)
+{
+	return (int)fmax(1, fmin(threads, machine->allotment.most_threads));
+}
+
+static void add_count(struct thread_counts *counts, int threads)
+{
+	for (int i = 0; i < counts->count; i++)
+		if (counts->threads[i] == threads)
+			return;
+	counts->threads[counts->count++] = threads;
+}
+
+static struct thread_counts counts_for_run(const struct machine *machine, int threads)
+{
+	struct thread_counts counts = {0};
+	add_count(&counts, 1);
+	add_count(&counts, machine_most_threads(machine));
+	add_count(&counts, runnable_threads(machine, threads));
+	return counts;
+}
+
+// Surveys take turns if memory allows, which spreads each over a longer time.
+static bool run_surveys(const struct machine *machine, struct survey *surveys, int count)
+{
+	double bytes = 0;
+	for (int i = 0; i < count; i++)
+		bytes += plan_working_set(&surveys[i].plan, LEVEL_DRAM);
+	int together = bytes <= machine->allotment.memory ? count : 1;
+	for (int i = 0; i < count; i += together)
+		if (!surveys_run(&surveys[i], together, together * SECONDS_PER_COUNT))
+			return false;
+	return true;
+}
+
+static bool survey_counts(const struct machine *machine, struct thread_counts counts,
+			  void (*add_jobs)(struct plan *), struct survey *surveys)
+{
+	for (int i = 0; i < counts.count; i++) {
+		surveys[i].plan = plan_seats(&machine->allotment.placement, counts.threads[i],
+					     machine->allotment.memory);
+		add_jobs(&surveys[i].plan);
+	}
+	return run_surveys(machine, surveys, counts.count);
+}
+
+static void announce(const struct machine *machine, const char *what, struct thread_counts counts)
+{
+	if (machine->quiet)
+		return;
+	fprintf(stderr, "rlprof: measuring %s for ", what);
+	for (int i = 0; i < counts.count; i++)
+		fprintf(stderr, "%s%d",
+			i == 0                 ? ""
+			: i + 1 < counts.count ? ", "
+					       : " and ",
+			counts.threads[i]);
+	fprintf(stderr, " thread%s (about %.0f s)\n", counts.threads[counts.count - 1] == 1 ? "" : "s",
+		counts.count * SECONDS_PER_COUNT);
+}
+
+// The caller holds the lock.
+static void measure_and_save(struct machine *machine, struct thread_counts counts)
+{
+	struct survey surveys[MOST_COUNTS] = {0};
+	announce(machine, "this machine's roofs", counts);
+	machine->unmeasurable = !survey_counts(machine, counts, plan_add_roof_jobs, surveys);
+	for (int i = 0; i < counts.count; i++) {
+		if (!machine->unmeasurable)
+			findings_record(&surveys[i], machine->allotment.cpu_quota, &machine->roofs);
+		survey_release(&surveys[i]);
+	}
+	if (!machine->unmeasurable)
+		store_save(machine->file_name, roofs_to_json(&machine->roofs));
+}
+
+// The wait grows with each measurement, so that doubts which never go away do not slow down every run.
+static bool may_measure_again(const struct machine *machine, const struct roof_conditions *conditions)
+{
+	const double minute = 60, week = 7 * 24 * 60 * minute;
+	double wait =
+		conditions->measurements < 2 ? 0 : fmin(week, minute * pow(10, conditions->measurements - 2));
+	return machine->opened_at > conditions->measured_at + wait;
+}
+
+static bool needs_measuring(const struct machine *machine, int threads)
+{
+	const struct roof_conditions *conditions = roofs_find_conditions(&machine->roofs, threads);
+	if (!conditions)
+		return true;
+	// On a machine that is never idle, another try may still meet a quieter moment.
+	const double hour = 3600;
+	return conditions->busy && may_measure_again(machine, conditions) &&
+	       (machine->opened_at > conditions->measured_at + hour || host_is_idle(""));
+}
+
+static struct thread_counts missing_counts(const struct machine *machine, int threads)
+{
+	struct thread_counts wanted = counts_for_run(machine, threads), missing = {0};
+	for (int i = 0; i < wanted.count && !machine->unmeasurable; i++)
+		if (needs_measuring(machine, wanted.threads[i]))
+			add_count(&missing, wanted.threads[i]);
+	return missing;
+}
+
+const struct roofs *machine_roofs(struct machine *machine, int threads)
+{
+	if (machine->roofs.conditions_count == 0)
+		load_roofs(machine);
+	if (missing_counts(machine, threads).count == 0)
+		return &machine->roofs;
+
+	int lock = store_lock();
+	load_roofs(machine); // whoever held the lock may have done the work
+	struct thread_counts missing = missing_counts(machine, threads);
+	if (missing.count > 0)
+		measure_and_save(machine, missing);
+	store_unlock(lock);
+	return &machine->roofs;
+}
+
+bool machine_recheck_roofs(struct machine *machine, int threads)
+{
+	threads = runnable_threads(machine, threads);
+	const struct roof_conditions *conditions = roofs_find_conditions(&machine->roofs, threads);
+	if (!conditions || !may_measure_again(machine, conditions))
+		return false;
+
+	int lock = store_lock();
+	load_roofs(machine);
+	conditions = roofs_find_conditions(&machine->roofs, threads);
+	if (!conditions || may_measure_again(machine, conditions))
+		measure_and_save(machine, (struct thread_counts){{threads}, 1});
+	store_unlock(lock);
+	return true;
+}
+
+const struct roofs *machine_measure_roofs(struct machine *machine)
+{
+	int lock = store_lock();
+	forget_roofs(machine);
+	measure_and_save(machine, counts_for_run(machine, 1));
+	store_unlock(lock);
+	return &machine->roofs;
+}
+
+bool machine_sweep(struct machine *machine, struct sweep *sweep)
+{
+	const struct roofs *roofs = machine_roofs(machine, 1);
+	struct thread_counts counts = counts_for_run(machine, 1);
+	struct survey surveys[MOST_COUNTS] = {0};
+	int lock = store_lock();
+	announce(machine, "the sweep", counts);
+	bool done = survey_counts(machine, counts, plan_add_sweep_jobs, surveys);
+	store_unlock(lock);
+
+	*sweep = (struct sweep){0};
+	for (int i = 0; i < counts.count; i++) {
+		if (done)
+			findings_record_sweep(&surveys[i], roofs, sweep);
+		survey_release(&surveys[i]);
+	}
+	return done;
+}

@@ -1,0 +1,23 @@
+// Runs a plan's jobs on its threads, which are bound to their CPUs and first to touch their buffers.
+#pragma once
+
+#include "machine/plan.h"
+
+struct sample {
+	double rate;     // of all threads together, per second, in what the job counts
+	double presence; // the share of the sample in which the threads had their CPUs
+};
+
+struct visit {
+	bool wanted;
+	struct sample samples[SAMPLES_PER_VISIT];
+};
+
+struct team;
+
+// NULL, with errno set, if there is no memory for the buffers. The plan must outlive the team.
+struct team *team_create(const struct plan *plan);
+void team_free(struct team *team);
+
+// Makes the wanted visits, given one for each job. False, with errno set, if the threads cannot start.
+bool team_run(struct team *team, struct visit *visits);

@@ -1,0 +1,42 @@
+// Which CPUs share a core, a cache or a memory node.
+#pragma once
+
+#include <jansson.h>
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+// What CPUs can share. PART_LAST_CACHE repeats the highest cache level that exists.
+enum part { PART_CORE, PART_L1, PART_L2, PART_L3, PART_LAST_CACHE, PART_NODE, PART_COUNT };
+
+struct cpu {
+	int number;               // as the kernel counts
+	int slowness;             // 0 on the fastest kind of core
+	int instance[PART_COUNT]; // which one of each part it uses, from 0 and below the count of all CPUs
+	size_t size[PART_COUNT];  // of the caches; 0 where there is none
+};
+
+struct topology {
+	struct cpu *cpus;
+	int count;
+	int instance_limit; // above every instance number
+};
+
+// Every online CPU of this machine or, given one, of a synthetic description in hwloc's syntax. Returns
+// false on failure.
+bool topology_discover(const char *synthetic, struct topology *topology);
+
+// The CPUs of `whole` that are in `allowed`, in the order that gives each number of threads the most: fast
+// cores first, spread over nodes and caches, and second threads of a core last.
+struct topology topology_placement(const struct topology *whole, const cpu_set_t *allowed,
+				   size_t allowed_size);
+
+// How many of the first `threads` CPUs use the same instance of a part as `cpu`.
+int topology_sharers(const struct topology *topology, int threads, const struct cpu *cpu, enum part part);
+
+// How many instances of a part the first `threads` CPUs use.
+int topology_instances(const struct topology *topology, int threads, enum part part);
+
+json_t *topology_to_json(const struct topology *topology);
+bool topology_from_json(const json_t *json, struct topology *topology);
+void topology_release(struct topology *topology);

@@ -1,0 +1,34 @@
+// One thread's part in a job: its buffer, and the job's kernel cut into steps of some tens of microseconds.
+#pragma once
+
+#include "machine/plan.h"
+
+struct worker {
+	const struct plan *plan;
+	const struct seat *seat;
+	char *mapping, *buffer;
+	bool touched;
+
+	const struct job *job;
+	int array_count;
+	size_t array_length, step_length; // bytes of each array, in all and in one step
+	size_t repeats;                   // a step's rounds, or its passes over the arrays
+	size_t offset;                    // where in the arrays the next step starts
+};
+
+struct step {
+	double amount;
+	double began, ready, ended; // the kernel ran from `ready`
+};
+
+// Maps the buffer without touching it. Returns false if there is no memory.
+bool worker_init(struct worker *worker, const struct plan *plan, const struct seat *seat);
+void worker_release(struct worker *worker);
+
+// Binds the calling thread to the seat, and the first time fills the buffer, which puts it on that node.
+void worker_take_seat(struct worker *worker);
+
+// Turns to a job, and returns the seconds of the quickest step that it took to warm up.
+double worker_warm_up(struct worker *worker, const struct job *job);
+
+struct step worker_step(struct worker *worker);

@@ -1,0 +1,217 @@
+// Finds the roof for a piece of work. Where the roofs leave room for doubt the answer errs upwards, since a
+// roof that a program can pass is no roof. fmin() and fmax() pass over NAN, and so over missing roofs.
+#include "model/roofs.h"
+
+#include <math.h>
+
+// What roofs of one kind, measured on various numbers of threads, say about one number.
+struct neighbours {
+	int threads;
+	double best_within; // the best of no more threads
+	int below, above;   // the nearest counts, where `below` may be equal; 0 if there is none
+	double at_below, at_above;
+};
+
+static void consider(struct neighbours *near, int threads, double value)
+{
+	if (threads <= near->threads) {
+		near->best_within = fmax(near->best_within, value);
+		if (threads > near->below || (threads == near->below && value > near->at_below)) {
+			near->below = threads;
+			near->at_below = value;
+		}
+	} else if (!near->above || threads < near->above ||
+		   (threads == near->above && value > near->at_above)) {
+		near->above = threads;
+		near->at_above = value;
+	}
+}
+
+static struct neighbours no_neighbours(int threads)
+{
+	return (struct neighbours){threads < 1 ? 1 : threads, NAN, 0, 0, NAN, NAN};
+}
+
+// More threads gain at most in proportion, and no more than yet more threads did.
+static double most_allowed(const struct neighbours *near)
+{
+	if (!near->above)
+		return near->best_within;
+	return fmax(near->best_within, fmin(near->at_above, near->at_below * near->threads / near->below));
+}
+
+int roofs_most_threads(const struct roofs *roofs)
+{
+	int most = 0;
+	for (size_t i = 0; i < roofs->compute_count; i++)
+		if (roofs->compute[i].threads > most)
+			most = roofs->compute[i].threads;
+	return most;
+}
+
+double roofs_gflops(const struct roofs *roofs, int threads, enum precision precision, enum width width,
+		    enum mix mix)
+{
+	struct neighbours near = no_neighbours(threads);
+	for (size_t i = 0; i < roofs->compute_count; i++) {
+		const struct compute_roof *roof = &roofs->compute[i];
+		if (roofs->on_paper ||
+		    (roof->precision == precision && roof->width == width && roof->mix == mix))
+			consider(&near, roof->threads, roof->gflops);
+	}
+	return most_allowed(&near);
+}
+
+double roofs_gb_per_s(const struct roofs *roofs, int threads, enum level level, enum access access)
+{
+	struct neighbours near = no_neighbours(threads);
+	for (size_t i = 0; i < roofs->memory_count; i++) {
+		const struct memory_roof *roof = &roofs->memory[i];
+		if (roof->level == level && (roofs->on_paper || roof->access == access))
+			consider(&near, roof->threads, roof->gb_per_s);
+	}
+	return most_allowed(&near);
+}
+
+static double best_of_width(const struct roofs *roofs, int threads, enum precision precision,
+			    enum width width)
+{
+	double best = NAN;
+	for (int mix = 0; mix < MIX_COUNT; mix++)
+		best = fmax(best, roofs_gflops(roofs, threads, precision, width, mix));
+	return best;
+}
+
+double roofs_peak_gflops(const struct roofs *roofs, int threads, enum precision precision)
+{
+	double peak = NAN;
+	for (int width = 0; width < WIDTH_COUNT; width++)
+		peak = fmax(peak, best_of_width(roofs, threads, precision, width));
+	return peak;
+}
+
+double roofs_peak_gb_per_s(const struct roofs *roofs, int threads, enum level level)
+{
+	double peak = NAN;
+	for (int access = 0; access < ACCESS_COUNT; access++)
+		peak = fmax(peak, roofs_gb_per_s(roofs, threads, level, access));
+	return peak;
+}
+
+// Parts of a core that work at the same time. The busiest one sets the pace.
+enum unit { UNIT_ADDERS, UNIT_MULTIPLIERS, UNIT_DIVIDER, UNIT_ISSUE, UNIT_WHOLE, UNIT_COUNT };
+
+struct demand {
+	double nanoseconds[UNIT_COUNT];
+	double flops; // those that have a roof
+};
+
+static void charge(struct demand *demand, enum unit unit, double flops, double gflops)
+{
+	if (flops > 0 && gflops > 0)
+		demand->nanoseconds[unit] += flops / gflops;
+}
+
+static void charge_whole(struct demand *demand, double flops, double gflops)
+{
+	charge(demand, UNIT_WHOLE, flops, gflops);
+	if (flops > 0 && gflops > 0)
+		demand->flops += flops;
+}
+
+static void charge_operations(struct demand *demand, const struct roofs *roofs, int threads,
+			      enum precision precision, enum width width, const double flops[OPERATION_COUNT])
+{
+	double roof[MIX_COUNT];
+	for (int mix = 0; mix < MIX_COUNT; mix++)
+		roof[mix] = roofs_gflops(roofs, threads, precision, width, mix);
+
+	charge(demand, UNIT_ADDERS, flops[OPERATION_ADD], roof[MIX_ADD]);
+	charge(demand, UNIT_MULTIPLIERS, flops[OPERATION_MUL], roof[MIX_MUL]);
+	charge(demand, UNIT_MULTIPLIERS, flops[OPERATION_FMA], roof[MIX_FMA]);
+	charge(demand, UNIT_DIVIDER, flops[OPERATION_DIV], roof[MIX_DIV]);
+
+	// Adders and multipliers may be the same units, or share ports. A fused multiply-add takes one turn.
+	double turns = flops[OPERATION_ADD] + flops[OPERATION_MUL] + flops[OPERATION_FMA] / 2;
+	if (roof[MIX_MUL_ADD] > 0)
+		charge(demand, UNIT_ISSUE, turns,
+		       fmax(fmax(roof[MIX_MUL_ADD], roof[MIX_FMA] / 2), fmax(roof[MIX_ADD], roof[MIX_MUL])));
+}
+
+static void charge_precision(struct demand *demand, const struct roofs *roofs, int threads,
+			     enum precision precision, const struct counts *counts)
+{
+	double unplaced = counts->flops_by_precision[precision];
+	for (int width = 0; width < WIDTH_COUNT; width++) {
+		double flops = counts->flops_by_width[precision][width];
+		double roof = flops > 0 ? best_of_width(roofs, threads, precision, width) : NAN;
+		if (isnan(roof))
+			continue;
+		charge_whole(demand, flops, roof);
+		charge_operations(demand, roofs, threads, precision, width,
+				  counts->flops_by_operation[precision][width]);
+		unplaced -= flops;
+	}
+	// Of unknown width, or of one that this machine lacks and would do at another.
+	if (unplaced > 0)
+		charge_whole(demand, unplaced, roofs_peak_gflops(roofs, threads, precision));
+}
+
+double roofs_matching_gflops(const struct roofs *roofs, int threads, const struct counts *counts)
+{
+	struct demand demand = {0};
+	bool precision_known = false;
+	for (int precision = 0; precision < PRECISION_COUNT; precision++) {
+		charge_precision(&demand, roofs, threads, precision, counts);
+		precision_known |= counts->flops_by_precision[precision] > 0;
+	}
+	double flops = counts->flops.value;
+	if (!precision_known)
+		charge_whole(&demand, flops,
+			     fmax(roofs_peak_gflops(roofs, threads, PRECISION_FP64),
+				  roofs_peak_gflops(roofs, threads, PRECISION_FP32)));
+	if (!(flops > 0 && demand.flops >= flops / 2))
+		return NAN;
+
+	double nanoseconds = 0;
+	for (int unit = 0; unit < UNIT_COUNT; unit++)
+		nanoseconds = fmax(nanoseconds, demand.nanoseconds[unit]);
+	return flops / nanoseconds;
+}
+
+// The share of writes in the traffic of each access. Below L1, a stored line is read as well.
+static double write_share(enum level level, enum access access)
+{
+	static const double in_core[ACCESS_COUNT] = {0, 1.0 / 2, 1.0 / 3, 1.0 / 2, 1.0 / 2};
+	static const double in_lines[ACCESS_COUNT] = {0, 1.0 / 3, 1.0 / 4, 1.0 / 2, 1.0 / 2};
+	return level == LEVEL_L1 ? in_core[access] : in_lines[access];
+}
+
+double roofs_matching_gb_per_s(const struct roofs *roofs, int threads, enum level level,
+			       const struct counts *counts)
+{
+	struct traffic traffic = counts->traffic[level];
+	double share = traffic.written / (traffic.read + traffic.written);
+	if (isnan(share))
+		return roofs_peak_gb_per_s(roofs, threads, level);
+	share = fmin(share, write_share(level, ACCESS_UPDATE));
+
+	double roof[ACCESS_COUNT];
+	for (int access = 0; access < ACCESS_COUNT; access++)
+		roof[access] = roofs_gb_per_s(roofs, threads, level, access);
+	if (counts->nontemporal_bytes <= traffic.written / 100)
+		roof[ACCESS_NONTEMPORAL] = NAN;
+
+	// A program could take turns at two accesses, one with fewer writes than its own and one with more.
+	double best = NAN;
+	for (int low = 0; low < ACCESS_COUNT; low++) {
+		for (int high = 0; high < ACCESS_COUNT; high++) {
+			double from = write_share(level, low), to = write_share(level, high);
+			if (from > share || to < share)
+				continue;
+			double weight = to > from ? (share - from) / (to - from) : 0;
+			best = fmax(best, 1 / ((1 - weight) / roof[low] + weight / roof[high]));
+		}
+	}
+	return isnan(best) ? roofs_peak_gb_per_s(roofs, threads, level) : best;
+}

@@ -1,0 +1,54 @@
+#include "model/sweep.h"
+
+#include <math.h>
+
+#include "util/jsonio.h"
+#include "util/util.h"
+
+// For each element the core loads two doubles and stores one. The store fetches its line first.
+enum { CORE_BYTES = 24, DRAM_READ_BYTES = 24, DRAM_WRITTEN_BYTES = 8 };
+
+void sweep_add(struct sweep *sweep, const struct roofs *roofs, int threads, enum width width, int multiplies,
+	       double gflops)
+{
+	struct counts element;
+	counts_init(&element);
+	element.traffic[LEVEL_DRAM] = (struct traffic){DRAM_READ_BYTES, DRAM_WRITTEN_BYTES};
+	element.nontemporal_bytes = 0;
+
+	double intensity = (double)multiplies / (DRAM_READ_BYTES + DRAM_WRITTEN_BYTES);
+	double memory_roof = intensity * roofs_matching_gb_per_s(roofs, threads, LEVEL_DRAM, &element);
+	double compute_roof = roofs_gflops(roofs, threads, PRECISION_FP64, width, MIX_MUL);
+
+	sweep->points = xreallocarray(sweep->points, sweep->count + 1, sizeof(*sweep->points));
+	sweep->points[sweep->count++] = (struct sweep_point){
+		.threads = threads,
+		.multiplies = multiplies,
+		.intensity = intensity,
+		.core_intensity = (double)multiplies / CORE_BYTES,
+		.gflops = gflops,
+		.gb_per_s = gflops / intensity,
+		.roof_gflops = fmin(memory_roof, compute_roof),
+		.memory_bound = memory_roof < compute_roof,
+	};
+}
+
+json_t *sweep_to_json(const struct sweep *sweep)
+{
+	json_t *rows = json_array();
+	for (size_t i = 0; i < sweep->count; i++) {
+		const struct sweep_point *point = &sweep->points[i];
+		json_t *row =
+			json_pack("{si si}", "threads", point->threads, "multiplies", point->multiplies);
+		json_object_set_new(row, "intensity", jsonio_number(point->intensity));
+		json_object_set_new(row, "core_intensity", jsonio_number(point->core_intensity));
+		json_object_set_new(row, "gflops", jsonio_number(point->gflops));
+		json_object_set_new(row, "gb_per_s", jsonio_number(point->gb_per_s));
+		json_object_set_new(row, "roof_gflops", jsonio_number(point->roof_gflops));
+		json_object_set_new(row, "fraction_of_roof",
+				    jsonio_number(point->gflops / point->roof_gflops));
+		json_object_set_new(row, "bound", json_string(point->memory_bound ? "memory" : "compute"));
+		json_array_append_new(rows, row);
+	}
+	return rows;
+}
