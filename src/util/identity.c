@@ -1,6 +1,8 @@
 #include "util/identity.h"
 
+#include <hwloc.h>
 #include <limits.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <sys/utsname.h>
 
@@ -28,4 +30,16 @@ int job_rank(void)
 			return (int)rank;
 	}
 	return -1;
+}
+
+char *allowed_cpu_list(void)
+{
+	unsigned long mask[8192 / LONG_WIDTH]; // the most CPUs that Linux can be built for
+	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+	char *list = NULL;
+	if (cpus && sched_getaffinity(0, sizeof(mask), (cpu_set_t *)mask) == 0 &&
+	    hwloc_bitmap_from_ulongs(cpus, ARRAY_LENGTH(mask), mask) == 0)
+		hwloc_bitmap_list_asprintf(&list, cpus);
+	hwloc_bitmap_free(cpus);
+	return list;
 }

@@ -19,6 +19,7 @@ struct output {
 	char *name;   // for messages
 	char *target; // the regular file to replace, with no link in its path; NULL where `fd` is written
 	int fd;
+	bool is_stderr;
 	FILE *stream;
 	char *contents;
 	size_t size;
@@ -168,7 +169,7 @@ struct output *output_open(const char *pattern)
 struct output *output_open_stderr(void)
 {
 	struct output *output = output_new(xstrdup("standard error"));
-	share_descriptor(output, STDERR_FILENO);
+	output->is_stderr = true;
 	return output;
 }
 
@@ -230,6 +231,11 @@ int output_commit(struct output *output)
 {
 	fflush(stdout);
 	int status = fflush(output->stream);
+	if (output->is_stderr) {
+		// There is nowhere to tell of a failure, and closing stderr is a way to ask for silence.
+		output_copy_to_stderr(output);
+		return 0;
+	}
 	if (status == 0)
 		status = output->target ? write_target(output)
 					: write_all(output->fd, output->contents, output->size);
@@ -238,6 +244,11 @@ int output_commit(struct output *output)
 		return 0;
 	explain_failure(output);
 	return -1;
+}
+
+void output_copy_to_stderr(const struct output *output)
+{
+	write_all(STDERR_FILENO, output->contents, output->size);
 }
 
 bool output_replaces(const struct output *output, const char *path)
@@ -250,6 +261,13 @@ bool output_replaces(const struct output *output, const char *path)
 bool output_collides(const struct output *output, const struct output *other)
 {
 	return output->target && other->target && strcmp(output->target, other->target) == 0;
+}
+
+bool output_is_stdout(const struct output *output)
+{
+	struct stat file, standard;
+	return fstat(output->fd, &file) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
+	       is_same_file(&file, &standard);
 }
 
 void output_free(struct output *output)

@@ -17,10 +17,14 @@ FILE *output_stream(struct output *output);
 // A regular file is replaced atomically, through any symbolic links; a pipe, a device or an inherited
 // descriptor is written to. Returns -1 after a message.
 int output_commit(struct output *output);
+// For contents that a failed commit must not lose.
+void output_copy_to_stderr(const struct output *output);
 
 // Whether a commit would replace the file at `path`, or the file that `other` writes.
 bool output_replaces(const struct output *output, const char *path);
 bool output_collides(const struct output *output, const struct output *other);
+
+bool output_is_stdout(const struct output *output);
 
 // Accepts NULL. An output that was not committed leaves no trace.
 void output_free(struct output *output);

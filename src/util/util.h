@@ -12,7 +12,8 @@ enum { EXIT_RLPROF_ERROR = 125 };
 
 // Prints "rlprof: MESSAGE" on stderr as one printable line, whatever the arguments hold. A message names the
 // cause and ends with the next step.
-void print_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+// Hidden, because cmocka has a function of the same name.
+void print_error(const char *format, ...) __attribute__((format(printf, 1, 2), visibility("hidden")));
 
 // These exit with EXIT_RLPROF_ERROR when memory runs out. The caller frees the result.
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));

@@ -1,0 +1,31 @@
+// Copies typed fields between a struct and a JSON object, in either direction. A format is then described
+// once, by a function that names its fields, and what is written is sure to be read back.
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "model/counts.h"
+
+struct fields {
+	json_t *object; // when reading, NULL stands for an object with no keys
+	bool writing;
+	const char **bad_key; // when reading, gets the first key whose value is of the wrong kind
+};
+
+// A key that is null or missing reads as NAN, -1, false or NULL, and those are written as null (false as
+// false). Numbers are never negative.
+void field_number(struct fields fields, const char *key, double *number);
+void field_integer(struct fields fields, const char *key, int *integer);
+void field_flag(struct fields fields, const char *key, bool *flag);
+void field_text(struct fields fields, const char *key, char **text);
+// A list that ends with NULL.
+void field_texts(struct fields fields, const char *key, char ***texts);
+// An index into `names`.
+void field_choice(struct fields fields, const char *key, int *choice, const char *const names[], int count);
+// The value under `key`, and [low, high] under `range_key`.
+void field_estimate(struct fields fields, const char *key, const char *range_key, struct estimate *estimate);
+
+struct fields field_object(struct fields fields, const char *key);
+// After writing an inner object: makes it null if all of its values are.
+void field_collapse(struct fields fields, const char *key);

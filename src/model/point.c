@@ -1,0 +1,191 @@
+#include "model/point.h"
+
+#include <math.h>
+
+_Static_assert((int)RESOURCE_DRAM == (int)LEVEL_DRAM && (int)RESOURCE_FP == (int)LEVEL_COUNT,
+	       "a level is its own resource");
+
+// Below this fraction, no roof explains the time.
+static const double least_bound_fraction = 0.1;
+// Plain integer code reaches a quarter of the L1 roof.
+static const double least_l1_fraction = 0.4;
+// Where something went uncounted, a resource must explain this much of the time to be named the bound.
+static const double decisive_fraction = 0.5;
+// A tenth of the slowest arithmetic there is, x87 division. Fewer flops than this need no roof to be ruled
+// out.
+static const double negligible_gflops = 0.01;
+
+int point_roof_threads(const struct counts *counts)
+{
+	enum { MOST_THREADS = 1 << 20 };
+	double threads = counts->working_seconds / counts->seconds.value;
+	return isfinite(threads) && threads > 1 ? (int)lround(fmin(threads, MOST_THREADS)) : 1;
+}
+
+static int index_of_largest(const double *values, int count)
+{
+	int largest = -1;
+	for (int i = 0; i < count; i++)
+		if (values[i] > (largest < 0 ? 0 : values[largest]))
+			largest = i;
+	return largest;
+}
+
+int point_main_precision(const struct counts *counts)
+{
+	return index_of_largest(counts->flops_by_precision, PRECISION_COUNT);
+}
+
+double point_flops_of_width(const struct counts *counts, enum width width)
+{
+	double flops = 0;
+	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++)
+		flops += fmax(counts->flops_by_width[precision][width], 0);
+	return flops;
+}
+
+int point_main_width(const struct counts *counts)
+{
+	double flops[WIDTH_COUNT];
+	for (enum width width = 0; width < WIDTH_COUNT; width++)
+		flops[width] = point_flops_of_width(counts, width);
+	return index_of_largest(flops, WIDTH_COUNT);
+}
+
+static double quotient(double dividend, double divisor)
+{
+	return divisor > 0 ? dividend / divisor : NAN;
+}
+
+// A PMU may count only one direction, which is still a lower bound.
+static double bytes_at(const struct counts *counts, enum level level)
+{
+	struct traffic traffic = counts->traffic[level];
+	if (level == LEVEL_DRAM)
+		return counts->dram_bytes.value;
+	if (isnan(traffic.read) || isnan(traffic.written))
+		return fmax(traffic.read, traffic.written);
+	return traffic.read + traffic.written;
+}
+
+static void find_intensities(struct point *point)
+{
+	double flops = point->counts.flops.value;
+	struct estimate bytes = point->counts.dram_bytes;
+	point->intensity_at_least = flops > 0 && bytes.value == 0;
+	point->intensity =
+		flops == 0 ? 0 : quotient(flops, point->intensity_at_least ? bytes.high : bytes.value);
+	double core_bytes = bytes_at(&point->counts, LEVEL_L1);
+	point->core_intensity = flops == 0 && !isnan(core_bytes) ? 0 : quotient(flops, core_bytes);
+}
+
+static struct resource_use use_of(double amount, double seconds, double roof)
+{
+	double rate = quotient(amount / 1e9, seconds);
+	return (struct resource_use){rate, roof, rate == 0 ? 0 : quotient(rate, roof)};
+}
+
+static void find_resource_use(struct point *point, const struct roofs *roofs)
+{
+	const struct counts *counts = &point->counts;
+	double seconds = counts->seconds.value;
+	for (enum level level = 0; level < LEVEL_COUNT; level++)
+		point->resources[level] =
+			use_of(bytes_at(counts, level), seconds,
+			       roofs_matching_gb_per_s(roofs, point->roof_threads, level, counts));
+	point->resources[RESOURCE_FP] = use_of(counts->flops.value, seconds,
+					       roofs_matching_gflops(roofs, point->roof_threads, counts));
+	point->gflops = point->resources[RESOURCE_FP].rate;
+}
+
+static void find_ridge(struct point *point, const struct roofs *roofs)
+{
+	int precision = point_main_precision(&point->counts);
+	point->peak_gflops =
+		roofs_peak_gflops(roofs, point->roof_threads, precision < 0 ? PRECISION_FP64 : precision);
+	double gflops = point->resources[RESOURCE_FP].roof;
+	if (isnan(gflops))
+		gflops = roofs_peak_gflops(roofs, point->roof_threads, PRECISION_FP64);
+	point->ridge_intensity = quotient(gflops, point->resources[RESOURCE_DRAM].roof);
+
+	if (isnan(point->intensity) || isnan(point->ridge_intensity))
+		point->ridge_side = BOUND_UNKNOWN;
+	else
+		point->ridge_side = point->intensity < point->ridge_intensity ? BOUND_MEMORY : BOUND_COMPUTE;
+}
+
+static enum resource find_limiter(const double fractions[RESOURCE_COUNT])
+{
+	enum resource limiter = RESOURCE_UNKNOWN;
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+		double least = limiter == RESOURCE_UNKNOWN ? 0 : fractions[limiter];
+		if (fractions[resource] >= (resource == RESOURCE_L1 ? least_l1_fraction : least))
+			limiter = resource;
+	}
+	return limiter;
+}
+
+static enum bound find_bound(const double fractions[RESOURCE_COUNT], bool sees_everything)
+{
+	enum resource limiter = find_limiter(fractions);
+	if (limiter == RESOURCE_UNKNOWN || (!sees_everything && fractions[limiter] < decisive_fraction))
+		return BOUND_UNKNOWN;
+	if (fractions[limiter] < least_bound_fraction)
+		return BOUND_NEITHER;
+	return limiter == RESOURCE_FP ? BOUND_COMPUTE : BOUND_MEMORY;
+}
+
+// Each resource's fraction, had the point taken these seconds and moved these DRAM bytes.
+static void fractions_at(const struct point *point, double seconds, double dram_bytes,
+			 double fractions[RESOURCE_COUNT])
+{
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+		fractions[resource] =
+			point->resources[resource].fraction * (point->counts.seconds.value / seconds);
+	fractions[RESOURCE_DRAM] = use_of(dram_bytes, seconds, point->resources[RESOURCE_DRAM].roof).fraction;
+}
+
+bool point_may_hide_cache_limit(const struct point *point)
+{
+	return isnan(point->resources[RESOURCE_L2].rate) && point->bound != BOUND_MEMORY &&
+	       point->fraction_of_roof < decisive_fraction && point->threads >= least_bound_fraction;
+}
+
+static void judge(struct point *point, bool incomplete)
+{
+	struct estimate seconds = point->counts.seconds, bytes = point->counts.dram_bytes;
+	double fractions[RESOURCE_COUNT], least[RESOURCE_COUNT], most[RESOURCE_COUNT];
+	fractions_at(point, seconds.value, bytes.value, fractions);
+	fractions_at(point, seconds.high, bytes.low, least);
+	fractions_at(point, seconds.low, bytes.high, most);
+
+	bool sees_arithmetic = !isnan(fractions[RESOURCE_FP]) || point->gflops < negligible_gflops;
+	bool sees_everything = !incomplete && sees_arithmetic && !isnan(fractions[RESOURCE_DRAM]);
+	bool hardly_ran = !incomplete && point->threads < least_bound_fraction;
+
+	point->limiter = find_limiter(fractions);
+	point->fraction_of_roof = point->limiter == RESOURCE_UNKNOWN ? NAN : fractions[point->limiter];
+	point->roof_gflops = point->gflops == 0 ? 0 : quotient(point->gflops, point->fraction_of_roof);
+	point->bound = find_bound(fractions, sees_everything || hardly_ran);
+	bool ranges_disagree =
+		find_bound(least, true) != point->bound || find_bound(most, true) != point->bound;
+	point->borderline = point->bound != BOUND_UNKNOWN && !hardly_ran &&
+			    (ranges_disagree || point_may_hide_cache_limit(point));
+}
+
+struct point point_place(const struct counts *counts, bool incomplete, const struct roofs *roofs)
+{
+	struct point point = {
+		.counts = *counts,
+		.threads = quotient(counts->working_seconds, counts->seconds.value),
+		.roof_threads = point_roof_threads(counts),
+	};
+	int most_threads = roofs_most_threads(roofs);
+	if (most_threads > 0 && point.roof_threads > most_threads)
+		point.roof_threads = most_threads;
+	find_intensities(&point);
+	find_resource_use(&point, roofs);
+	find_ridge(&point, roofs);
+	judge(&point, incomplete);
+	return point;
+}

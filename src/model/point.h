@@ -1,0 +1,65 @@
+// Counts placed under a machine's roofs, and the verdict that follows. NAN means "unknown".
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "model/counts.h"
+#include "model/roofs.h"
+
+// What can limit a program: the memory levels, in the order of `enum level`, and arithmetic.
+enum resource {
+	RESOURCE_UNKNOWN = -1,
+	RESOURCE_L1,
+	RESOURCE_L2,
+	RESOURCE_L3,
+	RESOURCE_DRAM,
+	RESOURCE_FP,
+	RESOURCE_COUNT
+};
+
+enum bound { BOUND_UNKNOWN = -1, BOUND_MEMORY, BOUND_COMPUTE, BOUND_NEITHER, BOUND_COUNT };
+
+// In GFlop/s for arithmetic, and in GB/s for a level.
+struct resource_use {
+	double rate;
+	double roof;     // the one that matches the point
+	double fraction; // the time that the resource needs at its roof, over the point's time
+};
+
+struct point {
+	struct counts counts;
+	double threads;
+	int roof_threads;
+	double gflops, intensity, core_intensity;
+	bool intensity_at_least; // no DRAM traffic was seen
+
+	struct resource_use resources[RESOURCE_COUNT];
+	double peak_gflops; // of the best code in the point's main precision
+	double ridge_intensity;
+	enum bound ridge_side;
+
+	enum resource limiter;
+	double fraction_of_roof, roof_gflops;
+	enum bound bound;
+	bool borderline; // the ranges of time and bytes, or a cache that was not counted, allow another bound
+};
+
+// The thread count whose roofs apply to these counts.
+int point_roof_threads(const struct counts *counts);
+
+// With `incomplete`, part of the work is missing from the counts.
+struct point point_place(const struct counts *counts, bool incomplete, const struct roofs *roofs);
+
+// Whether a cache whose traffic was not counted could be the real limiter.
+bool point_may_hide_cache_limit(const struct point *point);
+
+// The precision or width with the most flops, or -1 where that is unknown or there are none.
+int point_main_precision(const struct counts *counts);
+int point_main_width(const struct counts *counts);
+// The flops that are known to be of this width.
+double point_flops_of_width(const struct counts *counts, enum width width);
+
+json_t *point_to_json(const struct point *point);
+// Returns NULL, or the key whose value is wrong. A missing key is unknown.
+const char *point_from_json(const json_t *json, struct point *point);

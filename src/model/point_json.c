@@ -1,0 +1,121 @@
+#include "model/fields.h"
+#include "model/point.h"
+
+static const char *const resource_names[RESOURCE_COUNT] = {"l1", "l2", "l3", "dram", "fp"};
+static const char *const bound_names[BOUND_COUNT] = {"memory", "compute", "neither"};
+static const char *const width_names[WIDTH_COUNT] = {"scalar", "128", "256", "512", "tile"};
+static const char *const operation_names[OPERATION_COUNT] = {"add", "mul", "fma", "div"};
+static const struct {
+	const char *total, *read, *written;
+} traffic_keys[LEVEL_COUNT] = {
+	{"core_bytes", "core_read_bytes", "core_write_bytes"},
+	{"l2_bytes", "l2_read_bytes", "l2_write_bytes"},
+	{"l3_bytes", "l3_read_bytes", "l3_write_bytes"},
+	{NULL, "dram_read_bytes", "dram_write_bytes"},
+};
+
+// Most of the hundred kinds of flop are absent from any one program. So a part is written only under a whole
+// that has flops, and is 0 under a whole of 0.
+static void split_fields(struct fields fields, const char *key, double whole, double *parts,
+			 const char *const names[], int count)
+{
+	if (whole == 0) {
+		for (int i = 0; i < count; i++)
+			parts[i] = 0;
+		return;
+	}
+	struct fields split = field_object(fields, key);
+	for (int i = 0; i < count; i++)
+		field_number(split, names[i], &parts[i]);
+	field_collapse(fields, key);
+}
+
+static void flop_fields(struct fields fields, struct counts *counts)
+{
+	field_estimate(fields, "flops", "flops_range", &counts->flops);
+	struct fields by_precision = field_object(fields, "flops_by_precision");
+	struct fields by_width = field_object(fields, "flops_by_width");
+	struct fields by_operation = field_object(fields, "flops_by_operation");
+	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++) {
+		const char *name = roof_precision_names[precision];
+		double *flops = &counts->flops_by_precision[precision];
+		field_number(by_precision, name, flops);
+		split_fields(by_width, name, *flops, counts->flops_by_width[precision], width_names,
+			     WIDTH_COUNT);
+
+		struct fields of_precision = *flops == 0 ? by_operation : field_object(by_operation, name);
+		for (enum width width = 0; width < WIDTH_COUNT; width++)
+			split_fields(of_precision, width_names[width],
+				     counts->flops_by_width[precision][width],
+				     counts->flops_by_operation[precision][width], operation_names,
+				     OPERATION_COUNT);
+		if (*flops != 0)
+			field_collapse(by_operation, name);
+	}
+}
+
+static void byte_fields(struct fields fields, struct counts *counts)
+{
+	field_estimate(fields, "dram_bytes", "dram_bytes_range", &counts->dram_bytes);
+	for (int level = LEVEL_DRAM; level >= 0; level--) {
+		struct traffic *traffic = &counts->traffic[level];
+		double total = traffic->read + traffic->written;
+		if (traffic_keys[level].total)
+			field_number(fields, traffic_keys[level].total, &total);
+		field_number(fields, traffic_keys[level].read, &traffic->read);
+		field_number(fields, traffic_keys[level].written, &traffic->written);
+	}
+	field_number(fields, "nontemporal_bytes", &counts->nontemporal_bytes);
+}
+
+static void roof_fields(struct fields fields, struct point *point)
+{
+	field_integer(fields, "roof_threads", &point->roof_threads);
+	field_number(fields, "peak_gflops", &point->peak_gflops);
+	field_number(fields, "ridge_intensity", &point->ridge_intensity);
+	struct fields resources = field_object(fields, "resources");
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+		struct fields use = field_object(resources, resource_names[resource]);
+		field_number(use, "rate", &point->resources[resource].rate);
+		field_number(use, "roof", &point->resources[resource].roof);
+		field_number(use, "fraction", &point->resources[resource].fraction);
+	}
+}
+
+static void point_fields(struct fields fields, struct point *point)
+{
+	field_choice(fields, "bound", &point->bound, bound_names, BOUND_COUNT);
+	field_flag(fields, "borderline", &point->borderline);
+	field_choice(fields, "limiter", &point->limiter, resource_names, RESOURCE_COUNT);
+	field_number(fields, "fraction_of_roof", &point->fraction_of_roof);
+	field_number(fields, "gflops", &point->gflops);
+	field_number(fields, "roof_gflops", &point->roof_gflops);
+	field_number(fields, "intensity", &point->intensity);
+	field_flag(fields, "intensity_at_least", &point->intensity_at_least);
+	field_number(fields, "core_intensity", &point->core_intensity);
+	field_choice(fields, "ridge_side", &point->ridge_side, bound_names, BOUND_NEITHER);
+	field_estimate(fields, "seconds", "seconds_range", &point->counts.seconds);
+	field_number(fields, "working_seconds", &point->counts.working_seconds);
+	field_number(fields, "threads", &point->threads);
+	flop_fields(fields, &point->counts);
+	byte_fields(fields, &point->counts);
+	roof_fields(fields, point);
+}
+
+json_t *point_to_json(const struct point *point)
+{
+	struct point copy = *point;
+	json_t *json = json_object();
+	point_fields((struct fields){.object = json, .writing = true}, &copy);
+	return json;
+}
+
+const char *point_from_json(const json_t *json, struct point *point)
+{
+	const char *bad_key = NULL;
+	*point = (struct point){0};
+	point_fields((struct fields){.object = (json_t *)json, .bad_key = &bad_key}, point);
+	if (!bad_key && point->limiter == RESOURCE_UNKNOWN && point->bound != BOUND_UNKNOWN)
+		return "limiter";
+	return bad_key;
+}

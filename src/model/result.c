@@ -1,0 +1,78 @@
+#include "model/result.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/util.h"
+
+static char **copy_texts(char *const texts[], size_t count)
+{
+	char **copy = xcalloc(count + 1, sizeof(char *));
+	for (size_t i = 0; i < count; i++)
+		copy[i] = xstrdup(texts[i]);
+	return copy;
+}
+
+static void free_texts(char **texts)
+{
+	for (size_t i = 0; texts && texts[i]; i++)
+		free(texts[i]);
+	free(texts);
+}
+
+void result_init(struct result *result, char *const command[], const struct measurement *measurement)
+{
+	size_t words = 0;
+	while (command[words])
+		words++;
+	*result = (struct result){
+		.command = copy_texts(command, words),
+		.exit_status = -1,
+		.signal = -1,
+		.rank = -1,
+		.runs = 1,
+		.flop_source = measurement->flop_source,
+		.dram_source = measurement->dram_source,
+		.simulated_caches = measurement->simulated_caches,
+		.user_seconds = measurement->user_seconds,
+		.system_seconds = measurement->system_seconds,
+		.idle_seconds = measurement->idle_seconds,
+		.page_faults = measurement->page_faults,
+		.incomplete = measurement->incomplete,
+		.notes = copy_texts(measurement->notes, measurement->note_count),
+		.total.counts = measurement->total,
+	};
+}
+
+void result_place(struct result *result, const struct roofs *roofs)
+{
+	roofs_release(&result->machine);
+	result->machine = roofs_copy(roofs);
+	result->total = point_place(&result->total.counts, result->incomplete, roofs);
+}
+
+double result_idle_share(const struct result *result)
+{
+	double share = result->idle_seconds / result->total.counts.seconds.value;
+	return share > 1 ? 1 : share;
+}
+
+double result_system_share(const struct result *result)
+{
+	double cpu_seconds = result->user_seconds + result->system_seconds;
+	double busy_share = 1 - result_idle_share(result);
+	if (isnan(busy_share))
+		busy_share = fmin(1, cpu_seconds / result->total.counts.seconds.value);
+	return cpu_seconds == 0 ? 0 : busy_share * result->system_seconds / cpu_seconds;
+}
+
+void result_release(struct result *result)
+{
+	free_texts(result->command);
+	free_texts(result->notes);
+	free(result->host);
+	free(result->cpus);
+	free(result->started);
+	roofs_release(&result->machine);
+	*result = (struct result){0};
+}

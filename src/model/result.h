@@ -1,0 +1,49 @@
+// All that is known of one profiled command. Reports read nothing else, so a saved result shows all that a
+// live run does.
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "model/counts.h"
+#include "model/point.h"
+#include "model/roofs.h"
+
+// Unknown is NULL, -1 or NAN. The result owns all that it points to; lists end with NULL.
+struct result {
+	char **command;
+	int exit_status; // as a shell reports it
+	int signal;      // the one that ended the program
+	char *host;
+	int rank;
+	char *cpus;    // the CPU set, as in "0-3,8"
+	char *started; // ISO 8601, in UTC
+
+	int runs;   // how many runs the time is the median of
+	bool exact; // the time is from untouched runs, and the counts are not sampled in time
+	int flop_source, dram_source;
+	struct cache_sizes simulated_caches;
+	double user_seconds, system_seconds, idle_seconds, page_faults;
+	bool incomplete;
+	char **notes;
+
+	struct roofs machine;
+	bool other_machine; // the program did not run on `machine`
+	struct point total;
+};
+
+// Copies in what was measured. The command and its circumstances are the caller's to fill in.
+void result_init(struct result *result, char *const command[], const struct measurement *measurement);
+
+// Takes a copy of the roofs, and places every point under them.
+void result_place(struct result *result, const struct roofs *roofs);
+
+// The shares of the run's wall time in which nothing ran, and in which the kernel did.
+double result_idle_share(const struct result *result);
+double result_system_share(const struct result *result);
+
+void result_release(struct result *result);
+
+json_t *result_to_json(const struct result *result);
+// Fills in `result` and returns NULL, or leaves it empty and returns what is wrong, for the caller to free.
+char *result_from_json(const json_t *json, struct result *result);

@@ -1,0 +1,103 @@
+#include <math.h>
+#include <stdlib.h>
+
+#include "model/fields.h"
+#include "model/result.h"
+#include "util/jsonio.h"
+#include "util/util.h"
+
+enum { RESULT_FORMAT = 1 };
+
+static const char *const flop_source_names[] = {
+	[FLOPS_FROM_PMU] = "pmu", [FLOPS_FROM_INSTRUMENT] = "instrument"};
+static const char *const dram_source_names[] = {
+	[DRAM_FROM_UNCORE] = "uncore",
+	[DRAM_FROM_CORE_EVENTS] = "core-events",
+	[DRAM_FROM_SIMULATION] = "simulated",
+};
+
+static void cache_field(struct fields fields, const char *key, size_t *size)
+{
+	double bytes = *size ? (double)*size : NAN;
+	field_number(fields, key, &bytes);
+	*size = bytes > 0 && bytes < 0x1p63 ? (size_t)bytes : 0;
+}
+
+static void source_fields(struct fields fields, struct result *result)
+{
+	field_choice(fields, "flops", &result->flop_source, flop_source_names,
+		     ARRAY_LENGTH(flop_source_names));
+	field_choice(fields, "dram", &result->dram_source, dram_source_names,
+		     ARRAY_LENGTH(dram_source_names));
+	struct fields cache = field_object(fields, "cache");
+	cache_field(cache, "l1", &result->simulated_caches.l1);
+	cache_field(cache, "l2", &result->simulated_caches.l2);
+	cache_field(cache, "l3", &result->simulated_caches.l3);
+	field_collapse(fields, "cache");
+	if (fields.writing)
+		json_object_set_new(fields.object, "isa", json_null());
+	field_integer(fields, "runs", &result->runs);
+	field_flag(fields, "exact", &result->exact);
+}
+
+static void run_fields(struct fields fields, struct result *result)
+{
+	field_texts(fields, "command", &result->command);
+	field_integer(fields, "exit_status", &result->exit_status);
+	field_integer(fields, "signal", &result->signal);
+	field_text(fields, "host", &result->host);
+	field_integer(fields, "rank", &result->rank);
+	field_text(fields, "cpus", &result->cpus);
+	field_text(fields, "started", &result->started);
+	field_number(fields, "user_seconds", &result->user_seconds);
+	field_number(fields, "system_seconds", &result->system_seconds);
+	field_number(fields, "idle_seconds", &result->idle_seconds);
+	field_number(fields, "page_faults", &result->page_faults);
+	source_fields(field_object(fields, "source"), result);
+	field_flag(fields, "incomplete", &result->incomplete);
+	field_texts(fields, "notes", &result->notes);
+	field_flag(fields, "other_machine", &result->other_machine);
+}
+
+json_t *result_to_json(const struct result *result)
+{
+	struct result view = *result;
+	json_t *json = json_pack("{si}", "format", RESULT_FORMAT);
+	run_fields((struct fields){.object = json, .writing = true}, &view);
+	json_object_set_new(json, "total", point_to_json(&result->total));
+	json_object_set_new(json, "functions", json_array());
+	json_object_set_new(json, "regions", json_array());
+	json_object_set_new(json, "machine", roofs_to_json(&result->machine));
+	return json;
+}
+
+static char *read_result(const json_t *json, struct result *result)
+{
+	double format = jsonio_number_value(json_object_get(json, "format"));
+	const json_t *total = json_object_get(json, "total");
+	if (format > RESULT_FORMAT)
+		return xasprintf("it has format %g, which needs a newer rlprof", format);
+	if (format != RESULT_FORMAT)
+		return xstrdup("it does not say \"format\": 1");
+	if (!json_is_object(total))
+		return xstrdup("it has no \"total\"");
+
+	const char *bad_key = point_from_json(total, &result->total);
+	run_fields((struct fields){.object = (json_t *)json, .bad_key = &bad_key}, result);
+	if (bad_key)
+		return xasprintf("the value of \"%s\" is not valid", bad_key);
+
+	char *machine_problem = roofs_from_json(json_object_get(json, "machine"), &result->machine);
+	char *problem = machine_problem ? xasprintf("in its \"machine\", %s", machine_problem) : NULL;
+	free(machine_problem);
+	return problem;
+}
+
+char *result_from_json(const json_t *json, struct result *result)
+{
+	*result = (struct result){0};
+	char *problem = read_result(json, result);
+	if (problem)
+		result_release(result);
+	return problem;
+}

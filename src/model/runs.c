@@ -1,0 +1,243 @@
+#include "model/runs.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/util.h"
+
+// How far two runs of the same work may be apart: a share of the larger, plus an amount for start-up code.
+struct tolerance {
+	double share, amount;
+};
+static const struct tolerance flop_tolerance = {0.005, 1e3};
+static const struct tolerance core_byte_tolerance = {0.02, 1e6};
+static const struct tolerance dram_byte_tolerance = {0.15, 1e7};
+static const struct tolerance time_tolerance = {0.5, 0.02};
+
+// With fewer flops than this to a core byte, the flops say little about how much work was done.
+static const double least_telling_intensity = 1e-3;
+
+static int compare_doubles(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+	return (a > b) - (a < b);
+}
+
+static double sort_for_median(double *values, size_t count)
+{
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+// How many samples can be dropped from each end with at most a 5% chance, each, of passing the true median.
+static size_t droppable_samples(size_t count)
+{
+	double n = (double)count, chance = 0;
+	for (size_t below = 0;; below++) {
+		double k = (double)below;
+		chance += exp(lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1) - n * M_LN2);
+		if (chance > 0.05)
+			return below ? below - 1 : 0;
+	}
+}
+
+struct estimate runs_median(const struct estimate *samples, size_t count)
+{
+	// Fewer than five samples bracket the median too seldom. These multiples of their spread are
+	// Student's 90% interval.
+	static const double spreads_for_few[] = {0, 0, 3.2, 1.0, 0.6};
+
+	double *values = xcalloc(3 * count, sizeof(double)), *lows = values + count, *highs = lows + count;
+	bool known = true;
+	for (size_t i = 0; i < count; i++) {
+		values[i] = samples[i].value;
+		lows[i] = samples[i].low;
+		highs[i] = samples[i].high;
+		known &= !isnan(values[i]);
+	}
+	struct estimate median = exactly(NAN);
+	if (known) {
+		median.value = sort_for_median(values, count);
+		size_t dropped = droppable_samples(count);
+		double low = values[dropped], high = values[count - 1 - dropped];
+		double margin =
+			count < ARRAY_LENGTH(spreads_for_few) ? spreads_for_few[count] * (high - low) : 0;
+		median.low =
+			fmin(fmin(low, fmax(median.value - margin, low / 2)), sort_for_median(lows, count));
+		median.high = fmax(fmax(high, median.value + margin), sort_for_median(highs, count));
+	}
+	free(values);
+	return median;
+}
+
+// Unknown values are not apart.
+static bool apart(struct estimate a, struct estimate b, struct tolerance tolerance)
+{
+	double gap = fmax(a.low - b.high, b.low - a.high);
+	return gap > tolerance.share * fmax(a.low, b.low) + tolerance.amount;
+}
+
+static double core_bytes(const struct counts *counts)
+{
+	return counts->traffic[LEVEL_L1].read + counts->traffic[LEVEL_L1].written;
+}
+
+bool runs_did_same_work(const struct counts *a, const struct counts *b)
+{
+	if (apart(a->flops, b->flops, flop_tolerance))
+		return false;
+	if (!apart(exactly(core_bytes(a)), exactly(core_bytes(b)), core_byte_tolerance))
+		return true;
+	// Threads that spin at a barrier load more the longer they wait, but add no flops and no DRAM
+	// traffic.
+	return a->flops.value > least_telling_intensity * fmin(core_bytes(a), core_bytes(b)) &&
+	       !apart(a->dram_bytes, b->dram_bytes, dram_byte_tolerance);
+}
+
+static struct estimate seconds_of(const struct counts *counts)
+{
+	return counts->seconds;
+}
+
+static struct estimate flops_of(const struct counts *counts)
+{
+	return counts->flops;
+}
+
+static struct estimate dram_bytes_of(const struct counts *counts)
+{
+	return counts->dram_bytes;
+}
+
+static struct estimate speed_of(const struct counts *counts)
+{
+	double work = counts->flops.value > 0 ? counts->flops.value : core_bytes(counts);
+	return exactly(work / counts->seconds.value);
+}
+
+// Also finds the run that is nearest to the median.
+static struct estimate median_by(struct estimate (*metric)(const struct counts *), struct measurement *runs,
+				 size_t count, struct measurement **nearest)
+{
+	struct estimate *samples = xcalloc(count, sizeof(*samples));
+	for (size_t i = 0; i < count; i++)
+		samples[i] = metric(&runs[i].total);
+	struct estimate median = runs_median(samples, count);
+	size_t best = 0;
+	for (size_t i = 1; i < count; i++)
+		if (fabs(samples[i].value - median.value) < fabs(samples[best].value - median.value))
+			best = i;
+	free(samples);
+	*nearest = &runs[best];
+	return median;
+}
+
+static double ratio(double new, double old)
+{
+	return old > 0 ? new / old : 1;
+}
+
+static void set_seconds(struct measurement *run, struct estimate seconds)
+{
+	double scale = ratio(seconds.value, run->total.seconds.value);
+	run->total.seconds = seconds;
+	run->total.working_seconds *= scale;
+	run->user_seconds *= scale;
+	run->system_seconds *= scale;
+	run->idle_seconds *= scale;
+}
+
+static void set_traffic(struct counts *counts, struct counts source, struct estimate dram_bytes)
+{
+	double scale = ratio(dram_bytes.value, source.dram_bytes.value);
+	memcpy(counts->traffic, source.traffic, sizeof(counts->traffic));
+	counts->traffic[LEVEL_DRAM].read *= scale;
+	counts->traffic[LEVEL_DRAM].written *= scale;
+	counts->nontemporal_bytes = source.nontemporal_bytes * scale;
+	counts->dram_bytes = dram_bytes;
+}
+
+static void add_new_notes(struct measurement *run, const struct measurement *other)
+{
+	for (size_t i = 0; i < other->note_count; i++) {
+		bool is_new = true;
+		for (size_t j = 0; j < run->note_count; j++)
+			is_new &= strcmp(run->notes[j], other->notes[i]) != 0;
+		if (is_new)
+			measurement_add_note(run, "%s", other->notes[i]);
+	}
+}
+
+// Whatever mixes in a run with a gap in its counts has that gap too.
+static void inherit_gap(struct measurement *run, const struct measurement *other)
+{
+	if (other->incomplete && !run->incomplete) {
+		run->incomplete = true;
+		add_new_notes(run, other);
+	}
+}
+
+bool runs_all_did_same_work(const struct measurement *runs, size_t count)
+{
+	for (size_t i = 1; i < count; i++)
+		if (!runs_did_same_work(&runs[0].total, &runs[i].total))
+			return false;
+	return true;
+}
+
+struct measurement *runs_combine(struct measurement *runs, size_t count)
+{
+	struct measurement *chosen, *of_median_bytes, *unused;
+	if (!runs_all_did_same_work(runs, count)) {
+		median_by(speed_of, runs, count, &chosen);
+		measurement_add_note(
+			chosen,
+			"The %zu runs did different amounts of work, so this is the one run of median "
+			"speed. Give the program a fixed amount of work to get a median with its range.",
+			count);
+		return chosen;
+	}
+	struct estimate seconds = median_by(seconds_of, runs, count, &chosen);
+	struct estimate bytes = median_by(dram_bytes_of, runs, count, &of_median_bytes);
+	struct estimate flops = median_by(flops_of, runs, count, &unused);
+	set_seconds(chosen, seconds);
+	set_traffic(&chosen->total, of_median_bytes->total, bytes);
+	// The count itself stays, since its parts add up to it.
+	chosen->total.flops.low = fmin(flops.low, chosen->total.flops.low);
+	chosen->total.flops.high = fmax(flops.high, chosen->total.flops.high);
+	for (size_t i = 0; i < count; i++)
+		inherit_gap(chosen, &runs[i]);
+	return chosen;
+}
+
+bool runs_make_exact(struct measurement *sampled, const struct measurement *traced,
+		     const struct measurement *untouched)
+{
+	struct estimate seconds = untouched->total.seconds;
+	if (!runs_did_same_work(&sampled->total, &traced->total)) {
+		measurement_add_note(
+			sampled, "The program's work differs from run to run, so --exact cannot join one "
+				 "run's counts to another's time. These numbers are from one ordinary run. "
+				 "Give the program a fixed amount of work to use --exact.");
+		return false;
+	}
+	if (apart(exactly(seconds.value), sampled->total.seconds, time_tolerance)) {
+		measurement_add_note(
+			sampled,
+			"Untouched runs took %.3g s, so far from the counted run that their work may "
+			"differ. These numbers are from that one run, without --exact.",
+			seconds.value);
+		return false;
+	}
+	set_seconds(sampled, seconds);
+	double working_seconds = sampled->total.working_seconds;
+	sampled->total = traced->total;
+	sampled->total.seconds = seconds;
+	sampled->total.working_seconds = working_seconds;
+	sampled->user_seconds = untouched->user_seconds;
+	sampled->system_seconds = untouched->system_seconds;
+	sampled->page_faults = untouched->page_faults;
+	inherit_gap(sampled, traced);
+	return true;
+}

@@ -1,0 +1,71 @@
+#include "report/figure.h"
+
+#include <math.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "util/util.h"
+
+__attribute__((format(printf, 1, 2))) static struct figure printed(const char *format, ...)
+{
+	struct figure result;
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(result.text, sizeof(result.text), format, arguments);
+	va_end(arguments);
+	return result;
+}
+
+// Whether `value` reaches a power of ten once it is rounded to three digits.
+static int rounds_up_to(double value, double power)
+{
+	return value >= 0.9995 * power;
+}
+
+struct figure figure(double value)
+{
+	if (!isfinite(value))
+		return printed("unknown");
+	if (value == 0)
+		return printed("0");
+	if (value < 1e-5 || value >= 1e6)
+		return printed("%.2e", value);
+	int decimals = 0;
+	while (!rounds_up_to(value * pow(10, decimals), 100))
+		decimals++;
+	return printed("%.*f", decimals, value);
+}
+
+struct figure figure_percent(double share)
+{
+	if (share > 0 && share < 0.001)
+		return printed("<0.1%%");
+	return printed("%.*f%%", share > 0 && share < 0.0095, 100 * share);
+}
+
+struct figure figure_with_unit(double value, const char *unit)
+{
+	static const char *const prefixes[] = {"", "k", "M", "G", "T", "P", "E"};
+	if (value < 1000 && value == trunc(value))
+		return printed("%.0f %s", value, unit);
+	size_t prefix = 0;
+	for (; rounds_up_to(value, 1000) && prefix + 1 < ARRAY_LENGTH(prefixes); prefix++)
+		value /= 1000;
+	return printed("%s %s%s", figure(value).text, prefixes[prefix], unit);
+}
+
+struct figure figure_seconds(double seconds)
+{
+	if (rounds_up_to(seconds, 0.1))
+		return printed("%s s", figure(seconds).text);
+	return printed("%s ms", figure(seconds * 1e3).text);
+}
+
+struct figure figure_cache_size(double bytes)
+{
+	if (bytes > 0 && fmod(bytes, 1 << 20) == 0)
+		return printed("%.0fM", bytes / (1 << 20));
+	if (bytes > 0 && fmod(bytes, 1 << 10) == 0)
+		return printed("%.0fK", bytes / (1 << 10));
+	return printed("%.0f", bytes);
+}

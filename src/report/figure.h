@@ -1,0 +1,21 @@
+// Numbers as people read them. A figure is returned by value, for use within one expression:
+// printf("%s", figure(x).text).
+#pragma once
+
+struct figure {
+	char text[32];
+};
+
+// Three significant digits, or the whole number: "0.0312", "24.3", "1280".
+struct figure figure(double value);
+
+// "87%", "0.4%", "<0.1%".
+struct figure figure_percent(double share);
+
+// With a decimal prefix: "29.4 GB", "1.80 GFlop".
+struct figure figure_with_unit(double value, const char *unit);
+
+struct figure figure_seconds(double seconds);
+
+// As --cache takes it: "32K", "1280K", "32M".
+struct figure figure_cache_size(double bytes);
