@@ -11,20 +11,34 @@ static const struct command {
 } commands[] = {
 	{"machine", command_machine, "[--force] [--sweep]", "measure or show this machine's roofs"},
 	{"model", command_model, "--ghz GHZ --cores N ...", "the roofline of a machine on paper"},
-	{NULL, NULL, NULL, NULL},
+	{"report", command_report, "FILE...", "show saved results or machines"},
 };
 
-static void print_commands(void)
+static const struct command *find_command(const char *name)
 {
-	for (const struct command *command = commands; command->name; command++)
-		printf("  rlprof %-7s %-28s %s\n", command->name, command->operands, command->summary);
+	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
+		if (strcmp(name, commands[i].name) == 0)
+			return &commands[i];
+	return NULL;
+}
+
+bool is_command(const char *name)
+{
+	return find_command(name) != NULL;
+}
+
+void print_commands(void)
+{
+	for (size_t i = 0; i < ARRAY_LENGTH(commands); i++)
+		printf("  rlprof %-7s %-24s %s\n", commands[i].name, commands[i].operands,
+		       commands[i].summary);
 }
 
 int main(int argc, char **argv)
 {
-	for (const struct command *command = commands; argc > 1 && command->name; command++)
-		if (strcmp(argv[1], command->name) == 0)
-			return command->run(argc - 1, argv + 1);
+	const struct command *command = argc > 1 ? find_command(argv[1]) : NULL;
+	if (command)
+		return command->run(argc - 1, argv + 1);
 	print_commands();
 	return EXIT_RLPROF_ERROR;
 }

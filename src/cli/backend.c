@@ -1,0 +1,71 @@
+#include "cli/backend.h"
+
+#include "util/util.h"
+
+static bool pmu_suffices(const struct pmu *pmu, const struct run_options *options)
+{
+	if (pmu_unavailable(pmu) || options->exact)
+		return false;
+	struct pmu_supply supply = pmu_supply(pmu);
+	return supply.dram != DRAM_FROM_NOWHERE && supply.all_cores;
+}
+
+int backend_choose(struct backend *backend, const struct run_options *options)
+{
+	*backend = (struct backend){.instrument.caches = options->caches};
+	const char *no_instrument = options->backend == BACKEND_PMU ? NULL : instrument_unavailable();
+	if (options->backend == BACKEND_INSTRUMENT || options->caches.l1) {
+		if (no_instrument)
+			print_error("%s", no_instrument);
+		return no_instrument ? -1 : 0;
+	}
+
+	backend->pmu = pmu_probe(&(struct pmu_options){.events_directory = options->events_directory});
+	if (!backend->pmu)
+		return -1;
+	if (options->backend == BACKEND_AUTO && !no_instrument && !pmu_suffices(backend->pmu, options)) {
+		backend_release(backend);
+		return 0;
+	}
+	if (!pmu_unavailable(backend->pmu))
+		return 0;
+	print_error("%s", pmu_unavailable(backend->pmu));
+	if (no_instrument)
+		print_error("%s", no_instrument);
+	return -1;
+}
+
+void backend_release(struct backend *backend)
+{
+	pmu_free(backend->pmu);
+	backend->pmu = NULL;
+}
+
+static double seconds_in(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
+static int run_untouched(char *const command[], struct launch_outcome *outcome,
+			 struct measurement *measurement)
+{
+	int status = launch_run(command, NULL, outcome);
+	measurement->total.seconds = exactly(outcome->wall_seconds);
+	measurement->user_seconds = seconds_in(outcome->usage.ru_utime);
+	measurement->system_seconds = seconds_in(outcome->usage.ru_stime);
+	measurement->page_faults = (double)(outcome->usage.ru_minflt + outcome->usage.ru_majflt);
+	return status;
+}
+
+int backend_run(const struct backend *backend, enum run_kind kind, char *const command[],
+		struct launch_outcome *outcome, struct measurement *measurement)
+{
+	measurement_init(measurement);
+	if (kind == RUN_UNTOUCHED)
+		return run_untouched(command, outcome, measurement);
+	if (backend->pmu)
+		return pmu_run(backend->pmu, command, outcome, measurement);
+	struct instrument_options options = backend->instrument;
+	options.trace_everything = kind == RUN_TRACED;
+	return instrument_run(command, &options, outcome, measurement);
+}

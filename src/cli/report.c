@@ -1,0 +1,80 @@
+// rlprof report FILE...
+#include <stdio.h>
+
+#include "cli/commands.h"
+#include "cli/reports.h"
+#include "cli/saved.h"
+#include "util/util.h"
+
+enum { OPTION_MACHINE = FIRST_COMMAND_OPTION };
+
+static const struct option options[] = {
+	REPORT_OPTIONS,
+	{"machine", required_argument, NULL, OPTION_MACHINE},
+	{"help", no_argument, NULL, 'h'},
+	{0},
+};
+
+static const char usage[] = "Usage: rlprof report [OPTIONS] FILE...\n"
+			    "Shows saved results or machines. - reads stdin.\n\n" REPORT_OPTIONS_HELP
+			    "  --machine FILE    show the program's limit under the roofs in FILE\n";
+
+static int add_file(struct reports *reports, const char *path, const struct roofs *other_machine)
+{
+	struct result result;
+	if (reports_spare(reports, path) < 0 || saved_load(path, &result) < 0)
+		return -1;
+	int status = 0;
+	if (result.command) {
+		if (other_machine) {
+			result.other_machine = true;
+			result_place(&result, other_machine);
+		}
+		reports_add_result(reports, &result);
+	} else if (other_machine) {
+		print_error("'%s' is a machine, and --machine needs a result to place; name a result", path);
+		status = -1;
+	} else {
+		reports_add_machine(reports, &result.machine);
+	}
+	result_release(&result);
+	return status;
+}
+
+static int report_files(struct reports *reports, char *const paths[], const char *machine_path)
+{
+	struct result other = {0};
+	if (reports_open(reports, true) < 0 || reports_spare(reports, machine_path) < 0 ||
+	    (machine_path && saved_load(machine_path, &other) < 0))
+		return -1;
+	int status = 0;
+	for (size_t i = 0; paths[i] && status == 0; i++)
+		status = add_file(reports, paths[i], machine_path ? &other.machine : NULL);
+	result_release(&other);
+	return status < 0 ? -1 : reports_commit(reports);
+}
+
+int command_report(int argc, char **argv)
+{
+	struct reports reports = {0};
+	const char *machine_path = NULL;
+	for (int option; (option = next_option(argc, argv, options)) != -1;) {
+		if (option == 'h')
+			return fputs(usage, stdout) < 0 ? EXIT_RLPROF_ERROR : 0;
+		if (option == OPTION_MACHINE)
+			machine_path = optarg;
+		else if (!reports_take_option(&reports, option, optarg))
+			return EXIT_RLPROF_ERROR;
+	}
+	if (optind == argc) {
+		print_error("report needs a file; save one with 'rlprof --json FILE PROGRAM'");
+		return EXIT_RLPROF_ERROR;
+	}
+	if (argc - optind > 1 && reports.patterns[REPORT_JSON]) {
+		print_error("--json holds one result, and %d files were named; name one", argc - optind);
+		return EXIT_RLPROF_ERROR;
+	}
+	int status = report_files(&reports, argv + optind, machine_path);
+	reports_release(&reports);
+	return status < 0 ? EXIT_RLPROF_ERROR : 0;
+}

@@ -1,0 +1,152 @@
+// rlprof [OPTIONS] PROGRAM [ARGS...]
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "cli/commands.h"
+#include "cli/saved.h"
+#include "cli/series.h"
+#include "machine/machine.h"
+#include "util/identity.h"
+#include "util/util.h"
+
+// A program that is surely this far over a saved roof has the roofs measured again.
+static const double recheck_fraction = 1.1;
+// For a system that reports none. The report names the sizes that were simulated.
+static const struct cache_sizes typical_caches = {32 << 10, 1 << 20, 32 << 20};
+
+struct profile {
+	struct run_options options;
+	struct backend backend;
+	struct machine *machine;
+	struct result saved; // from --machine
+	const struct roofs *roofs;
+	struct result result;
+	struct launch_outcome outcome;
+};
+
+// Whatever can be refused is refused here, before any roof is measured. Returns an exit status.
+static int check(struct profile *profile)
+{
+	struct run_options *options = &profile->options;
+	struct reports *reports = &options->reports;
+	const char *program_path = strchr(options->command[0], '/') ? options->command[0] : NULL;
+	if (reports_open(reports, false) < 0 || reports_spare(reports, options->machine_path) < 0 ||
+	    reports_spare(reports, program_path) < 0)
+		return EXIT_RLPROF_ERROR;
+	if (options->machine_path && saved_load(options->machine_path, &profile->saved) < 0)
+		return EXIT_RLPROF_ERROR;
+	int status = launch_check(options->command);
+	if (status == 0 && backend_choose(&profile->backend, options) < 0)
+		return EXIT_RLPROF_ERROR;
+	return status;
+}
+
+static int learn_machine(struct profile *profile)
+{
+	struct instrument_options *instrument = &profile->backend.instrument;
+	bool needs_caches = !profile->backend.pmu && !instrument->caches.l1;
+	bool needs_roofs = !profile->options.machine_path;
+	if ((needs_caches || needs_roofs) &&
+	    !(profile->machine = machine_open(profile->options.reports.quiet)))
+		return EXIT_RLPROF_ERROR;
+	if (needs_caches) {
+		instrument->caches = machine_caches(profile->machine);
+		if (!instrument->caches.l1)
+			instrument->caches = typical_caches;
+		instrument->last_cache_of_cpu =
+			machine_last_cache_of_cpu(profile->machine, &instrument->cpu_count);
+	}
+	profile->roofs = needs_roofs ? machine_roofs(profile->machine, 1) : &profile->saved.machine;
+	return 0;
+}
+
+static char *utc_text(time_t time)
+{
+	char text[sizeof("2000-01-01T00:00:00Z")] = "";
+	strftime(text, sizeof(text), "%FT%TZ", gmtime(&time));
+	return xstrdup(text);
+}
+
+static int measure(struct profile *profile)
+{
+	time_t started = time(NULL);
+	struct result *result = &profile->result;
+	int status = series_measure(&profile->backend, &profile->options, result, &profile->outcome);
+	if (status != 0)
+		return status;
+	int wait_status = profile->outcome.wait_status;
+	result->exit_status = launch_shell_status(wait_status);
+	result->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
+	result->host = xstrdup(host_name());
+	result->rank = job_rank();
+	result->cpus = allowed_cpu_list();
+	result->started = utc_text(started);
+	return 0;
+}
+
+static bool casts_doubt_on_roof(const struct profile *profile)
+{
+	const struct point *point = &profile->result.total;
+	struct estimate seconds = point->counts.seconds;
+	bool by_other_caches = profile->options.caches.l1 && point->limiter != RESOURCE_FP;
+	return !by_other_caches && point->fraction_of_roof * seconds.value / seconds.high > recheck_fraction;
+}
+
+static void place(struct profile *profile)
+{
+	struct result *result = &profile->result;
+	// After Ctrl-C the user wants the report, not a wait for better roofs.
+	bool may_measure = !profile->options.machine_path && !profile->outcome.interrupted;
+	if (may_measure)
+		machine_roofs(profile->machine, point_roof_threads(&result->total.counts));
+	result_place(result, profile->roofs);
+	if (may_measure && casts_doubt_on_roof(profile) &&
+	    machine_recheck_roofs(profile->machine, result->total.roof_threads))
+		result_place(result, profile->roofs);
+}
+
+static int publish(struct profile *profile)
+{
+	struct reports *reports = &profile->options.reports;
+	// The program may have left its last line unfinished.
+	if (!reports->quiet && !reports->patterns[REPORT_TEXT])
+		fputc('\n', stderr);
+	reports_add_result(reports, &profile->result);
+	bool failed = reports_commit(reports) < 0;
+	return failed && profile->outcome.wait_status == 0 ? EXIT_RLPROF_ERROR : 0;
+}
+
+static int run_profile(struct profile *profile)
+{
+	int status = check(profile);
+	if (status == 0)
+		status = learn_machine(profile);
+	if (status == 0)
+		status = measure(profile);
+	if (status != 0)
+		return status;
+	place(profile);
+	return publish(profile);
+}
+
+int command_run(int argc, char **argv)
+{
+	struct profile profile = {0};
+	int status = run_options_parse(argc, argv, &profile.options);
+	if (!profile.options.command)
+		return status;
+	// The kernel puts the environment after the arguments. Libraries may have changed `environ` by now.
+	launch_init(argv + argc + 1);
+	status = run_profile(&profile);
+
+	result_release(&profile.result);
+	result_release(&profile.saved);
+	backend_release(&profile.backend);
+	reports_release(&profile.options.reports);
+	if (profile.machine)
+		machine_close(profile.machine);
+	if (status == 0)
+		launch_exit_like(profile.outcome.wait_status);
+	return status;
+}

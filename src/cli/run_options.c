@@ -1,0 +1,128 @@
+#include "cli/run_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cache_option.h"
+#include "cli/commands.h"
+#include "util/util.h"
+
+enum {
+	OPTION_BACKEND = FIRST_COMMAND_OPTION,
+	OPTION_CACHE,
+	OPTION_EVENTS,
+	OPTION_EXACT,
+	OPTION_MACHINE,
+	OPTION_REPEAT,
+	OPTION_VERSION,
+};
+
+enum { MOST_REPEATS = 10000 };
+
+static const struct option long_options[] = {
+	REPORT_OPTIONS,
+	{"backend", required_argument, NULL, OPTION_BACKEND},
+	{"cache", required_argument, NULL, OPTION_CACHE},
+	{"events", required_argument, NULL, OPTION_EVENTS},
+	{"exact", no_argument, NULL, OPTION_EXACT},
+	{"machine", required_argument, NULL, OPTION_MACHINE},
+	{"repeat", required_argument, NULL, OPTION_REPEAT},
+	{"help", no_argument, NULL, 'h'},
+	{"version", no_argument, NULL, OPTION_VERSION},
+	{0},
+};
+
+static const char usage[] = "Usage: rlprof [OPTIONS] [--] PROGRAM [ARGS...]\n"
+			    "Runs PROGRAM once, and tells on stderr whether memory or arithmetic limits "
+			    "it.\n\n" REPORT_OPTIONS_HELP
+			    "  --repeat N        run it N times, and report the median and its range\n"
+			    "  --exact           run it five times, for untouched time and unsampled counts\n"
+			    "  --backend NAME    count with auto (the default), pmu or instrument\n"
+			    "  --cache L1,L2,L3  simulate these caches, such as 32K,1M,32M, not the host's\n"
+			    "  --machine FILE    use the roofs saved in FILE\n"
+			    "  --events DIR      read more event tables (*.json) from DIR\n"
+			    "  --help, --version\n\n"
+			    "Other commands, each with its own --help:\n";
+
+static int parse_backend(const char *text, enum backend_choice *backend)
+{
+	static const char *const names[] = {"auto", "pmu", "instrument"};
+	for (enum backend_choice choice = 0; choice < ARRAY_LENGTH(names); choice++) {
+		if (strcasecmp(text, names[choice]) == 0) {
+			*backend = choice;
+			return 0;
+		}
+	}
+	print_error("--backend '%s' is unknown; choose auto, pmu or instrument", text);
+	return -1;
+}
+
+static int parse_repeat(const char *text, int *repeat)
+{
+	char *end;
+	long count = strtol(text, &end, 10);
+	if (*end || count < 1 || count > MOST_REPEATS) {
+		print_error("--repeat '%s' is not a number of runs; give one from 1 to %d", text,
+			    MOST_REPEATS);
+		return -1;
+	}
+	*repeat = (int)count;
+	return 0;
+}
+
+static int take_option(struct run_options *options, int option, const char *value)
+{
+	switch (option) {
+	case OPTION_BACKEND:
+		return parse_backend(value, &options->backend);
+	case OPTION_CACHE:
+		return parse_cache_sizes(value, &options->caches);
+	case OPTION_REPEAT:
+		return parse_repeat(value, &options->repeat);
+	case OPTION_EVENTS:
+		options->events_directory = value;
+		return 0;
+	case OPTION_EXACT:
+		options->exact = true;
+		return 0;
+	case OPTION_MACHINE:
+		options->machine_path = value;
+		return 0;
+	default:
+		return reports_take_option(&options->reports, option, value) ? 0 : -1;
+	}
+}
+
+int run_options_parse(int argc, char **argv, struct run_options *options)
+{
+	*options = (struct run_options){.repeat = 1};
+	for (int option; (option = next_leading_option(argc, argv, long_options)) != -1;) {
+		if (option == 'h') {
+			fputs(usage, stdout);
+			print_commands();
+			return 0;
+		}
+		if (option == OPTION_VERSION) {
+			puts("rlprof " RLPROF_VERSION);
+			return 0;
+		}
+		if (take_option(options, option, optarg) < 0)
+			return EXIT_RLPROF_ERROR;
+	}
+	if (optind >= argc) {
+		print_error("no program to run; write 'rlprof PROGRAM [ARGS...]', or see 'rlprof --help'");
+		return EXIT_RLPROF_ERROR;
+	}
+	if (strcmp(argv[optind - 1], "--") != 0 && is_command(argv[optind])) {
+		print_error("options go after '%s'; to run a program of that name, put -- before it",
+			    argv[optind]);
+		return EXIT_RLPROF_ERROR;
+	}
+	if (options->caches.l1 && options->backend == BACKEND_PMU) {
+		print_error("the PMU counts the real caches, and cannot simulate --cache; drop one of the "
+			    "options");
+		return EXIT_RLPROF_ERROR;
+	}
+	options->command = argv + optind;
+	return 0;
+}

@@ -1,0 +1,22 @@
+// The command line of `rlprof [OPTIONS] PROGRAM [ARGS...]`.
+#pragma once
+
+#include <stdbool.h>
+
+#include "cli/reports.h"
+#include "model/counts.h"
+
+enum backend_choice { BACKEND_AUTO, BACKEND_PMU, BACKEND_INSTRUMENT };
+
+struct run_options {
+	char **command;
+	struct reports reports;
+	enum backend_choice backend;
+	struct cache_sizes caches; // all 0 for the host's
+	const char *machine_path, *events_directory;
+	int repeat;
+	bool exact;
+};
+
+// Leaves `command` NULL if there is nothing to run, and then returns the exit status.
+int run_options_parse(int argc, char **argv, struct run_options *options);
