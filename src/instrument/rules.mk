@@ -1,0 +1,32 @@
+# The runtime is a freestanding program of its own, built into rlprof. build/rlprof-runtime keeps its symbols.
+
+ifeq ($(ARCH),x86_64)
+SOURCES := $(filter-out src/instrument/unavailable.c,$(SOURCES)) src/instrument/runtime/exec_plan.c
+EXTRA_OBJECTS += $(BUILD)/src/instrument/runtime_image.o
+NEEDED_HEADERS += Zydis/Zydis.h:libzydis-dev Zycore/Types.h:libzycore-dev
+LDLIBS += -lZydis -ldl
+
+RUNTIME_SOURCES := $(wildcard $(addprefix src/instrument/runtime/,*.c x86/*.c x86/*.S))
+RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%=$(BUILD)/runtime/%.o)
+# CFLAGS are left out: sanitizers, hardening and -march all assume what the runtime does not have. It must
+# not touch the program's floating-point state, nor turn its own memcpy into a call to memcpy.
+RUNTIME_FLAGS := -O2 -g -fPIE -ffreestanding -fvisibility=hidden -mgeneral-regs-only -fno-stack-protector \
+	-fno-strict-aliasing -fcf-protection=none -fno-asynchronous-unwind-tables -U_FORTIFY_SOURCE -DZYDIS_STATIC_BUILD
+
+$(BUILD)/runtime/%.o: % | $(BUILD)/headers-found
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(RUNTIME_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/rlprof-runtime: $(RUNTIME_OBJECTS)
+	$(CC) -static-pie -nostdlib -Wl,-z,noexecstack -o $@ $^
+
+$(BUILD)/src/instrument/runtime_image.o: src/instrument/runtime_image.S $(BUILD)/rlprof-runtime
+	@mkdir -p $(@D)
+	strip -o $(@:.o=.bin) $(BUILD)/rlprof-runtime
+	$(CC) -DRUNTIME_IMAGE='"$(@:.o=.bin)"' -c -o $@ $<
+
+-include $(RUNTIME_OBJECTS:.o=.d)
+else
+SOURCES := $(filter-out src/instrument/%,$(SOURCES)) src/instrument/unavailable.c
+UNIT_TEST_SOURCES := $(filter-out tests/unit/test_instrument%,$(UNIT_TEST_SOURCES))
+endif

@@ -1,0 +1,231 @@
+#include "instrument/runtime/blocks.h"
+
+#include "instrument/runtime/base.h"
+#include "instrument/runtime/code_cache.h"
+#include "instrument/runtime/process.h"
+#include "instrument/runtime/regions.h"
+#include "instrument/runtime/x86/guard.h"
+
+enum { BUCKETS = 1 << 16, PAGE_BUCKETS = 1 << 12, ID_MARGIN = 1024 };
+
+static uint32_t buckets[BUCKETS], page_buckets[PAGE_BUCKETS];
+
+// Translating a block follows decoding it, so the last listing is kept.
+static struct listing listing;
+static const struct block *listed_block;
+
+static uint32_t *bucket_for(uintptr_t pc)
+{
+	return &buckets[(pc >> 2) % BUCKETS];
+}
+
+static uint32_t *page_bucket_for(uintptr_t address)
+{
+	return &page_buckets[address / PAGE_BYTES % PAGE_BUCKETS];
+}
+
+static struct block *block_at(const uint32_t *link)
+{
+	uint32_t offset = __atomic_load_n(link, __ATOMIC_ACQUIRE);
+	return offset ? arena_object(offset) : NULL;
+}
+
+// The link to the newest block at `pc`, dropped or not. For a remainder, `end` must match too.
+static uint32_t *find_link(uintptr_t pc, uintptr_t remainder_end)
+{
+	uint32_t *link = bucket_for(pc);
+	for (struct block *block; (block = block_at(link)); link = &block->next_in_bucket)
+		if (block->pc == pc &&
+		    (block->is_remainder ? block_end(block) == remainder_end : !remainder_end))
+			break;
+	return link;
+}
+
+struct block *block_find(uintptr_t pc)
+{
+	for (struct block *block = block_at(bucket_for(pc)); block; block = block_at(&block->next_in_bucket))
+		if (block->pc == pc && !block->is_remainder)
+			return block->is_dropped ? NULL : block;
+	return NULL;
+}
+
+// Code that a JIT writes again usually does the same work. It keeps its record, so that records last.
+static void assign_record(struct block *block, const struct tally *tally, const struct block *predecessor)
+{
+	if (predecessor && !memcmp(&process.data->blocks[predecessor->id].tally, tally, sizeof(*tally))) {
+		block->id = predecessor->id;
+		memcpy(block->counters, predecessor->counters, sizeof(block->counters));
+		return;
+	}
+	block->id = process.record->block_count;
+	process.data->blocks[block->id] = (struct block_record){.address = block->pc, .tally = *tally};
+	__atomic_store_n(&process.record->block_count, block->id + 1, __ATOMIC_RELEASE);
+}
+
+static void describe_from_listing(struct block *block)
+{
+	const struct instruction *last = listing_last(&listing);
+	block->pc = listing.pc;
+	block->length = listing.length;
+	block->instruction_count = listing.count;
+	block->flow = last->shape->flow;
+	block->target_distance = (int32_t)instruction_immediate(last);
+	block->dead_flags = listing_dead_flags(&listing, 0);
+	block->repeats = last->shape->units == UNITS_REPEAT || last->shape->units == UNITS_REPEAT_UNTIL;
+	for (int i = 0; i < listing.count; i++)
+		block->pauses |= listing.instructions[i].shape->is_pause;
+	if (block->is_volatile)
+		block->checksum = guard_checksum(CHECKSUM_SEED, &listing);
+}
+
+// Makes a block of the current listing, in place of the dropped one at `link`, if any.
+static struct block *add_block(uint32_t *link, bool is_volatile, bool is_remainder)
+{
+	const struct block *predecessor = block_at(link);
+	struct block *block = arena_allocate(sizeof(*block));
+	block->is_volatile = is_volatile;
+	block->is_remainder = is_remainder;
+	block->was_rewritten = predecessor && predecessor->is_volatile;
+	describe_from_listing(block);
+	assign_record(block, &listing.tally, predecessor);
+	if (listing_last(&listing)->shape->units && !is_remainder) {
+		block->units = arena_allocate(sizeof(*block));
+		block->units->pc = listing_last(&listing)->pc;
+		assign_record(block->units, &listing.unit_tally, predecessor ? predecessor->units : NULL);
+	}
+	listed_block = block;
+
+	block->next_in_page = *page_bucket_for(block->pc);
+	*page_bucket_for(block->pc) = arena_offset(block);
+	block->next_in_bucket = predecessor ? predecessor->next_in_bucket : 0;
+	__atomic_store_n(link, arena_offset(block), __ATOMIC_RELEASE);
+	return block;
+}
+
+static enum decode_status read_listing(uintptr_t pc, uintptr_t end, bool is_volatile)
+{
+	listed_block = NULL;
+	return listing_read(&listing, pc, end, is_volatile);
+}
+
+struct block *block_get(uintptr_t pc, enum block_failure *failure)
+{
+	uint32_t *link = find_link(pc, 0);
+	struct block *block = block_at(link);
+	if (block && !block->is_dropped)
+		return block;
+	struct code_range range;
+	enum decode_status status = DECODE_TRUNCATED;
+	if (regions_find_code(pc, &range))
+		status = read_listing(pc, range.end, range.is_volatile);
+	if (status == DECODE_OK)
+		return add_block(link, range.is_volatile, false);
+	*failure = status == DECODE_UNKNOWN ? BLOCK_UNKNOWN_INSTRUCTION : BLOCK_NOT_CODE;
+	return NULL;
+}
+
+const struct listing *block_listing(const struct block *block)
+{
+	if (block->is_dropped)
+		return NULL;
+	if (block == listed_block)
+		return &listing;
+	if (read_listing(block->pc, block_end(block), block->is_volatile) != DECODE_OK ||
+	    listing.length != block->length || listing_last(&listing)->shape->flow != block->flow ||
+	    (block->is_volatile && guard_checksum(CHECKSUM_SEED, &listing) != block->checksum))
+		return NULL;
+	listed_block = block;
+	return &listing;
+}
+
+struct block *block_remainder(struct block *block, int offset)
+{
+	if (offset == 0)
+		return block;
+	uint32_t *link = find_link(block->pc + offset, block_end(block));
+	struct block *remainder = block_at(link);
+	if (remainder && !remainder->is_dropped)
+		return remainder;
+	if (block->is_dropped || blocks_nearly_exhausted() || arena_nearly_full() ||
+	    read_listing(block->pc + offset, block_end(block), false) != DECODE_OK ||
+	    listing.length != block->length - offset)
+		return NULL;
+	return add_block(link, false, true);
+}
+
+static uint32_t add_counter(const struct block *block, enum version version, bool includes_previous)
+{
+	uint32_t counter = MAX(process.record->counter_count, 1u);
+	process.data->counters[counter] = (struct counter_record){block->id, version, includes_previous};
+	__atomic_store_n(&process.record->counter_count, counter + 1, __ATOMIC_RELEASE);
+	return counter;
+}
+
+uint32_t block_counter(struct block *block, enum version version)
+{
+	if (!block->counters[version])
+		block->counters[version] = add_counter(block, version, false);
+	return block->counters[version];
+}
+
+uint32_t blocks_path_counters(struct block *const steps[], int count)
+{
+	uint32_t first = add_counter(steps[0], VERSION_FAST, false);
+	for (int step = 1; step < count; step++)
+		add_counter(steps[step], VERSION_FAST, true);
+	return first;
+}
+
+bool blocks_nearly_exhausted(void)
+{
+	return process.record->block_count > MAX_BLOCKS - ID_MARGIN ||
+	       process.record->counter_count > MAX_COUNTERS - ID_MARGIN;
+}
+
+void block_add_dependent(struct block *block, struct fragment *path)
+{
+	if (block->dependents && block->dependents->fragment == path)
+		return;
+	struct fragment_list *node = arena_allocate(sizeof(*node));
+	*node = (struct fragment_list){path, block->dependents};
+	block->dependents = node;
+}
+
+static void block_drop(struct block *block)
+{
+	block->is_dropped = true;
+	for (int version = 0; version < VERSION_COUNT; version++)
+		if (block->fragments[version])
+			fragment_retire(block->fragments[version]);
+	for (const struct fragment_list *node = block->dependents; node; node = node->next)
+		fragment_retire(node->fragment);
+	block->dependents = NULL;
+}
+
+void blocks_drop_changed(struct block *const blocks[], int count)
+{
+	listed_block = NULL;
+	for (int i = 0; i < count; i++)
+		if (!block_listing(blocks[i]))
+			block_drop(blocks[i]);
+}
+
+static void drop_from_page_bucket(uint32_t *link, uintptr_t start, uintptr_t end)
+{
+	for (struct block *block; (block = block_at(link));) {
+		if (block->pc < end && block_end(block) > start)
+			block_drop(block);
+		if (block->is_dropped)
+			*link = block->next_in_page;
+		else
+			link = &block->next_in_page;
+	}
+}
+
+void blocks_drop_range(uintptr_t start, uintptr_t end)
+{
+	// A block that starts on the page before may reach in.
+	uintptr_t pages = MIN((end - start) / PAGE_BYTES + 1, (uintptr_t)PAGE_BUCKETS);
+	for (uintptr_t page = 0; page < pages; page++)
+		drop_from_page_bucket(page_bucket_for(start + (page - 1) * PAGE_BYTES), start, end);
+}

@@ -1,0 +1,96 @@
+// Translated code, in fragments. Code is never freed, so a thread that is inside a fragment when it is
+// retired runs on to its next exit. Hold the lock, except for fragment_at() and code_cache_holds().
+#pragma once
+
+#include "instrument/runtime/blocks.h"
+
+enum fragment_kind {
+	FRAGMENT_COLD,    // one block, fast, until it turns out to be hot
+	FRAGMENT_PATH,    // a likely sequence of blocks, fast, with one count for the whole
+	FRAGMENT_TRACED,  // one block that records its addresses
+	FRAGMENT_LANDING, // lets indirect branches into a cold or traced fragment
+};
+
+enum mark_flags {
+	MARK_COPIED = 1 << 0,        // code and program addresses advance together from here
+	MARK_INSERTED = 1 << 1,      // time spent here is not the program's
+	MARK_COUNTED = 1 << 2,       // this run of the fragment has been counted
+	MARK_UNITS_COUNTED = 1 << 3, // and the units of an instruction that has not finished
+	MARK_AT_TARGET = 1 << 4,     // the block's direct branch has been taken
+	MARK_PC_IN_R11 = 1 << 5,     // its indirect branch has been taken
+};
+
+// How to recover the program's state from any instruction between here and the next mark.
+struct mark {
+	uint16_t code_offset;
+	uint16_t pc_offset; // from the start of the block
+	uint16_t spilled;   // the registers whose values are in cpu.spills
+	uint8_t step;       // which block of the fragment
+	uint8_t flags;
+};
+
+enum exit_reason {
+	EXIT_LINK,
+	EXIT_SYSCALL,
+	EXIT_HOT,
+	EXIT_BUFFER_FULL,
+	EXIT_CODE_CHANGED,
+	EXIT_TILE_CONFIG,
+	EXIT_USES_GS,
+	EXIT_UNSUPPORTED
+};
+
+// A way out of a fragment: a jump to a stub that enters the runtime, until it is linked to its target.
+struct exit {
+	uintptr_t pc;
+	uint32_t jump; // where its 32-bit displacement is in the cache
+	uint32_t stub;
+	uint32_t next_incoming; // arena offset
+	uint8_t reason, version;
+	bool is_linked;
+};
+
+struct fragment {
+	uint8_t *start;
+	uint8_t *landing;       // NULL until there is one
+	uint32_t incoming;      // arena offset of the first exit that is linked here
+	uint32_t first_counter; // step n has first_counter + n
+	uint16_t entry_offset, size, mark_count;
+	uint8_t step_count, kind;
+	bool is_retired, is_in_lookup, spins, loops;
+	struct block *steps[]; // then the marks
+};
+
+static inline uint8_t *fragment_entry(const struct fragment *fragment)
+{
+	return fragment->start + fragment->entry_offset;
+}
+
+static inline struct mark *fragment_marks(const struct fragment *fragment)
+{
+	return (struct mark *)(fragment->steps + fragment->step_count);
+}
+
+static inline enum version fragment_version(const struct fragment *fragment)
+{
+	return fragment->kind == FRAGMENT_TRACED ? VERSION_TRACED : VERSION_FAST;
+}
+
+enum { MAX_FRAGMENT_BYTES = 60000 };
+
+bool code_cache_init(void);
+bool code_cache_nearly_full(void);
+size_t code_cache_used(void);
+bool code_cache_holds(uintptr_t address);
+uint32_t code_cache_offset(const uint8_t *code);
+uint8_t *code_cache_address(uint32_t offset);
+// Where the next fragment may start.
+uint8_t *code_cache_end(void);
+void code_cache_add(struct fragment *fragment, const uint8_t *code);
+
+struct fragment *fragment_at(uintptr_t address);
+const struct mark *fragment_mark_at(const struct fragment *fragment, uintptr_t address);
+
+void fragment_link(struct exit *exit, struct fragment *target);
+// Cuts every way into the fragment.
+void fragment_retire(struct fragment *fragment);

@@ -1,0 +1,158 @@
+// Decides what a thread does after it has left translated code, and where it goes back in.
+#include "instrument/runtime/dispatch.h"
+
+#include "instrument/runtime/base.h"
+#include "instrument/runtime/native.h"
+#include "instrument/runtime/paths.h"
+#include "instrument/runtime/regions.h"
+#include "instrument/runtime/syscalls.h"
+#include "instrument/runtime/thread.h"
+#include "instrument/runtime/x86/lookup.h"
+#include "instrument/runtime/x86/translate.h"
+
+#define VSYSCALL_PAGE 0xffffffffff600000ul
+
+static bool is_out_of_room(void)
+{
+	return code_cache_nearly_full() || arena_nearly_full() || blocks_nearly_exhausted() ||
+	       regions_overflowed();
+}
+
+static struct fragment *fragment_of(const struct exit *exit)
+{
+	return fragment_at((uintptr_t)code_cache_address(exit->stub));
+}
+
+static void promote(struct thread *thread, const struct exit *exit)
+{
+	struct fragment *cold = fragment_of(exit);
+	runtime_lock();
+	if (is_out_of_room()) {
+		fragment_retire(cold);
+	} else if (!cold->is_retired) {
+		struct block *steps[MAX_STEPS];
+		struct path_choice choice = path_choose(steps, cold->steps[0], thread_counters(thread));
+		struct fragment *path = translate(FRAGMENT_PATH, steps, choice.step_count);
+		if (path)
+			path->loops = choice.loops;
+	}
+	runtime_unlock();
+}
+
+static void forget_changed_code(const struct exit *exit)
+{
+	struct fragment *fragment = fragment_of(exit);
+	runtime_lock();
+	fragment_retire(fragment);
+	blocks_drop_changed(fragment->steps, fragment->step_count);
+	runtime_unlock();
+}
+
+static void handle_exit(struct thread *thread, const struct exit *exit)
+{
+	thread->cpu.pc = exit->pc;
+	switch ((enum exit_reason)exit->reason) {
+	case EXIT_LINK:
+		break;
+	case EXIT_SYSCALL:
+		thread->syscall_stub = (uintptr_t)code_cache_address(exit->stub);
+		syscall_handle(thread);
+		break;
+	case EXIT_HOT:
+		promote(thread, exit);
+		break;
+	case EXIT_BUFFER_FULL:
+		address_buffer_drain(thread);
+		break;
+	case EXIT_CODE_CHANGED:
+		forget_changed_code(exit);
+		break;
+	case EXIT_TILE_CONFIG:
+		cpu_read_tile_config(&thread->cpu);
+		break;
+	case EXIT_USES_GS:
+		leave_translator(thread, ESCAPE_SEGMENT);
+		break;
+	case EXIT_UNSUPPORTED:
+		leave_translator(thread, ESCAPE_INSTRUCTION);
+		break;
+	}
+}
+
+// Returns NULL with `escape` left at ESCAPE_NONE where `pc` holds no code. Hold the lock.
+static struct fragment *find_or_translate(uintptr_t pc, enum version version, enum escape_reason *escape)
+{
+	for (;;) {
+		if (is_out_of_room()) {
+			*escape = ESCAPE_LIMIT;
+			return NULL;
+		}
+		enum block_failure failure;
+		struct block *block = block_get(pc, &failure);
+		if (!block) {
+			*escape = failure == BLOCK_UNKNOWN_INSTRUCTION || pc >= VSYSCALL_PAGE
+					  ? ESCAPE_INSTRUCTION
+					  : ESCAPE_NONE;
+			return NULL;
+		}
+		struct fragment *fragment = block->fragments[version];
+		if (!fragment)
+			fragment = translate(version == VERSION_FAST ? FRAGMENT_COLD : FRAGMENT_TRACED,
+					     &block, 1);
+		if (fragment)
+			return fragment;
+	}
+}
+
+// `link` is the exit to link to the fragment, if any; `looked_up` says to let indirect branches find it.
+static struct fragment *next_fragment(struct thread *thread, struct exit *link, bool looked_up)
+{
+	// After a system call there is nothing to change, and threads should not queue for the lock.
+	const struct block *block = link || looked_up ? NULL : block_find(thread->cpu.pc);
+	struct fragment *fragment =
+		block ? __atomic_load_n(&block->fragments[thread->version], __ATOMIC_ACQUIRE) : NULL;
+	if (fragment)
+		return fragment;
+
+	enum escape_reason escape = ESCAPE_NONE;
+	runtime_lock();
+	fragment = find_or_translate(thread->cpu.pc, thread->version, &escape);
+	if (fragment && link && link->version == thread->version)
+		fragment_link(link, fragment);
+	if (fragment && looked_up)
+		lookup_add(fragment);
+	runtime_unlock();
+	if (escape != ESCAPE_NONE)
+		leave_translator(thread, escape);
+	return fragment;
+}
+
+static void release_held_signal(struct thread *thread)
+{
+	struct thread_signals *signals = &thread->signals;
+	if (!signals->holds_tick_signal || signals->blocks_tick_signal || thread->cpu.signal_waiting)
+		return;
+	signals->holds_tick_signal = false;
+	signals_queue_to_self(&signals->held);
+}
+
+uintptr_t dispatch(struct thread *thread)
+{
+	sampler_enter_runtime(thread);
+	bool looked_up = thread->cpu.exit == LOOKUP_EXIT;
+	struct exit *exit = thread->cpu.exit && !looked_up ? arena_object(thread->cpu.exit) : NULL;
+	thread->cpu.exit = 0;
+	if (exit)
+		handle_exit(thread, exit);
+	release_held_signal(thread);
+	enum version version = window_version();
+	if (version != thread->version)
+		sampler_switch_version(thread, version);
+
+	const struct fragment *fragment =
+		next_fragment(thread, exit && exit->reason == EXIT_LINK ? exit : NULL, looked_up);
+	if (thread->signals.group->is_native)
+		go_native(thread);
+	sampler_leave_runtime(thread);
+	return fragment ? (uintptr_t)fragment_entry(fragment) : thread->cpu.pc;
+}

@@ -1,0 +1,91 @@
+#include "instrument/runtime/mappings.h"
+
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/shm.h>
+
+#include "instrument/runtime/base.h"
+#include "instrument/runtime/regions.h"
+#include "instrument/runtime/syscalls.h"
+
+enum { MAX_STACK_BYTES = 1 << 30 };
+
+void mappings_note_executable_stack(uintptr_t top)
+{
+	struct rlimit limit = {0};
+	sys(SYS_getrlimit, RLIMIT_STACK, &limit);
+	uintptr_t bytes = align_up(MIN(limit.rlim_cur, (rlim_t)MAX_STACK_BYTES), PAGE_BYTES);
+	regions_protected(top - bytes, bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
+}
+
+static void note_protection(const uint64_t arguments[6])
+{
+	int protection = (int)arguments[2];
+	if ((protection & PROT_GROWSDOWN) && (protection & PROT_EXEC))
+		mappings_note_executable_stack(arguments[0] + align_up(arguments[1], PAGE_BYTES));
+	else
+		regions_protected(arguments[0], arguments[1], protection);
+}
+
+static void note_segment(uintptr_t address, const uint64_t arguments[6])
+{
+	struct shmid_ds segment = {0};
+	sys(SYS_shmctl, arguments[0], IPC_STAT, &segment);
+	regions_mapped(address, segment.shm_segsz,
+		       PROT_READ | PROT_WRITE | (arguments[2] & SHM_EXEC ? PROT_EXEC : 0), true);
+}
+
+// Code is forgotten before its memory goes: after that, another thread may map new code at the address.
+static void forget_before(long number, const uint64_t arguments[6])
+{
+	if (number == SYS_munmap && arguments[0] % PAGE_BYTES == 0 &&
+	    arguments[0] + arguments[1] > arguments[0])
+		regions_unmapped(arguments[0], arguments[1]);
+	else if (number == SYS_shmdt)
+		regions_unmapped(arguments[0], regions_end_of(arguments[0]) - arguments[0]);
+}
+
+static void note_after(long number, const uint64_t arguments[6], uintptr_t result)
+{
+	switch (number) {
+	case SYS_mmap:
+		regions_mapped(result, arguments[1], (int)arguments[2], arguments[3] & MAP_SHARED);
+		break;
+	case SYS_mremap:
+		regions_moved(arguments[0], arguments[1], result, arguments[2]);
+		break;
+	case SYS_mprotect:
+	case SYS_pkey_mprotect:
+		note_protection(arguments);
+		break;
+	case SYS_madvise:
+		if (arguments[2] == MADV_DONTNEED)
+			regions_discarded(arguments[0], arguments[1]);
+		break;
+	case SYS_shmat:
+		note_segment(result, arguments);
+		break;
+	default:
+		break;
+	}
+}
+
+long emulate_mapping(struct thread *thread, long number, uint64_t arguments[6])
+{
+	bool sets_protection = number == SYS_mmap || number == SYS_mprotect || number == SYS_pkey_mprotect;
+	if (sets_protection && (arguments[2] & PROT_EXEC))
+		arguments[2] |= PROT_READ; // the translator has to read all code
+	if (number == SYS_munmap || number == SYS_shmdt) {
+		runtime_lock();
+		forget_before(number, arguments);
+		runtime_unlock();
+		return syscall_pass(thread, number, arguments);
+	}
+	long result = syscall_pass(thread, number, arguments);
+	if (!sys_failed(result)) {
+		runtime_lock();
+		note_after(number, arguments, result);
+		runtime_unlock();
+	}
+	return result;
+}

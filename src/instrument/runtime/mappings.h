@@ -1,0 +1,10 @@
+// System calls that change what is mapped, and so what is code.
+#pragma once
+
+#include <stdint.h>
+
+struct thread;
+
+long emulate_mapping(struct thread *thread, long number, uint64_t arguments[6]);
+// Records that the main stack, from `top` down, is executable.
+void mappings_note_executable_stack(uintptr_t top);

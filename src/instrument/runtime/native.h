@@ -1,0 +1,10 @@
+// The way out for what cannot be translated: the process goes on natively, and is reported as uncounted.
+#pragma once
+
+#include "instrument/shared.h"
+
+struct thread;
+
+// Each thread of the process leaves when it next enters the dispatcher.
+void leave_translator(struct thread *thread, enum escape_reason reason);
+_Noreturn void go_native(struct thread *thread);

@@ -1,0 +1,162 @@
+#include "instrument/runtime/process.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "instrument/runtime/base.h"
+
+struct process process;
+
+#define DATA_BYTES align_up(sizeof(struct process_data), PAGE_BYTES)
+
+uint64_t session_now(void)
+{
+	int64_t cycles = (int64_t)(read_cycles() - process.session->start_cycles);
+	return session_cycles_to_ns(process.session, MAX(cycles, 0));
+}
+
+// The program owns the descriptor table, so the runtime keeps no descriptor. It reaches other parts of the
+// session file by duplicating a mapping that it has, and moving that to the offset.
+static void *map_shared(void *address, uint64_t offset, size_t bytes)
+{
+	long mapped = sys(SYS_mremap, process.session, 0, bytes,
+			  MREMAP_MAYMOVE | (address ? MREMAP_FIXED : 0), address);
+	if (sys_failed(mapped))
+		return NULL;
+	if (sys(SYS_remap_file_pages, mapped, bytes, 0, offset / PAGE_BYTES, MAP_NONBLOCK) < 0) {
+		sys(SYS_munmap, mapped, bytes);
+		return NULL;
+	}
+	sys(SYS_madvise, mapped, bytes, MADV_DONTDUMP);
+	return (void *)mapped;
+}
+
+static int claim_slot(void)
+{
+	struct session *session = process.session;
+	for (uint32_t slot = 1; slot < MAX_PROCESSES && !session->host_gone; slot++) {
+		uint32_t *state = &session->processes[slot].state;
+		if (*state != SLOT_FREE || !__sync_bool_compare_and_swap(state, SLOT_FREE, SLOT_LIVE))
+			continue;
+		for (uint32_t used; (used = __atomic_load_n(&session->slots_used, __ATOMIC_RELAXED)) <= slot;)
+			__sync_bool_compare_and_swap(&session->slots_used, used, slot + 1);
+		return (int)slot;
+	}
+	return 0;
+}
+
+static void become_new_address_space(void)
+{
+	process.address_space = __atomic_add_fetch(&process.session->address_spaces, 1, __ATOMIC_RELAXED);
+	if (!process.has_foreign_pids)
+		process.record->pid = (int32_t)sys(SYS_getpid);
+}
+
+bool process_attach(int session_fd, int replaced_slot, const char *name)
+{
+	long mapped =
+		sys(SYS_mmap, 0, sizeof(struct session), PROT_READ | PROT_WRITE, MAP_SHARED, session_fd);
+	if (sys_failed(mapped))
+		return false;
+	struct session *session = process.session = (struct session *)mapped;
+	if (replaced_slot)
+		__atomic_store_n(&session->processes[replaced_slot].state, SLOT_ENDED, __ATOMIC_RELEASE);
+	process.slot = claim_slot();
+	if (!process.slot)
+		return false;
+
+	struct stat pids = {0};
+	process.has_foreign_pids =
+		sys(SYS_stat, "/proc/self/ns/pid", &pids) == 0 && pids.st_ino != session->pid_namespace;
+	process.record = &session->processes[process.slot];
+	memcpy(process.record->name, name, MIN(strlen(name), NAME_BYTES - 1u));
+	process.record->block_count = NO_BLOCK + 1;
+	become_new_address_space();
+	process.last_caches =
+		map_shared(NULL, LAST_CACHES_OFFSET,
+			   last_cache_lines(session) * session->last_cache_count * sizeof(uint64_t));
+	process.data = map_shared(NULL, process.slot * SLOT_BYTES, DATA_BYTES);
+	return process.last_caches && process.data;
+}
+
+bool process_map_counters(void *address, uint32_t thread_index)
+{
+	if (!process.slot)
+		return !sys_failed(sys(SYS_mmap, address, THREAD_COUNTER_BYTES, PROT_READ | PROT_WRITE,
+				       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1));
+	uint64_t offset = process.slot * SLOT_BYTES + THREADS_OFFSET + thread_index * THREAD_COUNTER_BYTES;
+	return map_shared(address, offset, THREAD_COUNTER_BYTES);
+}
+
+bool process_prepare_fork(struct fork_slot *child)
+{
+	static struct process_record private_record;
+	child->slot = claim_slot();
+	if (child->slot) {
+		child->record = &process.session->processes[child->slot];
+		child->data = map_shared(NULL, child->slot * SLOT_BYTES, DATA_BYTES);
+	} else {
+		child->record = &private_record;
+		child->data = reserve_memory(DATA_BYTES, PROT_READ | PROT_WRITE);
+	}
+	if (!child->data) {
+		child->record->state = SLOT_ENDED;
+		return false;
+	}
+
+	const struct process_record *parent = process.record;
+	for (uint32_t block = 0; block < parent->block_count; block++) {
+		child->data->blocks[block] = process.data->blocks[block];
+		child->data->blocks[block].statistics = 0;
+	}
+	memcpy(child->data->counters, process.data->counters,
+	       parent->counter_count * sizeof(struct counter_record));
+	memmove(child->record->name, parent->name, NAME_BYTES);
+	child->record->block_count = parent->block_count;
+	child->record->counter_count = parent->counter_count;
+	return true;
+}
+
+void process_forked_parent(const struct fork_slot *child, long pid)
+{
+	sys(SYS_munmap, child->data, DATA_BYTES);
+	if (pid < 0)
+		child->record->state = SLOT_ENDED;
+}
+
+void process_forked_child(const struct fork_slot *child)
+{
+	sys(SYS_munmap, process.data, DATA_BYTES);
+	process.slot = child->slot;
+	process.record = child->record;
+	process.data = child->data;
+	become_new_address_space();
+	if (!child->slot)
+		session_note_escape(process.session, ESCAPE_LIMIT, process.record->name);
+}
+
+int process_reopen_session(void)
+{
+	const struct session *session = process.session;
+	// Look before opening: if rlprof was killed, its pid may be another process's by now.
+	struct stat status = {0};
+	if (session->host_gone || sys(SYS_stat, session->host_path, &status) < 0 ||
+	    status.st_dev != session->device || status.st_ino != session->inode)
+		return -1;
+	long fd = sys(SYS_open, session->host_path, O_RDWR);
+	return fd < 0 ? -1 : (int)fd;
+}
+
+struct block_statistics *process_statistics(uint32_t block_id)
+{
+	uint32_t *index = &process.data->blocks[block_id].statistics;
+	if (!*index) {
+		if (process.record->statistics_count >= MAX_STATISTICS - MAX_THREADS)
+			return NULL;
+		// The loser of a race wastes one entry.
+		__sync_bool_compare_and_swap(
+			index, 0, __atomic_add_fetch(&process.record->statistics_count, 1, __ATOMIC_RELAXED));
+	}
+	return &process.data->statistics[*index];
+}

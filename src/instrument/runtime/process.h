@@ -1,0 +1,40 @@
+// This address space, and its slot in the session file.
+#pragma once
+
+#include <limits.h>
+
+#include "instrument/shared.h"
+
+struct process {
+	struct session *session;
+	uint64_t *last_caches;
+	int slot; // 0 if none was free: the counts then go to private memory, and are lost
+	struct process_record *record;
+	struct process_data *data;
+	uint32_t address_space; // tells its lines from others' in the last cache
+	bool has_foreign_pids;  // in a PID namespace of its own, a pid means nothing to rlprof
+	char executable[PATH_MAX];
+};
+
+extern struct process process;
+
+bool process_attach(int session_fd, int replaced_slot, const char *name);
+bool process_map_counters(void *address, uint32_t thread_index);
+
+// The parent prepares the child's slot: it may be gone before the child could copy from it.
+struct fork_slot {
+	int slot;
+	struct process_record *record;
+	struct process_data *data;
+};
+bool process_prepare_fork(struct fork_slot *child);
+void process_forked_parent(const struct fork_slot *child, long pid);
+void process_forked_child(const struct fork_slot *child);
+
+// A new descriptor for the session file, or -1 if rlprof is gone or out of reach.
+int process_reopen_session(void);
+
+// What sampling has seen of a block, or NULL at the limit.
+struct block_statistics *process_statistics(uint32_t block_id);
+
+uint64_t session_now(void);

@@ -1,0 +1,181 @@
+#include "instrument/runtime/sampler.h"
+
+#include <signal.h>
+#include <time.h>
+
+#include "instrument/runtime/base.h"
+#include "instrument/runtime/blocks.h"
+#include "instrument/runtime/code_cache.h"
+#include "instrument/runtime/process.h"
+#include "instrument/runtime/thread.h"
+
+enum {
+	TICK_NS = 1000000,
+	HOT_NS = 1500000,
+	CROSSING_CYCLES = 120, // into the runtime and out again, outside the bracket
+	MAX_SPREAD_SLICES = 256,
+};
+#define WALL_TIMER_UNTIL_NS 4000000000ul
+
+static uint64_t cpu_ns(void)
+{
+	struct timespec time = {0};
+	sys(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+	return time.tv_sec * 1000000000ul + time.tv_nsec;
+}
+
+static int create_timer(int clock)
+{
+	struct sigevent event = {.sigev_value.sival_int = TICK_COOKIE,
+				 .sigev_signo = TICK_SIGNAL,
+				 .sigev_notify = SIGEV_THREAD_ID};
+	event._sigev_un._tid = (int)sys(SYS_gettid);
+	int id = 0;
+	return sys(SYS_timer_create, clock, &event, &id) < 0 ? 0 : id + 1;
+}
+
+static void set_timer(int timer, long period_ns)
+{
+	struct itimerspec setting = {{0, period_ns}, {0, period_ns}};
+	if (timer)
+		sys(SYS_timer_settime, timer - 1, 0, &setting);
+}
+
+static void delete_timer(int timer)
+{
+	if (timer)
+		sys(SYS_timer_delete, timer - 1);
+}
+
+void sampler_start(struct thread *thread)
+{
+	struct sampler *sampler = &thread->sampler;
+	*sampler = (struct sampler){.accounted_cpu_ns = cpu_ns(), .entered_at = read_cycles()};
+	runtime_lock();
+	if (!thread->signals.group->is_native) {
+		sampler->cpu_timer = create_timer(CLOCK_THREAD_CPUTIME_ID);
+		sampler->wall_timer = create_timer(CLOCK_MONOTONIC);
+		set_timer(sampler->cpu_timer, TICK_NS);
+	}
+	runtime_unlock();
+}
+
+void sampler_charge_start_up(struct thread *thread, uint64_t started)
+{
+	struct sampler *sampler = &thread->sampler;
+	sampler->entered_at = started;
+	sampler_leave_runtime(thread);
+	sampler->accounted_cpu_ns -= session_cycles_to_ns(process.session, sampler->runtime_cycles);
+}
+
+void sampler_delete_timers(struct thread *thread)
+{
+	delete_timer(__atomic_exchange_n(&thread->sampler.cpu_timer, 0, __ATOMIC_RELAXED));
+	delete_timer(__atomic_exchange_n(&thread->sampler.wall_timer, 0, __ATOMIC_RELAXED));
+}
+
+void sampler_enter_runtime(struct thread *thread)
+{
+	thread->sampler.entered_at = read_cycles() - CROSSING_CYCLES;
+}
+
+void sampler_leave_runtime(struct thread *thread)
+{
+	uint64_t now = read_cycles();
+	thread->sampler.runtime_cycles += now - thread->sampler.entered_at;
+	thread->sampler.entered_at = now;
+}
+
+// Takes the time to have been spent without a break, ending now.
+static void add_to_timeline(enum activity activity, uint64_t program_ns, uint64_t runtime_ns)
+{
+	uint64_t spent = program_ns + runtime_ns, now = session_now();
+	uint64_t span = MIN(MIN(spent, now), (uint64_t)MAX_SPREAD_SLICES << SLICE_SHIFT);
+	for (uint64_t time = now - span; time < now;) {
+		uint64_t number = time >> SLICE_SHIFT, end = MIN((number + 1) << SLICE_SHIFT, now);
+		struct slice *slice = &process.session->timeline[number % TIMELINE_SLICES];
+		atomic_add(&slice->ns[activity], program_ns * (end - time) / span);
+		atomic_add(&slice->ns[ACTIVITY_RUNTIME], runtime_ns * (end - time) / span);
+		time = end;
+	}
+}
+
+// Call inside the runtime's bracket.
+static void account(struct thread *thread)
+{
+	struct sampler *sampler = &thread->sampler;
+	sampler_leave_runtime(thread);
+	uint64_t now = cpu_ns(), spent = now - sampler->accounted_cpu_ns;
+	uint64_t runtime_ns = MIN(session_cycles_to_ns(process.session, sampler->runtime_cycles), spent);
+	sampler->accounted_cpu_ns = now;
+	sampler->runtime_cycles = 0;
+	enum activity activity = thread->version == VERSION_FAST ? ACTIVITY_FAST : ACTIVITY_TRACED;
+	if (sampler->is_spinning) {
+		add_to_timeline(ACTIVITY_SPINNING, spent, 0);
+		return;
+	}
+	sampler->unsampled_ns[thread->version] += spent - runtime_ns;
+	add_to_timeline(activity, spent - runtime_ns, runtime_ns);
+}
+
+// A sample stands for all the time in its version since the one before.
+static const struct block_statistics *attribute(struct thread *thread, enum version version,
+						struct sample sample)
+{
+	uint64_t *ns = &thread->sampler.unsampled_ns[version];
+	struct block_statistics *statistics =
+		*ns ? process_statistics(sample.block ? sample.block->id : NO_BLOCK) : NULL;
+	if (statistics) {
+		atomic_add(&statistics->sampled_ns[version], *ns);
+		atomic_add(&statistics->inserted_ns[version], sample.is_inserted ? *ns : 0);
+	}
+	*ns = 0;
+	return statistics;
+}
+
+void sampler_stop(struct thread *thread)
+{
+	sampler_delete_timers(thread);
+	account(thread);
+	for (int version = 0; version < VERSION_COUNT; version++)
+		attribute(thread, version, (struct sample){0});
+	process.record->own_bytes = arena_used() + code_cache_used();
+}
+
+void sampler_before_syscall(struct thread *thread)
+{
+	if (!thread->sampler.wall_timer_runs)
+		return;
+	thread->sampler.wall_timer_runs = false;
+	set_timer(thread->sampler.wall_timer, 0);
+}
+
+void sampler_switch_version(struct thread *thread, enum version version)
+{
+	address_buffer_finish(thread);
+	account(thread);
+	thread->version = version;
+	if (version == VERSION_TRACED)
+		window_join(thread);
+}
+
+void sampler_tick(struct thread *thread, struct sample sample)
+{
+	struct sampler *sampler = &thread->sampler;
+	if (process.session->host_gone) {
+		sampler_delete_timers(thread);
+		return;
+	}
+	address_buffer_finish(thread);
+	sampler->is_spinning = sample.is_spinning;
+	account(thread);
+	const struct block_statistics *statistics = attribute(thread, thread->version, sample);
+	bool is_hot = statistics && sample.block && statistics->sampled_ns[VERSION_FAST] >= HOT_NS;
+	address_buffer_locate(thread);
+	window_tick(thread, is_hot && !sample.block->counters[VERSION_TRACED]);
+
+	bool wants_wall_timer = !thread->is_in_syscall && session_now() < WALL_TIMER_UNTIL_NS;
+	if (wants_wall_timer != sampler->wall_timer_runs)
+		set_timer(sampler->wall_timer, wants_wall_timer ? TICK_NS : 0);
+	sampler->wall_timer_runs = wants_wall_timer;
+}

@@ -1,0 +1,185 @@
+#include "instrument/runtime/syscalls.h"
+
+#include <asm/prctl.h>
+#include <fcntl.h>
+#include <linux/sched.h>
+#include <linux/seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+
+#include "instrument/runtime/base.h"
+#include "instrument/runtime/exec.h"
+#include "instrument/runtime/mappings.h"
+#include "instrument/runtime/native.h"
+#include "instrument/runtime/thread.h"
+
+enum { SYSCALL_BYTES = 2, PRCTL_USER_DISPATCH = 59 };
+
+void syscall_finish(struct thread *thread, long result)
+{
+	struct cpu *cpu = &thread->cpu;
+	cpu->pc += SYSCALL_BYTES;
+	cpu->registers[RAX] = result;
+	cpu->registers[RCX] = cpu->pc;
+	cpu->registers[R11] = cpu->flags;
+}
+
+// Where a call keeps the mask that applies while it waits, or 0.
+static uintptr_t temporary_mask_address(long number, const uint64_t arguments[6])
+{
+	uintptr_t address = 0;
+	switch (number) {
+	case SYS_rt_sigsuspend:
+		return arguments[0];
+	case SYS_ppoll:
+		return arguments[3];
+	case SYS_epoll_pwait:
+	case SYS_epoll_pwait2:
+		return arguments[4];
+	case SYS_pselect6:
+		return arguments[5] && guest_copy(&address, (const void *)arguments[5], sizeof(address))
+			       ? address
+			       : 0;
+	default:
+		return 0;
+	}
+}
+
+long syscall_pass(struct thread *thread, long number, const uint64_t arguments[6])
+{
+	sampler_before_syscall(thread);
+	sampler_leave_runtime(thread);
+	thread->signals.saw_hidden_signal = false;
+	thread->is_yielding = number == SYS_sched_yield;
+	thread->is_in_syscall = true;
+	long result = guest_syscall(number, arguments);
+	thread->is_in_syscall = false;
+	sampler_enter_runtime(thread);
+	if (result != -EINTR)
+		return result;
+
+	// Before Linux 5.10, a CPU timer can fire inside a call that is about to sleep.
+	if (!thread->cpu.signal_waiting)
+		return thread->signals.saw_hidden_signal ? SYSCALL_RESTART : result;
+	uintptr_t mask_address = temporary_mask_address(number, arguments);
+	if (mask_address)
+		guest_copy(&thread->signals.waiting.active_mask, (const void *)mask_address,
+			   sizeof(uint64_t));
+	return result;
+}
+
+// Calls after which the runtime could not go on unnoticed. They are made again, natively.
+static enum escape_reason reason_to_leave(long number, const uint64_t arguments[6])
+{
+	int request = (int)arguments[0];
+	switch (number) {
+	case SYS_arch_prctl:
+		return request == ARCH_SET_GS || request == ARCH_GET_GS ? ESCAPE_SEGMENT : ESCAPE_NONE;
+	case SYS_seccomp: // libraries probe for it with a null filter
+		return request == SECCOMP_SET_MODE_STRICT ? (arguments[1] ? ESCAPE_NONE : ESCAPE_SANDBOX)
+		       : request == SECCOMP_SET_MODE_FILTER && arguments[2] ? ESCAPE_SANDBOX
+									    : ESCAPE_NONE;
+	case SYS_prctl:
+		if (request == PR_SET_SECCOMP)
+			return arguments[1] == SECCOMP_MODE_STRICT || arguments[2] ? ESCAPE_SANDBOX
+										   : ESCAPE_NONE;
+		return request == PR_SET_TSC || request == PRCTL_USER_DISPATCH ? ESCAPE_SANDBOX : ESCAPE_NONE;
+	case SYS_ptrace:
+		return request == PTRACE_TRACEME ? ESCAPE_DEBUGGER : ESCAPE_NONE;
+	default:
+		return ESCAPE_NONE;
+	}
+}
+
+static long pass_with_path(struct thread *thread, long number, uint64_t arguments[6], int path_index,
+			   bool follows_link)
+{
+	if (follows_link && names_own_executable(arguments[path_index]))
+		arguments[path_index] = (uintptr_t)process.executable;
+	return syscall_pass(thread, number, arguments);
+}
+
+static long pass_readlink(struct thread *thread, long number, const uint64_t arguments[6], int path_index)
+{
+	const uint64_t *rest = arguments + path_index;
+	return names_own_executable(rest[0]) ? emulate_readlink_of_executable(rest[1], (int)rest[2])
+					     : syscall_pass(thread, number, arguments);
+}
+
+static long emulate(struct thread *thread, long number, uint64_t arguments[6])
+{
+	switch (number) {
+	case SYS_rt_sigaction:
+		return emulate_sigaction(thread, arguments);
+	case SYS_rt_sigprocmask:
+		return emulate_sigprocmask(thread, arguments);
+	case SYS_sigaltstack:
+		return emulate_sigaltstack(thread, arguments);
+	case SYS_rt_sigreturn:
+		return emulate_sigreturn(thread);
+
+	case SYS_fork:
+	case SYS_vfork:
+	case SYS_clone:
+	case SYS_clone3:
+		return emulate_clone(thread, number, arguments);
+	case SYS_exit:
+	case SYS_exit_group:
+		return emulate_exit(thread, number, (int)arguments[0]);
+	case SYS_execve:
+	case SYS_execveat:
+		return emulate_exec(thread, number, arguments);
+	case SYS_unshare:
+	case SYS_setns:
+		process.has_foreign_pids |= number == SYS_setns || (arguments[0] & CLONE_NEWPID);
+		return syscall_pass(thread, number, arguments);
+
+	case SYS_mmap:
+	case SYS_munmap:
+	case SYS_mremap:
+	case SYS_mprotect:
+	case SYS_pkey_mprotect:
+	case SYS_madvise:
+	case SYS_shmat:
+	case SYS_shmdt:
+		return emulate_mapping(thread, number, arguments);
+	case SYS_mlockall: // the runtime reserves far more memory than it uses
+		arguments[0] |= arguments[0] ? MCL_ONFAULT : 0;
+		return syscall_pass(thread, number, arguments);
+
+	case SYS_readlink:
+		return pass_readlink(thread, number, arguments, 0);
+	case SYS_readlinkat:
+		return pass_readlink(thread, number, arguments, 1);
+	case SYS_open:
+	case SYS_stat:
+		return pass_with_path(thread, number, arguments, 0, true);
+	case SYS_openat:
+	case SYS_openat2:
+		return pass_with_path(thread, number, arguments, 1, true);
+	case SYS_newfstatat:
+		return pass_with_path(thread, number, arguments, 1, !(arguments[3] & AT_SYMLINK_NOFOLLOW));
+	case SYS_statx:
+		return pass_with_path(thread, number, arguments, 1, !(arguments[2] & AT_SYMLINK_NOFOLLOW));
+
+	case SYS_rseq: // the kernel would look for the program's critical sections at the wrong addresses
+		return -ENOSYS;
+	default:
+		return syscall_pass(thread, number, arguments);
+	}
+}
+
+void syscall_handle(struct thread *thread)
+{
+	const uint64_t *registers = thread->cpu.registers;
+	uint64_t arguments[6] = {registers[RDI], registers[RSI], registers[RDX],
+				 registers[R10], registers[R8],  registers[R9]};
+	long number = (int)registers[RAX];
+	enum escape_reason reason = reason_to_leave(number, arguments);
+	if (reason != ESCAPE_NONE)
+		leave_translator(thread, reason);
+	long result = thread->signals.group->is_native ? SYSCALL_RESTART : emulate(thread, number, arguments);
+	if (result != SYSCALL_RESTART)
+		syscall_finish(thread, result);
+}

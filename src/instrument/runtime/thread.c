@@ -1,0 +1,100 @@
+#include "instrument/runtime/thread.h"
+
+#include <sys/mman.h>
+
+#include "instrument/runtime/base.h"
+#include "instrument/runtime/process.h"
+
+enum {
+	RUNTIME_STACK_BYTES = 128 << 10,
+	BELOW_THREAD = PAGE_BYTES + RUNTIME_STACK_BYTES + SIGNAL_STACK_BYTES
+};
+#define MAPPING_BYTES (BELOW_THREAD + THREAD_COUNTERS_OFFSET + THREAD_COUNTER_BYTES)
+
+static struct thread *threads;
+
+struct thread *thread_first(void)
+{
+	return threads;
+}
+
+static void unmap_thread(struct thread *thread)
+{
+	cache_model_release(&thread->buffer.model);
+	sys(SYS_munmap, (char *)thread - BELOW_THREAD, MAPPING_BYTES);
+}
+
+static struct thread *create_thread(void)
+{
+	if (process.record->thread_count == MAX_THREADS)
+		return NULL;
+	char *mapping = reserve_memory(MAPPING_BYTES, PROT_NONE);
+	if (!mapping)
+		return NULL;
+	struct thread *thread = (struct thread *)(mapping + BELOW_THREAD);
+	if (sys(SYS_mprotect, mapping + PAGE_BYTES, BELOW_THREAD - PAGE_BYTES + THREAD_COUNTERS_OFFSET,
+		PROT_READ | PROT_WRITE) < 0 ||
+	    !cache_model_init(&thread->buffer.model) ||
+	    !process_map_counters(thread_counters(thread), process.record->thread_count)) {
+		sys(SYS_munmap, mapping, MAPPING_BYTES);
+		return NULL;
+	}
+	cpu_init(&thread->cpu, (uintptr_t)thread - SIGNAL_STACK_BYTES);
+	thread->index = process.record->thread_count++;
+	thread->next = threads;
+	threads = thread;
+	return thread;
+}
+
+struct thread *thread_acquire(void)
+{
+	runtime_lock();
+	struct thread *thread = threads;
+	while (thread && __atomic_load_n(&thread->in_use, __ATOMIC_ACQUIRE))
+		thread = thread->next;
+	if (!thread)
+		thread = create_thread();
+	if (thread) {
+		thread->in_use = true;
+		thread->cpu.exit = thread->cpu.signal_waiting = 0;
+		thread->sampler = (struct sampler){0};
+	}
+	runtime_unlock();
+	return thread;
+}
+
+void thread_start(struct thread *thread)
+{
+	cpu_attach(&thread->cpu);
+	address_buffer_reset(thread);
+	thread->version = VERSION_FAST;
+	signals_start_thread(thread);
+	sampler_start(thread);
+}
+
+void thread_stop(struct thread *thread)
+{
+	address_buffer_finish(thread);
+	sampler_stop(thread);
+}
+
+void thread_keep_only(struct thread *thread)
+{
+	for (struct thread *other = threads, *next; other; other = next) {
+		next = other->next;
+		if (other != thread)
+			unmap_thread(other);
+	}
+	threads = thread;
+	thread->next = NULL;
+	thread->index = 0;
+	thread->borrows_memory = thread->is_freed_by_parent = false;
+	process.record->thread_count = 1;
+	if (!process_map_counters(thread_counters(thread), 0))
+		fatal("cannot map the counters of a child process; raise ulimit -v");
+}
+
+bool thread_is_on_runtime_stack(const struct thread *thread, uintptr_t stack_pointer)
+{
+	return (uintptr_t)thread - stack_pointer <= BELOW_THREAD;
+}

@@ -1,0 +1,63 @@
+// Each thread's private state. One mapping holds, in order: a guard page, the runtime's stack, its signal
+// stack, struct thread (where %gs points), and the thread's counters, which rlprof can read.
+#pragma once
+
+#include "instrument/runtime/address_buffer.h"
+#include "instrument/runtime/clone.h"
+#include "instrument/runtime/sampler.h"
+#include "instrument/runtime/signals.h"
+#include "instrument/runtime/windows.h"
+#include "instrument/runtime/x86/cpu.h"
+#include "instrument/shared.h"
+
+struct thread {
+	struct cpu cpu;
+	enum version version;
+	uint32_t in_use;
+	uint32_t index; // of its counters in the process's slot
+	struct thread *next;
+	bool borrows_memory;     // a process in another's address space, which its exec does not end
+	bool is_freed_by_parent; // a vfork child
+	struct birth birth;
+
+	// While the thread is in a system call of the program's.
+	bool is_in_syscall, is_yielding;
+	uintptr_t syscall_stub; // the code that left for it
+	struct {
+		void *start;
+		size_t bytes;
+	} exec_scratch; // a vfork child leaves this for its parent to unmap
+	struct thread_signals signals;
+	struct sampler sampler;
+	struct window_share window_share;
+	struct address_buffer buffer;
+};
+
+enum { THREAD_COUNTERS_OFFSET = 1 << 17, SIGNAL_STACK_BYTES = 64 << 10 };
+_Static_assert(sizeof(struct thread) <= THREAD_COUNTERS_OFFSET, "the counters follow the thread");
+
+#define THREAD_OFFSET(field) ((int32_t)offsetof(struct thread, field))
+
+static inline int64_t *thread_counters(struct thread *thread)
+{
+	return (int64_t *)((char *)thread + THREAD_COUNTERS_OFFSET);
+}
+
+static inline struct thread *current_thread(void)
+{
+	struct thread *thread;
+	__asm__("mov %%gs:%c1, %0" : "=r"(thread) : "i"(CPU_SELF));
+	return thread;
+}
+
+// Takes an unused thread, or NULL at the limit. Its counters go on from where the last user left them.
+struct thread *thread_acquire(void);
+// Binds the calling task to `thread`. Signals must be blocked.
+void thread_start(struct thread *thread);
+// Stops sampling and hands in what is buffered, before the task exits, execs or leaves the translator.
+void thread_stop(struct thread *thread);
+// In a new fork child, which has only this thread and a slot of its own.
+void thread_keep_only(struct thread *thread);
+
+struct thread *thread_first(void);
+bool thread_is_on_runtime_stack(const struct thread *thread, uintptr_t stack_pointer);

@@ -1,0 +1,24 @@
+// When to trace. All threads of all processes trace together, in windows, since they share the last cache.
+// Any thread may open or close one; nobody waits for anybody.
+#pragma once
+
+#include "instrument/shared.h"
+
+struct thread;
+
+// One thread's part in the current window.
+struct window_share {
+	uint64_t window, joined, cost;
+};
+
+// The version that threads should be running.
+enum version window_version(void);
+uint64_t window_number(void);
+// Whether this window has replaced all that it found in the last cache.
+bool window_is_warm(uint32_t last_cache);
+
+void window_join(struct thread *thread);
+// Accounts for a batch of addresses that took so long, and closes the window if it has done enough.
+void window_add_batch(struct thread *thread, uint64_t cycles);
+// Opens or closes a window if it is time. `is_urgent` means that code is hot that has never been traced.
+void window_tick(struct thread *thread, bool is_urgent);

@@ -1,0 +1,174 @@
+#include "instrument/runtime/x86/draft.h"
+
+#include "instrument/runtime/base.h"
+#include "instrument/runtime/thread.h"
+
+struct draft *draft_begin(enum fragment_kind kind, struct block *const steps[], int step_count, int alignment,
+			  int misalignment)
+{
+	static struct draft draft;
+	uintptr_t origin = align_up((uintptr_t)code_cache_end() - misalignment, alignment) + misalignment;
+	draft.assembler = (struct assembler){draft.code, (uint8_t *)origin, 0};
+	draft.kind = kind;
+	draft.steps = steps;
+	draft.step_count = step_count;
+	draft.first_counter = 0;
+	draft.state = (struct mark){0};
+	draft.entry_offset = draft.mark_count = draft.exit_count = draft.literal_count = 0;
+	return &draft;
+}
+
+static struct assembler *mark_here(struct draft *draft, int origin_flag)
+{
+	struct mark mark = draft->state;
+	mark.code_offset = draft->assembler.size;
+	mark.flags |= origin_flag;
+	if (draft->mark_count) {
+		const struct mark *last = &draft->marks[draft->mark_count - 1];
+		int advance = last->flags & MARK_COPIED ? mark.code_offset - last->code_offset : 0;
+		if (last->flags == mark.flags && last->spilled == mark.spilled && last->step == mark.step &&
+		    last->pc_offset + advance == mark.pc_offset)
+			return &draft->assembler;
+	}
+	if (draft->mark_count == MAX_MARKS || draft->assembler.size > MAX_FRAGMENT_BYTES - 2 * PAGE_BYTES)
+		fatal("a translation grew too long; please report this");
+	draft->marks[draft->mark_count++] = mark;
+	return &draft->assembler;
+}
+
+struct assembler *inserted(struct draft *draft)
+{
+	return mark_here(draft, MARK_INSERTED);
+}
+
+struct assembler *programs(struct draft *draft)
+{
+	return mark_here(draft, 0);
+}
+
+void draft_copy(struct draft *draft, const uint8_t *bytes, int length)
+{
+	asm_bytes(mark_here(draft, MARK_COPIED), bytes, length);
+}
+
+static struct memory spill_memory(int reg)
+{
+	return at_thread(CPU_SPILLS + reg * (int)sizeof(uint64_t));
+}
+
+void draft_spill(struct draft *draft, int reg)
+{
+	if (draft->state.spilled & REGISTER_BIT(reg))
+		return;
+	asm_store(inserted(draft), spill_memory(reg), reg);
+	draft->state.spilled |= REGISTER_BIT(reg);
+}
+
+void draft_restore(struct draft *draft, int reg)
+{
+	asm_load(inserted(draft), reg, spill_memory(reg));
+	draft->state.spilled &= ~REGISTER_BIT(reg);
+}
+
+void draft_restore_all(struct draft *draft)
+{
+	// The spills stay valid throughout, so one mark serves. %r11 comes last, as it may hold the pc.
+	for (unsigned left = draft->state.spilled; left; left &= left - 1)
+		asm_load(inserted(draft), __builtin_ctz(left), spill_memory(__builtin_ctz(left)));
+	draft->state.spilled = 0;
+}
+
+void draft_add_exit(struct draft *draft, int jump, enum exit_reason reason, uintptr_t pc, struct mark state)
+{
+	draft->exits[draft->exit_count++] = (struct draft_exit){jump, reason, pc, state};
+}
+
+void draft_jump_to(struct draft *draft, int condition, uintptr_t pc, struct mark taken)
+{
+	enum { ATOMIC_BYTES = 16 };
+	int last_byte = (int)(((uintptr_t)asm_here(&draft->assembler) + asm_jump_bytes(condition) - 1) %
+			      ATOMIC_BYTES);
+	if (last_byte < 3)
+		asm_nops(programs(draft), 3 - last_byte);
+	draft_add_exit(draft, asm_jump(programs(draft), condition), EXIT_LINK, pc, taken);
+}
+
+void draft_push_address(struct draft *draft, uintptr_t address)
+{
+	if (fits_32_bits((int64_t)address))
+		asm_push_constant(programs(draft), (int32_t)address);
+	else // two 32-bit stores would stall the return that loads them
+		draft->literals[draft->literal_count++] =
+			(struct draft_literal){asm_push_literal(programs(draft)), address};
+}
+
+struct memory counter_memory(uint32_t counter)
+{
+	return at_thread((int32_t)(THREAD_COUNTERS_OFFSET + counter * sizeof(int64_t)));
+}
+
+void draft_count(struct draft *draft, int dead_flags)
+{
+	struct memory counter = counter_memory(draft->first_counter + draft->state.step);
+	if (dead_flags & FLAGS_OTHER) {
+		asm_increment(inserted(draft), counter);
+		draft->state.flags |= MARK_COUNTED;
+		return;
+	}
+	bool is_borrowed = !(draft->state.spilled & REGISTER_BIT(RCX));
+	draft_spill(draft, RCX);
+	asm_load(inserted(draft), RCX, counter);
+	asm_lea(inserted(draft), RCX, at_register(RCX, 1));
+	asm_store(inserted(draft), counter, RCX);
+	draft->state.flags |= MARK_COUNTED;
+	if (is_borrowed)
+		draft_restore(draft, RCX);
+}
+
+//	(restore what is spilled)
+//	mov	$exit, %gs:exit
+//	jmp	*%gs:leave_cache
+static void emit_stub(struct draft *draft, const struct draft_exit *planned)
+{
+	struct assembler *a = &draft->assembler;
+	struct exit *exit = arena_allocate(sizeof(*exit));
+	*exit = (struct exit){.pc = planned->pc,
+			      .jump = code_cache_offset(a->origin + planned->jump),
+			      .stub = code_cache_offset(asm_here(a)),
+			      .reason = planned->reason,
+			      .version = draft_version(draft)};
+	asm_resolve(a, planned->jump, asm_here(a));
+	draft->state = planned->state;
+	draft_restore_all(draft);
+	asm_store_constant_32(inserted(draft), at_thread(CPU_EXIT), arena_offset(exit));
+	asm_jump_via(inserted(draft), at_thread(THREAD_OFFSET(cpu.leave_cache)));
+}
+
+struct fragment *draft_finish(struct draft *draft)
+{
+	struct assembler *a = &draft->assembler;
+	for (int i = 0; i < draft->exit_count; i++)
+		emit_stub(draft, &draft->exits[i]);
+	if (draft->literal_count)
+		asm_nops(a, (int)(-(uintptr_t)asm_here(a) % sizeof(uint64_t)));
+	for (const struct draft_literal *literal = draft->literals;
+	     literal < draft->literals + draft->literal_count; literal++) {
+		asm_resolve(a, literal->use, asm_here(a));
+		asm_bytes(a, &literal->value, sizeof(literal->value));
+	}
+
+	size_t step_bytes = draft->step_count * sizeof(struct block *),
+	       mark_bytes = draft->mark_count * sizeof(struct mark);
+	struct fragment *fragment = arena_allocate(sizeof(*fragment) + step_bytes + mark_bytes);
+	*fragment = (struct fragment){.start = a->origin,
+				      .first_counter = draft->first_counter,
+				      .entry_offset = draft->entry_offset,
+				      .size = a->size,
+				      .mark_count = draft->mark_count,
+				      .step_count = draft->step_count,
+				      .kind = draft->kind};
+	memcpy(fragment->steps, draft->steps, step_bytes);
+	memcpy(fragment_marks(fragment), draft->marks, mark_bytes);
+	code_cache_add(fragment, draft->code);
+	return fragment;
+}

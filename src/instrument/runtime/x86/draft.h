@@ -1,0 +1,73 @@
+// A fragment while it is being written. Every instruction is emitted through inserted() or programs(),
+// which record draft.state as the way to recover the program's state at that instruction.
+#pragma once
+
+#include "instrument/runtime/code_cache.h"
+#include "instrument/runtime/x86/assembler.h"
+
+enum { MAX_STEPS = 64, MAX_MARKS = 4096 };
+
+struct draft_exit {
+	int jump; // the offset of its displacement
+	enum exit_reason reason;
+	uintptr_t pc;
+	struct mark state;
+};
+
+struct draft_literal {
+	int use; // the offset of the displacement that names it
+	uint64_t value;
+};
+
+struct draft {
+	struct assembler assembler;
+	enum fragment_kind kind;
+	struct block *const *steps;
+	int step_count;
+	uint32_t first_counter;
+	int entry_offset;
+
+	struct mark state;
+	struct mark marks[MAX_MARKS];
+	struct draft_exit exits[MAX_STEPS + 8];
+	struct draft_literal literals[MAX_STEPS];
+	int mark_count, exit_count, literal_count;
+	uint8_t code[MAX_FRAGMENT_BYTES];
+};
+
+// There is one draft, so hold the lock. The fragment's start will be `misalignment` past a multiple of
+// `alignment`.
+struct draft *draft_begin(enum fragment_kind kind, struct block *const steps[], int step_count, int alignment,
+			  int misalignment);
+// Adds the exit stubs and literals, and puts the fragment in the cache.
+struct fragment *draft_finish(struct draft *draft);
+
+struct assembler *inserted(struct draft *draft);
+// For an instruction that stands in for one of the program's.
+struct assembler *programs(struct draft *draft);
+// For the program's instruction at state.pc_offset, or a rewritten one of the same length.
+void draft_copy(struct draft *draft, const uint8_t *bytes, int length);
+
+void draft_spill(struct draft *draft, int reg);
+void draft_restore(struct draft *draft, int reg);
+void draft_restore_all(struct draft *draft);
+
+// Makes the jump at `jump` lead out of the fragment, with the program's state as in `state`.
+void draft_add_exit(struct draft *draft, int jump, enum exit_reason reason, uintptr_t pc, struct mark state);
+// Emits a jump that can be linked to the fragment for `pc`. Once it is taken, the state is `taken`.
+void draft_jump_to(struct draft *draft, int condition, uintptr_t pc, struct mark taken);
+void draft_push_address(struct draft *draft, uintptr_t address);
+
+struct memory counter_memory(uint32_t counter);
+// Counts this run of the fragment as having reached the current step.
+void draft_count(struct draft *draft, int dead_flags);
+
+static inline enum version draft_version(const struct draft *draft)
+{
+	return draft->kind == FRAGMENT_TRACED ? VERSION_TRACED : VERSION_FAST;
+}
+
+static inline struct block *draft_block(const struct draft *draft)
+{
+	return draft->steps[draft->state.step];
+}

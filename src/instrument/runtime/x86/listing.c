@@ -1,0 +1,170 @@
+#include "instrument/runtime/x86/listing.h"
+
+#include "instrument/runtime/base.h"
+
+// Zydis takes about 500 ns an instruction, which would be most of a large program's start-up. Thirty
+// instructions share a shape on average, so shapes are remembered by the bytes that decide them.
+enum { SHAPE_BUCKET_BITS = 14 };
+
+typedef unsigned __int128 shape_key;
+
+struct known_shape {
+	uint64_t key_low, key_high;
+	uint32_t next;
+	struct shape shape;
+};
+
+static uint32_t shape_buckets[1 << SHAPE_BUCKET_BITS];
+static uint16_t key_lengths[256]; // for each first byte, the set of key lengths in use
+
+static shape_key key_for(const uint8_t *bytes, int length)
+{
+	shape_key key;
+	__builtin_memcpy(&key, bytes, sizeof(key));
+	return (key & (((shape_key)1 << (8 * length)) - 1)) << 8 | (unsigned)length;
+}
+
+static uint32_t *bucket_for(shape_key key)
+{
+	uint64_t hash = ((uint64_t)key ^ (uint64_t)(key >> 64)) * 0x9e3779b97f4a7c15ul;
+	return &shape_buckets[hash >> (64 - SHAPE_BUCKET_BITS)];
+}
+
+// No instruction is a prefix of another, so at most one length matches.
+static const struct shape *recall_shape(const uint8_t *bytes)
+{
+	for (unsigned lengths = key_lengths[bytes[0]]; lengths; lengths &= lengths - 1) {
+		shape_key key = key_for(bytes, __builtin_ctz(lengths));
+		for (uint32_t offset = *bucket_for(key); offset;) {
+			const struct known_shape *known = arena_object(offset);
+			if (known->key_low == (uint64_t)key && known->key_high == (uint64_t)(key >> 64))
+				return &known->shape;
+			offset = known->next;
+		}
+	}
+	return NULL;
+}
+
+static const struct shape *remember_shape(const uint8_t *bytes, const struct shape *shape)
+{
+	shape_key key = key_for(bytes, shape->fixed_bytes);
+	uint32_t *bucket = bucket_for(key);
+	struct known_shape *known = arena_allocate(sizeof(*known));
+	*known = (struct known_shape){(uint64_t)key, (uint64_t)(key >> 64), *bucket, *shape};
+	*bucket = arena_offset(known);
+	key_lengths[bytes[0]] |= 1u << shape->fixed_bytes;
+	return &known->shape;
+}
+
+static enum decode_status read_instruction(struct instruction *instruction, uint8_t *copy, uintptr_t pc,
+					   uintptr_t end)
+{
+	size_t available = MIN(end - pc, (size_t)MAX_INSTRUCTION_BYTES);
+	if (available == MAX_INSTRUCTION_BYTES)
+		__builtin_memcpy(copy, (const void *)pc, MAX_INSTRUCTION_BYTES);
+	else
+		memcpy(copy, (const void *)pc, available);
+
+	const struct shape *shape = recall_shape(copy);
+	if (!shape) {
+		struct shape decoded;
+		enum decode_status status = shape_decode(&decoded, copy, available);
+		if (status != DECODE_OK)
+			return status;
+		shape = remember_shape(copy, &decoded);
+	}
+	*instruction = (struct instruction){shape, copy, pc};
+	return shape->length <= available ? DECODE_OK : DECODE_TRUNCATED;
+}
+
+// Returns false if the tally has no room for this kind.
+static bool tally_flops(struct tally *tally, const struct shape *shape)
+{
+	for (int term = 0; term < FLOP_TERMS; term++) {
+		if (!tally->flops[term] || tally->flop_kinds[term] == shape->flop_kind) {
+			tally->flop_kinds[term] = shape->flop_kind;
+			tally->flops[term] += shape->flops;
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool tally_instruction(struct listing *listing, const struct shape *shape)
+{
+	if (shape->flops && !tally_flops(shape->units ? &listing->unit_tally : &listing->tally, shape))
+		return false;
+	for (const struct access *access = shape->accesses; access < shape->accesses + shape->access_count;
+	     access++) {
+		struct tally *tally = access->is_per_unit ? &listing->unit_tally : &listing->tally;
+		tally->loaded += access->kinds & ACCESS_LOAD ? access->bytes : 0;
+		tally->stored += access->kinds & ACCESS_STORE ? access->bytes : 0;
+		tally->nontemporal += access->kinds & ACCESS_NONTEMPORAL ? access->bytes : 0;
+	}
+	return true;
+}
+
+static bool may_rewrite_code(const struct shape *shape)
+{
+	for (const struct access *access = shape->accesses; access < shape->accesses + shape->access_count;
+	     access++)
+		if ((access->kinds & ACCESS_STORE) && access->form.base != RSP)
+			return true;
+	return shape->is_serializing;
+}
+
+enum decode_status listing_read(struct listing *listing, uintptr_t pc, uintptr_t end, bool is_volatile)
+{
+	listing->pc = pc;
+	listing->length = listing->count = 0;
+	listing->tally = listing->unit_tally = (struct tally){0};
+	while (listing->count < MAX_BLOCK_INSTRUCTIONS) {
+		struct instruction *next = &listing->instructions[listing->count];
+		enum decode_status status =
+			read_instruction(next, listing->bytes + listing->length, pc + listing->length, end);
+		if (status != DECODE_OK)
+			return listing->count ? DECODE_OK : status;
+		const struct shape *shape = next->shape;
+		if (!tally_instruction(listing, shape))
+			break;
+		listing->count++;
+		listing->length += shape->length;
+		if (shape->flow != FLOW_NEXT || shape->units || (is_volatile && may_rewrite_code(shape)))
+			break;
+	}
+	return DECODE_OK;
+}
+
+int listing_dead_flags(const struct listing *listing, int first)
+{
+	int dead = 0, live = 0;
+	for (int i = first; i < listing->count && (dead | live) != FLAGS_ALL; i++) {
+		const struct shape *shape = listing->instructions[i].shape;
+		live |= shape->flags_read & ~dead;
+		dead |= shape->flags_overwritten & ~live;
+	}
+	return dead;
+}
+
+static int64_t read_signed(const uint8_t *bytes, int count)
+{
+	if (count == 0)
+		return 0;
+	uint64_t value;
+	__builtin_memcpy(&value, bytes, sizeof(value));
+	int unused_bits = 64 - 8 * count;
+	return (int64_t)(value << unused_bits) >> unused_bits;
+}
+
+int64_t instruction_displacement(const struct instruction *instruction)
+{
+	const struct shape *shape = instruction->shape;
+	return read_signed(instruction->bytes + shape->displacement_offset, shape->displacement_bytes) *
+	       shape->displacement_scale;
+}
+
+int64_t instruction_immediate(const struct instruction *instruction)
+{
+	const struct shape *shape = instruction->shape;
+	return read_signed(instruction->bytes + shape->immediate_offset, shape->immediate_bytes);
+}

@@ -1,0 +1,26 @@
+// Indirect branches. The low 16 bits of the target pick a table entry, which leads to a chain of
+// landings. Each landing checks for its own address, without touching the flags:
+//
+//	branch:	(spill %rcx and %r11, target to %r11)	landing: mov	$-pc, %rcx
+//		movzwl	%r11w, %ecx				 lea	(%rcx,%r11), %rcx
+//		jmp	*table(,%rcx,8)				 jrcxz	1f
+//								 jmp	next landing, or lookup_missed
+//							1:	 (restore %rcx and %r11)
+#pragma once
+
+#include "instrument/runtime/x86/draft.h"
+
+enum { LANDING_BYTES = 39 };
+
+// Returns the end of the code that it put at `code`, or NULL on failure.
+uint8_t *lookup_init(uint8_t *code);
+
+// With the target in %r11.
+void lookup_emit_jump(struct draft *draft);
+// Runs on if %r11 holds `pc`. Returns the displacement of the jump that is taken if not.
+int lookup_emit_check(struct draft *draft, uintptr_t pc);
+// The draft must start LANDING_BYTES before a multiple of 16.
+void lookup_emit_landing(struct draft *draft);
+
+void lookup_add(struct fragment *fragment);
+void lookup_remove(struct fragment *fragment);

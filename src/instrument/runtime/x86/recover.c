@@ -1,0 +1,97 @@
+#include "instrument/runtime/x86/recover.h"
+
+#include "instrument/runtime/base.h"
+
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
+	etext[] __attribute__((visibility("hidden")));
+
+static bool is_between(uintptr_t address, const char *start, const char *end)
+{
+	return address >= (uintptr_t)start && address < (uintptr_t)end;
+}
+
+enum whereabouts find_whereabouts(const struct thread *thread, const struct signal_context *context)
+{
+	uintptr_t pc = context_pc(context);
+	if (code_cache_holds(pc))
+		return fragment_at(pc) ? IN_FRAGMENT : IN_RUNTIME;
+	if (is_between(pc, resume_start, resume_end))
+		return IN_RESUME;
+	if (is_between(pc, guest_syscall_start, guest_syscall_end))
+		return BEFORE_SYSCALL;
+	if (pc == (uintptr_t)guest_syscall_end)
+		return AFTER_SYSCALL;
+	if (is_between(pc, __ehdr_start, etext) ||
+	    thread_is_on_runtime_stack(thread, context_stack_pointer(context)))
+		return IN_RUNTIME;
+	return IN_NATIVE_CODE;
+}
+
+static void take_back_units(struct thread *thread, struct block *block, enum version version)
+{
+	int64_t units = block->repeats ? (int64_t)thread->cpu.registers[RCX] : thread->cpu.last_units;
+	thread_counters(thread)[block_counter(block->units, version)] -= units;
+}
+
+// Counts the fragment to the end of the current block, then takes back the rest of that block.
+static void correct_counts(struct thread *thread, const struct fragment *fragment, const struct mark *mark,
+			   int done_bytes)
+{
+	struct block *block = fragment->steps[mark->step];
+	enum version version = fragment_version(fragment);
+	int64_t *counters = thread_counters(thread);
+	bool is_counted = mark->flags & MARK_COUNTED;
+	if (mark->flags & MARK_UNITS_COUNTED)
+		take_back_units(thread, block, version);
+	if (!is_counted && mark->step == 0 && done_bytes == 0)
+		return;
+	if (!is_counted)
+		counters[fragment->first_counter + mark->step]++;
+	struct block *remainder = done_bytes < block->length ? block_remainder(block, done_bytes) : NULL;
+	if (remainder)
+		counters[block_counter(remainder, version)]--;
+}
+
+static void recover_from_fragment(struct thread *thread, uintptr_t address)
+{
+	struct cpu *cpu = &thread->cpu;
+	const struct fragment *fragment = fragment_at(address);
+	const struct mark *mark = fragment_mark_at(fragment, address);
+	const struct block *block = fragment->steps[mark->step];
+	int done_bytes = mark->pc_offset;
+	if (mark->flags & MARK_COPIED)
+		done_bytes += (int)(address - (uintptr_t)fragment->start) - mark->code_offset;
+	cpu->pc = block->pc + done_bytes;
+	if (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_R11)) {
+		cpu->pc = mark->flags & MARK_PC_IN_R11 ? cpu->registers[R11] : block_target(block);
+		done_bytes = block->length;
+	}
+	for (int reg = 0; reg < REGISTER_COUNT; reg++)
+		if (mark->spilled & REGISTER_BIT(reg))
+			cpu->registers[reg] = cpu->spills[reg];
+	runtime_lock();
+	correct_counts(thread, fragment, mark, done_bytes);
+	runtime_unlock();
+}
+
+void recover_state(struct thread *thread, const struct signal_context *context, enum whereabouts whereabouts)
+{
+	if (whereabouts == IN_RESUME)
+		return;
+	context_to_cpu(&thread->cpu, context);
+	if (whereabouts == IN_FRAGMENT)
+		recover_from_fragment(thread, context_pc(context));
+}
+
+// An interrupt is taken when an instruction retires, so the time belongs to the one before `address`. At a
+// fragment's entry that was a branch of the program's.
+struct sample sample_at(uintptr_t address)
+{
+	const struct fragment *fragment = fragment_at(address);
+	bool is_entry =
+		address == (uintptr_t)fragment->start || address == (uintptr_t)fragment_entry(fragment);
+	const struct mark *mark = fragment_mark_at(fragment, is_entry ? address : address - 1);
+	return (struct sample){.block = fragment->steps[mark->step],
+			       .is_inserted = !is_entry && (mark->flags & MARK_INSERTED),
+			       .is_spinning = fragment->spins};
+}

@@ -1,0 +1,28 @@
+// Turns the state of an interrupted thread back into the program's own.
+#pragma once
+
+#include "instrument/runtime/code_cache.h"
+#include "instrument/runtime/thread.h"
+#include "instrument/runtime/x86/signal_frame.h"
+
+enum whereabouts {
+	IN_FRAGMENT,
+	IN_RESUME,      // on the way from the runtime to a fragment
+	BEFORE_SYSCALL, // or in one that the kernel means to restart
+	AFTER_SYSCALL,
+	IN_RUNTIME,
+	IN_NATIVE_CODE, // the dispatcher jumps to an address that holds no code, for the kernel to raise the
+			// fault
+};
+
+enum whereabouts find_whereabouts(const struct thread *thread, const struct signal_context *context);
+
+static inline bool can_recover(enum whereabouts whereabouts)
+{
+	return whereabouts == IN_FRAGMENT || whereabouts == IN_RESUME || whereabouts == IN_NATIVE_CODE;
+}
+
+// Fills in thread->cpu, and corrects the counters for the part of the fragment that will not run.
+void recover_state(struct thread *thread, const struct signal_context *context, enum whereabouts whereabouts);
+
+struct sample sample_at(uintptr_t address);

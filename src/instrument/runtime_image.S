@@ -1,0 +1,8 @@
+// The runtime travels inside rlprof, so that the one file can be copied anywhere.
+	.section .rodata
+	.globl runtime_image_start, runtime_image_end
+runtime_image_start:
+	.incbin RUNTIME_IMAGE
+runtime_image_end:
+
+	.section .note.GNU-stack, "", @progbits

@@ -1,0 +1,19 @@
+// rlprof's side of the session file.
+#pragma once
+
+#include "instrument/instrument.h"
+#include "instrument/shared.h"
+
+struct session_file {
+	int fd;
+	struct session *session;
+};
+
+// Returns -1 after a message. Either way, call session_close().
+int session_open(struct session_file *file, const struct instrument_options *options);
+// Processes that are still running stop being sampled, and their execs run natively.
+void session_close(struct session_file *file);
+
+uint64_t session_elapsed_ns(const struct session *session);
+// The bytes that one simulated line stands for.
+double session_line_bytes(const struct session *session);

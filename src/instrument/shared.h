@@ -1,0 +1,218 @@
+// The layout of the session file: sparse memory that rlprof shares with every translated process, so
+// that counts survive _exit, a crash and SIGKILL. The runtime writes it and never waits for rlprof.
+//
+//   slot 0   struct session | libZydis | last-cache models
+//   slot n   struct process_data | the counters of thread 0, 1, ...
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/kinds.h"
+
+#define RUNTIME_VARIABLE "RLPROF_RUNTIME="
+
+#define SLOT_BYTES (1ul << 37)
+#define ZYDIS_OFFSET (1ul << 24)
+#define LAST_CACHES_OFFSET (1ul << 26)
+#define THREADS_OFFSET (1ul << 28)
+
+enum {
+	MAX_PROCESSES = 4096, // alive at one time
+	MAX_THREADS = 8000,   // alive at one time in a process
+	MAX_BLOCKS = 1 << 20,
+	MAX_COUNTERS = 1 << 21,
+	MAX_STATISTICS = 1 << 18,
+	MAX_CPUS = 4096,
+	MAX_LAST_CACHES = 256,
+	MAX_ESCAPES = 16,
+	NAME_BYTES = 32,
+	LINE_BYTES = 64,
+	SAMPLE_SHIFT = 5, // unless everything is traced
+	NO_BLOCK = 0,     // the id that takes time which no sample placed
+};
+
+#define THREAD_COUNTER_BYTES (MAX_COUNTERS * sizeof(int64_t))
+
+// The fast version of a block only counts its runs; the traced one also feeds the cache model.
+enum version { VERSION_FAST, VERSION_TRACED, VERSION_COUNT };
+
+enum { FLOP_KINDS = PRECISION_COUNT * WIDTH_COUNT * OPERATION_COUNT, FLOP_TERMS = 6 };
+
+static inline int flop_kind(enum precision precision, enum width width, enum operation operation)
+{
+	return (precision * WIDTH_COUNT + width) * OPERATION_COUNT + operation;
+}
+
+// The work of one run of a block.
+struct tally {
+	uint16_t loaded, stored, nontemporal; // bytes; `stored` includes `nontemporal`
+	uint16_t flops[FLOP_TERMS];
+	uint8_t flop_kinds[FLOP_TERMS];
+};
+
+struct block_record {
+	uint64_t address;
+	uint32_t statistics; // index into process_data.statistics; 0 for none yet
+	uint16_t entries;    // what one traced run writes to the address buffer
+	struct tally tally;
+};
+
+// What a counter counts. A path has a counter for each of its blocks and bumps only the one where it
+// was left, so such a count also applies to the counter before it.
+struct counter_record {
+	uint32_t block : 24, version : 1, includes_previous : 1;
+};
+
+enum direction { DIRECTION_READ, DIRECTION_WRITTEN, DIRECTION_COUNT };
+
+// A window starts with whatever the last one left in the last-cache model, so DRAM traffic is filed by
+// how far it can be believed.
+enum evidence {
+	EVIDENCE_WARM,     // this window had already replaced the whole cache
+	EVIDENCE_EMPTY,    // a miss into an empty way: it happens once if the data fits, and always if not
+	EVIDENCE_EVICTING, // any other miss
+	EVIDENCE_STALE,    // a hit on a line that the untraced time since has probably evicted
+	EVIDENCE_COUNT
+};
+
+// Windows are dealt into this many groups, whose disagreement gives the byte range.
+enum { REPLICATES = 4 };
+
+// In sampled lines.
+struct line_counts {
+	uint64_t l2[DIRECTION_COUNT], l3[DIRECTION_COUNT];
+	uint64_t dram[EVIDENCE_COUNT][DIRECTION_COUNT];
+};
+
+// What sampling saw of a block.
+struct block_statistics {
+	uint64_t sampled_ns[VERSION_COUNT];
+	uint64_t inserted_ns[VERSION_COUNT]; // the part spent in instructions that are not the program's
+	struct line_counts lines;
+	uint64_t warm_entries; // of the address buffer, while the window was warm
+	struct {
+		uint64_t entries, dram_lines;
+	} replicates[REPLICATES];
+};
+
+struct process_data {
+	struct block_record blocks[MAX_BLOCKS];
+	struct counter_record counters[MAX_COUNTERS];
+	struct block_statistics statistics[MAX_STATISTICS];
+};
+
+_Static_assert(sizeof(struct process_data) <= THREADS_OFFSET, "threads follow the process");
+_Static_assert(THREADS_OFFSET + MAX_THREADS * THREAD_COUNTER_BYTES <= SLOT_BYTES, "threads fit the slot");
+
+enum slot_state { SLOT_FREE, SLOT_LIVE, SLOT_ENDED };
+
+struct process_record {
+	uint32_t state;
+	int32_t pid; // 0 while unknown, or in another PID namespace
+	uint32_t block_count, counter_count, statistics_count, thread_count;
+	uint64_t own_bytes; // memory that the runtime touched
+	char name[NAME_BYTES];
+};
+
+// Why code ran natively.
+enum escape_reason {
+	ESCAPE_NONE,
+	ESCAPE_FORMAT,
+	ESCAPE_PRIVILEGED,
+	ESCAPE_UNREACHABLE,
+	ESCAPE_INSTRUCTION,
+	ESCAPE_SEGMENT,
+	ESCAPE_SANDBOX,
+	ESCAPE_DEBUGGER,
+	ESCAPE_LIMIT,
+};
+
+struct escape_record {
+	uint32_t reason;
+	char name[NAME_BYTES];
+};
+
+// Where the CPU time of all threads went during one slice of wall time.
+enum activity { ACTIVITY_FAST, ACTIVITY_TRACED, ACTIVITY_RUNTIME, ACTIVITY_SPINNING, ACTIVITY_COUNT };
+enum { SLICE_SHIFT = 21, TIMELINE_SLICES = 8192 };
+
+struct slice {
+	uint64_t ns[ACTIVITY_COUNT];
+};
+
+// All threads trace together, in windows. Times are session nanoseconds.
+struct window_state {
+	uint64_t phase; // even while a window is open; half of it is the window's number
+	uint64_t opened, closed;
+	uint64_t cost, total_cost; // what tracing added to the last window, and to all
+	uint64_t refill_time;      // to replace the last cache, untraced, at the last window's rate of misses
+	uint64_t trusted_age;      // in windows: lines older than this are probably evicted
+};
+
+struct last_cache_state {
+	_Alignas(LINE_BYTES) uint64_t window; // the one that the next two count for
+	uint64_t touched, missed;             // distinct lines
+	uint64_t recaptured;                  // hits on lines from earlier windows, over the whole run
+};
+
+// The models simulate one line in 2^sample_shift, in caches that are smaller by the same factor.
+struct cache_geometry {
+	uint32_t sets, ways;
+};
+
+struct session {
+	char host_path[NAME_BYTES + 16]; // reopens this file, for exec
+	uint64_t device, inode, pid_namespace;
+	uint64_t start_cycles, ns_per_cycle_q32;
+	uint32_t sample_shift, last_cache_count;
+	struct cache_geometry l1, l2, last;
+	bool trace_everything;
+	bool host_gone;
+
+	_Alignas(LINE_BYTES) struct window_state window;
+
+	_Alignas(LINE_BYTES) uint32_t slots_used;
+	uint32_t address_spaces; // ever made
+	uint32_t escape_count;
+	struct escape_record escapes[MAX_ESCAPES];
+	uint8_t last_cache_of_cpu[MAX_CPUS];
+	struct last_cache_state last_caches[MAX_LAST_CACHES];
+	struct process_record processes[MAX_PROCESSES]; // by slot; 0 is unused
+	struct slice timeline[TIMELINE_SLICES];         // a ring, emptied by rlprof
+};
+
+static inline uint64_t session_cycles_to_ns(const struct session *session, uint64_t cycles)
+{
+	return (uint64_t)(((unsigned __int128)cycles * session->ns_per_cycle_q32) >> 32);
+}
+
+static inline uint64_t last_cache_lines(const struct session *session)
+{
+	return (uint64_t)session->last.sets * session->last.ways;
+}
+
+// Returns the record to clear should the escape not happen after all, or NULL if all are taken.
+static inline struct escape_record *session_note_escape(struct session *session, enum escape_reason reason,
+							const char *name)
+{
+	__atomic_add_fetch(&session->escape_count, 1, __ATOMIC_RELAXED);
+	for (struct escape_record *record = session->escapes; record < session->escapes + MAX_ESCAPES;
+	     record++) {
+		if (!__sync_bool_compare_and_swap(&record->reason, ESCAPE_NONE, reason))
+			continue;
+		int length = 0;
+		for (; length < NAME_BYTES - 1 && name[length]; length++)
+			record->name[length] = name[length];
+		record->name[length] = '\0';
+		return record;
+	}
+	return 0;
+}
+
+static inline void session_withdraw_escape(struct session *session, struct escape_record *record)
+{
+	__atomic_sub_fetch(&session->escape_count, 1, __ATOMIC_RELAXED);
+	if (record)
+		record->reason = ESCAPE_NONE;
+}

@@ -1,0 +1,96 @@
+#include "instrument/work.h"
+
+#include <math.h>
+
+// A rate is taken from a part of a block's runs only if the part is at least this large.
+#define FAIR_SHARE 0.2
+
+static void add_tally(struct work *work, const struct tally *tally, double runs)
+{
+	for (int term = 0; term < FLOP_TERMS && tally->flops[term]; term++)
+		work->flops[tally->flop_kinds[term] % FLOP_KINDS] += tally->flops[term] * runs;
+	work->loaded += tally->loaded * runs;
+	work->stored += tally->stored * runs;
+	work->nontemporal += tally->nontemporal * runs;
+}
+
+static void add_time(struct block_time *time, const int64_t runs[VERSION_COUNT],
+		     const struct block_statistics *statistics)
+{
+	double own[VERSION_COUNT];
+	for (int version = 0; version < VERSION_COUNT; version++) {
+		time->sampled[version] += 1e-9 * (double)statistics->sampled_ns[version];
+		own[version] =
+			1e-9 * (double)(statistics->sampled_ns[version] - statistics->inserted_ns[version]);
+	}
+	// Tracing also disturbs the caches and the prefetchers, so the fast runs are the better guide.
+	double fast = (double)runs[VERSION_FAST], traced = (double)runs[VERSION_TRACED];
+	bool has_fast_rate = fast > 0 && traced >= 0 && fast >= FAIR_SHARE * (fast + traced);
+	time->native[VERSION_FAST] += own[VERSION_FAST];
+	time->native[VERSION_TRACED] +=
+		has_fast_rate ? own[VERSION_FAST] * traced / fast : own[VERSION_TRACED];
+}
+
+// The variance of a block's DRAM lines over its untraced entries: from how much the groups of windows
+// disagree, and no less than counting noise.
+static double dram_variance(const struct block_statistics *statistics, double untraced_entries)
+{
+	double entries = 0, lines = 0, squares = 0;
+	int groups = 0;
+	for (int i = 0; i < REPLICATES; i++) {
+		entries += (double)statistics->replicates[i].entries;
+		lines += (double)statistics->replicates[i].dram_lines;
+		groups += statistics->replicates[i].entries > 0;
+	}
+	if (!entries)
+		return 0;
+	for (int i = 0; i < REPLICATES; i++)
+		squares += pow((double)statistics->replicates[i].dram_lines -
+				       lines / entries * (double)statistics->replicates[i].entries,
+			       2);
+	// One group says nothing about the others, which may be a third off.
+	double spread = groups > 1 ? squares * groups / (groups - 1) : pow(lines / 3, 2);
+	return fmax(spread, lines) * pow(untraced_entries / entries, 2);
+}
+
+static void add_lines(struct block_lines *sums, const struct block_statistics *statistics, double entries,
+		      double traced_entries)
+{
+	const struct line_counts *seen = &statistics->lines;
+	double scale = entries / traced_entries, warm_entries = (double)statistics->warm_entries;
+	bool has_warm_rate = warm_entries >= FAIR_SHARE * traced_entries && entries > traced_entries;
+	for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
+		double warm = (double)seen->dram[EVIDENCE_WARM][direction];
+		double evicting = (double)seen->dram[EVIDENCE_EVICTING][direction];
+		double empty = (double)seen->dram[EVIDENCE_EMPTY][direction];
+		sums->l2[direction] += scale * (double)seen->l2[direction];
+		sums->l3[direction] += scale * (double)seen->l3[direction];
+		sums->seen_evicting += direction == DIRECTION_READ ? warm + evicting : 0;
+		if (has_warm_rate) {
+			sums->dram[direction] += warm * entries / warm_entries;
+			continue;
+		}
+		sums->dram[direction] += scale * (warm + evicting);
+		sums->empty[direction] += scale * empty;
+		sums->stale[direction] += scale * (double)seen->dram[EVIDENCE_STALE][direction];
+		sums->seen_empty[direction] += empty;
+	}
+	sums->dram_variance += dram_variance(statistics, entries - traced_entries);
+}
+
+void work_add_block(struct work *work, const struct block_record *block, const int64_t runs[VERSION_COUNT],
+		    const struct block_statistics *statistics)
+{
+	// Runs are negative where they take back the rest of an interrupted block.
+	double all = (double)(runs[VERSION_FAST] + runs[VERSION_TRACED]),
+	       traced = (double)runs[VERSION_TRACED];
+	add_tally(work, &block->tally, all);
+	if (statistics)
+		add_time(&work->time, runs, statistics);
+	if (traced <= 0 && all > 0)
+		work->untraced_bytes +=
+			all * (block->tally.loaded + block->tally.stored - block->tally.nontemporal);
+	else if (statistics && block->entries && traced > 0)
+		add_lines(&work->lines, statistics, fmax(all, traced) * block->entries,
+			  traced * block->entries);
+}

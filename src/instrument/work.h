@@ -1,0 +1,32 @@
+// Scales what sampling saw of each block up to all of its runs. Every field is a plain sum, so any set of
+// blocks can be added up: a process, a function, the whole run.
+#pragma once
+
+#include "instrument/shared.h"
+
+struct block_time {
+	double sampled[VERSION_COUNT]; // seconds spent in each version, outside the runtime
+	double native[VERSION_COUNT];  // what the same runs take without rlprof
+};
+
+// In simulated lines.
+struct block_lines {
+	double l2[DIRECTION_COUNT], l3[DIRECTION_COUNT];
+	double dram[DIRECTION_COUNT];  // beyond doubt
+	double empty[DIRECTION_COUNT]; // unless the data fits: see enum evidence
+	double stale[DIRECTION_COUNT];
+	double seen_empty[DIRECTION_COUNT], seen_evicting; // not scaled up
+	double dram_variance;
+};
+
+struct work {
+	double flops[FLOP_KINDS];
+	double loaded, stored, nontemporal;
+	double untraced_bytes; // core bytes of blocks that no window saw
+	struct block_time time;
+	struct block_lines lines;
+};
+
+// `statistics` is NULL if sampling saw nothing.
+void work_add_block(struct work *work, const struct block_record *block, const int64_t runs[VERSION_COUNT],
+		    const struct block_statistics *statistics);
