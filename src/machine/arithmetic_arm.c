@@ -41,14 +41,14 @@ static bool has_sve256_bf16(void)
 // clang-format off
 #define NEXT_ROUND "subs %[rounds], %[rounds], 1\nb.ne 1b\n"
 #define CLOBBERED "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11", "v12", "v13", "v14", \
-	"v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", "v31"
+	"v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", \
+	"v30", "v31"
 
-// Register 31 holds the ones.
-#define ALL 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29
+// Register 31 holds the ones, and 30 is spare.
 #define HALF_1 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14
 #define HALF_2 15,16,17,18,19,20,21,22,23,24,25,26,27,28,29
-#define TWO_THIRDS 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19
-#define LAST_THIRD 20,21,22,23,24,25,26,27,28,29
+#define ALL HALF_1,HALF_2
+#define DIVIDENDS HALF_1
 
 // The assembler may accept all of these; the kernels are guarded at run time.
 #define EXTENSIONS ".arch armv8.2-a+fp16+bf16+sve\n"
@@ -64,6 +64,7 @@ static bool has_sve256_bf16(void)
 #define NEON_MUL(type, file) "fmul " VECTOR_OPERANDS(file, type)
 #define NEON_DIV(type, file) "fdiv " VECTOR_OPERANDS(file, type)
 #define NEON_FMA(type, file) "fmla " ACCUMULATOR(file, type) ", " ONES(file, type) ", " ONES(file, type)
+#define NEON_SIDE_ADD(type, file) "fadd " #file "30." type ", " ACCUMULATOR(file, type) ", " ONES(file, type)
 #define NEON_DOT(type, file) "bfdot " ACCUMULATOR(file, "4s") ", " ONES(file, type) ", " ONES(file, type)
 
 #define SCALAR_BEGIN NEON_BEGIN
@@ -71,12 +72,14 @@ static bool has_sve256_bf16(void)
 #define SCALAR_ADD(type, file) "fadd " type "\\r, " type "\\r, " type "31"
 #define SCALAR_MUL(type, file) "fmul " type "\\r, " type "\\r, " type "31"
 #define SCALAR_DIV(type, file) "fdiv " type "\\r, " type "\\r, " type "31"
+#define SCALAR_SIDE_ADD(type, file) "fadd " type "30, " type "\\r, " type "31"
 #define SCALAR_FMA(type, file) "fmadd " type "\\r, " type "31, " type "31, " type "\\r"
 
 // This file is compiled without SVE, so the compiler keeps nothing in p0.
 #define SVE_BEGIN(type, file) EXTENSIONS "ptrue p0.b\n" FOR_EACH("ld1rd {z\\r\\().d}, p0/z, [%[ones]]", ALL,31)
 #define SVE_END ""
 #define SVE_ADD NEON_ADD
+#define SVE_SIDE_ADD NEON_SIDE_ADD
 #define SVE_MUL NEON_MUL
 #define SVE_DIV(type, file) "fdiv " ACCUMULATOR(file, type) ", p0/m, " ACCUMULATOR(file, type) ", " ONES(file, type)
 #define SVE_FMA(type, file) "fmla " ACCUMULATOR(file, type) ", p0/m, " ONES(file, type) ", " ONES(file, type)

@@ -4,9 +4,10 @@
 // An instruction set, ISA, is a family of macros that yield text for the assembler:
 //   ISA_BEGIN, ISA_END                      fill the registers with ones; clean up
 //   ISA_ADD, ISA_MUL, ISA_FMA, ISA_DIV      one instruction on accumulator number \r
+//   ISA_SIDE_ADD                            an add that reads that accumulator and writes a spare register
 // Each takes the letters that name the number type and the register size. The file that includes this one
-// defines NEXT_ROUND, CLOBBERED, and the lists of accumulators ALL, HALF_1, HALF_2, TWO_THIRDS and
-// LAST_THIRD. Accumulators are independent, so that no instruction waits for a result.
+// defines NEXT_ROUND, CLOBBERED, and lists of accumulators: ALL, its parts HALF_1 and HALF_2, and DIVIDENDS.
+// Accumulators are independent, so that no instruction waits for a result.
 #pragma once
 
 #include <stdint.h>
@@ -45,7 +46,7 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 #define DEFINE_UNFUSED(name, precision, width, supported, ISA, type, size) \
 	DEFINE_MIX(name##_add, precision, ISA, type, size, FOR_EACH(ISA##_ADD(type, size), ALL)) \
 	DEFINE_MIX(name##_mul, precision, ISA, type, size, FOR_EACH(ISA##_MUL(type, size), ALL)) \
-	DEFINE_MIX(name##_div, precision, ISA, type, size, FOR_EACH(ISA##_DIV(type, size), ALL)) \
+	DEFINE_MIX(name##_div, precision, ISA, type, size, FOR_EACH(ISA##_DIV(type, size), DIVIDENDS)) \
 	DEFINE_MIX(name##_mul_add, precision, ISA, type, size, \
 		   FOR_EACH(ISA##_MUL(type, size), HALF_1) FOR_EACH(ISA##_ADD(type, size), HALF_2))
 
@@ -53,9 +54,10 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 #define DEFINE_FUSED(name, precision, width, supported, ISA, type, size) \
 	DEFINE_MIX(name##_fma, precision, ISA, type, size, FOR_EACH(ISA##_FMA(type, size), ALL)) \
 	DEFINE_MIX(name##_fma_add, precision, ISA, type, size, \
-		   FOR_EACH(ISA##_FMA(type, size), HALF_1) FOR_EACH(ISA##_ADD(type, size), HALF_2)) \
+		   FOR_EACH(ISA##_FMA(type, size) "\n" ISA##_SIDE_ADD(type, size), ALL)) \
 	DEFINE_MIX(name##_fma_fma_add, precision, ISA, type, size, \
-		   FOR_EACH(ISA##_FMA(type, size), TWO_THIRDS) FOR_EACH(ISA##_ADD(type, size), LAST_THIRD))
+		   FOR_EACH(ISA##_FMA(type, size) "\n" ISA##_SIDE_ADD(type, size), HALF_1) \
+		   FOR_EACH(ISA##_FMA(type, size), HALF_2))
 
 #define ENTRY(function, precision, width, mix, supported, flops_per_lane) \
 	{precision, width, mix, REPEATS * LANES(precision, width) * (flops_per_lane), supported, function},
@@ -63,13 +65,13 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 #define LIST_UNFUSED(name, precision, width, supported, ISA, type, size) \
 	ENTRY(name##_add, precision, width, MIX_ADD, supported, COUNT(ALL)) \
 	ENTRY(name##_mul, precision, width, MIX_MUL, supported, COUNT(ALL)) \
-	ENTRY(name##_div, precision, width, MIX_DIV, supported, COUNT(ALL)) \
-	ENTRY(name##_mul_add, precision, width, MIX_MUL_ADD, supported, COUNT(HALF_1) + COUNT(HALF_2))
+	ENTRY(name##_div, precision, width, MIX_DIV, supported, COUNT(DIVIDENDS)) \
+	ENTRY(name##_mul_add, precision, width, MIX_MUL_ADD, supported, COUNT(ALL))
 
 #define LIST_FUSED(name, precision, width, supported, ISA, type, size) \
 	ENTRY(name##_fma, precision, width, MIX_FMA, supported, 2 * COUNT(ALL)) \
-	ENTRY(name##_fma_add, precision, width, MIX_FMA_ADD, supported, 2 * COUNT(HALF_1) + COUNT(HALF_2)) \
-	ENTRY(name##_fma_fma_add, precision, width, MIX_FMA_ADD, supported, 2 * COUNT(TWO_THIRDS) + COUNT(LAST_THIRD))
+	ENTRY(name##_fma_add, precision, width, MIX_FMA_ADD, supported, 3 * COUNT(ALL)) \
+	ENTRY(name##_fma_fma_add, precision, width, MIX_FMA_ADD, supported, 2 * COUNT(ALL) + COUNT(HALF_1))
 
 // For bf16, which has only dot products: a multiply and an add for each lane of a source.
 #define DEFINE_DOT(name, precision, width, supported, ISA, type, size) \

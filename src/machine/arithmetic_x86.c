@@ -65,12 +65,11 @@ static bool has_amx(void)
 #define CLOBBERED "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", \
 	"xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)", "st(6)", "st(7)"
 
-// Register 15 holds the ones.
-#define ALL 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14
-#define HALF_1 0,1,2,3,4,5,6,7
-#define HALF_2 8,9,10,11,12,13,14
-#define TWO_THIRDS 0,1,2,3,4,5,6,7,8,9
-#define LAST_THIRD 10,11,12,13,14
+// Register 15 holds the ones, and 14 is spare. More chains than these make the rates lower and less steady.
+#define HALF_1 0,1,2,3,4,5
+#define HALF_2 6,7,8,9,10,11
+#define ALL HALF_1,HALF_2
+#define DIVIDENDS HALF_1
 
 #define SSE_BEGIN(type, size) "movq (%[ones]), %%xmm15\npunpcklqdq %%xmm15, %%xmm15\n" FOR_EACH("movaps %%xmm15, %%xmm\\r", ALL)
 #define SSE_END ""
@@ -88,6 +87,7 @@ static bool has_amx(void)
 #define AVX_MUL(type, size) "vmul" type AVX_OPERANDS(size)
 #define AVX_DIV(type, size) "vdiv" type AVX_OPERANDS(size)
 #define AVX_FMA(type, size) "vfmadd231" type " %%" #size "15, %%" #size "15, %%" #size "\\r"
+#define AVX_SIDE_ADD(type, size) "vadd" type " %%" #size "\\r, %%" #size "15, %%" #size "14"
 #define AVX_DOT(type, size) "vdpbf16ps %%" #size "15, %%" #size "15, %%" #size "\\r"
 
 #define KERNELS(UNFUSED, FUSED, DOT) \

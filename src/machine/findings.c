@@ -35,7 +35,7 @@ static void order_levels(struct roofs *roofs, int threads)
 	}
 }
 
-// The largest working set that is read nearer to the speed of L3 than of DRAM; 0 if half of L3 fits, or if
+// The largest working set that is read nearer to the speed of L3 than of DRAM; 0 if a quarter of L3 fits, or if
 // the two are too alike to tell.
 static double usable_last_cache(const struct survey *survey, const struct roofs *roofs)
 {
@@ -52,7 +52,7 @@ static double usable_last_cache(const struct survey *survey, const struct roofs 
 		if (tally_rate(&survey->tallies[i]) / 1e9 > sqrt(l3->gb_per_s * dram->gb_per_s))
 			fitting = fmax(fitting, job->capacity);
 	}
-	return fitting < tried ? fitting : 0;
+	return fitting < tried / 2 ? fitting : 0;
 }
 
 // A core starts a whole number of instructions a cycle, or one every other cycle where it splits them. The

@@ -7,7 +7,7 @@
 
 #include "model/roofs.h"
 
-// Does arithmetic of one kind in registers, 60 or more instructions a round. Returns the flops done, or 0 if
+// Does arithmetic of one kind in registers, some dozens of instructions a round. Returns the flops done, or 0 if
 // this CPU has no such instructions.
 double known_flops(enum precision precision, enum width width, enum mix mix, size_t rounds);
 

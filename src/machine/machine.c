@@ -16,7 +16,7 @@
 // At first use: one thread, all threads, and perhaps the program's own count.
 enum { MOST_COUNTS = 3 };
 
-static const double SECONDS_PER_COUNT = 1.8;
+static const double SECONDS_PER_COUNT = 2;
 
 struct machine {
 	struct allotment allotment;

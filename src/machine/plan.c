@@ -9,7 +9,7 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
 
 // Short samples often pass between two interruptions. DRAM needs longer ones to average out its refreshes
 // and its bursts of write-backs.
-static const double CORE_SAMPLE_SECONDS = 0.25e-3, CACHE_SAMPLE_SECONDS = 0.4e-3, DRAM_SAMPLE_SECONDS = 2e-3;
+static const double CORE_SAMPLE_SECONDS = 0.1e-3, CACHE_SAMPLE_SECONDS = 0.2e-3, DRAM_SAMPLE_SECONDS = 1.5e-3;
 
 static size_t cache_share(const struct topology *placement, int threads, const struct cpu *cpu,
 			  enum part part)
@@ -141,15 +141,16 @@ size_t plan_warm_up_bytes(const struct job *job, const struct seat *seat)
 	case JOB_ARITHMETIC:
 		return 0;
 	case JOB_CAPACITY:
-		return 3 * job->capacity;
+		return 6 * job->capacity;
 	case JOB_PRODUCTS:
 		// The more multiplies, the less the state of the caches matters, and the longer it takes.
 		return seat->last_cache_share / job->multiplies;
 	case JOB_STREAM:
 		break;
 	}
-	// For DRAM, until the last job's lines are gone and write-backs keep pace with stores.
-	return job->level == LEVEL_DRAM ? seat->last_cache_share : 3 * seat->working_set[job->level];
+	// For DRAM, until the last job's lines are gone and write-backs keep pace with stores. A cache
+	// that adapts its replacement takes many passes to let new data in.
+	return job->level == LEVEL_DRAM ? seat->last_cache_share : 12 * seat->working_set[job->level];
 }
 
 double plan_seconds(const struct plan *plan, int rounds)

@@ -74,17 +74,17 @@ INLINE void walk(enum pattern pattern, int group, int copies, struct arrays arra
 #define STREAM_KERNELS(KERNEL) \
 	/*     pattern      access              group loaded stored copies dram_only */ \
 	KERNEL(READ,        ACCESS_READ,        1,    1,     0,     1,     false) \
-	KERNEL(READ,        ACCESS_READ,        1,    1,     0,     2,     false) \
+	KERNEL(READ,        ACCESS_READ,        1,    1,     0,     2,     true) \
 	KERNEL(READ,        ACCESS_READ,        1,    1,     0,     4,     false) \
-	KERNEL(READ,        ACCESS_READ,        1,    1,     0,     8,     false) \
+	KERNEL(READ,        ACCESS_READ,        1,    1,     0,     8,     true) \
 	KERNEL(COPY,        ACCESS_COPY,        2,    1,     1,     1,     false) \
 	KERNEL(COPY,        ACCESS_COPY,        2,    1,     1,     2,     false) \
-	KERNEL(COPY,        ACCESS_COPY,        2,    1,     1,     4,     false) \
+	KERNEL(COPY,        ACCESS_COPY,        2,    1,     1,     4,     true) \
 	KERNEL(TRIAD,       ACCESS_TRIAD,       3,    2,     1,     1,     false) \
-	KERNEL(TRIAD,       ACCESS_TRIAD,       3,    2,     1,     2,     false) \
+	KERNEL(TRIAD,       ACCESS_TRIAD,       3,    2,     1,     2,     true) \
 	KERNEL(UPDATE,      ACCESS_UPDATE,      1,    1,     1,     1,     false) \
 	KERNEL(UPDATE,      ACCESS_UPDATE,      1,    1,     1,     2,     false) \
-	KERNEL(UPDATE,      ACCESS_UPDATE,      1,    1,     1,     4,     false) \
+	KERNEL(UPDATE,      ACCESS_UPDATE,      1,    1,     1,     4,     true) \
 	KERNEL(COPY_AROUND, ACCESS_NONTEMPORAL, 2,    1,     1,     1,     true) \
 	KERNEL(COPY_AROUND, ACCESS_NONTEMPORAL, 2,    1,     1,     2,     true) \
 	KERNEL(FILL_AROUND, ACCESS_NONTEMPORAL, 1,    0,     1,     1,     true)

@@ -7,7 +7,7 @@
 #include "util/util.h"
 
 // Visits can agree by sharing one slow spell, so no job is taken as stable sooner.
-enum { ROUNDS_BEFORE_STABLE = 6 };
+enum { ROUNDS_BEFORE_STABLE = 10 };
 
 struct fieldwork {
 	struct team *team;
@@ -21,16 +21,24 @@ static bool is_stable(const struct job *job, const struct tally *tally)
 	return tally_spread(tally) <= (in_core ? 0.005 : 0.02);
 }
 
-// Returns whether any is wanted.
-static bool choose_visits(const struct survey *survey, struct visit *visits, int round)
+// One that misses by a little now and then should not keep all others going.
+static bool is_settled(const struct survey *survey)
 {
-	bool any = false;
-	for (size_t i = 0; i < survey->plan.job_count; i++) {
-		visits[i].wanted = round < ROUNDS_BEFORE_STABLE ||
-				   !is_stable(&survey->plan.jobs[i], &survey->tallies[i]);
-		any |= visits[i].wanted;
+	size_t stable = 0;
+	for (size_t i = 0; i < survey->plan.job_count; i++)
+		stable += is_stable(&survey->plan.jobs[i], &survey->tallies[i]);
+	return stable >= survey->plan.job_count * 0.95;
+}
+
+// Jobs that stream many megabytes take ten times as long as the others, so after the first round they take
+// turns. That leaves the quick ones more chances to meet the highest clock and an undisturbed core.
+static void choose_visits(const struct plan *plan, struct visit *visits, int round)
+{
+	for (size_t i = 0; i < plan->job_count; i++) {
+		const struct job *job = &plan->jobs[i];
+		int period = job->kind == JOB_CAPACITY ? 4 : job->kind == JOB_STREAM && job->level == LEVEL_DRAM ? 2 : 1;
+		visits[i].wanted = round == 0 || (round + i) % period == 0;
 	}
-	return any;
 }
 
 static bool run_round(struct survey *survey, struct fieldwork *work)
@@ -51,20 +59,19 @@ static bool run_round(struct survey *survey, struct fieldwork *work)
 
 static bool run_rounds(struct survey *surveys, struct fieldwork *work, int count, double deadline)
 {
-	bool unstable = true;
-	for (int round = 0; unstable; round++) {
-		unstable = false;
+	for (int round = 0;; round++) {
+		bool settled = round + 1 >= ROUNDS_BEFORE_STABLE;
 		for (int i = 0; i < count; i++) {
 			if (round >= LEAST_ROUNDS && monotonic_seconds() > deadline)
 				return true;
-			if (!choose_visits(&surveys[i], work[i].visits, round))
-				continue;
+			choose_visits(&surveys[i].plan, work[i].visits, round);
 			if (!run_round(&surveys[i], &work[i]))
 				return false;
-			unstable = true;
+			settled = settled && is_settled(&surveys[i]);
 		}
+		if (settled)
+			return true;
 	}
-	return true;
 }
 
 bool surveys_run(struct survey *surveys, int count, double seconds)

@@ -86,7 +86,7 @@ static void turn_to(struct worker *worker, const struct job *job)
 		break;
 	case JOB_ARITHMETIC:
 		worker->repeats =
-			job->arithmetic->mix == MIX_DIV || job->arithmetic->width == WIDTH_TILE ? 200 : 1500;
+			job->arithmetic->mix == MIX_DIV || job->arithmetic->width == WIDTH_TILE ? 300 : 1500;
 		break;
 	case JOB_STREAM:
 	case JOB_CAPACITY:
