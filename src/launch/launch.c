@@ -100,7 +100,7 @@ static void pass_on(const struct child *child, const siginfo_t *signal)
 	if (about_rlprof)
 		return;
 	// A program that has left the group would have led it without rlprof, and so had the signal.
-	if (witness_saw(&child->witness, signal->si_signo) && getpgid(child->pid) == getpgrp())
+	if (witness_saw(&child->witness, signal) && getpgid(child->pid) == getpgrp())
 		return;
 	if (signal->si_code == SI_QUEUE)
 		sigqueue(child->pid, signal->si_signo, signal->si_value);

@@ -1,19 +1,19 @@
 #include "launch/witness.h"
 
 #include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static bool take_pending(int signal_number)
+static bool take_pending(const siginfo_t *signal)
 {
 	sigset_t only;
 	sigemptyset(&only);
-	sigaddset(&only, signal_number);
-	return sigtimedwait(&only, NULL, &(struct timespec){0}) == signal_number;
+	sigaddset(&only, signal->si_signo);
+	siginfo_t pending;
+	return sigtimedwait(&only, &pending, &(struct timespec){0}) > 0 && pending.si_pid == signal->si_pid;
 }
 
 static _Noreturn void answer_questions(int socket, pid_t program)
@@ -22,9 +22,9 @@ static _Noreturn void answer_questions(int socket, pid_t program)
 	prctl(PR_SET_NAME, "signal-witness");
 	memset(program_invocation_name, ' ', strlen(program_invocation_name));
 
-	int signal_number;
-	while (TEMP_FAILURE_RETRY(read(socket, &signal_number, sizeof(signal_number))) > 0) {
-		bool seen = take_pending(signal_number);
+	siginfo_t signal;
+	while (TEMP_FAILURE_RETRY(read(socket, &signal, sizeof(signal))) > 0) {
+		bool seen = take_pending(&signal);
 		send(socket, &seen, sizeof(seen), MSG_NOSIGNAL);
 	}
 	kill(program, SIGKILL);
@@ -48,23 +48,23 @@ int witness_start(struct witness *witness, pid_t program)
 	return -1;
 }
 
-static bool ask(const struct witness *witness, int signal_number)
+static bool ask(const struct witness *witness, const siginfo_t *signal)
 {
 	bool seen = false;
-	if (send(witness->socket, &signal_number, sizeof(signal_number), MSG_NOSIGNAL) < 0)
+	if (send(witness->socket, signal, sizeof(*signal), MSG_NOSIGNAL) < 0)
 		return false;
 	return TEMP_FAILURE_RETRY(read(witness->socket, &seen, sizeof(seen))) > 0 && seen;
 }
 
-bool witness_saw(const struct witness *witness, int signal_number)
+bool witness_saw(const struct witness *witness, const siginfo_t *signal)
 {
 	// After a SIGSTOP for the group and a SIGCONT for rlprof alone, it could not answer.
 	siginfo_t stopped = {0};
 	if (waitid(P_PID, witness->pid, &stopped, WSTOPPED | WNOHANG) == 0 && stopped.si_pid != 0) {
 		kill(witness->pid, SIGCONT);
-		ask(witness, SIGCONT);
+		ask(witness, &(siginfo_t){.si_signo = SIGCONT});
 	}
-	return ask(witness, signal_number);
+	return ask(witness, signal);
 }
 
 void witness_stop(const struct witness *witness)

@@ -6,6 +6,7 @@
 // The witness also passes on the one signal that rlprof cannot: if rlprof is killed, it kills the program.
 #pragma once
 
+#include <signal.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -17,7 +18,7 @@ struct witness {
 // Call with all signals blocked. Returns -1 with errno set.
 int witness_start(struct witness *witness, pid_t program);
 
-// Whether the witness has had this signal too. Each arrival is reported once.
-bool witness_saw(const struct witness *witness, int signal_number);
+// Whether the witness has had this signal too, from the same sender. Each arrival is reported once.
+bool witness_saw(const struct witness *witness, const siginfo_t *signal);
 
 void witness_stop(const struct witness *witness);

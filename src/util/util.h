@@ -12,7 +12,7 @@ enum { EXIT_RLPROF_ERROR = 125 };
 
 // Prints "rlprof: MESSAGE" on stderr as one printable line, whatever the arguments hold. A message names the
 // cause and ends with the next step.
-// Hidden, because cmocka has a function of the same name.
+// NOLINTNEXTLINE(readability-redundant-declaration): cmocka has one of this name, from which ours is hidden.
 void print_error(const char *format, ...) __attribute__((format(printf, 1, 2), visibility("hidden")));
 
 // These exit with EXIT_RLPROF_ERROR when memory runs out. The caller frees the result.
