@@ -37,8 +37,5 @@ void print_commands(void)
 int main(int argc, char **argv)
 {
 	const struct command *command = argc > 1 ? find_command(argv[1]) : NULL;
-	if (command)
-		return command->run(argc - 1, argv + 1);
-	print_commands();
-	return EXIT_RLPROF_ERROR;
+	return command ? command->run(argc - 1, argv + 1) : command_run(argc, argv);
 }
