@@ -9,7 +9,7 @@ ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc -DRLPROF_VERSION='"$(VERSION)"'
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-LDLIBS += -lhwloc -ljansson -lpfm -lm -pthread
+LDLIBS += -lhwloc -ljansson -ldl -lm -pthread
 
 # Each header that the build needs, with the Debian package that has it.
 NEEDED_HEADERS := hwloc.h:libhwloc-dev jansson.h:libjansson-dev perfmon/pfmlib.h:libpfm4-dev

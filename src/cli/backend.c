@@ -2,12 +2,10 @@
 
 #include "util/util.h"
 
-static bool pmu_suffices(const struct pmu *pmu, const struct run_options *options)
+static bool pmu_serves(const struct pmu *pmu, const struct run_options *options)
 {
-	if (pmu_unavailable(pmu) || options->exact)
-		return false;
-	struct pmu_supply supply = pmu_supply(pmu);
-	return supply.dram != DRAM_FROM_NOWHERE && supply.all_cores;
+	return pmu_suffices(pmu) && !options->exact &&
+	       (pmu_supply(pmu).precision || !options->split_precision);
 }
 
 int backend_choose(struct backend *backend, const struct run_options *options)
@@ -20,10 +18,11 @@ int backend_choose(struct backend *backend, const struct run_options *options)
 		return no_instrument ? -1 : 0;
 	}
 
-	backend->pmu = pmu_probe(&(struct pmu_options){.events_directory = options->events_directory});
+	backend->pmu = pmu_probe(&(struct pmu_options){.events_directory = options->events_directory,
+						       .prefer_precision = options->split_precision});
 	if (!backend->pmu)
 		return -1;
-	if (options->backend == BACKEND_AUTO && !no_instrument && !pmu_suffices(backend->pmu, options)) {
+	if (options->backend == BACKEND_AUTO && !no_instrument && !pmu_serves(backend->pmu, options)) {
 		backend_release(backend);
 		return 0;
 	}

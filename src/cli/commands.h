@@ -19,3 +19,4 @@ int command_run(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_machine(int argc, char **argv);
 int command_model(int argc, char **argv);
+int command_doctor(int argc, char **argv);

@@ -12,6 +12,7 @@ enum {
 	OPTION_CACHE,
 	OPTION_EVENTS,
 	OPTION_EXACT,
+	OPTION_SPLIT_PRECISION,
 	OPTION_MACHINE,
 	OPTION_REPEAT,
 	OPTION_VERSION,
@@ -25,6 +26,7 @@ static const struct option long_options[] = {
 	{"cache", required_argument, NULL, OPTION_CACHE},
 	{"events", required_argument, NULL, OPTION_EVENTS},
 	{"exact", no_argument, NULL, OPTION_EXACT},
+	{"split-precision", no_argument, NULL, OPTION_SPLIT_PRECISION},
 	{"machine", required_argument, NULL, OPTION_MACHINE},
 	{"repeat", required_argument, NULL, OPTION_REPEAT},
 	{"help", no_argument, NULL, 'h'},
@@ -41,6 +43,7 @@ static const char usage[] = "Usage: rlprof [OPTIONS] [--] PROGRAM [ARGS...]\n"
 			    "  --cache L1,L2,L3  simulate these caches, such as 32K,1M,32M, not the host's\n"
 			    "  --machine FILE    use the roofs saved in FILE\n"
 			    "  --events DIR      read more event tables (*.json) from DIR\n"
+			    "  --split-precision count fp64 and fp32 apart, where counters are few\n"
 			    "  --help, --version\n\n"
 			    "Other commands, each with its own --help:\n";
 
@@ -81,6 +84,9 @@ static int take_option(struct run_options *options, int option, const char *valu
 		return parse_repeat(value, &options->repeat);
 	case OPTION_EVENTS:
 		options->events_directory = value;
+		return 0;
+	case OPTION_SPLIT_PRECISION:
+		options->split_precision = true;
 		return 0;
 	case OPTION_EXACT:
 		options->exact = true;

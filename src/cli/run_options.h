@@ -15,7 +15,7 @@ struct run_options {
 	struct cache_sizes caches; // all 0 for the host's
 	const char *machine_path, *events_directory;
 	int repeat;
-	bool exact;
+	bool exact, split_precision;
 };
 
 // Leaves `command` NULL if there is nothing to run, and then returns the exit status.

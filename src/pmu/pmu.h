@@ -1,6 +1,7 @@
 // The backend that counts with the CPU's performance monitoring unit, through perf_event_open(2).
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
 
 #include "launch/launch.h"
@@ -9,6 +10,8 @@
 struct pmu_options {
 	const char
 		*events_directory; // --events DIR: tables that add to or replace the built-in ones, or NULL
+	bool prefer_precision;     // split flops by precision, even if that takes multiplexing
+	bool test_everything;      // self-test every source afresh, needed or not
 };
 
 // What the counters that passed their self-test can supply. They never supply functions, core bytes, the
@@ -28,6 +31,12 @@ void pmu_free(struct pmu *pmu);
 
 // NULL if flops can be counted; otherwise the reason and its fix, for print_error(). It names the PMU.
 const char *pmu_unavailable(const struct pmu *pmu);
+
+// Whether it counts flops on every core that the program may use, and DRAM bytes: all that a plain run needs.
+bool pmu_suffices(const struct pmu *pmu);
+
+// All that the probe found, as in the "pmu" of `rlprof doctor --json`. The caller owns the reference.
+json_t *pmu_describe(const struct pmu *pmu);
 
 // The rest needs an available PMU.
 struct pmu_supply pmu_supply(const struct pmu *pmu);

@@ -1,0 +1,24 @@
+// Chooses what one kind of core counts, and packs it into groups that fit its counters.
+#pragma once
+
+#include "pmu/counters.h"
+
+struct plan_request {
+	int counters; // that are free
+	bool can_multiplex;
+	bool prefer_precision;
+	// The sets that passed their self-test, or NULL. One of the first two is needed.
+	const struct counters *flops, *flops_by_precision, *dram;
+	const struct counters *caches[QUANTITY_COUNT];
+};
+
+struct plan {
+	struct counters counters;
+	int group_count;
+	bool has_dram, has_precision;
+};
+
+// Flops and DRAM bytes come first, and only they justify multiplexing. Counters that are left go to cache
+// fills, which can change the verdict, then to the split by precision, then to cache write-backs. False if
+// not even the flops fit.
+bool plan_make(const struct plan_request *request, struct plan *plan);

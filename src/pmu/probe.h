@@ -1,0 +1,47 @@
+// What probing found out. Only src/pmu/ looks inside.
+#pragma once
+
+#include <hwloc/bitmap.h>
+
+#include "pmu/plan.h"
+#include "pmu/pmu.h"
+#include "pmu/saved_trials.h"
+#include "pmu/selftest.h"
+
+// One of the table's sets, on this machine.
+struct source {
+	const struct event_set *set;
+	bool examined;
+	struct failure failure;
+	struct counters counters;
+	struct trials trials;
+};
+
+// One of the table's kinds of core, on this machine.
+struct core {
+	const struct core_type *type;
+	char *pmu;           // NULL if the machine has no such cores
+	hwloc_bitmap_t cpus; // those that the program may use
+	struct source *dram;
+	struct plan plan; // empty if its flops cannot be counted
+	struct failure failure;
+};
+
+struct pmu {
+	struct pmu_options options;
+	char *cpu_id;
+	struct table table;
+	struct source *sources; // one for each of the table's sets
+	struct core cores[MOST_CORE_TYPES];
+	bool hybrid;
+	struct source *uncore;
+	struct failure failure;
+	char *unavailable;
+
+	// Only while probing.
+	struct saved_trials saved;
+	struct selftest_buffer buffer;
+};
+
+// Whether the program may run on this kind of core.
+bool core_is_allowed(const struct core *core);

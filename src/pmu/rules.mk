@@ -1,0 +1,42 @@
+# The event tables are built in as one JSON array.
+EVENT_FILES := $(sort $(wildcard events/*.json))
+EXTRA_OBJECTS += $(BUILD)/events.o
+
+$(BUILD)/events.c: $(EVENT_FILES) events
+	@mkdir -p $(@D)
+	@{ echo 'const unsigned char built_in_event_files[] = {'; \
+	   { separator='['; for file in $(EVENT_FILES); do echo "$$separator"; cat $$file; separator=,; done; echo ']'; } | \
+		od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'; \
+	   echo '0};'; } >$@
+
+$(BUILD)/events.o: $(BUILD)/events.c
+	$(COMPILE) -c -o $@ $<
+
+# For the tests: rlprof on simulated hardware, with the system calls and the self-test's kernels replaced.
+SIMULATED_CALLS := perf_open perf_enable perf_read perf_close known_flops known_bytes launch_run \
+	sched_getaffinity sched_setaffinity sched_getcpu
+
+$(BUILD)/tests/rlprof-simulated: $(BUILD)/src/cli/main.o $(BUILD)/tests/pmu/simulator.o $(BUILD)/librlprof.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $(SIMULATED_CALLS:%=-Wl,--wrap=%) -o $@ $^ $(LDLIBS)
+
+test: $(BUILD)/tests/rlprof-simulated
+-include $(BUILD)/tests/pmu/simulator.d
+
+# On Debian: builds for AArch64 and runs the unit tests under qemu-user, with tools that are unpacked, not installed.
+AARCH64_ROOT := $(abspath $(BUILD))/aarch64-root
+AARCH64_PACKAGES = $(filter-out $(TOOL_PACKAGES),$(PACKAGES)) libcmocka-dev
+AARCH64_TESTS = $(UNIT_TEST_SOURCES:%.c=$(BUILD)/aarch64/%)
+QEMU_AARCH64 := qemu-aarch64 -cpu max,sve256=on,pauth=off -L $(AARCH64_ROOT)/sysroot
+
+$(AARCH64_ROOT)/unpacked: .ci/aarch64-root Makefile
+	.ci/aarch64-root $(@D) $(AARCH64_PACKAGES)
+	touch $@
+
+.PHONY: test-aarch64
+test-aarch64: export PATH := $(AARCH64_ROOT)/tools/usr/bin:$(PATH)
+test-aarch64: export LD_LIBRARY_PATH := $(AARCH64_ROOT)/tools/usr/lib/$(ARCH)-linux-gnu
+test-aarch64: $(AARCH64_ROOT)/unpacked
+	$(MAKE) BUILD=$(BUILD)/aarch64 CC='aarch64-linux-gnu-gcc --sysroot=$(AARCH64_ROOT)/sysroot' \
+		AR=aarch64-linux-gnu-ar CFLAGS=-O1 $(BUILD)/aarch64/rlprof $(AARCH64_TESTS)
+	for test in $(AARCH64_TESTS); do $(QEMU_AARCH64) $$test || exit; done
+	RLPROF_SYSROOT=/dev/null $(QEMU_AARCH64) $(BUILD)/aarch64/rlprof true 2>&1 | grep 'no PMU'

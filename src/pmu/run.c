@@ -1,0 +1,120 @@
+// One run of a program under the counters that the probe chose.
+#include <math.h>
+
+#include "pmu/probe.h"
+#include "pmu/tally.h"
+#include "pmu/uncore.h"
+#include "util/util.h"
+
+// User time comes in ticks, and includes the moments before the exec.
+static const double user_slack_seconds = 0.02;
+static const double least_dram_high = 64;
+
+struct run {
+	struct pmu *pmu;
+	struct counters counters;
+	struct uncore_run uncore;
+};
+
+static int attach(void *context, pid_t child)
+{
+	struct run *run = context;
+	struct source *uncore = run->pmu->uncore;
+	struct failure failure = {0};
+	if (counters_open(&run->counters, child, &failure) == 0 &&
+	    (!uncore || uncore_start(&run->uncore, &uncore->counters, &failure) == 0))
+		return 0;
+	print_error("cannot attach the PMU's counters: %s; %s", failure.reason,
+		    *failure.fix ? failure.fix : "see 'rlprof doctor'");
+	return -1;
+}
+
+static double seconds_of(struct timeval time)
+{
+	return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
+}
+
+static void record_times(const struct launch_outcome *outcome, double followed_seconds,
+			 struct measurement *measurement)
+{
+	measurement->user_seconds = seconds_of(outcome->usage.ru_utime);
+	measurement->system_seconds = seconds_of(outcome->usage.ru_stime);
+	measurement->page_faults = (double)(outcome->usage.ru_minflt + outcome->usage.ru_majflt);
+	// The counters also follow children that nobody waited for.
+	double working = fmax(measurement->user_seconds + measurement->system_seconds, followed_seconds);
+	measurement->total.seconds = exactly(outcome->wall_seconds);
+	measurement->total.working_seconds = working;
+	// With several threads, CPU time does not tell whether all of them ever rested at once.
+	if (working <= outcome->wall_seconds)
+		measurement->idle_seconds = outcome->wall_seconds - working;
+}
+
+// Linux silently takes the counters off a process that becomes privileged. Returns whether most of the
+// program was followed.
+static bool check_following(double followed_seconds, struct measurement *measurement)
+{
+	double user = measurement->user_seconds - user_slack_seconds;
+	// Counters that go at the first exec have run for some microseconds.
+	bool began = followed_seconds > 0.02 * measurement->total.working_seconds;
+	if (began && followed_seconds >= 0.9 * user)
+		return true;
+	measurement->incomplete = true;
+	measurement_add_note(
+		measurement,
+		"The counters followed %.2f of the program's %.2f CPU seconds. Linux removes them from "
+		"setuid, setgid and unreadable programs; profile an ordinary copy.",
+		followed_seconds, measurement->total.working_seconds);
+	return began && followed_seconds >= 0.5 * user;
+}
+
+static void widen_dram_range(const struct pmu *pmu, struct estimate *bytes)
+{
+	if (pmu->uncore)
+		*bytes = trials_widen(&pmu->uncore->trials, *bytes);
+	struct estimate counted = *bytes;
+	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
+		if (core->plan.has_dram) {
+			struct estimate widened = trials_widen(&core->dram->trials, counted);
+			bytes->low = fmin(bytes->low, widened.low);
+			bytes->high = fmax(bytes->high, widened.high);
+		}
+	}
+	if (bytes->high < least_dram_high)
+		bytes->high = least_dram_high;
+}
+
+static void record(struct run *run, const struct launch_outcome *outcome, struct measurement *measurement)
+{
+	const struct pmu *pmu = run->pmu;
+	measurement->flop_source = FLOPS_FROM_PMU;
+	measurement->dram_source = pmu_supply(pmu).dram;
+	counters_read(&run->counters);
+	double followed_seconds = tally_followed_seconds(&run->counters);
+	record_times(outcome, followed_seconds, measurement);
+	if (pmu->uncore)
+		uncore_finish(&run->uncore, measurement);
+	if (check_following(followed_seconds, measurement))
+		tally_counters(&run->counters, pmu->hybrid, measurement);
+	widen_dram_range(pmu, &measurement->total.dram_bytes);
+	if (measurement->dram_source == DRAM_FROM_NOWHERE)
+		measurement_add_note(measurement,
+				     "No counter here gives DRAM bytes; 'rlprof doctor' says why.");
+	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
+		if (core->plan.group_count && core->type->note)
+			measurement_add_note(measurement, "%s", core->type->note);
+}
+
+int pmu_run(struct pmu *pmu, char *const argv[], struct launch_outcome *outcome,
+	    struct measurement *measurement)
+{
+	struct run run = {.pmu = pmu};
+	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
+		for (size_t i = 0; i < core->plan.counters.count; i++)
+			counters_append(&run.counters, &core->plan.counters.items[i]);
+	int status = launch_run(argv, &(struct launch_hooks){.context = &run, .attach = attach}, outcome);
+	if (status == 0)
+		record(&run, outcome, measurement);
+	uncore_release(&run.uncore);
+	counters_release(&run.counters);
+	return status;
+}

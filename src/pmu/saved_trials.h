@@ -1,0 +1,25 @@
+// Keeps the self-test's trials until the next boot, in a file for each host and user. A file that cannot be
+// read or written costs a new self-test and nothing more.
+#pragma once
+
+#include "pmu/counters.h"
+#include "pmu/trial.h"
+
+// All zeros to begin with.
+struct saved_trials {
+	json_t *file;
+	bool testing; // and so holding the lock
+	int lock;
+};
+
+// False if the counters must be tested. Other processes then wait, until the release, and use the result.
+bool saved_trials_find(struct saved_trials *saved, const struct counters *counters, struct trials *trials);
+// For a test that is made regardless: waits until no other process is testing.
+void saved_trials_lock(struct saved_trials *saved);
+void saved_trials_put(struct saved_trials *saved, const struct counters *counters,
+		      const struct trials *trials);
+// Saves what was put.
+void saved_trials_release(struct saved_trials *saved);
+
+// The name under which the trials of these counters are saved. The caller frees it.
+char *saved_trials_key(const struct counters *counters);

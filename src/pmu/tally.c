@@ -1,0 +1,214 @@
+#include "pmu/tally.h"
+
+#include <math.h>
+
+#include "pmu/scaling.h"
+
+// A share of the time that counts as all of it: hybrid PMUs miss a little at each migration.
+static const double whole_share = 0.99;
+// The widths choose the roof if they are known for this share of the flops.
+static const double telling_share = 0.9;
+// A core cannot see when, or whether, a line that it changed reaches DRAM.
+static const double write_estimate_error = 0.25;
+
+struct tally {
+	const struct counters *counters;
+	bool hybrid;
+	double seconds;
+	struct measurement *measurement;
+};
+
+// One quantity, over all kinds of core.
+struct sum {
+	struct estimate amount; // NAN if it was not counted
+	double share;           // of the program's time in which it was counted
+};
+
+static double running_share(const struct counter *counter)
+{
+	struct reading reading = counter->recent;
+	return reading.enabled ? (double)reading.running / (double)reading.enabled : 0;
+}
+
+// On a hybrid CPU a counter stays enabled while the program is on the other kind of core, so scaling would
+// invent work.
+static struct estimate count_of(const struct tally *tally, const struct counter *counter)
+{
+	return tally->hybrid ? exactly((double)counter->recent.count)
+			     : scale_reading(counter->recent, tally->seconds);
+}
+
+static struct sum sum_of(const struct tally *tally, enum quantity quantity)
+{
+	struct sum sum = {0};
+	const struct counter *previous = NULL;
+	for (size_t i = 0; i < tally->counters->count; i++) {
+		const struct counter *counter = &tally->counters->items[i];
+		if (counter->event->quantity != quantity)
+			continue;
+		estimate_add(&sum.amount, counter->weight, count_of(tally, counter));
+		if (!previous || previous->set->core != counter->set->core)
+			sum.share += running_share(counter);
+		else if (!tally->hybrid)
+			sum.share = fmin(sum.share, running_share(counter));
+		previous = counter;
+	}
+	sum.amount = sum.share > 0 ? estimate_not_negative(sum.amount) : exactly(NAN);
+	if (tally->hybrid && sum.share < whole_share)
+		sum.amount.high /= sum.share;
+	return sum;
+}
+
+static void add_to(double *total, double term)
+{
+	*total = isnan(*total) ? term : *total + term;
+}
+
+static void split_by_precision(const struct tally *tally, struct counts *total)
+{
+	struct counts split;
+	counts_init(&split);
+	for (size_t i = 0; i < tally->counters->count; i++) {
+		const struct counter *counter = &tally->counters->items[i];
+		double flops = counter->weight * count_of(tally, counter).value;
+		if (counter->set->role == ROLE_FLOPS && flops > 0)
+			return;
+		if (counter->set->role == ROLE_FLOPS_BY_PRECISION)
+			add_to(&split.flops_by_precision[counter->event->precision], flops);
+	}
+	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++)
+		total->flops_by_precision[precision] = split.flops_by_precision[precision];
+}
+
+// Returns whether the widths are known.
+static bool split_by_width(const struct tally *tally, struct counts *total)
+{
+	double by_width[PRECISION_COUNT][WIDTH_COUNT] = {0}, known = 0;
+	for (size_t i = 0; i < tally->counters->count; i++) {
+		const struct counter *counter = &tally->counters->items[i];
+		if (counter->event->quantity == QUANTITY_FLOPS && counter->event->width != WIDTH_COUNT) {
+			double flops = counter->weight * count_of(tally, counter).value;
+			by_width[counter->event->precision][counter->event->width] += flops;
+			known += flops;
+		}
+	}
+	if (known < telling_share * total->flops.value)
+		return false;
+	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++)
+		for (enum width width = 0; width < WIDTH_COUNT; width++)
+			total->flops_by_width[precision][width] =
+				by_width[precision][width] * total->flops.value / known;
+	return true;
+}
+
+static void split_flops(const struct tally *tally)
+{
+	struct counts *total = &tally->measurement->total;
+	split_by_precision(tally, total);
+	if (total->flops.value == 0)
+		return;
+	bool has_precision = !isnan(total->flops_by_precision[PRECISION_FP64]);
+	bool has_width = split_by_width(tally, total);
+	const char *note =
+		"These counters tell neither precision nor vector width, so the compute roof is the "
+		"widest one; scalar code cannot reach it.";
+	if (has_width)
+		note = "The compute roof goes by flops per instruction; --split-precision tells fp64 from "
+		       "fp32.";
+	else if (has_precision)
+		note = "These counters do not tell vector width, so the compute roof is the widest one.";
+	if (!has_width || !has_precision)
+		measurement_add_note(tally->measurement, "%s", note);
+}
+
+static bool is_upper_bound(const struct counters *counters)
+{
+	for (size_t i = 0; i < counters->count; i++)
+		if (counters->items[i].set->upper_bound)
+			return true;
+	return false;
+}
+
+static void tally_flops(const struct tally *tally)
+{
+	struct measurement *measurement = tally->measurement;
+	struct sum flops = sum_of(tally, QUANTITY_FLOPS);
+	measurement->total.flops = flops.amount;
+	if (tally->hybrid && flops.share < whole_share) {
+		measurement->incomplete = true;
+		measurement_add_note(
+			measurement,
+			"The program spent %.0f%% of its time on cores whose flops were not counted. Keep it "
+			"on the performance cores with taskset.",
+			100 * (1 - flops.share));
+	} else if (isnan(flops.amount.value)) {
+		measurement_add_note(measurement,
+				     "Flops are unknown: some counters never ran. The program was too "
+				     "short for each to get a turn, or another profiler held them.");
+	} else if (flops.share < whole_share) {
+		measurement_add_note(measurement,
+				     "The events took turns on the counters, so counts are scaled up from "
+				     "%.0f%% of the time.",
+				     100 * flops.share);
+	}
+	if (isnan(flops.amount.value))
+		return;
+	if (is_upper_bound(tally->counters)) {
+		measurement->total.flops.low = 0;
+		measurement_add_note(measurement,
+				     "Flops are an upper bound: this CPU counts an instruction again each "
+				     "time it waits for data.");
+	}
+	split_flops(tally);
+}
+
+static void tally_dram(const struct tally *tally)
+{
+	struct sum read = sum_of(tally, QUANTITY_DRAM_READ), written = sum_of(tally, QUANTITY_DRAM_WRITE);
+	struct counts *total = &tally->measurement->total;
+	if (isnan(read.amount.value)) {
+		total->dram_bytes = sum_of(tally, QUANTITY_DRAM).amount;
+		return;
+	}
+	total->traffic[LEVEL_DRAM] = (struct traffic){read.amount.value, written.amount.value};
+	total->dram_bytes = read.amount;
+	if (isnan(written.amount.value)) {
+		total->dram_bytes.high *= 2;
+		measurement_add_note(
+			tally->measurement,
+			"DRAM bytes are reads alone. Write-backs can double them and halve the intensity, "
+			"and non-temporal stores add more; 'rlprof doctor' tells how to count them.");
+		return;
+	}
+	written.amount.low *= 1 - write_estimate_error;
+	written.amount.high *= 1 + write_estimate_error;
+	estimate_add(&total->dram_bytes, 1, written.amount);
+	measurement_add_note(tally->measurement, "DRAM writes are the core's estimate, not a count.");
+}
+
+static double cache_bytes(const struct tally *tally, enum quantity quantity)
+{
+	struct sum sum = sum_of(tally, quantity);
+	return tally->hybrid && sum.share < whole_share ? NAN : sum.amount.value;
+}
+
+void tally_counters(const struct counters *counters, bool hybrid, struct measurement *measurement)
+{
+	struct counts *total = &measurement->total;
+	struct tally tally = {counters, hybrid, total->seconds.value, measurement};
+	tally_flops(&tally);
+	if (measurement->dram_source == DRAM_FROM_CORE_EVENTS)
+		tally_dram(&tally);
+	total->traffic[LEVEL_L2] = (struct traffic){cache_bytes(&tally, QUANTITY_L2_READ),
+						    cache_bytes(&tally, QUANTITY_L2_WRITE)};
+	total->traffic[LEVEL_L3] = (struct traffic){cache_bytes(&tally, QUANTITY_L3_READ),
+						    cache_bytes(&tally, QUANTITY_L3_WRITE)};
+}
+
+double tally_followed_seconds(const struct counters *counters)
+{
+	double seconds = 0;
+	for (size_t i = 0; i < counters->count; i++)
+		seconds = fmax(seconds, (double)counters->items[i].recent.enabled * 1e-9);
+	return seconds;
+}

@@ -1,0 +1,221 @@
+#include "pmu/uncore.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "pmu/affinity.h"
+#include "pmu/platform.h"
+#include "pmu/scaling.h"
+#include "util/util.h"
+
+// Idle traffic is sampled before and after the program, out of the 20 ms that a run may add.
+static const double idle_window_seconds = 0.002;
+// Busy time comes in ticks, and includes rlprof's own.
+static const double busy_slack_seconds = 0.03;
+// Other work and idle traffic get a note above this share of the program's CPU time and bytes.
+static const double doubtful_share = 0.25;
+
+// What one side's sockets did while the program ran.
+struct side_reading {
+	struct estimate bytes[QUANTITY_COUNT];
+	struct idle_traffic idle_before, idle_after;
+	double busy_seconds;
+};
+
+static bool is_among(const struct counter *counter, hwloc_const_bitmap_t cpus)
+{
+	return !cpus || hwloc_bitmap_isset(cpus, counter->cpu);
+}
+
+void uncore_watch_idle(struct counters *counters, double seconds)
+{
+	counters_read(counters);
+	nanosleep(&(struct timespec){.tv_nsec = (long)(seconds * 1e9)}, NULL);
+	counters_read(counters);
+}
+
+struct idle_traffic uncore_idle_traffic(const struct counters *counters, hwloc_const_bitmap_t cpus)
+{
+	struct idle_traffic idle = {0};
+	for (const struct counter *counter = counters->items; counter < counters->items + counters->count;
+	     counter++)
+		if (is_among(counter, cpus) && counter->recent.running)
+			idle.bytes_per_second[counter->event->quantity] += counter->weight * 1e9 *
+									   (double)counter->recent.count /
+									   (double)counter->recent.running;
+	return idle;
+}
+
+// The CPU time that each side has spent on programs since boot.
+static void read_busy_seconds(const struct uncore_run *run, double busy[SIDE_COUNT])
+{
+	busy[SIDE_HOME] = busy[SIDE_AWAY] = 0;
+	char *text = platform_text("/proc/stat"), *rest = text;
+	double ticks_per_second = (double)sysconf(_SC_CLK_TCK);
+	strsep(&rest, "\n"); // the sum of all CPUs
+	for (char *line; (line = strsep(&rest, "\n")) && strncmp(line, "cpu", 3) == 0;) {
+		long cpu = strtol(line + 3, &line, 10);
+		enum side side = hwloc_bitmap_isset(run->cpus[SIDE_AWAY], cpu) ? SIDE_AWAY : SIDE_HOME;
+		for (int field = 0; field < 3; field++) // user, nice, system
+			busy[side] += strtod(line, &line) / ticks_per_second;
+	}
+	free(text);
+}
+
+static void divide_sockets(struct uncore_run *run)
+{
+	hwloc_bitmap_t allowed = affinity_get(), seen = hwloc_bitmap_alloc();
+	run->cpus[SIDE_AWAY] = hwloc_bitmap_alloc();
+	for (size_t i = 0; i < run->counters->count; i++) {
+		int cpu = run->counters->items[i].cpu;
+		if (hwloc_bitmap_isset(seen, cpu))
+			continue;
+		hwloc_bitmap_set(seen, cpu);
+		hwloc_bitmap_t socket =
+			platform_cpus("/sys/devices/system/cpu/cpu%d/topology/core_siblings_list", cpu);
+		if (socket && !hwloc_bitmap_intersects(socket, allowed))
+			hwloc_bitmap_or(run->cpus[SIDE_AWAY], run->cpus[SIDE_AWAY], socket);
+		hwloc_bitmap_free(socket);
+	}
+	run->cpus[SIDE_HOME] = hwloc_bitmap_alloc();
+	hwloc_bitmap_not(run->cpus[SIDE_HOME], run->cpus[SIDE_AWAY]);
+	hwloc_bitmap_free(seen);
+	hwloc_bitmap_free(allowed);
+}
+
+int uncore_start(struct uncore_run *run, struct counters *counters, struct failure *failure)
+{
+	*run = (struct uncore_run){.counters = counters};
+	divide_sockets(run);
+	if (counters_open(counters, CALLING_THREAD, failure) < 0)
+		return -1;
+	read_busy_seconds(run, run->busy_before);
+	uncore_watch_idle(counters, idle_window_seconds);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		run->idle_before[side] = uncore_idle_traffic(counters, run->cpus[side]);
+	run->started = monotonic_seconds();
+	return 0;
+}
+
+// Returns the seconds that the readings span.
+static double read_sides(struct uncore_run *run, struct side_reading sides[SIDE_COUNT])
+{
+	struct counters *counters = run->counters;
+	double seconds = monotonic_seconds() - run->started, busy[SIDE_COUNT];
+	counters_read(counters);
+	for (const struct counter *counter = counters->items; counter < counters->items + counters->count;
+	     counter++) {
+		enum side side = is_among(counter, run->cpus[SIDE_HOME]) ? SIDE_HOME : SIDE_AWAY;
+		estimate_add(&sides[side].bytes[counter->event->quantity], counter->weight,
+			     scale_reading(counter->recent, seconds));
+	}
+	read_busy_seconds(run, busy);
+	uncore_watch_idle(counters, idle_window_seconds);
+	for (enum side side = 0; side < SIDE_COUNT; side++) {
+		sides[side].idle_before = run->idle_before[side];
+		sides[side].idle_after = uncore_idle_traffic(counters, run->cpus[side]);
+		sides[side].busy_seconds = busy[side] - run->busy_before[side];
+	}
+	return seconds;
+}
+
+// A burst in so short a window would be scaled up over the whole run, so the quieter window counts.
+static struct estimate idle_bytes(const struct side_reading *side, enum quantity quantity, double seconds)
+{
+	double before = side->idle_before.bytes_per_second[quantity] * seconds;
+	double after = side->idle_after.bytes_per_second[quantity] * seconds;
+	return (struct estimate){fmin(before, after), fmin(before, after) / 2, fmax(before, after) * 2};
+}
+
+// The program's bytes as far as they can be told from the rest.
+struct attribution {
+	double by_quantity[QUANTITY_COUNT];
+	struct estimate total;
+	double idle_bytes;
+};
+
+static void attribute(struct attribution *sum, const struct side_reading *side, double seconds)
+{
+	for (enum quantity quantity = QUANTITY_DRAM_READ; quantity <= QUANTITY_DRAM; quantity++) {
+		struct estimate bytes = side->bytes[quantity], idle = idle_bytes(side, quantity, seconds);
+		estimate_add(&bytes, -1, idle);
+		bytes = estimate_not_negative(bytes);
+		sum->by_quantity[quantity] += bytes.value;
+		estimate_add(&sum->total, 1, bytes);
+		sum->idle_bytes += idle.value;
+	}
+}
+
+static bool is_much(double other_seconds, double own_seconds)
+{
+	return other_seconds > busy_slack_seconds + doubtful_share * own_seconds;
+}
+
+// Quiet sockets count even where the program cannot run, since its memory may be there.
+static struct attribution attribute_sides(const struct side_reading sides[SIDE_COUNT], double seconds,
+					  struct measurement *measurement)
+{
+	double own = measurement->total.working_seconds;
+	double other = sides[SIDE_HOME].busy_seconds - own;
+	bool stayed_home = !is_much(-other, own);
+	struct attribution sum = {0};
+	attribute(&sum, &sides[SIDE_HOME], seconds);
+	if (stayed_home && is_much(sides[SIDE_AWAY].busy_seconds, own)) {
+		struct attribution away = {0};
+		attribute(&away, &sides[SIDE_AWAY], seconds);
+		sum.total.high += fmin(away.total.high, sum.total.high);
+		measurement_add_note(measurement,
+				     "Other sockets were busy, so their DRAM traffic is left out, with "
+				     "any that the program caused there.");
+	} else {
+		attribute(&sum, &sides[SIDE_AWAY], seconds);
+		other += sides[SIDE_AWAY].busy_seconds;
+	}
+	if (is_much(other, own)) {
+		sum.total.low = 0;
+		measurement_add_note(
+			measurement,
+			"DRAM bytes are doubtful: the counters see whole sockets, where other work took "
+			"%.1f CPU seconds to the program's %.1f.",
+			other, own);
+	}
+	return sum;
+}
+
+void uncore_finish(struct uncore_run *run, struct measurement *measurement)
+{
+	struct side_reading sides[SIDE_COUNT] = {0};
+	double seconds = read_sides(run, sides);
+	struct attribution sum = attribute_sides(sides, seconds, measurement);
+	struct counts *total = &measurement->total;
+	total->dram_bytes = sum.total;
+	if (isnan(sum.total.value)) {
+		total->dram_bytes = exactly(NAN);
+		measurement_add_note(measurement,
+				     "DRAM bytes are unknown: the program ended before each memory "
+				     "counter had its turn. Give it more work.");
+		return;
+	}
+	if (event_set_counts(run->counters->items[0].set, QUANTITY_DRAM_WRITE))
+		total->traffic[LEVEL_DRAM] = (struct traffic){sum.by_quantity[QUANTITY_DRAM_READ],
+							      sum.by_quantity[QUANTITY_DRAM_WRITE]};
+	if (sum.idle_bytes > doubtful_share * sum.total.value)
+		measurement_add_note(
+			measurement,
+			"DRAM bytes are rough: %.0f%% of what the counters saw was taken off as idle "
+			"traffic (%.3g GB/s).",
+			100 * sum.idle_bytes / (sum.idle_bytes + sum.total.value),
+			sum.idle_bytes / seconds / 1e9);
+}
+
+void uncore_release(struct uncore_run *run)
+{
+	if (run->counters)
+		counters_close(run->counters);
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		hwloc_bitmap_free(run->cpus[side]);
+	*run = (struct uncore_run){0};
+}
