@@ -20,6 +20,17 @@ static void free_texts(char **texts)
 	free(texts);
 }
 
+// Scaled-up samples leave fractions of a byte, and sums of those do not survive being saved.
+static struct counts in_whole_bytes(struct counts counts)
+{
+	struct estimate dram = counts.dram_bytes;
+	counts.dram_bytes = (struct estimate){round(dram.value), floor(dram.low), ceil(dram.high)};
+	counts.nontemporal_bytes = round(counts.nontemporal_bytes);
+	for (struct traffic *level = counts.traffic; level < counts.traffic + LEVEL_COUNT; level++)
+		*level = (struct traffic){round(level->read), round(level->written)};
+	return counts;
+}
+
 void result_init(struct result *result, char *const command[], const struct measurement *measurement)
 {
 	size_t words = 0;
@@ -40,7 +51,7 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.page_faults = measurement->page_faults,
 		.incomplete = measurement->incomplete,
 		.notes = copy_texts(measurement->notes, measurement->note_count),
-		.total.counts = measurement->total,
+		.total.counts = in_whole_bytes(measurement->total),
 	};
 }
 
