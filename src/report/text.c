@@ -127,6 +127,20 @@ static void describe_speed(char **text, const struct result *result)
 		append(text, ", the machine's peak %s", figure(point->peak_gflops).text);
 }
 
+// A narrow one would only repeat the range of the bytes.
+static void append_intensity_range(char **text, const struct point *point)
+{
+	static const double wide_ratio = 1.3;
+	double low = point->counts.flops.low / point->counts.dram_bytes.high;
+	double high = point->counts.flops.high / point->counts.dram_bytes.low;
+	if (point->intensity_at_least || !(high > wide_ratio * low))
+		return;
+	if (isinf(high))
+		append(text, " (at least %s)", figure(low).text);
+	else
+		append_range(text, figure(low), figure(high));
+}
+
 static void describe_intensity(char **text, const struct result *result)
 {
 	const struct point *point = &result->total;
@@ -134,6 +148,7 @@ static void describe_intensity(char **text, const struct result *result)
 		return;
 	append(text, "%s%s Flop/Byte", point->intensity_at_least ? "at least " : "",
 	       figure(point->intensity).text);
+	append_intensity_range(text, point);
 	if (point->ridge_side != BOUND_UNKNOWN && point->intensity > 0)
 		append(text, ", %s of the ridge at %s", point->ridge_side == BOUND_MEMORY ? "left" : "right",
 		       figure(point->ridge_intensity).text);
@@ -162,18 +177,21 @@ static void describe_flops(char **text, const struct result *result)
 	static const char *const width_titles[WIDTH_COUNT] = {"scalar", "128-bit vectors", "256-bit vectors",
 							      "512-bit vectors", "matrix tiles"};
 	const struct counts *counts = &result->total.counts;
-	if (!(counts->flops.value > 0))
+	double flops = counts->flops.value;
+	if (!(flops > 0))
 		return;
 	append_amount(text, counts->flops, "Flop");
 	int precision = point_main_precision(counts), width = point_main_width(counts);
 	if (precision >= 0)
-		append(text, "; %s %s",
-		       figure_percent(counts->flops_by_precision[precision] / counts->flops.value).text,
+		append(text, "; %s %s", figure_percent(counts->flops_by_precision[precision] / flops).text,
 		       roof_precision_names[precision]);
-	if (width >= 0)
-		append(text, "%s %s %s", precision >= 0 ? "," : ";",
-		       figure_percent(point_flops_of_width(counts, width) / counts->flops.value).text,
+	if (precision >= 0 && width >= 0)
+		append(text, ", %s %s", figure_percent(point_flops_of_width(counts, width) / flops).text,
 		       width_titles[width]);
+	else if (width >=
+		 0) // counters that see only flops per instruction cannot tell one vector from another
+		append(text, "; %s scalar",
+		       figure_percent(point_flops_of_width(counts, WIDTH_SCALAR) / flops).text);
 }
 
 static void describe_time(char **text, const struct result *result)

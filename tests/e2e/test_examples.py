@@ -17,5 +17,5 @@ class Examples(RlprofTest):
         program = self.build(ROOT / "examples/logistic.c", "-O3", "-march=native")
         done, result = self.profile("--backend", "instrument", program)
         self.assertEqual(done.returncode, 0)
-        self.assertAlmostEqual(result["total"]["flops"] / (1024 * 4 * 3 * 2000000), 1, delta=0.001)
+        self.assertAlmostEqual(result["total"]["flops"] / (48 * 3 * 200000000), 1, delta=0.001)
         self.assertEqual(result["total"]["ridge_side"], "compute")

@@ -69,6 +69,10 @@ static void doubts_are_spelled_out(void **state)
 	run = sample_run(1, 1e9, 2e9);
 	run.total.seconds = (struct estimate){1, 0.9, 1.2};
 	assert_report_says(run, "1.00 s (0.900 s to 1.20 s)");
+	run.total.dram_bytes.high = 4e9;
+	assert_report_says(run, "0.500 Flop/Byte (0.250 to 0.500)");
+	run.total.flops_by_precision[PRECISION_FP64] = NAN;
+	assert_report_says(run, "1.00 GFlop; 0% scalar\n");
 	run.incomplete = true;
 	assert_report_says(run, "Bound unknown: part of the program was not counted.");
 }
@@ -94,7 +98,8 @@ static void scalar_code_is_told_to_vectorise(void **state)
 // Random counts, of which a PMU might have left any part unknown.
 static struct measurement random_run(void)
 {
-	struct measurement run = sample_run(exp2(drand48() * 20 - 10), 0, floor(exp2(drand48() * 45)) - 1);
+	struct measurement run = sample_run(exp2(drand48() * 20 - 10), 0, exp2(drand48() * 45) - 1);
+	run.total.traffic[LEVEL_L3].written = exp2(drand48() * 45);
 	struct counts known = run.total, *counts = &run.total;
 	set_flops(&known, floor(exp2(drand48() * 45)) - 1, lrand48() % PRECISION_COUNT,
 		  lrand48() % WIDTH_COUNT);
