@@ -261,8 +261,8 @@ static int read_cpu(struct reader *reader, json_t *json)
 	if (json_unpack_ex(json, &problem, JSON_STRICT, "{s:s s:s s?s s:o s?o}", "name", &place.name, "id",
 			   &id, "file", &file, "cores", &cores, "uncore", &uncore) < 0)
 		return reject(reader, place, "%s", problem.text);
-	if (pattern_matches(id, "") < 0)
-		return reject(reader, place, "\"id\" is not a regular expression");
+	if (pattern_matches(id, "") < 0 || strchr(id, ' '))
+		return reject(reader, place, "\"id\" must be a regular expression without spaces");
 	if (json_array_size(cores) < 1 || json_array_size(cores) > MOST_CORE_TYPES)
 		return reject(reader, place, "\"cores\" must list from 1 to %d names", MOST_CORE_TYPES);
 	reader->table->name = place.name;
