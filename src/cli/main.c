@@ -12,6 +12,7 @@ static const struct command {
 	{"machine", command_machine, "[--force] [--sweep]", "measure or show this machine's roofs"},
 	{"model", command_model, "--ghz GHZ --cores N ...", "the roofline of a machine on paper"},
 	{"report", command_report, "FILE...", "show saved results or machines"},
+	{"doctor", command_doctor, "", "what can be counted here, and the fix"},
 };
 
 static const struct command *find_command(const char *name)

@@ -1,0 +1,50 @@
+#!/usr/bin/env python3
+"""What the PMU backend adds to a program. Software events stand in for hardware ones, so this runs anywhere."""
+import statistics
+import sys
+import time
+import unittest
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/e2e"))
+from test_pmu_kernel import SoftwareEvents  # noqa: E402
+
+# Linux switches its perf hooks off a second after their last use, and the next user waits for them.
+HOOKS_OFF_SECONDS = 1.2
+
+
+def seconds(fixture: SoftwareEvents, command: list[str], pause: float) -> float:
+    time.sleep(pause)
+    start = time.perf_counter()
+    fixture.execute(*command, timeout=None).check_returncode()
+    return time.perf_counter() - start
+
+
+def compare(fixture: SoftwareEvents, label: str, command: list[str], pairs: int, pause: float = 0) -> None:
+    counted = ["./rlprof", *fixture.OPTIONS, *command]
+    times = [(seconds(fixture, command, 0), seconds(fixture, counted, pause)) for _ in range(pairs)]
+    alone, under = (statistics.median(column) for column in zip(*times))
+    print(f"{label:<40} {alone * 1e3:7.1f} ms alone, {(under - alone) * 1e3:+6.1f} ms, {under / alone:6.3f}x")
+
+
+def main() -> None:
+    fixture = SoftwareEvents()
+    fixture.setUp()
+    try:
+        fixture.pass_the_self_test()
+        triad = fixture.build(Path(__file__).resolve().parents[1] / "tests/pmu/triad.c", name="triad")
+        compare(fixture, "PMU, core events: true", ["true"], 21)
+        compare(fixture, "PMU, core events: true, after a pause", ["true"], 3, HOOKS_OFF_SECONDS)
+        compare(fixture, "PMU, core events: triad", [str(triad), "1000", "1000000"], 5)
+        fixture.add_uncore()
+        if not fixture.pass_the_self_test()["uncore"]["errno"]:
+            compare(fixture, "PMU, uncore: true", ["true"], 21)
+            compare(fixture, "PMU, uncore: true, after a pause", ["true"], 3, HOOKS_OFF_SECONDS)
+    except unittest.SkipTest as reason:
+        print(f"PMU: skipped, {reason}")
+    finally:
+        fixture.doCleanups()
+
+
+if __name__ == "__main__":
+    main()
