@@ -5,21 +5,23 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/machine_outputs.h"
+#include "cli/reports.h"
 #include "report/machine.h"
 #include "util/util.h"
 
 static const char usage[] = "Usage: rlprof machine [OPTIONS]\n"
 			    "Shows this machine's roofs. They are measured on first use, and then saved.\n\n"
-			    "  --force                measure again\n"
-			    "  --threads N            also the roofs for N threads\n"
-			    "  --sweep                run kernels of rising intensity, and show them under "
-			    "the roofs\n" MACHINE_OUTPUT_USAGE;
+			    "  --force           measure again\n"
+			    "  --threads N       also the roofs for N threads\n"
+			    "  --sweep           run kernels of rising intensity, and show them under the "
+			    "roofs\n" REPORT_OPTIONS_HELP;
+
+enum { OPTION_FORCE = FIRST_COMMAND_OPTION, OPTION_SWEEP, OPTION_THREADS };
 
 struct request {
 	bool force, sweep, help;
 	int threads;
-	struct machine_outputs outputs;
+	struct reports reports;
 };
 
 static bool parse_threads(const char *text, int *threads)
@@ -36,20 +38,21 @@ static bool parse_threads(const char *text, int *threads)
 
 static bool parse_request(int argc, char **argv, struct request *request)
 {
-	static const struct option options[] = {{"force", no_argument, NULL, 'f'},
-						{"sweep", no_argument, NULL, 's'},
-						{"threads", required_argument, NULL, 't'},
-						MACHINE_OUTPUT_OPTIONS,
+	static const struct option options[] = {{"force", no_argument, NULL, OPTION_FORCE},
+						{"sweep", no_argument, NULL, OPTION_SWEEP},
+						{"threads", required_argument, NULL, OPTION_THREADS},
+						REPORT_OPTIONS,
+						{"help", no_argument, NULL, 'h'},
 						{0}};
 	for (int option; (option = next_option(argc, argv, options)) != -1;) {
-		if (option == 'f')
+		if (option == OPTION_FORCE)
 			request->force = true;
-		else if (option == 's')
+		else if (option == OPTION_SWEEP)
 			request->sweep = true;
 		else if (option == 'h')
 			request->help = true;
-		else if (option == 't' ? !parse_threads(optarg, &request->threads)
-				       : !machine_outputs_take_option(&request->outputs, option))
+		else if (option == OPTION_THREADS ? !parse_threads(optarg, &request->threads)
+						  : !reports_take_option(&request->reports, option, optarg))
 			return false;
 	}
 	if (optind < argc)
@@ -74,15 +77,17 @@ static bool show_machine(struct machine *machine, struct request *request)
 	    (request->sweep && !machine_sweep(machine, &sweep)))
 		return false;
 
-	if (request->outputs.text) {
-		report_machine(output_stream(request->outputs.text), roofs);
-		report_sweep(output_stream(request->outputs.text), &sweep);
+	FILE *out = reports_text_stream(&request->reports);
+	if (out) {
+		report_machine(out, roofs);
+		report_sweep(out, &sweep);
 	}
 	json_t *json = roofs_to_json(roofs);
 	if (request->sweep)
 		json_object_set_new(json, "sweep", sweep_to_json(&sweep));
 	free(sweep.points);
-	return machine_outputs_commit(&request->outputs, json);
+	reports_add_json(&request->reports, json);
+	return reports_commit(&request->reports) == 0;
 }
 
 int command_machine(int argc, char **argv)
@@ -95,9 +100,9 @@ int command_machine(int argc, char **argv)
 		return 0;
 	}
 	struct machine *machine =
-		machine_outputs_open(&request.outputs) ? machine_open(request.outputs.quiet) : NULL;
+		reports_open(&request.reports, true) == 0 ? machine_open(request.reports.quiet) : NULL;
 	bool shown = machine && show_machine(machine, &request);
 	machine_close(machine);
-	machine_outputs_release(&request.outputs);
+	reports_release(&request.reports);
 	return shown ? 0 : EXIT_RLPROF_ERROR;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "cli/commands.h"
-#include "cli/machine_outputs.h"
+#include "cli/reports.h"
 #include "report/machine.h"
 #include "util/jsonio.h"
 #include "util/util.h"
@@ -11,12 +11,13 @@
 static const char usage[] =
 	"Usage: rlprof model --ghz GHZ --flops-per-cycle N [OPTIONS]\n"
 	"Shows the roofline of a machine on paper.\n\n"
-	"  --ghz GHZ              the clock\n"
-	"  --cores N              how many cores; 1 by default\n"
-	"  --flops-per-cycle N    of one core: in fp64, 16 with AVX2 and up to 32 with AVX-512\n"
-	"  --bandwidth GB/S       of DRAM\n"
-	"  --intensity FLOP/BYTE  also show the limit of a program with this "
-	"intensity\n" MACHINE_OUTPUT_USAGE;
+	"  --ghz GHZ         the clock\n"
+	"  --cores N         how many cores; 1 by default\n"
+	"  --flops-per-cycle N\n"
+	"                    of one core: in fp64, 16 with AVX2 and up to 32 with AVX-512\n"
+	"  --bandwidth GB/S  of DRAM\n"
+	"  --intensity F/B   also show the limit of a program with this many flops per "
+	"byte\n" REPORT_OPTIONS_HELP;
 
 // Each is its option's value and its place in the table of options.
 enum figure { GHZ, CORES, FLOPS_PER_CYCLE, BANDWIDTH, INTENSITY, FIGURE_COUNT };
@@ -26,7 +27,8 @@ static const struct option options[] = {{"ghz", required_argument, NULL, GHZ},
 					{"flops-per-cycle", required_argument, NULL, FLOPS_PER_CYCLE},
 					{"bandwidth", required_argument, NULL, BANDWIDTH},
 					{"intensity", required_argument, NULL, INTENSITY},
-					MACHINE_OUTPUT_OPTIONS,
+					REPORT_OPTIONS,
+					{"help", no_argument, NULL, 'h'},
 					{0}};
 
 // A clock or a bandwidth past its bound was surely given in another unit.
@@ -44,7 +46,7 @@ static const struct {
 struct request {
 	double figures[FIGURE_COUNT]; // NAN if not given
 	bool help;
-	struct machine_outputs outputs;
+	struct reports reports;
 };
 
 static bool parse_figure(enum figure figure, const char *text, double *value)
@@ -78,7 +80,7 @@ static bool parse_request(int argc, char **argv, struct request *request)
 		if (option == 'h')
 			request->help = true;
 		else if (option < FIGURE_COUNT ? !parse_figure(option, optarg, &request->figures[option])
-					       : !machine_outputs_take_option(&request->outputs, option))
+					       : !reports_take_option(&request->reports, option, optarg))
 			return false;
 	}
 	if (optind < argc) {
@@ -89,7 +91,7 @@ static bool parse_request(int argc, char **argv, struct request *request)
 	return request->help || is_complete(request->figures);
 }
 
-static bool show_model(const double *figures, struct machine_outputs *outputs)
+static bool show_model(const double *figures, struct reports *reports)
 {
 	int cores = (int)figures[CORES];
 	struct roofs roofs =
@@ -99,8 +101,8 @@ static bool show_model(const double *figures, struct machine_outputs *outputs)
 	double attainable = isnan(fed) ? NAN : fmin(peak, fed);
 	const char *bound = isnan(fed) ? NULL : fed < peak ? "memory" : "compute";
 
-	if (outputs->text) {
-		FILE *out = output_stream(outputs->text);
+	FILE *out = reports_text_stream(reports);
+	if (out) {
 		report_machine(out, &roofs);
 		if (bound)
 			fprintf(out,
@@ -114,7 +116,8 @@ static bool show_model(const double *figures, struct machine_outputs *outputs)
 				 jsonio_string(bound));
 	json_object_update_new(json, roofs_to_json(&roofs));
 	roofs_release(&roofs);
-	return machine_outputs_commit(outputs, json);
+	reports_add_json(reports, json);
+	return reports_commit(reports) == 0;
 }
 
 int command_model(int argc, char **argv)
@@ -130,7 +133,8 @@ int command_model(int argc, char **argv)
 		fputs(usage, stdout);
 		return 0;
 	}
-	bool shown = machine_outputs_open(&request.outputs) && show_model(request.figures, &request.outputs);
-	machine_outputs_release(&request.outputs);
+	bool shown =
+		reports_open(&request.reports, true) == 0 && show_model(request.figures, &request.reports);
+	reports_release(&request.reports);
 	return shown ? 0 : EXIT_RLPROF_ERROR;
 }

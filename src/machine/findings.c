@@ -1,7 +1,8 @@
 #include "machine/findings.h"
 
 #include <math.h>
-#include <time.h>
+
+#include "machine/host.h"
 
 static void raise_compute(struct roofs *roofs, struct compute_roof roof)
 {
@@ -35,8 +36,8 @@ static void order_levels(struct roofs *roofs, int threads)
 	}
 }
 
-// The largest working set that is read nearer to the speed of L3 than of DRAM; 0 if a quarter of L3 fits, or if
-// the two are too alike to tell.
+// The largest working set that is read nearer to the speed of L3 than of DRAM; 0 if a quarter of L3 fits, or
+// if the two are too alike to tell.
 static double usable_last_cache(const struct survey *survey, const struct roofs *roofs)
 {
 	const struct memory_roof *l3 = roofs_find_memory(roofs, 1, LEVEL_L3, ACCESS_READ);
@@ -77,49 +78,65 @@ static double flops_per_cycle(const struct roofs *roofs, const struct roof_condi
 	return most;
 }
 
-static void record_conditions(const struct survey *survey, double ghz, double cpu_quota, struct roofs *roofs)
-{
-	const double quiet_presence = 0.85;
-	const struct plan *plan = &survey->plan;
-	const struct roof_conditions *old = roofs_find_conditions(roofs, plan->threads);
-	struct roof_conditions conditions = {
-		.threads = plan->threads,
-		.cores = plan->cores,
-		.ghz = fmax(ghz, old ? old->ghz : NAN),
-		.measured_at = (double)time(NULL),
-		.measurements = 1 + (old ? old->measurements : 0),
-		// Roofs only rise, so one quiet measurement is enough.
-		.busy = survey->presence < quiet_presence * fmin(1, cpu_quota / plan->threads) &&
-			(!old || old->busy),
-		.cramped = plan->cramped,
-	};
-	conditions.flops_per_cycle = flops_per_cycle(roofs, &conditions);
-	roofs_set_conditions(roofs, conditions);
-}
-
-void findings_record(const struct survey *survey, double cpu_quota, struct roofs *roofs)
+// Returns the clock. With `only_undisturbed`, jobs that never had all their CPUs at once are left out.
+static double record_jobs(const struct survey *survey, bool only_undisturbed, struct roofs *roofs)
 {
 	const struct plan *plan = &survey->plan;
 	double ghz = NAN;
 	for (size_t i = 0; i < plan->job_count; i++) {
 		const struct job *job = &plan->jobs[i];
+		const struct tally *tally = &survey->tallies[i];
 		const struct arithmetic_kernel *kernel = job->arithmetic;
-		double rate = tally_rate(&survey->tallies[i]) / 1e9,
-		       spread = tally_spread(&survey->tallies[i]);
+		double rate = (only_undisturbed ? tally->best[0] : tally_rate(tally)) / 1e9;
 		if (job->kind == JOB_CLOCK && rate > 0)
 			ghz = rate / plan->threads;
 		else if (job->kind == JOB_ARITHMETIC)
-			raise_compute(roofs, (struct compute_roof){plan->threads, kernel->precision,
-								   kernel->width, kernel->mix, rate, spread});
+			raise_compute(roofs,
+				      (struct compute_roof){plan->threads, kernel->precision, kernel->width,
+							    kernel->mix, rate, tally_spread(tally)});
 		else if (job->kind == JOB_STREAM)
-			raise_memory(roofs,
-				     (struct memory_roof){plan->threads, job->level, job->stream->access,
-							  rate, spread, plan_working_set(plan, job->level)});
+			raise_memory(roofs, (struct memory_roof){
+						    plan->threads, job->level, job->stream->access, rate,
+						    tally_spread(tally), plan_working_set(plan, job->level)});
 	}
+	return ghz;
+}
+
+static void record_survey(const struct survey *survey, bool busy, struct roofs *roofs)
+{
+	const struct plan *plan = &survey->plan;
+	const struct roof_conditions *found = roofs_find_conditions(roofs, plan->threads);
+	struct roof_conditions old = found ? *found : (struct roof_conditions){.ghz = NAN, .busy = true};
+	if (old.busy && !busy) {
+		roofs_remove(roofs, plan->threads);
+		old.ghz = NAN;
+	}
+	double ghz = record_jobs(survey, !old.busy, roofs);
 	order_levels(roofs, plan->threads);
-	if (plan->threads == 1)
+	if (plan->threads == 1 && !busy)
 		roofs->usable_last_cache = usable_last_cache(survey, roofs);
-	record_conditions(survey, ghz, cpu_quota, roofs);
+
+	struct roof_conditions conditions = {.threads = plan->threads,
+					     .cores = plan->cores,
+					     .ghz = fmax(ghz, old.ghz),
+					     .measured_at = host_time(),
+					     .measurements = old.measurements + 1,
+					     .busy = busy && old.busy,
+					     .cramped = plan->cramped};
+	conditions.flops_per_cycle = flops_per_cycle(roofs, &conditions);
+	roofs_set_conditions(roofs, conditions);
+}
+
+void findings_record(const struct survey *surveys, int count, double cpu_quota, struct roofs *roofs)
+{
+	// A task that leaves one thread its CPU still takes cache and bandwidth from it, so the verdict is
+	// joint.
+	const double quiet_presence = 0.85;
+	bool busy = false;
+	for (int i = 0; i < count; i++)
+		busy |= surveys[i].presence < quiet_presence * fmin(1, cpu_quota / surveys[i].plan.threads);
+	for (int i = 0; i < count; i++)
+		record_survey(&surveys[i], busy, roofs);
 }
 
 void findings_record_sweep(const struct survey *survey, const struct roofs *roofs, struct sweep *sweep)

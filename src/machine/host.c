@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util/util.h"
@@ -172,11 +173,18 @@ double host_free_memory(const char *root)
 	return fmax(0, fmin(machine, fmin(group, process)));
 }
 
-bool host_is_idle(const char *root)
+int host_other_running_tasks(const char *root)
 {
 	// As in "0.20 0.18 0.12 1/80 11206", where 1 counts the running tasks.
 	struct text load = read_text(root, "proc/loadavg");
 	load.bytes[strcspn(load.bytes, "/")] = '\0';
 	const char *running = strrchr(load.bytes, ' ');
-	return !running || number(running) <= 1;
+	return running ? (int)fmax(0, number(running) - 1) : 0;
+}
+
+double host_time(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }

@@ -16,5 +16,8 @@ double host_cpu_quota(const char *root);
 // The bytes that this process could take now without passing a limit or making the machine swap.
 double host_free_memory(const char *root);
 
-// Whether no other task is running at this moment.
-bool host_is_idle(const char *root);
+// How many tasks besides this one are running, or waiting for a CPU, at this moment.
+int host_other_running_tasks(const char *root);
+
+// Seconds since 1970.
+double host_time(void);

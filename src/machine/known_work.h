@@ -7,8 +7,8 @@
 
 #include "model/roofs.h"
 
-// Does arithmetic of one kind in registers, some dozens of instructions a round. Returns the flops done, or 0 if
-// this CPU has no such instructions.
+// Does arithmetic of one kind in registers, some dozens of instructions a round. Returns the flops done, or 0
+// if this CPU has no such instructions.
 double known_flops(enum precision precision, enum width width, enum mix mix, size_t rounds);
 
 // Passes once over `size` bytes at `buffer`, which is 64-byte aligned and holds zeros or other finite

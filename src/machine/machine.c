@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #include "machine/allotment.h"
 #include "machine/findings.h"
@@ -15,8 +14,6 @@
 
 // At first use: one thread, all threads, and perhaps the program's own count.
 enum { MOST_COUNTS = 3 };
-
-static const double SECONDS_PER_COUNT = 2;
 
 struct machine {
 	struct allotment allotment;
@@ -58,7 +55,7 @@ struct machine *machine_open(bool quiet)
 		return NULL;
 	}
 	machine->quiet = quiet;
-	machine->opened_at = (double)time(NULL);
+	machine->opened_at = host_time();
 	machine->file_name = xasprintf("roofs-%016" PRIx64 ".json", allotment_key(&machine->allotment));
 	map_last_caches(machine);
 	forget_roofs(machine);
@@ -136,26 +133,13 @@ static bool run_surveys(const struct machine *machine, struct survey *surveys, i
 		bytes += plan_working_set(&surveys[i].plan, LEVEL_DRAM);
 	int together = bytes <= machine->allotment.memory ? count : 1;
 	for (int i = 0; i < count; i += together)
-		if (!surveys_run(&surveys[i], together, together * SECONDS_PER_COUNT))
+		if (!surveys_run(&surveys[i], together))
 			return false;
 	return true;
 }
 
-static bool survey_counts(const struct machine *machine, struct thread_counts counts,
-			  void (*add_jobs)(struct plan *), struct survey *surveys)
+static void announce(const char *what, struct thread_counts counts, double seconds)
 {
-	for (int i = 0; i < counts.count; i++) {
-		surveys[i].plan = plan_seats(&machine->allotment.placement, counts.threads[i],
-					     machine->allotment.memory);
-		add_jobs(&surveys[i].plan);
-	}
-	return run_surveys(machine, surveys, counts.count);
-}
-
-static void announce(const struct machine *machine, const char *what, struct thread_counts counts)
-{
-	if (machine->quiet)
-		return;
 	fprintf(stderr, "rlprof: measuring %s for ", what);
 	for (int i = 0; i < counts.count; i++)
 		fprintf(stderr, "%s%d",
@@ -163,23 +147,37 @@ static void announce(const struct machine *machine, const char *what, struct thr
 			: i + 1 < counts.count ? ", "
 					       : " and ",
 			counts.threads[i]);
-	fprintf(stderr, " thread%s (about %.0f s)\n", counts.threads[counts.count - 1] == 1 ? "" : "s",
-		counts.count * SECONDS_PER_COUNT);
+	fprintf(stderr, " thread%s (up to %.0f s)\n", counts.threads[counts.count - 1] == 1 ? "" : "s",
+		ceil(seconds));
+}
+
+static bool survey_counts(const struct machine *machine, const char *what, struct thread_counts counts,
+			  void (*add_jobs)(struct plan *), struct survey *surveys)
+{
+	double seconds = 0;
+	for (int i = 0; i < counts.count; i++) {
+		surveys[i].plan = plan_seats(&machine->allotment.placement, counts.threads[i],
+					     machine->allotment.memory);
+		add_jobs(&surveys[i].plan);
+		seconds += survey_longest_seconds(&surveys[i].plan);
+	}
+	if (!machine->quiet)
+		announce(what, counts, seconds);
+	return run_surveys(machine, surveys, counts.count);
 }
 
 // The caller holds the lock.
 static void measure_and_save(struct machine *machine, struct thread_counts counts)
 {
 	struct survey surveys[MOST_COUNTS] = {0};
-	announce(machine, "this machine's roofs", counts);
-	machine->unmeasurable = !survey_counts(machine, counts, plan_add_roof_jobs, surveys);
-	for (int i = 0; i < counts.count; i++) {
-		if (!machine->unmeasurable)
-			findings_record(&surveys[i], machine->allotment.cpu_quota, &machine->roofs);
-		survey_release(&surveys[i]);
-	}
-	if (!machine->unmeasurable)
+	machine->unmeasurable =
+		!survey_counts(machine, "this machine's roofs", counts, plan_add_roof_jobs, surveys);
+	if (!machine->unmeasurable) {
+		findings_record(surveys, counts.count, machine->allotment.cpu_quota, &machine->roofs);
 		store_save(machine->file_name, roofs_to_json(&machine->roofs));
+	}
+	for (int i = 0; i < counts.count; i++)
+		survey_release(&surveys[i]);
 }
 
 // The wait grows with each measurement, so that doubts which never go away do not slow down every run.
@@ -196,10 +194,12 @@ static bool needs_measuring(const struct machine *machine, int threads)
 	const struct roof_conditions *conditions = roofs_find_conditions(&machine->roofs, threads);
 	if (!conditions)
 		return true;
-	// On a machine that is never idle, another try may still meet a quieter moment.
+	if (!conditions->busy || !may_measure_again(machine, conditions))
+		return false;
+	// On a machine that never has room, another try may still meet a quieter moment.
 	const double hour = 3600;
-	return conditions->busy && may_measure_again(machine, conditions) &&
-	       (machine->opened_at > conditions->measured_at + hour || host_is_idle(""));
+	return machine->opened_at > conditions->measured_at + hour ||
+	       host_other_running_tasks("") + machine_most_threads(machine) <= machine->allotment.whole.count;
 }
 
 static struct thread_counts missing_counts(const struct machine *machine, int threads)
@@ -258,8 +258,7 @@ bool machine_sweep(struct machine *machine, struct sweep *sweep)
 	struct thread_counts counts = counts_for_run(machine, 1);
 	struct survey surveys[MOST_COUNTS] = {0};
 	int lock = store_lock();
-	announce(machine, "the sweep", counts);
-	bool done = survey_counts(machine, counts, plan_add_sweep_jobs, surveys);
+	bool done = survey_counts(machine, "the sweep", counts, plan_add_sweep_jobs, surveys);
 	store_unlock(lock);
 
 	*sweep = (struct sweep){0};

@@ -52,7 +52,7 @@ static bool fits_file_size_limit(size_t size)
 void store_save(const char *name, json_t *json)
 {
 	char *path = path_to_write(name);
-	char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(12));
+	char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(15));
 	if (path && text && fits_file_size_limit(strlen(text)))
 		replace_file(path, text, strlen(text));
 	free(text);

@@ -1,10 +1,14 @@
 #include "machine/survey.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/util.h"
+
+// However slow the machine, this many rounds are made.
+enum { LEAST_ROUNDS = 2 };
 
 // Visits can agree by sharing one slow spell, so no job is taken as stable sooner.
 enum { ROUNDS_BEFORE_STABLE = 10 };
@@ -36,7 +40,9 @@ static void choose_visits(const struct plan *plan, struct visit *visits, int rou
 {
 	for (size_t i = 0; i < plan->job_count; i++) {
 		const struct job *job = &plan->jobs[i];
-		int period = job->kind == JOB_CAPACITY ? 4 : job->kind == JOB_STREAM && job->level == LEVEL_DRAM ? 2 : 1;
+		int period = job->kind == JOB_CAPACITY                             ? 4
+			     : job->kind == JOB_STREAM && job->level == LEVEL_DRAM ? 2
+										   : 1;
 		visits[i].wanted = round == 0 || (round + i) % period == 0;
 	}
 }
@@ -74,9 +80,16 @@ static bool run_rounds(struct survey *surveys, struct fieldwork *work, int count
 	}
 }
 
-bool surveys_run(struct survey *surveys, int count, double seconds)
+double survey_longest_seconds(const struct plan *plan)
 {
-	double deadline = monotonic_seconds() + seconds;
+	// A round that begins just before the deadline is finished.
+	double round = plan_seconds(plan, 1) - plan_seconds(plan, 0);
+	return fmax(SURVEY_SECONDS + round, plan_seconds(plan, LEAST_ROUNDS));
+}
+
+bool surveys_run(struct survey *surveys, int count)
+{
+	double deadline = monotonic_seconds() + count * SURVEY_SECONDS;
 	struct fieldwork *work = xcalloc(count, sizeof(*work));
 	bool good = true;
 	for (int i = 0; i < count && good; i++) {

@@ -10,10 +10,13 @@ struct survey {
 	double presence;       // the mean over all samples
 };
 
-// However slow the machine, this many rounds are made.
-enum { LEAST_ROUNDS = 2 };
+// The time that one survey is given.
+enum { SURVEY_SECONDS = 2 };
+
+// A cautious estimate of the time that it may take on a machine so large that it overruns.
+double survey_longest_seconds(const struct plan *plan);
 
 // Fills in surveys whose plans are set; they take turns. Returns false, after a message, if they cannot run.
-bool surveys_run(struct survey *surveys, int count, double seconds);
+bool surveys_run(struct survey *surveys, int count);
 
 void survey_release(struct survey *survey);

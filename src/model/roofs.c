@@ -73,6 +73,19 @@ void roofs_set_conditions(struct roofs *roofs, struct roof_conditions conditions
 		put(roofs->conditions, &roofs->conditions_count, old, &conditions, sizeof(conditions));
 }
 
+void roofs_remove(struct roofs *roofs, int threads)
+{
+	size_t compute_kept = 0, memory_kept = 0;
+	for (size_t i = 0; i < roofs->compute_count; i++)
+		if (roofs->compute[i].threads != threads)
+			roofs->compute[compute_kept++] = roofs->compute[i];
+	for (size_t i = 0; i < roofs->memory_count; i++)
+		if (roofs->memory[i].threads != threads)
+			roofs->memory[memory_kept++] = roofs->memory[i];
+	roofs->compute_count = compute_kept;
+	roofs->memory_count = memory_kept;
+}
+
 double roofs_theoretical_gflops(const struct roof_conditions *conditions)
 {
 	return conditions->ghz * conditions->cores * conditions->flops_per_cycle;

@@ -58,6 +58,9 @@ void roofs_set_compute(struct roofs *roofs, struct compute_roof roof);
 void roofs_set_memory(struct roofs *roofs, struct memory_roof roof);
 void roofs_set_conditions(struct roofs *roofs, struct roof_conditions conditions);
 
+// Removes the compute and memory roofs of one thread count.
+void roofs_remove(struct roofs *roofs, int threads);
+
 // The entry for exactly this kind and thread count, or NULL.
 const struct compute_roof *roofs_find_compute(const struct roofs *roofs, int threads,
 					      enum precision precision, enum width width, enum mix mix);

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "report/figure.h"
 #include "util/text.h"
 #include "util/util.h"
 
@@ -75,10 +76,8 @@ static void print_cell(FILE *out, int width, double value)
 
 static void print_size(FILE *out, const char *before, double bytes)
 {
-	const double kib = 1 << 10, mib = 1 << 20;
 	if (bytes > 0)
-		fprintf(out, "%s%.4g %s", before, bytes / (bytes < mib ? kib : mib),
-			bytes < mib ? "KiB" : "MiB");
+		fprintf(out, "%s%s", before, figure_cache_size(bytes).text);
 }
 
 static void print_heading(FILE *out, const struct roofs *roofs)
