@@ -11,6 +11,8 @@ static const double least_bound_fraction = 0.1;
 static const double least_l1_fraction = 0.4;
 // Where something went uncounted, a resource must explain this much of the time to be named the bound.
 static const double decisive_fraction = 0.5;
+// Helper threads and timing errors explain this much beyond a whole number of threads.
+static const double notable_thread_share = 0.1;
 // A tenth of the slowest arithmetic there is, x87 division. Fewer flops than this need no roof to be ruled
 // out.
 static const double negligible_gflops = 0.01;
@@ -173,19 +175,24 @@ static void judge(struct point *point, bool incomplete)
 			    (ranges_disagree || point_may_hide_cache_limit(point));
 }
 
+static void place_under(struct point *point, int threads, bool incomplete, const struct roofs *roofs)
+{
+	int most_threads = roofs_most_threads(roofs);
+	point->roof_threads = most_threads > 0 && threads > most_threads ? most_threads : threads;
+	find_resource_use(point, roofs);
+	find_ridge(point, roofs);
+	judge(point, incomplete);
+}
+
 struct point point_place(const struct counts *counts, bool incomplete, const struct roofs *roofs)
 {
-	struct point point = {
-		.counts = *counts,
-		.threads = quotient(counts->working_seconds, counts->seconds.value),
-		.roof_threads = point_roof_threads(counts),
-	};
-	int most_threads = roofs_most_threads(roofs);
-	if (most_threads > 0 && point.roof_threads > most_threads)
-		point.roof_threads = most_threads;
+	struct point point = {.counts = *counts,
+			      .threads = quotient(counts->working_seconds, counts->seconds.value)};
 	find_intensities(&point);
-	find_resource_use(&point, roofs);
-	find_ridge(&point, roofs);
-	judge(&point, incomplete);
+	int threads = point_roof_threads(counts);
+	place_under(&point, threads, incomplete, roofs);
+	// 1.4 threads can do more than one thread's roof allows.
+	if (point.fraction_of_roof > 1 && point.threads > threads + notable_thread_share)
+		place_under(&point, threads + 1, incomplete, roofs);
 	return point;
 }

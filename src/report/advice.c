@@ -12,6 +12,8 @@ static const double least_gain = 1.4;
 static const double notable_share = 0.15;
 // About what the kernel takes to serve a page fault.
 static const double seconds_per_page_fault = 0.5e-6;
+// About what a load from DRAM takes when nothing overlaps it.
+static const double seconds_per_miss = 100e-9, line_bytes = 64;
 // Starting a process takes a fair part of a shorter run.
 static const double least_telling_seconds = 0.01;
 
@@ -83,7 +85,22 @@ static void advise_on_threads(char **advice, const struct result *result)
 						    : roofs_peak_gb_per_s(roofs, most, level) /
 							      roofs_peak_gb_per_s(roofs, used, level);
 	if (gain >= least_gain)
-		append(advice, " On all %d threads this roof is %sx higher.", most, figure(gain).text);
+		append(advice, " With %d busy threads this roof is %sx higher.", most, figure(gain).text);
+}
+
+static void advise_on_latency(char **advice, const struct point *point)
+{
+	const struct counts *counts = &point->counts;
+	double misses = counts->traffic[LEVEL_DRAM].read / line_bytes;
+	if (misses * seconds_per_miss > notable_share * counts->working_seconds)
+		append(advice,
+		       "The likely limit is DRAM latency: a line arrives every %s ns. Put data that is used "
+		       "together side by side, or let several loads run at once.",
+		       figure(1e9 * counts->working_seconds / misses).text);
+	else
+		append(advice, "The time goes to integer work, branches, calls or loads that wait for each "
+			       "other, which a roofline does not show. If the code is compiled, check that "
+			       "it was optimised (-O2).");
 }
 
 static void advise_without_roof(char **advice, const struct result *result)
@@ -93,14 +110,12 @@ static void advise_without_roof(char **advice, const struct result *result)
 		append(advice,
 		       "The run is too short to show more than start-up. Give the program more work.");
 	else if (idle > system && idle + system > 0.5)
-		append(advice, "Find what it waits for: input, the disk, the network or a sleep.");
+		append(advice,
+		       "Find what it waits for: input, the disk, the network, a sleep or a free CPU.");
 	else if (system + fmax(idle, 0) > 0.5)
 		advise_on_kernel_time(advice, result);
 	else if (result->total.bound == BOUND_NEITHER)
-		append(advice,
-		       "The time goes to latency or to integer work: loads that wait for each other, "
-		       "branches, calls or an interpreter. If the code is compiled, check that it was "
-		       "optimised (-O2).");
+		advise_on_latency(advice, &result->total);
 }
 
 char *advice_for(const struct result *result)

@@ -121,10 +121,10 @@ static void describe_speed(char **text, const struct result *result)
 	append(text, "%s GFlop/s", figure(point->gflops).text);
 	if (isnan(point->resources[RESOURCE_FP].roof))
 		append(text, "; no roof is known for this arithmetic");
-	else if (point->bound != BOUND_UNKNOWN)
+	else if (point->bound == BOUND_MEMORY || point->bound == BOUND_COMPUTE)
 		append(text, "; its roof is %s", figure(point->roof_gflops).text);
 	if (!isnan(point->peak_gflops))
-		append(text, ", the machine's peak %s", figure(point->peak_gflops).text);
+		append(text, "; the peak is %s", figure(point->peak_gflops).text);
 }
 
 // A narrow one would only repeat the range of the bytes.

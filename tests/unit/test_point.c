@@ -42,6 +42,8 @@ static void threads_choose_the_roof(void **state)
 	struct counts counts = sample_run(1, 60e9, 0).total;
 	counts.working_seconds = 3.7;
 	assert_near(place(counts, false).fraction_of_roof, 0.75);
+	counts.working_seconds = 2.4;
+	assert_int_equal(place(counts, false).roof_threads, 3);
 	counts.working_seconds = 64;
 	assert_int_equal(place(counts, false).roof_threads, 4);
 }

@@ -87,6 +87,13 @@ static void a_gap_that_the_kernel_explains_is_not_blamed_on_the_code(void **stat
 	assert_report_says(run, "Move fewer");
 }
 
+static void latency_is_told_from_integer_work(void **state)
+{
+	(void)state;
+	assert_report_says(sample_run(1, 0, 64 * 8e6), "DRAM latency: a line arrives every 125 ns");
+	assert_report_says(sample_run(1, 0, 64 * 8e3), "integer work");
+}
+
 static void scalar_code_is_told_to_vectorise(void **state)
 {
 	(void)state;
@@ -205,6 +212,7 @@ int main(void)
 		cmocka_unit_test(idle_and_kernel_time_come_before_the_verdict),
 		cmocka_unit_test(doubts_are_spelled_out),
 		cmocka_unit_test(a_gap_that_the_kernel_explains_is_not_blamed_on_the_code),
+		cmocka_unit_test(latency_is_told_from_integer_work),
 		cmocka_unit_test(scalar_code_is_told_to_vectorise),
 		cmocka_unit_test(a_saved_result_reads_back_whole),
 		cmocka_unit_test(a_damaged_result_is_read_or_refused),
