@@ -1,6 +1,7 @@
 #include "launch/witness.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -48,23 +49,23 @@ int witness_start(struct witness *witness, pid_t program)
 	return -1;
 }
 
-static bool ask(const struct witness *witness, const siginfo_t *signal)
+// After a SIGSTOP for the group and a SIGCONT for rlprof alone, it could never answer.
+static void resume_if_stopped(const struct witness *witness)
 {
-	bool seen = false;
-	if (send(witness->socket, signal, sizeof(*signal), MSG_NOSIGNAL) < 0)
-		return false;
-	return TEMP_FAILURE_RETRY(read(witness->socket, &seen, sizeof(seen))) > 0 && seen;
+	siginfo_t stopped = {0};
+	if (waitid(P_PID, witness->pid, &stopped, WSTOPPED | WNOHANG) == 0 && stopped.si_pid != 0)
+		kill(witness->pid, SIGCONT);
 }
 
 bool witness_saw(const struct witness *witness, const siginfo_t *signal)
 {
-	// After a SIGSTOP for the group and a SIGCONT for rlprof alone, it could not answer.
-	siginfo_t stopped = {0};
-	if (waitid(P_PID, witness->pid, &stopped, WSTOPPED | WNOHANG) == 0 && stopped.si_pid != 0) {
-		kill(witness->pid, SIGCONT);
-		ask(witness, &(siginfo_t){.si_signo = SIGCONT});
-	}
-	return ask(witness, signal);
+	enum { PATIENCE_MS = 10 };
+	if (send(witness->socket, signal, sizeof(*signal), MSG_NOSIGNAL) < 0)
+		return false;
+	while (poll(&(struct pollfd){.fd = witness->socket, .events = POLLIN}, 1, PATIENCE_MS) == 0)
+		resume_if_stopped(witness);
+	bool seen = false;
+	return TEMP_FAILURE_RETRY(read(witness->socket, &seen, sizeof(seen))) > 0 && seen;
 }
 
 void witness_stop(const struct witness *witness)
