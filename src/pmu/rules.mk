@@ -25,18 +25,21 @@ test: $(BUILD)/tests/rlprof-simulated
 # On Debian: builds for AArch64 and runs the unit tests under qemu-user, with tools that are unpacked, not installed.
 AARCH64_ROOT := $(abspath $(BUILD))/aarch64-root
 AARCH64_PACKAGES = $(filter-out $(TOOL_PACKAGES),$(PACKAGES)) libcmocka-dev
-AARCH64_TESTS = $(UNIT_TEST_SOURCES:%.c=$(BUILD)/aarch64/%)
 QEMU_AARCH64 := qemu-aarch64 -cpu max,sve256=on,pauth=off -L $(AARCH64_ROOT)/sysroot
 
 $(AARCH64_ROOT)/unpacked: .ci/aarch64-root Makefile
 	.ci/aarch64-root $(@D) $(AARCH64_PACKAGES)
 	touch $@
 
-.PHONY: test-aarch64
+.PHONY: test-aarch64 test-under-qemu
 test-aarch64: export PATH := $(AARCH64_ROOT)/tools/usr/bin:$(PATH)
 test-aarch64: export LD_LIBRARY_PATH := $(AARCH64_ROOT)/tools/usr/lib/$(ARCH)-linux-gnu
 test-aarch64: $(AARCH64_ROOT)/unpacked
 	$(MAKE) BUILD=$(BUILD)/aarch64 CC='aarch64-linux-gnu-gcc --sysroot=$(AARCH64_ROOT)/sysroot' \
-		AR=aarch64-linux-gnu-ar CFLAGS=-O1 $(BUILD)/aarch64/rlprof $(AARCH64_TESTS)
-	for test in $(AARCH64_TESTS); do $(QEMU_AARCH64) $$test || exit; done
-	RLPROF_SYSROOT=/dev/null $(QEMU_AARCH64) $(BUILD)/aarch64/rlprof true 2>&1 | grep 'no PMU'
+		AR=aarch64-linux-gnu-ar CFLAGS=-O1 QEMU='$(QEMU_AARCH64)' test-under-qemu
+
+# Runs inside the cross build, which has its own list of unit tests, complete only once every rules.mk is read.
+test-under-qemu: $(BUILD)/rlprof
+	$(MAKE) $(UNIT_TESTS)
+	for test in $(UNIT_TESTS); do $(QEMU) $$test || exit; done
+	RLPROF_SYSROOT=/dev/null $(QEMU) $(BUILD)/rlprof true 2>&1 | grep 'no PMU'
