@@ -1,4 +1,5 @@
-// The arithmetic kernels for AArch64: scalar, NEON and SVE.
+// The arithmetic kernels for AArch64: scalar, NEON and SVE. This file is compiled with every extension that
+// they use, so it must hold no other code that could come to need one.
 #ifdef __aarch64__
 
 #include <sys/auxv.h>
@@ -42,7 +43,7 @@ static bool has_sve256_bf16(void)
 #define NEXT_ROUND "subs %[rounds], %[rounds], 1\nb.ne 1b\n"
 #define CLOBBERED "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11", "v12", "v13", "v14", \
 	"v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", \
-	"v30", "v31"
+	"v30", "v31", "p0"
 
 // Register 31 holds the ones, and 30 is spare.
 #define HALF_1 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14
@@ -50,15 +51,12 @@ static bool has_sve256_bf16(void)
 #define ALL HALF_1,HALF_2
 #define DIVIDENDS HALF_1
 
-// The assembler may accept all of these; the kernels are guarded at run time.
-#define EXTENSIONS ".arch armv8.2-a+fp16+bf16+sve\n"
-
 // A register of a vector file, as in v3.2d. The \() ends the name of the assembler's variable.
 #define ACCUMULATOR(file, type) #file "\\r\\()." type
 #define ONES(file, type) #file "31." type
 #define VECTOR_OPERANDS(file, type) ACCUMULATOR(file, type) ", " ACCUMULATOR(file, type) ", " ONES(file, type)
 
-#define NEON_BEGIN(type, file) EXTENSIONS FOR_EACH("ld1r {v\\r\\().2d}, [%[ones]]", ALL,31)
+#define NEON_BEGIN(type, file) FOR_EACH("ld1r {v\\r\\().2d}, [%[ones]]", ALL,31)
 #define NEON_END ""
 #define NEON_ADD(type, file) "fadd " VECTOR_OPERANDS(file, type)
 #define NEON_MUL(type, file) "fmul " VECTOR_OPERANDS(file, type)
@@ -75,8 +73,7 @@ static bool has_sve256_bf16(void)
 #define SCALAR_SIDE_ADD(type, file) "fadd " type "30, " type "\\r, " type "31"
 #define SCALAR_FMA(type, file) "fmadd " type "\\r, " type "31, " type "31, " type "\\r"
 
-// This file is compiled without SVE, so the compiler keeps nothing in p0.
-#define SVE_BEGIN(type, file) EXTENSIONS "ptrue p0.b\n" FOR_EACH("ld1rd {z\\r\\().d}, p0/z, [%[ones]]", ALL,31)
+#define SVE_BEGIN(type, file) "ptrue p0.b\n" FOR_EACH("ld1rd {z\\r\\().d}, p0/z, [%[ones]]", ALL,31)
 #define SVE_END ""
 #define SVE_ADD NEON_ADD
 #define SVE_SIDE_ADD NEON_SIDE_ADD

@@ -20,7 +20,7 @@
 
 // A long round hides the cost of the loop.
 #define REPEATS 4
-#define REPEATED(body, times) ".rept " TEXT(times) "\n" body ".endr\n"
+#define REPEATED(body) body body body body
 
 // The number 1 in every lane of a 64-bit word.
 static const uint64_t ones_of[PRECISION_COUNT] = {
@@ -34,7 +34,7 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 #define DEFINE_KERNEL(name, precision, begin, body, end) \
 	static void name(size_t rounds) \
 	{ \
-		__asm__ volatile(begin "\n.p2align 6\n1:\n" REPEATED(body, REPEATS) NEXT_ROUND end \
+		__asm__ volatile(begin "\n.p2align 6\n1:\n" REPEATED(body) NEXT_ROUND end \
 				 : [rounds] "+&r"(rounds) \
 				 : [ones] "r"(&ones_of[precision]) \
 				 : "cc", "memory", CLOBBERED); \

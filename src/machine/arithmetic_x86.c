@@ -125,7 +125,7 @@ KERNELS(DEFINE_UNFUSED, DEFINE_FUSED, DEFINE_DOT)
 #define X87_ALL 1,2,3,4,5,6,7
 #define X87(operation, ...) FOR_EACH(operation " %%st, %%st(\\r)", __VA_ARGS__)
 #define DEFINE_X87(name, body) \
-	DEFINE_KERNEL(name, PRECISION_FP80, REPEATED("fld1\n", 8), body, REPEATED("fstp %%st(0)\n", 8))
+	DEFINE_KERNEL(name, PRECISION_FP80, FOR_EACH("fld1", 0,X87_ALL), body, FOR_EACH("fstp %%st(0)", 0,X87_ALL))
 
 DEFINE_X87(fp80_add, X87("fadd", X87_ALL))
 DEFINE_X87(fp80_mul, X87("fmul", X87_ALL))

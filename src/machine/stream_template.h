@@ -109,17 +109,24 @@ static const struct stream_kernel kernels[] = {STREAM_KERNELS(LIST_STREAM)};
 #define STORE_PRODUCT(i) store(a + (i) * VECTOR_BYTES, b##i);
 // clang-format on
 
+INLINE void prefetch_ahead(const char *at)
+{
+	enum { LINE = 64, AHEAD = 1024 };
+	UNROLLED
+	for (size_t line = 0; line < VECTORS * VECTOR_BYTES; line += LINE)
+		__builtin_prefetch(at + AHEAD + line);
+}
+
 TARGET static void products(struct arrays arrays, int multiplies)
 {
 	// Long chains fill the core's window, which then cannot reach the next loads by itself.
-	enum { LINE = 64, AHEAD = 1024 };
+	bool long_chains = multiplies >= 8;
 	for (char *a = arrays.first; a < arrays.first + arrays.length; a += VECTORS * VECTOR_BYTES) {
 		const char *b = a + arrays.spacing, *c = b + arrays.spacing;
-		UNROLLED
-		for (size_t line = 0; line < VECTORS * VECTOR_BYTES; line += LINE) {
-			__builtin_prefetch(a + AHEAD + line);
-			__builtin_prefetch(b + AHEAD + line);
-			__builtin_prefetch(c + AHEAD + line);
+		if (long_chains) {
+			prefetch_ahead(a);
+			prefetch_ahead(b);
+			prefetch_ahead(c);
 		}
 		EACH_CHAIN(LOAD_FACTORS)
 		for (int i = 0; i < multiplies; i++) {

@@ -1,4 +1,4 @@
-// The memory kernels for SVE. Only this file is compiled with SVE enabled.
+// The memory kernels for SVE.
 #ifdef __aarch64__
 
 #include <arm_sve.h>

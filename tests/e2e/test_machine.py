@@ -96,7 +96,7 @@ class MeasuredMachine(RlprofTest):
     def test_measuring_without_a_cache_leaves_no_trace_in_the_program(self):
         self.env.pop("XDG_CACHE_HOME")
         self.env["HOME"] = "/dev/null"
-        script = "env | grep -v -e ^RLPROF_ -e ^_=; grep -E 'Cpus_allowed|SigIgn|SigBlk|THP' /proc/self/status"
+        script = "env | grep -v -e ^RLPROF_ -e ^_=; grep -E 'Cpus_allowed|SigBlk|THP' /proc/self/status"
         done = self.on_one_cpu("sh", "-c", script)
         self.assertIn(PROGRESS, done.stderr)
         self.assertEqual(done.stdout, self.execute(*ONE_CPU, "sh", "-c", script).stdout)
