@@ -87,6 +87,7 @@ static double record_jobs(const struct survey *survey, bool only_undisturbed, st
 		const struct job *job = &plan->jobs[i];
 		const struct tally *tally = &survey->tallies[i];
 		const struct arithmetic_kernel *kernel = job->arithmetic;
+		enum access access = job->stream ? job->stream->access : ACCESS_TRIAD;
 		double rate = (only_undisturbed ? tally->best[0] : tally_rate(tally)) / 1e9;
 		if (job->kind == JOB_CLOCK && rate > 0)
 			ghz = rate / plan->threads;
@@ -94,10 +95,10 @@ static double record_jobs(const struct survey *survey, bool only_undisturbed, st
 			raise_compute(roofs,
 				      (struct compute_roof){plan->threads, kernel->precision, kernel->width,
 							    kernel->mix, rate, tally_spread(tally)});
-		else if (job->kind == JOB_STREAM)
-			raise_memory(roofs, (struct memory_roof){
-						    plan->threads, job->level, job->stream->access, rate,
-						    tally_spread(tally), plan_working_set(plan, job->level)});
+		else if (job->kind == JOB_STREAM || job->kind == JOB_PRODUCTS)
+			raise_memory(roofs, (struct memory_roof){plan->threads, job->level, access, rate,
+								 tally_spread(tally),
+								 plan_working_set(plan, job->level)});
 	}
 	return ghz;
 }
@@ -143,9 +144,9 @@ void findings_record_sweep(const struct survey *survey, const struct roofs *roof
 {
 	const struct plan *plan = &survey->plan;
 	for (size_t i = 0; i < plan->job_count; i++) {
-		double gflops = tally_rate(&survey->tallies[i]) / 1e9;
-		if (gflops > 0)
+		double gb_per_s = tally_rate(&survey->tallies[i]) / 1e9;
+		if (gb_per_s > 0)
 			sweep_add(sweep, roofs, plan->threads, plan->streams->width(),
-				  plan->jobs[i].multiplies, gflops);
+				  plan->jobs[i].multiplies, gb_per_s);
 	}
 }

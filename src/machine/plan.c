@@ -98,6 +98,12 @@ static void add_capacity_jobs(struct plan *plan)
 				     .capacity = size, .sample_seconds = CACHE_SAMPLE_SECONDS});
 }
 
+static void add_products_job(struct plan *plan, int multiplies)
+{
+	add_job(plan, (struct job){JOB_PRODUCTS, .level = LEVEL_DRAM, .multiplies = multiplies,
+				   .sample_seconds = DRAM_SAMPLE_SECONDS});
+}
+
 void plan_add_roof_jobs(struct plan *plan)
 {
 	add_job(plan, (struct job){JOB_CLOCK, .sample_seconds = CORE_SAMPLE_SECONDS});
@@ -109,14 +115,16 @@ void plan_add_roof_jobs(struct plan *plan)
 		add_stream_jobs(plan, level);
 	add_capacity_jobs(plan);
 	add_stream_jobs(plan, LEVEL_DRAM);
+	// A triad whose stores lag behind its loads can be a tenth faster than one that does no work between
+	// them.
+	add_products_job(plan, 4);
 }
 
 void plan_add_sweep_jobs(struct plan *plan)
 {
 	static const int multiplies[] = {1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048};
 	for (size_t i = 0; i < ARRAY_LENGTH(multiplies); i++)
-		add_job(plan, (struct job){JOB_PRODUCTS, .level = LEVEL_DRAM, .multiplies = multiplies[i],
-					   .sample_seconds = DRAM_SAMPLE_SECONDS});
+		add_products_job(plan, multiplies[i]);
 }
 
 void plan_release(struct plan *plan)
@@ -144,7 +152,7 @@ size_t plan_warm_up_bytes(const struct job *job, const struct seat *seat)
 		return 6 * job->capacity;
 	case JOB_PRODUCTS:
 		// The more multiplies, the less the state of the caches matters, and the longer it takes.
-		return seat->last_cache_share / job->multiplies;
+		return seat->last_cache_share / (1 + job->multiplies / 8);
 	case JOB_STREAM:
 		break;
 	}

@@ -9,7 +9,7 @@ enum job_kind {
 	JOB_ARITHMETIC, // counts flops
 	JOB_STREAM,     // counts bytes
 	JOB_CAPACITY,   // counts the bytes of a read that may or may not fit the last cache
-	JOB_PRODUCTS,   // counts flops
+	JOB_PRODUCTS,   // counts the bytes of A = B * C * ... * C, which are those of a triad
 };
 
 // A visit to a job warms up, and then takes SAMPLES_PER_VISIT samples on all threads at once.

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+#include "model/sweep.h"
 #include "util/util.h"
 
 enum { PAGE = 4 << 10, HUGE_PAGE = 2 << 20 };
@@ -63,11 +64,15 @@ static size_t round_length(size_t bytes)
 
 static void lay_out_arrays(struct worker *worker, int count, size_t working_set, size_t step_bytes)
 {
+	// A job on the same arrays as the last one carries on from there, or it would find their start
+	// cached.
+	size_t length = round_length(working_set / count);
+	if (length != worker->array_length)
+		worker->offset = 0;
 	worker->array_count = count;
-	worker->array_length = round_length(working_set / count);
+	worker->array_length = length;
 	worker->step_length = round_length(step_bytes / count);
 	worker->repeats = 1;
-	worker->offset = 0;
 	if (worker->step_length > worker->array_length) {
 		worker->repeats = worker->step_length / worker->array_length;
 		worker->step_length = worker->array_length;
@@ -121,7 +126,7 @@ static double run_kernel(const struct worker *worker, struct arrays arrays)
 		return (double)worker->repeats * job->arithmetic->flops_per_round;
 	case JOB_PRODUCTS:
 		worker->plan->streams->products(arrays, job->multiplies);
-		return (double)arrays.length / sizeof(double) * job->multiplies;
+		return (double)arrays.length / sizeof(double) * (SWEEP_READ_BYTES + SWEEP_WRITTEN_BYTES);
 	case JOB_STREAM:
 	case JOB_CAPACITY:
 		break;

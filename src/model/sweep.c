@@ -5,18 +5,15 @@
 #include "util/jsonio.h"
 #include "util/util.h"
 
-// For each element the core loads two doubles and stores one. The store fetches its line first.
-enum { CORE_BYTES = 24, DRAM_READ_BYTES = 24, DRAM_WRITTEN_BYTES = 8 };
-
 void sweep_add(struct sweep *sweep, const struct roofs *roofs, int threads, enum width width, int multiplies,
-	       double gflops)
+	       double gb_per_s)
 {
 	struct counts element;
 	counts_init(&element);
-	element.traffic[LEVEL_DRAM] = (struct traffic){DRAM_READ_BYTES, DRAM_WRITTEN_BYTES};
+	element.traffic[LEVEL_DRAM] = (struct traffic){SWEEP_READ_BYTES, SWEEP_WRITTEN_BYTES};
 	element.nontemporal_bytes = 0;
 
-	double intensity = (double)multiplies / (DRAM_READ_BYTES + DRAM_WRITTEN_BYTES);
+	double intensity = (double)multiplies / (SWEEP_READ_BYTES + SWEEP_WRITTEN_BYTES);
 	double memory_roof = intensity * roofs_matching_gb_per_s(roofs, threads, LEVEL_DRAM, &element);
 	double compute_roof = roofs_gflops(roofs, threads, PRECISION_FP64, width, MIX_MUL);
 
@@ -25,9 +22,9 @@ void sweep_add(struct sweep *sweep, const struct roofs *roofs, int threads, enum
 		.threads = threads,
 		.multiplies = multiplies,
 		.intensity = intensity,
-		.core_intensity = (double)multiplies / CORE_BYTES,
-		.gflops = gflops,
-		.gb_per_s = gflops / intensity,
+		.core_intensity = (double)multiplies / SWEEP_CORE_BYTES,
+		.gflops = gb_per_s * intensity,
+		.gb_per_s = gb_per_s,
 		.roof_gflops = fmin(memory_roof, compute_roof),
 		.memory_bound = memory_roof < compute_roof,
 	};

@@ -3,6 +3,9 @@
 
 #include "model/roofs.h"
 
+// For each element the core loads two doubles and stores one. The store fetches its line first.
+enum { SWEEP_CORE_BYTES = 24, SWEEP_READ_BYTES = 24, SWEEP_WRITTEN_BYTES = 8 };
+
 struct sweep_point {
 	int threads, multiplies;
 	double intensity, core_intensity, gflops, gb_per_s;
@@ -15,8 +18,8 @@ struct sweep {
 	size_t count;
 };
 
-// Adds a kernel that ran at `gflops` on vectors of this width.
+// Adds a kernel that moved `gb_per_s` on vectors of this width.
 void sweep_add(struct sweep *sweep, const struct roofs *roofs, int threads, enum width width, int multiplies,
-	       double gflops);
+	       double gb_per_s);
 
 json_t *sweep_to_json(const struct sweep *sweep);

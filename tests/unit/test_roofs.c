@@ -147,11 +147,11 @@ static void the_sweep_crosses_the_ridge(void **state)
 	(void)state;
 	struct roofs roofs = roofs_with(separate_adders);
 	struct sweep sweep = {0};
-	sweep_add(&sweep, &roofs, 1, WIDTH_256, 2, 1.5);
-	sweep_add(&sweep, &roofs, 1, WIDTH_256, 64, 20);
+	sweep_add(&sweep, &roofs, 1, WIDTH_256, 2, 24);
+	sweep_add(&sweep, &roofs, 1, WIDTH_256, 64, 10);
 	assert_near(sweep.points[0].intensity, 2 / 32.0);
 	assert_near(sweep.points[0].core_intensity, 2 / 24.0);
-	assert_near(sweep.points[0].gb_per_s, 24);
+	assert_near(sweep.points[0].gflops, 1.5);
 	assert_near(sweep.points[0].roof_gflops, bandwidth_for(3, 1, 0) / 16);
 	assert_near(sweep.points[1].roof_gflops, 24);
 	assert_true(sweep.points[0].memory_bound && !sweep.points[1].memory_bound);
@@ -206,7 +206,7 @@ static void a_problem_names_its_place(void **state)
 static void damage(json_t *machine)
 {
 	static const char *const tables[] = {"compute", "memory", "conditions"};
-	static const char *const values[] = {"null",  "-1", "0",  "1e300", "3.5",
+	static const char *const values[] = {"null",  "-1",  "0",  "1e300", "3.5",
 					     "\"x\"", "[1]", "{}", "true",  "2"};
 	json_t *table = json_object_get(machine, tables[lrand48() % ARRAY_LENGTH(tables)]);
 	json_t *object = lrand48() % 4 ? json_array_get(table, lrand48() % json_array_size(table)) : machine;
