@@ -1,10 +1,14 @@
-"""Compares rlprof's roofs with likwid-bench and OpenBLAS. A true roof is at or above both."""
+"""Compares rlprof's roofs with likwid-bench and OpenBLAS. A true roof is at or above both.
+
+Then shows how well five measurements in a row agree.
+"""
 import ctypes
 import ctypes.util
 import json
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -72,6 +76,18 @@ def dgemm_gflops(blas: ctypes.CDLL, threads: int) -> float:
     return 2 * size**3 / min(times) / 1e9
 
 
+def show_agreement(machines: list[Machine]) -> None:
+    gaps: dict[tuple[int, str], list[float]] = {}
+    for table in ("compute", "memory"):
+        for rows in zip(*(machine[table] for machine in machines)):
+            rates = [rate(row) for row in rows]
+            gaps.setdefault((rows[0]["threads"], rows[0].get("level", table)), []).append(1 - min(rates) / max(rates))
+    print(f"\nFrom the highest to the lowest of {len(machines)} measurements in a row")
+    print(f"{'roofs':<24}{'threads':>7}{'median':>9}{'worst':>9}")
+    for (threads, name), values in sorted(gaps.items()):
+        print(f"{name:<24}{threads:>7}{statistics.median(values):>9.1%}{max(values):>9.1%}")
+
+
 def main() -> None:
     start = time.monotonic()
     machine = measure()
@@ -89,6 +105,7 @@ def main() -> None:
         print("Skipped likwid-bench: it needs the package likwid, and an x86 CPU with FMA.")
     if not openblas:
         print("Skipped OpenBLAS: it needs the package libopenblas-dev.")
+    show_agreement([measure() for _ in range(5)])
 
 
 if __name__ == "__main__":

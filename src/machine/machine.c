@@ -252,6 +252,17 @@ const struct roofs *machine_measure_roofs(struct machine *machine)
 	return &machine->roofs;
 }
 
+static bool passes_roofs(const struct survey *survey, const struct roofs *roofs)
+{
+	struct sweep sweep = {0};
+	findings_record_sweep(survey, roofs, &sweep);
+	bool passes = false;
+	for (size_t i = 0; i < sweep.count; i++)
+		passes |= sweep.points[i].gflops > MACHINE_RECHECK_FRACTION * sweep.points[i].roof_gflops;
+	free(sweep.points);
+	return passes;
+}
+
 bool machine_sweep(struct machine *machine, struct sweep *sweep)
 {
 	const struct roofs *roofs = machine_roofs(machine, 1);
@@ -262,10 +273,12 @@ bool machine_sweep(struct machine *machine, struct sweep *sweep)
 	store_unlock(lock);
 
 	*sweep = (struct sweep){0};
-	for (int i = 0; i < counts.count; i++) {
-		if (done)
-			findings_record_sweep(&surveys[i], roofs, sweep);
-		survey_release(&surveys[i]);
+	for (int i = 0; i < counts.count && done; i++) {
+		if (passes_roofs(&surveys[i], roofs))
+			machine_recheck_roofs(machine, counts.threads[i]);
+		findings_record_sweep(&surveys[i], roofs, sweep);
 	}
+	for (int i = 0; i < counts.count; i++)
+		survey_release(&surveys[i]);
 	return done;
 }

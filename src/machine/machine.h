@@ -27,6 +27,9 @@ int machine_most_threads(const struct machine *machine);
 // Never NULL. The machine owns the roofs, and later calls update them in place.
 const struct roofs *machine_roofs(struct machine *machine, int threads);
 
+// A program that is surely at more than this fraction of its roof has passed it.
+#define MACHINE_RECHECK_FRACTION 1.1
+
 // For when a program with this many threads passed its roof: measures again, unless that was done just now
 // or already failed to help. Returns whether the roofs changed.
 bool machine_recheck_roofs(struct machine *machine, int threads);

@@ -17,9 +17,9 @@ enum { SAMPLES_PER_VISIT = 3 };
 
 struct job {
 	enum job_kind kind;
+	enum level level;
 	const struct arithmetic_kernel *arithmetic;
 	const struct stream_kernel *stream;
-	enum level level;
 	size_t capacity; // the working set of JOB_CAPACITY
 	int multiplies;  // of JOB_PRODUCTS
 	double sample_seconds;

@@ -145,7 +145,7 @@ static struct decoded decode_next(const char **code)
 static int flops_of(const struct decoded *next, const struct arithmetic_kernel *kernel)
 {
 	static const char *const suffixes[PRECISION_COUNT] = {"d", "s", "h"};
-	static const int number_bits[PRECISION_COUNT] = {64, 32, 16, 16};
+	static const int lanes_in_128_bits[PRECISION_COUNT] = {2, 4, 8, 8};
 	const char *name = next->name;
 	bool fused = strstr(name, "fmadd"), dot = strstr(name, "dpbf16");
 	if (!fused && !dot && !strstr(name, "add") && !strstr(name, "mul") && !strstr(name, "div"))
@@ -164,7 +164,7 @@ static int flops_of(const struct decoded *next, const struct arithmetic_kernel *
 			   ? 0
 			   : ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, next->operands[0].reg.value);
 	assert_int_equal(bits, roof_width_bits[kernel->width]);
-	return (bits ? bits / number_bits[kernel->precision] : 1) * (fused || dot ? 2 : 1);
+	return (bits ? bits / 128 * lanes_in_128_bits[kernel->precision] : 1) * (fused || dot ? 2 : 1);
 }
 
 static void decoded_flops_are_as_declared(void **state)
