@@ -62,16 +62,17 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 #define ENTRY(function, precision, width, mix, supported, flops_per_lane) \
 	{precision, width, mix, REPEATS * LANES(precision, width) * (flops_per_lane), supported, function},
 
+// In the order of rising power, which a core grants only gradually.
 #define LIST_UNFUSED(name, precision, width, supported, ISA, type, size) \
+	ENTRY(name##_div, precision, width, MIX_DIV, supported, COUNT(DIVIDENDS)) \
 	ENTRY(name##_add, precision, width, MIX_ADD, supported, COUNT(ALL)) \
 	ENTRY(name##_mul, precision, width, MIX_MUL, supported, COUNT(ALL)) \
-	ENTRY(name##_div, precision, width, MIX_DIV, supported, COUNT(DIVIDENDS)) \
 	ENTRY(name##_mul_add, precision, width, MIX_MUL_ADD, supported, COUNT(ALL))
 
 #define LIST_FUSED(name, precision, width, supported, ISA, type, size) \
 	ENTRY(name##_fma, precision, width, MIX_FMA, supported, 2 * COUNT(ALL)) \
-	ENTRY(name##_fma_add, precision, width, MIX_FMA_ADD, supported, 3 * COUNT(ALL)) \
-	ENTRY(name##_fma_fma_add, precision, width, MIX_FMA_ADD, supported, 2 * COUNT(ALL) + COUNT(HALF_1))
+	ENTRY(name##_fma_fma_add, precision, width, MIX_FMA_ADD, supported, 2 * COUNT(ALL) + COUNT(HALF_1)) \
+	ENTRY(name##_fma_add, precision, width, MIX_FMA_ADD, supported, 3 * COUNT(ALL))
 
 // For bf16, which has only dot products: a multiply and an add for each lane of a source.
 #define DEFINE_DOT(name, precision, width, supported, ISA, type, size) \

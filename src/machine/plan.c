@@ -66,6 +66,18 @@ static void add_job(struct plan *plan, struct job job)
 	plan->jobs[plan->job_count++] = job;
 }
 
+static void add_arithmetic_jobs(struct plan *plan)
+{
+	for (size_t i = 0; i < arithmetic_kernel_count; i++) {
+		const struct arithmetic_kernel *kernel = &arithmetic_kernels[i];
+		// A core holds wide vectors back for up to a millisecond, while its power supply catches up.
+		double seconds = CORE_SAMPLE_SECONDS * (kernel->width >= WIDTH_256 ? 3 : 1);
+		if (kernel->supported())
+			add_job(plan, (struct job){JOB_ARITHMETIC, .arithmetic = kernel,
+						   .sample_seconds = seconds});
+	}
+}
+
 static bool fits_every_seat(const struct plan *plan, const struct stream_kernel *kernel, enum level level)
 {
 	for (int i = 0; i < plan->threads; i++)
@@ -107,10 +119,7 @@ static void add_products_job(struct plan *plan, int multiplies)
 void plan_add_roof_jobs(struct plan *plan)
 {
 	add_job(plan, (struct job){JOB_CLOCK, .sample_seconds = CORE_SAMPLE_SECONDS});
-	for (size_t i = 0; i < arithmetic_kernel_count; i++)
-		if (arithmetic_kernels[i].supported())
-			add_job(plan, (struct job){JOB_ARITHMETIC, .arithmetic = &arithmetic_kernels[i],
-						   .sample_seconds = CORE_SAMPLE_SECONDS});
+	add_arithmetic_jobs(plan);
 	for (int level = 0; level < LEVEL_DRAM; level++)
 		add_stream_jobs(plan, level);
 	add_capacity_jobs(plan);
