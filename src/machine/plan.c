@@ -167,7 +167,7 @@ size_t plan_warm_up_bytes(const struct job *job, const struct seat *seat)
 	}
 	// For DRAM, until the last job's lines are gone and write-backs keep pace with stores. A cache
 	// that adapts its replacement takes many passes to let new data in.
-	return job->level == LEVEL_DRAM ? seat->last_cache_share : 12 * seat->working_set[job->level];
+	return job->level == LEVEL_DRAM ? seat->last_cache_share : 40 * seat->working_set[job->level];
 }
 
 double plan_seconds(const struct plan *plan, int rounds)

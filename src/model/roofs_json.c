@@ -227,7 +227,7 @@ char *roofs_from_json(const json_t *json, struct roofs *roofs)
 	if (format != FORMAT)
 		complain(&reader, "format", "1");
 	const char *cpu = json_string_value(json_object_get(json, "cpu"));
-	roofs->cpu = cpu ? xstrdup(cpu) : NULL;
+	roofs->cpu = cpu && *cpu ? xstrdup(cpu) : NULL;
 	roofs->on_paper = read_flag(&reader, "on_paper");
 	read_caches(&reader, roofs);
 	roofs->compute =
