@@ -69,8 +69,8 @@ static bool show_machine(struct machine *machine, struct request *request)
 			    request->threads, machine_most_threads(machine));
 		return false;
 	}
-	if (request->force)
-		machine_measure_roofs(machine);
+	if (request->force && !machine_measure_roofs(machine))
+		return false;
 	const struct roofs *roofs = machine_roofs(machine, request->threads);
 	struct sweep sweep = {0};
 	if (!roofs_find_conditions(roofs, request->threads) ||

@@ -243,13 +243,13 @@ bool machine_recheck_roofs(struct machine *machine, int threads)
 	return true;
 }
 
-const struct roofs *machine_measure_roofs(struct machine *machine)
+bool machine_measure_roofs(struct machine *machine)
 {
 	int lock = store_lock();
 	forget_roofs(machine);
 	measure_and_save(machine, counts_for_run(machine, 1));
 	store_unlock(lock);
-	return &machine->roofs;
+	return !machine->unmeasurable;
 }
 
 static bool passes_roofs(const struct survey *survey, const struct roofs *roofs)

@@ -34,8 +34,8 @@ const struct roofs *machine_roofs(struct machine *machine, int threads);
 // or already failed to help. Returns whether the roofs changed.
 bool machine_recheck_roofs(struct machine *machine, int threads);
 
-// Drops all saved roofs and measures anew.
-const struct roofs *machine_measure_roofs(struct machine *machine);
+// Drops all saved roofs and measures anew. Returns false after a message.
+bool machine_measure_roofs(struct machine *machine);
 
 // Runs the sweep on one thread and on machine_most_threads(). Returns false after a message.
 bool machine_sweep(struct machine *machine, struct sweep *sweep);

@@ -168,7 +168,7 @@ static json_int_t take_number(const json_t *row, size_t *column, json_int_t limi
 
 bool topology_from_json(const json_t *json, struct topology *topology)
 {
-	const json_int_t index_limit = 1 << 16, size_limit = 1LL << 40;
+	const json_int_t index_limit = MOST_CPUS, size_limit = 1LL << 40;
 	int count = (int)json_array_size(json);
 	*topology = (struct topology){xcalloc(count, sizeof(struct cpu)), count, 0};
 	bool valid = count > 0;

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+enum { MOST_CPUS = 1 << 16 };
+
 // What CPUs can share. PART_LAST_CACHE repeats the highest cache level that exists.
 enum part { PART_CORE, PART_L1, PART_L2, PART_L3, PART_LAST_CACHE, PART_NODE, PART_COUNT };
 

@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdint.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 #include "model/sweep.h"
@@ -38,12 +37,11 @@ void worker_release(struct worker *worker)
 
 void worker_take_seat(struct worker *worker)
 {
-	int cpu = worker->seat->cpu;
-	cpu_set_t *set = xcalloc(1, CPU_ALLOC_SIZE(cpu + 1));
-	CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), set);
+	// Not on the heap, where each thread would reserve an arena and use up a limit on address space.
+	cpu_set_t set[MOST_CPUS / CPU_SETSIZE] = {0};
+	CPU_SET_S(worker->seat->cpu, sizeof(set), set);
 	// Where a sandbox forbids this, the scheduler's choice has to do.
-	sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), set);
-	free(set);
+	sched_setaffinity(0, sizeof(set), set);
 
 	if (worker->touched)
 		return;
