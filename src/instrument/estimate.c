@@ -2,8 +2,13 @@
 
 #include <math.h>
 
+// New code misses every cache and predictor when it first runs, and its memory must be freed at exit. That
+// adds this share to the time spent translating, as measured on the start-up of true(1) and Python.
+#define TRANSLATING_AFTERMATH 0.15
+
 // How wrong each correction to the time may be, as a share of the correction.
-#define RUNTIME_DOUBT 0.15
+#define TRANSLATING_DOUBT 0.15
+#define SIMULATING_DOUBT 0.1
 #define INSERTED_DOUBT_LOW 1.0
 #define INSERTED_DOUBT_HIGH 0.6
 #define TRACED_DOUBT 0.15
@@ -39,21 +44,26 @@ static double native_share(const struct block_time *time, enum version version)
 
 void estimate_time(struct counts *counts, const struct work *work, const struct run_facts *facts)
 {
-	const double *wall = facts->timeline->wall, *cpu = facts->timeline->cpu;
+	const double *wall = facts->timeline->wall;
 	double fast_share = native_share(&work->time, VERSION_FAST),
 	       traced_share = native_share(&work->time, VERSION_TRACED);
 	double inserted = wall[ACTIVITY_FAST] * (1 - fast_share),
 	       traced = wall[ACTIVITY_TRACED] * traced_share;
 	double busy = wall[ACTIVITY_FAST] - inserted + traced;
-	double other =
-		facts->wall_seconds - wall[ACTIVITY_FAST] - wall[ACTIVITY_TRACED] - wall[ACTIVITY_RUNTIME];
-	double seconds = busy + fmax(other, 0);
+	double other = facts->wall_seconds - wall[ACTIVITY_FAST] - wall[ACTIVITY_TRACED] -
+		       wall[ACTIVITY_SIMULATING] - wall[ACTIVITY_TRANSLATING];
+	double uncorrected = busy + fmax(other, 0);
+	double seconds =
+		fmax(uncorrected - TRANSLATING_AFTERMATH * wall[ACTIVITY_TRANSLATING], uncorrected / 3);
 
-	double doubt = TIME_DOUBT * busy + RUNTIME_DOUBT * wall[ACTIVITY_RUNTIME] + TRACED_DOUBT * traced;
-	counts->seconds = (struct estimate){
-		seconds, fmax(seconds - doubt - INSERTED_DOUBT_LOW * inserted, seconds / 10),
-		seconds + doubt + INSERTED_DOUBT_HIGH * inserted};
-	counts->working_seconds = cpu[ACTIVITY_FAST] * fast_share + cpu[ACTIVITY_TRACED] * traced_share;
+	double doubt = TIME_DOUBT * busy + TRACED_DOUBT * traced +
+		       TRANSLATING_DOUBT * wall[ACTIVITY_TRANSLATING] +
+		       SIMULATING_DOUBT * wall[ACTIVITY_SIMULATING];
+	counts->seconds =
+		(struct estimate){seconds, fmax(seconds - doubt - INSERTED_DOUBT_LOW * inserted, seconds / 5),
+				  seconds + doubt + INSERTED_DOUBT_HIGH * inserted};
+	counts->working_seconds =
+		(work->time.native[VERSION_FAST] + work->time.native[VERSION_TRACED]) * seconds / uncorrected;
 }
 
 static double both(const double lines[DIRECTION_COUNT])

@@ -106,6 +106,8 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	take_snapshot(&snapshot, file->fd, slot * SLOT_BYTES, record);
 	add_snapshot(harvest, &snapshot);
 	release_snapshot(&snapshot);
+	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+		harvest->cpu_seconds[activity] += 1e-9 * (double)record->cpu_ns[activity];
 	harvest->own_bytes += (double)record->own_bytes;
 	harvest->largest_own_bytes = fmax(harvest->largest_own_bytes, (double)record->own_bytes);
 }

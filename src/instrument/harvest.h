@@ -8,6 +8,7 @@ enum { MAX_NAMED_SURVIVORS = 4 };
 
 struct harvest {
 	struct work total;
+	double cpu_seconds[ACTIVITY_COUNT];
 	double own_bytes, largest_own_bytes; // the runtime's memory: of all processes, and of one
 	int survivor_count;
 	char survivors[MAX_NAMED_SURVIVORS][NAME_BYTES];

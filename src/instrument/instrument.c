@@ -17,7 +17,7 @@
 
 // Threads add to the timeline up to half a second after the fact.
 #define TIMELINE_LAG_NS 1000000000ul
-// Of the runtime's time, the part that the kernel spends on its page faults and system calls.
+// Of the time spent translating, the part that the kernel spends on its page faults and system calls.
 #define RUNTIME_SYSTEM_SHARE 0.3
 
 extern const char runtime_image_start[], runtime_image_end[];
@@ -130,12 +130,14 @@ static double seconds_of(struct timeval time)
 static void estimate_usage(struct measurement *measurement, const struct run *run,
 			   const struct launch_outcome *outcome)
 {
-	const double *cpu = run->timeline.cpu, *wall = run->timeline.wall;
-	double translated = cpu[ACTIVITY_FAST] + cpu[ACTIVITY_TRACED] + cpu[ACTIVITY_RUNTIME];
+	const double *cpu = run->harvest.cpu_seconds, *wall = run->timeline.wall;
+	double translated = cpu[ACTIVITY_FAST] + cpu[ACTIVITY_TRACED] + cpu[ACTIVITY_SIMULATING] +
+			    cpu[ACTIVITY_TRANSLATING];
 	double used = seconds_of(outcome->usage.ru_utime) + seconds_of(outcome->usage.ru_stime);
 	// The kernel's figures leave out children that nobody waited for, and the timeline what ran natively.
 	double native = fmax(used - translated, cpu[ACTIVITY_SPINNING]) + measurement->total.working_seconds;
-	double system = seconds_of(outcome->usage.ru_stime) - RUNTIME_SYSTEM_SHARE * cpu[ACTIVITY_RUNTIME];
+	double system =
+		seconds_of(outcome->usage.ru_stime) - RUNTIME_SYSTEM_SHARE * cpu[ACTIVITY_TRANSLATING];
 	measurement->system_seconds = fmin(fmax(system, 0), native);
 	measurement->user_seconds = native - measurement->system_seconds;
 

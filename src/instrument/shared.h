@@ -105,13 +105,17 @@ struct process_data {
 _Static_assert(sizeof(struct process_data) <= THREADS_OFFSET, "threads follow the process");
 _Static_assert(THREADS_OFFSET + MAX_THREADS * THREAD_COUNTER_BYTES <= SLOT_BYTES, "threads fit the slot");
 
+// Translating stands for all that the runtime does besides simulating.
+enum activity { ACTIVITY_FAST, ACTIVITY_TRACED, ACTIVITY_SIMULATING, ACTIVITY_TRANSLATING, ACTIVITY_SPINNING, ACTIVITY_COUNT };
+
 enum slot_state { SLOT_FREE, SLOT_LIVE, SLOT_ENDED };
 
 struct process_record {
 	uint32_t state;
 	int32_t pid; // 0 while unknown, or in another PID namespace
 	uint32_t block_count, counter_count, statistics_count, thread_count;
-	uint64_t own_bytes; // memory that the runtime touched
+	uint64_t cpu_ns[ACTIVITY_COUNT];
+uint64_t own_bytes; // memory that the runtime touched
 	char name[NAME_BYTES];
 };
 
@@ -133,8 +137,7 @@ struct escape_record {
 	char name[NAME_BYTES];
 };
 
-// Where the CPU time of all threads went during one slice of wall time.
-enum activity { ACTIVITY_FAST, ACTIVITY_TRACED, ACTIVITY_RUNTIME, ACTIVITY_SPINNING, ACTIVITY_COUNT };
+// What the threads that could run were doing during one slice of wall time.
 enum { SLICE_SHIFT = 21, TIMELINE_SLICES = 8192 };
 
 struct slice {

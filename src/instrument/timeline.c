@@ -9,7 +9,7 @@ static void add_slice(struct timeline *timeline, struct slice *slice)
 	for (int activity = 0; activity < ACTIVITY_COUNT; activity++) {
 		seconds[activity] =
 			1e-9 * (double)__atomic_exchange_n(&slice->ns[activity], 0, __ATOMIC_RELAXED);
-		timeline->cpu[activity] += seconds[activity];
+
 		working += activity == ACTIVITY_SPINNING ? 0 : seconds[activity];
 	}
 	for (int activity = 0; activity < ACTIVITY_SPINNING; activity++)

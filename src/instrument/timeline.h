@@ -6,7 +6,6 @@
 struct timeline {
 	uint64_t next_slice;
 	double wall[ACTIVITY_COUNT]; // seconds of wall time; spinning counts only where no thread worked
-	double cpu[ACTIVITY_COUNT];  // seconds of thread time
 };
 
 // Empties the slices that end before `until_ns`.

@@ -4,6 +4,8 @@
 
 // A rate is taken from a part of a block's runs only if the part is at least this large.
 #define FAIR_SHARE 0.2
+// A block that runs less often is met by too few samples to scale them up.
+#define MANY_RUNS 50000
 
 static void add_tally(struct work *work, const struct tally *tally, double runs)
 {
@@ -25,7 +27,7 @@ static void add_time(struct block_time *time, const int64_t runs[VERSION_COUNT],
 	}
 	// Tracing also disturbs the caches and the prefetchers, so the fast runs are the better guide.
 	double fast = (double)runs[VERSION_FAST], traced = (double)runs[VERSION_TRACED];
-	bool has_fast_rate = fast > 0 && traced >= 0 && fast >= FAIR_SHARE * (fast + traced);
+	bool has_fast_rate = fast >= MANY_RUNS && traced >= 0 && fast >= FAIR_SHARE * (fast + traced);
 	time->native[VERSION_FAST] += own[VERSION_FAST];
 	time->native[VERSION_TRACED] +=
 		has_fast_rate ? own[VERSION_FAST] * traced / fast : own[VERSION_TRACED];

@@ -146,7 +146,9 @@ void address_buffer_drain(struct thread *thread)
 	else
 		filter(buffer, end, (int)process.session->sample_shift);
 	address_buffer_reset(thread);
-	window_add_batch(thread, read_cycles() - start);
+	uint64_t cycles = read_cycles() - start;
+	thread->sampler.simulating_cycles += cycles;
+	window_add_batch(thread, cycles);
 }
 
 void address_buffer_finish(struct thread *thread)

@@ -86,6 +86,16 @@ void *reserve_memory(size_t bytes, int protection)
 	return (void *)address;
 }
 
+void *reserve_growing_memory(size_t bytes, int protection)
+{
+	char *start = reserve_memory(bytes + HUGE_PAGE_BYTES, protection);
+	if (!start)
+		return NULL;
+	start = (char *)align_up((uintptr_t)start, HUGE_PAGE_BYTES);
+	sys(SYS_madvise, start + HUGE_PAGE_BYTES, bytes - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+	return start;
+}
+
 void runtime_lock(void)
 {
 	for (int spin = 0; spin < LOCK_SPINS; spin++) {
@@ -106,7 +116,7 @@ void runtime_unlock(void)
 
 bool arena_init(void)
 {
-	arena.start = reserve_memory(ARENA_BYTES, PROT_READ | PROT_WRITE);
+	arena.start = reserve_growing_memory(ARENA_BYTES, PROT_READ | PROT_WRITE);
 	arena.used = sizeof(void *);
 	return arena.start;
 }

@@ -12,7 +12,7 @@
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 
-enum { PAGE_BYTES = 4096 };
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
 static inline uintptr_t align_down(uintptr_t value, uintptr_t alignment)
 {
@@ -34,6 +34,10 @@ _Noreturn void fatal(const char *message);
 
 // Zeroed private memory that costs nothing until it is touched, or NULL.
 void *reserve_memory(size_t bytes, int protection);
+
+// For memory that fills from the start. Past its first 2 MiB, huge pages save the faults and TLB misses of
+// a large program's start-up.
+void *reserve_growing_memory(size_t bytes, int protection);
 
 // One lock guards all that the threads of an address space share. No thread holds it in translated code.
 void runtime_lock(void);

@@ -75,7 +75,7 @@ static void describe_from_listing(struct block *block)
 	for (int i = 0; i < listing.count; i++)
 		block->pauses |= listing.instructions[i].shape->is_pause;
 	if (block->is_volatile)
-		block->checksum = guard_checksum(CHECKSUM_SEED, &listing);
+		block->checksum = guard_checksum(&listing);
 }
 
 // Makes a block of the current listing, in place of the dropped one at `link`, if any.
@@ -132,7 +132,7 @@ const struct listing *block_listing(const struct block *block)
 		return &listing;
 	if (read_listing(block->pc, block_end(block), block->is_volatile) != DECODE_OK ||
 	    listing.length != block->length || listing_last(&listing)->shape->flow != block->flow ||
-	    (block->is_volatile && guard_checksum(CHECKSUM_SEED, &listing) != block->checksum))
+	    (block->is_volatile && guard_checksum(&listing) != block->checksum))
 		return NULL;
 	listed_block = block;
 	return &listing;

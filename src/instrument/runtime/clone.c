@@ -19,9 +19,9 @@ static bool read_flags(long number, const uint64_t arguments[6], uint64_t *flags
 static long clone_as_program(struct thread *thread, long number, const uint64_t arguments[6],
 			     struct thread *child)
 {
-	sampler_leave_runtime(thread);
+	sampler_before_syscall(thread);
 	long result = clone_into(number, arguments, &child->cpu);
-	sampler_enter_runtime(thread);
+	sampler_after_syscall(thread);
 	return result;
 }
 
@@ -65,7 +65,6 @@ long emulate_clone(struct thread *thread, long number, const uint64_t arguments[
 	struct birth birth = {0};
 	if (!read_flags(number, arguments, &birth.clone_flags))
 		return guest_syscall(number, arguments);
-	sampler_before_syscall(thread);
 	// The child has the parent's %gs and signal stack at first, so it must not take a signal.
 	if (!signals_block_all(&birth.signal_mask))
 		return SYSCALL_RESTART;

@@ -6,33 +6,60 @@
 #include "instrument/runtime/x86/assembler.h"
 #include "instrument/runtime/x86/lookup.h"
 
-enum { CACHE_BYTES = 256 << 20, MAX_FRAGMENTS = 1 << 22 };
+enum { CACHE_BYTES = 256 << 20, PATH_ZONE_BYTES = 96 << 20, MAX_FRAGMENTS = 1 << 21 };
 
-static struct {
-	uint8_t *start, *end;
+// Paths have a zone to themselves, so that hot code is dense.
+enum { ZONE_BLOCKS, ZONE_PATHS, ZONE_COUNT };
+
+struct zone {
+	uint8_t *start, *end, *limit;
 	uint32_t *fragments; // arena offsets, in address order
 	uint32_t fragment_count;
+};
+
+static struct {
+	uint8_t *start;
+	struct zone zones[ZONE_COUNT];
 } cache;
+
+static bool init_zone(struct zone *zone, uint8_t *start, uint8_t *limit)
+{
+	*zone = (struct zone){.start = start, .end = start, .limit = limit};
+	zone->fragments = reserve_memory(MAX_FRAGMENTS * sizeof(*zone->fragments), PROT_READ | PROT_WRITE);
+	return zone->fragments;
+}
 
 bool code_cache_init(void)
 {
-	cache.fragments = reserve_memory(MAX_FRAGMENTS * sizeof(*cache.fragments), PROT_READ | PROT_WRITE);
-	cache.start = reserve_memory(CACHE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC);
-	if (!cache.start || !cache.fragments)
+	cache.start = reserve_growing_memory(CACHE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC);
+	if (!cache.start)
 		return false;
-	cache.end = lookup_init(cache.start);
-	return cache.end;
+	uint8_t *paths = cache.start + CACHE_BYTES - PATH_ZONE_BYTES, *blocks = lookup_init(cache.start);
+	sys(SYS_madvise, paths, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
+	return blocks && init_zone(&cache.zones[ZONE_BLOCKS], blocks, paths) &&
+	       init_zone(&cache.zones[ZONE_PATHS], paths, cache.start + CACHE_BYTES);
+}
+
+static struct zone *zone_for(enum fragment_kind kind)
+{
+	return &cache.zones[kind == FRAGMENT_PATH ? ZONE_PATHS : ZONE_BLOCKS];
 }
 
 size_t code_cache_used(void)
 {
-	return cache.end - cache.start;
+	size_t bytes = 0;
+	for (const struct zone *zone = cache.zones; zone < cache.zones + ZONE_COUNT; zone++)
+		bytes += zone->end - zone->start;
+	return bytes;
 }
 
 bool code_cache_nearly_full(void)
 {
-	return code_cache_used() > CACHE_BYTES - 4 * MAX_FRAGMENT_BYTES ||
-	       cache.fragment_count > MAX_FRAGMENTS - 4;
+	for (const struct zone *zone = cache.zones; zone < cache.zones + ZONE_COUNT; zone++)
+		if (zone->limit - zone->end < 4 * MAX_FRAGMENT_BYTES ||
+		    zone->fragment_count > MAX_FRAGMENTS - 4)
+			return true;
+	return false;
 }
 
 bool code_cache_holds(uintptr_t address)
@@ -50,25 +77,28 @@ uint8_t *code_cache_address(uint32_t offset)
 	return cache.start + offset;
 }
 
-uint8_t *code_cache_end(void)
+uint8_t *code_cache_end(enum fragment_kind kind)
 {
-	return cache.end;
+	return zone_for(kind)->end;
 }
 
 void code_cache_add(struct fragment *fragment, const uint8_t *code)
 {
+	struct zone *zone = zone_for(fragment->kind);
 	memcpy(fragment->start, code, fragment->size);
-	cache.end = fragment->start + fragment->size;
-	cache.fragments[cache.fragment_count] = arena_offset(fragment);
-	__atomic_store_n(&cache.fragment_count, cache.fragment_count + 1, __ATOMIC_RELEASE);
+	zone->end = fragment->start + fragment->size;
+	zone->fragments[zone->fragment_count] = arena_offset(fragment);
+	__atomic_store_n(&zone->fragment_count, zone->fragment_count + 1, __ATOMIC_RELEASE);
 }
 
 struct fragment *fragment_at(uintptr_t address)
 {
-	uint32_t low = 0, high = __atomic_load_n(&cache.fragment_count, __ATOMIC_ACQUIRE);
+	const struct zone *zone =
+		&cache.zones[address >= (uintptr_t)cache.zones[ZONE_PATHS].start ? ZONE_PATHS : ZONE_BLOCKS];
+	uint32_t low = 0, high = __atomic_load_n(&zone->fragment_count, __ATOMIC_ACQUIRE);
 	while (low < high) {
 		uint32_t middle = (low + high) / 2;
-		struct fragment *fragment = arena_object(cache.fragments[middle]);
+		struct fragment *fragment = arena_object(zone->fragments[middle]);
 		if (address < (uintptr_t)fragment->start)
 			high = middle;
 		else if (address >= (uintptr_t)fragment->start + fragment->size)

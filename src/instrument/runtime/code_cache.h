@@ -85,7 +85,7 @@ bool code_cache_holds(uintptr_t address);
 uint32_t code_cache_offset(const uint8_t *code);
 uint8_t *code_cache_address(uint32_t offset);
 // Where the next fragment may start.
-uint8_t *code_cache_end(void);
+uint8_t *code_cache_end(enum fragment_kind kind);
 void code_cache_add(struct fragment *fragment, const uint8_t *code);
 
 struct fragment *fragment_at(uintptr_t address);

@@ -111,8 +111,11 @@ static void on_tick(struct thread *thread, struct signal_context *context, enum 
 	bool is_in_syscall = whereabouts == AFTER_SYSCALL && thread->is_in_syscall;
 	if (!is_in_syscall && whereabouts != IN_FRAGMENT && whereabouts != IN_NATIVE_CODE)
 		return;
-	sampler_enter_runtime(thread);
-	if (whereabouts == IN_NATIVE_CODE && context_pc(context) != thread->cpu.pc)
+	if (is_in_syscall)
+sampler_after_syscall(thread);
+else
+sampler_enter_runtime(thread);
+if (whereabouts == IN_NATIVE_CODE && context_pc(context) != thread->cpu.pc)
 		leave_translator(thread, ESCAPE_INSTRUCTION);
 	else if (whereabouts == IN_FRAGMENT)
 		sampler_tick(thread, sample_at(context_pc(context)));

@@ -115,6 +115,7 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 		return fragment;
 
 	enum escape_reason escape = ESCAPE_NONE;
+	uint64_t start = read_cycles();
 	runtime_lock();
 	fragment = find_or_translate(thread->cpu.pc, thread->version, &escape);
 	if (fragment && link && link->version == thread->version)
@@ -122,6 +123,8 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 	if (fragment && looked_up)
 		lookup_add(fragment);
 	runtime_unlock();
+	if (thread->version == VERSION_TRACED)
+		window_add_translation(thread, read_cycles() - start);
 	if (escape != ESCAPE_NONE)
 		leave_translator(thread, escape);
 	return fragment;

@@ -4,7 +4,7 @@
 #pragma once
 
 #include <elf.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <stddef.h>
 
 #include "instrument/shared.h"

@@ -1,7 +1,7 @@
 // This address space, and its slot in the session file.
 #pragma once
 
-#include <limits.h>
+#include <linux/limits.h>
 
 #include "instrument/shared.h"
 

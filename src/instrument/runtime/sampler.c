@@ -14,6 +14,7 @@ enum {
 	HOT_NS = 1500000,
 	CROSSING_CYCLES = 120, // into the runtime and out again, outside the bracket
 	MAX_SPREAD_SLICES = 256,
+	MAX_STRETCH = 16, // a thread that waits longer for a CPU was stopped
 };
 #define WALL_TIMER_UNTIL_NS 4000000000ul
 
@@ -50,7 +51,8 @@ static void delete_timer(int timer)
 void sampler_start(struct thread *thread)
 {
 	struct sampler *sampler = &thread->sampler;
-	*sampler = (struct sampler){.accounted_cpu_ns = cpu_ns(), .entered_at = read_cycles()};
+	uint64_t now = read_cycles();
+	*sampler = (struct sampler){.accounted_cpu_ns = cpu_ns(), .accounted_at = now, .entered_at = now};
 	runtime_lock();
 	if (!thread->signals.group->is_native) {
 		sampler->cpu_timer = create_timer(CLOCK_THREAD_CPUTIME_ID);
@@ -63,7 +65,7 @@ void sampler_start(struct thread *thread)
 void sampler_charge_start_up(struct thread *thread, uint64_t started)
 {
 	struct sampler *sampler = &thread->sampler;
-	sampler->entered_at = started;
+	sampler->entered_at = sampler->accounted_at = started;
 	sampler_leave_runtime(thread);
 	sampler->accounted_cpu_ns -= session_cycles_to_ns(process.session, sampler->runtime_cycles);
 }
@@ -86,16 +88,21 @@ void sampler_leave_runtime(struct thread *thread)
 	thread->sampler.entered_at = now;
 }
 
-// Takes the time to have been spent without a break, ending now.
-static void add_to_timeline(enum activity activity, uint64_t program_ns, uint64_t runtime_ns)
+// total x part / whole, and no more than total.
+static uint64_t part_of(uint64_t total, uint64_t part, uint64_t whole)
 {
-	uint64_t spent = program_ns + runtime_ns, now = session_now();
-	uint64_t span = MIN(MIN(spent, now), (uint64_t)MAX_SPREAD_SLICES << SLICE_SHIFT);
-	for (uint64_t time = now - span; time < now;) {
+	return part >= whole ? (part ? total : 0) : total * ((part << 16) / whole) >> 16;
+}
+
+// Takes the time to have been spent without a break of the thread's own making, ending now.
+static void add_to_timeline(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, uint64_t runnable)
+{
+	uint64_t now = session_now(), span = MIN(runnable, (uint64_t)MAX_SPREAD_SLICES << SLICE_SHIFT);
+	for (uint64_t time = now - MIN(span, now); time < now;) {
 		uint64_t number = time >> SLICE_SHIFT, end = MIN((number + 1) << SLICE_SHIFT, now);
 		struct slice *slice = &process.session->timeline[number % TIMELINE_SLICES];
-		atomic_add(&slice->ns[activity], program_ns * (end - time) / span);
-		atomic_add(&slice->ns[ACTIVITY_RUNTIME], runtime_ns * (end - time) / span);
+		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+			atomic_add(&slice->ns[activity], cpu[activity] * (end - time) / spent);
 		time = end;
 	}
 }
@@ -105,17 +112,29 @@ static void account(struct thread *thread)
 {
 	struct sampler *sampler = &thread->sampler;
 	sampler_leave_runtime(thread);
-	uint64_t now = cpu_ns(), spent = now - sampler->accounted_cpu_ns;
-	uint64_t runtime_ns = MIN(session_cycles_to_ns(process.session, sampler->runtime_cycles), spent);
-	sampler->accounted_cpu_ns = now;
-	sampler->runtime_cycles = 0;
-	enum activity activity = thread->version == VERSION_FAST ? ACTIVITY_FAST : ACTIVITY_TRACED;
+	uint64_t now = cpu_ns(), spent = MAX(now - sampler->accounted_cpu_ns, 1u);
+	// The cycle counter runs on while the thread waits for a CPU, in the runtime as anywhere else.
+	uint64_t cycles = sampler->entered_at - sampler->accounted_at - sampler->syscall_cycles;
+	uint64_t runnable = MAX(session_cycles_to_ns(process.session, MAX((int64_t)cycles, 0)), spent);
+	uint64_t runtime =
+		part_of(spent, session_cycles_to_ns(process.session, sampler->runtime_cycles), runnable);
+
+	uint64_t cpu[ACTIVITY_COUNT] = {0};
 	if (sampler->is_spinning) {
-		add_to_timeline(ACTIVITY_SPINNING, spent, 0);
-		return;
+		cpu[ACTIVITY_SPINNING] = spent;
+	} else {
+		cpu[thread->version == VERSION_FAST ? ACTIVITY_FAST : ACTIVITY_TRACED] = spent - runtime;
+		cpu[ACTIVITY_SIMULATING] =
+			part_of(runtime, sampler->simulating_cycles, sampler->runtime_cycles);
+		cpu[ACTIVITY_TRANSLATING] = runtime - cpu[ACTIVITY_SIMULATING];
+		sampler->unsampled_ns[thread->version] += spent - runtime;
 	}
-	sampler->unsampled_ns[thread->version] += spent - runtime_ns;
-	add_to_timeline(activity, spent - runtime_ns, runtime_ns);
+	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+		atomic_add(&process.record->cpu_ns[activity], cpu[activity]);
+	add_to_timeline(cpu, spent, MIN(runnable, MAX_STRETCH * spent));
+	sampler->accounted_cpu_ns = now;
+	sampler->accounted_at = sampler->entered_at;
+	sampler->runtime_cycles = sampler->simulating_cycles = sampler->syscall_cycles = 0;
 }
 
 // A sample stands for all the time in its version since the one before.
@@ -144,10 +163,19 @@ void sampler_stop(struct thread *thread)
 
 void sampler_before_syscall(struct thread *thread)
 {
-	if (!thread->sampler.wall_timer_runs)
-		return;
-	thread->sampler.wall_timer_runs = false;
-	set_timer(thread->sampler.wall_timer, 0);
+	struct sampler *sampler = &thread->sampler;
+	if (sampler->wall_timer_runs)
+		set_timer(sampler->wall_timer, 0);
+	sampler->wall_timer_runs = false;
+	sampler_leave_runtime(thread);
+}
+
+void sampler_after_syscall(struct thread *thread)
+{
+	struct sampler *sampler = &thread->sampler;
+	uint64_t now = read_cycles();
+	sampler->syscall_cycles += now - sampler->entered_at;
+	sampler->entered_at = now;
 }
 
 void sampler_switch_version(struct thread *thread, enum version version)

@@ -13,8 +13,9 @@ struct sampler {
 	int cpu_timer, wall_timer; // the timer's id plus one, or 0
 	bool wall_timer_runs;
 	bool is_spinning;
-	uint64_t accounted_cpu_ns;
-	uint64_t entered_at, runtime_cycles; // the latter since the last accounting
+	uint64_t accounted_cpu_ns, accounted_at;
+	uint64_t entered_at;
+	uint64_t runtime_cycles, simulating_cycles, syscall_cycles; // since the last accounting
 	uint64_t unsampled_ns[VERSION_COUNT];
 };
 
@@ -31,7 +32,10 @@ void sampler_delete_timers(struct thread *thread);
 void sampler_enter_runtime(struct thread *thread);
 void sampler_leave_runtime(struct thread *thread);
 
+// And these a system call of the program's, from inside the first bracket.
 void sampler_before_syscall(struct thread *thread);
+void sampler_after_syscall(struct thread *thread);
+
 void sampler_switch_version(struct thread *thread, enum version version);
 
 struct sample {

@@ -49,13 +49,12 @@ static uintptr_t temporary_mask_address(long number, const uint64_t arguments[6]
 long syscall_pass(struct thread *thread, long number, const uint64_t arguments[6])
 {
 	sampler_before_syscall(thread);
-	sampler_leave_runtime(thread);
 	thread->signals.saw_hidden_signal = false;
 	thread->is_yielding = number == SYS_sched_yield;
 	thread->is_in_syscall = true;
 	long result = guest_syscall(number, arguments);
 	thread->is_in_syscall = false;
-	sampler_enter_runtime(thread);
+	sampler_after_syscall(thread);
 	if (result != -EINTR)
 		return result;
 

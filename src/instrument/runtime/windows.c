@@ -115,6 +115,14 @@ void window_add_batch(struct thread *thread, uint64_t cycles)
 	consider_closing(thread);
 }
 
+// Much of what a window translates will be translated again for the fast version. The first window gets
+// that for free, so that it covers the whole of a small program.
+void window_add_translation(struct thread *thread, uint64_t cycles)
+{
+	if (thread->window_share.window)
+		thread->window_share.cost += session_cycles_to_ns(process.session, cycles) / 2;
+}
+
 static int64_t allowance(int64_t now)
 {
 	int64_t early = MIN(now, EARLY_PERIOD);

@@ -181,10 +181,10 @@ void asm_push_constant(struct assembler *a, int32_t value)
 	dword(a, value);
 }
 
-void asm_crc32(struct assembler *a, struct memory from, int bytes)
+void asm_crc32(struct assembler *a, int reg, struct memory from, int bytes)
 {
 	byte(a, 0xf2);
-	with_memory(a, bytes == 8 ? REX_W : 0, bytes == 1 ? 0x0f38f0 : 0x0f38f1, RCX, from);
+	with_memory(a, bytes == 8 ? REX_W : 0, bytes == 1 ? 0x0f38f0 : 0x0f38f1, reg, from);
 }
 
 void asm_jump_via(struct assembler *a, struct memory pointer)

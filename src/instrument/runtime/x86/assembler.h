@@ -69,8 +69,8 @@ void asm_zero_extend(struct assembler *a, int to, int from, int bits);
 void asm_not(struct assembler *a, int reg);
 void asm_pop(struct assembler *a, int reg);
 void asm_push_constant(struct assembler *a, int32_t value);
-// Folds 1, 4 or 8 bytes into %ecx.
-void asm_crc32(struct assembler *a, struct memory from, int bytes);
+// Folds 1, 4 or 8 bytes into the low half of `reg`.
+void asm_crc32(struct assembler *a, int reg, struct memory from, int bytes);
 void asm_jump_via(struct assembler *a, struct memory pointer);
 
 // Changes all arithmetic flags but the carry.

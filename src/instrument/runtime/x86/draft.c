@@ -7,7 +7,7 @@ struct draft *draft_begin(enum fragment_kind kind, struct block *const steps[], 
 			  int misalignment)
 {
 	static struct draft draft;
-	uintptr_t origin = align_up((uintptr_t)code_cache_end() - misalignment, alignment) + misalignment;
+	uintptr_t origin = align_up((uintptr_t)code_cache_end(kind) - misalignment, alignment) + misalignment;
 	draft.assembler = (struct assembler){draft.code, (uint8_t *)origin, 0};
 	draft.kind = kind;
 	draft.steps = steps;
@@ -48,7 +48,9 @@ struct assembler *programs(struct draft *draft)
 
 void draft_copy(struct draft *draft, const uint8_t *bytes, int length)
 {
-	asm_bytes(mark_here(draft, MARK_COPIED), bytes, length);
+	struct assembler *a = mark_here(draft, MARK_COPIED);
+	__builtin_memcpy(a->code + a->size, bytes, MAX_INSTRUCTION_BYTES); // quicker than the exact length
+	a->size += length;
 }
 
 static struct memory spill_memory(int reg)

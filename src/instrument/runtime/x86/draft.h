@@ -45,7 +45,8 @@ struct fragment *draft_finish(struct draft *draft);
 struct assembler *inserted(struct draft *draft);
 // For an instruction that stands in for one of the program's.
 struct assembler *programs(struct draft *draft);
-// For the program's instruction at state.pc_offset, or a rewritten one of the same length.
+// For the program's instruction at state.pc_offset, or a rewritten one of the same length. `bytes` has
+// room for the longest instruction.
 void draft_copy(struct draft *draft, const uint8_t *bytes, int length);
 
 void draft_spill(struct draft *draft, int reg);

@@ -3,68 +3,129 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/x86/draft.h"
 
-// A block is read in equal pieces; the last overlaps the one before rather than run past the end.
-static int piece_bytes(const struct listing *listing)
+// One crc32 waits three cycles for the last, so long code is dealt to several.
+static const uint8_t chain_registers[] = {RCX, R10, R9};
+enum { BYTES_PER_CHAIN = 32, MAX_GUARD_SPAN = 1024 };
+#define CHECKSUM_SEED UINT32_MAX // 0 would stay 0 over zero bytes
+
+struct guard {
+	struct draft *draft;
+	uintptr_t base; // in %r11
+	int chain_count, next_chain;
+	uint32_t checksums[ARRAY_LENGTH(chain_registers)];
+	// Blocks that follow one another in memory are checked as one span.
+	uintptr_t span_pc;
+	int span_length;
+	uint8_t span[MAX_GUARD_SPAN];
+};
+
+// Code is read in equal pieces; the last overlaps the one before rather than run past the end.
+static int piece_bytes(int length)
 {
-	return listing->length >= 8 ? 8 : listing->length >= 4 ? 4 : 1;
+	return length >= 8 ? 8 : length >= 4 ? 4 : 1;
 }
 
-static int piece_offset(const struct listing *listing, int done)
+static int piece_offset(int length, int done)
 {
-	return MIN(done, listing->length - piece_bytes(listing));
+	return MIN(done, length - piece_bytes(length));
 }
 
-__attribute__((target("crc32"))) uint32_t guard_checksum(uint32_t checksum, const struct listing *listing)
+__attribute__((target("crc32"))) static uint32_t add_piece(uint32_t checksum, const uint8_t *bytes, int count)
 {
-	int bytes = piece_bytes(listing);
-	for (int done = 0; done < listing->length; done += bytes) {
-		uint64_t piece;
-		__builtin_memcpy(&piece, listing->bytes + piece_offset(listing, done), sizeof(piece));
-		if (bytes == 8)
-			checksum = (uint32_t)__builtin_ia32_crc32di(checksum, piece);
-		else if (bytes == 4)
-			checksum = __builtin_ia32_crc32si(checksum, (uint32_t)piece);
-		else
-			checksum = __builtin_ia32_crc32qi(checksum, (uint8_t)piece);
-	}
+	uint64_t piece = 0;
+	memcpy(&piece, bytes, count);
+	if (count == 8)
+		return (uint32_t)__builtin_ia32_crc32di(checksum, piece);
+	return count == 4 ? __builtin_ia32_crc32si(checksum, (uint32_t)piece)
+			  : __builtin_ia32_crc32qi(checksum, (uint8_t)piece);
+}
+
+uint32_t guard_checksum(const struct listing *listing)
+{
+	uint32_t checksum = CHECKSUM_SEED;
+	for (int done = 0; done < listing->length; done += piece_bytes(listing->length))
+		checksum = add_piece(checksum, listing->bytes + piece_offset(listing->length, done),
+				     piece_bytes(listing->length));
 	return checksum;
 }
 
-static bool appears_earlier(const struct draft *draft, int step)
+static void emit_span(struct guard *guard)
 {
-	for (int earlier = 0; earlier < step; earlier++)
-		if (draft->steps[earlier] == draft->steps[step])
-			return true;
-	return false;
+	int length = guard->span_length, bytes = piece_bytes(length);
+	if (length && (!guard->base || !fits_32_bits(2 * (int64_t)(guard->span_pc - guard->base)))) {
+		guard->base = guard->span_pc;
+		asm_move_constant(inserted(guard->draft), R11, guard->base);
+	}
+	for (int done = 0; done < length; done += bytes) {
+		int offset = piece_offset(length, done), chain = guard->next_chain++ % guard->chain_count;
+		struct memory piece = at_register(R11, (int32_t)(guard->span_pc - guard->base) + offset);
+		asm_crc32(inserted(guard->draft), chain_registers[chain], piece, bytes);
+		guard->checksums[chain] = add_piece(guard->checksums[chain], guard->span + offset, bytes);
+	}
+	guard->span_length = 0;
 }
 
-bool guard_emit(struct draft *draft)
+static void add_listing(struct guard *guard, const struct listing *listing)
 {
-	uint32_t checksum = CHECKSUM_SEED;
-	uintptr_t base = 0;
-	draft_spill(draft, RCX);
-	draft_spill(draft, R11);
-	asm_move_constant(inserted(draft), RCX, checksum);
-	for (int step = 0; step < draft->step_count; step++) {
-		if (appears_earlier(draft, step))
-			continue;
-		const struct listing *listing = block_listing(draft->steps[step]);
-		if (!listing)
-			return false;
-		if (step == 0 || !fits_32_bits(2 * (int64_t)(listing->pc - base))) {
-			base = listing->pc;
-			asm_move_constant(inserted(draft), R11, base);
-		}
-		for (int done = 0; done < listing->length; done += piece_bytes(listing)) {
-			int32_t distance = (int32_t)(listing->pc - base) + piece_offset(listing, done);
-			asm_crc32(inserted(draft), at_register(R11, distance), piece_bytes(listing));
-		}
-		checksum = guard_checksum(checksum, listing);
+	if (listing->pc != guard->span_pc + guard->span_length ||
+	    guard->span_length + listing->length > MAX_GUARD_SPAN) {
+		emit_span(guard);
+		guard->span_pc = listing->pc;
 	}
-	asm_lea_32(inserted(draft), RCX, at_register(RCX, (int32_t)-checksum));
+	memcpy(guard->span + guard->span_length, listing->bytes, listing->length);
+	guard->span_length += listing->length;
+}
+
+// An unrolled loop repeats its first steps.
+static int distinct_steps(const struct draft *draft)
+{
+	int count = 1;
+	while (count < draft->step_count && draft->steps[count] != draft->steps[0])
+		count++;
+	return count;
+}
+
+static void begin_chains(struct guard *guard, int step_count)
+{
+	int bytes = 0;
+	for (int step = 0; step < step_count; step++)
+		bytes += guard->draft->steps[step]->length;
+	guard->chain_count = MIN(MAX(bytes / BYTES_PER_CHAIN, 1), (int)ARRAY_LENGTH(chain_registers));
+	draft_spill(guard->draft, R11);
+	for (int chain = 0; chain < guard->chain_count; chain++) {
+		guard->checksums[chain] = CHECKSUM_SEED;
+		draft_spill(guard->draft, chain_registers[chain]);
+		asm_move_constant(inserted(guard->draft), chain_registers[chain], CHECKSUM_SEED);
+	}
+}
+
+static void emit_verdict(struct guard *guard)
+{
+	struct draft *draft = guard->draft;
+	uint32_t expected = guard->checksums[0];
+	for (int chain = 1; chain < guard->chain_count; chain++) {
+		asm_lea_32(inserted(draft), RCX, at_sum(RCX, chain_registers[chain], 1, 0));
+		expected += guard->checksums[chain];
+	}
+	asm_lea_32(inserted(draft), RCX, at_register(RCX, (int32_t)-expected));
 	asm_skip_if_rcx_zero(inserted(draft), asm_jump_bytes(CONDITION_ALWAYS));
 	draft_add_exit(draft, asm_jump(inserted(draft), CONDITION_ALWAYS), EXIT_CODE_CHANGED,
 		       draft->steps[0]->pc, draft->state);
 	draft_restore_all(draft);
+}
+
+bool guard_emit(struct draft *draft)
+{
+	struct guard guard = {.draft = draft};
+	int step_count = distinct_steps(draft);
+	begin_chains(&guard, step_count);
+	for (int step = 0; step < step_count; step++) {
+		const struct listing *listing = block_listing(draft->steps[step]);
+		if (!listing)
+			return false;
+		add_listing(&guard, listing);
+	}
+	emit_span(&guard);
+	emit_verdict(&guard);
 	return true;
 }

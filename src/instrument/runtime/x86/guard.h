@@ -6,9 +6,7 @@
 
 struct draft;
 
-#define CHECKSUM_SEED UINT32_MAX
-
-uint32_t guard_checksum(uint32_t checksum, const struct listing *listing);
+uint32_t guard_checksum(const struct listing *listing);
 
 // Leaves by EXIT_CODE_CHANGED unless all of the draft's blocks are as they were. Returns false if one has
 // changed already.

@@ -4,7 +4,7 @@
 
 // Zydis takes about 500 ns an instruction, which would be most of a large program's start-up. Thirty
 // instructions share a shape on average, so shapes are remembered by the bytes that decide them.
-enum { SHAPE_BUCKET_BITS = 14 };
+enum { SHAPE_BUCKET_BITS = 14, HINT_BITS = 12 };
 
 typedef unsigned __int128 shape_key;
 
@@ -14,26 +14,32 @@ struct known_shape {
 	struct shape shape;
 };
 
+static const struct shape *one_byte_shapes[256];
 static uint32_t shape_buckets[1 << SHAPE_BUCKET_BITS];
-static uint16_t key_lengths[256]; // for each first byte, the set of key lengths in use
+static uint16_t key_lengths[1 << HINT_BITS]; // the set of lengths in use, by a hash of the first two bytes
 
-static shape_key key_for(const uint8_t *bytes, int length)
+static shape_key key_for(shape_key bytes, int length)
 {
-	shape_key key;
-	__builtin_memcpy(&key, bytes, sizeof(key));
-	return (key & (((shape_key)1 << (8 * length)) - 1)) << 8 | (unsigned)length;
+	return bytes << (128 - 8 * length) | (unsigned)length;
+}
+
+static uint16_t *key_lengths_for(shape_key bytes)
+{
+	return &key_lengths[(uint16_t)bytes * 0x9e3779b9u >> (32 - HINT_BITS)];
 }
 
 static uint32_t *bucket_for(shape_key key)
 {
-	uint64_t hash = ((uint64_t)key ^ (uint64_t)(key >> 64)) * 0x9e3779b97f4a7c15ul;
+	uint64_t hash = __builtin_bswap64((uint64_t)key ^ (uint64_t)(key >> 64)) * 0x9e3779b97f4a7c15ul;
 	return &shape_buckets[hash >> (64 - SHAPE_BUCKET_BITS)];
 }
 
 // No instruction is a prefix of another, so at most one length matches.
-static const struct shape *recall_shape(const uint8_t *bytes)
+static const struct shape *recall_shape(shape_key bytes)
 {
-	for (unsigned lengths = key_lengths[bytes[0]]; lengths; lengths &= lengths - 1) {
+	if (one_byte_shapes[(uint8_t)bytes])
+		return one_byte_shapes[(uint8_t)bytes];
+	for (unsigned lengths = *key_lengths_for(bytes); lengths; lengths &= lengths - 1) {
 		shape_key key = key_for(bytes, __builtin_ctz(lengths));
 		for (uint32_t offset = *bucket_for(key); offset;) {
 			const struct known_shape *known = arena_object(offset);
@@ -45,33 +51,39 @@ static const struct shape *recall_shape(const uint8_t *bytes)
 	return NULL;
 }
 
-static const struct shape *remember_shape(const uint8_t *bytes, const struct shape *shape)
+static const struct shape *remember_shape(shape_key bytes, const struct shape *shape)
 {
 	shape_key key = key_for(bytes, shape->fixed_bytes);
 	uint32_t *bucket = bucket_for(key);
 	struct known_shape *known = arena_allocate(sizeof(*known));
 	*known = (struct known_shape){(uint64_t)key, (uint64_t)(key >> 64), *bucket, *shape};
-	*bucket = arena_offset(known);
-	key_lengths[bytes[0]] |= 1u << shape->fixed_bytes;
+	if (shape->fixed_bytes == 1) {
+		one_byte_shapes[(uint8_t)bytes] = &known->shape;
+	} else {
+		*bucket = arena_offset(known);
+		*key_lengths_for(bytes) |= 1u << shape->fixed_bytes;
+	}
 	return &known->shape;
 }
 
 static enum decode_status read_instruction(struct instruction *instruction, uint8_t *copy, uintptr_t pc,
 					   uintptr_t end)
 {
-	size_t available = MIN(end - pc, (size_t)MAX_INSTRUCTION_BYTES);
-	if (available == MAX_INSTRUCTION_BYTES)
-		__builtin_memcpy(copy, (const void *)pc, MAX_INSTRUCTION_BYTES);
+	shape_key bytes = 0;
+	size_t available = MIN(end - pc, sizeof(bytes));
+	if (available == sizeof(bytes))
+		__builtin_memcpy(&bytes, (const void *)pc, sizeof(bytes));
 	else
-		memcpy(copy, (const void *)pc, available);
+		memcpy(&bytes, (const void *)pc, available);
+	__builtin_memcpy(copy, &bytes, sizeof(bytes));
 
-	const struct shape *shape = recall_shape(copy);
+	const struct shape *shape = recall_shape(bytes);
 	if (!shape) {
 		struct shape decoded;
 		enum decode_status status = shape_decode(&decoded, copy, available);
 		if (status != DECODE_OK)
 			return status;
-		shape = remember_shape(copy, &decoded);
+		shape = remember_shape(bytes, &decoded);
 	}
 	*instruction = (struct instruction){shape, copy, pc};
 	return shape->length <= available ? DECODE_OK : DECODE_TRUNCATED;
