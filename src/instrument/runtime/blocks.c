@@ -2,8 +2,8 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_cache.h"
+#include "instrument/runtime/code_map.h"
 #include "instrument/runtime/process.h"
-#include "instrument/runtime/regions.h"
 #include "instrument/runtime/x86/guard.h"
 
 enum { BUCKETS = 1 << 16, PAGE_BUCKETS = 1 << 12, ID_MARGIN = 1024 };
@@ -116,7 +116,7 @@ struct block *block_get(uintptr_t pc, enum block_failure *failure)
 		return block;
 	struct code_range range;
 	enum decode_status status = DECODE_TRUNCATED;
-	if (regions_find_code(pc, &range))
+	if (code_map_find_code(pc, &range))
 		status = read_listing(pc, range.end, range.is_volatile);
 	if (status == DECODE_OK)
 		return add_block(link, range.is_volatile, false);

@@ -2,9 +2,9 @@
 #include "instrument/runtime/dispatch.h"
 
 #include "instrument/runtime/base.h"
+#include "instrument/runtime/code_map.h"
 #include "instrument/runtime/native.h"
 #include "instrument/runtime/paths.h"
-#include "instrument/runtime/regions.h"
 #include "instrument/runtime/syscalls.h"
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/lookup.h"
@@ -15,7 +15,7 @@
 static bool is_out_of_room(void)
 {
 	return code_cache_nearly_full() || arena_nearly_full() || blocks_nearly_exhausted() ||
-	       regions_overflowed();
+	       code_map_overflowed();
 }
 
 static struct fragment *fragment_of(const struct exit *exit)

@@ -5,7 +5,7 @@
 #include <sys/shm.h>
 
 #include "instrument/runtime/base.h"
-#include "instrument/runtime/regions.h"
+#include "instrument/runtime/code_map.h"
 #include "instrument/runtime/syscalls.h"
 
 enum { MAX_STACK_BYTES = 1 << 30 };
@@ -15,7 +15,7 @@ void mappings_note_executable_stack(uintptr_t top)
 	struct rlimit limit = {0};
 	sys(SYS_getrlimit, RLIMIT_STACK, &limit);
 	uintptr_t bytes = align_up(MIN(limit.rlim_cur, (rlim_t)MAX_STACK_BYTES), PAGE_BYTES);
-	regions_protected(top - bytes, bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
+	code_map_protected(top - bytes, bytes, PROT_READ | PROT_WRITE | PROT_EXEC);
 }
 
 static void note_protection(const uint64_t arguments[6])
@@ -24,15 +24,15 @@ static void note_protection(const uint64_t arguments[6])
 	if ((protection & PROT_GROWSDOWN) && (protection & PROT_EXEC))
 		mappings_note_executable_stack(arguments[0] + align_up(arguments[1], PAGE_BYTES));
 	else
-		regions_protected(arguments[0], arguments[1], protection);
+		code_map_protected(arguments[0], arguments[1], protection);
 }
 
 static void note_segment(uintptr_t address, const uint64_t arguments[6])
 {
 	struct shmid_ds segment = {0};
 	sys(SYS_shmctl, arguments[0], IPC_STAT, &segment);
-	regions_mapped(address, segment.shm_segsz,
-		       PROT_READ | PROT_WRITE | (arguments[2] & SHM_EXEC ? PROT_EXEC : 0), true);
+	code_map_mapped(address, segment.shm_segsz,
+			PROT_READ | PROT_WRITE | (arguments[2] & SHM_EXEC ? PROT_EXEC : 0), true);
 }
 
 // Code is forgotten before its memory goes: after that, another thread may map new code at the address.
@@ -40,19 +40,19 @@ static void forget_before(long number, const uint64_t arguments[6])
 {
 	if (number == SYS_munmap && arguments[0] % PAGE_BYTES == 0 &&
 	    arguments[0] + arguments[1] > arguments[0])
-		regions_unmapped(arguments[0], arguments[1]);
+		code_map_unmapped(arguments[0], arguments[1]);
 	else if (number == SYS_shmdt)
-		regions_unmapped(arguments[0], regions_end_of(arguments[0]) - arguments[0]);
+		code_map_unmapped(arguments[0], code_map_end_of(arguments[0]) - arguments[0]);
 }
 
 static void note_after(long number, const uint64_t arguments[6], uintptr_t result)
 {
 	switch (number) {
 	case SYS_mmap:
-		regions_mapped(result, arguments[1], (int)arguments[2], arguments[3] & MAP_SHARED);
+		code_map_mapped(result, arguments[1], (int)arguments[2], arguments[3] & MAP_SHARED);
 		break;
 	case SYS_mremap:
-		regions_moved(arguments[0], arguments[1], result, arguments[2]);
+		code_map_moved(arguments[0], arguments[1], result, arguments[2]);
 		break;
 	case SYS_mprotect:
 	case SYS_pkey_mprotect:
@@ -60,7 +60,7 @@ static void note_after(long number, const uint64_t arguments[6], uintptr_t resul
 		break;
 	case SYS_madvise:
 		if (arguments[2] == MADV_DONTNEED)
-			regions_discarded(arguments[0], arguments[1]);
+			code_map_discarded(arguments[0], arguments[1]);
 		break;
 	case SYS_shmat:
 		note_segment(result, arguments);

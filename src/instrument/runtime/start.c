@@ -7,10 +7,10 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_cache.h"
+#include "instrument/runtime/code_map.h"
 #include "instrument/runtime/elf_loader.h"
 #include "instrument/runtime/exec_plan.h"
 #include "instrument/runtime/mappings.h"
-#include "instrument/runtime/regions.h"
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/zydis_library.h"
 
@@ -71,8 +71,8 @@ static void note_code(const Elf64_Phdr *segments, int count, uintptr_t bias)
 	for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
 		uintptr_t address = bias + segment->p_vaddr, start = align_down(address, PAGE_BYTES);
 		if (segment->p_type == PT_LOAD)
-			regions_mapped(start, address + segment->p_memsz - start,
-				       elf_segment_protection(segment), false);
+			code_map_mapped(start, address + segment->p_memsz - start,
+					elf_segment_protection(segment), false);
 	}
 }
 
@@ -151,7 +151,7 @@ static struct thread *set_up_runtime(const struct startup *startup)
 	bool has_fsgsbase = *auxiliary(startup, AT_HWCAP2) & HWCAP2_FSGSBASE;
 	bool is_ready =
 		process_attach(startup->session_fd, startup->replaced_slot, text_base_name(startup->name)) &&
-		zydis_library_load(startup->session_fd, has_fsgsbase) && arena_init() && regions_init();
+		zydis_library_load(startup->session_fd, has_fsgsbase) && arena_init() && code_map_init();
 	sys(SYS_close, startup->session_fd);
 	struct thread *thread = is_ready ? thread_acquire() : NULL;
 	return thread && code_cache_init() ? thread : NULL;
