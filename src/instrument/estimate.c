@@ -6,6 +6,12 @@
 // adds this share to the time spent translating, as measured on the start-up of true(1) and Python.
 #define TRANSLATING_AFTERMATH 0.15
 
+// What an inserted instruction costs, in cycles of the time-stamp counter; fitted to the benchmark's
+// workloads.
+#define INSERTED_CYCLES 0.25
+// The time that one timer sample stands for, at most.
+#define SAMPLE_SECONDS 0.002
+
 // How wrong each correction to the time may be, as a share of the correction.
 #define TRANSLATING_DOUBT 0.15
 #define SIMULATING_DOUBT 0.1
@@ -18,7 +24,7 @@
 #define BYTES_DOUBT 0.03
 #define STANDARD_ERRORS 2.0
 
-void estimate_flops(struct counts *counts, const struct work *work)
+static void estimate_flops(struct counts *counts, const struct work *work)
 {
 	double total = 0;
 	for (int precision = 0; precision < PRECISION_COUNT; precision++) {
@@ -37,33 +43,71 @@ void estimate_flops(struct counts *counts, const struct work *work)
 	counts->flops = exactly(total);
 }
 
-static double native_share(const struct block_time *time, enum version version)
+// Inserted instructions take issue slots, and so cost a fixed time each; but never more than their share of
+// all instructions. Timer samples cannot tell: they pile up after mispredicted branches and cache misses.
+static double native_share(double seconds, double instructions, double inserted,
+			   const struct run_facts *facts)
 {
-	return time->sampled[version] > 0 ? time->native[version] / time->sampled[version] : 1;
+	if (seconds <= 0 || inserted <= 0)
+		return 1;
+	double by_time = 1 - INSERTED_CYCLES * facts->seconds_per_cycle * inserted / seconds;
+	return fmax(by_time, fmax(instructions, 0) / (fmax(instructions, 0) + inserted));
 }
 
-void estimate_time(struct counts *counts, const struct work *work, const struct run_facts *facts)
+// The thread-time that the runs of each version take without rlprof.
+static void native_seconds(double seconds[VERSION_COUNT], const struct block_time *time,
+			   const struct run_facts *facts)
+{
+	double fast = time->sampled[VERSION_FAST],
+	       traced = time->sampled[VERSION_TRACED] - time->repriced_sampled;
+	double fast_share =
+		native_share(fast, time->instructions[VERSION_FAST], time->inserted[VERSION_FAST], facts);
+	double traced_share = native_share(traced, time->instructions[VERSION_TRACED],
+					   time->inserted[VERSION_TRACED], facts);
+	seconds[VERSION_FAST] = fast * fast_share;
+	seconds[VERSION_TRACED] = traced * traced_share + time->repriced * fast_share;
+}
+
+static double ratio(double part, double whole)
+{
+	return whole > 0 ? part / whole : 1;
+}
+
+static void estimate_total_time(struct counts *counts, const struct block_time *time, struct run_facts *facts)
 {
 	const double *wall = facts->timeline->wall;
-	double fast_share = native_share(&work->time, VERSION_FAST),
-	       traced_share = native_share(&work->time, VERSION_TRACED);
-	double inserted = wall[ACTIVITY_FAST] * (1 - fast_share),
-	       traced = wall[ACTIVITY_TRACED] * traced_share;
-	double busy = wall[ACTIVITY_FAST] - inserted + traced;
+	double native[VERSION_COUNT];
+	native_seconds(native, time, facts);
+	double fast = wall[ACTIVITY_FAST] * ratio(native[VERSION_FAST], time->sampled[VERSION_FAST]);
+	double traced = wall[ACTIVITY_TRACED] * ratio(native[VERSION_TRACED], time->sampled[VERSION_TRACED]);
+	double inserted = wall[ACTIVITY_FAST] - fast, translating = wall[ACTIVITY_TRANSLATING];
 	double other = facts->wall_seconds - wall[ACTIVITY_FAST] - wall[ACTIVITY_TRACED] -
-		       wall[ACTIVITY_SIMULATING] - wall[ACTIVITY_TRANSLATING];
-	double uncorrected = busy + fmax(other, 0);
-	double seconds =
-		fmax(uncorrected - TRANSLATING_AFTERMATH * wall[ACTIVITY_TRANSLATING], uncorrected / 3);
+		       wall[ACTIVITY_SIMULATING] - translating;
+	double uncorrected = fast + traced + fmax(other, 0);
+	double seconds = fmax(uncorrected - TRANSLATING_AFTERMATH * translating, uncorrected / 3);
 
-	double doubt = TIME_DOUBT * busy + TRACED_DOUBT * traced +
-		       TRANSLATING_DOUBT * wall[ACTIVITY_TRANSLATING] +
-		       SIMULATING_DOUBT * wall[ACTIVITY_SIMULATING];
+	double doubt = TIME_DOUBT * (fast + traced) + TRACED_DOUBT * traced +
+		       TRANSLATING_DOUBT * translating + SIMULATING_DOUBT * wall[ACTIVITY_SIMULATING];
 	counts->seconds =
 		(struct estimate){seconds, fmax(seconds - doubt - INSERTED_DOUBT_LOW * inserted, seconds / 5),
 				  seconds + doubt + INSERTED_DOUBT_HIGH * inserted};
-	counts->working_seconds =
-		(work->time.native[VERSION_FAST] + work->time.native[VERSION_TRACED]) * seconds / uncorrected;
+	facts->working_factor = ratio(seconds, uncorrected);
+	facts->wall_factor = ratio(fast + traced, native[VERSION_FAST] + native[VERSION_TRACED]);
+	facts->relative_doubt = ratio(counts->seconds.high - counts->seconds.low, 2 * seconds);
+	counts->working_seconds = (native[VERSION_FAST] + native[VERSION_TRACED]) * facts->working_factor;
+}
+
+static void estimate_part_time(struct counts *counts, const struct block_time *time,
+			       const struct run_facts *facts)
+{
+	double native[VERSION_COUNT];
+	native_seconds(native, time, facts);
+	counts->working_seconds = (native[VERSION_FAST] + native[VERSION_TRACED]) * facts->working_factor;
+	double seconds = counts->working_seconds * facts->wall_factor;
+	double noise = STANDARD_ERRORS * sqrt((counts->working_seconds + SAMPLE_SECONDS) * SAMPLE_SECONDS) *
+		       facts->wall_factor;
+	double doubt = hypot(noise, facts->relative_doubt * seconds);
+	counts->seconds = (struct estimate){seconds, fmax(seconds - doubt, 0), seconds + doubt};
 }
 
 static double both(const double lines[DIRECTION_COUNT])
@@ -72,22 +116,20 @@ static double both(const double lines[DIRECTION_COUNT])
 }
 
 // The data fits if the model hardly ever evicted, and either there is little of it or windows kept meeting
-// lines that they had met before.
-static bool data_fits(const struct block_lines *lines, const struct run_facts *facts)
+// lines that they had met before. Then each line is fetched once.
+static void judge_misses(const struct work *work, struct run_facts *facts)
 {
-	double first_seen = lines->seen_empty[DIRECTION_READ];
-	return lines->seen_evicting < first_seen / 4 && (facts->footprint_bytes <= facts->last_cache_bytes ||
-							 facts->recaptured_lines >= first_seen / 2);
-}
-
-// How much of the scaled-up misses into empty ways is real. If the data fits, each line is fetched once.
-static double empty_share(const struct block_lines *lines, const struct run_facts *facts)
-{
+	const struct block_lines *lines = &work->lines;
+	double first_seen = fmax(lines->seen_empty[DIRECTION_READ], lines->seen_empty[DIRECTION_WRITTEN]);
+	double scaled = fmax(lines->empty[DIRECTION_READ], lines->empty[DIRECTION_WRITTEN]);
 	double once = fmin(facts->footprint_bytes, facts->last_cache_bytes) / facts->line_bytes;
-	double scaled = lines->empty[DIRECTION_READ];
-	return data_fits(lines, facts) && scaled > 0
-		       ? fmin(fmax(once, lines->seen_empty[DIRECTION_READ]) / scaled, 1)
-		       : 1;
+	facts->data_fits = lines->seen_evicting < both(lines->seen_empty) / 4 &&
+			   (facts->footprint_bytes <= facts->last_cache_bytes ||
+			    facts->recaptured_lines >= first_seen / 2);
+	facts->empty_share = facts->data_fits ? fmin(ratio(fmax(once, first_seen), scaled), 1) : 1;
+	// Code that no window saw is taken to miss as often as the rest.
+	double cached_bytes = work->loaded + work->stored - work->nontemporal;
+	facts->untraced_factor = ratio(cached_bytes, cached_bytes - work->untraced_bytes);
 }
 
 static struct traffic traffic_of(const double lines[DIRECTION_COUNT], double line_bytes)
@@ -101,23 +143,20 @@ static struct traffic at_least(struct traffic traffic, struct traffic below)
 	return (struct traffic){fmax(traffic.read, below.read), fmax(traffic.written, below.written)};
 }
 
-void estimate_traffic(struct counts *counts, const struct work *work, const struct run_facts *facts)
+static void estimate_traffic(struct counts *counts, const struct work *work, const struct run_facts *facts)
 {
 	const struct block_lines *lines = &work->lines;
-	// Code that no window saw is taken to miss as often as the rest.
-	double traced_bytes = work->loaded + work->stored - work->nontemporal - work->untraced_bytes;
-	double line_bytes =
-		facts->line_bytes * (traced_bytes > 0 ? 1 + work->untraced_bytes / traced_bytes : 1);
-	double empty = empty_share(lines, facts), stale = data_fits(lines, facts) ? 0 : 1,
-	       dram_lines[DIRECTION_COUNT];
+	double line_bytes = facts->line_bytes * facts->untraced_factor;
+	double stale = facts->data_fits ? 0 : 1, dram_lines[DIRECTION_COUNT];
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
-		dram_lines[direction] = lines->dram[direction] + empty * lines->empty[direction] +
+		dram_lines[direction] = lines->dram[direction] +
+					facts->empty_share * lines->empty[direction] +
 					stale * lines->stale[direction];
 
 	struct traffic dram = traffic_of(dram_lines, line_bytes);
 	dram.written += work->nontemporal;
 	struct traffic l3 = at_least(traffic_of(lines->l3, line_bytes), dram);
-	counts->nontemporal_bytes = work->nontemporal;
+	counts->nontemporal_bytes = fmax(work->nontemporal, dram.written - dram.read);
 	counts->traffic[LEVEL_DRAM] = dram;
 	counts->traffic[LEVEL_L3] = facts->has_third_level ? l3 : (struct traffic){NAN, NAN};
 	counts->traffic[LEVEL_L2] = at_least(traffic_of(lines->l2, line_bytes), l3);
@@ -131,4 +170,19 @@ void estimate_traffic(struct counts *counts, const struct work *work, const stru
 	// A store that misses moves its line twice.
 	double most = value + 2 * work->untraced_bytes + (1 - stale) * both(lines->stale) * facts->line_bytes;
 	counts->dram_bytes = (struct estimate){value, fmax(fmin(least, value) - noise, 0), most + noise};
+}
+
+void estimate_total(struct counts *counts, const struct work *work, struct run_facts *facts)
+{
+	judge_misses(work, facts);
+	estimate_flops(counts, work);
+	estimate_traffic(counts, work, facts);
+	estimate_total_time(counts, &work->time, facts);
+}
+
+void estimate_part(struct counts *counts, const struct work *work, const struct run_facts *facts)
+{
+	estimate_flops(counts, work);
+	estimate_traffic(counts, work, facts);
+	estimate_part_time(counts, &work->time, facts);
 }

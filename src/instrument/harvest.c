@@ -69,10 +69,6 @@ static void release_snapshot(struct snapshot *snapshot)
 	free(snapshot->counts);
 }
 
-struct block_runs {
-	int64_t by_version[VERSION_COUNT];
-};
-
 static struct block_runs *count_runs(const struct snapshot *snapshot)
 {
 	struct block_runs *runs = xcalloc(snapshot->block_count, sizeof(*runs));
@@ -80,8 +76,11 @@ static struct block_runs *count_runs(const struct snapshot *snapshot)
 	for (size_t i = snapshot->counter_count; i-- > 0;) {
 		struct counter_record counter = snapshot->counters[i];
 		int64_t count = snapshot->counts[i] + from_later;
-		if (counter.block < snapshot->block_count)
+		if (counter.block < snapshot->block_count) {
 			runs[counter.block].by_version[counter.version] += count;
+			runs[counter.block].inserted[counter.version] +=
+				(double)snapshot->counts[i] * counter.inserted;
+		}
 		from_later = counter.includes_previous ? count : 0;
 	}
 	return runs;
@@ -93,7 +92,7 @@ static void add_snapshot(struct harvest *harvest, const struct snapshot *snapsho
 	for (size_t id = 0; id < snapshot->block_count; id++) {
 		const struct block_record *block = &snapshot->blocks[id];
 		bool has_statistics = block->statistics && block->statistics < snapshot->statistics_count;
-		work_add_block(&harvest->total, block, runs[id].by_version,
+		work_add_block(&harvest->total, block, &runs[id],
 			       has_statistics ? &snapshot->statistics[block->statistics] : NULL);
 	}
 	free(runs);

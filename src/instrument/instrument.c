@@ -109,6 +109,7 @@ static struct run_facts gather_facts(const struct run *run, const struct instrum
 	struct run_facts facts = {
 		.wall_seconds = outcome->wall_seconds,
 		.timeline = &run->timeline,
+		.seconds_per_cycle = 1e-9 * (double)session->ns_per_cycle_q32 / 0x1p32,
 		.line_bytes = session_line_bytes(session),
 		.footprint_bytes =
 			fmax(1024.0 * (double)outcome->usage.ru_maxrss - run->harvest.largest_own_bytes, 0),
@@ -159,9 +160,7 @@ static void conclude(struct run *run, const struct instrument_options *options,
 	timeline_collect(&run->timeline, session, session_elapsed_ns(session) + (1 << SLICE_SHIFT));
 
 	struct run_facts facts = gather_facts(run, options, outcome);
-	estimate_flops(&measurement->total, &run->harvest.total);
-	estimate_time(&measurement->total, &run->harvest.total, &facts);
-	estimate_traffic(&measurement->total, &run->harvest.total, &facts);
+	estimate_total(&measurement->total, &run->harvest.total, &facts);
 	estimate_usage(measurement, run, outcome);
 	measurement->flop_source = FLOPS_FROM_INSTRUMENT;
 	measurement->dram_source = DRAM_FROM_SIMULATION;

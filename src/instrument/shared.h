@@ -54,15 +54,18 @@ struct tally {
 struct block_record {
 	uint64_t address;
 	uint32_t statistics; // index into process_data.statistics; 0 for none yet
-	uint16_t entries;    // what one traced run writes to the address buffer
+	uint16_t instructions;
+uint16_t entries;    // what one traced run writes to the address buffer
 	struct tally tally;
 };
 
 // What a counter counts. A path has a counter for each of its blocks and bumps only the one where it
 // was left, so such a count also applies to the counter before it.
 struct counter_record {
-	uint32_t block : 24, version : 1, includes_previous : 1;
+	uint32_t block : 20, version : 1, includes_previous : 1;
+uint32_t inserted : 10; // instructions that the translator added to a run which ends with this count
 };
+enum { MAX_INSERTED = 1023 };
 
 enum direction { DIRECTION_READ, DIRECTION_WRITTEN, DIRECTION_COUNT };
 
@@ -88,7 +91,6 @@ struct line_counts {
 // What sampling saw of a block.
 struct block_statistics {
 	uint64_t sampled_ns[VERSION_COUNT];
-	uint64_t inserted_ns[VERSION_COUNT]; // the part spent in instructions that are not the program's
 	struct line_counts lines;
 	uint64_t warm_entries; // of the address buffer, while the window was warm
 	struct {

@@ -16,21 +16,25 @@ static void add_tally(struct work *work, const struct tally *tally, double runs)
 	work->nontemporal += tally->nontemporal * runs;
 }
 
-static void add_time(struct block_time *time, const int64_t runs[VERSION_COUNT],
+static void add_time(struct block_time *time, const struct block_record *block, const struct block_runs *runs,
 		     const struct block_statistics *statistics)
 {
-	double own[VERSION_COUNT];
-	for (int version = 0; version < VERSION_COUNT; version++) {
-		time->sampled[version] += 1e-9 * (double)statistics->sampled_ns[version];
-		own[version] =
-			1e-9 * (double)(statistics->sampled_ns[version] - statistics->inserted_ns[version]);
-	}
+	double fast = (double)runs->by_version[VERSION_FAST],
+	       traced = (double)runs->by_version[VERSION_TRACED];
+	double fast_seconds = statistics ? 1e-9 * (double)statistics->sampled_ns[VERSION_FAST] : 0;
+	double traced_seconds = statistics ? 1e-9 * (double)statistics->sampled_ns[VERSION_TRACED] : 0;
+	time->sampled[VERSION_FAST] += fast_seconds;
+	time->sampled[VERSION_TRACED] += traced_seconds;
+	time->instructions[VERSION_FAST] += fast * block->instructions;
+	time->inserted[VERSION_FAST] += runs->inserted[VERSION_FAST];
 	// Tracing also disturbs the caches and the prefetchers, so the fast runs are the better guide.
-	double fast = (double)runs[VERSION_FAST], traced = (double)runs[VERSION_TRACED];
-	bool has_fast_rate = fast >= MANY_RUNS && traced >= 0 && fast >= FAIR_SHARE * (fast + traced);
-	time->native[VERSION_FAST] += own[VERSION_FAST];
-	time->native[VERSION_TRACED] +=
-		has_fast_rate ? own[VERSION_FAST] * traced / fast : own[VERSION_TRACED];
+	if (fast >= MANY_RUNS && traced >= 0 && fast >= FAIR_SHARE * (fast + traced)) {
+		time->repriced += fast_seconds * traced / fast;
+		time->repriced_sampled += traced_seconds;
+	} else {
+		time->instructions[VERSION_TRACED] += traced * block->instructions;
+		time->inserted[VERSION_TRACED] += runs->inserted[VERSION_TRACED];
+	}
 }
 
 // The variance of a block's DRAM lines over its untraced entries: from how much the groups of windows
@@ -56,18 +60,18 @@ static double dram_variance(const struct block_statistics *statistics, double un
 }
 
 static void add_lines(struct block_lines *sums, const struct block_statistics *statistics, double entries,
-		      double traced_entries)
+		      double seen_entries)
 {
 	const struct line_counts *seen = &statistics->lines;
-	double scale = entries / traced_entries, warm_entries = (double)statistics->warm_entries;
-	bool has_warm_rate = warm_entries >= FAIR_SHARE * traced_entries && entries > traced_entries;
+	double scale = entries / seen_entries, warm_entries = (double)statistics->warm_entries;
+	bool has_warm_rate = warm_entries >= FAIR_SHARE * seen_entries && entries > seen_entries;
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
 		double warm = (double)seen->dram[EVIDENCE_WARM][direction];
 		double evicting = (double)seen->dram[EVIDENCE_EVICTING][direction];
 		double empty = (double)seen->dram[EVIDENCE_EMPTY][direction];
 		sums->l2[direction] += scale * (double)seen->l2[direction];
 		sums->l3[direction] += scale * (double)seen->l3[direction];
-		sums->seen_evicting += direction == DIRECTION_READ ? warm + evicting : 0;
+		sums->seen_evicting += warm + evicting;
 		if (has_warm_rate) {
 			sums->dram[direction] += warm * entries / warm_entries;
 			continue;
@@ -77,22 +81,33 @@ static void add_lines(struct block_lines *sums, const struct block_statistics *s
 		sums->stale[direction] += scale * (double)seen->dram[EVIDENCE_STALE][direction];
 		sums->seen_empty[direction] += empty;
 	}
-	sums->dram_variance += dram_variance(statistics, entries - traced_entries);
+	sums->dram_variance += dram_variance(statistics, fmax(entries - seen_entries, 0));
 }
 
-void work_add_block(struct work *work, const struct block_record *block, const int64_t runs[VERSION_COUNT],
+// A signal or a window's end can cut a `rep` short after all of it has been simulated.
+static double traced_entries(const struct block_record *block, double traced_runs,
+			     const struct block_statistics *statistics)
+{
+	double simulated = 0;
+	for (int i = 0; statistics && i < REPLICATES; i++)
+		simulated += (double)statistics->replicates[i].entries;
+	return fmax(traced_runs * block->entries, simulated);
+}
+
+void work_add_block(struct work *work, const struct block_record *block, const struct block_runs *runs,
 		    const struct block_statistics *statistics)
 {
 	// Runs are negative where they take back the rest of an interrupted block.
-	double all = (double)(runs[VERSION_FAST] + runs[VERSION_TRACED]),
-	       traced = (double)runs[VERSION_TRACED];
+	double traced = (double)runs->by_version[VERSION_TRACED],
+	       all = (double)runs->by_version[VERSION_FAST] + traced;
 	add_tally(work, &block->tally, all);
-	if (statistics)
-		add_time(&work->time, runs, statistics);
-	if (traced <= 0 && all > 0)
+	add_time(&work->time, block, runs, statistics);
+	double seen = traced_entries(block, traced, statistics);
+	if (all <= 0)
+		return;
+	if (statistics && seen > 0)
+		add_lines(&work->lines, statistics, all * block->entries, seen);
+	else if (traced <= 0)
 		work->untraced_bytes +=
 			all * (block->tally.loaded + block->tally.stored - block->tally.nontemporal);
-	else if (statistics && block->entries && traced > 0)
-		add_lines(&work->lines, statistics, fmax(all, traced) * block->entries,
-			  traced * block->entries);
 }

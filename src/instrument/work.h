@@ -6,7 +6,9 @@
 
 struct block_time {
 	double sampled[VERSION_COUNT]; // seconds spent in each version, outside the runtime
-	double native[VERSION_COUNT];  // what the same runs take without rlprof
+	// Where a block ran often enough in the fast version, its traced runs are priced at the fast rate.
+	double repriced, repriced_sampled;
+	double instructions[VERSION_COUNT], inserted[VERSION_COUNT]; // without the repriced runs
 };
 
 // In simulated lines.
@@ -27,6 +29,12 @@ struct work {
 	struct block_lines lines;
 };
 
+struct block_runs {
+	int64_t by_version[VERSION_COUNT];
+	double inserted[VERSION_COUNT]; // instructions of the translator's, in runs of fragments that ended
+					// here
+};
+
 // `statistics` is NULL if sampling saw nothing.
-void work_add_block(struct work *work, const struct block_record *block, const int64_t runs[VERSION_COUNT],
+void work_add_block(struct work *work, const struct block_record *block, const struct block_runs *runs,
 		    const struct block_statistics *statistics);

@@ -6,7 +6,7 @@
 #include "instrument/runtime/windows.h"
 #include "instrument/runtime/x86/zydis_library.h"
 
-enum { LINE_SHIFT = 6, FEW_ENTRIES = 256 };
+enum { LINE_SHIFT = 6, FEW_ENTRIES = 256, LONG_STRING_BYTES = 2048 };
 
 void address_buffer_reset(struct thread *thread)
 {
@@ -79,6 +79,9 @@ static __attribute__((noinline)) void simulate(struct address_buffer *buffer, co
 		bytes *= entry->repeats;
 		buffer->pending[slot].entries += entry->repeats - 1ul;
 	}
+	enum line_use use = !(entry->site & SITE_STORE)  ? LINE_LOADED
+			    : bytes >= LONG_STRING_BYTES ? LINE_OVERWRITTEN
+							 : LINE_STORED;
 	for (uint64_t group = address >> group_shift; bytes && group <= (address + bytes - 1) >> group_shift;
 	     group++) {
 		if (!covers_sampled_line(address, bytes, group, sample_shift))
@@ -87,8 +90,7 @@ static __attribute__((noinline)) void simulate(struct address_buffer *buffer, co
 		if (entry->site & SITE_NONTEMPORAL)
 			cache_model_evict(&buffer->model, group);
 		else
-			cache_model_access(&buffer->model, group, entry->site & SITE_STORE,
-					   &buffer->pending_lines[slot]);
+			cache_model_access(&buffer->model, group, use, &buffer->pending_lines[slot]);
 	}
 }
 

@@ -88,6 +88,7 @@ static struct block *add_block(uint32_t *link, bool is_volatile, bool is_remaind
 	block->was_rewritten = predecessor && predecessor->is_volatile;
 	describe_from_listing(block);
 	assign_record(block, &listing.tally, predecessor);
+	process.data->blocks[block->id].instructions = listing.count;
 	if (listing_last(&listing)->shape->units && !is_remainder) {
 		block->units = arena_allocate(sizeof(*block));
 		block->units->pc = listing_last(&listing)->pc;
@@ -156,7 +157,7 @@ struct block *block_remainder(struct block *block, int offset)
 static uint32_t add_counter(const struct block *block, enum version version, bool includes_previous)
 {
 	uint32_t counter = MAX(process.record->counter_count, 1u);
-	process.data->counters[counter] = (struct counter_record){block->id, version, includes_previous};
+	process.data->counters[counter] = (struct counter_record){block->id, version, includes_previous, 0};
 	__atomic_store_n(&process.record->counter_count, counter + 1, __ATOMIC_RELEASE);
 	return counter;
 }

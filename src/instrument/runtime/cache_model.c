@@ -63,9 +63,10 @@ static uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag)
 }
 
 // Returns whether the next level is involved, and adds to the traffic between the two.
-static bool access_private(uint64_t *cache, struct cache_geometry geometry, uint64_t tag, bool is_store,
+static bool access_private(uint64_t *cache, struct cache_geometry geometry, uint64_t tag, enum line_use use,
 			   uint64_t traffic[DIRECTION_COUNT])
 {
+	bool is_store = use != LINE_LOADED;
 	uint64_t *set = set_for(cache, geometry, tag);
 	uint64_t line = take_line(set, geometry.ways, tag);
 	bool misses = !has_tag(line, tag);
@@ -73,30 +74,30 @@ static bool access_private(uint64_t *cache, struct cache_geometry geometry, uint
 		line = tag;
 	bool dirties = is_store && !(line & LINE_DIRTY);
 	set[0] = line | (is_store ? LINE_DIRTY : 0);
-	traffic[DIRECTION_READ] += misses;
+	traffic[DIRECTION_READ] += misses && use != LINE_OVERWRITTEN;
 	traffic[DIRECTION_WRITTEN] += dirties;
 	return misses || dirties;
 }
 
-static uint64_t fill_line(struct cache_model *model, uint64_t tag, uint64_t victim,
+static uint64_t fill_line(struct cache_model *model, uint64_t tag, uint64_t victim, bool fetches,
 			  struct line_counts *counts)
 {
 	enum evidence evidence = model->is_warm ? EVIDENCE_WARM : victim ? EVIDENCE_EVICTING : EVIDENCE_EMPTY;
-	counts->dram[evidence][DIRECTION_READ]++;
+	counts->dram[evidence][DIRECTION_READ] += fetches;
 	model->touched++;
 	model->missed++;
 	return tag | (victim ? 0 : LINE_INTO_EMPTY);
 }
 
 // The first hit of this window on a line from an earlier one.
-static uint64_t recapture_line(struct cache_model *model, uint64_t line, uint64_t age,
+static uint64_t recapture_line(struct cache_model *model, uint64_t line, uint64_t age, bool fetches,
 			       struct line_counts *counts)
 {
 	model->touched++;
 	model->recaptured++;
 	if (model->is_warm || age <= model->trusted_age)
 		return line & ~(uint64_t)(LINE_WAS_STALE);
-	counts->dram[EVIDENCE_STALE][DIRECTION_READ]++;
+	counts->dram[EVIDENCE_STALE][DIRECTION_READ] += fetches;
 	uint64_t was_dirty = line & (LINE_DIRTY | LINE_WAS_DIRTY) ? LINE_WAS_DIRTY : 0;
 	return (line & ~(uint64_t)LINE_DIRTY) | was_dirty | LINE_WAS_STALE;
 }
@@ -111,17 +112,18 @@ static uint64_t dirty_line(const struct cache_model *model, uint64_t line, struc
 	return (line & ~(uint64_t)LINE_WAS_DIRTY) | LINE_DIRTY;
 }
 
-static void access_last(struct cache_model *model, uint64_t tag, bool is_store, struct line_counts *counts)
+static void access_last(struct cache_model *model, uint64_t tag, enum line_use use,
+			struct line_counts *counts)
 {
 	struct cache_geometry geometry = process.session->last;
 	uint64_t *set = set_for(model->last, geometry, tag);
 	uint64_t line = take_line(set, geometry.ways, tag);
 	uint64_t age = (model->window - (line >> WINDOW_SHIFT)) & WINDOW_MASK;
 	if (!has_tag(line, tag))
-		line = fill_line(model, tag, line, counts);
+		line = fill_line(model, tag, line, use != LINE_OVERWRITTEN, counts);
 	else if (age)
-		line = recapture_line(model, line, age, counts);
-	if (is_store && !(line & LINE_DIRTY))
+		line = recapture_line(model, line, age, use != LINE_OVERWRITTEN, counts);
+	if (use != LINE_LOADED && !(line & LINE_DIRTY))
 		line = dirty_line(model, line, counts);
 	set[0] = (line & ~((uint64_t)WINDOW_MASK << WINDOW_SHIFT)) | (model->window & WINDOW_MASK)
 									     << WINDOW_SHIFT;
@@ -132,13 +134,14 @@ static uint64_t tag_for(const struct cache_model *model, uint64_t group)
 	return (group + model->salt) << TAG_SHIFT;
 }
 
-void cache_model_access(struct cache_model *model, uint64_t group, bool is_store, struct line_counts *counts)
+void cache_model_access(struct cache_model *model, uint64_t group, enum line_use use,
+			struct line_counts *counts)
 {
 	const struct session *session = process.session;
 	uint64_t tag = tag_for(model, group);
-	if (access_private(model->l1, session->l1, tag, is_store, counts->l2) &&
-	    access_private(model->l2, session->l2, tag, is_store, counts->l3))
-		access_last(model, tag, is_store, counts);
+	if (access_private(model->l1, session->l1, tag, use, counts->l2) &&
+	    access_private(model->l2, session->l2, tag, use, counts->l3))
+		access_last(model, tag, use, counts);
 }
 
 static void evict_from(uint64_t *cache, struct cache_geometry geometry, uint64_t tag)

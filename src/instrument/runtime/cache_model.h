@@ -18,7 +18,11 @@ struct cache_model {
 bool cache_model_init(struct cache_model *model);
 void cache_model_release(struct cache_model *model);
 
-void cache_model_access(struct cache_model *model, uint64_t group, bool is_store, struct line_counts *counts);
+// A long `rep stos` or `rep movs` overwrites whole lines, and CPUs do not fetch those first.
+enum line_use { LINE_LOADED, LINE_STORED, LINE_OVERWRITTEN };
+
+void cache_model_access(struct cache_model *model, uint64_t group, enum line_use use,
+			struct line_counts *counts);
 // A non-temporal store takes its line out of every cache.
 void cache_model_evict(struct cache_model *model, uint64_t group);
 

@@ -75,7 +75,8 @@ bool process_attach(int session_fd, int replaced_slot, const char *name)
 	become_new_address_space();
 	process.last_caches =
 		map_shared(NULL, LAST_CACHES_OFFSET,
-			   last_cache_lines(session) * session->last_cache_count * sizeof(uint64_t));
+			   align_up(last_cache_lines(session) * session->last_cache_count * sizeof(uint64_t),
+				    PAGE_BYTES));
 	process.data = map_shared(NULL, process.slot * SLOT_BYTES, DATA_BYTES);
 	return process.last_caches && process.data;
 }

@@ -144,10 +144,8 @@ static const struct block_statistics *attribute(struct thread *thread, enum vers
 	uint64_t *ns = &thread->sampler.unsampled_ns[version];
 	struct block_statistics *statistics =
 		*ns ? process_statistics(sample.block ? sample.block->id : NO_BLOCK) : NULL;
-	if (statistics) {
+	if (statistics)
 		atomic_add(&statistics->sampled_ns[version], *ns);
-		atomic_add(&statistics->inserted_ns[version], sample.is_inserted ? *ns : 0);
-	}
 	*ns = 0;
 	return statistics;
 }
@@ -197,6 +195,8 @@ void sampler_tick(struct thread *thread, struct sample sample)
 	address_buffer_finish(thread);
 	sampler->is_spinning = sample.is_spinning;
 	account(thread);
+	if (thread->version == VERSION_TRACED && sample.is_inserted)
+		window_add_cost(thread, sampler->unsampled_ns[VERSION_TRACED]);
 	const struct block_statistics *statistics = attribute(thread, thread->version, sample);
 	bool is_hot = statistics && sample.block && statistics->sampled_ns[VERSION_FAST] >= HOT_NS;
 	address_buffer_locate(thread);

@@ -21,6 +21,7 @@ enum { WARM_PERCENT = 110, ENOUGH_PERCENT = 170 };
 #define MIN_DURATION (3 * MS)
 #define MAX_DURATION (120 * MS)
 #define MIN_GAP (2 * MS)
+#define QUIET_REFILL_TIME (300 * MS)
 
 static uint64_t phase(void)
 {
@@ -89,10 +90,11 @@ static void consider_closing(const struct thread *thread)
 	window->closed = now;
 	if (!__sync_bool_compare_and_swap(&window->phase, open_phase, open_phase + 1))
 		return;
-	window->cost = cost;
-	window->total_cost += cost;
 	uint64_t missed = session->last_caches[thread->buffer.last_cache].missed;
 	window->refill_time = (duration - cost) * last_cache_lines(session) / (missed + 1);
+	// Where hardly anything misses there is little to learn, so such windows are made to seem dear.
+	window->cost = window->refill_time > QUIET_REFILL_TIME ? 2 * cost : cost;
+	window->total_cost += window->cost;
 }
 
 void window_add_batch(struct thread *thread, uint64_t cycles)
@@ -110,9 +112,13 @@ void window_add_batch(struct thread *thread, uint64_t cycles)
 	// A thread can sleep through the gap between two windows.
 	if (thread->window_share.window != model->window)
 		window_join(thread);
-	// Writing the addresses takes about half as long as reading them.
-	thread->window_share.cost += session_cycles_to_ns(process.session, cycles + cycles / 2);
+	window_add_cost(thread, session_cycles_to_ns(process.session, cycles));
 	consider_closing(thread);
+}
+
+void window_add_cost(struct thread *thread, uint64_t ns)
+{
+	thread->window_share.cost += ns;
 }
 
 // Much of what a window translates will be translated again for the fast version. The first window gets
@@ -120,7 +126,7 @@ void window_add_batch(struct thread *thread, uint64_t cycles)
 void window_add_translation(struct thread *thread, uint64_t cycles)
 {
 	if (thread->window_share.window)
-		thread->window_share.cost += session_cycles_to_ns(process.session, cycles) / 2;
+		window_add_cost(thread, session_cycles_to_ns(process.session, cycles) / 2);
 }
 
 static int64_t allowance(int64_t now)

@@ -20,6 +20,7 @@ bool window_is_warm(uint32_t last_cache);
 void window_join(struct thread *thread);
 // Accounts for a batch of addresses that took so long, and closes the window if it has done enough.
 void window_add_batch(struct thread *thread, uint64_t cycles);
+void window_add_cost(struct thread *thread, uint64_t ns);
 void window_add_translation(struct thread *thread, uint64_t cycles);
 // Opens or closes a window if it is time. `is_urgent` means that code is hot that has never been traced.
 void window_tick(struct thread *thread, bool is_urgent);

@@ -70,6 +70,7 @@ bool branch_emit_within(struct draft *draft, const struct instruction *last, str
 	if (is_indirect(last->shape)) {
 		emit_indirect_to_r11(draft, last);
 		*side = (struct side_exit){.jump = lookup_emit_check(draft, next), .state = draft->state};
+		side->inserted_count = draft->inserted_count;
 		draft_restore_all(draft);
 		return true;
 	}
@@ -77,6 +78,7 @@ bool branch_emit_within(struct draft *draft, const struct instruction *last, str
 		bool follows_branch = next != instruction_end(last);
 		*side = (struct side_exit){
 			.jump = asm_jump(programs(draft), branch_condition(last) ^ follows_branch),
+			.inserted_count = draft->inserted_count,
 			.state = follows_branch ? after_passing(draft) : after_taking(draft),
 			.pc = follows_branch ? instruction_end(last) : instruction_target(last)};
 		return true;
@@ -90,6 +92,7 @@ void branch_emit_side_exit(struct draft *draft, struct side_exit *side)
 {
 	asm_resolve(&draft->assembler, side->jump, asm_here(&draft->assembler));
 	draft->state = side->state;
+	draft->inserted_count = side->inserted_count + 1; // with the extra jump
 	if (side->state.flags & MARK_PC_IN_R11) {
 		draft_count(draft, 0);
 		lookup_emit_jump(draft);

@@ -5,7 +5,7 @@
 
 // A way off a path. Its code comes after the path's own, and does the counting.
 struct side_exit {
-	int jump;
+	int jump, inserted_count;
 	struct mark state;
 	uintptr_t pc;          // unless state has MARK_PC_IN_R11
 	struct block *assumed; // the block at `pc`, if the exit relies on its dead flags

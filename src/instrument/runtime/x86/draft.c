@@ -14,7 +14,8 @@ struct draft *draft_begin(enum fragment_kind kind, struct block *const steps[], 
 	draft.step_count = step_count;
 	draft.first_counter = 0;
 	draft.state = (struct mark){0};
-	draft.entry_offset = draft.mark_count = draft.exit_count = draft.literal_count = 0;
+	draft.entry_offset = draft.inserted_count = draft.mark_count = draft.exit_count =
+		draft.literal_count = 0;
 	return &draft;
 }
 
@@ -38,6 +39,7 @@ static struct assembler *mark_here(struct draft *draft, int origin_flag)
 
 struct assembler *inserted(struct draft *draft)
 {
+	draft->inserted_count++;
 	return mark_here(draft, MARK_INSERTED);
 }
 
@@ -125,6 +127,12 @@ void draft_count(struct draft *draft, int dead_flags)
 	draft->state.flags |= MARK_COUNTED;
 	if (is_borrowed)
 		draft_restore(draft, RCX);
+}
+
+void draft_record_inserted(const struct draft *draft)
+{
+	process.data->counters[draft->first_counter + draft->state.step].inserted =
+		MIN(draft->inserted_count, MAX_INSERTED);
 }
 
 //	(restore what is spilled)

@@ -26,6 +26,7 @@ struct draft {
 	int step_count;
 	uint32_t first_counter;
 	int entry_offset;
+	int inserted_count; // of instructions, on the way from the entry to here
 
 	struct mark state;
 	struct mark marks[MAX_MARKS];
@@ -62,6 +63,9 @@ void draft_push_address(struct draft *draft, uintptr_t address);
 struct memory counter_memory(uint32_t counter);
 // Counts this run of the fragment as having reached the current step.
 void draft_count(struct draft *draft, int dead_flags);
+
+// Records what was inserted into a run that is counted at the current step, for the time estimate.
+void draft_record_inserted(const struct draft *draft);
 
 static inline enum version draft_version(const struct draft *draft)
 {

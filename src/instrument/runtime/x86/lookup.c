@@ -5,7 +5,12 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/x86/cpu.h"
 
-enum { TABLE_ENTRIES = 1 << 16, NEXT_LANDING_OFFSET = 17, BELOW_PROGRAMS = 1 << 20 };
+enum {
+	TABLE_ENTRIES = 1 << 16,
+	NEXT_LANDING_OFFSET = 17,
+	LANDING_INSTRUCTIONS = 6,
+	BELOW_PROGRAMS = 1 << 20
+};
 
 struct table {
 	uint8_t *entries[TABLE_ENTRIES];
@@ -53,6 +58,7 @@ void lookup_emit_jump(struct draft *draft)
 	int32_t table = (int32_t)(uintptr_t)table_for(draft_version(draft));
 	asm_zero_extend(inserted(draft), RCX, R11, 16);
 	asm_jump_via(programs(draft), at_sum(NO_REGISTER, RCX, sizeof(uint8_t *), table));
+	draft->inserted_count += LANDING_INSTRUCTIONS;
 }
 
 static int emit_jump_unless_rcx_zero(struct draft *draft)
@@ -84,6 +90,7 @@ void lookup_emit_landing(struct draft *draft)
 	asm_resolve(&draft->assembler, emit_long_check(draft, draft->steps[0]->pc), end_of_chain);
 	draft_restore_all(draft);
 	draft->state = (struct mark){0};
+	draft->inserted_count = 0; // the branch that comes here is charged for the landing
 }
 
 static uint8_t *translate_landing(const struct fragment *target)

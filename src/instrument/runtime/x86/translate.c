@@ -100,8 +100,11 @@ static bool emit_steps(struct draft *draft)
 		else if (branch_emit_within(draft, listing_last(listing), &side_exits[side_exit_count]))
 			side_exit_count++;
 	}
-	for (int i = 0; i < side_exit_count; i++)
+	draft_record_inserted(draft);
+	for (int i = 0; i < side_exit_count; i++) {
 		branch_emit_side_exit(draft, &side_exits[i]);
+		draft_record_inserted(draft);
+	}
 	return true;
 }
 
