@@ -84,7 +84,8 @@ void reports_add_result(struct reports *reports, const struct result *result)
 {
 	if (reports->outputs[REPORT_TEXT])
 		report_text(reports_text_stream(reports), result);
-	reports_add_json(reports, result_to_json(result));
+	if (reports->outputs[REPORT_JSON])
+		reports_add_json(reports, result_to_json(result));
 }
 
 void reports_add_machine(struct reports *reports, const struct roofs *roofs)

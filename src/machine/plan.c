@@ -12,7 +12,7 @@ enum { KIB = 1 << 10, MIB = 1 << 20 };
 static const double CORE_SAMPLE_SECONDS = 0.1e-3, CACHE_SAMPLE_SECONDS = 0.2e-3, DRAM_SAMPLE_SECONDS = 1.5e-3;
 
 static size_t cache_share(const struct topology *placement, int threads, const struct cpu *cpu,
-			  enum part part)
+			  enum cpu_part part)
 {
 	return cpu->size[part] / topology_sharers(placement, threads, cpu, part);
 }

@@ -6,7 +6,7 @@
 
 #include "util/util.h"
 
-static void set_part(struct cpu *cpu, enum part part, hwloc_obj_t object)
+static void set_part(struct cpu *cpu, enum cpu_part part, hwloc_obj_t object)
 {
 	if (!object)
 		return;
@@ -86,9 +86,9 @@ bool topology_discover(const char *synthetic, struct topology *topology)
 // `users` counts the threads placed so far on each instance of each part.
 static bool is_better_place(const struct cpu *a, const struct cpu *b, int (*users)[PART_COUNT])
 {
-	static const enum part by_weight[] = {PART_CORE, PART_NODE, PART_LAST_CACHE, PART_L2};
+	static const enum cpu_part by_weight[] = {PART_CORE, PART_NODE, PART_LAST_CACHE, PART_L2};
 	for (size_t i = 0; i < ARRAY_LENGTH(by_weight); i++) {
-		enum part part = by_weight[i];
+		enum cpu_part part = by_weight[i];
 		int difference = users[a->instance[part]][part] - users[b->instance[part]][part];
 		if (difference != 0)
 			return difference < 0;
@@ -123,7 +123,7 @@ struct topology topology_placement(const struct topology *whole, const cpu_set_t
 	return placement;
 }
 
-int topology_sharers(const struct topology *topology, int threads, const struct cpu *cpu, enum part part)
+int topology_sharers(const struct topology *topology, int threads, const struct cpu *cpu, enum cpu_part part)
 {
 	int sharers = 0;
 	for (int i = 0; i < threads; i++)
@@ -131,7 +131,7 @@ int topology_sharers(const struct topology *topology, int threads, const struct 
 	return sharers;
 }
 
-int topology_instances(const struct topology *topology, int threads, enum part part)
+int topology_instances(const struct topology *topology, int threads, enum cpu_part part)
 {
 	bool *seen = xcalloc(topology->instance_limit, sizeof(*seen));
 	int instances = 0;

@@ -9,7 +9,7 @@
 enum { MOST_CPUS = 1 << 16 };
 
 // What CPUs can share. PART_LAST_CACHE repeats the highest cache level that exists.
-enum part { PART_CORE, PART_L1, PART_L2, PART_L3, PART_LAST_CACHE, PART_NODE, PART_COUNT };
+enum cpu_part { PART_CORE, PART_L1, PART_L2, PART_L3, PART_LAST_CACHE, PART_NODE, PART_COUNT };
 
 struct cpu {
 	int number;               // as the kernel counts
@@ -34,10 +34,10 @@ struct topology topology_placement(const struct topology *whole, const cpu_set_t
 				   size_t allowed_size);
 
 // How many of the first `threads` CPUs use the same instance of a part as `cpu`.
-int topology_sharers(const struct topology *topology, int threads, const struct cpu *cpu, enum part part);
+int topology_sharers(const struct topology *topology, int threads, const struct cpu *cpu, enum cpu_part part);
 
 // How many instances of a part the first `threads` CPUs use.
-int topology_instances(const struct topology *topology, int threads, enum part part);
+int topology_instances(const struct topology *topology, int threads, enum cpu_part part);
 
 json_t *topology_to_json(const struct topology *topology);
 bool topology_from_json(const json_t *json, struct topology *topology);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "model/parts.h"
 #include "util/util.h"
 
 void counts_init(struct counts *counts)
@@ -21,6 +22,38 @@ void counts_init(struct counts *counts)
 	}
 	for (int level = 0; level < LEVEL_COUNT; level++)
 		counts->traffic[level] = (struct traffic){NAN, NAN};
+}
+
+void counts_zero(struct counts *counts)
+{
+	*counts = (struct counts){0};
+}
+
+static void add_estimate(struct estimate *sum, struct estimate addend)
+{
+	*sum = (struct estimate){sum->value + addend.value, sum->low + addend.low, sum->high + addend.high};
+}
+
+void counts_add(struct counts *sum, const struct counts *counts)
+{
+	add_estimate(&sum->seconds, counts->seconds);
+	add_estimate(&sum->flops, counts->flops);
+	add_estimate(&sum->dram_bytes, counts->dram_bytes);
+	sum->working_seconds += counts->working_seconds;
+	sum->nontemporal_bytes += counts->nontemporal_bytes;
+	for (int precision = 0; precision < PRECISION_COUNT; precision++) {
+		sum->flops_by_precision[precision] += counts->flops_by_precision[precision];
+		for (int width = 0; width < WIDTH_COUNT; width++) {
+			sum->flops_by_width[precision][width] += counts->flops_by_width[precision][width];
+			for (int operation = 0; operation < OPERATION_COUNT; operation++)
+				sum->flops_by_operation[precision][width][operation] +=
+					counts->flops_by_operation[precision][width][operation];
+		}
+	}
+	for (int level = 0; level < LEVEL_COUNT; level++) {
+		sum->traffic[level].read += counts->traffic[level].read;
+		sum->traffic[level].written += counts->traffic[level].written;
+	}
 }
 
 void measurement_init(struct measurement *measurement)
@@ -47,4 +80,9 @@ void measurement_release(struct measurement *measurement)
 	free(measurement->notes);
 	measurement->notes = NULL;
 	measurement->note_count = 0;
+	parts_release(&measurement->functions);
+	parts_release(&measurement->regions);
+	free(measurement->threads);
+	measurement->threads = NULL;
+	measurement->thread_count = 0;
 }

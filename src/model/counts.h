@@ -40,8 +40,22 @@ struct cache_sizes {
 	size_t l1, l2, l3;
 };
 
+// A list of functions, loops or regions; see parts.h. All zeros is an empty list.
+struct parts {
+	struct part *items;
+	size_t count, capacity;
+};
+
+struct thread_work {
+	int process, id; // as the kernel numbers them
+	double flops, busy_seconds;
+};
+
 struct measurement {
 	struct counts total;
+	struct parts functions, regions; // the functions add up to the total, less its idle time
+	struct thread_work *threads;
+	size_t thread_count;
 	enum flop_source flop_source;
 	enum dram_source dram_source;
 	struct cache_sizes simulated_caches; // with DRAM_FROM_SIMULATION
@@ -60,6 +74,11 @@ static inline struct estimate exactly(double value)
 
 // Makes every number "not counted".
 void counts_init(struct counts *counts);
+// Makes every number 0, to start a sum.
+void counts_zero(struct counts *counts);
+// Adds every number, seconds and the ends of ranges too. A sum with "not counted" is not counted.
+void counts_add(struct counts *sum, const struct counts *counts);
+
 void measurement_init(struct measurement *measurement);
 void measurement_add_note(struct measurement *measurement, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "model/counts.h"
+#include "model/fields.h"
 #include "model/roofs.h"
 
 // What can limit a program: the memory levels, in the order of `enum level`, and arithmetic.
@@ -60,6 +61,7 @@ int point_main_width(const struct counts *counts);
 // The flops that are known to be of this width.
 double point_flops_of_width(const struct counts *counts, enum width width);
 
+void point_fields(struct fields fields, struct point *point);
 json_t *point_to_json(const struct point *point);
 // Returns NULL, or the key whose value is wrong. A missing key is unknown.
 const char *point_from_json(const json_t *json, struct point *point);

@@ -82,7 +82,7 @@ static void roof_fields(struct fields fields, struct point *point)
 	}
 }
 
-static void point_fields(struct fields fields, struct point *point)
+void point_fields(struct fields fields, struct point *point)
 {
 	field_choice(fields, "bound", &point->bound, bound_names, BOUND_COUNT);
 	field_flag(fields, "borderline", &point->borderline);
@@ -100,6 +100,9 @@ static void point_fields(struct fields fields, struct point *point)
 	flop_fields(fields, &point->counts);
 	byte_fields(fields, &point->counts);
 	roof_fields(fields, point);
+	if (!fields.writing && !*fields.bad_key && point->limiter == RESOURCE_UNKNOWN &&
+	    point->bound != BOUND_UNKNOWN)
+		*fields.bad_key = "limiter";
 }
 
 json_t *point_to_json(const struct point *point)
@@ -115,7 +118,5 @@ const char *point_from_json(const json_t *json, struct point *point)
 	const char *bad_key = NULL;
 	*point = (struct point){0};
 	point_fields((struct fields){.object = (json_t *)json, .bad_key = &bad_key}, point);
-	if (!bad_key && point->limiter == RESOURCE_UNKNOWN && point->bound != BOUND_UNKNOWN)
-		return "limiter";
 	return bad_key;
 }

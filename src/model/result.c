@@ -31,6 +31,18 @@ static struct counts in_whole_bytes(struct counts counts)
 	return counts;
 }
 
+static struct parts in_report_order(const struct parts *measured)
+{
+	struct parts parts = parts_copy(measured);
+	for (struct part *part = parts.items; part < parts.items + parts.count; part++) {
+		part->point.counts = in_whole_bytes(part->point.counts);
+		for (size_t i = 0; i < part->loops.count; i++)
+			part->loops.items[i].point.counts = in_whole_bytes(part->loops.items[i].point.counts);
+	}
+	parts_sort(&parts);
+	return parts;
+}
+
 void result_init(struct result *result, char *const command[], const struct measurement *measurement)
 {
 	size_t words = 0;
@@ -52,7 +64,13 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.incomplete = measurement->incomplete,
 		.notes = copy_texts(measurement->notes, measurement->note_count),
 		.total.counts = in_whole_bytes(measurement->total),
+		.functions = in_report_order(&measurement->functions),
+		.regions = in_report_order(&measurement->regions),
+		.threads = xcalloc(measurement->thread_count, sizeof(struct thread_work)),
+		.thread_count = measurement->thread_count,
 	};
+	for (size_t i = 0; i < result->thread_count; i++)
+		result->threads[i] = measurement->threads[i];
 }
 
 void result_place(struct result *result, const struct roofs *roofs)
@@ -60,6 +78,37 @@ void result_place(struct result *result, const struct roofs *roofs)
 	roofs_release(&result->machine);
 	result->machine = roofs_copy(roofs);
 	result->total = point_place(&result->total.counts, result->incomplete, roofs);
+	// Code that ran uncounted is missing from the list of functions, and not from any one of them.
+	parts_place(&result->functions, false, roofs);
+	parts_place(&result->regions, result->incomplete, roofs);
+}
+
+size_t result_select(const struct result *result, const struct parts *parts, const char *pattern,
+		     struct point *point)
+{
+	const struct part **matches = parts_matching(parts, pattern);
+	struct counts sum;
+	counts_zero(&sum);
+	size_t count = 0;
+	for (; matches[count]; count++)
+		counts_add(&sum, &matches[count]->point.counts);
+	if (count == 1)
+		*point = matches[0]->point;
+	else if (count > 1)
+		*point = point_place(&sum, result->incomplete && parts == &result->regions, &result->machine);
+	free(matches);
+	return count;
+}
+
+struct point result_headline(const struct result *result, const char **name)
+{
+	const char *pattern = result->headline_function ? result->headline_function : result->headline_region;
+	const struct parts *parts = result->headline_function ? &result->functions : &result->regions;
+	struct point point = result->total;
+	bool found = pattern && result_select(result, parts, pattern, &point) > 0;
+	if (name)
+		*name = found ? pattern : NULL;
+	return point;
 }
 
 double result_idle_share(const struct result *result)
@@ -84,6 +133,11 @@ void result_release(struct result *result)
 	free(result->host);
 	free(result->cpus);
 	free(result->started);
+	free(result->threads);
+	free(result->headline_function);
+	free(result->headline_region);
+	parts_release(&result->functions);
+	parts_release(&result->regions);
 	roofs_release(&result->machine);
 	*result = (struct result){0};
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "model/counts.h"
+#include "model/parts.h"
 #include "model/point.h"
 #include "model/roofs.h"
 
@@ -30,6 +31,12 @@ struct result {
 	struct roofs machine;
 	bool other_machine; // the program did not run on `machine`
 	struct point total;
+	struct parts functions, regions; // the longest first
+	struct thread_work *threads;
+	size_t thread_count;
+
+	// With --function or --region: the name or glob of the parts that reports lead with.
+	char *headline_function, *headline_region;
 };
 
 // Copies in what was measured. The command and its circumstances are the caller's to fill in.
@@ -37,6 +44,15 @@ void result_init(struct result *result, char *const command[], const struct meas
 
 // Takes a copy of the roofs, and places every point under them.
 void result_place(struct result *result, const struct roofs *roofs);
+
+// Finds the `functions` or `regions` that `pattern` matches, and returns how many there are. `point` becomes
+// that of the only one, or of their sum.
+size_t result_select(const struct result *result, const struct parts *parts, const char *pattern,
+		     struct point *point);
+
+// The point that reports lead with: that of the chosen function or region if there is one, else the total.
+// `name`, unless NULL, gets what to call it, or NULL for the total; it belongs to the result.
+struct point result_headline(const struct result *result, const char **name);
 
 // The shares of the run's wall time in which nothing ran, and in which the kernel did.
 double result_idle_share(const struct result *result);

@@ -57,6 +57,43 @@ static void run_fields(struct fields fields, struct result *result)
 	field_flag(fields, "incomplete", &result->incomplete);
 	field_texts(fields, "notes", &result->notes);
 	field_flag(fields, "other_machine", &result->other_machine);
+	struct fields headline = field_object(fields, "headline");
+	field_text(headline, "function", &result->headline_function);
+	field_text(headline, "region", &result->headline_region);
+	field_collapse(fields, "headline");
+}
+
+static void thread_fields(struct fields fields, struct thread_work *thread)
+{
+	field_integer(fields, "process", &thread->process);
+	field_integer(fields, "id", &thread->id);
+	field_number(fields, "flops", &thread->flops);
+	field_number(fields, "busy_seconds", &thread->busy_seconds);
+}
+
+static json_t *threads_to_json(const struct result *result)
+{
+	json_t *list = json_array();
+	for (size_t i = 0; i < result->thread_count; i++) {
+		json_t *json = json_object();
+		thread_fields((struct fields){.object = json, .writing = true}, &result->threads[i]);
+		json_array_append_new(list, json);
+	}
+	return list;
+}
+
+static const char *threads_from_json(const json_t *list, struct result *result)
+{
+	const char *bad_key = list && !json_is_null(list) && !json_is_array(list) ? "threads" : NULL;
+	result->thread_count = json_array_size(list);
+	result->threads = xcalloc(result->thread_count, sizeof(*result->threads));
+	for (size_t i = 0; i < result->thread_count; i++) {
+		json_t *json = json_array_get(list, i);
+		if (!json_is_object(json))
+			return "threads";
+		thread_fields((struct fields){.object = json, .bad_key = &bad_key}, &result->threads[i]);
+	}
+	return bad_key;
 }
 
 json_t *result_to_json(const struct result *result)
@@ -65,8 +102,9 @@ json_t *result_to_json(const struct result *result)
 	json_t *json = json_pack("{si}", "format", RESULT_FORMAT);
 	run_fields((struct fields){.object = json, .writing = true}, &view);
 	json_object_set_new(json, "total", point_to_json(&result->total));
-	json_object_set_new(json, "functions", json_array());
-	json_object_set_new(json, "regions", json_array());
+	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
+	json_object_set_new(json, "regions", parts_to_json(&result->regions, PART_REGION));
+	json_object_set_new(json, "threads", threads_to_json(result));
 	json_object_set_new(json, "machine", roofs_to_json(&result->machine));
 	return json;
 }
@@ -84,6 +122,13 @@ static char *read_result(const json_t *json, struct result *result)
 
 	const char *bad_key = point_from_json(total, &result->total);
 	run_fields((struct fields){.object = (json_t *)json, .bad_key = &bad_key}, result);
+	if (!bad_key)
+		bad_key = parts_from_json(json_object_get(json, "functions"), PART_FUNCTION,
+					  &result->functions);
+	if (!bad_key)
+		bad_key = parts_from_json(json_object_get(json, "regions"), PART_REGION, &result->regions);
+	if (!bad_key)
+		bad_key = threads_from_json(json_object_get(json, "threads"), result);
 	if (bad_key)
 		return xasprintf("the value of \"%s\" is not valid", bad_key);
 

@@ -1,0 +1,121 @@
+#include "model/names.h"
+
+#include <fnmatch.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/util.h"
+
+// What compilers append to the copies and pieces that they make of a function.
+static const char *const clone_marks[] = {
+	"constprop",    "isra",
+	"part",         "cold",
+	"clone",        "lto_priv",
+	"localalias",   "simdclone",
+	"_omp_fn",      "_loopfn",
+	"llvm",         "__uniq",
+	"omp_outlined", "omp_outlined_debug__",
+	"omp_par",      "resolver",
+	"default",      "unswitched",
+	"specialized",  "_omp_cpyfn",
+};
+
+static bool starts_clone_suffix(const char *dot)
+{
+	size_t length = strcspn(dot + 1, ".");
+	for (size_t i = 0; i < ARRAY_LENGTH(clone_marks); i++)
+		if (strlen(clone_marks[i]) == length && strncmp(dot + 1, clone_marks[i], length) == 0)
+			return true;
+	return false;
+}
+
+char *name_without_clone_suffix(const char *name)
+{
+	char *copy = xstrdup(name);
+	char *end = strstr(copy, " [clone ");
+	for (char *dot = strchr(copy, '.'); dot && !end; dot = strchr(dot + 1, '.'))
+		if (dot > copy && starts_clone_suffix(dot))
+			end = dot;
+	if (end)
+		*end = '\0';
+	return copy;
+}
+
+char *name_without_parameters(const char *name)
+{
+	char *copy = xstrdup(name);
+	char *last = strrchr(copy, ')');
+	// Only qualifiers follow the parameters.
+	if (!last || last[1 + strspn(last + 1, " &constvlaie")] != '\0')
+		return copy;
+	int depth = 0;
+	for (char *at = last; at > copy; at--) {
+		depth += (*at == ')') - (*at == '(');
+		if (depth == 0) {
+			*at = '\0';
+			break;
+		}
+	}
+	return copy;
+}
+
+char *name_without_templates(const char *name)
+{
+	static const char keyword[] = "operator";
+	char *copy = xstrdup(name), *to = copy;
+	int depth = 0;
+	for (const char *from = name; *from;) {
+		if (depth == 0 && strncmp(from, keyword, strlen(keyword)) == 0) {
+			size_t length = strlen(keyword) + strspn(from + strlen(keyword), "<>=-");
+			to = mempcpy(to, from, length);
+			from += length;
+			continue;
+		}
+		depth += *from == '<' && from > name; // Rust has "<Type as Trait>::method"
+		if (depth == 0)
+			*to++ = *from;
+		depth -= *from == '>' && depth > 0;
+		from++;
+	}
+	*to = '\0';
+	return copy;
+}
+
+static enum name_match closer(enum name_match a, enum name_match b)
+{
+	return a > b ? a : b;
+}
+
+// Tries the name, and then what follows each "::" in front of its parameters and template arguments.
+static enum name_match match_form(const char *form, const char *pattern, enum name_match if_equal)
+{
+	enum name_match match = MATCH_NONE;
+	for (const char *rest = form; rest;) {
+		if (strcmp(rest, pattern) == 0)
+			return rest == form ? if_equal : MATCH_UNQUALIFIED;
+		if (fnmatch(pattern, rest, 0) == 0)
+			match = MATCH_GLOB;
+		const char *scope_end = strstr(rest, "::");
+		bool is_scope =
+			scope_end && (*rest == '(' || strcspn(rest, "(<") > (size_t)(scope_end - rest));
+		rest = is_scope ? scope_end + 2 : NULL;
+	}
+	return match;
+}
+
+enum name_match name_match(const char *name, const char *pattern)
+{
+	if (strcmp(name, pattern) == 0)
+		return MATCH_WHOLE;
+	char *wanted = name_without_clone_suffix(pattern), *whole = name_without_clone_suffix(name);
+	char *bare = name_without_parameters(whole), *plain = name_without_templates(bare);
+	enum name_match match = match_form(whole, wanted, MATCH_WHOLE);
+	match = closer(match, match_form(bare, wanted, MATCH_WHOLE));
+	match = closer(match, match_form(plain, wanted, MATCH_UNQUALIFIED));
+	free(plain);
+	free(bare);
+	free(whole);
+	free(wanted);
+	return match;
+}

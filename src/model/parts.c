@@ -1,0 +1,108 @@
+#include "model/parts.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/names.h"
+#include "util/util.h"
+
+static char *copy_text(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
+struct part *parts_add(struct parts *parts, const char *name)
+{
+	if (parts->count == parts->capacity) {
+		parts->capacity = parts->capacity ? 2 * parts->capacity : 1;
+		parts->items = xreallocarray(parts->items, parts->capacity, sizeof(*parts->items));
+	}
+	struct part *part = &parts->items[parts->count++];
+	*part = (struct part){.name = copy_text(name), .line = -1, .calls = NAN};
+	counts_init(&part->point.counts);
+	return part;
+}
+
+// NOLINTBEGIN(misc-no-recursion): loops have no loops
+struct parts parts_copy(const struct parts *parts)
+{
+	struct parts copy = {xcalloc(parts->count, sizeof(struct part)), parts->count, parts->count};
+	for (size_t i = 0; i < parts->count; i++) {
+		struct part *part = &copy.items[i];
+		*part = parts->items[i];
+		part->name = copy_text(part->name);
+		part->module = copy_text(part->module);
+		part->file = copy_text(part->file);
+		part->loops = parts_copy(&part->loops);
+	}
+	return copy;
+}
+
+void part_release(struct part *part)
+{
+	free(part->name);
+	free(part->module);
+	free(part->file);
+	parts_release(&part->loops);
+}
+
+void parts_release(struct parts *parts)
+{
+	for (size_t i = 0; i < parts->count; i++)
+		part_release(&parts->items[i]);
+	free(parts->items);
+	*parts = (struct parts){0};
+}
+
+static int larger_first(double a, double b)
+{
+	return (fmax(a, 0) < fmax(b, 0)) - (fmax(a, 0) > fmax(b, 0));
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+	const struct part *a = left, *b = right;
+	int order = larger_first(a->point.counts.seconds.value, b->point.counts.seconds.value);
+	if (order == 0)
+		order = larger_first(a->point.counts.flops.value, b->point.counts.flops.value);
+	if (order == 0 && a->name && b->name)
+		order = strcmp(a->name, b->name);
+	return order ? order : (a->line > b->line) - (a->line < b->line);
+}
+
+void parts_sort(struct parts *parts)
+{
+	if (parts->count > 1)
+		qsort(parts->items, parts->count, sizeof(*parts->items), compare_parts);
+	for (size_t i = 0; i < parts->count; i++)
+		parts_sort(&parts->items[i].loops);
+}
+
+void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs)
+{
+	for (size_t i = 0; i < parts->count; i++) {
+		struct part *part = &parts->items[i];
+		part->point = point_place(&part->point.counts, incomplete, roofs);
+		parts_place(&part->loops, incomplete, roofs);
+	}
+}
+// NOLINTEND(misc-no-recursion)
+
+const struct part **parts_matching(const struct parts *parts, const char *pattern)
+{
+	const struct part **matches = xcalloc(parts->count + 1, sizeof(struct part *));
+	enum name_match closest = MATCH_GLOB;
+	size_t count = 0;
+	for (size_t i = 0; i < parts->count; i++) {
+		enum name_match match = name_match(parts->items[i].name, pattern);
+		if (match > closest) {
+			closest = match;
+			count = 0;
+		}
+		if (match == closest)
+			matches[count++] = &parts->items[i];
+	}
+	matches[count] = NULL;
+	return matches;
+}

@@ -1,0 +1,43 @@
+// The named parts of a run: functions, their loops, and regions.
+#pragma once
+
+#include <jansson.h>
+#include <stdbool.h>
+
+#include "model/counts.h"
+#include "model/point.h"
+
+// A function's point is its own work, and a loop's is part of its function's. A region's includes all that it
+// calls. A backend fills in `point.counts`, and result_place() the rest of the point.
+// Unknown is NULL, -1 or NAN. A part owns all that it points to. Its texts are the user's, and may hold any
+// bytes.
+struct part {
+	char *name;   // a loop has one only if it was inlined: that of the function it came from
+	char *module; // the path of the executable or library
+	char *file;
+	int line;
+	double calls; // of a region
+	struct point point;
+	struct parts loops; // of a function
+};
+
+// Appends a part of which only the name, which may be NULL, is known. The pointer holds until the next
+// addition.
+struct part *parts_add(struct parts *parts, const char *name);
+struct parts parts_copy(const struct parts *parts);
+void parts_release(struct parts *parts);
+void part_release(struct part *part);
+
+// Puts the longest first, in the lists of loops too.
+void parts_sort(struct parts *parts);
+void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs);
+
+// The parts that the user means by a name or a glob; see names.h. Only the closest kind of match counts.
+// Returns a list that ends with NULL, for the caller to free.
+const struct part **parts_matching(const struct parts *parts, const char *pattern);
+
+enum part_kind { PART_FUNCTION, PART_LOOP, PART_REGION };
+
+json_t *parts_to_json(const struct parts *parts, enum part_kind kind);
+// Returns NULL, or the key whose value is wrong. The caller releases `parts` either way.
+const char *parts_from_json(const json_t *json, enum part_kind kind, struct parts *parts);

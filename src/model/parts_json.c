@@ -1,0 +1,53 @@
+#include "model/fields.h"
+#include "model/parts.h"
+
+static void part_fields(struct fields fields, enum part_kind kind, struct part *part)
+{
+	field_text(fields, "name", &part->name);
+	if (kind == PART_REGION) {
+		field_number(fields, "calls", &part->calls);
+	} else {
+		if (kind == PART_FUNCTION)
+			field_text(fields, "module", &part->module);
+		field_text(fields, "file", &part->file);
+		field_integer(fields, "line", &part->line);
+	}
+	point_fields(fields, &part->point);
+}
+
+// NOLINTBEGIN(misc-no-recursion): loops have no loops
+json_t *parts_to_json(const struct parts *parts, enum part_kind kind)
+{
+	json_t *list = json_array();
+	for (size_t i = 0; i < parts->count; i++) {
+		json_t *json = json_object();
+		struct part view = parts->items[i];
+		part_fields((struct fields){.object = json, .writing = true}, kind, &view);
+		if (kind == PART_FUNCTION)
+			json_object_set_new(json, "loops", parts_to_json(&view.loops, PART_LOOP));
+		json_array_append_new(list, json);
+	}
+	return list;
+}
+
+const char *parts_from_json(const json_t *json, enum part_kind kind, struct parts *parts)
+{
+	static const char *const list_keys[] = {
+		[PART_FUNCTION] = "functions", [PART_LOOP] = "loops", [PART_REGION] = "regions"};
+	if (json && !json_is_null(json) && !json_is_array(json))
+		return list_keys[kind];
+	const char *bad_key = NULL;
+	for (size_t i = 0; i < json_array_size(json) && !bad_key; i++) {
+		json_t *object = json_array_get(json, i);
+		if (!json_is_object(object))
+			return list_keys[kind];
+		struct part *part = parts_add(parts, NULL);
+		part_fields((struct fields){.object = object, .bad_key = &bad_key}, kind, part);
+		if (!bad_key && !part->name && kind != PART_LOOP)
+			bad_key = "name";
+		if (!bad_key && kind == PART_FUNCTION)
+			bad_key = parts_from_json(json_object_get(object, "loops"), PART_LOOP, &part->loops);
+	}
+	return bad_key;
+}
+// NOLINTEND(misc-no-recursion)
