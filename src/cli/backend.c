@@ -11,8 +11,10 @@ static bool pmu_serves(const struct pmu *pmu, const struct run_options *options)
 int backend_choose(struct backend *backend, const struct run_options *options)
 {
 	*backend = (struct backend){.instrument.caches = options->caches};
+	if (options->isa && !(backend->instrument.isa = instrument_find_isa(options->isa)))
+		return -1;
 	const char *no_instrument = options->backend == BACKEND_PMU ? NULL : instrument_unavailable();
-	if (options->backend == BACKEND_INSTRUMENT || options->caches.l1) {
+	if (options->backend == BACKEND_INSTRUMENT || options->caches.l1 || options->isa) {
 		if (no_instrument)
 			print_error("%s", no_instrument);
 		return no_instrument ? -1 : 0;
@@ -60,7 +62,8 @@ int backend_run(const struct backend *backend, enum run_kind kind, char *const c
 		struct launch_outcome *outcome, struct measurement *measurement)
 {
 	measurement_init(measurement);
-	if (kind == RUN_UNTOUCHED)
+	// An untouched run would see the real CPU, and so time other code.
+	if (kind == RUN_UNTOUCHED && !backend->instrument.isa)
 		return run_untouched(command, outcome, measurement);
 	if (backend->pmu)
 		return pmu_run(backend->pmu, command, outcome, measurement);

@@ -80,6 +80,7 @@ static int measure(struct profile *profile)
 	result->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
 	result->host = xstrdup(host_name());
 	result->rank = job_rank();
+	result->isa = profile->backend.instrument.isa ? xstrdup(profile->backend.instrument.isa) : NULL;
 	result->cpus = allowed_cpu_list();
 	result->started = utc_text(started);
 	return 0;

@@ -12,6 +12,7 @@ enum {
 	OPTION_CACHE,
 	OPTION_EVENTS,
 	OPTION_EXACT,
+	OPTION_ISA,
 	OPTION_SPLIT_PRECISION,
 	OPTION_MACHINE,
 	OPTION_REPEAT,
@@ -24,6 +25,7 @@ static const struct option long_options[] = {
 	REPORT_OPTIONS,
 	{"backend", required_argument, NULL, OPTION_BACKEND},
 	{"cache", required_argument, NULL, OPTION_CACHE},
+	{"isa", required_argument, NULL, OPTION_ISA},
 	{"events", required_argument, NULL, OPTION_EVENTS},
 	{"exact", no_argument, NULL, OPTION_EXACT},
 	{"split-precision", no_argument, NULL, OPTION_SPLIT_PRECISION},
@@ -41,6 +43,7 @@ static const char usage[] = "Usage: rlprof [OPTIONS] [--] PROGRAM [ARGS...]\n"
 			    "  --exact           run it five times, for untouched time and unsampled counts\n"
 			    "  --backend NAME    count with auto (the default), pmu or instrument\n"
 			    "  --cache L1,L2,L3  simulate these caches, such as 32K,1M,32M, not the host's\n"
+			    "  --isa LEVEL       show it a fixed CPU: x86-64-v2, x86-64-v3 or x86-64-v4\n"
 			    "  --machine FILE    use the roofs saved in FILE\n"
 			    "  --events DIR      read more event tables (*.json) from DIR\n"
 			    "  --split-precision count fp64 and fp32 apart, where counters are few\n"
@@ -80,6 +83,9 @@ static int take_option(struct run_options *options, int option, const char *valu
 		return parse_backend(value, &options->backend);
 	case OPTION_CACHE:
 		return parse_cache_sizes(value, &options->caches);
+	case OPTION_ISA:
+		options->isa = value;
+		return 0;
 	case OPTION_REPEAT:
 		return parse_repeat(value, &options->repeat);
 	case OPTION_EVENTS:
@@ -127,6 +133,11 @@ int run_options_parse(int argc, char **argv, struct run_options *options)
 	if (options->caches.l1 && options->backend == BACKEND_PMU) {
 		print_error("the PMU counts the real caches, and cannot simulate --cache; drop one of the "
 			    "options");
+		return EXIT_RLPROF_ERROR;
+	}
+	if (options->isa && options->backend == BACKEND_PMU) {
+		print_error(
+			"the PMU counts on the real CPU, and cannot apply --isa; drop one of the options");
 		return EXIT_RLPROF_ERROR;
 	}
 	options->command = argv + optind;

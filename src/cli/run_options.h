@@ -14,6 +14,7 @@ struct run_options {
 	enum backend_choice backend;
 	struct cache_sizes caches; // all 0 for the host's
 	const char *machine_path, *events_directory;
+	const char *isa; // as typed; NULL for the real CPU
 	int repeat;
 	bool exact, split_precision;
 };

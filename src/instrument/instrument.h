@@ -12,11 +12,15 @@ struct instrument_options {
 	// With NULL, all threads share one.
 	const int *last_cache_of_cpu;
 	int cpu_count;
+	const char *isa;       // from instrument_find_isa(), or NULL to show the real CPU
 	bool trace_everything; // no time sampling: bytes are at their best, and the time estimate is poor
 };
 
 // NULL if this backend works here; otherwise the reason.
 const char *instrument_unavailable(void);
+
+// The proper name of an --isa level, or NULL after a message if it is unknown or beyond this CPU.
+const char *instrument_find_isa(const char *text);
 
 // Runs the program once and fills in an initialised measurement. Returns as launch_run() does.
 int instrument_run(char *const argv[], const struct instrument_options *options,

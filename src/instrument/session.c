@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "instrument/isa.h"
 #include "instrument/runtime/x86/sys.h"
 #include "util/util.h"
 
@@ -121,6 +122,7 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 	file->session->trace_everything = options->trace_everything;
 	describe_host(file->session, file->fd);
 	describe_caches(file->session, options);
+	isa_describe(&file->session->cpuid, options->isa, &options->caches);
 	calibrate_cycles(file->session, start);
 	return 0;
 }

@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "instrument/cpuid_rules.h"
 #include "model/kinds.h"
 
 #define RUNTIME_VARIABLE "RLPROF_RUNTIME="
@@ -55,7 +56,7 @@ struct block_record {
 	uint64_t address;
 	uint32_t statistics; // index into process_data.statistics; 0 for none yet
 	uint16_t instructions;
-uint16_t entries;    // what one traced run writes to the address buffer
+	uint16_t entries; // what one traced run writes to the address buffer
 	struct tally tally;
 };
 
@@ -63,7 +64,7 @@ uint16_t entries;    // what one traced run writes to the address buffer
 // was left, so such a count also applies to the counter before it.
 struct counter_record {
 	uint32_t block : 20, version : 1, includes_previous : 1;
-uint32_t inserted : 10; // instructions that the translator added to a run which ends with this count
+	uint32_t inserted : 10; // instructions that the translator added to a run which ends with this count
 };
 enum { MAX_INSERTED = 1023 };
 
@@ -108,7 +109,14 @@ _Static_assert(sizeof(struct process_data) <= THREADS_OFFSET, "threads follow th
 _Static_assert(THREADS_OFFSET + MAX_THREADS * THREAD_COUNTER_BYTES <= SLOT_BYTES, "threads fit the slot");
 
 // Translating stands for all that the runtime does besides simulating.
-enum activity { ACTIVITY_FAST, ACTIVITY_TRACED, ACTIVITY_SIMULATING, ACTIVITY_TRANSLATING, ACTIVITY_SPINNING, ACTIVITY_COUNT };
+enum activity {
+	ACTIVITY_FAST,
+	ACTIVITY_TRACED,
+	ACTIVITY_SIMULATING,
+	ACTIVITY_TRANSLATING,
+	ACTIVITY_SPINNING,
+	ACTIVITY_COUNT
+};
 
 enum slot_state { SLOT_FREE, SLOT_LIVE, SLOT_ENDED };
 
@@ -117,7 +125,7 @@ struct process_record {
 	int32_t pid; // 0 while unknown, or in another PID namespace
 	uint32_t block_count, counter_count, statistics_count, thread_count;
 	uint64_t cpu_ns[ACTIVITY_COUNT];
-uint64_t own_bytes; // memory that the runtime touched
+	uint64_t own_bytes; // memory that the runtime touched
 	char name[NAME_BYTES];
 };
 
@@ -172,6 +180,7 @@ struct session {
 	uint64_t start_cycles, ns_per_cycle_q32;
 	uint32_t sample_shift, last_cache_count;
 	struct cache_geometry l1, l2, last;
+	struct cpuid_rules cpuid;
 	bool trace_everything;
 	bool host_gone;
 

@@ -8,6 +8,12 @@ const char *instrument_unavailable(void)
 	return "counting by instrumentation needs an x86-64 machine";
 }
 
+const char *instrument_find_isa(const char *text __attribute__((unused)))
+{
+	print_error("%s; drop --isa", instrument_unavailable());
+	return NULL;
+}
+
 int instrument_run(char *const argv[] __attribute__((unused)),
 		   const struct instrument_options *options __attribute__((unused)),
 		   struct launch_outcome *outcome __attribute__((unused)),

@@ -131,6 +131,7 @@ void result_release(struct result *result)
 	free_texts(result->command);
 	free_texts(result->notes);
 	free(result->host);
+	free(result->isa);
 	free(result->cpus);
 	free(result->started);
 	free(result->threads);

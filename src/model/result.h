@@ -24,6 +24,7 @@ struct result {
 	bool exact; // the time is from untouched runs, and the counts are not sampled in time
 	int flop_source, dram_source;
 	struct cache_sizes simulated_caches;
+	char *isa; // the level that --isa showed to the program
 	double user_seconds, system_seconds, idle_seconds, page_faults;
 	bool incomplete;
 	char **notes;

@@ -34,8 +34,7 @@ static void source_fields(struct fields fields, struct result *result)
 	cache_field(cache, "l2", &result->simulated_caches.l2);
 	cache_field(cache, "l3", &result->simulated_caches.l3);
 	field_collapse(fields, "cache");
-	if (fields.writing)
-		json_object_set_new(fields.object, "isa", json_null());
+	field_text(fields, "isa", &result->isa);
 	field_integer(fields, "runs", &result->runs);
 	field_flag(fields, "exact", &result->exact);
 }

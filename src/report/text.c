@@ -225,7 +225,8 @@ static void describe_source(char **text, const struct result *result)
 	if (result->flop_source == FLOPS_FROM_PMU)
 		append(text, "hardware counters");
 	else if (result->flop_source == FLOPS_FROM_INSTRUMENT)
-		append(text, "instrumentation; %s", result->exact ? "untouched time" : "estimated time");
+		append(text, "instrumentation; %s",
+		       result->exact && !result->isa ? "untouched time" : "estimated time");
 	else
 		return;
 	if (result->dram_source == DRAM_FROM_UNCORE)
@@ -235,6 +236,8 @@ static void describe_source(char **text, const struct result *result)
 	else if (result->dram_source == DRAM_FROM_SIMULATION)
 		append(text, "; simulated caches %s,%s,%s", figure_cache_size((double)caches.l1).text,
 		       figure_cache_size((double)caches.l2).text, figure_cache_size((double)caches.l3).text);
+	if (result->isa)
+		append(text, "; CPU shown as %s", result->isa);
 }
 
 static const struct {

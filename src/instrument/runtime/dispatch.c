@@ -7,6 +7,7 @@
 #include "instrument/runtime/paths.h"
 #include "instrument/runtime/syscalls.h"
 #include "instrument/runtime/thread.h"
+#include "instrument/runtime/x86/cpuid.h"
 #include "instrument/runtime/x86/lookup.h"
 #include "instrument/runtime/x86/translate.h"
 
@@ -69,6 +70,9 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 		break;
 	case EXIT_TILE_CONFIG:
 		cpu_read_tile_config(&thread->cpu);
+		break;
+	case EXIT_CPUID:
+		cpuid_emulate(&thread->cpu);
 		break;
 	case EXIT_USES_GS:
 		leave_translator(thread, ESCAPE_SEGMENT);

@@ -156,6 +156,9 @@ static void emit_final_direct(struct draft *draft, const struct instruction *las
 	case FLOW_TILE_CONFIG:
 		emit_leave(draft, EXIT_TILE_CONFIG, instruction_end(last));
 		break;
+	case FLOW_CPUID:
+		emit_leave(draft, EXIT_CPUID, instruction_end(last));
+		break;
 	case FLOW_USES_GS:
 		emit_leave(draft, EXIT_USES_GS, last->pc);
 		break;

@@ -3,6 +3,7 @@
 #include <Zydis/Zydis.h>
 
 #include "instrument/runtime/text.h"
+#include "instrument/runtime/x86/cpuid.h"
 #include "instrument/runtime/x86/flops.h"
 #include "instrument/shared.h"
 
@@ -68,6 +69,8 @@ static enum flow classify_flow(const struct decoded *decoded)
 		return FLOW_TRANSACTION;
 	case ZYDIS_MNEMONIC_LDTILECFG:
 		return FLOW_TILE_CONFIG;
+	case ZYDIS_MNEMONIC_CPUID:
+		return cpuid_is_emulated() ? FLOW_CPUID : FLOW_NEXT;
 	case ZYDIS_MNEMONIC_INT1:
 	case ZYDIS_MNEMONIC_INT3:
 	case ZYDIS_MNEMONIC_HLT:

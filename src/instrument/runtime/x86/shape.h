@@ -27,6 +27,7 @@ enum flow {
 	FLOW_SYSCALL,
 	FLOW_TRANSACTION,
 	FLOW_TILE_CONFIG,
+	FLOW_CPUID, // only under --isa
 	FLOW_USES_GS,
 	FLOW_UNSUPPORTED,
 };
