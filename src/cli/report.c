@@ -4,6 +4,8 @@
 #include "cli/commands.h"
 #include "cli/reports.h"
 #include "cli/saved.h"
+#include "cli/saved_set.h"
+#include "job/roofs.h"
 #include "util/util.h"
 
 enum { OPTION_MACHINE = FIRST_COMMAND_OPTION };
@@ -16,28 +18,49 @@ static const struct option options[] = {
 };
 
 static const char usage[] = "Usage: rlprof report [OPTIONS] FILE...\n"
-			    "Shows saved results or machines. - reads stdin.\n\n" REPORT_OPTIONS_HELP
+			    "Shows saved results or machines. The ranks of a job become one result.\n"
+			    "- reads stdin.\n\n" REPORT_OPTIONS_HELP
 			    "  --machine FILE    show the program's limit under the roofs in FILE\n";
 
-static int add_file(struct reports *reports, const char *path, const struct roofs *other_machine)
+static int add_file(struct reports *reports, struct saved_file *file, const struct roofs *other_machine)
 {
-	struct result result;
-	if (reports_spare(reports, path) < 0 || saved_load(path, &result) < 0)
+	struct result *result = &file->result;
+	if (!result->command && other_machine) {
+		print_error("'%s' is a machine, and --machine needs a result to place; name a result",
+			    file->path);
 		return -1;
-	int status = 0;
-	if (result.command) {
-		if (other_machine) {
-			result.other_machine = true;
-			result_place(&result, other_machine);
-		}
-		reports_add_result(reports, &result);
-	} else if (other_machine) {
-		print_error("'%s' is a machine, and --machine needs a result to place; name a result", path);
-		status = -1;
-	} else {
-		reports_add_machine(reports, &result.machine);
 	}
-	result_release(&result);
+	if (other_machine) {
+		result->other_machine = true;
+		if (result->job.node_count > 0)
+			job_place_elsewhere(result, other_machine);
+		else
+			result_place(result, other_machine);
+	}
+	if (result->command)
+		reports_add_result(reports, result);
+	else
+		reports_add_machine(reports, &result->machine);
+	return 0;
+}
+
+static int add_files(struct reports *reports, char *const paths[], const struct roofs *other_machine)
+{
+	for (size_t i = 0; paths[i]; i++)
+		if (reports_spare(reports, paths[i]) < 0)
+			return -1;
+	struct saved_set set;
+	int status = saved_set_load(paths, &set);
+	if (status == 0 && set.count > 1 && reports->patterns[REPORT_JSON]) {
+		print_error(
+			"--json holds one result, and %zu files were named that are not the ranks of a job; "
+			"name one",
+			set.count);
+		status = -1;
+	}
+	for (size_t i = 0; i < set.count && status == 0; i++)
+		status = add_file(reports, &set.files[i], other_machine);
+	saved_set_release(&set);
 	return status;
 }
 
@@ -47,9 +70,7 @@ static int report_files(struct reports *reports, char *const paths[], const char
 	if (reports_open(reports, true) < 0 || reports_spare(reports, machine_path) < 0 ||
 	    (machine_path && saved_load(machine_path, &other) < 0))
 		return -1;
-	int status = 0;
-	for (size_t i = 0; paths[i] && status == 0; i++)
-		status = add_file(reports, paths[i], machine_path ? &other.machine : NULL);
+	int status = add_files(reports, paths, machine_path ? &other.machine : NULL);
 	result_release(&other);
 	return status < 0 ? -1 : reports_commit(reports);
 }
@@ -68,10 +89,6 @@ int command_report(int argc, char **argv)
 	}
 	if (optind == argc) {
 		print_error("report needs a file; save one with 'rlprof --json FILE PROGRAM'");
-		return EXIT_RLPROF_ERROR;
-	}
-	if (argc - optind > 1 && reports.patterns[REPORT_JSON]) {
-		print_error("--json holds one result, and %d files were named; name one", argc - optind);
 		return EXIT_RLPROF_ERROR;
 	}
 	int status = report_files(&reports, argv + optind, machine_path);

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "cli/commands.h"
+#include "cli/rank.h"
 #include "cli/saved.h"
 #include "cli/series.h"
 #include "machine/machine.h"
@@ -31,8 +32,8 @@ static int check(struct profile *profile)
 	struct run_options *options = &profile->options;
 	struct reports *reports = &options->reports;
 	const char *program_path = strchr(options->command[0], '/') ? options->command[0] : NULL;
-	if (reports_open(reports, false) < 0 || reports_spare(reports, options->machine_path) < 0 ||
-	    reports_spare(reports, program_path) < 0)
+	if (rank_prepare(options) < 0 || reports_open(reports, false) < 0 ||
+	    reports_spare(reports, options->machine_path) < 0 || reports_spare(reports, program_path) < 0)
 		return EXIT_RLPROF_ERROR;
 	if (options->machine_path && saved_load(options->machine_path, &profile->saved) < 0)
 		return EXIT_RLPROF_ERROR;
@@ -48,16 +49,17 @@ static int learn_machine(struct profile *profile)
 	bool needs_caches = !profile->backend.pmu && !instrument->caches.l1;
 	bool needs_roofs = !profile->options.machine_path;
 	if ((needs_caches || needs_roofs) &&
-	    !(profile->machine = machine_open(profile->options.reports.quiet)))
+	    !(profile->machine = rank_open_machine(profile->options.reports.quiet)))
 		return EXIT_RLPROF_ERROR;
 	if (needs_caches) {
-		instrument->caches = machine_caches(profile->machine);
+		instrument->caches = rank_share_of_caches(profile->machine);
 		if (!instrument->caches.l1)
 			instrument->caches = typical_caches;
 		instrument->last_cache_of_cpu =
 			machine_last_cache_of_cpu(profile->machine, &instrument->cpu_count);
 	}
-	profile->roofs = needs_roofs ? machine_roofs(profile->machine, 1) : &profile->saved.machine;
+	profile->roofs =
+		needs_roofs ? machine_roofs(profile->machine, rank_first_threads()) : &profile->saved.machine;
 	return 0;
 }
 
@@ -79,7 +81,7 @@ static int measure(struct profile *profile)
 	result->exit_status = launch_shell_status(wait_status);
 	result->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
 	result->host = xstrdup(host_name());
-	result->rank = job_rank();
+	rank_describe(result);
 	result->isa = profile->backend.instrument.isa ? xstrdup(profile->backend.instrument.isa) : NULL;
 	result->cpus = allowed_cpu_list();
 	result->started = utc_text(started);
@@ -113,6 +115,7 @@ static int publish(struct profile *profile)
 	// The program may have left its last line unfinished.
 	if (!reports->quiet && !reports->patterns[REPORT_TEXT])
 		fputc('\n', stderr);
+	rank_print_line(&profile->options, &profile->result);
 	reports_add_result(reports, &profile->result);
 	bool failed = reports_commit(reports) < 0;
 	return failed && profile->outcome.wait_status == 0 ? EXIT_RLPROF_ERROR : 0;

@@ -16,6 +16,7 @@ struct run_options {
 	const char *machine_path, *events_directory;
 	const char *isa; // as typed; NULL for the real CPU
 	int repeat;
+	bool one_line; // in place of the report; see rank.h
 	bool exact, split_precision;
 };
 

@@ -85,6 +85,12 @@ const int *machine_last_cache_of_cpu(const struct machine *machine, int *cpu_cou
 	return machine->last_cache_of_cpu;
 }
 
+int machine_last_cache_count(const struct machine *machine)
+{
+	const struct topology *placement = &machine->allotment.placement;
+	return topology_instances(placement, placement->count, PART_LAST_CACHE);
+}
+
 int machine_most_threads(const struct machine *machine)
 {
 	return machine->allotment.granted_threads;

@@ -19,6 +19,9 @@ struct cache_sizes machine_caches(const struct machine *machine);
 // For each CPU number below *cpu_count, which instance of the last cache serves it, counted from 0.
 const int *machine_last_cache_of_cpu(const struct machine *machine, int *cpu_count);
 
+// How many instances of the last cache serve the allowed CPUs.
+int machine_last_cache_count(const struct machine *machine);
+
 // The most threads that can run at once, given the CPU set and any CPU quota.
 int machine_most_threads(const struct machine *machine);
 

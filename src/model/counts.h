@@ -51,6 +51,14 @@ struct thread_work {
 	double flops, busy_seconds;
 };
 
+// What a process saw of whole sockets. It lets the ranks of a job count each socket's DRAM traffic once.
+struct socket_view {
+	int count;           // the machine's sockets; not above 0 if none was watched
+	int mask;            // a bit for each socket whose traffic is in `bytes`
+	double busy_seconds; // the CPU time of all programs on those sockets
+	struct estimate bytes;
+};
+
 struct measurement {
 	struct counts total;
 	struct parts functions, regions; // the functions add up to the total, less its idle time
@@ -58,6 +66,7 @@ struct measurement {
 	size_t thread_count;
 	enum flop_source flop_source;
 	enum dram_source dram_source;
+	struct socket_view sockets;          // with DRAM_FROM_UNCORE
 	struct cache_sizes simulated_caches; // with DRAM_FROM_SIMULATION
 	double user_seconds, system_seconds; // CPU time without rlprof
 	double idle_seconds;                 // wall time in which no thread ran

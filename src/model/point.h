@@ -21,6 +21,10 @@ enum resource {
 
 enum bound { BOUND_UNKNOWN = -1, BOUND_MEMORY, BOUND_COMPUTE, BOUND_NEITHER, BOUND_COUNT };
 
+// The names in files and gates: "dram", "memory".
+extern const char *const point_resource_names[RESOURCE_COUNT];
+extern const char *const point_bound_names[BOUND_COUNT];
+
 // In GFlop/s for arithmetic, and in GB/s for a level.
 struct resource_use {
 	double rate;

@@ -1,8 +1,8 @@
 #include "model/fields.h"
 #include "model/point.h"
 
-static const char *const resource_names[RESOURCE_COUNT] = {"l1", "l2", "l3", "dram", "fp"};
-static const char *const bound_names[BOUND_COUNT] = {"memory", "compute", "neither"};
+const char *const point_resource_names[RESOURCE_COUNT] = {"l1", "l2", "l3", "dram", "fp"};
+const char *const point_bound_names[BOUND_COUNT] = {"memory", "compute", "neither"};
 static const char *const width_names[WIDTH_COUNT] = {"scalar", "128", "256", "512", "tile"};
 static const char *const operation_names[OPERATION_COUNT] = {"add", "mul", "fma", "div"};
 static const struct {
@@ -75,7 +75,7 @@ static void roof_fields(struct fields fields, struct point *point)
 	field_number(fields, "ridge_intensity", &point->ridge_intensity);
 	struct fields resources = field_object(fields, "resources");
 	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-		struct fields use = field_object(resources, resource_names[resource]);
+		struct fields use = field_object(resources, point_resource_names[resource]);
 		field_number(use, "rate", &point->resources[resource].rate);
 		field_number(use, "roof", &point->resources[resource].roof);
 		field_number(use, "fraction", &point->resources[resource].fraction);
@@ -84,16 +84,16 @@ static void roof_fields(struct fields fields, struct point *point)
 
 void point_fields(struct fields fields, struct point *point)
 {
-	field_choice(fields, "bound", &point->bound, bound_names, BOUND_COUNT);
+	field_choice(fields, "bound", &point->bound, point_bound_names, BOUND_COUNT);
 	field_flag(fields, "borderline", &point->borderline);
-	field_choice(fields, "limiter", &point->limiter, resource_names, RESOURCE_COUNT);
+	field_choice(fields, "limiter", &point->limiter, point_resource_names, RESOURCE_COUNT);
 	field_number(fields, "fraction_of_roof", &point->fraction_of_roof);
 	field_number(fields, "gflops", &point->gflops);
 	field_number(fields, "roof_gflops", &point->roof_gflops);
 	field_number(fields, "intensity", &point->intensity);
 	field_flag(fields, "intensity_at_least", &point->intensity_at_least);
 	field_number(fields, "core_intensity", &point->core_intensity);
-	field_choice(fields, "ridge_side", &point->ridge_side, bound_names, BOUND_NEITHER);
+	field_choice(fields, "ridge_side", &point->ridge_side, point_bound_names, BOUND_NEITHER);
 	field_estimate(fields, "seconds", "seconds_range", &point->counts.seconds);
 	field_number(fields, "working_seconds", &point->counts.working_seconds);
 	field_number(fields, "threads", &point->threads);

@@ -53,6 +53,7 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.exit_status = -1,
 		.signal = -1,
 		.rank = -1,
+		.job.sockets = measurement->sockets,
 		.runs = 1,
 		.flop_source = measurement->flop_source,
 		.dram_source = measurement->dram_source,
@@ -71,6 +72,19 @@ void result_init(struct result *result, char *const command[], const struct meas
 	};
 	for (size_t i = 0; i < result->thread_count; i++)
 		result->threads[i] = measurement->threads[i];
+}
+
+void result_add_note(struct result *result, const char *format, ...)
+{
+	size_t count = 0;
+	while (result->notes[count])
+		count++;
+	result->notes = xreallocarray(result->notes, count + 2, sizeof(char *));
+	va_list arguments;
+	va_start(arguments, format);
+	result->notes[count] = xvasprintf(format, arguments);
+	va_end(arguments);
+	result->notes[count + 1] = NULL;
 }
 
 void result_place(struct result *result, const struct roofs *roofs)
@@ -130,6 +144,7 @@ void result_release(struct result *result)
 {
 	free_texts(result->command);
 	free_texts(result->notes);
+	job_release(&result->job);
 	free(result->host);
 	free(result->isa);
 	free(result->cpus);

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 
 #include "model/counts.h"
+#include "model/job.h"
 #include "model/parts.h"
 #include "model/point.h"
 #include "model/roofs.h"
@@ -17,6 +18,7 @@ struct result {
 	int signal;      // the one that ended the program
 	char *host;
 	int rank;
+	struct job job;
 	char *cpus;    // the CPU set, as in "0-3,8"
 	char *started; // ISO 8601, in UTC
 
@@ -42,6 +44,8 @@ struct result {
 
 // Copies in what was measured. The command and its circumstances are the caller's to fill in.
 void result_init(struct result *result, char *const command[], const struct measurement *measurement);
+
+void result_add_note(struct result *result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // Takes a copy of the roofs, and places every point under them.
 void result_place(struct result *result, const struct roofs *roofs);

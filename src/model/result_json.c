@@ -104,6 +104,7 @@ json_t *result_to_json(const struct result *result)
 	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
 	json_object_set_new(json, "regions", parts_to_json(&result->regions, PART_REGION));
 	json_object_set_new(json, "threads", threads_to_json(result));
+	json_object_set_new(json, "job", job_to_json(&result->job));
 	json_object_set_new(json, "machine", roofs_to_json(&result->machine));
 	return json;
 }
@@ -128,6 +129,8 @@ static char *read_result(const json_t *json, struct result *result)
 		bad_key = parts_from_json(json_object_get(json, "regions"), PART_REGION, &result->regions);
 	if (!bad_key)
 		bad_key = threads_from_json(json_object_get(json, "threads"), result);
+	if (!bad_key)
+		bad_key = job_from_json(json_object_get(json, "job"), &result->job);
 	if (bad_key)
 		return xasprintf("the value of \"%s\" is not valid", bad_key);
 

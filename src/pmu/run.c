@@ -96,6 +96,8 @@ static void record(struct run *run, const struct launch_outcome *outcome, struct
 	if (check_following(followed_seconds, measurement))
 		tally_counters(&run->counters, pmu->hybrid, measurement);
 	widen_dram_range(pmu, &measurement->total.dram_bytes);
+	if (pmu->uncore)
+		widen_dram_range(pmu, &measurement->sockets.bytes);
 	if (measurement->dram_source == DRAM_FROM_NOWHERE)
 		measurement_add_note(measurement,
 				     "No counter here gives DRAM bytes; 'rlprof doctor' says why.");

@@ -1,11 +1,13 @@
 #include "pmu/uncore.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "model/job.h"
 #include "pmu/affinity.h"
 #include "pmu/platform.h"
 #include "pmu/scaling.h"
@@ -65,6 +67,13 @@ static void read_busy_seconds(const struct uncore_run *run, double busy[SIDE_COU
 	free(text);
 }
 
+// Sockets are numbered in the order of their counters, which is the same for every process on the host.
+static void number_socket(struct uncore_run *run, enum side side)
+{
+	if (run->socket_count < INT_WIDTH - 1)
+		run->socket_masks[side] |= 1 << run->socket_count++;
+}
+
 static void divide_sockets(struct uncore_run *run)
 {
 	hwloc_bitmap_t allowed = affinity_get(), seen = hwloc_bitmap_alloc();
@@ -76,7 +85,11 @@ static void divide_sockets(struct uncore_run *run)
 		hwloc_bitmap_set(seen, cpu);
 		hwloc_bitmap_t socket =
 			platform_cpus("/sys/devices/system/cpu/cpu%d/topology/core_siblings_list", cpu);
-		if (socket && !hwloc_bitmap_intersects(socket, allowed))
+		bool away = socket && !hwloc_bitmap_intersects(socket, allowed);
+		number_socket(run, away ? SIDE_AWAY : SIDE_HOME);
+		if (socket)
+			hwloc_bitmap_or(seen, seen, socket);
+		if (away)
 			hwloc_bitmap_or(run->cpus[SIDE_AWAY], run->cpus[SIDE_AWAY], socket);
 		hwloc_bitmap_free(socket);
 	}
@@ -155,7 +168,8 @@ static bool is_much(double other_seconds, double own_seconds)
 }
 
 // Quiet sockets count even where the program cannot run, since its memory may be there.
-static struct attribution attribute_sides(const struct side_reading sides[SIDE_COUNT], double seconds,
+static struct attribution attribute_sides(const struct uncore_run *run,
+					  const struct side_reading sides[SIDE_COUNT], double seconds,
 					  struct measurement *measurement)
 {
 	double own = measurement->total.working_seconds;
@@ -163,24 +177,30 @@ static struct attribution attribute_sides(const struct side_reading sides[SIDE_C
 	bool stayed_home = !is_much(-other, own);
 	struct attribution sum = {0};
 	attribute(&sum, &sides[SIDE_HOME], seconds);
+	struct socket_view *view = &measurement->sockets;
+	*view = (struct socket_view){run->socket_count, run->socket_masks[SIDE_HOME],
+				     sides[SIDE_HOME].busy_seconds, sum.total};
 	if (stayed_home && is_much(sides[SIDE_AWAY].busy_seconds, own)) {
 		struct attribution away = {0};
 		attribute(&away, &sides[SIDE_AWAY], seconds);
 		sum.total.high += fmin(away.total.high, sum.total.high);
 		measurement_add_note(measurement,
-				     "Other sockets were busy, so their DRAM traffic is left out, with "
-				     "any that the program caused there.");
+				     NOTE_ON_OTHER_SOCKETS "so their DRAM traffic is left out, with "
+							   "any that the program caused there.");
 	} else {
 		attribute(&sum, &sides[SIDE_AWAY], seconds);
 		other += sides[SIDE_AWAY].busy_seconds;
+		view->mask |= run->socket_masks[SIDE_AWAY];
+		view->busy_seconds += sides[SIDE_AWAY].busy_seconds;
+		view->bytes = sum.total;
 	}
 	if (is_much(other, own)) {
 		sum.total.low = 0;
-		measurement_add_note(
-			measurement,
-			"DRAM bytes are doubtful: the counters see whole sockets, where other work took "
-			"%.1f CPU seconds to the program's %.1f.",
-			other, own);
+		measurement_add_note(measurement,
+				     NOTE_ON_OTHER_WORK
+				     "the counters see whole sockets, where other work took "
+				     "%.1f CPU seconds to the program's %.1f.",
+				     other, own);
 	}
 	return sum;
 }
@@ -189,7 +209,7 @@ void uncore_finish(struct uncore_run *run, struct measurement *measurement)
 {
 	struct side_reading sides[SIDE_COUNT] = {0};
 	double seconds = read_sides(run, sides);
-	struct attribution sum = attribute_sides(sides, seconds, measurement);
+	struct attribution sum = attribute_sides(run, sides, seconds, measurement);
 	struct counts *total = &measurement->total;
 	total->dram_bytes = sum.total;
 	if (isnan(sum.total.value)) {

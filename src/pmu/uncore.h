@@ -21,6 +21,7 @@ enum side { SIDE_HOME, SIDE_AWAY, SIDE_COUNT };
 struct uncore_run {
 	struct counters *counters;
 	hwloc_bitmap_t cpus[SIDE_COUNT];
+	int socket_count, socket_masks[SIDE_COUNT]; // a bit for each socket
 	struct idle_traffic idle_before[SIDE_COUNT];
 	double busy_before[SIDE_COUNT], started;
 };

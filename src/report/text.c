@@ -6,6 +6,7 @@
 
 #include "report/advice.h"
 #include "report/figure.h"
+#include "report/job.h"
 #include "report/notes.h"
 #include "report/rows.h"
 #include "util/text.h"
@@ -246,7 +247,7 @@ static const struct {
 } rows[] = {
 	{"Speed", describe_speed},      {"Intensity", describe_intensity}, {"DRAM", describe_dram},
 	{"Roofs used", describe_roofs}, {"Work", describe_flops},          {"Time", describe_time},
-	{"Source", describe_source},
+	{"Job", describe_job},          {"Imbalance", describe_imbalance}, {"Source", describe_source},
 };
 
 void report_text(FILE *out, const struct result *result)
@@ -267,6 +268,7 @@ void report_text(FILE *out, const struct result *result)
 		free(text);
 	}
 	print_notes(out, result);
+	print_nodes(out, result);
 	char *advice = result->other_machine ? NULL : advice_for(result);
 	if (advice) {
 		fputc('\n', out);

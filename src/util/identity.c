@@ -3,7 +3,6 @@
 #include <hwloc.h>
 #include <limits.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "util/util.h"
@@ -15,30 +14,21 @@ const char *host_name(void)
 	return system.nodename;
 }
 
-int job_rank(void)
+hwloc_bitmap_t allowed_cpus(pid_t pid)
 {
-	// Slurm comes last: under mpirun, its number is that of the launcher's task.
-	static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-						"PALS_RANKID", "SLURM_PROCID"};
-	for (size_t i = 0; i < ARRAY_LENGTH(variables); i++) {
-		const char *text = getenv(variables[i]);
-		if (!text)
-			continue;
-		char *end;
-		long rank = strtol(text, &end, 10);
-		if (end != text && !*end && rank >= 0 && rank <= INT_MAX)
-			return (int)rank;
-	}
-	return -1;
+	unsigned long mask[8192 / LONG_WIDTH]; // the most CPUs that Linux can be built for
+	if (sched_getaffinity(pid, sizeof(mask), (cpu_set_t *)mask) < 0)
+		return NULL;
+	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+	hwloc_bitmap_from_ulongs(cpus, ARRAY_LENGTH(mask), mask);
+	return cpus;
 }
 
 char *allowed_cpu_list(void)
 {
-	unsigned long mask[8192 / LONG_WIDTH]; // the most CPUs that Linux can be built for
-	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+	hwloc_bitmap_t cpus = allowed_cpus(0);
 	char *list = NULL;
-	if (cpus && sched_getaffinity(0, sizeof(mask), (cpu_set_t *)mask) == 0 &&
-	    hwloc_bitmap_from_ulongs(cpus, ARRAY_LENGTH(mask), mask) == 0)
+	if (cpus)
 		hwloc_bitmap_list_asprintf(&list, cpus);
 	hwloc_bitmap_free(cpus);
 	return list;

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "util/identity.h"
+#include "util/launcher.h"
 #include "util/util.h"
 
 enum { MOST_LINKS = 40 };

@@ -1,0 +1,147 @@
+#include "cli/rank.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "pmu/affinity.h"
+#include "report/job.h"
+#include "util/launcher.h"
+#include "util/util.h"
+
+static bool holds_number(const char *text, int number)
+{
+	while (text && *text) {
+		char *end = (char *)text + 1;
+		if (isdigit((unsigned char)*text) && strtol(text, &end, 10) == number)
+			return true;
+		text = end;
+	}
+	return false;
+}
+
+// A script may have given each rank a name or a directory of its own.
+static bool may_be_own_file(const char *pattern, int rank)
+{
+	struct stat file;
+	if (strcmp(pattern, "-") == 0 || strncmp(pattern, "/dev/", 5) == 0 ||
+	    (stat(pattern, &file) == 0 && !S_ISREG(file.st_mode)))
+		return true;
+	if (strstr(pattern, "%r") || strstr(pattern, "%p") ||
+	    (strstr(pattern, "%h") && job_ranks_on_node() <= 1))
+		return true;
+	char *directory = pattern[0] == '/' ? NULL : getcwd(NULL, 0);
+	bool numbered = holds_number(pattern, rank) || holds_number(directory, rank);
+	free(directory);
+	return numbered;
+}
+
+static bool has_outputs(const struct reports *reports)
+{
+	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++)
+		if (reports->patterns[format])
+			return true;
+	return false;
+}
+
+static bool runs_program(char *const command[], const char *name)
+{
+	return strcmp(basename(command[0]), name) == 0;
+}
+
+int rank_prepare(struct run_options *options)
+{
+	if (runs_program(options->command, "srun")) {
+		print_error("srun has Slurm start the tasks, where rlprof cannot follow; write: srun rlprof "
+			    "--json 'out.%%r.json' PROGRAM");
+		return -1;
+	}
+	if (job_size() > 1 && job_uses_mpi() && (options->repeat > 1 || options->exact)) {
+		print_error("--repeat and --exact start the program again, which an MPI rank cannot do; drop "
+			    "them, or on one node put rlprof before mpirun");
+		return -1;
+	}
+	int rank = job_rank();
+	struct reports *reports = &options->reports;
+	for (enum report_format format = 0; rank > 0 && format < REPORT_FORMAT_COUNT; format++) {
+		if (reports->patterns[format] && !may_be_own_file(reports->patterns[format], rank)) {
+			print_error("every rank would replace '%s'; put %%r, which stands for the rank, in "
+				    "the name",
+				    reports->patterns[format]);
+			return -1;
+		}
+	}
+	options->one_line = rank > 0 && !reports->quiet && !has_outputs(reports);
+	reports->quiet |= rank > 0;
+	return 0;
+}
+
+struct machine *rank_open_machine(bool quiet)
+{
+	hwloc_bitmap_t shared = job_ranks_on_node() > 1 ? job_launcher_cpus() : NULL;
+	if (!shared)
+		return machine_open(quiet);
+	// The kernel leaves out the CPUs that the job's cpuset forbids.
+	hwloc_bitmap_t own = affinity_get();
+	hwloc_bitmap_or(shared, shared, own);
+	affinity_set(shared);
+	struct machine *machine = machine_open(quiet);
+	affinity_set(own);
+	hwloc_bitmap_free(own);
+	hwloc_bitmap_free(shared);
+	return machine;
+}
+
+int rank_first_threads(void)
+{
+	return job_ranks_on_node() > 1 ? job_ranks_on_node() : 1;
+}
+
+struct cache_sizes rank_share_of_caches(const struct machine *machine)
+{
+	struct cache_sizes caches = machine_caches(machine);
+	int ranks = rank_first_threads(), instances = machine_last_cache_count(machine);
+	int sharers = (ranks - 1) / instances + 1;
+	if (caches.l3 > 0 && sharers > 1) {
+		size_t share = caches.l3 / (size_t)sharers / 1024 * 1024;
+		caches.l3 = share > caches.l2 ? share : caches.l2;
+	}
+	return caches;
+}
+
+static bool may_start_remote_ranks(char *const command[])
+{
+	static const char *const host_options[] = {"H", "host", "hosts", "hostfile", "machinefile", "f"};
+	if (!runs_program(command, "mpirun") && !runs_program(command, "mpiexec"))
+		return false;
+	const char *nodes = getenv("SLURM_JOB_NUM_NODES");
+	bool remote = nodes && strtol(nodes, NULL, 10) > 1;
+	for (char *const *word = command + 1; *word; word++)
+		for (size_t i = 0; **word == '-' && i < ARRAY_LENGTH(host_options); i++)
+			remote |= strcmp(*word + strspn(*word, "-"), host_options[i]) == 0;
+	return remote;
+}
+
+void rank_describe(struct result *result)
+{
+	result->rank = job_rank();
+	if (result->rank >= 0) {
+		result->job.id = job_id();
+		result->job.size = job_size();
+	}
+	if (may_start_remote_ranks(result->command))
+		result_add_note(result,
+				"Only the ranks on this node are counted. For the others, write: mpirun "
+				"rlprof --json 'out.%%r.json' PROGRAM");
+}
+
+void rank_print_line(const struct run_options *options, const struct result *result)
+{
+	if (!options->one_line)
+		return;
+	char *line = job_rank_line(result);
+	fputs(line, stderr);
+	free(line);
+}

@@ -1,0 +1,116 @@
+#include "cli/saved_set.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/saved.h"
+#include "job/merge.h"
+#include "job/roll.h"
+#include "util/identity.h"
+#include "util/util.h"
+
+// Parsing takes nearly all of a merge's time, so files are read in batches, by several threads. They are
+// added in the order given, which keeps the sums the same from run to run.
+enum { MOST_THREADS = 8, FILES_PER_THREAD = 16 };
+
+struct batch {
+	struct saved_file *files;
+	size_t count;
+	atomic_size_t next;
+	atomic_bool failed;
+};
+
+static void *load_some(void *context)
+{
+	struct batch *batch = context;
+	for (size_t i; !batch->failed && (i = batch->next++) < batch->count;)
+		if (saved_load(batch->files[i].path, &batch->files[i].result) < 0)
+			batch->failed = true;
+	return NULL;
+}
+
+static int load_batch(struct saved_file *files, size_t count, int threads)
+{
+	struct batch batch = {.files = files, .count = count};
+	pthread_t helpers[MOST_THREADS];
+	int started = 0;
+	while (started < threads - 1 && pthread_create(&helpers[started], NULL, load_some, &batch) == 0)
+		started++;
+	load_some(&batch);
+	while (started > 0)
+		pthread_join(helpers[--started], NULL);
+	return batch.failed ? -1 : 0;
+}
+
+static int threads_for(size_t files)
+{
+	hwloc_bitmap_t cpus = allowed_cpus(0);
+	int threads = cpus && files > FILES_PER_THREAD ? hwloc_bitmap_weight(cpus) : 1;
+	hwloc_bitmap_free(cpus);
+	return threads < MOST_THREADS ? threads : MOST_THREADS;
+}
+
+// The same rank of different jobs, as before and after a change, is there to be compared.
+static bool holds_job(const struct saved_file *files, size_t count)
+{
+	const struct result *first = NULL;
+	for (size_t i = 0; i < count; i++) {
+		const struct result *result = &files[i].result;
+		if (!is_rank_of_job(result))
+			continue;
+		if (!first)
+			first = result;
+		else if (result->rank != first->rank ||
+			 (result->job.id && first->job.id && strcmp(result->job.id, first->job.id) == 0))
+			return true;
+	}
+	return false;
+}
+
+static int finish_job(struct merge *merge, struct saved_set *set)
+{
+	set->count = 1;
+	char *problem = merge_finish(merge, &set->files[0].result);
+	if (!problem)
+		return 0;
+	print_error("%s", problem);
+	free(problem);
+	return -1;
+}
+
+int saved_set_load(char *const paths[], struct saved_set *set)
+{
+	*set = (struct saved_set){0};
+	while (paths[set->count])
+		set->count++;
+	set->files = xcalloc(set->count, sizeof(*set->files));
+	for (size_t i = 0; i < set->count; i++)
+		set->files[i].path = paths[i];
+
+	int threads = threads_for(set->count), status = 0;
+	size_t batch_size = (size_t)threads * FILES_PER_THREAD, loaded = 0, merged = 0;
+	struct merge *merge = NULL;
+	while (loaded < set->count && status == 0) {
+		size_t count = set->count - loaded < batch_size ? set->count - loaded : batch_size;
+		status = load_batch(set->files + loaded, count, threads);
+		loaded += count;
+		if (!merge && holds_job(set->files, loaded))
+			merge = merge_new();
+		for (; merge && merged < loaded; merged++)
+			merge_add(merge, set->files[merged].path, &set->files[merged].result);
+	}
+	if (merge && status == 0)
+		status = finish_job(merge, set);
+	merge_free(merge);
+	return status;
+}
+
+void saved_set_release(struct saved_set *set)
+{
+	for (size_t i = 0; i < set->count; i++)
+		result_release(&set->files[i].result);
+	free(set->files);
+	*set = (struct saved_set){0};
+}

@@ -1,0 +1,18 @@
+// Reads several saved files. If they are the ranks of a job, they become one result.
+#pragma once
+
+#include "model/result.h"
+
+struct saved_file {
+	const char *path; // for a job, that of its first file
+	struct result result;
+};
+
+struct saved_set {
+	struct saved_file *files;
+	size_t count;
+};
+
+// `paths` ends with NULL. Returns -1 after a message. The caller releases the set either way.
+int saved_set_load(char *const paths[], struct saved_set *set);
+void saved_set_release(struct saved_set *set);

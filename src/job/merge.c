@@ -1,0 +1,233 @@
+#include "job/merge.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job/node.h"
+#include "job/notes.h"
+#include "job/roll.h"
+#include "job/roofs.h"
+#include "job/sums.h"
+#include "util/util.h"
+
+struct merge {
+	struct roll roll;
+	struct result lowest; // the lowest rank, whose command and sources the job takes
+	struct job_member *members;
+	size_t member_count, member_capacity;
+	struct node_sum *nodes;
+	size_t node_count;
+	json_t *node_places;
+	struct part_sums functions, regions;
+	struct rank_notes notes;
+
+	double user_seconds, system_seconds, page_faults;
+	double idle_seconds; // the least of any rank, which the job's cannot pass
+	bool incomplete, mixed_sources;
+	int failed_rank, exit_status, signal; // of the lowest rank that failed
+};
+
+struct merge *merge_new(void)
+{
+	struct merge *merge = xcalloc(1, sizeof(*merge));
+	merge->idle_seconds = NAN;
+	merge->failed_rank = -1;
+	return merge;
+}
+
+static size_t find_node(struct merge *merge, const char *host)
+{
+	size_t place = place_of(&merge->node_places, host, merge->node_count);
+	if (place == merge->node_count) {
+		merge->nodes = xreallocarray(merge->nodes, ++merge->node_count, sizeof(*merge->nodes));
+		node_sum_init(&merge->nodes[place], host);
+	}
+	return place;
+}
+
+static void add_member(struct merge *merge, const struct result *rank, size_t node)
+{
+	if (merge->member_count == merge->member_capacity) {
+		merge->member_capacity = 2 * merge->member_capacity + 2;
+		merge->members =
+			xreallocarray(merge->members, merge->member_capacity, sizeof(*merge->members));
+	}
+	const struct counts *counts = &rank->total.counts;
+	merge->members[merge->member_count++] = (struct job_member){
+		rank->rank, (int)node, counts->seconds.value, counts->working_seconds, counts->flops.value};
+}
+
+static void add_circumstances(struct merge *merge, const struct result *rank)
+{
+	merge->user_seconds += rank->user_seconds;
+	merge->system_seconds += rank->system_seconds;
+	merge->page_faults += rank->page_faults;
+	merge->idle_seconds = fmin(merge->idle_seconds, rank->idle_seconds);
+	merge->incomplete |= rank->incomplete;
+	merge->mixed_sources |= merge->lowest.command && (rank->flop_source != merge->lowest.flop_source ||
+							  rank->dram_source != merge->lowest.dram_source);
+	if (rank->exit_status > 0 && (merge->failed_rank < 0 || rank->rank < merge->failed_rank)) {
+		merge->failed_rank = rank->rank;
+		merge->exit_status = rank->exit_status;
+		merge->signal = rank->signal;
+	}
+	rank_notes_add(&merge->notes, rank);
+}
+
+void merge_add(struct merge *merge, const char *path, struct result *rank)
+{
+	roll_add(&merge->roll, path, rank);
+	if (is_rank_of_job(rank)) {
+		size_t node = find_node(merge, rank->host ?: "");
+		add_member(merge, rank, node);
+		add_circumstances(merge, rank);
+		node_sum_add(&merge->nodes[node], rank);
+		part_sums_add(&merge->functions, &rank->functions, counts_add);
+		part_sums_add(&merge->regions, &rank->regions, counts_add_beside);
+		if (!merge->lowest.command || rank->rank < merge->lowest.rank) {
+			struct result higher = merge->lowest;
+			merge->lowest = *rank;
+			*rank = higher;
+		}
+	}
+	result_release(rank);
+}
+
+// Keeps of the lowest rank's result what holds for the whole job.
+static void start_job(struct merge *merge, struct result *job)
+{
+	*job = merge->lowest;
+	merge->lowest = (struct result){
+		.host = job->host,
+		.cpus = job->cpus,
+		.notes = job->notes,
+		.functions = job->functions,
+		.regions = job->regions,
+		.threads = job->threads,
+		.job = job->job,
+	};
+	job->host = merge->node_count == 1 && job->host ? xstrdup(job->host) : NULL;
+	job->cpus = NULL;
+	job->notes = xcalloc(1, sizeof(char *));
+	job->threads = NULL;
+	job->thread_count = 0;
+	job->job = (struct job){.id = job->job.id, .size = job->job.size > 0 ? job->job.size : -1};
+	merge->lowest.job.id = NULL;
+
+	job->rank = -1;
+	job->user_seconds = merge->user_seconds;
+	job->system_seconds = merge->system_seconds;
+	job->idle_seconds = merge->idle_seconds;
+	job->page_faults = merge->page_faults;
+	job->incomplete = merge->incomplete;
+	if (merge->failed_rank >= 0) {
+		job->exit_status = merge->exit_status;
+		job->signal = merge->signal;
+	}
+	part_sums_share_time(&merge->functions, merge->member_count);
+	job->functions = part_sums_finish(&merge->functions);
+	job->regions = part_sums_finish(&merge->regions);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct job_member *a = left, *b = right;
+	return (a->rank > b->rank) - (a->rank < b->rank);
+}
+
+// Lists the nodes in the order of their lowest ranks. Returns the sum that each is to be made from.
+static struct node_sum **take_members(struct merge *merge, struct job *job)
+{
+	job->members = merge->members;
+	job->member_count = merge->member_count;
+	merge->members = NULL;
+	qsort(job->members, job->member_count, sizeof(*job->members), by_rank);
+
+	struct node_sum **sums = xcalloc(merge->node_count, sizeof(struct node_sum *));
+	int *numbers = xcalloc(merge->node_count, sizeof(int)); // from 1
+	for (struct job_member *member = job->members; member < job->members + job->member_count; member++) {
+		if (!numbers[member->node]) {
+			sums[job->node_count++] = &merge->nodes[member->node];
+			numbers[member->node] = (int)job->node_count;
+		}
+		member->node = numbers[member->node] - 1;
+	}
+	free(numbers);
+	return sums;
+}
+
+static void note_doubts(struct result *job, struct socket_doubts doubts, bool extrapolated)
+{
+	if (doubts.other_work)
+		result_add_note(job, NOTE_ON_OTHER_WORK "the counters see whole sockets, and work outside "
+							"the job shared them.");
+	if (doubts.other_sockets)
+		result_add_note(job, NOTE_ON_OTHER_SOCKETS "so their DRAM traffic is left out, with any that "
+							   "the job caused there.");
+	if (extrapolated)
+		result_add_note(job,
+				"The ranks saved roofs for fewer cores than they held together, so the "
+				"roofs are scaled up, and those of DRAM and L3 may be far too high. Save "
+				"a whole node's with 'rlprof machine --json FILE', and run the ranks with "
+				"--machine FILE.");
+}
+
+static void add_up_nodes(struct merge *merge, struct result *job)
+{
+	struct node_sum **sums = take_members(merge, &job->job);
+	job->job.nodes = xcalloc(job->job.node_count, sizeof(struct job_node));
+	struct socket_doubts doubts = {0};
+	struct roofs roofs = {0};
+	bool extrapolated = false;
+	counts_zero(&job->total.counts);
+	for (size_t i = 0; i < job->job.node_count; i++) {
+		struct job_node *node = &job->job.nodes[i];
+		*node = node_sum_finish(sums[i], &doubts);
+		extrapolated |= job_place_node(node, merge->incomplete, &sums[i]->machine, true, &roofs);
+		counts_add_beside(&job->total.counts, &node->point.counts);
+	}
+	result_place(job, &roofs);
+	note_doubts(job, doubts, extrapolated);
+	roofs_release(&roofs);
+	free(sums);
+}
+
+char *merge_finish(struct merge *merge, struct result *job)
+{
+	char *problem = roll_problem(&merge->roll);
+	if (problem)
+		return problem;
+	start_job(merge, job);
+	char *missing = roll_missing(&merge->roll);
+	if (missing) {
+		job->incomplete = true;
+		result_add_note(job, "%s", missing);
+	}
+	free(missing);
+	add_up_nodes(merge, job);
+	if (merge->mixed_sources)
+		result_add_note(job,
+				"The ranks were not all counted in the same way; --backend chooses one.");
+	rank_notes_copy_to(&merge->notes, job);
+	return NULL;
+}
+
+void merge_free(struct merge *merge)
+{
+	if (!merge)
+		return;
+	struct parts functions = part_sums_finish(&merge->functions),
+		     regions = part_sums_finish(&merge->regions);
+	parts_release(&functions);
+	parts_release(&regions);
+	for (size_t i = 0; i < merge->node_count; i++)
+		node_sum_release(&merge->nodes[i]);
+	free(merge->nodes);
+	free(merge->members);
+	json_decref(merge->node_places);
+	rank_notes_release(&merge->notes);
+	result_release(&merge->lowest);
+	roll_release(&merge->roll);
+	free(merge);
+}

@@ -1,0 +1,137 @@
+#include "job/node.h"
+
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "job/sums.h"
+#include "util/util.h"
+
+// Other work counts from this share of the job's CPU time, plus what each rank's rlprof and the ticks
+// explain.
+static const double doubtful_share = 0.25, slack_seconds_per_rank = 0.05;
+
+struct socket_watcher {
+	unsigned sockets;
+	struct socket_view view;
+	struct traffic traffic;
+	double seconds, working_seconds;
+};
+
+void node_sum_init(struct node_sum *node, const char *host)
+{
+	*node = (struct node_sum){.host = xstrdup(host), .cpus = hwloc_bitmap_alloc()};
+	counts_zero(&node->counts);
+}
+
+static void add_cpus(struct node_sum *node, const char *list)
+{
+	// hwloc would spend gigabytes on a number that no CPU has.
+	enum { MOST_DIGITS = 5 };
+	for (const char *at = list; at && *at; at++)
+		if (strspn(at, "0123456789") > MOST_DIGITS || !strchr("0123456789,-", *at) ||
+		    (*at == '-' && (at == list || strchr(",-", at[-1]))))
+			list = NULL;
+	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
+	if (!list || !*list || hwloc_bitmap_list_sscanf(cpus, list) < 0)
+		hwloc_bitmap_fill(cpus);
+	hwloc_bitmap_or(node->cpus, node->cpus, cpus);
+	hwloc_bitmap_free(cpus);
+}
+
+static void drop_dram(struct counts *counts)
+{
+	counts->dram_bytes = exactly(0);
+	counts->traffic[LEVEL_DRAM] = (struct traffic){0, 0};
+}
+
+static void add_watcher(struct node_sum *node, struct result *rank)
+{
+	struct counts *total = &rank->total.counts;
+	struct socket_watcher watcher = {(unsigned)rank->job.sockets.mask, rank->job.sockets,
+					 total->traffic[LEVEL_DRAM], total->seconds.value,
+					 total->working_seconds};
+	if (watcher.view.count <= 0 || watcher.view.mask <= 0) {
+		watcher.sockets = UINT_MAX;
+		watcher.view = (struct socket_view){.busy_seconds = NAN, .bytes = total->dram_bytes};
+	}
+	node->watchers = xreallocarray(node->watchers, node->watcher_count + 1, sizeof(watcher));
+	node->watchers[node->watcher_count++] = watcher;
+	drop_dram(total);
+
+	// A region's traffic is what the first rank on each socket saw while it was in the region.
+	for (size_t i = 0; i < rank->regions.count && (node->watched_sockets & watcher.sockets); i++)
+		drop_dram(&rank->regions.items[i].point.counts);
+	node->watched_sockets |= watcher.sockets;
+}
+
+void node_sum_add(struct node_sum *node, struct result *rank)
+{
+	node->ranks++;
+	node->threads += point_roof_threads(&rank->total.counts);
+	add_cpus(node, rank->cpus);
+	if (node->ranks == 1 || roofs_most_threads(&rank->machine) > roofs_most_threads(&node->machine)) {
+		roofs_release(&node->machine);
+		node->machine = roofs_copy(&rank->machine);
+	}
+	if (rank->dram_source == DRAM_FROM_UNCORE)
+		add_watcher(node, rank);
+	counts_add_beside(&node->counts, &rank->total.counts);
+}
+
+// The rank that watched the most sockets for the longest time saw the most of the job.
+static int widest_and_longest_first(const void *left, const void *right)
+{
+	const struct socket_watcher *a = left, *b = right;
+	int order = __builtin_popcount(b->sockets) - __builtin_popcount(a->sockets);
+	return order ? order : (a->seconds < b->seconds) - (a->seconds > b->seconds);
+}
+
+static void add_socket_traffic(struct node_sum *node, struct counts *sum, struct socket_doubts *doubts)
+{
+	qsort(node->watchers, node->watcher_count, sizeof(*node->watchers), widest_and_longest_first);
+	unsigned counted = 0;
+	double busy_seconds = 0, own_seconds = 0;
+	for (size_t i = 0; i < node->watcher_count; i++) {
+		const struct socket_watcher *watcher = &node->watchers[i];
+		own_seconds += watcher->working_seconds;
+		if (watcher->sockets & counted)
+			continue;
+		counted |= watcher->sockets;
+		busy_seconds += watcher->view.busy_seconds;
+		struct counts seen = {.dram_bytes = watcher->view.bytes};
+		seen.traffic[LEVEL_DRAM] = watcher->traffic;
+		counts_add(sum, &seen);
+	}
+	if (busy_seconds > (1 + doubtful_share) * own_seconds + slack_seconds_per_rank * node->ranks) {
+		doubts->other_work = true;
+		sum->dram_bytes.low = 0;
+	}
+	if (__builtin_popcount(counted) < node->watchers[0].view.count) {
+		doubts->other_sockets = true;
+		sum->dram_bytes.high *= 2;
+	}
+}
+
+struct job_node node_sum_finish(struct node_sum *node, struct socket_doubts *doubts)
+{
+	int allowed = hwloc_bitmap_weight(node->cpus); // -1 if some rank's are unknown
+	struct job_node finished = {
+		.host = xstrdup(node->host),
+		.ranks = node->ranks,
+		.cores = (int)fmin(node->threads, allowed > 0 ? allowed : INT_MAX),
+		.point.counts = node->counts,
+	};
+	if (node->watcher_count > 0)
+		add_socket_traffic(node, &finished.point.counts, doubts);
+	return finished;
+}
+
+void node_sum_release(struct node_sum *node)
+{
+	free(node->host);
+	free(node->watchers);
+	hwloc_bitmap_free(node->cpus);
+	roofs_release(&node->machine);
+}

@@ -1,0 +1,108 @@
+#include "report/job.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/figure.h"
+#include "report/rows.h"
+#include "util/text.h"
+#include "util/util.h"
+
+// Of more nodes, the table shows half this many from each end.
+enum { MOST_NODES_SHOWN = 8 };
+
+static const char *plural(double count)
+{
+	return count == 1 ? "" : "s";
+}
+
+void describe_job(char **text, const struct result *result)
+{
+	const struct job *job = &result->job;
+	if (job->member_count > 0) {
+		double cores = 0;
+		for (size_t i = 0; i < job->node_count; i++)
+			cores += job->nodes[i].cores;
+		append(text, "%zu ranks on %zu node%s, under the roofs of %.0f core%s", job->member_count,
+		       job->node_count, plural((double)job->node_count), cores, plural(cores));
+	} else if (result->rank >= 0 && job->size > 1) {
+		append(text,
+		       "This is one rank of %d, judged as if it ran alone. For the whole job, save each with "
+		       "--json 'out.%%r.json', then run: rlprof report out.*.json",
+		       job->size);
+	}
+}
+
+static void append_imbalance(char **text, const struct job *job, struct imbalance imbalance, const char *what)
+{
+	static const double even_ratio = 1.02;
+	if (!imbalance.largest)
+		return;
+	append(text, "%s%s ", *text ? "; " : "", what);
+	const char *host = job->nodes[imbalance.largest->node].host;
+	if (imbalance.ratio < even_ratio)
+		append(text, "even");
+	else
+		append(text, "%sx the mean on rank %d%s%s", figure(imbalance.ratio).text,
+		       imbalance.largest->rank, job->node_count > 1 ? " at " : "",
+		       job->node_count > 1 ? host : "");
+}
+
+void describe_imbalance(char **text, const struct result *result)
+{
+	append_imbalance(text, &result->job, job_flop_imbalance(&result->job), "flops");
+	append_imbalance(text, &result->job, job_time_imbalance(&result->job), "busy time");
+}
+
+static struct figure known(double value, struct figure (*format)(double))
+{
+	return isnan(value) ? (struct figure){"-"} : format(value);
+}
+
+static void print_node(FILE *out, const struct job_node *node)
+{
+	const struct point *point = &node->point;
+	char *host = text_printable(node->host);
+	fprintf(out, "  %-20s %5d %5d %9s %9s %9s %7s %s\n", host, node->ranks, node->cores,
+		known(point->gflops, figure).text, known(point->resources[RESOURCE_DRAM].rate, figure).text,
+		known(point->intensity, figure).text, known(point->fraction_of_roof, figure_percent).text,
+		point->bound == BOUND_UNKNOWN ? "-" : point_bound_names[point->bound]);
+	free(host);
+}
+
+static int slower_first(const void *left, const void *right)
+{
+	const struct job_node *a = *(const struct job_node *const *)left;
+	const struct job_node *b = *(const struct job_node *const *)right;
+	double speed_a = fmax(a->point.gflops, 0), speed_b = fmax(b->point.gflops, 0);
+	return speed_a != speed_b ? (speed_a > speed_b) - (speed_a < speed_b) : (a > b) - (a < b);
+}
+
+void print_nodes(FILE *out, const struct result *result)
+{
+	size_t count = result->job.node_count;
+	if (count < 2)
+		return;
+	const struct job_node **nodes = xcalloc(count, sizeof(struct job_node *));
+	for (size_t i = 0; i < count; i++)
+		nodes[i] = &result->job.nodes[i];
+	qsort(nodes, count, sizeof(struct job_node *), slower_first);
+	fprintf(out, "\n  %-20s %5s %5s %9s %9s %9s %7s %s\n", "Node, slowest first", "Ranks", "Cores",
+		"GFlop/s", "GB/s", "Flop/Byte", "Of roof", "Bound");
+	for (size_t i = 0; i < count; i++) {
+		if (count > MOST_NODES_SHOWN && i == MOST_NODES_SHOWN / 2) {
+			fprintf(out, "  (%zu more)\n", count - MOST_NODES_SHOWN);
+			i += count - MOST_NODES_SHOWN;
+		}
+		print_node(out, nodes[i]);
+	}
+	free(nodes);
+}
+
+char *job_rank_line(const struct result *result)
+{
+	const struct point *point = &result->total;
+	return xasprintf("rlprof: rank %d: %s GFlop/s, %s Flop/Byte, %s\n", result->rank,
+			 known(point->gflops, figure).text, known(point->intensity, figure).text,
+			 known(point->counts.seconds.value, figure_seconds).text);
+}

@@ -1,0 +1,253 @@
+"""Ranks of MPI and Slurm jobs, and `rlprof report` on their files."""
+import copy
+import json
+import random
+import shutil
+import unittest
+
+from pmu_hardware import Hardware, SimulatedTest, phase
+from support import MACHINE, RLPROF, ROOT, RlprofTest, load_json
+
+SAMPLE = json.loads((ROOT / "tests/data/result-parts-format1.json").read_text())
+DOT = """#include <mpi.h>
+int main(int argc, char **argv) {
+    int rank;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    volatile double sum = 0;
+    for (int i = 0; i < 1000000 * (1 + 2 * rank); i++) sum += 1;
+    return MPI_Finalize();
+}"""
+
+
+def slurm_task(rank, size=4, **more):
+    return dict(SLURM_PROCID=str(rank), SLURM_STEP_NUM_TASKS=str(size), SLURM_JOB_ID="77", SLURM_STEP_ID="3", **more)
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+def roof(result, threads, level="dram", access="read"):
+    return next(row["gb_per_s"] for row in result["machine"]["memory"]
+                if (row["threads"], row["level"], row["access"]) == (threads, level, access))
+
+
+class Merging(RlprofTest):
+    def save(self, rank, size=4, per_node=2, name=None, job="a", **changes):
+        result = {**copy.deepcopy(SAMPLE), "rank": rank, "host": f"node{rank // per_node}",
+                  "cpus": str(rank % per_node), "job": {"id": job, "size": size}, **changes}
+        result["total"]["working_seconds"] = result["total"]["seconds"]
+        name = name or f"out.{rank}.json"
+        (self.dir / name).write_text(json.dumps(result))
+        return name
+
+    def edit(self, name, change):
+        result = json.loads((self.dir / name).read_text())
+        change(result)
+        (self.dir / name).write_text(json.dumps(result))
+
+    def merge(self, *arguments):
+        done = self.rlprof("report", "--json", "-", *arguments)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return words(done.stderr), load_json(done.stdout)
+
+    def refusal(self, *arguments):
+        done = self.rlprof("report", "--json", "job.json", *arguments)
+        self.assertEqual(done.returncode, 125, done.stderr)
+        self.assertFalse((self.dir / "job.json").exists())
+        return done.stderr
+
+    def test_work_adds_up_and_time_does_not(self):
+        report, job = self.merge(*(self.save(rank) for rank in range(4)))
+        one, total = SAMPLE["total"], job["total"]
+        self.assertEqual([total[key] for key in ("flops", "dram_bytes", "seconds")],
+                         [4 * one["flops"], 4 * one["dram_bytes"], one["seconds"]])
+        self.assertEqual([(node["host"], node["ranks"], node["cores"], node["flops"]) for node in job["job"]["nodes"]],
+                         [(host, 2, 2, 2 * one["flops"]) for host in ("node0", "node1")])
+        self.assertEqual((job["rank"], job["host"], job["incomplete"]), (None, None, False))
+        self.assertIn("4 ranks on 2 nodes", report)
+        self.assertIn("node1", report)
+
+    def test_the_roof_is_that_of_the_cores_held_on_each_node(self):
+        for per_node, cpus, cores, expected in ((2, None, 4, 2 * roof(SAMPLE, 2)), (1, "0-1", 4, 4 * roof(SAMPLE, 1)),
+                                                (2, "0", 2, 2 * roof(SAMPLE, 1))):
+            changes = {"cpus": cpus} if cpus else {}
+            report, job = self.merge(*(self.save(rank, per_node=per_node, **changes) for rank in range(4)))
+            self.assertAlmostEqual(roof(job, cores), expected)
+            self.assertNotIn("scaled up", report)
+
+    def test_roofs_for_too_few_cores_are_called_out(self):
+        report, job = self.merge(*(self.save(rank, per_node=4) for rank in range(4)))
+        self.assertAlmostEqual(roof(job, 4), 2 * roof(SAMPLE, 2))
+        self.assertIn("scaled up", report)
+
+    def test_functions_loops_and_regions_merge_by_name(self):
+        names = [self.save(rank, 2) for rank in range(2)]
+        self.edit(names[1], lambda result: result["functions"][-1].update(name="only_here"))
+        job = self.merge(*names)[1]
+        merged = {function["name"]: function for function in job["functions"]}
+        first, last = SAMPLE["functions"][0], SAMPLE["functions"][-1]
+        self.assertEqual(merged[first["name"]]["flops"], 2 * first["flops"])
+        self.assertAlmostEqual(merged[first["name"]]["seconds"], first["seconds"])
+        self.assertEqual([loop["flops"] for loop in merged[first["name"]]["loops"]],
+                         [2 * loop["flops"] for loop in first["loops"]])
+        self.assertAlmostEqual(merged["only_here"]["seconds"], last["seconds"] / 2)
+        self.assertEqual([(region["name"], region["calls"], region["seconds"]) for region in job["regions"]],
+                         [(region["name"], 2 * region["calls"], region["seconds"]) for region in SAMPLE["regions"]])
+
+    def test_imbalance_names_the_rank(self):
+        names = [self.save(rank) for rank in range(4)]
+        self.edit(names[2], lambda result: result["total"].update(flops=5 * SAMPLE["total"]["flops"]))
+        report, job = self.merge(*names)
+        self.assertEqual((job["job"]["flops_imbalance"], job["job"]["time_imbalance"]), (2.5, 1))
+        self.assertIn("flops 2.50x the mean on rank 2 at node1", report)
+
+    def test_the_order_of_many_files_does_not_matter(self):
+        names = [self.save(rank, 70) for rank in range(70)]
+        expected = self.merge(*names)[0]
+        random.Random(1).shuffle(names)
+        self.assertEqual(self.merge(*names)[0], expected)
+
+    def test_a_saved_job_shows_what_the_merge_did(self):
+        report, _ = self.merge(*(names := [self.save(rank) for rank in range(4)]))
+        self.rlprof("report", "--json", "job.json", *names)
+        self.assertEqual(self.merge("job.json")[0], report)
+
+    def test_another_machine_stands_for_each_node(self):
+        self.rlprof("model", "--ghz", 2, "--cores", 2, "--flops-per-cycle", 16, "--bandwidth", 100, "--json", "paper.json")
+        job = self.merge("--machine", "paper.json", *(self.save(rank) for rank in range(4)))[1]
+        self.assertEqual(job["total"]["resources"]["dram"]["roof"], 200)
+
+    def test_missing_ranks_are_named(self):
+        report, job = self.merge(*(self.save(rank, 9) for rank in (0, 2, 6)))
+        self.assertIn("Ranks 1, 3-5, 7-8 are missing", report)
+        self.assertTrue(job["incomplete"])
+
+    def test_repeated_ranks_are_named(self):
+        names = [self.save(0), self.save(1), self.save(1, name="copy.json")]
+        self.assertIn("rank 1 is in 'copy.json' and 'out.1.json'", self.refusal(*names))
+        self.assertIn("repeated", self.refusal(names[0], names[0]))
+
+    def test_foreign_files_are_named_even_when_first(self):
+        own = [self.save(1), self.save(2)]
+        for foreign in (self.save(0, job="b"), self.save(5, size=8), str(MACHINE),
+                        str(ROOT / "tests/data/result-format1.json")):
+            self.assertIn(f"'{foreign}' is not a rank of the same job", self.refusal(foreign, *own))
+
+    def test_without_an_id_the_program_tells_jobs_apart(self):
+        names = [self.save(0, job=None), self.save(1, job=None), self.save(2, job=None, command=["other"])]
+        self.assertIn("'out.2.json' is not a rank", self.refusal(*names))
+
+    def test_a_cut_file_is_named(self):
+        (self.dir / "cut.json").write_text('{"format": 1, "comm')
+        self.assertIn("'cut.json'", self.refusal(self.save(0), self.save(1), "cut.json"))
+
+    def test_one_rank_of_two_jobs_is_a_comparison(self):
+        done = self.rlprof("report", self.save(0, name="before.json"), self.save(0, name="after.json", job="b"))
+        self.assertEqual((done.returncode, done.stdout.count("(rank 0)")), (0, 2))
+
+    def test_a_failed_rank_fails_the_job_and_like_notes_are_given_once(self):
+        names = [self.save(rank, notes=[f"It lost {rank}.5 s."], exit_status=9 * (rank == 3)) for rank in range(4)]
+        report, job = self.merge(*names)
+        self.assertEqual(job["exit_status"], 9)
+        self.assertEqual(job["notes"], ["Rank 0, and 3 more like it: It lost 0.5 s.", "Rank 3: It ended with status 9."])
+
+    def test_odd_hosts_and_cpu_lists_do_no_harm(self):
+        report, job = self.merge(self.save(0, 2, host="a\x1b[2J", cpus="4000000000"), self.save(1, 2, cpus="-1"))
+        self.assertNotIn("\x1b", report)
+        self.assertEqual([node["cores"] for node in job["job"]["nodes"]], [1, 1])
+
+
+class Ranks(RlprofTest):
+    def task(self, variables, *arguments):
+        return self.rlprof("--machine", MACHINE, *arguments, env={**self.env, **variables})
+
+    def test_only_the_first_rank_prints_a_report(self):
+        first, second = (self.task(slurm_task(rank), "--json", "out.%r.json", "true") for rank in (0, 1))
+        self.assertIn("one rank of 4", words(first.stderr))
+        self.assertEqual((second.returncode, second.stderr), (0, ""))
+        self.assertEqual(load_json((self.dir / "out.1.json").read_text())["job"], {"id": "77.3", "size": 4})
+
+    def test_a_rank_with_no_output_prints_one_line(self):
+        self.assertRegex(self.task(slurm_task(2), "true").stderr, r"\Arlprof: rank 2: .*GFlop/s.*\n\Z")
+
+    def test_a_batch_script_is_no_rank(self):
+        batch = dict(SLURM_PROCID="0", SLURM_NTASKS="8", SLURM_JOB_ID="77", ENVIRONMENT="BATCH")
+        result = self.profile("true", env={**self.env, **batch})[1]
+        self.assertEqual((result["rank"], result["job"]), (None, None))
+
+    def test_ranks_may_not_share_a_file(self):
+        task = slurm_task(987654321, 987654322)
+        done = self.task(task, "--json", "out.json", "touch", "ran")
+        self.assertEqual((done.returncode, (self.dir / "ran").exists()), (125, False))
+        self.assertIn("%r", done.stderr)
+        self.assertEqual(self.task(task, "--json", "out.987654321.json", "true").returncode, 0)
+
+    def test_what_cannot_work_is_refused(self):
+        self.assertIn("srun rlprof", self.task({}, "srun", "app").stderr)
+        done = self.task(dict(OMPI_COMM_WORLD_RANK="0", OMPI_COMM_WORLD_SIZE="2"), "--repeat", 2, "true")
+        self.assertEqual(done.returncode, 125)
+        self.assertIn("MPI rank", done.stderr)
+
+    def test_ranks_share_the_simulated_last_cache(self):
+        def last_cache(**variables):
+            result = self.profile("--backend", "instrument", "true", env={**self.env, **variables})[1]
+            return result["source"]["cache"]["l3"]
+        alone = last_cache()
+        if not alone:
+            self.skipTest("this machine has no L3")
+        crowded = slurm_task(0, 2048, SLURM_NODEID="2", SLURM_STEP_TASKS_PER_NODE="1(x2),1024")
+        self.assertLess(last_cache(**crowded), alone)
+        self.assertEqual(last_cache(**{**crowded, "SLURM_NODEID": "1"}), alone)
+
+
+@unittest.skipUnless(shutil.which("mpicc") and shutil.which("ompi_info"), "needs Open MPI")
+class OpenMpi(RlprofTest):
+    def test_rlprof_counts_the_same_inside_and_outside_mpirun(self):
+        self.env.update(OMPI_ALLOW_RUN_AS_ROOT="1", OMPI_ALLOW_RUN_AS_ROOT_CONFIRM="1")
+        (self.dir / "dot.c").write_text(DOT)
+        self.assertEqual(self.execute("mpicc", "-O2", "dot.c", "-o", "dot").returncode, 0)
+        mpirun = ["mpirun", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "-n", 2]
+        done = self.execute(*mpirun, RLPROF, "--machine", MACHINE, "--json", "out.%r.json", "./dot")
+        self.assertEqual((done.returncode, done.stderr.count("Intensity")), (0, 1), done.stderr)
+        job = load_json(self.rlprof("report", "--json", "-", "out.0.json", "out.1.json").stdout)
+        self.assertAlmostEqual(job["job"]["flops_imbalance"], 1.5, delta=0.03)
+        self.assertEqual(job["job"]["size"], 2)
+        for result in (job, self.profile(*mpirun, "./dot")[1]):
+            self.assertAlmostEqual(result["total"]["flops"], 4e6, delta=1e5)
+
+
+class Sockets(SimulatedTest):
+    def test_each_sockets_traffic_counts_once(self):
+        """Two ranks on each of two sockets. Each sees 4 GB on its own socket, and the other socket busy."""
+        def stat(ticks):
+            return "cpu 0 0 0\n" + "".join(f"cpu{cpu} {ticks * (cpu in (0, 4))} 0 0 9\n" for cpu in range(8)) + "intr 1"
+        names = []
+        for rank, cpu in enumerate((0, 1, 4, 5)):
+            hardware = Hardware("spr", sockets=2)
+            hardware.allowed = [cpu]
+            hardware.files.update({"/proc/stat": stat(0), "/later": stat(500)})
+            self.install(hardware, phase({"fp64.0": 1e8, "dram_read": 1e9}, cpu),
+                         phase({"dram_read": 3e9}, cpu ^ 1, foreign=True), phase({"dram_read": 4e9}, cpu ^ 4, foreign=True))
+            self.env.update(slurm_task(rank))
+            names.append(f"out.{rank}.json")
+            self.rlprof("--backend", "pmu", "--machine", MACHINE, "--json", names[-1],
+                        "cp", self.root / "later", self.root / "proc/stat")
+
+        def merge(*files):
+            return load_json(self.rlprof("report", "--json", "-", *files).stdout)
+        job = merge(*names)
+        self.assertClose(job["total"]["dram_bytes"], 8e9)
+        self.assertClose(job["total"]["flops"], 4e8)
+        self.assertIn("outside the job", " ".join(job["notes"]))
+        self.assertClose(merge(*names[:2])["total"]["dram_bytes"], 4e9)
+
+        # Had the ranks themselves taken the sockets' CPU time, there would be no doubt.
+        for name in names:
+            result = load_json((self.dir / name).read_text())
+            result["total"]["working_seconds"] = 2.5
+            (self.dir / name).write_text(json.dumps(result))
+        job = merge(*names)
+        self.assertNotRegex(" ".join(job["notes"]), "doubtful|Other sockets")
+        self.assertGreater(job["total"]["dram_bytes_range"][0], 6e9)
