@@ -7,6 +7,7 @@
 #include "cli/rank.h"
 #include "cli/saved.h"
 #include "cli/series.h"
+#include "machine/host.h"
 #include "machine/machine.h"
 #include "util/identity.h"
 #include "util/util.h"
@@ -70,6 +71,18 @@ static char *utc_text(time_t time)
 	return xstrdup(text);
 }
 
+static int count_last_caches(const struct backend *backend)
+{
+	if (backend->pmu)
+		return -1;
+	const struct instrument_options *instrument = &backend->instrument;
+	int count = 1;
+	for (int cpu = 0; instrument->last_cache_of_cpu && cpu < instrument->cpu_count; cpu++)
+		if (instrument->last_cache_of_cpu[cpu] >= count)
+			count = instrument->last_cache_of_cpu[cpu] + 1;
+	return count;
+}
+
 static int measure(struct profile *profile)
 {
 	time_t started = time(NULL);
@@ -82,6 +95,8 @@ static int measure(struct profile *profile)
 	result->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
 	result->host = xstrdup(host_name());
 	rank_describe(result);
+	result->cpu = host_cpu_name("");
+	result->last_caches = count_last_caches(&profile->backend);
 	result->isa = profile->backend.instrument.isa ? xstrdup(profile->backend.instrument.isa) : NULL;
 	result->cpus = allowed_cpu_list();
 	result->started = utc_text(started);

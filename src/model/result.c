@@ -54,6 +54,7 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.signal = -1,
 		.rank = -1,
 		.job.sockets = measurement->sockets,
+		.last_caches = -1,
 		.runs = 1,
 		.flop_source = measurement->flop_source,
 		.dram_source = measurement->dram_source,
@@ -146,6 +147,7 @@ void result_release(struct result *result)
 	free_texts(result->notes);
 	job_release(&result->job);
 	free(result->host);
+	free(result->cpu);
 	free(result->isa);
 	free(result->cpus);
 	free(result->started);

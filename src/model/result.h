@@ -17,6 +17,7 @@ struct result {
 	int exit_status; // as a shell reports it
 	int signal;      // the one that ended the program
 	char *host;
+	char *cpu; // the one that ran the program; `machine` may be from a file
 	int rank;
 	struct job job;
 	char *cpus;    // the CPU set, as in "0-3,8"
@@ -26,7 +27,8 @@ struct result {
 	bool exact; // the time is from untouched runs, and the counts are not sampled in time
 	int flop_source, dram_source;
 	struct cache_sizes simulated_caches;
-	char *isa; // the level that --isa showed to the program
+	int last_caches; // how many instances of the last cache were simulated
+	char *isa;       // the level that --isa showed to the program
 	double user_seconds, system_seconds, idle_seconds, page_faults;
 	bool incomplete;
 	char **notes;

@@ -34,6 +34,7 @@ static void source_fields(struct fields fields, struct result *result)
 	cache_field(cache, "l2", &result->simulated_caches.l2);
 	cache_field(cache, "l3", &result->simulated_caches.l3);
 	field_collapse(fields, "cache");
+	field_integer(fields, "last_caches", &result->last_caches);
 	field_text(fields, "isa", &result->isa);
 	field_integer(fields, "runs", &result->runs);
 	field_flag(fields, "exact", &result->exact);
@@ -45,6 +46,7 @@ static void run_fields(struct fields fields, struct result *result)
 	field_integer(fields, "exit_status", &result->exit_status);
 	field_integer(fields, "signal", &result->signal);
 	field_text(fields, "host", &result->host);
+	field_text(fields, "cpu", &result->cpu);
 	field_integer(fields, "rank", &result->rank);
 	field_text(fields, "cpus", &result->cpus);
 	field_text(fields, "started", &result->started);
