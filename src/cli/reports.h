@@ -7,7 +7,15 @@
 #include "model/result.h"
 #include "util/output.h"
 
-enum report_format { REPORT_TEXT, REPORT_JSON, REPORT_FORMAT_COUNT };
+enum report_format {
+	REPORT_TEXT,
+	REPORT_JSON,
+	// gating.h has the options for these, and fills them in.
+	REPORT_JUNIT,
+	REPORT_BENCHMARK,
+	REPORT_BASELINE,
+	REPORT_FORMAT_COUNT
+};
 
 // A command numbers its own options from FIRST_COMMAND_OPTION.
 enum { OPTION_QUIET = 256, OPTION_FORMAT, FIRST_COMMAND_OPTION = OPTION_FORMAT + REPORT_FORMAT_COUNT };
