@@ -147,6 +147,7 @@ static void estimate_traffic(struct counts *counts, const struct work *work, con
 {
 	const struct block_lines *lines = &work->lines;
 	double line_bytes = facts->line_bytes * facts->untraced_factor;
+	double near_line_bytes = facts->near_line_bytes * facts->untraced_factor;
 	double stale = facts->data_fits ? 0 : 1, dram_lines[DIRECTION_COUNT];
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 		dram_lines[direction] = lines->dram[direction] +
@@ -155,11 +156,11 @@ static void estimate_traffic(struct counts *counts, const struct work *work, con
 
 	struct traffic dram = traffic_of(dram_lines, line_bytes);
 	dram.written += work->nontemporal;
-	struct traffic l3 = at_least(traffic_of(lines->l3, line_bytes), dram);
+	struct traffic l3 = at_least(traffic_of(lines->l3, near_line_bytes), dram);
 	counts->nontemporal_bytes = fmax(work->nontemporal, dram.written - dram.read);
 	counts->traffic[LEVEL_DRAM] = dram;
 	counts->traffic[LEVEL_L3] = facts->has_third_level ? l3 : (struct traffic){NAN, NAN};
-	counts->traffic[LEVEL_L2] = at_least(traffic_of(lines->l2, line_bytes), l3);
+	counts->traffic[LEVEL_L2] = at_least(traffic_of(lines->l2, near_line_bytes), l3);
 	counts->traffic[LEVEL_L1] = (struct traffic){work->loaded, work->stored};
 
 	double value = dram.read + dram.written;

@@ -10,7 +10,8 @@ struct run_facts {
 	double wall_seconds;
 	const struct timeline *timeline;
 	double seconds_per_cycle;
-	double line_bytes;       // that one simulated line stands for
+	double line_bytes,
+		near_line_bytes; // that one line stands for, in the last-cache model and the others
 	double last_cache_bytes; // of all instances that were in use
 	double recaptured_lines;
 	double footprint_bytes; // the largest process's peak, less the runtime's part

@@ -103,6 +103,8 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	const struct process_record *record = &file->session->processes[slot];
 	struct snapshot snapshot;
 	take_snapshot(&snapshot, file->fd, slot * SLOT_BYTES, record);
+	for (size_t i = 0; i < snapshot.statistics_count; i++)
+		statistics_weigh(&snapshot.statistics[i], file->session->window_weights);
 	add_snapshot(harvest, &snapshot);
 	release_snapshot(&snapshot);
 	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)

@@ -111,6 +111,7 @@ static struct run_facts gather_facts(const struct run *run, const struct instrum
 		.timeline = &run->timeline,
 		.seconds_per_cycle = 1e-9 * (double)session->ns_per_cycle_q32 / 0x1p32,
 		.line_bytes = session_line_bytes(session),
+		.near_line_bytes = LINE_BYTES << session->l1.shift,
 		.footprint_bytes =
 			fmax(1024.0 * (double)outcome->usage.ru_maxrss - run->harvest.largest_own_bytes, 0),
 		.has_third_level = options->caches.l3 != 0};

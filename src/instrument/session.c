@@ -14,7 +14,8 @@
 #include "instrument/runtime/x86/sys.h"
 #include "util/util.h"
 
-enum { EXACT_SAMPLE_SHIFT = 3, TARGET_WAYS = 16 };
+// With 4096 lines, a model's miss ratio is good to 2%. Tracing everything can afford four times as many.
+enum { NEAR_SHIFT = 5, MAX_LAST_SHIFT = 9, LAST_LINES = 4096, EXACT_EXTRA_BITS = 2, TARGET_WAYS = 16 };
 #define CALIBRATION_SECONDS 200e-6
 #define FILE_BYTES (MAX_PROCESSES * SLOT_BYTES)
 
@@ -22,17 +23,20 @@ static struct cache_geometry miniature(size_t bytes, uint32_t sample_shift)
 {
 	size_t lines = bytes / LINE_BYTES >> sample_shift;
 	uint32_t sets = lines < TARGET_WAYS ? 1 : lines / TARGET_WAYS;
-	return (struct cache_geometry){sets, lines ? lines / sets : 1};
+	return (struct cache_geometry){sets, lines ? lines / sets : 1, sample_shift};
 }
 
 static void describe_caches(struct session *session, const struct instrument_options *options)
 {
 	// Where there is no third level, the second is the last, and the model's second adds nothing.
 	const struct cache_sizes *sizes = &options->caches;
-	session->sample_shift = options->trace_everything ? EXACT_SAMPLE_SHIFT : SAMPLE_SHIFT;
-	session->l1 = miniature(sizes->l1, session->sample_shift);
-	session->l2 = miniature(sizes->l3 ? sizes->l2 : sizes->l1, session->sample_shift);
-	session->last = miniature(sizes->l3 ? sizes->l3 : sizes->l2, session->sample_shift);
+	size_t last_bytes = sizes->l3 ? sizes->l3 : sizes->l2;
+	uint32_t extra_bits = options->trace_everything ? EXACT_EXTRA_BITS : 0, last_shift = NEAR_SHIFT;
+	while (last_shift < MAX_LAST_SHIFT && last_bytes / LINE_BYTES >> (last_shift + 1) >= LAST_LINES)
+		last_shift++;
+	session->l1 = miniature(sizes->l1, NEAR_SHIFT - extra_bits);
+	session->l2 = miniature(sizes->l3 ? sizes->l2 : sizes->l1, NEAR_SHIFT - extra_bits);
+	session->last = miniature(last_bytes, last_shift - extra_bits);
 	session->last_cache_count = 1;
 	for (int cpu = 0; options->last_cache_of_cpu && cpu < options->cpu_count && cpu < MAX_CPUS; cpu++) {
 		uint8_t instance = options->last_cache_of_cpu[cpu] < 0
@@ -119,6 +123,7 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 		return -1;
 	}
 	file->session = mapped;
+	file->session->window_weights[0] = WEIGHT_ONE;
 	file->session->trace_everything = options->trace_everything;
 	describe_host(file->session, file->fd);
 	describe_caches(file->session, options);
@@ -145,5 +150,5 @@ uint64_t session_elapsed_ns(const struct session *session)
 
 double session_line_bytes(const struct session *session)
 {
-	return LINE_BYTES << session->sample_shift;
+	return LINE_BYTES << session->last.shift;
 }

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "instrument/cpuid_rules.h"
+#include "instrument/statistics.h"
 #include "model/kinds.h"
 
 #define RUNTIME_VARIABLE "RLPROF_RUNTIME="
@@ -29,14 +30,10 @@ enum {
 	MAX_ESCAPES = 16,
 	NAME_BYTES = 32,
 	LINE_BYTES = 64,
-	SAMPLE_SHIFT = 5, // unless everything is traced
 	NO_BLOCK = 0,     // the id that takes time which no sample placed
 };
 
 #define THREAD_COUNTER_BYTES (MAX_COUNTERS * sizeof(int64_t))
-
-// The fast version of a block only counts its runs; the traced one also feeds the cache model.
-enum version { VERSION_FAST, VERSION_TRACED, VERSION_COUNT };
 
 enum { FLOP_KINDS = PRECISION_COUNT * WIDTH_COUNT * OPERATION_COUNT, FLOP_TERMS = 6 };
 
@@ -67,37 +64,6 @@ struct counter_record {
 	uint32_t inserted : 10; // instructions that the translator added to a run which ends with this count
 };
 enum { MAX_INSERTED = 1023 };
-
-enum direction { DIRECTION_READ, DIRECTION_WRITTEN, DIRECTION_COUNT };
-
-// A window starts with whatever the last one left in the last-cache model, so DRAM traffic is filed by
-// how far it can be believed.
-enum evidence {
-	EVIDENCE_WARM,     // this window had already replaced the whole cache
-	EVIDENCE_EMPTY,    // a miss into an empty way: it happens once if the data fits, and always if not
-	EVIDENCE_EVICTING, // any other miss
-	EVIDENCE_STALE,    // a hit on a line that the untraced time since has probably evicted
-	EVIDENCE_COUNT
-};
-
-// Windows are dealt into this many groups, whose disagreement gives the byte range.
-enum { REPLICATES = 4 };
-
-// In sampled lines.
-struct line_counts {
-	uint64_t l2[DIRECTION_COUNT], l3[DIRECTION_COUNT];
-	uint64_t dram[EVIDENCE_COUNT][DIRECTION_COUNT];
-};
-
-// What sampling saw of a block.
-struct block_statistics {
-	uint64_t sampled_ns[VERSION_COUNT];
-	struct line_counts lines;
-	uint64_t warm_entries; // of the address buffer, while the window was warm
-	struct {
-		uint64_t entries, dram_lines;
-	} replicates[REPLICATES];
-};
 
 struct process_data {
 	struct block_record blocks[MAX_BLOCKS];
@@ -157,28 +123,30 @@ struct slice {
 // All threads trace together, in windows. Times are session nanoseconds.
 struct window_state {
 	uint64_t phase; // even while a window is open; half of it is the window's number
-	uint64_t opened, closed;
+	uint64_t settled_phase; // `phase` + 1 once the window has met all that is in steady use
+uint64_t opened, closed;
 	uint64_t cost, total_cost; // what tracing added to the last window, and to all
 	uint64_t refill_time;      // to replace the last cache, untraced, at the last window's rate of misses
-	uint64_t trusted_age;      // in windows: lines older than this are probably evicted
+	uint64_t gap_before, untraced_duration; // the latter is how long it would have taken
+uint64_t trusted_age;      // in windows: lines older than this are probably evicted
 };
 
 struct last_cache_state {
 	_Alignas(LINE_BYTES) uint64_t window; // the one that the next two count for
 	uint64_t touched, missed;             // distinct lines
-	uint64_t recaptured;                  // hits on lines from earlier windows, over the whole run
+	uint64_t recaptured;                  // hits on lines from before the previous window, over the whole run
 };
 
-// The models simulate one line in 2^sample_shift, in caches that are smaller by the same factor.
+// A model simulates one line in 2^shift, in a cache that is smaller by the same factor.
 struct cache_geometry {
-	uint32_t sets, ways;
+uint32_t sets, ways, shift;
 };
 
 struct session {
 	char host_path[NAME_BYTES + 16]; // reopens this file, for exec
 	uint64_t device, inode, pid_namespace;
 	uint64_t start_cycles, ns_per_cycle_q32;
-	uint32_t sample_shift, last_cache_count;
+	uint32_t last_cache_count;
 	struct cache_geometry l1, l2, last;
 	struct cpuid_rules cpuid;
 	bool trace_everything;
@@ -190,7 +158,8 @@ struct session {
 	uint32_t address_spaces; // ever made
 	uint32_t escape_count;
 	struct escape_record escapes[MAX_ESCAPES];
-	uint8_t last_cache_of_cpu[MAX_CPUS];
+	uint32_t window_weights[WINDOW_WEIGHTS];
+uint8_t last_cache_of_cpu[MAX_CPUS];
 	struct last_cache_state last_caches[MAX_LAST_CACHES];
 	struct process_record processes[MAX_PROCESSES]; // by slot; 0 is unused
 	struct slice timeline[TIMELINE_SLICES];         // a ring, emptied by rlprof

@@ -6,6 +6,8 @@
 #define FAIR_SHARE 0.2
 // A block that runs less often is met by too few samples to scale them up.
 #define MANY_RUNS 50000
+// One group of windows says nothing about the others.
+#define ONE_GROUP_DOUBT 0.25
 
 static void add_tally(struct work *work, const struct tally *tally, double runs)
 {
@@ -37,61 +39,47 @@ static void add_time(struct block_time *time, const struct block_record *block, 
 	}
 }
 
-// The variance of a block's DRAM lines over its untraced entries: from how much the groups of windows
-// disagree, and no less than counting noise.
-static double dram_variance(const struct block_statistics *statistics, double untraced_entries)
+// The variance of a block's DRAM lines, relative to their square: from how much the groups of windows
+// disagree.
+static double relative_variance(const struct block_statistics *statistics)
 {
-	double entries = 0, lines = 0, squares = 0;
+	double entries = (double)statistics->weighted.entries, lines = 0, squares = 0;
 	int groups = 0;
 	for (int i = 0; i < REPLICATES; i++) {
-		entries += (double)statistics->replicates[i].entries;
 		lines += (double)statistics->replicates[i].dram_lines;
 		groups += statistics->replicates[i].entries > 0;
 	}
-	if (!entries)
-		return 0;
 	for (int i = 0; i < REPLICATES; i++)
 		squares += pow((double)statistics->replicates[i].dram_lines -
 				       lines / entries * (double)statistics->replicates[i].entries,
 			       2);
-	// One group says nothing about the others, which may be a third off.
-	double spread = groups > 1 ? squares * groups / (groups - 1) : pow(lines / 3, 2);
-	return fmax(spread, lines) * pow(untraced_entries / entries, 2);
+	return groups > 1 && lines > 0 ? squares * groups / (groups - 1) / (lines * lines)
+				       : pow(ONE_GROUP_DOUBT, 2);
 }
 
-static void add_lines(struct block_lines *sums, const struct block_statistics *statistics, double entries,
-		      double seen_entries)
+// `scale` is all runs over traced runs. The weights only decide how much each window has to say.
+static void add_lines(struct block_lines *sums, const struct block_statistics *statistics, double scale)
 {
-	const struct line_counts *seen = &statistics->lines;
-	double scale = entries / seen_entries, warm_entries = (double)statistics->warm_entries;
-	bool has_warm_rate = warm_entries >= FAIR_SHARE * seen_entries && entries > seen_entries;
+	__auto_type weighted = &statistics->weighted;
+	double factor = scale * (double)statistics->seen_entries / (double)weighted->entries, all = 0;
+	double near_factor = weighted->near_entries
+				     ? factor * (double)weighted->entries / (double)weighted->near_entries
+				     : 0;
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
-		double warm = (double)seen->dram[EVIDENCE_WARM][direction];
-		double evicting = (double)seen->dram[EVIDENCE_EVICTING][direction];
-		double empty = (double)seen->dram[EVIDENCE_EMPTY][direction];
-		sums->l2[direction] += scale * (double)seen->l2[direction];
-		sums->l3[direction] += scale * (double)seen->l3[direction];
-		sums->seen_evicting += warm + evicting;
-		if (has_warm_rate) {
-			sums->dram[direction] += warm * entries / warm_entries;
-			continue;
-		}
-		sums->dram[direction] += scale * (warm + evicting);
-		sums->empty[direction] += scale * empty;
-		sums->stale[direction] += scale * (double)seen->dram[EVIDENCE_STALE][direction];
-		sums->seen_empty[direction] += empty;
+		double sure = factor * (double)weighted->dram[EVIDENCE_EVICTING][direction];
+		double empty = factor * (double)weighted->dram[EVIDENCE_EMPTY][direction];
+		double stale = factor * (double)weighted->dram[EVIDENCE_STALE][direction];
+		sums->l2[direction] += near_factor * (double)weighted->l2[direction];
+		sums->l3[direction] += near_factor * (double)weighted->l3[direction];
+		sums->dram[direction] += sure;
+		sums->empty[direction] += empty;
+		sums->stale[direction] += stale;
+		sums->seen_empty[direction] += (double)statistics->seen_empty[direction];
+		all += sure + empty + stale;
 	}
-	sums->dram_variance += dram_variance(statistics, fmax(entries - seen_entries, 0));
-}
-
-// A signal or a window's end can cut a `rep` short after all of it has been simulated.
-static double traced_entries(const struct block_record *block, double traced_runs,
-			     const struct block_statistics *statistics)
-{
-	double simulated = 0;
-	for (int i = 0; statistics && i < REPLICATES; i++)
-		simulated += (double)statistics->replicates[i].entries;
-	return fmax(traced_runs * block->entries, simulated);
+	sums->seen_evicting += (double)statistics->seen_evicting;
+	double untraced = all * fmax(1 - 1 / scale, 0);
+	sums->dram_variance += fmax(relative_variance(statistics) * untraced * untraced, untraced * scale);
 }
 
 void work_add_block(struct work *work, const struct block_record *block, const struct block_runs *runs,
@@ -102,12 +90,15 @@ void work_add_block(struct work *work, const struct block_record *block, const s
 	       all = (double)runs->by_version[VERSION_FAST] + traced;
 	add_tally(work, &block->tally, all);
 	add_time(&work->time, block, runs, statistics);
-	double seen = traced_entries(block, traced, statistics);
 	if (all <= 0)
 		return;
-	if (statistics && seen > 0)
-		add_lines(&work->lines, statistics, all * block->entries, seen);
-	else if (traced <= 0)
+	// A signal or a window's end can cut a `rep` short after all of it has been simulated. Its elements
+	// are a block with no instructions.
+	if (statistics && block->entries && !block->instructions)
+		traced = (double)statistics->seen_entries / block->entries;
+	if (traced <= 0)
 		work->untraced_bytes +=
 			all * (block->tally.loaded + block->tally.stored - block->tally.nontemporal);
+	else if (statistics && statistics->weighted.entries)
+		add_lines(&work->lines, statistics, all / traced);
 }

@@ -40,20 +40,16 @@ enum {
 	PENDING_BLOCKS = 512,
 };
 
-// Traffic is added up per thread before it goes to the statistics that threads share.
-struct pending_block {
-	uint32_t id;
-	bool has_lines;
-	uint64_t entries;
-};
-
 struct address_buffer {
 	struct entry entries[BUFFER_ENTRIES + BUFFER_SLACK];
 	struct cache_model model;
 	uint32_t last_cache; // the one that serves this thread's CPU
+	uint32_t batches;    // in this window
+	bool is_near;        // this batch goes through L1 and L2 too
+	// Traffic is added up per thread before it goes to the statistics that threads share.
 	bool has_pending;
-	struct pending_block pending[PENDING_BLOCKS];
-	struct line_counts pending_lines[PENDING_BLOCKS];
+	uint32_t pending_ids[PENDING_BLOCKS];
+	struct line_counts pending[PENDING_BLOCKS];
 };
 
 struct thread;

@@ -82,8 +82,8 @@ static bool access_private(uint64_t *cache, struct cache_geometry geometry, uint
 static uint64_t fill_line(struct cache_model *model, uint64_t tag, uint64_t victim, bool fetches,
 			  struct line_counts *counts)
 {
-	enum evidence evidence = model->is_warm ? EVIDENCE_WARM : victim ? EVIDENCE_EVICTING : EVIDENCE_EMPTY;
-	counts->dram[evidence][DIRECTION_READ] += fetches;
+	enum evidence evidence = victim ? EVIDENCE_EVICTING : EVIDENCE_EMPTY;
+	counts->dram[model->stage][evidence][DIRECTION_READ] += fetches;
 	model->touched++;
 	model->missed++;
 	return tag | (victim ? 0 : LINE_INTO_EMPTY);
@@ -94,10 +94,10 @@ static uint64_t recapture_line(struct cache_model *model, uint64_t line, uint64_
 			       struct line_counts *counts)
 {
 	model->touched++;
-	model->recaptured++;
-	if (model->is_warm || age <= model->trusted_age)
+	model->recaptured += age > 1;
+	if (age <= model->trusted_age)
 		return line & ~(uint64_t)(LINE_WAS_STALE);
-	counts->dram[EVIDENCE_STALE][DIRECTION_READ] += fetches;
+	counts->dram[model->stage][EVIDENCE_STALE][DIRECTION_READ] += fetches;
 	uint64_t was_dirty = line & (LINE_DIRTY | LINE_WAS_DIRTY) ? LINE_WAS_DIRTY : 0;
 	return (line & ~(uint64_t)LINE_DIRTY) | was_dirty | LINE_WAS_STALE;
 }
@@ -108,40 +108,8 @@ static uint64_t dirty_line(const struct cache_model *model, uint64_t line, struc
 	if (line & LINE_WAS_DIRTY)
 		evidence = EVIDENCE_STALE;
 	if (!(line & LINE_WAS_DIRTY) || (line & LINE_WAS_STALE))
-		counts->dram[model->is_warm ? EVIDENCE_WARM : evidence][DIRECTION_WRITTEN]++;
+		counts->dram[model->stage][evidence][DIRECTION_WRITTEN]++;
 	return (line & ~(uint64_t)LINE_WAS_DIRTY) | LINE_DIRTY;
-}
-
-static void access_last(struct cache_model *model, uint64_t tag, enum line_use use,
-			struct line_counts *counts)
-{
-	struct cache_geometry geometry = process.session->last;
-	uint64_t *set = set_for(model->last, geometry, tag);
-	uint64_t line = take_line(set, geometry.ways, tag);
-	uint64_t age = (model->window - (line >> WINDOW_SHIFT)) & WINDOW_MASK;
-	if (!has_tag(line, tag))
-		line = fill_line(model, tag, line, use != LINE_OVERWRITTEN, counts);
-	else if (age)
-		line = recapture_line(model, line, age, use != LINE_OVERWRITTEN, counts);
-	if (use != LINE_LOADED && !(line & LINE_DIRTY))
-		line = dirty_line(model, line, counts);
-	set[0] = (line & ~((uint64_t)WINDOW_MASK << WINDOW_SHIFT)) | (model->window & WINDOW_MASK)
-									     << WINDOW_SHIFT;
-}
-
-static uint64_t tag_for(const struct cache_model *model, uint64_t group)
-{
-	return (group + model->salt) << TAG_SHIFT;
-}
-
-void cache_model_access(struct cache_model *model, uint64_t group, enum line_use use,
-			struct line_counts *counts)
-{
-	const struct session *session = process.session;
-	uint64_t tag = tag_for(model, group);
-	if (access_private(model->l1, session->l1, tag, use, counts->l2) &&
-	    access_private(model->l2, session->l2, tag, use, counts->l3))
-		access_last(model, tag, use, counts);
 }
 
 static void evict_from(uint64_t *cache, struct cache_geometry geometry, uint64_t tag)
@@ -152,11 +120,44 @@ static void evict_from(uint64_t *cache, struct cache_geometry geometry, uint64_t
 			set[way] = EVICTED_LINE;
 }
 
-void cache_model_evict(struct cache_model *model, uint64_t group)
+static uint64_t tag_for(const struct cache_model *model, uint64_t group)
+{
+	return (group + model->salt) << TAG_SHIFT;
+}
+
+void cache_model_access_last(struct cache_model *model, uint64_t group, enum line_use use,
+			     struct line_counts *counts)
+{
+	struct cache_geometry geometry = process.session->last;
+	uint64_t tag = tag_for(model, group);
+	if (use == LINE_BYPASSED) {
+		evict_from(model->last, geometry, tag);
+		return;
+	}
+	uint64_t *set = set_for(model->last, geometry, tag);
+	uint64_t line = take_line(set, geometry.ways, tag);
+	uint64_t age = (model->window - (line >> WINDOW_SHIFT)) & WINDOW_MASK;
+	if (!has_tag(line, tag))
+		line = fill_line(model, tag, line, use != LINE_OVERWRITTEN, counts);
+	else if (age)
+		line = recapture_line(model, line, age, use != LINE_OVERWRITTEN, counts);
+	if (use != LINE_LOADED && !(line & LINE_DIRTY))
+		line = dirty_line(model, line, counts);
+	line = (line & ~((uint64_t)WINDOW_MASK << WINDOW_SHIFT)) | (model->window & WINDOW_MASK)
+									   << WINDOW_SHIFT;
+	if (set[0] != line) // other threads may be reading it
+		set[0] = line;
+}
+
+void cache_model_access_near(struct cache_model *model, uint64_t group, enum line_use use,
+			     struct line_counts *counts)
 {
 	const struct session *session = process.session;
 	uint64_t tag = tag_for(model, group);
-	evict_from(model->l1, session->l1, tag);
-	evict_from(model->l2, session->l2, tag);
-	evict_from(model->last, session->last, tag);
+	if (use == LINE_BYPASSED) {
+		evict_from(model->l1, session->l1, tag);
+		evict_from(model->l2, session->l2, tag);
+	} else if (access_private(model->l1, session->l1, tag, use, counts->l2)) {
+		access_private(model->l2, session->l2, tag, use, counts->l3);
+	}
 }

@@ -42,7 +42,7 @@ bool code_cache_init(void)
 
 static struct zone *zone_for(enum fragment_kind kind)
 {
-	return &cache.zones[kind == FRAGMENT_PATH ? ZONE_PATHS : ZONE_BLOCKS];
+	return &cache.zones[is_path(kind) ? ZONE_PATHS : ZONE_BLOCKS];
 }
 
 size_t code_cache_used(void)

@@ -7,17 +7,19 @@
 enum fragment_kind {
 	FRAGMENT_COLD,    // one block, fast, until it turns out to be hot
 	FRAGMENT_PATH,    // a likely sequence of blocks, fast, with one count for the whole
+	FRAGMENT_LOOP,    // a path whose last block leads back to its first
 	FRAGMENT_TRACED,  // one block that records its addresses
 	FRAGMENT_LANDING, // lets indirect branches into a cold or traced fragment
 };
 
 enum mark_flags {
-	MARK_COPIED = 1 << 0,        // code and program addresses advance together from here
-	MARK_INSERTED = 1 << 1,      // time spent here is not the program's
-	MARK_COUNTED = 1 << 2,       // this run of the fragment has been counted
-	MARK_UNITS_COUNTED = 1 << 3, // and the units of an instruction that has not finished
-	MARK_AT_TARGET = 1 << 4,     // the block's direct branch has been taken
-	MARK_PC_IN_R11 = 1 << 5,     // its indirect branch has been taken
+	MARK_COPIED = 1 << 0,            // code and program addresses advance together from here
+	MARK_INSERTED = 1 << 1,          // time spent here is not the program's
+	MARK_COUNTED = 1 << 2,           // this run of the fragment has been counted
+	MARK_UNITS_COUNTED = 1 << 3,     // and the units of an instruction that has not finished
+	MARK_AT_TARGET = 1 << 4,         // the block's direct branch has been taken
+	MARK_PC_IN_R11 = 1 << 5,         // its indirect branch has been taken
+	MARK_COUNT_IN_REGISTER = 1 << 6, // the last step's counter is in the fragment's count_register
 };
 
 // How to recover the program's state from any instruction between here and the next mark.
@@ -58,8 +60,9 @@ struct fragment {
 	uint32_t first_counter; // step n has first_counter + n
 	uint16_t entry_offset, size, mark_count;
 	uint8_t step_count, kind;
-	bool is_retired, is_in_lookup, spins, loops;
-	struct block *steps[]; // then the marks
+	bool is_retired, is_in_lookup, spins;
+	uint8_t count_register; // see MARK_COUNT_IN_REGISTER
+	struct block *steps[];  // then the marks
 };
 
 static inline uint8_t *fragment_entry(const struct fragment *fragment)
@@ -75,6 +78,11 @@ static inline struct mark *fragment_marks(const struct fragment *fragment)
 static inline enum version fragment_version(const struct fragment *fragment)
 {
 	return fragment->kind == FRAGMENT_TRACED ? VERSION_TRACED : VERSION_FAST;
+}
+
+static inline bool is_path(enum fragment_kind kind)
+{
+	return kind == FRAGMENT_PATH || kind == FRAGMENT_LOOP;
 }
 
 enum { MAX_FRAGMENT_BYTES = 60000 };

@@ -33,9 +33,7 @@ static void promote(struct thread *thread, const struct exit *exit)
 	} else if (!cold->is_retired) {
 		struct block *steps[MAX_STEPS];
 		struct path_choice choice = path_choose(steps, cold->steps[0], thread_counters(thread));
-		struct fragment *path = translate(FRAGMENT_PATH, steps, choice.step_count);
-		if (path)
-			path->loops = choice.loops;
+		translate(choice.loops ? FRAGMENT_LOOP : FRAGMENT_PATH, steps, choice.step_count);
 	}
 	runtime_unlock();
 }

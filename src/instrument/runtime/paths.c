@@ -3,13 +3,7 @@
 #include "instrument/runtime/x86/cpu.h"
 #include "instrument/runtime/x86/draft.h"
 
-enum {
-	MAX_PATH_INSTRUCTIONS = 400,
-	// A counter in memory takes some 8 cycles from one increment to the next, so a short loop is unrolled
-	// until it takes longer than that.
-	UNROLLED_INSTRUCTIONS = 64,
-	MAX_UNROLL = 12,
-};
+enum { MAX_PATH_INSTRUCTIONS = 400 };
 
 struct walk {
 	const int64_t *counters;
@@ -86,21 +80,9 @@ static bool may_join(const struct walk *walk, const struct block *block)
 	if (block->is_volatile != walk->steps[0]->is_volatile || block->was_rewritten)
 		return false;
 	const struct fragment *fragment = block->fragments[VERSION_FAST];
-	bool starts_loop = fragment && fragment->loops;
+	bool starts_loop = fragment && fragment->kind == FRAGMENT_LOOP;
 	return !starts_loop && !is_on_path(walk, block) && walk->count < MAX_STEPS &&
 	       walk->instructions + block->instruction_count <= MAX_PATH_INSTRUCTIONS;
-}
-
-static void unroll(struct walk *walk)
-{
-	int length = walk->count, instructions = walk->instructions;
-	for (int copies = 1; copies < MAX_UNROLL && walk->instructions < UNROLLED_INSTRUCTIONS &&
-			     walk->count + length <= MAX_STEPS;
-	     copies++) {
-		for (int step = 0; step < length; step++)
-			walk->steps[walk->count++] = walk->steps[step];
-		walk->instructions += instructions;
-	}
 }
 
 struct path_choice path_choose(struct block *steps[], struct block *head, const int64_t *counters)
@@ -112,7 +94,5 @@ struct path_choice path_choose(struct block *steps[], struct block *head, const 
 		walk.instructions += block->instruction_count;
 		block = block_find(likely_successor(&walk, block));
 	} while (block && may_join(&walk, block));
-	if (block == head && !head->was_rewritten)
-		unroll(&walk);
-	return (struct path_choice){walk.count, block == head};
+	return (struct path_choice){walk.count, block == head && !head->was_rewritten};
 }

@@ -192,11 +192,13 @@ void sampler_tick(struct thread *thread, struct sample sample)
 		sampler_delete_timers(thread);
 		return;
 	}
+	bool has_drained = sampler->simulating_cycles;
 	address_buffer_finish(thread);
 	sampler->is_spinning = sample.is_spinning;
 	account(thread);
-	if (thread->version == VERSION_TRACED && sample.is_inserted)
-		window_add_cost(thread, sampler->unsampled_ns[VERSION_TRACED]);
+	// Code that records next to no addresses is slowed by tracing all the same.
+	if (thread->version == VERSION_TRACED && sample.is_inserted && !has_drained)
+		window_add_cost(thread, sampler->unsampled_ns[VERSION_TRACED] * 3 / 4);
 	const struct block_statistics *statistics = attribute(thread, thread->version, sample);
 	bool is_hot = statistics && sample.block && statistics->sampled_ns[VERSION_FAST] >= HOT_NS;
 	address_buffer_locate(thread);

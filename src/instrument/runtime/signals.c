@@ -9,9 +9,9 @@
 enum { KERNEL_SA_RESTORER = 0x04000000, KERNEL_MIN_STACK = 2048 };
 #define UNBLOCKABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
 
-// The runtime needs these even where the program has no handler: the first for sampling, the others for
-// bad pointers that the program passes to system calls.
-static const int always_handled[] = {TICK_SIGNAL, SIGSEGV, SIGBUS};
+// The runtime takes these even where the program has no handler: it needs the first for sampling, the next
+// two for bad pointers passed to system calls, and the faults to leave exact counts and a true core file.
+static const int always_handled[] = {TICK_SIGNAL, SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
 
 static long kernel_sigaction(int number, const struct kernel_action *action, struct kernel_action *old)
 {
@@ -25,8 +25,10 @@ static void change_mask(int how, uint64_t mask)
 
 static bool needs_runtime_handler(int number, const struct kernel_action *action)
 {
-	return action->handler > HANDLER_IGNORE || number == TICK_SIGNAL ||
-	       (action->handler == HANDLER_DEFAULT && (number == SIGSEGV || number == SIGBUS));
+	for (size_t i = 0; i < ARRAY_LENGTH(always_handled); i++)
+		if (number == always_handled[i] && action->handler == HANDLER_DEFAULT)
+			return true;
+	return action->handler > HANDLER_IGNORE || number == TICK_SIGNAL;
 }
 
 void signals_set_action(struct thread_group *group, int number, const struct kernel_action *action)

@@ -9,18 +9,19 @@
 // Tracing may add a share of the run's time: a larger one at first, so that short runs are covered too.
 #define STARTING_CREDIT (25 * MS)
 #define MAX_CREDIT (60 * MS)
-#define MAX_DEBT (30 * MS)
+#define MAX_DEBT (300 * MS) // for code that has never been traced
 #define EARLY_PERIOD (3000 * MS)
-enum { EARLY_PERCENT = 10, LATE_PERCENT = 3 };
+enum { EARLY_PERCENT = 14, LATE_PERCENT = 4 };
 
 // A window should replace the whole last cache and then see it work for a while. In percent of its lines:
-enum { WARM_PERCENT = 110, ENOUGH_PERCENT = 170 };
+enum { WARM_PERCENT = 110, USEFUL_PERCENT = 150, ENOUGH_PERCENT = 200 };
 // Where that would cost too much, many short windows say more than a few long ones.
-#define SHORT_COST (3 * MS)
-#define LONG_COST (45 * MS)
+#define FORECAST_COST (MS * 3 / 4)
+#define LONG_COST (200 * MS)
 #define MIN_DURATION (3 * MS)
-#define MAX_DURATION (120 * MS)
+#define MAX_DURATION (250 * MS)
 #define MIN_GAP (2 * MS)
+#define MAX_WEIGHT (WEIGHT_ONE * 4096ul)
 #define QUIET_REFILL_TIME (300 * MS)
 
 static uint64_t phase(void)
@@ -38,22 +39,44 @@ uint64_t window_number(void)
 	return phase() / 2;
 }
 
-static int64_t percent_touched(uint32_t last_cache)
+static int64_t allowance(int64_t now)
 {
-	const struct last_cache_state *state = &process.session->last_caches[last_cache];
-	return state->window == window_number()
-		       ? (int64_t)(100 * state->touched / last_cache_lines(process.session))
-		       : 0;
+	int64_t early = MIN(now, EARLY_PERIOD);
+	return STARTING_CREDIT + (early * EARLY_PERCENT + (now - early) * LATE_PERCENT) / 100;
 }
 
-bool window_is_warm(uint32_t last_cache)
+static int64_t credit_at(int64_t now)
 {
-	return percent_touched(last_cache) >= WARM_PERCENT;
+	return MIN(allowance(now) - (int64_t)process.session->window.total_cost, MAX_CREDIT);
+}
+
+// Longer runs can afford longer windows, which large caches need. One that opens in debt is kept short.
+static uint64_t affordable_cost(int64_t now)
+{
+	return MAX(MAX(LONG_COST, now / 25) + MIN(credit_at(now), 0), LONG_COST / 8);
+}
+
+static uint64_t lines_touched(uint32_t last_cache)
+{
+	const struct last_cache_state *state = &process.session->last_caches[last_cache];
+	return state->window == window_number() ? state->touched : 0;
+}
+
+static uint64_t percent_of_cache(int percent)
+{
+	return last_cache_lines(process.session) * percent / 100;
+}
+
+enum stage window_stage(uint32_t last_cache)
+{
+	bool is_settled = process.session->window.settled_phase == (phase() | 1) ||
+			  lines_touched(last_cache) >= percent_of_cache(WARM_PERCENT);
+	return is_settled ? STAGE_SETTLED : STAGE_EARLY;
 }
 
 void window_join(struct thread *thread)
 {
-	thread->window_share = (struct window_share){window_number(), session_now(), 0};
+	thread->window_share = (struct window_share){.window = window_number(), .joined = session_now()};
 	address_buffer_locate(thread);
 }
 
@@ -62,21 +85,53 @@ static int64_t window_cost(const struct thread *thread, int64_t now, int64_t dur
 {
 	const struct window_share *share = &thread->window_share;
 	int64_t own_time = MAX(now - (int64_t)share->joined, MS);
-	int64_t permille = MIN(1000 * (int64_t)share->cost / own_time, 900);
+	int64_t permille = MIN(1000 * (int64_t)(share->cost + share->near_cost) / own_time, 900);
 	return duration * permille / 1000;
 }
 
-static bool has_done_enough(int64_t now, int64_t duration, int64_t cost, int64_t percent)
+// At the recent rate of new lines, is there time to see enough? If not, the window settles now and runs on
+// for half as long again.
+static void forecast(struct window_share *share, uint64_t touched, int64_t now)
 {
-	// Longer runs can afford longer windows, which large caches need.
-	if (percent >= ENOUGH_PERCENT)
-		return duration >= MIN_DURATION;
-	if (cost >= SHORT_COST && cost * ENOUGH_PERCENT > MAX(LONG_COST, now / 25) * percent)
-		return true;
-	return duration >= MAX(MAX_DURATION, now / 10);
+	uint64_t recent_cost = share->cost - share->checked_cost,
+		 recent_lines = touched - MIN(touched, share->checked_lines);
+	if (share->closing_cost || recent_cost < MAX((uint64_t)FORECAST_COST, share->cost / 3))
+		return;
+	share->checked_cost = share->cost;
+	share->checked_lines = touched;
+	uint64_t goal = percent_of_cache(touched < percent_of_cache(USEFUL_PERCENT) ? USEFUL_PERCENT
+										    : ENOUGH_PERCENT);
+	uint64_t needed = (goal - touched) * recent_cost / (recent_lines + 1);
+	if (recent_lines && share->cost + needed <= affordable_cost(now))
+		return;
+	share->closing_cost = share->cost + (touched >= percent_of_cache(USEFUL_PERCENT)
+						     ? 0
+						     : MAX((uint64_t)FORECAST_COST, share->cost / 2));
+	process.session->window.settled_phase = phase() | 1;
 }
 
-static void consider_closing(const struct thread *thread)
+static bool has_done_enough(struct thread *thread, int64_t now, int64_t duration)
+{
+	struct window_share *share = &thread->window_share;
+	uint64_t touched = lines_touched(thread->buffer.last_cache);
+	if (touched >= percent_of_cache(ENOUGH_PERCENT))
+		return duration >= MIN_DURATION;
+	forecast(share, touched, now);
+	return (share->closing_cost && share->cost >= share->closing_cost) ||
+	       duration >= MAX(MAX_DURATION, now / 10);
+}
+
+// The latest window stands for itself and half of the gap on either side.
+static void weigh_window(uint64_t number, uint64_t gap_after)
+{
+	struct session *session = process.session;
+	const struct window_state *window = &session->window;
+	uint64_t weight = WEIGHT_ONE + WEIGHT_ONE / 2 * (window->gap_before + gap_after) /
+					       MAX(window->untraced_duration, 1u);
+	session->window_weights[number % WINDOW_WEIGHTS] = (uint32_t)MIN(weight, MAX_WEIGHT);
+}
+
+static void consider_closing(struct thread *thread)
 {
 	struct session *session = process.session;
 	struct window_state *window = &session->window;
@@ -84,20 +139,22 @@ static void consider_closing(const struct thread *thread)
 	if (session->trace_everything || phase() != open_phase)
 		return;
 	int64_t now = (int64_t)session_now(), duration = MAX(now - (int64_t)window->opened, 1);
-	int64_t cost = window_cost(thread, now, duration);
-	if (!has_done_enough(now, duration, cost, percent_touched(thread->buffer.last_cache)))
+	if (!has_done_enough(thread, now, duration))
 		return;
+	int64_t cost = window_cost(thread, now, duration);
 	window->closed = now;
 	if (!__sync_bool_compare_and_swap(&window->phase, open_phase, open_phase + 1))
 		return;
 	uint64_t missed = session->last_caches[thread->buffer.last_cache].missed;
-	window->refill_time = (duration - cost) * last_cache_lines(session) / (missed + 1);
+	window->untraced_duration = duration - cost;
+	weigh_window(open_phase / 2, window->gap_before);
+	window->refill_time = window->untraced_duration * last_cache_lines(session) / (missed + 1);
 	// Where hardly anything misses there is little to learn, so such windows are made to seem dear.
-	window->cost = window->refill_time > QUIET_REFILL_TIME ? 2 * cost : cost;
+	window->cost = window->refill_time > QUIET_REFILL_TIME ? 3 * cost : cost;
 	window->total_cost += window->cost;
 }
 
-void window_add_batch(struct thread *thread, uint64_t cycles)
+void window_add_batch(struct thread *thread, uint64_t last_cache_cycles, uint64_t near_cycles)
 {
 	const struct cache_model *model = &thread->buffer.model;
 	struct last_cache_state *state = &process.session->last_caches[thread->buffer.last_cache];
@@ -112,7 +169,9 @@ void window_add_batch(struct thread *thread, uint64_t cycles)
 	// A thread can sleep through the gap between two windows.
 	if (thread->window_share.window != model->window)
 		window_join(thread);
-	window_add_cost(thread, session_cycles_to_ns(process.session, cycles));
+	// Writing the addresses takes nearly as long as sifting them.
+	window_add_cost(thread, session_cycles_to_ns(process.session, last_cache_cycles * 7 / 4));
+	thread->window_share.near_cost += session_cycles_to_ns(process.session, near_cycles);
 	consider_closing(thread);
 }
 
@@ -127,12 +186,6 @@ void window_add_translation(struct thread *thread, uint64_t cycles)
 {
 	if (thread->window_share.window)
 		window_add_cost(thread, session_cycles_to_ns(process.session, cycles) / 2);
-}
-
-static int64_t allowance(int64_t now)
-{
-	int64_t early = MIN(now, EARLY_PERIOD);
-	return STARTING_CREDIT + (early * EARLY_PERCENT + (now - early) * LATE_PERCENT) / 100;
 }
 
 static bool is_time_to_open(const struct window_state *window, int64_t gap, int64_t credit, bool is_urgent)
@@ -152,15 +205,20 @@ static void consider_opening(bool is_urgent)
 	struct window_state *window = &process.session->window;
 	uint64_t closed_phase = phase();
 	int64_t now = (int64_t)session_now(), gap = now - (int64_t)window->closed;
-	int64_t credit = MIN(allowance(now) - (int64_t)window->total_cost, MAX_CREDIT);
+	int64_t credit = credit_at(now);
 	if (closed_phase % 2 == 0 || !is_time_to_open(window, gap, credit, is_urgent))
 		return;
 	window->opened = now;
 	if (!__sync_bool_compare_and_swap(&window->phase, closed_phase, closed_phase + 1))
 		return;
+	uint64_t number = closed_phase / 2;
+	weigh_window(number, gap);
+	uint32_t *weights = process.session->window_weights;
+	weights[(number + 1) % WINDOW_WEIGHTS] =
+		weights[number % WINDOW_WEIGHTS]; // in case the run ends first
+	window->gap_before = gap;
 	window->total_cost = allowance(now) - credit;
-	// A line that the very last window touched is in steady use, whatever the traffic.
-	window->trusted_age = MAX(window->refill_time / (uint64_t)MAX(gap, 1), 1u);
+	window->trusted_age = window->refill_time / (uint64_t)MAX(gap, 1);
 }
 
 void window_tick(struct thread *thread, bool is_urgent)

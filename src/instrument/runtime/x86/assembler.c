@@ -231,6 +231,17 @@ void asm_resolve(struct assembler *a, int displacement_offset, const uint8_t *ta
 		(int32_t)(target - (a->origin + displacement_offset + 4));
 }
 
+void asm_jump_back(struct assembler *a, int condition, const uint8_t *target)
+{
+	long distance = target - (asm_here(a) + 2);
+	if (distance < INT8_MIN) {
+		asm_resolve(a, asm_jump(a, condition), target);
+		return;
+	}
+	byte(a, condition == CONDITION_ALWAYS ? 0xeb : 0x70 + condition);
+	byte(a, (int)distance);
+}
+
 void asm_skip_if_rcx_zero(struct assembler *a, int distance)
 {
 	byte(a, 0xe3);

@@ -84,6 +84,8 @@ int asm_push_literal(struct assembler *a);
 int asm_jump_bytes(int condition);
 void asm_resolve(struct assembler *a, int displacement_offset, const uint8_t *target);
 
+// In its short form where that reaches.
+void asm_jump_back(struct assembler *a, int condition, const uint8_t *target);
 // jrcxz to `distance` bytes after its own end.
 void asm_skip_if_rcx_zero(struct assembler *a, int distance);
 

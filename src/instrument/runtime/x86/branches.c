@@ -2,25 +2,7 @@
 
 #include "instrument/runtime/x86/lookup.h"
 #include "instrument/runtime/x86/relocate.h"
-
-static struct mark after_taking(const struct draft *draft)
-{
-	struct mark state = draft->state;
-	state.flags |= MARK_AT_TARGET;
-	return state;
-}
-
-static struct mark after_passing(const struct draft *draft)
-{
-	struct mark state = draft->state;
-	state.pc_offset = draft_block(draft)->length;
-	return state;
-}
-
-static int branch_condition(const struct instruction *branch)
-{
-	return branch->bytes[branch->shape->immediate_offset - 1] & 0xf;
-}
+#include "instrument/runtime/x86/tight_loop.h"
 
 static void emit_load_target(struct draft *draft, const struct instruction *branch)
 {
@@ -98,6 +80,8 @@ void branch_emit_side_exit(struct draft *draft, struct side_exit *side)
 		lookup_emit_jump(draft);
 		return;
 	}
+	if (draft->count_register != NO_REGISTER)
+		tight_loop_emit_leave(draft);
 	struct block *target = block_find(side->pc);
 	side->assumed = target && !target->is_volatile && (target->dead_flags & FLAGS_OTHER) ? target : NULL;
 	draft_count(draft, side->assumed ? FLAGS_OTHER : 0);

@@ -22,3 +22,22 @@ bool branch_emit_within(struct draft *draft, const struct instruction *last, str
 void branch_emit_side_exit(struct draft *draft, struct side_exit *side);
 // Ends the fragment, and counts it if that has not been done.
 void branch_emit_final(struct draft *draft, const struct instruction *last);
+
+static inline struct mark after_taking(const struct draft *draft)
+{
+	struct mark state = draft->state;
+	state.flags |= MARK_AT_TARGET;
+	return state;
+}
+
+static inline struct mark after_passing(const struct draft *draft)
+{
+	struct mark state = draft->state;
+	state.pc_offset = draft_block(draft)->length;
+	return state;
+}
+
+static inline int branch_condition(const struct instruction *branch)
+{
+	return branch->bytes[branch->shape->immediate_offset - 1] & 0xf;
+}

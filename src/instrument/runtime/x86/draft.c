@@ -13,6 +13,7 @@ struct draft *draft_begin(enum fragment_kind kind, struct block *const steps[], 
 	draft.steps = steps;
 	draft.step_count = step_count;
 	draft.first_counter = 0;
+	draft.count_register = NO_REGISTER;
 	draft.state = (struct mark){0};
 	draft.entry_offset = draft.inserted_count = draft.mark_count = draft.exit_count =
 		draft.literal_count = 0;
@@ -176,7 +177,8 @@ struct fragment *draft_finish(struct draft *draft)
 				      .size = a->size,
 				      .mark_count = draft->mark_count,
 				      .step_count = draft->step_count,
-				      .kind = draft->kind};
+				      .kind = draft->kind,
+				      .count_register = draft->count_register};
 	memcpy(fragment->steps, draft->steps, step_bytes);
 	memcpy(fragment_marks(fragment), draft->marks, mark_bytes);
 	code_cache_add(fragment, draft->code);

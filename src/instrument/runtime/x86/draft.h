@@ -26,7 +26,8 @@ struct draft {
 	int step_count;
 	uint32_t first_counter;
 	int entry_offset;
-	int inserted_count; // of instructions, on the way from the entry to here
+	int count_register, loop_offset; // of a tight loop; otherwise NO_REGISTER
+	int inserted_count;              // of instructions, on the way from the entry to here
 
 	struct mark state;
 	struct mark marks[MAX_MARKS];

@@ -76,19 +76,10 @@ static void add_listing(struct guard *guard, const struct listing *listing)
 	guard->span_length += listing->length;
 }
 
-// An unrolled loop repeats its first steps.
-static int distinct_steps(const struct draft *draft)
-{
-	int count = 1;
-	while (count < draft->step_count && draft->steps[count] != draft->steps[0])
-		count++;
-	return count;
-}
-
-static void begin_chains(struct guard *guard, int step_count)
+static void begin_chains(struct guard *guard)
 {
 	int bytes = 0;
-	for (int step = 0; step < step_count; step++)
+	for (int step = 0; step < guard->draft->step_count; step++)
 		bytes += guard->draft->steps[step]->length;
 	guard->chain_count = MIN(MAX(bytes / BYTES_PER_CHAIN, 1), (int)ARRAY_LENGTH(chain_registers));
 	draft_spill(guard->draft, R11);
@@ -117,9 +108,8 @@ static void emit_verdict(struct guard *guard)
 bool guard_emit(struct draft *draft)
 {
 	struct guard guard = {.draft = draft};
-	int step_count = distinct_steps(draft);
-	begin_chains(&guard, step_count);
-	for (int step = 0; step < step_count; step++) {
+	begin_chains(&guard);
+	for (int step = 0; step < draft->step_count; step++) {
 		const struct listing *listing = block_listing(draft->steps[step]);
 		if (!listing)
 			return false;

@@ -6,7 +6,7 @@
 #include "instrument/runtime/x86/relocate.h"
 #include "instrument/runtime/x86/units.h"
 
-enum { TILE_ROWS = 16, TILE_ROW_BYTES = 64 };
+enum { TILE_ROWS = 16, TILE_ROW_BYTES = 64, MIN_PREFETCH_DISTANCE = 256 };
 
 // Stack frames and variables at fixed addresses are a third of all accesses, and stay in the first cache.
 static bool is_worth_tracing(const struct shape *shape, const struct access *access)
@@ -20,17 +20,39 @@ static unsigned address_registers(struct memory address)
 	return (REGISTER_BIT(address.base) | REGISTER_BIT(address.index)) & ~REGISTER_BIT(NO_REGISTER);
 }
 
-static bool try_to_merge(struct planned_entry *into, const struct planned_entry *entry)
+static bool use_same_registers(struct memory a, struct memory b)
 {
-	const struct memory *a = &into->address, *b = &entry->address;
-	if (a->base != b->base || a->index != b->index || a->scale != b->scale || a->segment != b->segment ||
-	    a->is_32_bit != b->is_32_bit ||
-	    entry_kind(into->access->kinds) != entry_kind(entry->access->kinds))
-		return false;
-	int64_t low = MIN(a->displacement, b->displacement);
-	int64_t high = MAX((int64_t)a->displacement + into->bytes, (int64_t)b->displacement + entry->bytes);
+	return a.base == b.base && a.index == b.index && a.scale == b.scale && a.segment == b.segment &&
+	       a.is_32_bit == b.is_32_bit;
+}
+
+// Where `later` starts, as a displacement from the registers as they were at `earlier`. Returns false if
+// they have changed by anything but constants.
+static bool displacement_at(const struct recorder *recorder, const struct planned_entry *earlier,
+			    const struct planned_entry *later, int64_t *displacement)
+{
+	*displacement = later->address.displacement;
+	for (int i = earlier->instruction; i < later->instruction; i++) {
+		const struct instruction *between = &recorder->listing->instructions[i];
+		const struct shape *shape = between->shape;
+		if (!(shape->registers_written & address_registers(later->address)))
+			continue;
+		if (!shape->step_sign)
+			return false;
+		int weight = (shape->register_operand == later->address.base) +
+			     (shape->register_operand == later->address.index) * later->address.scale;
+		*displacement += instruction_immediate(between) * shape->step_sign * weight;
+	}
+	return true;
+}
+
+static bool try_to_widen(struct planned_entry *into, int64_t start, int bytes)
+{
+	int64_t low = MIN(into->address.displacement, start),
+		high = MAX((int64_t)into->address.displacement + into->bytes, start + bytes);
 	// A gap of less than a line holds no line that neither touches.
-	if (high - low > MAX_ENTRY_BYTES || high - low - into->bytes - entry->bytes >= LINE_BYTES)
+	if (high - low > MAX_ENTRY_BYTES || high - low - into->bytes - bytes >= LINE_BYTES ||
+	    !fits_32_bits(low))
 		return false;
 	into->address.displacement = (int32_t)low;
 	into->bytes = (int)(high - low);
@@ -39,14 +61,32 @@ static bool try_to_merge(struct planned_entry *into, const struct planned_entry 
 
 static bool merge_with_earlier(struct recorder *recorder, const struct planned_entry *entry)
 {
-	const struct instruction *instructions = recorder->listing->instructions;
-	int unchanged_since = entry->instruction;
-	while (unchanged_since > 0 && !(instructions[unchanged_since - 1].shape->registers_written &
-					address_registers(entry->address)))
-		unchanged_since--;
-	for (int i = recorder->count - 1; i >= 0 && recorder->entries[i].instruction >= unchanged_since; i--)
-		if (try_to_merge(&recorder->entries[i], entry))
+	for (struct planned_entry *earlier = recorder->entries + recorder->count;
+	     earlier-- > recorder->entries;) {
+		int64_t start;
+		if (use_same_registers(earlier->address, entry->address) &&
+		    entry_kind(earlier->access->kinds) == entry_kind(entry->access->kinds) &&
+		    displacement_at(recorder, earlier, entry, &start) &&
+		    try_to_widen(earlier, start, entry->bytes))
 			return true;
+	}
+	return false;
+}
+
+// A prefetch just ahead of what the block loads or stores brings in lines that those will count.
+static bool only_runs_ahead(const struct listing *listing, const struct planned_entry *entry)
+{
+	for (int i = 0; entry->access->kinds == ACCESS_PREFETCH && i < listing->count; i++) {
+		const struct shape *shape = listing->instructions[i].shape;
+		if (!shape->access_count || shape->index_bytes ||
+		    (shape->accesses[0].kinds & (ACCESS_PREFETCH | ACCESS_NONTEMPORAL)))
+			continue;
+		struct memory other = access_memory(&listing->instructions[i], &shape->accesses[0]);
+		int64_t distance = (int64_t)entry->address.displacement - other.displacement;
+		if (use_same_registers(other, entry->address) && distance >= MIN_PREFETCH_DISTANCE &&
+		    distance <= PAGE_BYTES)
+			return true;
+	}
 	return false;
 }
 
@@ -71,7 +111,8 @@ void recorder_plan(struct recorder *recorder, const struct listing *listing)
 			struct planned_entry entry = {i, access,
 						      access_memory(&listing->instructions[i], access),
 						      entry_bytes(shape, access)};
-			if (shape->units || !merge_with_earlier(recorder, &entry))
+			if (shape->units ||
+			    !(only_runs_ahead(listing, &entry) || merge_with_earlier(recorder, &entry)))
 				recorder->entries[recorder->count++] = entry;
 		}
 	}

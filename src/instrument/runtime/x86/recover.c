@@ -52,6 +52,21 @@ static void correct_counts(struct thread *thread, const struct fragment *fragmen
 		counters[block_counter(remainder, version)]--;
 }
 
+void save_loop_count(struct thread *thread, const struct signal_context *context)
+{
+	const struct fragment *fragment = fragment_at(context_pc(context));
+	if (fragment_mark_at(fragment, context_pc(context))->flags & MARK_COUNT_IN_REGISTER)
+		thread_counters(thread)[fragment->first_counter + fragment->step_count - 1] =
+			(int64_t)context_register(context, fragment->count_register);
+}
+
+bool must_reenter(uintptr_t address)
+{
+	const struct fragment *fragment = fragment_at(address);
+	return fragment->count_register != NO_REGISTER &&
+	       (fragment->is_retired || fragment->steps[0]->is_volatile);
+}
+
 static void recover_from_fragment(struct thread *thread, uintptr_t address)
 {
 	struct cpu *cpu = &thread->cpu;
@@ -79,8 +94,10 @@ void recover_state(struct thread *thread, const struct signal_context *context, 
 	if (whereabouts == IN_RESUME)
 		return;
 	context_to_cpu(&thread->cpu, context);
-	if (whereabouts == IN_FRAGMENT)
+	if (whereabouts == IN_FRAGMENT) {
+		save_loop_count(thread, context);
 		recover_from_fragment(thread, context_pc(context));
+	}
 }
 
 // An interrupt is taken when an instruction retires, so the time belongs to the one before `address`. At a

@@ -25,4 +25,9 @@ static inline bool can_recover(enum whereabouts whereabouts)
 // Fills in thread->cpu, and corrects the counters for the part of the fragment that will not run.
 void recover_state(struct thread *thread, const struct signal_context *context, enum whereabouts whereabouts);
 
+// A tight loop keeps its count in a register, and does not look up to see whether its code has changed.
+// Each tick in a fragment makes up for both.
+void save_loop_count(struct thread *thread, const struct signal_context *context);
+bool must_reenter(uintptr_t address);
+
 struct sample sample_at(uintptr_t address);

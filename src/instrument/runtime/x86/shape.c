@@ -225,6 +225,11 @@ static void describe_operands(struct shape *shape, const struct decoded *decoded
 	bool starts_with_register =
 		decoded->instruction.operand_count && first->type == ZYDIS_OPERAND_TYPE_REGISTER;
 	shape->register_operand = starts_with_register ? general_register(first->reg.value) : NO_REGISTER;
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	if (starts_with_register && first->size == 64 && shape->immediate_bytes)
+		shape->step_sign = (int8_t)(mnemonic == ZYDIS_MNEMONIC_ADD   ? 1
+					    : mnemonic == ZYDIS_MNEMONIC_SUB ? -1
+									     : 0);
 }
 
 static void count_accesses_per_unit(struct shape *shape, enum units units, int bytes)

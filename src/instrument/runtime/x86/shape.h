@@ -67,6 +67,7 @@ struct shape {
 	uint8_t immediate_offset, immediate_bytes;
 	uint8_t flags_read, flags_overwritten;
 	uint8_t register_operand; // an indirect branch's target, or where a RIP-relative lea puts its result
+	int8_t step_sign;         // of an add or subtract of a constant to `register_operand`; otherwise 0
 	uint16_t registers_used, registers_written;
 
 	bool is_rip_relative, is_lea_64, extends_base, extends_index;

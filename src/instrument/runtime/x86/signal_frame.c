@@ -14,10 +14,15 @@ static const uint8_t slot_of[REGISTER_COUNT] = {REG_RAX, REG_RCX, REG_RDX, REG_R
 						REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
 						REG_R12, REG_R13, REG_R14, REG_R15};
 
+uint64_t context_register(const struct signal_context *context, int reg)
+{
+	return context->machine.gregs[slot_of[reg]];
+}
+
 void context_to_cpu(struct cpu *cpu, const struct signal_context *context)
 {
 	for (int reg = 0; reg < REGISTER_COUNT; reg++)
-		cpu->registers[reg] = context->machine.gregs[slot_of[reg]];
+		cpu->registers[reg] = context_register(context, reg);
 	cpu->flags = context->machine.gregs[REG_EFL];
 	cpu->pc = context_pc(context);
 }

@@ -30,6 +30,7 @@ static inline void context_set_pc(struct signal_context *context, const void *pc
 	context->machine.gregs[REG_RIP] = (greg_t)pc;
 }
 
+uint64_t context_register(const struct signal_context *context, int reg);
 void context_to_cpu(struct cpu *cpu, const struct signal_context *context);
 void context_from_cpu(struct signal_context *context, const struct cpu *cpu);
 // Makes a return to `context` enter the dispatcher, which goes on from struct cpu.

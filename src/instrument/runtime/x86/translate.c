@@ -6,6 +6,7 @@
 #include "instrument/runtime/x86/lookup.h"
 #include "instrument/runtime/x86/recorder.h"
 #include "instrument/runtime/x86/relocate.h"
+#include "instrument/runtime/x86/tight_loop.h"
 #include "instrument/runtime/x86/units.h"
 
 enum { PATH_ALIGNMENT = 64, HOT_COUNT = 0xff };
@@ -43,7 +44,7 @@ static void emit_entry_check(struct draft *draft, struct memory byte, uint8_t va
 
 static void emit_prologue(struct draft *draft)
 {
-	if (draft->kind == FRAGMENT_PATH) {
+	if (is_path(draft->kind)) {
 		lookup_emit_landing(draft);
 		draft->entry_offset = draft->assembler.size;
 	} else if (draft->kind == FRAGMENT_COLD) {
@@ -92,15 +93,20 @@ static bool emit_steps(struct draft *draft)
 		if (!listing)
 			return false;
 		if (step)
-			draft->state = (struct mark){.step = step};
+			draft->state = tight_loop_state(draft, step);
 		bool is_final = step == draft->step_count - 1;
+		if (is_final && draft->count_register != NO_REGISTER)
+			tight_loop_emit_count(draft);
 		emit_body(draft, listing, is_final);
-		if (is_final)
+		if (is_final && draft->count_register != NO_REGISTER)
+			tight_loop_emit_end(draft, listing_last(listing));
+		else if (is_final)
 			branch_emit_final(draft, listing_last(listing));
 		else if (branch_emit_within(draft, listing_last(listing), &side_exits[side_exit_count]))
 			side_exit_count++;
 	}
-	draft_record_inserted(draft);
+	if (draft->count_register == NO_REGISTER)
+		draft_record_inserted(draft);
 	for (int i = 0; i < side_exit_count; i++) {
 		branch_emit_side_exit(draft, &side_exits[i]);
 		draft_record_inserted(draft);
@@ -129,14 +135,21 @@ static bool emit_fragment(struct draft *draft)
 		recorder_plan(&recorder, listing);
 	}
 	emit_prologue(draft);
-	return (!draft->steps[0]->is_volatile || guard_emit(draft)) && emit_steps(draft);
+	if (draft->steps[0]->is_volatile && !guard_emit(draft))
+		return false;
+	if (draft->count_register != NO_REGISTER)
+		tight_loop_emit_start(draft);
+	return emit_steps(draft);
 }
 
 struct fragment *translate(enum fragment_kind kind, struct block *const steps[], int step_count)
 {
-	bool is_path = kind == FRAGMENT_PATH;
-	struct draft *draft = draft_begin(kind, steps, step_count, is_path ? PATH_ALIGNMENT : 1,
-					  is_path ? PATH_ALIGNMENT - LANDING_BYTES : 0);
+	int count_register = kind == FRAGMENT_LOOP ? tight_loop_register(steps, step_count) : NO_REGISTER;
+	int before_body = LANDING_BYTES + (count_register == NO_REGISTER ? 0 : TIGHT_LOOP_START_BYTES);
+	struct draft *draft = is_path(kind) ? draft_begin(kind, steps, step_count, PATH_ALIGNMENT,
+							  PATH_ALIGNMENT - before_body)
+					    : draft_begin(kind, steps, step_count, 1, 0);
+	draft->count_register = count_register;
 	enum version version = draft_version(draft);
 	draft->first_counter =
 		step_count > 1 ? blocks_path_counters(steps, step_count) : block_counter(steps[0], version);
@@ -146,7 +159,7 @@ struct fragment *translate(enum fragment_kind kind, struct block *const steps[],
 	}
 	struct fragment *fragment = draft_finish(draft);
 	fragment->spins = steps[0]->pauses;
-	if (is_path)
+	if (is_path(kind))
 		adopt_path(fragment);
 	if (steps[0]->fragments[version])
 		fragment_retire(steps[0]->fragments[version]);
