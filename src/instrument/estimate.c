@@ -8,18 +8,18 @@
 
 // What an inserted instruction costs, in cycles of the time-stamp counter; fitted to the benchmark's
 // workloads.
-#define INSERTED_CYCLES 0.25
+#define INSERTED_CYCLES 0.175
 // The time that one timer sample stands for, at most.
 #define SAMPLE_SECONDS 0.002
 
 // How wrong each correction to the time may be, as a share of the correction.
 #define TRANSLATING_DOUBT 0.15
 #define SIMULATING_DOUBT 0.1
-#define INSERTED_DOUBT_LOW 1.0
-#define INSERTED_DOUBT_HIGH 0.6
+#define INSERTED_DOUBT 0.8
+#define MAX_INSERTED_DOUBT 0.19 // of the whole
 #define TRACED_DOUBT 0.15
 // And the run as a whole: rlprof's presence moves code, data and the scheduler's decisions.
-#define TIME_DOUBT 0.04
+#define TIME_DOUBT 0.06
 
 #define BYTES_DOUBT 0.03
 #define STANDARD_ERRORS 2.0
@@ -86,11 +86,11 @@ static void estimate_total_time(struct counts *counts, const struct block_time *
 	double uncorrected = fast + traced + fmax(other, 0);
 	double seconds = fmax(uncorrected - TRANSLATING_AFTERMATH * translating, uncorrected / 3);
 
-	double doubt = TIME_DOUBT * (fast + traced) + TRACED_DOUBT * traced +
-		       TRANSLATING_DOUBT * translating + SIMULATING_DOUBT * wall[ACTIVITY_SIMULATING];
-	counts->seconds =
-		(struct estimate){seconds, fmax(seconds - doubt - INSERTED_DOUBT_LOW * inserted, seconds / 5),
-				  seconds + doubt + INSERTED_DOUBT_HIGH * inserted};
+	double busy_doubt = hypot(hypot(TIME_DOUBT * (fast + traced), TRACED_DOUBT * traced),
+				  fmin(INSERTED_DOUBT * inserted, MAX_INSERTED_DOUBT * fast));
+	double doubt =
+		busy_doubt + TRANSLATING_DOUBT * translating + SIMULATING_DOUBT * wall[ACTIVITY_SIMULATING];
+	counts->seconds = (struct estimate){seconds, fmax(seconds - doubt, seconds / 5), seconds + doubt};
 	facts->working_factor = ratio(seconds, uncorrected);
 	facts->wall_factor = ratio(fast + traced, native[VERSION_FAST] + native[VERSION_TRACED]);
 	facts->relative_doubt = ratio(counts->seconds.high - counts->seconds.low, 2 * seconds);

@@ -46,7 +46,6 @@ void tight_loop_emit_start(struct draft *draft)
 	asm_load(inserted(draft), draft->count_register, loop_counter(draft));
 	draft->state = tight_loop_state(draft, 0);
 	draft->loop_offset = draft->assembler.size;
-	draft->inserted_count = 0;
 }
 
 void tight_loop_emit_count(struct draft *draft)
@@ -69,7 +68,6 @@ void tight_loop_emit_end(struct draft *draft, const struct instruction *last)
 	int condition = last->shape->flow == FLOW_BRANCH ? branch_condition(last) ^ !repeats_if_taken
 							 : CONDITION_ALWAYS;
 	asm_jump_back(programs(draft), condition, a->origin + draft->loop_offset);
-	draft_record_inserted(draft);
 	if (condition == CONDITION_ALWAYS)
 		return;
 	draft->state = repeats_if_taken ? after_passing(draft) : after_taking(draft);
