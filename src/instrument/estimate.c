@@ -21,7 +21,7 @@
 // And the run as a whole: rlprof's presence moves code, data and the scheduler's decisions.
 #define TIME_DOUBT 0.06
 
-#define BYTES_DOUBT 0.03
+#define BYTES_DOUBT 0.015
 #define STANDARD_ERRORS 2.0
 
 static void estimate_flops(struct counts *counts, const struct work *work)

@@ -13,6 +13,7 @@ struct instrument_options {
 	const int *last_cache_of_cpu;
 	int cpu_count;
 	const char *isa;       // from instrument_find_isa(), or NULL to show the real CPU
+	bool careful_bytes;    // trace for about half of the wall time, whatever that costs
 	bool trace_everything; // no time sampling: bytes are at their best, and the time estimate is poor
 };
 

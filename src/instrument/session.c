@@ -124,6 +124,7 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 	}
 	file->session = mapped;
 	file->session->window_weights[0] = WEIGHT_ONE;
+	file->session->careful_bytes = options->careful_bytes;
 	file->session->trace_everything = options->trace_everything;
 	describe_host(file->session, file->fd);
 	describe_caches(file->session, options);

@@ -149,7 +149,7 @@ struct session {
 	uint32_t last_cache_count;
 	struct cache_geometry l1, l2, last;
 	struct cpuid_rules cpuid;
-	bool trace_everything;
+	bool careful_bytes, trace_everything;
 	bool host_gone;
 
 	_Alignas(LINE_BYTES) struct window_state window;

@@ -47,6 +47,8 @@ static int64_t allowance(int64_t now)
 
 static int64_t credit_at(int64_t now)
 {
+	if (process.session->careful_bytes)
+		return MAX_CREDIT;
 	return MIN(allowance(now) - (int64_t)process.session->window.total_cost, MAX_CREDIT);
 }
 
