@@ -29,6 +29,18 @@ static double parse_size(const char **text)
 	return size;
 }
 
+static bool are_in_range(const double sizes[3])
+{
+	double last = sizes[2] == 0 ? sizes[1] : sizes[2];
+	return sizes[0] >= smallest_cache && sizes[1] >= sizes[0] && last >= sizes[1] &&
+	       last <= largest_cache;
+}
+
+bool cache_sizes_valid(struct cache_sizes caches)
+{
+	return are_in_range((double[]){(double)caches.l1, (double)caches.l2, (double)caches.l3});
+}
+
 int parse_cache_sizes(const char *text, struct cache_sizes *caches)
 {
 	double sizes[3];
@@ -41,8 +53,7 @@ int parse_cache_sizes(const char *text, struct cache_sizes *caches)
 			return -1;
 		}
 	}
-	double last = sizes[2] == 0 ? sizes[1] : sizes[2];
-	if (sizes[0] < smallest_cache || sizes[1] < sizes[0] || last < sizes[1] || last > largest_cache) {
+	if (!are_in_range(sizes)) {
 		print_error(
 			"--cache '%s' is out of range; give sizes that rise from at least 4K to at most 4G, "
 			"with 0 for no L3",

@@ -20,3 +20,5 @@ int command_report(int argc, char **argv);
 int command_machine(int argc, char **argv);
 int command_model(int argc, char **argv);
 int command_doctor(int argc, char **argv);
+int command_check(int argc, char **argv);
+int command_diff(int argc, char **argv);

@@ -12,6 +12,8 @@ static const struct command {
 	{"machine", command_machine, "[--force] [--sweep]", "measure or show this machine's roofs"},
 	{"model", command_model, "--ghz GHZ --cores N ...", "the roofline of a machine on paper"},
 	{"report", command_report, "FILE...", "show saved results or machines"},
+	{"diff", command_diff, "OLD NEW", "show what changed between two results"},
+	{"check", command_check, "FILE", "apply gates to a saved result"},
 	{"doctor", command_doctor, "", "what can be counted here, and the fix"},
 };
 

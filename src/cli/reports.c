@@ -63,6 +63,11 @@ int reports_spare(const struct reports *reports, const char *input)
 	return 0;
 }
 
+FILE *reports_stream(struct reports *reports, enum report_format format)
+{
+	return reports->outputs[format] ? output_stream(reports->outputs[format]) : NULL;
+}
+
 FILE *reports_text_stream(struct reports *reports)
 {
 	if (!reports->outputs[REPORT_TEXT])

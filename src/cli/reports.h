@@ -10,6 +10,8 @@
 enum report_format {
 	REPORT_TEXT,
 	REPORT_JSON,
+	REPORT_CSV,
+	REPORT_MARKDOWN,
 	// gating.h has the options for these, and fills them in.
 	REPORT_JUNIT,
 	REPORT_BENCHMARK,
@@ -52,8 +54,9 @@ int reports_spare(const struct reports *reports, const char *input);
 void reports_add_result(struct reports *reports, const struct result *result);
 void reports_add_machine(struct reports *reports, const struct roofs *roofs);
 
-// For a command that shows more than those. The stream is NULL if no text is wanted; the reference to `json`
+// For a command that shows more than those. The stream is NULL if it is not wanted; the reference to `json`
 // is taken over.
+FILE *reports_stream(struct reports *reports, enum report_format format);
 FILE *reports_text_stream(struct reports *reports);
 void reports_add_json(struct reports *reports, json_t *json);
 

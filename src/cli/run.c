@@ -4,11 +4,13 @@
 #include <time.h>
 
 #include "cli/commands.h"
+#include "cli/pinning.h"
 #include "cli/rank.h"
 #include "cli/saved.h"
 #include "cli/series.h"
 #include "machine/host.h"
 #include "machine/machine.h"
+#include "report/text.h"
 #include "util/identity.h"
 #include "util/util.h"
 
@@ -33,11 +35,13 @@ static int check(struct profile *profile)
 	struct run_options *options = &profile->options;
 	struct reports *reports = &options->reports;
 	const char *program_path = strchr(options->command[0], '/') ? options->command[0] : NULL;
-	if (rank_prepare(options) < 0 || reports_open(reports, false) < 0 ||
+	if (gating_load(&options->gating, reports) < 0 || rank_prepare(options) < 0 ||
+	    reports_open(reports, false) < 0 || gating_spare(&options->gating, reports) < 0 ||
 	    reports_spare(reports, options->machine_path) < 0 || reports_spare(reports, program_path) < 0)
 		return EXIT_RLPROF_ERROR;
 	if (options->machine_path && saved_load(options->machine_path, &profile->saved) < 0)
 		return EXIT_RLPROF_ERROR;
+	pin_options(options);
 	int status = launch_check(options->command);
 	if (status == 0 && backend_choose(&profile->backend, options) < 0)
 		return EXIT_RLPROF_ERROR;
@@ -59,8 +63,6 @@ static int learn_machine(struct profile *profile)
 		instrument->last_cache_of_cpu =
 			machine_last_cache_of_cpu(profile->machine, &instrument->cpu_count);
 	}
-	profile->roofs =
-		needs_roofs ? machine_roofs(profile->machine, rank_first_threads()) : &profile->saved.machine;
 	return 0;
 }
 
@@ -83,8 +85,40 @@ static int count_last_caches(const struct backend *backend)
 	return count;
 }
 
+// What is known of a result before the program starts.
+static void describe_setting(const struct backend *backend, struct result *result)
+{
+	result->host = xstrdup(host_name());
+	result->cpu = host_cpu_name("");
+	result->cpus = allowed_cpu_list();
+	result->last_caches = count_last_caches(backend);
+	result->isa = backend->instrument.isa ? xstrdup(backend->instrument.isa) : NULL;
+	rank_describe(result);
+}
+
+static int check_against_baseline(const struct profile *profile)
+{
+	if (!profile->options.gating.has_baseline)
+		return 0;
+	const struct backend *backend = &profile->backend;
+	struct measurement nothing;
+	measurement_init(&nothing);
+	struct result planned;
+	result_init(&planned, profile->options.command, &nothing);
+	describe_setting(backend, &planned);
+	planned.flop_source = backend->pmu ? FLOPS_FROM_PMU : FLOPS_FROM_INSTRUMENT;
+	planned.dram_source = backend->pmu ? -1 : DRAM_FROM_SIMULATION;
+	planned.simulated_caches = backend->instrument.caches;
+	int status = pin_check(&profile->options.gating, &planned);
+	result_release(&planned);
+	return status < 0 ? EXIT_RLPROF_ERROR : 0;
+}
+
 static int measure(struct profile *profile)
 {
+	profile->roofs = profile->options.machine_path
+				 ? &profile->saved.machine
+				 : machine_roofs(profile->machine, rank_first_threads());
 	time_t started = time(NULL);
 	struct result *result = &profile->result;
 	int status = series_measure(&profile->backend, &profile->options, result, &profile->outcome);
@@ -93,12 +127,8 @@ static int measure(struct profile *profile)
 	int wait_status = profile->outcome.wait_status;
 	result->exit_status = launch_shell_status(wait_status);
 	result->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
-	result->host = xstrdup(host_name());
-	rank_describe(result);
-	result->cpu = host_cpu_name("");
-	result->last_caches = count_last_caches(&profile->backend);
-	result->isa = profile->backend.instrument.isa ? xstrdup(profile->backend.instrument.isa) : NULL;
-	result->cpus = allowed_cpu_list();
+	result->interrupted = profile->outcome.interrupted;
+	describe_setting(&profile->backend, result);
 	result->started = utc_text(started);
 	return 0;
 }
@@ -124,6 +154,7 @@ static void place(struct profile *profile)
 		result_place(result, profile->roofs);
 }
 
+// Returns 0 where rlprof is to end as the program did.
 static int publish(struct profile *profile)
 {
 	struct reports *reports = &profile->options.reports;
@@ -132,8 +163,15 @@ static int publish(struct profile *profile)
 		fputc('\n', stderr);
 	rank_print_line(&profile->options, &profile->result);
 	reports_add_result(reports, &profile->result);
-	bool failed = reports_commit(reports) < 0;
-	return failed && profile->outcome.wait_status == 0 ? EXIT_RLPROF_ERROR : 0;
+	gating_judge(&profile->options.gating, &profile->result, "this run", reports);
+	bool written = reports_commit(reports) == 0;
+	// The run may have taken hours, and with --quiet nothing else would be left of it.
+	if (!written && !reports->outputs[REPORT_TEXT])
+		report_text(stderr, &profile->result);
+	if (profile->outcome.wait_status != 0)
+		return 0;
+	int status = gating_conclude(&profile->options.gating, reports);
+	return written ? status : EXIT_RLPROF_ERROR;
 }
 
 static int run_profile(struct profile *profile)
@@ -141,6 +179,8 @@ static int run_profile(struct profile *profile)
 	int status = check(profile);
 	if (status == 0)
 		status = learn_machine(profile);
+	if (status == 0)
+		status = check_against_baseline(profile);
 	if (status == 0)
 		status = measure(profile);
 	if (status != 0)
@@ -153,8 +193,10 @@ int command_run(int argc, char **argv)
 {
 	struct profile profile = {0};
 	int status = run_options_parse(argc, argv, &profile.options);
-	if (!profile.options.command)
+	if (!profile.options.command) {
+		gating_release(&profile.options.gating);
 		return status;
+	}
 	// The kernel puts the environment after the arguments. Libraries may have changed `environ` by now.
 	launch_init(argv + argc + 1);
 	status = run_profile(&profile);
@@ -163,6 +205,7 @@ int command_run(int argc, char **argv)
 	result_release(&profile.saved);
 	backend_release(&profile.backend);
 	reports_release(&profile.options.reports);
+	gating_release(&profile.options.gating);
 	if (profile.machine)
 		machine_close(profile.machine);
 	if (status == 0)

@@ -23,6 +23,7 @@ enum { MOST_REPEATS = 10000 };
 
 static const struct option long_options[] = {
 	REPORT_OPTIONS,
+	GATING_OPTIONS,
 	{"backend", required_argument, NULL, OPTION_BACKEND},
 	{"cache", required_argument, NULL, OPTION_CACHE},
 	{"isa", required_argument, NULL, OPTION_ISA},
@@ -36,19 +37,20 @@ static const struct option long_options[] = {
 	{0},
 };
 
-static const char usage[] = "Usage: rlprof [OPTIONS] [--] PROGRAM [ARGS...]\n"
-			    "Runs PROGRAM once, and tells on stderr whether memory or arithmetic limits "
-			    "it.\n\n" REPORT_OPTIONS_HELP
-			    "  --repeat N        run it N times, and report the median and its range\n"
-			    "  --exact           run it five times, for untouched time and unsampled counts\n"
-			    "  --backend NAME    count with auto (the default), pmu or instrument\n"
-			    "  --cache L1,L2,L3  simulate these caches, such as 32K,1M,32M, not the host's\n"
-			    "  --isa LEVEL       show it a fixed CPU: x86-64-v2, x86-64-v3 or x86-64-v4\n"
-			    "  --machine FILE    use the roofs saved in FILE\n"
-			    "  --events DIR      read more event tables (*.json) from DIR\n"
-			    "  --split-precision count fp64 and fp32 apart, where counters are few\n"
-			    "  --help, --version\n\n"
-			    "Other commands, each with its own --help:\n";
+static const char usage[] =
+	"Usage: rlprof [OPTIONS] [--] PROGRAM [ARGS...]\n"
+	"Runs PROGRAM once, and tells on stderr whether memory or arithmetic limits "
+	"it.\n\n" REPORT_OPTIONS_HELP
+	"  --repeat N        run it N times, and report the median and its range\n"
+	"  --exact           run it five times, for untouched time and unsampled counts\n"
+	"  --backend NAME    count with auto (the default), pmu or instrument\n"
+	"  --cache L1,L2,L3  simulate these caches, such as 32K,1M,32M, not the host's\n"
+	"  --isa LEVEL       show it a fixed CPU: x86-64-v2, x86-64-v3 or x86-64-v4\n"
+	"  --machine FILE    use the roofs saved in FILE\n"
+	"  --events DIR      read more event tables (*.json) from DIR\n"
+	"  --split-precision count fp64 and fp32 apart, where counters are few\n" GATING_OPTIONS_HELP
+	"  --help, --version\n\n"
+	"Other commands, each with its own --help:\n";
 
 static int parse_backend(const char *text, enum backend_choice *backend)
 {
@@ -101,6 +103,8 @@ static int take_option(struct run_options *options, int option, const char *valu
 		options->machine_path = value;
 		return 0;
 	default:
+		if (gating_has_option(option))
+			return gating_take_option(&options->gating, option, value);
 		return reports_take_option(&options->reports, option, value) ? 0 : -1;
 	}
 }

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 
+#include "cli/gating.h"
 #include "cli/reports.h"
 #include "model/counts.h"
 
@@ -11,6 +12,7 @@ enum backend_choice { BACKEND_AUTO, BACKEND_PMU, BACKEND_INSTRUMENT };
 struct run_options {
 	char **command;
 	struct reports reports;
+	struct gating gating;
 	enum backend_choice backend;
 	struct cache_sizes caches; // all 0 for the host's
 	const char *machine_path, *events_directory;

@@ -14,8 +14,9 @@
 // Unknown is NULL, -1 or NAN. The result owns all that it points to; lists end with NULL.
 struct result {
 	char **command;
-	int exit_status; // as a shell reports it
-	int signal;      // the one that ended the program
+	int exit_status;  // as a shell reports it
+	int signal;       // the one that ended the program
+	bool interrupted; // rlprof was asked to stop, so the program may have ended early
 	char *host;
 	char *cpu; // the one that ran the program; `machine` may be from a file
 	int rank;

@@ -45,6 +45,7 @@ static void run_fields(struct fields fields, struct result *result)
 	field_texts(fields, "command", &result->command);
 	field_integer(fields, "exit_status", &result->exit_status);
 	field_integer(fields, "signal", &result->signal);
+	field_flag(fields, "interrupted", &result->interrupted);
 	field_text(fields, "host", &result->host);
 	field_text(fields, "cpu", &result->cpu);
 	field_integer(fields, "rank", &result->rank);

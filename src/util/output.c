@@ -26,7 +26,7 @@ struct output {
 	size_t size;
 };
 
-static char *expand(const char *pattern)
+char *output_expand(const char *pattern)
 {
 	char *path;
 	size_t size;
@@ -156,7 +156,7 @@ static struct output *output_new(char *name)
 struct output *output_open(const char *pattern)
 {
 	bool is_stdout = strcmp(pattern, "-") == 0;
-	char *path = expand(pattern);
+	char *path = output_expand(pattern);
 	struct output *output = output_new(is_stdout ? xstrdup("standard output") : xasprintf("'%s'", path));
 	if ((is_stdout ? share_descriptor(output, STDOUT_FILENO) : choose_destination(output, path)) < 0) {
 		explain_failure(output);

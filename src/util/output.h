@@ -11,6 +11,9 @@ struct output;
 struct output *output_open(const char *pattern);
 struct output *output_open_stderr(void);
 
+// The path that a pattern stands for. The caller frees it.
+char *output_expand(const char *pattern);
+
 // Where to write the contents. They stay in memory until the commit, so writes need no checks.
 FILE *output_stream(struct output *output);
 

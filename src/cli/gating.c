@@ -1,0 +1,220 @@
+#include "cli/gating.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/saved.h"
+#include "gate/benchmark.h"
+#include "gate/changes_report.h"
+#include "gate/likeness.h"
+#include "gate/verdict_report.h"
+#include "report/rows.h"
+#include "util/jsonio.h"
+#include "util/util.h"
+
+// Takes over `problem`, which may be NULL.
+static int complain(char *problem)
+{
+	if (!problem)
+		return 0;
+	print_error("%s", problem);
+	free(problem);
+	return -1;
+}
+
+bool gating_has_option(int option)
+{
+	return option >= OPTION_GATE && option <= OPTION_UPDATE_BASELINE;
+}
+
+int gating_take_option(struct gating *gating, int option, const char *value)
+{
+	switch (option) {
+	case OPTION_GATE:
+		return complain(gates_add(&gating->gates, value));
+	case OPTION_GATES:
+		gating->gate_files =
+			xreallocarray(gating->gate_files, gating->gate_file_count + 1, sizeof(char *));
+		gating->gate_files[gating->gate_file_count++] = value;
+		return 0;
+	case OPTION_BASELINE:
+		if (gating->baseline_pattern)
+			return complain(xstrdup("--baseline is given twice; name one"));
+		gating->baseline_pattern = value;
+		return 0;
+	default:
+		gating->update = true;
+		return 0;
+	}
+}
+
+static int load_gates(struct gates *gates, const char *path)
+{
+	FILE *file = fopen(path, "re");
+	if (!file)
+		return complain(
+			xasprintf("cannot read '%s': %s; name a file of gates", path, strerror(errno)));
+	char *problem = gates_read(gates, file, path);
+	fclose(file);
+	return complain(problem);
+}
+
+static bool holds_nothing(const char *path)
+{
+	struct stat file;
+	return strcmp(path, "-") == 0 || stat(path, &file) < 0 || !S_ISREG(file.st_mode) || file.st_size == 0;
+}
+
+// An update reads the old baseline too: it keeps its settings, and never replaces a file of another kind.
+static int load_baseline(struct gating *gating)
+{
+	const char *path = gating->baseline_path = output_expand(gating->baseline_pattern);
+	if (gating->update && holds_nothing(path))
+		return 0;
+	const char *next_step = gating->update ? "delete it to record a new baseline, or name another file"
+					       : "record a baseline with --update-baseline";
+	if (saved_load_baseline(path, &gating->baseline, next_step) < 0)
+		return -1;
+	gating->has_baseline = true;
+	const char *flaw = gating->update ? NULL : run_flaw(&gating->baseline.result);
+	return flaw ? complain(xasprintf("'%s' cannot be a baseline, since %s; %s", path, flaw, next_step))
+		    : 0;
+}
+
+static int check_options(const struct gating *gating, const struct reports *reports)
+{
+	if (gating->baseline_pattern)
+		return 0;
+	if (gating->update)
+		return complain(xstrdup("--update-baseline has no file to write; add --baseline FILE"));
+	if (reports->patterns[REPORT_JUNIT] && gating->gates.count == 0)
+		return complain(xstrdup("--junit has no gate to report; add --gate, --gates or --baseline"));
+	for (size_t i = 0; i < gating->gates.count; i++)
+		if (gating->gates.items[i].uses_baseline)
+			return complain(xasprintf("gate '%s' has no baseline; add --baseline FILE",
+						  gating->gates.items[i].text));
+	return 0;
+}
+
+int gating_load(struct gating *gating, struct reports *reports)
+{
+	for (size_t i = 0; i < gating->gate_file_count; i++)
+		if (load_gates(&gating->gates, gating->gate_files[i]) < 0)
+			return -1;
+	if (check_options(gating, reports) < 0 || (gating->baseline_pattern && load_baseline(gating) < 0))
+		return -1;
+	if (gating->update)
+		reports->patterns[REPORT_BASELINE] = gating->baseline_pattern;
+	else if (gating->has_baseline && gating->gates.count == 0)
+		gates_add_defaults(&gating->gates, &gating->baseline.result.total);
+	return 0;
+}
+
+int gating_spare(const struct gating *gating, const struct reports *reports)
+{
+	for (size_t i = 0; i < gating->gate_file_count; i++)
+		if (reports_spare(reports, gating->gate_files[i]) < 0)
+			return -1;
+	return gating->update ? 0 : reports_spare(reports, gating->baseline_path);
+}
+
+static void update_baseline(struct gating *gating, const struct result *result, struct reports *reports)
+{
+	struct output **output = &reports->outputs[REPORT_BASELINE];
+	if (run_flaw(result)) {
+		print_error("'%s' is left as it was, since %s; see the report", gating->baseline_path,
+			    run_flaw(result));
+		gating->update_failed = true;
+		output_free(*output);
+		*output = NULL;
+		return;
+	}
+	baseline_write(output_stream(*output), result, &gating->gates);
+	bool is_portable = result->isa && (result->last_caches == 1 || !run_is_threaded(result));
+	FILE *text = reports_text_stream(reports);
+	if (text)
+		print_row(text, "Baseline", "This run goes to %s.%s", gating->baseline_path,
+			  is_portable
+				  ? ""
+				  : " It holds for this CPU model alone. For use on others, record it with "
+				    "options such as --isa x86-64-v3 --cache 32K,1M,32M.");
+}
+
+// Between the sections of an output.
+static FILE *markdown_stream(struct reports *reports)
+{
+	FILE *stream = reports_stream(reports, REPORT_MARKDOWN);
+	if (stream && ftell(stream) > 0)
+		fputc('\n', stream);
+	return stream;
+}
+
+static void add_changes(const struct gating *gating, const struct result *result, const char *name,
+			struct reports *reports)
+{
+	struct changes changes = changes_find(&gating->baseline.result, result);
+	FILE *text = reports_text_stream(reports), *markdown = markdown_stream(reports);
+	if (text)
+		changes_text(text, &changes, gating->baseline_path, name);
+	if (markdown)
+		changes_markdown(markdown, &changes, gating->baseline_path, name);
+	changes_release(&changes);
+}
+
+static void add_verdicts(const struct verdicts *verdicts, struct reports *reports)
+{
+	FILE *text = reports_text_stream(reports), *markdown = markdown_stream(reports);
+	if (text)
+		verdicts_text(text, verdicts);
+	if (markdown)
+		verdicts_markdown(markdown, verdicts);
+}
+
+static void add_files_for_ci(const struct verdicts *verdicts, const struct result *result,
+			     struct reports *reports)
+{
+	FILE *junit = reports_stream(reports, REPORT_JUNIT),
+	     *benchmark = reports_stream(reports, REPORT_BENCHMARK);
+	if (junit)
+		verdicts_junit(junit, verdicts, result);
+	if (benchmark) {
+		// The counts of a run that was cut short would go down in history as a gain.
+		json_t *json = run_flaw(result) ? json_array() : benchmark_json(result);
+		jsonio_write(json, benchmark);
+		json_decref(json);
+	}
+}
+
+void gating_judge(struct gating *gating, const struct result *result, const char *name,
+		  struct reports *reports)
+{
+	gating->verdicts = verdicts_reach(&gating->gates, result, gating->update ? NULL : &gating->baseline);
+	if (gating->has_baseline && result->exit_status <= 0)
+		add_changes(gating, result, name, reports);
+	if (gating->verdicts.count > 0)
+		add_verdicts(&gating->verdicts, reports);
+	add_files_for_ci(&gating->verdicts, result, reports);
+	if (gating->update)
+		update_baseline(gating, result, reports);
+}
+
+int gating_conclude(const struct gating *gating, const struct reports *reports)
+{
+	static const int statuses[OUTCOME_COUNT] = {[OUTCOME_UNCLEAR] = EXIT_GATE_UNCLEAR,
+						    [OUTCOME_FAIL] = EXIT_GATE_FAILED,
+						    [OUTCOME_ERROR] = EXIT_RLPROF_ERROR};
+	if (reports->quiet || reports->patterns[REPORT_TEXT] || gating->verdicts.worst == OUTCOME_ERROR)
+		verdicts_complain(&gating->verdicts);
+	return gating->update_failed ? EXIT_RLPROF_ERROR : statuses[gating->verdicts.worst];
+}
+
+void gating_release(struct gating *gating)
+{
+	verdicts_release(&gating->verdicts);
+	baseline_release(&gating->baseline);
+	gates_release(&gating->gates);
+	free(gating->baseline_path);
+	free(gating->gate_files);
+}

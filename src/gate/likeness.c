@@ -1,0 +1,113 @@
+#include "gate/likeness.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "gate/metric.h"
+#include "util/util.h"
+
+static const double several_threads = 1.5;
+
+static bool texts_differ(const char *old, const char *new)
+{
+	return old && new &&strcasecmp(old, new) != 0;
+}
+
+static bool numbers_differ(long old, long new)
+{
+	return old >= 0 && new >= 0 && old != new;
+}
+
+bool run_is_threaded(const struct result *result)
+{
+	return result->total.threads > several_threads;
+}
+
+static bool either_is_threaded(const struct result *old, const struct result *new)
+{
+	return run_is_threaded(old) || run_is_threaded(new);
+}
+
+static bool is_part_of_other(const struct result *rank, const struct result *job)
+{
+	return rank->rank >= 0 && rank->job.size > 1 && job->rank < 0 && job->job.size > 1;
+}
+
+static char *code_unlike(const struct result *old, const struct result *new)
+{
+	static const char *const sources[] = {
+		[FLOPS_FROM_PMU] = "hardware counters", [FLOPS_FROM_INSTRUMENT] = "instrumentation"};
+	if (numbers_differ(old->flop_source, new->flop_source))
+		return xasprintf("the sources of counts differ (%s, then %s)", sources[old->flop_source],
+				 sources[new->flop_source]);
+	const char *old_isa = old->isa ? old->isa : "no --isa", *new_isa = new->isa ? new->isa : "no --isa";
+	if (texts_differ(old_isa, new_isa))
+		return xasprintf("the instruction sets differ (%s, then %s)", old_isa, new_isa);
+	if (!old->isa && texts_differ(old->cpu, new->cpu))
+		return xasprintf("the CPUs differ (%s, then %s), and without --isa libraries choose their "
+				 "code by the CPU",
+				 old->cpu, new->cpu);
+	return NULL;
+}
+
+static char *cache_sizes_text(struct cache_sizes caches)
+{
+	return xasprintf("%s,%s,%s", figure_cache_size((double)caches.l1).text,
+			 figure_cache_size((double)caches.l2).text,
+			 figure_cache_size((double)caches.l3).text);
+}
+
+static char *caches_unlike(const struct result *old, const struct result *new)
+{
+	if (numbers_differ(old->dram_source, new->dram_source))
+		return xstrdup("the sources of DRAM traffic differ");
+	if (memcmp(&old->simulated_caches, &new->simulated_caches, sizeof(struct cache_sizes)) != 0) {
+		char *old_sizes = cache_sizes_text(old->simulated_caches);
+		char *new_sizes = cache_sizes_text(new->simulated_caches);
+		char *difference =
+			xasprintf("the simulated caches differ (%s, then %s)", old_sizes, new_sizes);
+		free(old_sizes);
+		free(new_sizes);
+		return difference;
+	}
+	if (numbers_differ(old->last_caches, new->last_caches) && either_is_threaded(old, new))
+		return xasprintf("the threads had different numbers of last caches (%d, then %d)",
+				 old->last_caches, new->last_caches);
+	return NULL;
+}
+
+// The size of a set such as "0-3,8", or -1.
+static long count_cpus(const char *list)
+{
+	long count = list ? 0 : -1;
+	for (char *end; list; list = *end == ',' ? end + 1 : NULL) {
+		unsigned first = strtoul(list, &end, 10);
+		unsigned last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
+		count += last - first + 1;
+	}
+	return count;
+}
+
+static char *machines_unlike(const struct result *old, const struct result *new)
+{
+	if (texts_differ(old->cpu, new->cpu))
+		return xasprintf("the CPUs differ (%s, then %s)", old->cpu, new->cpu);
+	if (texts_differ(old->machine.cpu, new->machine.cpu))
+		return xasprintf("the machines differ (%s, then %s)", old->machine.cpu, new->machine.cpu);
+	if (numbers_differ(count_cpus(old->cpus), count_cpus(new->cpus)) && either_is_threaded(old, new))
+		return xasprintf("the threads had different numbers of CPUs (%ld, then %ld)",
+				 count_cpus(old->cpus), count_cpus(new->cpus));
+	return NULL;
+}
+
+char *runs_unlike(const struct result *old, const struct result *new, unsigned basis)
+{
+	if (is_part_of_other(old, new) || is_part_of_other(new, old))
+		return xstrdup("one run is a whole job and the other a single rank");
+	char *difference = basis & ON_MACHINE ? machines_unlike(old, new) : NULL;
+	if (!difference && (basis & ON_CODE))
+		difference = code_unlike(old, new);
+	if (!difference && (basis & ON_CACHES))
+		difference = caches_unlike(old, new);
+	return difference;
+}

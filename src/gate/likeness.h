@@ -1,0 +1,10 @@
+// Whether two runs were made alike enough for their numbers to be compared.
+#pragma once
+
+#include "model/result.h"
+
+// `basis` is that of a metric. Returns NULL if they were, or else a clause such as "the caches differ (...)",
+// for the caller to free. What either run does not record is taken to be alike.
+char *runs_unlike(const struct result *old, const struct result *new, unsigned basis);
+
+bool run_is_threaded(const struct result *result);

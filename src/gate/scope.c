@@ -1,0 +1,54 @@
+#include "gate/scope.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/util.h"
+
+struct scope scope_find(const struct result *result, const char *name)
+{
+	struct scope scope = {.name = name, .matches = 1, .point = result->total};
+	if (!name)
+		return scope;
+	scope.matches = result_select(result, &result->regions, name, &scope.point);
+	scope.is_region = scope.matches > 0;
+	if (!scope.is_region)
+		scope.matches = result_select(result, &result->functions, name, &scope.point);
+	return scope;
+}
+
+char *scope_label(const struct scope *scope)
+{
+	if (!scope->name)
+		return xstrdup("total");
+	return xasprintf("%s %s", scope->is_region ? "region" : "function", scope->name);
+}
+
+static double share(struct estimate part, struct estimate whole)
+{
+	return whole.value > 0 ? fmax(part.value / whole.value, 0) : 0;
+}
+
+double share_of_run(const struct point *part, const struct point *total)
+{
+	const struct counts *own = &part->counts, *all = &total->counts;
+	return fmax(share(own->seconds, all->seconds),
+		    fmax(share(own->flops, all->flops), share(own->dram_bytes, all->dram_bytes)));
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct part *a = *(const struct part *const *)left, *b = *(const struct part *const *)right;
+	int order = strcmp(a->name, b->name);
+	return order ? order : (a > b) - (a < b);
+}
+
+const struct part **parts_by_name(const struct parts *parts)
+{
+	const struct part **sorted = xcalloc(parts->count, sizeof(struct part *));
+	for (size_t i = 0; i < parts->count; i++)
+		sorted[i] = &parts->items[i];
+	qsort(sorted, parts->count, sizeof(struct part *), compare_names);
+	return sorted;
+}

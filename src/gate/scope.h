@@ -1,0 +1,25 @@
+// What a gate applies to: the total, or the sum of the regions or functions that its name matches.
+#pragma once
+
+#include <stdbool.h>
+
+#include "model/result.h"
+
+struct scope {
+	const char *name; // belongs to the caller; NULL for the total
+	bool is_region;
+	size_t matches; // 0 if the run has nothing of that name
+	struct point point;
+};
+
+// Regions come first, since the user named those.
+struct scope scope_find(const struct result *result, const char *name);
+
+// "function sweep", "region solve*", for the caller to free.
+char *scope_label(const struct scope *scope);
+
+// The largest share that a part has of the run's time, flops or DRAM traffic.
+double share_of_run(const struct point *part, const struct point *total);
+
+// All of the parts, in the order of their names. The caller frees the list.
+const struct part **parts_by_name(const struct parts *parts);

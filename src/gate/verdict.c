@@ -1,0 +1,254 @@
+#include "gate/verdict.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "gate/likeness.h"
+#include "report/rows.h"
+#include "util/util.h"
+
+// Two runs that were made alike err alike, so a range is no cause for doubt where the baseline's reaches as
+// far. That holds up to this share of the limit.
+static const double most_shared_error = 0.1;
+// A baseline keeps seven digits of what is not a count.
+static const double rounding_error = 1e-6;
+
+static struct estimate negated(struct estimate estimate)
+{
+	return (struct estimate){-estimate.value, -estimate.high, -estimate.low};
+}
+
+static bool is_under(double value, double limit, bool or_equal)
+{
+	return value < limit || (or_equal && value == limit);
+}
+
+static enum outcome judge_ceiling(struct estimate value, struct estimate limit, bool or_equal)
+{
+	if (!is_under(value.low, limit.value, or_equal) && !is_under(value.value, limit.high, or_equal))
+		return OUTCOME_FAIL;
+	double reach = fmin(limit.high, limit.value + most_shared_error * fabs(limit.value));
+	if (is_under(value.value, limit.value, or_equal) && is_under(value.high, reach, or_equal))
+		return OUTCOME_PASS;
+	return OUTCOME_UNCLEAR;
+}
+
+static enum outcome judge_equality(struct estimate value, struct estimate limit)
+{
+	enum outcome at_most = judge_ceiling(value, limit, true);
+	enum outcome at_least = judge_ceiling(negated(value), negated(limit), true);
+	return at_most > at_least ? at_most : at_least;
+}
+
+static enum outcome opposite(enum outcome outcome)
+{
+	return outcome == OUTCOME_PASS ? OUTCOME_FAIL : outcome == OUTCOME_FAIL ? OUTCOME_PASS : outcome;
+}
+
+enum outcome judge_number(struct estimate value, unsigned relation, struct estimate limit)
+{
+	if (relation == PASS_EQUAL)
+		return judge_equality(value, limit);
+	if (relation == (PASS_BELOW | PASS_ABOVE))
+		return opposite(judge_equality(value, limit));
+	if (relation & PASS_ABOVE)
+		return judge_ceiling(negated(value), negated(limit), relation & PASS_EQUAL);
+	return judge_ceiling(value, limit, relation & PASS_EQUAL);
+}
+
+// `possible` has a bit for each verdict that may be the true one.
+static enum outcome judge_verdict(unsigned possible, unsigned relation, int wanted)
+{
+	unsigned bit = 1u << wanted;
+	enum outcome outcome = possible == bit  ? OUTCOME_PASS
+			       : possible & bit ? OUTCOME_UNCLEAR
+						: OUTCOME_FAIL;
+	return relation == PASS_EQUAL ? outcome : opposite(outcome);
+}
+
+static struct estimate limit_of(const struct gate *gate, struct estimate baseline, double value)
+{
+	struct estimate limit = exactly(gate->offset);
+	if (gate->uses_baseline) {
+		limit.value += gate->factor * baseline.value;
+		limit.low += gate->factor * baseline.low;
+		limit.high += gate->factor * baseline.high;
+	}
+	// 8.2 GB is not quite a whole number as a double.
+	bool is_count = gate->metric->unit == UNIT_FLOPS || gate->metric->unit == UNIT_BYTES;
+	if (fabs(limit.value - value) <= (is_count ? 1e-15 : rounding_error) * value) {
+		bool is_exact = limit.low == limit.high;
+		limit = is_exact ? exactly(value) : (struct estimate){value, limit.low, limit.high};
+	}
+	return limit;
+}
+
+static char *describe_number(const struct verdict *verdict)
+{
+	const struct metric *metric = verdict->gate->metric;
+	struct estimate value = verdict->value;
+	struct figure shown = metric_figure(metric, value.value),
+		      limit = metric_figure(metric, verdict->limit);
+	if (verdict->outcome == OUTCOME_FAIL && strcmp(shown.text, limit.text) == 0) {
+		snprintf(shown.text, sizeof(shown.text), "%.15g", value.value);
+		snprintf(limit.text, sizeof(limit.text), "%.15g", verdict->limit);
+	}
+	char *text = xstrdup(shown.text);
+	if (value.low != value.high)
+		append(&text, " (%s to %s)", metric_figure(metric, value.low).text,
+		       metric_figure(metric, value.high).text);
+	if (verdict->gate->uses_baseline)
+		append(&text, ", was %s: %s", metric_figure(metric, verdict->baseline).text,
+		       change_figure(verdict->baseline, value.value).text);
+	if (verdict->outcome != OUTCOME_PASS)
+		append(&text, "; the limit is %s", limit.text);
+	return text;
+}
+
+static char *describe_verdict(const struct verdict *verdict, unsigned possible)
+{
+	const struct metric *metric = verdict->gate->metric;
+	char *text = xstrdup(metric_figure(metric, verdict->value.value).text);
+	for (int other = 0; other < metric->verdict_count; other++)
+		if (other != verdict->value.value && (possible & 1u << other))
+			append(&text, ", or perhaps %s", metric->verdicts[other]);
+	if (verdict->gate->uses_baseline)
+		append(&text, "; was %s", metric_figure(metric, verdict->baseline).text);
+	return text;
+}
+
+static char *remedy_for_doubt(const struct gate *gate, const struct result *result,
+			      const struct baseline *baseline)
+{
+	bool instrumented = result->flop_source == FLOPS_FROM_INSTRUMENT;
+	bool baseline_is_sampled = gate->uses_baseline && !baseline->result.exact;
+	const char *otherwise = gate->metric->unit == UNIT_VERDICT ? "gate on intensity" : "loosen the limit";
+	if (instrumented && (!result->exact || baseline_is_sampled))
+		return xasprintf("%s with --exact to narrow the range, or %s",
+				 baseline_is_sampled ? "record the baseline and run" : "run", otherwise);
+	if (!instrumented || (gate->metric->basis & ON_MACHINE))
+		return xasprintf("run with a larger --repeat or on a quieter machine, or %s", otherwise);
+	return xstrdup(otherwise);
+}
+
+static const char *remedy_for_unlike_runs(const struct gate *gate)
+{
+	return gate->metric->basis & ON_MACHINE
+		       ? "gate on flops, dram_bytes or intensity, or record the baseline in the same way on "
+			 "this "
+			 "machine"
+		       : "make both runs with the same --backend, --cache and --isa, such as --isa x86-64-v3";
+}
+
+char *gate_refusal(const struct gate *gate, const struct result *old, const struct result *new)
+{
+	char *difference = gate->uses_baseline ? runs_unlike(old, new, gate->metric->basis) : NULL;
+	if (difference)
+		append(&difference, "; %s", remedy_for_unlike_runs(gate));
+	return difference;
+}
+
+// Takes over `finding`. Returns false, for the caller to pass on.
+static bool give_up(struct verdict *verdict, char *finding, const char *remedy)
+{
+	verdict->outcome = OUTCOME_ERROR;
+	verdict->finding = finding;
+	verdict->remedy = xstrdup(remedy);
+	return false;
+}
+
+static bool read_value(struct verdict *verdict, const struct result *result, const struct scope *scope)
+{
+	const struct metric *metric = verdict->gate->metric;
+	if (run_flaw(result))
+		return give_up(verdict, xstrdup(run_flaw(result)), "see the report, and measure again");
+	if (scope->matches == 0)
+		return give_up(
+			verdict, xasprintf("no function or region '%s' ran", scope->name),
+			result->flop_source == FLOPS_FROM_PMU
+				? "functions need --backend instrument"
+				: "if it was renamed or inlined, change the gate or mark it as a region");
+	verdict->value = metric_read(metric, &scope->point);
+	if (isnan(verdict->value.value))
+		return give_up(verdict, xasprintf("%s is unknown in this run", metric->name),
+			       result->flop_source == FLOPS_FROM_PMU
+				       ? "use --backend instrument, or gate on another metric"
+				       : "gate on another metric, or on a part that runs for longer");
+	return true;
+}
+
+static bool read_baseline(struct verdict *verdict, const struct result *result, const struct scope *scope,
+			  const struct baseline *baseline, struct estimate *old)
+{
+	const struct gate *gate = verdict->gate;
+	if (!baseline)
+		return false;
+	char *difference = runs_unlike(&baseline->result, result, gate->metric->basis);
+	if (difference)
+		return give_up(verdict, difference, remedy_for_unlike_runs(gate));
+	struct point point;
+	*old = baseline_find(baseline, scope, &point) ? metric_read(gate->metric, &point) : exactly(NAN);
+	verdict->baseline = old->value;
+	if (!isnan(old->value))
+		return true;
+	char *label = scope_label(scope);
+	give_up(verdict, xasprintf("the baseline has no %s of the %s", gate->metric->name, label),
+		"record it with this gate and --update-baseline");
+	free(label);
+	return false;
+}
+
+static struct verdict reach(const struct gate *gate, const struct result *result,
+			    const struct baseline *baseline)
+{
+	struct verdict verdict = {.gate = gate, .value = exactly(NAN), .baseline = NAN, .limit = NAN};
+	struct scope scope = scope_find(result, gate->part);
+	struct estimate old = exactly(NAN);
+	if (!read_value(&verdict, result, &scope) ||
+	    (gate->uses_baseline && !read_baseline(&verdict, result, &scope, baseline, &old)))
+		return verdict;
+
+	struct estimate limit = limit_of(gate, old, verdict.value.value);
+	verdict.limit = limit.value;
+	if (gate->metric->unit == UNIT_VERDICT) {
+		unsigned possible = metric_possible_verdicts(gate->metric, &scope.point, &result->machine);
+		verdict.outcome = judge_verdict(possible, gate->relation, (int)limit.value);
+		verdict.finding = describe_verdict(&verdict, possible);
+	} else {
+		verdict.outcome = judge_number(verdict.value, gate->relation, limit);
+		verdict.finding = describe_number(&verdict);
+	}
+	if (scope.matches > 1)
+		append(&verdict.finding, "; the sum of %zu %s", scope.matches,
+		       scope.is_region ? "regions" : "functions");
+	if (verdict.outcome == OUTCOME_UNCLEAR)
+		verdict.remedy = remedy_for_doubt(gate, result, baseline);
+	return verdict;
+}
+
+struct verdicts verdicts_reach(const struct gates *gates, const struct result *result,
+			       const struct baseline *baseline)
+{
+	struct verdicts verdicts = {.items = xcalloc(gates->count, sizeof(struct verdict))};
+	for (size_t i = 0; i < gates->count; i++) {
+		struct verdict verdict = reach(&gates->items[i], result, baseline);
+		if (!verdict.finding)
+			continue;
+		verdicts.items[verdicts.count++] = verdict;
+		verdicts.count_of[verdict.outcome]++;
+		if (verdict.outcome > verdicts.worst)
+			verdicts.worst = verdict.outcome;
+	}
+	return verdicts;
+}
+
+void verdicts_release(struct verdicts *verdicts)
+{
+	for (size_t i = 0; i < verdicts->count; i++) {
+		free(verdicts->items[i].finding);
+		free(verdicts->items[i].remedy);
+	}
+	free(verdicts->items);
+	*verdicts = (struct verdicts){0};
+}

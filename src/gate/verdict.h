@@ -1,0 +1,39 @@
+// Applies gates to a result. A gate fails only on evidence: see docs/gates.md.
+#pragma once
+
+#include <stdbool.h>
+
+#include "gate/baseline.h"
+#include "gate/gates.h"
+
+// From the best to the worst.
+enum outcome { OUTCOME_PASS, OUTCOME_UNCLEAR, OUTCOME_FAIL, OUTCOME_ERROR, OUTCOME_COUNT };
+
+struct verdict {
+	const struct gate *gate;
+	enum outcome outcome;
+	struct estimate value;  // NAN where unknown
+	double baseline, limit; // likewise
+	char *finding;          // what was measured, or why nothing could be
+	char *remedy;           // NULL for a pass or a failure
+};
+
+struct verdicts {
+	struct verdict *items;
+	size_t count;
+	size_t count_of[OUTCOME_COUNT];
+	enum outcome worst;
+};
+
+// With no `baseline`, as when one is being recorded, a gate that uses it has a verdict only if its own value
+// is missing. The gates must outlive the verdicts.
+struct verdicts verdicts_reach(const struct gates *gates, const struct result *result,
+			       const struct baseline *baseline);
+void verdicts_release(struct verdicts *verdicts);
+
+// The rule for numbers. The limit has a range where it comes from a baseline.
+enum outcome judge_number(struct estimate value, unsigned relation, struct estimate limit);
+
+// NULL if `gate` can compare a run like `new` with `old`; otherwise the cause and the remedy, for the caller
+// to free.
+char *gate_refusal(const struct gate *gate, const struct result *old, const struct result *new);
