@@ -1,10 +1,12 @@
-# `make` builds build/rlprof. The other targets: deps, demo, test, lint, format, bench, clean.
+# `make` builds build/rlprof. The other targets: deps, demo, install, uninstall, deb, test, test-sanitized,
+# test-aarch64, lint, format, bench, clean.
 # A part with rules of its own keeps them in src/PART/rules.mk.
 
 VERSION := 0.1.0
 BUILD ?= build
 CFLAGS ?= -O2 -g
-ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+# Before `make deps` there may be no compiler to ask.
+ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null || uname -m)))
 
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -Isrc -DRLPROF_VERSION='"$(VERSION)"'
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(if $(WERROR),-Werror)
@@ -14,18 +16,18 @@ LDLIBS += -lhwloc -ljansson -ldl -lm -pthread
 # Each header that the build needs, with the Debian package that has it.
 NEEDED_HEADERS := hwloc.h:libhwloc-dev jansson.h:libjansson-dev perfmon/pfmlib.h:libpfm4-dev
 # What the tests and checks need besides.
-TOOL_PACKAGES := build-essential python3 libcmocka-dev clang-format clang-tidy
+TOOL_PACKAGES := python3 libcmocka-dev clang-format clang-tidy zsh openmpi-bin libopenmpi-dev
 
 SOURCES := $(wildcard src/*/*.c)
 EXTRA_OBJECTS :=
 UNIT_TEST_SOURCES := $(wildcard tests/unit/test_*.c)
 
-.PHONY: all deps test lint format clean
+.PHONY: all deps test test-sanitized lint format clean
 .DELETE_ON_ERROR:
 .SECONDARY:
 all: $(BUILD)/rlprof
 
-include $(wildcard src/*/rules.mk examples/rules.mk bench/rules.mk)
+include $(wildcard src/*/rules.mk examples/rules.mk bench/rules.mk packaging/rules.mk)
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EXTRA_OBJECTS)
 MAIN_OBJECT := $(BUILD)/src/cli/main.o
@@ -54,14 +56,27 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/librlprof.a
 
 PACKAGES = $(foreach pair,$(NEEDED_HEADERS),$(lastword $(subst :, ,$(pair)))) $(TOOL_PACKAGES)
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
+# `make deps demo` and the like leave out the tools, which are many times the size.
+BUILD_GOALS := all demo install deb
+ONLY_BUILDING = $(and $(filter $(BUILD_GOALS),$(MAKECMDGOALS)),$(if $(filter-out deps $(BUILD_GOALS),$(MAKECMDGOALS)),,yes))
+WANTED_PACKAGES = build-essential $(filter-out $(if $(ONLY_BUILDING),$(TOOL_PACKAGES)),$(PACKAGES))
 deps:
-	@if [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(PACKAGES) 2>&1 | sort -u)" != installed ]; then \
+	@if [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(WANTED_PACKAGES) 2>&1 | sort -u)" != installed ]; then \
 		$(AS_ROOT) apt-get update && \
-		$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(PACKAGES); \
+		$(AS_ROOT) env DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends $(WANTED_PACKAGES); \
 	fi
 
 test: $(BUILD)/rlprof $(UNIT_TESTS)
 	RLPROF=$(abspath $(BUILD)/rlprof) python3 tests/run.py $(UNIT_TESTS)
+
+# Findings go to files, since a test may expect a failure, or not look at stderr.
+SANITIZED := $(BUILD)/sanitized
+SANITIZER_OPTIONS := log_path=$(abspath $(SANITIZED))/finding:print_stacktrace=1
+test-sanitized: | $(filter deps,$(MAKECMDGOALS))
+	rm -f $(SANITIZED)/finding.*
+	status=0; RLPROF_SANITIZED=1 ASAN_OPTIONS=$(SANITIZER_OPTIONS) UBSAN_OPTIONS=$(SANITIZER_OPTIONS) $(MAKE) test \
+		BUILD=$(SANITIZED) CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all' || status=$$?; \
+	! cat $(SANITIZED)/finding.* 2>/dev/null && exit $$status
 
 C_FILES = $(shell find $(wildcard src tests examples bench) -name '*.[ch]' -o -name '*.cpp')
 lint: all

@@ -9,7 +9,7 @@ $(BUILD)/events.c: $(EVENT_FILES) events
 		od -An -v -tu1 | sed 's/[0-9][0-9]*/&,/g'; \
 	   echo '0};'; } >$@
 
-$(BUILD)/events.o: $(BUILD)/events.c
+$(BUILD)/events.o: $(BUILD)/events.c | $(BUILD)/headers-found
 	$(COMPILE) -c -o $@ $<
 
 # For the tests: rlprof on simulated hardware, with the system calls and the self-test's kernels replaced.

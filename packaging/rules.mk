@@ -1,0 +1,35 @@
+# make install, uninstall and deb. No installed file holds the prefix, so the tree can be moved.
+
+PREFIX ?= /usr/local
+# Not every shell expands the ~ in PREFIX=~/.local.
+ROOT = $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))
+
+# Each entry is SOURCE:DESTINATION, the latter under the prefix.
+INSTALLED_PROGRAMS = $(BUILD)/rlprof:bin/rlprof
+INSTALLED_DATA = \
+	$(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
+	$(foreach file,README.md CHANGELOG.md LICENSE $(wildcard docs/*.*),$(file):share/doc/rlprof/$(file)) \
+	packaging/rlprof.bash:share/bash-completion/completions/rlprof \
+	packaging/rlprof.zsh:share/zsh/site-functions/_rlprof
+INSTALLED = $(INSTALLED_PROGRAMS) $(INSTALLED_DATA)
+OWN_DIRECTORIES := share/doc/rlprof/docs share/doc/rlprof
+
+install_all = set -e; for pair in $(2); do install -D -m $(1) "$${pair%:*}" "$(ROOT)/$${pair\#*:}"; done
+
+.PHONY: install uninstall deb
+install: $(foreach pair,$(INSTALLED),$(firstword $(subst :, ,$(pair))))
+	@$(call install_all,755,$(INSTALLED_PROGRAMS))
+	@$(call install_all,644,$(INSTALLED_DATA))
+	@echo "Installed $(ROOT)/bin/rlprof"
+
+uninstall:
+	@set -e; for pair in $(INSTALLED); do rm -f "$(ROOT)/$${pair#*:}"; done
+	@set -e; for directory in $(OWN_DIRECTORIES); do \
+		if [ -d "$(ROOT)/$$directory" ]; then rmdir --ignore-fail-on-non-empty "$(ROOT)/$$directory"; fi; \
+	done
+
+DEB_DIRECTORY ?= $(BUILD)
+deb: all
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/rlprof PREFIX=/usr
+	packaging/build-deb $(BUILD)/deb $(VERSION) "$(DEB_DIRECTORY)"

@@ -1,0 +1,96 @@
+"""make install, uninstall and deb; and that the help, the manual and the completions agree."""
+import os
+import re
+import shutil
+import unittest
+from pathlib import Path
+
+from support import MACHINE, RLPROF, ROOT, RlprofTest
+
+
+def files_under(directory):
+    return {str(path.relative_to(directory)) for path in directory.rglob("*") if not path.is_dir()}
+
+
+@unittest.skipUnless(Path(RLPROF).with_name("headers-found").exists(), "$RLPROF is not in a build directory")
+class Installing(RlprofTest):
+    def make(self, *arguments):
+        environment = {name: value for name, value in self.env.items() if not name.startswith(("MAKE", "MFLAGS"))}
+        done = self.execute("make", "-C", ROOT, f"BUILD={os.path.relpath(Path(RLPROF).parent, ROOT)}", *arguments,
+                            env=environment)
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def test_an_installed_tree_works_after_a_move(self):
+        self.make("install", f"DESTDIR={self.dir}/stage", "PREFIX=/opt/my tools")
+        moved = (self.dir / "stage/opt/my tools").rename(self.dir / "moved")
+        self.assertLessEqual({"share/man/man1/rlprof.1", "share/bash-completion/completions/rlprof",
+                              "share/zsh/site-functions/_rlprof"}, files_under(moved))
+        self.assertIn("bound", self.execute(moved / "bin/rlprof", "--machine", MACHINE, "true").stderr)
+
+    def test_uninstall_removes_what_was_installed_and_nothing_else(self):
+        self.env["HOME"] = str(self.dir)
+        self.make("install", "PREFIX=~/local")
+        (self.dir / "local/bin/other").touch()
+        self.make("uninstall", "PREFIX=~/local")
+        self.assertEqual(files_under(self.dir / "local"), {"bin/other"})
+        self.assertEqual(list((self.dir / "local").rglob("rlprof*")), [])
+
+    @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "needs dpkg-dev")
+    def test_the_package_names_its_libraries_and_holds_a_working_program(self):
+        self.make("deb", f"DEB_DIRECTORY={self.dir}")
+        package, = self.dir.glob("rlprof_*.deb")
+        self.assertRegex(self.execute("dpkg-deb", "--field", package, "Depends").stdout, "libhwloc.*libjansson.*libpfm4")
+        self.execute("dpkg-deb", "--extract", package, "root")
+        self.assertIn("bound", self.execute("root/usr/bin/rlprof", "--machine", MACHINE, "true").stderr)
+
+
+class Options(RlprofTest):
+    def options_by_command(self):
+        def listed(text):
+            return set(re.findall(r"(?m)(?:^  |^  --help, )(--[a-z-]+)", text)) | {"--help"}
+        usage = self.rlprof("--help").stdout
+        commands = re.findall(r"(?m)^  rlprof (\w+)", usage)
+        self.assertIn("report", commands)
+        return {(): listed(usage) | {"--version"},
+                **{(command,): listed(self.rlprof(command, "--help").stdout) for command in commands}}
+
+    def complete(self, *words):
+        script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _rlprof; printf "%s\\n" "${COMPREPLY[@]}"'
+        done = self.execute("bash", "-c", script, ROOT / "packaging/rlprof.bash", RLPROF, *words)
+        self.assertEqual(done.stderr, "")
+        return set(done.stdout.split())
+
+    def test_the_help_lists_every_option_that_the_code_takes(self):
+        sources = "".join(path.read_text() for path in (ROOT / "src/cli").glob("*.[ch]"))
+        taken = {f"--{name}" for name in re.findall(r'\{"([a-z-]+)", \w+_argument', sources)}
+        self.assertEqual(taken, set().union(*self.options_by_command().values()))
+
+    def test_the_manual_has_every_command_and_option(self):
+        manual = (ROOT / "man/rlprof.1").read_text().replace("\\-", "-")
+        for command, options in self.options_by_command().items():
+            self.assertEqual(options - set(re.findall(r"--[a-z-]+", manual)), set(), command)
+            for name in command:
+                self.assertIn(f".SS rlprof {name}", manual)
+
+    def test_bash_completes_every_command_and_option(self):
+        for command, options in self.options_by_command().items():
+            self.assertEqual(self.complete(*command, "--"), options)
+            for name in command:
+                self.assertIn(name, self.complete(name[:-1]))
+
+    def test_bash_completes_values_and_leaves_the_programs_options_alone(self):
+        (self.dir / "saved.json").touch()
+        self.assertEqual(self.complete("--backend", "p"), {"pmu"})
+        self.assertEqual(self.complete("--backend", "=", "p"), {"pmu"})
+        self.assertEqual(self.complete("--quiet", "--machine", "sav"), {"saved.json"})
+        self.assertEqual(self.complete("report", "sav"), {"saved.json"})
+        self.assertEqual(self.complete("--repeat", ""), set())
+        self.assertIn("sleep", self.complete("--repeat", "3", "slee"))
+        self.assertEqual(self.complete("--repeat", "3", "sleep", "--qui"), set())
+
+    @unittest.skipUnless(shutil.which("zsh"), "needs zsh")
+    def test_zsh_is_given_every_option(self):
+        script = '_arguments() { print -l -- "$@" }; complete() { source $1 }; words=("$@"); CURRENT=$#; complete $0'
+        for command, options in self.options_by_command().items():
+            done = self.execute("zsh", "-fc", f"PREFIX=--; {script}", ROOT / "packaging/rlprof.zsh", RLPROF, *command, "--")
+            self.assertEqual((set(re.findall(r"(?m)^\*?(--[a-z-]+)", done.stdout)), done.stderr), (options, ""))
