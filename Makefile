@@ -18,6 +18,9 @@ NEEDED_HEADERS := hwloc.h:libhwloc-dev jansson.h:libjansson-dev perfmon/pfmlib.h
 # What the tests and checks need besides.
 TOOL_PACKAGES := python3 libcmocka-dev clang-format clang-tidy zsh openmpi-bin libopenmpi-dev
 
+# V=1 shows each command.
+MAKEFLAGS += $(if $(V),,--silent)
+
 SOURCES := $(wildcard src/*/*.c)
 EXTRA_OBJECTS :=
 UNIT_TEST_SOURCES := $(wildcard tests/unit/test_*.c)
@@ -42,6 +45,7 @@ $(BUILD)/librlprof.a: $(filter-out $(MAIN_OBJECT),$(OBJECTS))
 
 $(BUILD)/%.o: %.c | $(BUILD)/headers-found
 	@mkdir -p $(@D)
+	@echo "CC $<"
 	$(COMPILE) -c -o $@ $<
 
 $(BUILD)/headers-found: | $(filter deps,$(MAKECMDGOALS))
@@ -74,7 +78,7 @@ SANITIZED := $(BUILD)/sanitized
 SANITIZER_OPTIONS := log_path=$(abspath $(SANITIZED))/finding:print_stacktrace=1
 test-sanitized: | $(filter deps,$(MAKECMDGOALS))
 	rm -f $(SANITIZED)/finding.*
-	status=0; RLPROF_SANITIZED=1 ASAN_OPTIONS=$(SANITIZER_OPTIONS) UBSAN_OPTIONS=$(SANITIZER_OPTIONS) $(MAKE) test \
+	status=0; ASAN_OPTIONS=$(SANITIZER_OPTIONS) UBSAN_OPTIONS=$(SANITIZER_OPTIONS) $(MAKE) test \
 		BUILD=$(SANITIZED) CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all' || status=$$?; \
 	! cat $(SANITIZED)/finding.* 2>/dev/null && exit $$status
 

@@ -24,7 +24,7 @@ struct merge {
 
 	double user_seconds, system_seconds, page_faults;
 	double idle_seconds; // the least of any rank, which the job's cannot pass
-	bool incomplete, mixed_sources;
+	bool incomplete, interrupted, mixed_sources, mixed_cpus;
 	int failed_rank, exit_status, signal; // of the lowest rank that failed
 };
 
@@ -58,6 +58,13 @@ static void add_member(struct merge *merge, const struct result *rank, size_t no
 		rank->rank, (int)node, counts->seconds.value, counts->working_seconds, counts->flops.value};
 }
 
+static void compare_setting(struct merge *merge, const struct result *a, const struct result *b)
+{
+	merge->mixed_sources |= a->flop_source != b->flop_source || a->dram_source != b->dram_source ||
+				strcmp(a->isa ?: "", b->isa ?: "") != 0;
+	merge->mixed_cpus |= a->last_caches != b->last_caches || strcmp(a->cpu ?: "", b->cpu ?: "") != 0;
+}
+
 static void add_circumstances(struct merge *merge, const struct result *rank)
 {
 	merge->user_seconds += rank->user_seconds;
@@ -65,8 +72,9 @@ static void add_circumstances(struct merge *merge, const struct result *rank)
 	merge->page_faults += rank->page_faults;
 	merge->idle_seconds = fmin(merge->idle_seconds, rank->idle_seconds);
 	merge->incomplete |= rank->incomplete;
-	merge->mixed_sources |= merge->lowest.command && (rank->flop_source != merge->lowest.flop_source ||
-							  rank->dram_source != merge->lowest.dram_source);
+	merge->interrupted |= rank->interrupted;
+	if (merge->lowest.command)
+		compare_setting(merge, rank, &merge->lowest);
 	if (rank->exit_status > 0 && (merge->failed_rank < 0 || rank->rank < merge->failed_rank)) {
 		merge->failed_rank = rank->rank;
 		merge->exit_status = rank->exit_status;
@@ -114,8 +122,17 @@ static void start_job(struct merge *merge, struct result *job)
 	job->thread_count = 0;
 	job->job = (struct job){.id = job->job.id, .size = job->job.size > 0 ? job->job.size : -1};
 	merge->lowest.job.id = NULL;
-
 	job->rank = -1;
+	if (merge->mixed_cpus) {
+		free(job->cpu);
+		job->cpu = NULL;
+		job->last_caches = -1;
+	}
+}
+
+static void take_sums(struct merge *merge, struct result *job)
+{
+	job->interrupted = merge->interrupted;
 	job->user_seconds = merge->user_seconds;
 	job->system_seconds = merge->system_seconds;
 	job->idle_seconds = merge->idle_seconds;
@@ -199,6 +216,7 @@ char *merge_finish(struct merge *merge, struct result *job)
 	if (problem)
 		return problem;
 	start_job(merge, job);
+	take_sums(merge, job);
 	char *missing = roll_missing(&merge->roll);
 	if (missing) {
 		job->incomplete = true;
@@ -208,7 +226,7 @@ char *merge_finish(struct merge *merge, struct result *job)
 	add_up_nodes(merge, job);
 	if (merge->mixed_sources)
 		result_add_note(job,
-				"The ranks were not all counted in the same way; --backend chooses one.");
+				"The ranks were not all counted in the same way: give each the same --backend and --isa.");
 	rank_notes_copy_to(&merge->notes, job);
 	return NULL;
 }

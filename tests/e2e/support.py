@@ -11,6 +11,8 @@ RLPROF = os.environ.get("RLPROF", str(ROOT / "build/rlprof"))
 # Saved roofs, so that a test need not measure any.
 MACHINE = ROOT / "tests/data/machine-format1.json"
 TIMEOUT = 120
+# Whether this is `make test-sanitized`.
+SANITIZED = "ASAN_OPTIONS" in os.environ
 
 
 def load_json(text):

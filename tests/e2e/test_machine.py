@@ -4,8 +4,9 @@ import os
 import resource
 import subprocess
 import time
+import unittest
 
-from support import MACHINE, RLPROF, TIMEOUT, RlprofTest, load_json
+from support import MACHINE, RLPROF, SANITIZED, TIMEOUT, RlprofTest, load_json
 
 CPUS = sorted(os.sched_getaffinity(0))
 ONE_CPU = ["taskset", "-c", str(CPUS[-1])]
@@ -101,6 +102,7 @@ class MeasuredMachine(RlprofTest):
         self.assertIn(PROGRESS, done.stderr)
         self.assertEqual(done.stdout, self.execute(*ONE_CPU, "sh", "-c", script).stdout)
 
+    @unittest.skipIf(SANITIZED, "AddressSanitizer cannot start under a memory limit")
     def test_a_small_memory_limit_is_kept(self):
         limit = 48 << 20
         done = self.on_one_cpu("machine", "--json", "-",
