@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "instrument/estimate.h"
+#include "instrument/functions.h"
 #include "instrument/harvest.h"
 #include "instrument/notes.h"
 #include "instrument/runtime/exec_plan.h"
@@ -163,6 +164,8 @@ static void conclude(struct run *run, const struct instrument_options *options,
 	struct run_facts facts = gather_facts(run, options, outcome);
 	estimate_total(&measurement->total, &run->harvest.total, &facts);
 	estimate_usage(measurement, run, outcome);
+	functions_describe(measurement, &run->harvest.ledger, &facts, options->kept_functions);
+	threads_describe(measurement, &run->harvest.threads);
 	measurement->flop_source = FLOPS_FROM_INSTRUMENT;
 	measurement->dram_source = DRAM_FROM_SIMULATION;
 	measurement->simulated_caches = options->caches;
@@ -184,6 +187,7 @@ int instrument_run(char *const argv[], const struct instrument_options *options,
 			outcome);
 	if (status == 0)
 		conclude(&run, options, outcome, measurement);
+	harvest_release(&run.harvest);
 	session_close(&run.file);
 	close(run.runtime_fd);
 	return status;

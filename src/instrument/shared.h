@@ -25,12 +25,16 @@ enum {
 	MAX_BLOCKS = 1 << 20,
 	MAX_COUNTERS = 1 << 21,
 	MAX_STATISTICS = 1 << 18,
+	MAX_MAPPINGS = 8192,
+	PATHS_BYTES = 1 << 21,
+	SAMPLE_RING = 1 << 15,
 	MAX_CPUS = 4096,
 	MAX_LAST_CACHES = 256,
 	MAX_ESCAPES = 16,
 	NAME_BYTES = 32,
 	LINE_BYTES = 64,
-	NO_BLOCK = 0,     // the id that takes time which no sample placed
+	NO_BLOCK = 0,   // the id that takes time which no sample placed
+	NO_MAPPING = 0, // that of code which came from no file
 };
 
 #define THREAD_COUNTER_BYTES (MAX_COUNTERS * sizeof(int64_t))
@@ -49,12 +53,43 @@ struct tally {
 	uint8_t flop_kinds[FLOP_TERMS];
 };
 
+// Where control can go after a block, within its function. A call goes on.
+enum block_exit {
+	BLOCK_COUNTS_UNITS, // not a block of its own: see enum units
+	BLOCK_GOES_ON,
+	BLOCK_JUMPS,
+	BLOCK_BRANCHES,
+	BLOCK_SWITCHES,
+	BLOCK_RETURNS,
+};
+
 struct block_record {
 	uint64_t address;
 	uint32_t statistics; // index into process_data.statistics; 0 for none yet
 	uint16_t instructions;
 	uint16_t entries; // what one traced run writes to the address buffer
 	struct tally tally;
+	uint16_t mapping; // index into process_data.mappings
+	uint16_t length : 12, exit : 4;
+	int32_t target_distance; // of a jump or branch, from the block's end
+};
+
+// A file from which code was mapped.
+struct mapping_record {
+	uint64_t base; // the address that the file's first byte would have
+	uint64_t device, inode, size, modified_ns;
+	uint32_t path; // offset into process_data.paths
+};
+
+// Goes with a thread's counters. Once a process has had many threads, new ones take over from ended ones.
+struct thread_record {
+	_Alignas(LINE_BYTES) uint64_t busy_ns;
+	int32_t id;
+	uint32_t users;
+};
+
+struct sample_record {
+	uint32_t block, slice, ns;
 };
 
 // What a counter counts. A path has a counter for each of its blocks and bumps only the one where it
@@ -69,6 +104,10 @@ struct process_data {
 	struct block_record blocks[MAX_BLOCKS];
 	struct counter_record counters[MAX_COUNTERS];
 	struct block_statistics statistics[MAX_STATISTICS];
+	struct mapping_record mappings[MAX_MAPPINGS];
+	char paths[PATHS_BYTES];
+	struct thread_record threads[MAX_THREADS];
+	struct sample_record samples[SAMPLE_RING];
 };
 
 _Static_assert(sizeof(struct process_data) <= THREADS_OFFSET, "threads follow the process");
@@ -90,6 +129,7 @@ struct process_record {
 	uint32_t state;
 	int32_t pid; // 0 while unknown, or in another PID namespace
 	uint32_t block_count, counter_count, statistics_count, thread_count;
+	uint32_t mapping_count, path_bytes, sample_count;
 	uint64_t cpu_ns[ACTIVITY_COUNT];
 	uint64_t own_bytes; // memory that the runtime touched
 	char name[NAME_BYTES];
@@ -122,24 +162,24 @@ struct slice {
 
 // All threads trace together, in windows. Times are session nanoseconds.
 struct window_state {
-	uint64_t phase; // even while a window is open; half of it is the window's number
+	uint64_t phase;         // even while a window is open; half of it is the window's number
 	uint64_t settled_phase; // `phase` + 1 once the window has met all that is in steady use
-uint64_t opened, closed;
+	uint64_t opened, closed;
 	uint64_t cost, total_cost; // what tracing added to the last window, and to all
 	uint64_t refill_time;      // to replace the last cache, untraced, at the last window's rate of misses
 	uint64_t gap_before, untraced_duration; // the latter is how long it would have taken
-uint64_t trusted_age;      // in windows: lines older than this are probably evicted
+	uint64_t trusted_age;                   // in windows: lines older than this are probably evicted
 };
 
 struct last_cache_state {
 	_Alignas(LINE_BYTES) uint64_t window; // the one that the next two count for
 	uint64_t touched, missed;             // distinct lines
-	uint64_t recaptured;                  // hits on lines from before the previous window, over the whole run
+	uint64_t recaptured; // hits on lines from before the previous window, over the whole run
 };
 
 // A model simulates one line in 2^shift, in a cache that is smaller by the same factor.
 struct cache_geometry {
-uint32_t sets, ways, shift;
+	uint32_t sets, ways, shift;
 };
 
 struct session {
@@ -159,7 +199,7 @@ struct session {
 	uint32_t escape_count;
 	struct escape_record escapes[MAX_ESCAPES];
 	uint32_t window_weights[WINDOW_WEIGHTS];
-uint8_t last_cache_of_cpu[MAX_CPUS];
+	uint8_t last_cache_of_cpu[MAX_CPUS];
 	struct last_cache_state last_caches[MAX_LAST_CACHES];
 	struct process_record processes[MAX_PROCESSES]; // by slot; 0 is unused
 	struct slice timeline[TIMELINE_SLICES];         // a ring, emptied by rlprof

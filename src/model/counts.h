@@ -81,6 +81,11 @@ static inline struct estimate exactly(double value)
 	return (struct estimate){value, value, value};
 }
 
+static inline struct estimate estimate_scaled(struct estimate estimate, double factor)
+{
+	return (struct estimate){estimate.value * factor, estimate.low * factor, estimate.high * factor};
+}
+
 // Makes every number "not counted".
 void counts_init(struct counts *counts);
 // Makes every number 0, to start a sum.

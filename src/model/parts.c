@@ -19,7 +19,7 @@ struct part *parts_add(struct parts *parts, const char *name)
 		parts->items = xreallocarray(parts->items, parts->capacity, sizeof(*parts->items));
 	}
 	struct part *part = &parts->items[parts->count++];
-	*part = (struct part){.name = copy_text(name), .line = -1, .calls = NAN};
+	*part = (struct part){.name = copy_text(name), .line = -1, .address = NAN, .calls = NAN};
 	counts_init(&part->point.counts);
 	return part;
 }

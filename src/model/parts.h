@@ -7,6 +7,9 @@
 #include "model/counts.h"
 #include "model/point.h"
 
+// Stands for all functions that are too small to list, and for time that no sample placed.
+#define OTHER_FUNCTIONS "[other]"
+
 // A function's point is its own work, and a loop's is part of its function's. A region's includes all that it
 // calls. A backend fills in `point.counts`, and result_place() the rest of the point.
 // Unknown is NULL, -1 or NAN. A part owns all that it points to. Its texts are the user's, and may hold any
@@ -16,7 +19,8 @@ struct part {
 	char *module; // the path of the executable or library
 	char *file;
 	int line;
-	double calls; // of a region
+	double address; // of a loop, as the linker gave it
+	double calls;   // of a region
 	struct point point;
 	struct parts loops; // of a function
 };

@@ -11,6 +11,8 @@ static void part_fields(struct fields fields, enum part_kind kind, struct part *
 			field_text(fields, "module", &part->module);
 		field_text(fields, "file", &part->file);
 		field_integer(fields, "line", &part->line);
+		if (kind == PART_LOOP)
+			field_number(fields, "address", &part->address);
 	}
 	point_fields(fields, &part->point);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -38,6 +39,12 @@ void *xcalloc(size_t count, size_t size)
 void *xreallocarray(void *old, size_t count, size_t size)
 {
 	return or_exit(reallocarray(old, count ? count : 1, size));
+}
+
+void *xgrow(void *array, size_t count, size_t size)
+{
+	bool is_full = (count & (count - 1)) == 0;
+	return is_full ? xreallocarray(array, count ? 2 * count : 1, size) : array;
 }
 
 char *xstrdup(const char *text)

@@ -18,6 +18,8 @@ void print_error(const char *format, ...) __attribute__((format(printf, 1, 2), v
 // These exit with EXIT_RLPROF_ERROR when memory runs out. The caller frees the result.
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
+// Makes room for one more item in an array that holds `count`, and has only ever grown by this function.
+void *xgrow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
 char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *xvasprintf(const char *format, va_list arguments)

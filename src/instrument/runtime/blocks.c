@@ -3,6 +3,7 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_cache.h"
 #include "instrument/runtime/code_map.h"
+#include "instrument/runtime/files.h"
 #include "instrument/runtime/process.h"
 #include "instrument/runtime/x86/guard.h"
 
@@ -49,16 +50,41 @@ struct block *block_find(uintptr_t pc)
 	return NULL;
 }
 
+static enum block_exit exit_of(enum flow flow)
+{
+	switch (flow) {
+	case FLOW_JUMP:
+		return BLOCK_JUMPS;
+	case FLOW_BRANCH:
+	case FLOW_LOOP:
+		return BLOCK_BRANCHES;
+	case FLOW_INDIRECT_JUMP:
+		return BLOCK_SWITCHES;
+	case FLOW_RETURN:
+		return BLOCK_RETURNS;
+	default:
+		return BLOCK_GOES_ON;
+	}
+}
+
 // Code that a JIT writes again usually does the same work. It keeps its record, so that records last.
 static void assign_record(struct block *block, const struct tally *tally, const struct block *predecessor)
 {
-	if (predecessor && !memcmp(&process.data->blocks[predecessor->id].tally, tally, sizeof(*tally))) {
+	uint16_t mapping = files_mapping_at(block->pc);
+	if (predecessor && process.data->blocks[predecessor->id].mapping == mapping &&
+	    !memcmp(&process.data->blocks[predecessor->id].tally, tally, sizeof(*tally))) {
 		block->id = predecessor->id;
 		memcpy(block->counters, predecessor->counters, sizeof(block->counters));
 		return;
 	}
 	block->id = process.record->block_count;
-	process.data->blocks[block->id] = (struct block_record){.address = block->pc, .tally = *tally};
+	process.data->blocks[block->id] =
+		(struct block_record){.address = block->pc,
+				      .tally = *tally,
+				      .mapping = mapping,
+				      .length = block->length,
+				      .exit = block->length ? exit_of(block->flow) : BLOCK_COUNTS_UNITS,
+				      .target_distance = block->target_distance};
 	__atomic_store_n(&process.record->block_count, block->id + 1, __ATOMIC_RELEASE);
 }
 

@@ -6,6 +6,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_map.h"
+#include "instrument/runtime/files.h"
 #include "instrument/runtime/syscalls.h"
 
 enum { MAX_STACK_BYTES = 1 << 30 };
@@ -39,10 +40,12 @@ static void note_segment(uintptr_t address, const uint64_t arguments[6])
 static void forget_before(long number, const uint64_t arguments[6])
 {
 	if (number == SYS_munmap && arguments[0] % PAGE_BYTES == 0 &&
-	    arguments[0] + arguments[1] > arguments[0])
+	    arguments[0] + arguments[1] > arguments[0]) {
 		code_map_unmapped(arguments[0], arguments[1]);
-	else if (number == SYS_shmdt)
+		files_unmapped(arguments[0], arguments[1]);
+	} else if (number == SYS_shmdt) {
 		code_map_unmapped(arguments[0], code_map_end_of(arguments[0]) - arguments[0]);
+	}
 }
 
 static void note_after(long number, const uint64_t arguments[6], uintptr_t result)
@@ -50,9 +53,14 @@ static void note_after(long number, const uint64_t arguments[6], uintptr_t resul
 	switch (number) {
 	case SYS_mmap:
 		code_map_mapped(result, arguments[1], (int)arguments[2], arguments[3] & MAP_SHARED);
+		files_unmapped(result, arguments[1]);
+		if ((arguments[2] & PROT_EXEC) && !(arguments[3] & MAP_ANONYMOUS))
+			files_mapped(result, arguments[1], (int)arguments[4], arguments[5]);
 		break;
 	case SYS_mremap:
 		code_map_moved(arguments[0], arguments[1], result, arguments[2]);
+		files_unmapped(arguments[0], arguments[1]);
+		files_unmapped(result, arguments[2]);
 		break;
 	case SYS_mprotect:
 	case SYS_pkey_mprotect:

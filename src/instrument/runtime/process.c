@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "instrument/runtime/base.h"
+#include "instrument/runtime/files.h"
 
 struct process process;
 
@@ -113,6 +114,7 @@ bool process_prepare_fork(struct fork_slot *child)
 	}
 	memcpy(child->data->counters, process.data->counters,
 	       parent->counter_count * sizeof(struct counter_record));
+	files_copy_to_child(child->record, child->data);
 	memmove(child->record->name, parent->name, NAME_BYTES);
 	child->record->block_count = parent->block_count;
 	child->record->counter_count = parent->counter_count;

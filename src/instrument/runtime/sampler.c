@@ -8,6 +8,7 @@
 #include "instrument/runtime/code_cache.h"
 #include "instrument/runtime/process.h"
 #include "instrument/runtime/thread.h"
+#include "instrument/runtime/time_log.h"
 
 enum {
 	TICK_NS = 1000000,
@@ -146,6 +147,7 @@ static const struct block_statistics *attribute(struct thread *thread, enum vers
 		*ns ? process_statistics(sample.block ? sample.block->id : NO_BLOCK) : NULL;
 	if (statistics)
 		atomic_add(&statistics->sampled_ns[version], *ns);
+	time_log_add(thread, sample.block ? sample.block->id : NO_BLOCK, *ns);
 	*ns = 0;
 	return statistics;
 }

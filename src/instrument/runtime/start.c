@@ -10,6 +10,7 @@
 #include "instrument/runtime/code_map.h"
 #include "instrument/runtime/elf_loader.h"
 #include "instrument/runtime/exec_plan.h"
+#include "instrument/runtime/files.h"
 #include "instrument/runtime/mappings.h"
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/zydis_library.h"
@@ -66,13 +67,16 @@ static uint64_t *auxiliary(const struct startup *startup, uint64_t type)
 	return &entry->a_un.a_val;
 }
 
-static void note_code(const Elf64_Phdr *segments, int count, uintptr_t bias)
+static void note_code(const Elf64_Phdr *segments, int count, uintptr_t bias, int fd)
 {
 	for (const Elf64_Phdr *segment = segments; segment < segments + count; segment++) {
 		uintptr_t address = bias + segment->p_vaddr, start = align_down(address, PAGE_BYTES);
 		if (segment->p_type == PT_LOAD)
 			code_map_mapped(start, address + segment->p_memsz - start,
 					elf_segment_protection(segment), false);
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
+			files_mapped(start, address + segment->p_memsz - start, fd,
+				     align_down(segment->p_offset, PAGE_BYTES));
 	}
 }
 
@@ -80,7 +84,7 @@ static void note_vdso(uintptr_t address)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)address;
 	if (header)
-		note_code((const Elf64_Phdr *)(address + header->e_phoff), header->e_phnum, address);
+		note_code((const Elf64_Phdr *)(address + header->e_phoff), header->e_phnum, address, -1);
 }
 
 static void set_stack_protection(const struct elf_image *program, const struct startup *startup)
@@ -99,7 +103,7 @@ static bool load_image(struct elf_image *image, int fd)
 {
 	if (!elf_map(image, fd, 0))
 		return false;
-	note_code(image->segments, image->header.e_phnum, image->bias);
+	note_code(image->segments, image->header.e_phnum, image->bias, fd);
 	return true;
 }
 

@@ -1,11 +1,14 @@
 #include "instrument/runtime/thread.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/process.h"
+#include "instrument/runtime/time_log.h"
 
 enum {
+	DISTINCT_THREADS = 64,
 	RUNTIME_STACK_BYTES = 128 << 10,
 	BELOW_THREAD = PAGE_BYTES + RUNTIME_STACK_BYTES + SIGNAL_STACK_BYTES
 };
@@ -46,14 +49,24 @@ static struct thread *create_thread(void)
 	return thread;
 }
 
+// The first threads get counters of their own, so that the report can tell them apart. That must not eat into
+// a limit on the program's address space.
+static bool can_spare_a_thread(void)
+{
+	struct rlimit limit = {0};
+	return process.record->thread_count < DISTINCT_THREADS &&
+	       sys(SYS_getrlimit, RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
+}
+
 struct thread *thread_acquire(void)
 {
 	runtime_lock();
 	struct thread *thread = threads;
 	while (thread && __atomic_load_n(&thread->in_use, __ATOMIC_ACQUIRE))
 		thread = thread->next;
-	if (!thread)
-		thread = create_thread();
+	struct thread *fresh = !thread || can_spare_a_thread() ? create_thread() : NULL;
+	if (fresh)
+		thread = fresh;
 	if (thread) {
 		thread->in_use = true;
 		thread->cpu.exit = thread->cpu.signal_waiting = 0;
@@ -69,6 +82,7 @@ void thread_start(struct thread *thread)
 	address_buffer_reset(thread);
 	thread->version = VERSION_FAST;
 	signals_start_thread(thread);
+	time_log_start(thread);
 	sampler_start(thread);
 }
 

@@ -1,0 +1,2 @@
+NEEDED_HEADERS += libelf.h:libelf-dev elfutils/libdw.h:libdw-dev libiberty/demangle.h:libiberty-dev zlib.h:zlib1g-dev
+LDLIBS += -ldw -lelf -liberty -lz
