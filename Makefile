@@ -30,7 +30,7 @@ UNIT_TEST_SOURCES := $(wildcard tests/unit/test_*.c)
 .SECONDARY:
 all: $(BUILD)/rlprof
 
-include $(wildcard src/*/rules.mk examples/rules.mk bench/rules.mk packaging/rules.mk)
+include $(wildcard src/*/rules.mk examples/rules.mk bench/rules.mk packaging/rules.mk tests/fuzz/rules.mk)
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EXTRA_OBJECTS)
 MAIN_OBJECT := $(BUILD)/src/cli/main.o

@@ -10,7 +10,8 @@ static bool pmu_serves(const struct pmu *pmu, const struct run_options *options)
 
 int backend_choose(struct backend *backend, const struct run_options *options)
 {
-	*backend = (struct backend){.instrument.caches = options->caches};
+	*backend = (struct backend){
+		.instrument = {.caches = options->caches, .careful_bytes = options->careful_bytes}};
 	if (options->isa && !(backend->instrument.isa = instrument_find_isa(options->isa)))
 		return -1;
 	const char *no_instrument = options->backend == BACKEND_PMU ? NULL : instrument_unavailable();

@@ -1,0 +1,79 @@
+// The input is a result, a machine or a baseline. What is accepted goes through all that uses such a file.
+#include <stdlib.h>
+
+#include "cli/reports.h"
+#include "cli/saved.h"
+#include "fuzz.h"
+#include "gate/benchmark.h"
+#include "gate/changes_report.h"
+
+static const struct gates *sample_gates(void)
+{
+	static struct gates gates;
+	if (gates.count == 0) {
+		FILE *file = fopen("tests/data/sample.gates", "re");
+		if (!file || gates_read(&gates, file, "the sample"))
+			abort();
+		fclose(file);
+	}
+	return &gates;
+}
+
+static void report(const struct result *result)
+{
+	struct reports reports = {0};
+	reports.patterns[REPORT_TEXT] = reports.patterns[REPORT_JSON] = "/dev/null";
+	reports.patterns[REPORT_CSV] = reports.patterns[REPORT_MARKDOWN] = "/dev/null";
+	if (reports_open(&reports, false) < 0)
+		abort();
+	if (result->command)
+		reports_add_result(&reports, result);
+	else
+		reports_add_machine(&reports, &result->machine);
+	reports_commit(&reports);
+	reports_release(&reports);
+}
+
+static void compare(const struct result *old, const struct result *new)
+{
+	struct changes changes = changes_find(old, new);
+	changes_text(discarded_output(), &changes, "old", "new");
+	changes_markdown(discarded_output(), &changes, "old", "new");
+	changes_csv(discarded_output(), &changes);
+	json_decref(changes_to_json(&changes));
+	changes_release(&changes);
+}
+
+static void use_as_baseline(const struct baseline *baseline)
+{
+	const struct result *result = &baseline->result, *sample = &sample_run()->result;
+	struct gates defaults = {0};
+	gates_add_defaults(&defaults, &result->total);
+	apply_gates(&defaults, sample, baseline);
+	gates_release(&defaults);
+	apply_gates(sample_gates(), sample, baseline);
+	apply_gates(sample_gates(), result, sample_run());
+	compare(result, sample);
+	compare(sample, result);
+	baseline_write(discarded_output(), result, sample_gates());
+	json_decref(benchmark_json(result));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	const char *path = input_file(data, size);
+	struct result result;
+	if (saved_load(path, &result) < 0)
+		return 0;
+	report(&result);
+	struct point under_these_roofs =
+		point_place(&sample_run()->result.total.counts, false, &result.machine);
+	json_decref(point_to_json(&under_these_roofs));
+	struct baseline baseline;
+	if (result.command && saved_load_baseline(path, &baseline, "") == 0) {
+		use_as_baseline(&baseline);
+		baseline_release(&baseline);
+	}
+	result_release(&result);
+	return 0;
+}
