@@ -127,9 +127,13 @@ static void judge_misses(const struct work *work, struct run_facts *facts)
 			   (facts->footprint_bytes <= facts->last_cache_bytes ||
 			    facts->recaptured_lines >= first_seen / 2);
 	facts->empty_share = facts->data_fits ? fmin(ratio(fmax(once, first_seen), scaled), 1) : 1;
-	// Code that no window saw is taken to miss as often as the rest.
+	// Code that no window saw is taken to miss as often as the rest, up to twice its own bytes.
 	double cached_bytes = work->loaded + work->stored - work->nontemporal;
-	facts->untraced_factor = ratio(cached_bytes, cached_bytes - work->untraced_bytes);
+	double missed_bytes =
+		(both(lines->dram) + both(lines->empty) + both(lines->stale)) * facts->line_bytes;
+	facts->untraced_factor =
+		1 +
+		work->untraced_bytes / fmax(fmax(cached_bytes - work->untraced_bytes, missed_bytes / 2), 1);
 }
 
 static struct traffic traffic_of(const double lines[DIRECTION_COUNT], double line_bytes)
