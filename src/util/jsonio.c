@@ -18,11 +18,37 @@ static int skip_byte_order_mark(FILE *file)
 	return ungetc(first, file);
 }
 
+struct reader {
+	FILE *file;
+	bool indenting;
+};
+
+// Jansson's time goes by the byte, and a third of a result's bytes are indentation. No string holds a raw
+// newline, so the spaces after one can be left out.
+static size_t read_unindented(void *buffer, size_t capacity, void *context)
+{
+	struct reader *reader = context;
+	char *bytes = buffer;
+	bool indenting = reader->indenting;
+	size_t kept = 0;
+	for (size_t count; kept == 0 && (count = fread(bytes, 1, capacity, reader->file)) > 0;) {
+		for (size_t i = 0; i < count; i++) {
+			char byte = bytes[i];
+			if (indenting && byte == ' ')
+				continue;
+			bytes[kept++] = byte;
+			indenting = byte == '\n';
+		}
+	}
+	reader->indenting = indenting;
+	return kept;
+}
+
 static json_t *parse(FILE *file, const char *path, char **error)
 {
 	int first = skip_byte_order_mark(file);
 	json_error_t problem;
-	json_t *root = json_loadf(file, JSON_REJECT_DUPLICATES, &problem);
+	json_t *root = json_load_callback(read_unindented, &(struct reader){file, false}, JSON_REJECT_DUPLICATES, &problem);
 	if (json_is_object(root))
 		return root;
 
