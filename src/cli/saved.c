@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "util/json_arena.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
@@ -15,10 +16,9 @@ static json_t *load_json(const char *path, const char *next_step)
 	return json;
 }
 
-// Takes over `json`, and `problem`, which may be NULL.
-static int finish(json_t *json, char *problem, const char *path, const char *next_step)
+// Takes over `problem`, which may be NULL.
+static int finish(char *problem, const char *path, const char *next_step)
 {
-	json_decref(json);
 	if (!problem)
 		return 0;
 	print_error("cannot use '%s': %s; %s", path, problem, next_step);
@@ -26,20 +26,27 @@ static int finish(json_t *json, char *problem, const char *path, const char *nex
 	return -1;
 }
 
+static char *result_or_machine_from_json(const json_t *json, struct result *result)
+{
+	bool is_machine = json_object_get(json, "compute") || json_object_get(json, "memory");
+	return is_machine ? roofs_from_json(json, &result->machine) : result_from_json(json, result);
+}
+
 int saved_load(const char *path, struct result *result)
 {
 	static const char next_step[] = "name a file written by 'rlprof --json' or 'rlprof machine --json'";
 	*result = (struct result){0};
+	json_arena_begin();
 	json_t *json = load_json(path, next_step);
-	if (!json)
-		return -1;
-	bool is_machine = json_object_get(json, "compute") || json_object_get(json, "memory");
-	char *problem = is_machine ? roofs_from_json(json, &result->machine) : result_from_json(json, result);
-	return finish(json, problem, path, next_step);
+	int status = json ? finish(result_or_machine_from_json(json, result), path, next_step) : -1;
+	json_arena_end();
+	return status;
 }
 
 int saved_load_baseline(const char *path, struct baseline *baseline, const char *next_step)
 {
 	json_t *json = load_json(path, next_step);
-	return json ? finish(json, baseline_from_json(json, baseline), path, next_step) : -1;
+	int status = json ? finish(baseline_from_json(json, baseline), path, next_step) : -1;
+	json_decref(json);
+	return status;
 }

@@ -36,6 +36,7 @@ static struct part *sum_for(struct parts *list, json_t **places, char *key, cons
 	sum->module = part->module ? xstrdup(part->module) : NULL;
 	sum->file = part->file ? xstrdup(part->file) : NULL;
 	sum->line = part->line;
+	sum->address = part->address;
 	sum->calls = 0;
 	counts_zero(&sum->point.counts);
 	return sum;
@@ -51,9 +52,8 @@ void part_sums_add(struct part_sums *sums, const struct parts *parts,
 		add(&sum->point.counts, &part->point.counts);
 		for (size_t i = 0; i < part->loops.count; i++) {
 			const struct part *loop = &part->loops.items[i];
-			// Loops without a line can be told apart only by their order.
-			key = xasprintf("loop\n%td\n%d\n%zu\n%s\n%s", sum - sums->parts.items, loop->line,
-					loop->line > 0 ? 0 : i, loop->file ?: "", loop->name ?: "");
+			key = xasprintf("loop\n%td\n%d\n%.0f\n%s\n%s", sum - sums->parts.items, loop->line,
+					loop->line > 0 ? 0 : loop->address, loop->file ?: "", loop->name ?: "");
 			add(&sum_for(&sum->loops, &sums->places, key, loop)->point.counts,
 			    &loop->point.counts);
 		}

@@ -17,7 +17,7 @@ struct part_sums {
 	json_t *places;
 };
 
-// Parts are the same if their module and name are, and loops if their file and line are too.
+// Parts are the same if their module and name are, and loops if their line, or else their address, is too.
 void part_sums_add(struct part_sums *sums, const struct parts *parts,
 		   void (*add)(struct counts *sum, const struct counts *counts));
 
