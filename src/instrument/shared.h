@@ -182,7 +182,8 @@ struct cache_geometry {
 	uint32_t sets, ways, shift;
 };
 
-struct session {
+// The fields that threads write have cache lines of their own.
+struct session {                         // NOLINT(clang-analyzer-optin.performance.Padding)
 	char host_path[NAME_BYTES + 16]; // reopens this file, for exec
 	uint64_t device, inode, pid_namespace;
 	uint64_t start_cycles, ns_per_cycle_q32;

@@ -112,20 +112,21 @@ static void on_tick(struct thread *thread, struct signal_context *context, enum 
 	if (!is_in_syscall && whereabouts != IN_FRAGMENT && whereabouts != IN_NATIVE_CODE)
 		return;
 	if (is_in_syscall)
-sampler_after_syscall(thread);
-else
-sampler_enter_runtime(thread);
-if (whereabouts == IN_FRAGMENT)
-save_loop_count(thread, context);
-if (whereabouts == IN_NATIVE_CODE && context_pc(context) != thread->cpu.pc)
+		sampler_after_syscall(thread);
+	else
+		sampler_enter_runtime(thread);
+	if (whereabouts == IN_FRAGMENT)
+		save_loop_count(thread, context);
+	if (whereabouts == IN_NATIVE_CODE && context_pc(context) != thread->cpu.pc)
 		leave_translator(thread, ESCAPE_INSTRUCTION);
 	else if (whereabouts == IN_FRAGMENT)
 		sampler_tick(thread, sample_at(context_pc(context)));
 	else if (is_in_syscall)
 		sampler_tick(thread, (struct sample){.block = sample_at(thread->syscall_stub).block,
 						     .is_spinning = thread->is_yielding});
-	bool must_leave = thread->signals.group->is_native || thread->version != window_version() || (whereabouts == IN_FRAGMENT && must_reenter(context_pc(context)));
-if (must_leave && !is_in_syscall)
+	bool must_leave = thread->signals.group->is_native || thread->version != window_version() ||
+			  (whereabouts == IN_FRAGMENT && must_reenter(context_pc(context)));
+	if (must_leave && !is_in_syscall)
 		capture(thread, context, whereabouts);
 	sampler_leave_runtime(thread);
 }
