@@ -124,7 +124,7 @@ static json_t *part_entries(const struct parts *parts, const struct point *total
 {
 	const struct part **sorted = parts_by_name(parts);
 	json_t *entries = json_array();
-	for (size_t i = 0; i < parts->count; i++)
+	for (size_t i = 0; sorted[i]; i++)
 		if (share_of_run(&sorted[i]->point, total) >= least_share)
 			json_array_append_new(entries,
 					      point_entry(sorted[i]->name, &sorted[i]->point, false));
@@ -136,7 +136,8 @@ static json_t *gated_entries(const struct result *result, const struct gates *ga
 {
 	json_t *entries = json_array();
 	struct parts seen = {0};
-	for (const struct gate *gate = gates->items; gate && gate < gates->items + gates->count; gate++) {
+	for (size_t i = 0; i < gates->count; i++) {
+		const struct gate *gate = &gates->items[i];
 		struct scope scope = scope_find(result, gate->part);
 		if (!gate->part || !gate->uses_baseline || scope.matches == 0 || find_gated(&seen, &scope))
 			continue;

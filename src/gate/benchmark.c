@@ -28,7 +28,7 @@ static void add_parts(json_t *list, const struct metric *metric, const struct pa
 		      double least_count)
 {
 	const struct part **sorted = parts_by_name(parts);
-	for (size_t i = 0; i < parts->count; i++) {
+	for (size_t i = 0; sorted[i]; i++) {
 		struct estimate count = metric_read(metric, &sorted[i]->point);
 		if (count.value > least_count)
 			add_entry(list, metric, sorted[i]->name, count);

@@ -16,8 +16,8 @@ static const char *const metric_names[CHANGE_METRIC_COUNT] = {"flops",      "dra
 static const double least_notable_weight = 0.001;
 // Results and baselines leave minor functions out, so the absence of one says nothing.
 static const double least_notable_absence = 0.02;
-// A baseline keeps seven digits, and thread counts have no range.
-static const double rounding_error = 1e-6, thread_noise = 0.1;
+// Thread counts have no range.
+static const double thread_noise = 0.1;
 // A function's time is from a few hundred samples, and a change of less than this share of the run is theirs.
 static const double least_real_time_share = 0.05;
 
@@ -28,11 +28,9 @@ struct comparison {
 
 static enum change_kind kind_of_change(const struct metric *metric, struct estimate old, struct estimate new)
 {
-	bool is_count = metric->unit == UNIT_FLOPS || metric->unit == UNIT_BYTES;
-	double difference = fabs(new.value - old.value);
-	if (difference <= (is_count ? 0 : rounding_error * old.value))
+	if (metric_values_agree(metric, old.value, new.value))
 		return CHANGE_NONE;
-	if (metric == metric_find("threads") && difference < thread_noise * old.value)
+	if (metric == metric_find("threads") && fabs(new.value - old.value) < thread_noise * old.value)
 		return CHANGE_NOISE;
 	bool explained = (old.low <= new.value &&new.value <= old.high) ||
 			 (new.low <= old.value &&old.value <= new.high);
@@ -67,17 +65,17 @@ static double weight_of(const struct comparison *comparison, const struct change
 // A cursor over parts in the order of their names.
 struct sorted_parts {
 	const struct part **items;
-	size_t count, next;
+	size_t next;
 };
 
 static struct sorted_parts sorted(const struct parts *parts)
 {
-	return (struct sorted_parts){parts_by_name(parts), parts->count, 0};
+	return (struct sorted_parts){parts_by_name(parts), 0};
 }
 
 static const char *next_name(const struct sorted_parts *parts)
 {
-	return parts->next < parts->count ? parts->items[parts->next]->name : NULL;
+	return parts->items[parts->next] ? parts->items[parts->next]->name : NULL;
 }
 
 // Modules are not told apart, since two builds of a program often have different file names.

@@ -23,9 +23,9 @@ static struct figure change_text(const struct metric *metric, const struct chang
 	struct figure text = {""};
 	if (change->kind == CHANGE_NOISE)
 		snprintf(text.text, sizeof(text.text), "%.20s (noise)",
-			 change_figure(change->old.value, change->new.value).text);
+			 metric_change(metric, change->old.value, change->new.value).text);
 	else if (change->kind == CHANGE_REAL && metric->unit != UNIT_VERDICT)
-		text = change_figure(change->old.value, change->new.value);
+		text = metric_change(metric, change->old.value, change->new.value);
 	else if (change->kind != CHANGE_UNKNOWN)
 		snprintf(text.text, sizeof(text.text), "%s", kind_names[change->kind]);
 	return text;

@@ -220,6 +220,14 @@ struct estimate metric_read(const struct metric *metric, const struct point *poi
 	return sound(metric->read(point, metric->detail));
 }
 
+bool metric_values_agree(const struct metric *metric, double a, double b)
+{
+	// 8.2 GB is not quite a whole number as a double, and a baseline keeps seven digits of what is no
+	// count.
+	bool is_count = metric->unit == UNIT_FLOPS || metric->unit == UNIT_BYTES;
+	return fabs(a - b) <= (is_count ? 1e-15 : 1e-6) * a;
+}
+
 static unsigned verdict_bit(const struct metric *metric, const struct point *point)
 {
 	double verdict = metric_read(metric, point).value;
@@ -231,7 +239,7 @@ static unsigned verdict_at(const struct metric *metric, const struct point *poin
 			   double bytes, double seconds)
 {
 	struct counts counts = point->counts;
-	counts.dram_bytes.value = bytes;
+	counts.dram_bytes.value = fmax(bytes, 1); // 0 would stand for "none seen"
 	counts.working_seconds *= seconds / counts.seconds.value;
 	counts.seconds.value = seconds;
 	struct point moved = point_place(&counts, false, roofs);
@@ -279,10 +287,12 @@ struct figure metric_figure(const struct metric *metric, double value)
 	}
 }
 
-struct figure change_figure(double old, double new)
+struct figure metric_change(const struct metric *metric, double old, double new)
 {
-	if (old == new || old == 0)
-		return figure_of_text(old == new ? "same" : "from 0");
+	if (metric_values_agree(metric, old, new))
+		return figure_of_text("same");
+	if (old == 0)
+		return figure_of_text("from 0");
 	struct figure change;
 	double percent = 100 * (new / old - 1);
 	if (percent >= 99.95)

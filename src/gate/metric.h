@@ -36,6 +36,9 @@ const struct metric *metric_nearest(const char *name);
 // NAN where unknown. The range holds the value, and may end at infinity.
 struct estimate metric_read(const struct metric *metric, const struct point *point);
 
+// Whether only rounding sets two values apart.
+bool metric_values_agree(const struct metric *metric, double a, double b);
+
 // For UNIT_VERDICT: a bit for each verdict that the point's ranges allow under these roofs.
 unsigned metric_possible_verdicts(const struct metric *metric, const struct point *point,
 				  const struct roofs *roofs);
@@ -43,7 +46,7 @@ unsigned metric_possible_verdicts(const struct metric *metric, const struct poin
 // "29.4 GB", "87%", "memory".
 struct figure metric_figure(const struct metric *metric, double value);
 // How `new` differs from `old`: "+12.5%", "3.10x", "same".
-struct figure change_figure(double old, double new);
+struct figure metric_change(const struct metric *metric, double old, double new);
 
 json_t *metric_to_json(const struct metric *metric, double value);
 // [low, high], where an open end is null; or null.

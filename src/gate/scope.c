@@ -46,9 +46,11 @@ static int compare_names(const void *left, const void *right)
 
 const struct part **parts_by_name(const struct parts *parts)
 {
-	const struct part **sorted = xcalloc(parts->count, sizeof(struct part *));
+	const struct part **sorted = xcalloc(parts->count + 1, sizeof(struct part *));
+	size_t count = 0;
 	for (size_t i = 0; i < parts->count; i++)
-		sorted[i] = &parts->items[i];
-	qsort(sorted, parts->count, sizeof(struct part *), compare_names);
+		if (strcmp(parts->items[i].name, OTHER_FUNCTIONS) != 0)
+			sorted[count++] = &parts->items[i];
+	qsort(sorted, count, sizeof(struct part *), compare_names);
 	return sorted;
 }

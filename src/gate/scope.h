@@ -21,5 +21,6 @@ char *scope_label(const struct scope *scope);
 // The largest share that a part has of the run's time, flops or DRAM traffic.
 double share_of_run(const struct point *part, const struct point *total);
 
-// All of the parts, in the order of their names. The caller frees the list.
+// The parts in the order of their names, without the sum of minor functions, whose members vary. The list
+// ends with NULL, and the caller frees it.
 const struct part **parts_by_name(const struct parts *parts);

@@ -11,8 +11,6 @@
 // Two runs that were made alike err alike, so a range is no cause for doubt where the baseline's reaches as
 // far. That holds up to this share of the limit.
 static const double most_shared_error = 0.1;
-// A baseline keeps seven digits of what is not a count.
-static const double rounding_error = 1e-6;
 
 static struct estimate negated(struct estimate estimate)
 {
@@ -75,9 +73,7 @@ static struct estimate limit_of(const struct gate *gate, struct estimate baselin
 		limit.low += gate->factor * baseline.low;
 		limit.high += gate->factor * baseline.high;
 	}
-	// 8.2 GB is not quite a whole number as a double.
-	bool is_count = gate->metric->unit == UNIT_FLOPS || gate->metric->unit == UNIT_BYTES;
-	if (fabs(limit.value - value) <= (is_count ? 1e-15 : rounding_error) * value) {
+	if (metric_values_agree(gate->metric, value, limit.value)) {
 		bool is_exact = limit.low == limit.high;
 		limit = is_exact ? exactly(value) : (struct estimate){value, limit.low, limit.high};
 	}
@@ -100,7 +96,7 @@ static char *describe_number(const struct verdict *verdict)
 		       metric_figure(metric, value.high).text);
 	if (verdict->gate->uses_baseline)
 		append(&text, ", was %s: %s", metric_figure(metric, verdict->baseline).text,
-		       change_figure(verdict->baseline, value.value).text);
+		       metric_change(metric, verdict->baseline, value.value).text);
 	if (verdict->outcome != OUTCOME_PASS)
 		append(&text, "; the limit is %s", limit.text);
 	return text;
@@ -165,7 +161,7 @@ static bool read_value(struct verdict *verdict, const struct result *result, con
 		return give_up(verdict, xstrdup(run_flaw(result)), "see the report, and measure again");
 	if (scope->matches == 0)
 		return give_up(
-			verdict, xasprintf("no function or region '%s' ran", scope->name),
+			verdict, xasprintf("the result has no function or region '%s'", scope->name),
 			result->flop_source == FLOPS_FROM_PMU
 				? "functions need --backend instrument"
 				: "if it was renamed or inlined, change the gate or mark it as a region");

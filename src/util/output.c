@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -179,9 +180,22 @@ FILE *output_stream(struct output *output)
 	return output->stream;
 }
 
-static int write_and_close(int fd, const void *bytes, size_t size)
+// A file size limit or a closed pipe gives an error, and not a signal that would lose the other outputs.
+static int write_unharmed(int fd, const void *bytes, size_t size)
 {
-	if (write_all(fd, bytes, size) == 0)
+	struct sigaction ignore = {.sa_handler = SIG_IGN}, size_action, pipe_action;
+	sigaction(SIGXFSZ, &ignore, &size_action);
+	sigaction(SIGPIPE, &ignore, &pipe_action);
+	int status = write_all(fd, bytes, size);
+	sigaction(SIGPIPE, &pipe_action, NULL);
+	sigaction(SIGXFSZ, &size_action, NULL);
+	return status;
+}
+
+// Closes `fd` after a step that ended with `status`, and keeps the first error.
+static int close_after(int status, int fd)
+{
+	if (status == 0)
 		return close(fd);
 	int error = errno;
 	close(fd);
@@ -206,7 +220,7 @@ int replace_file(const char *path, const void *bytes, size_t size)
 	int status = -1;
 	if (fd >= 0) {
 		fchmod(fd, mode_for(path));
-		if (write_and_close(fd, bytes, size) == 0)
+		if (close_after(write_unharmed(fd, bytes, size), fd) == 0)
 			status = rename(temporary, path);
 		int error = errno;
 		if (status < 0)
@@ -217,6 +231,24 @@ int replace_file(const char *path, const void *bytes, size_t size)
 	return status;
 }
 
+// What makes the file grow is written first, so that a full disk leaves the old contents.
+static int overwrite(int fd, const char *bytes, size_t size)
+{
+	off_t old_size = lseek(fd, 0, SEEK_END);
+	if (old_size < 0)
+		return -1;
+	size_t head = (size_t)old_size < size ? (size_t)old_size : size;
+	if (write_unharmed(fd, bytes + head, size - head) < 0) {
+		int error = errno;
+		if (ftruncate(fd, old_size) == 0)
+			errno = error;
+		return -1;
+	}
+	if (lseek(fd, 0, SEEK_SET) < 0 || write_unharmed(fd, bytes, head) < 0)
+		return -1;
+	return ftruncate(fd, (off_t)size);
+}
+
 static int write_target(const struct output *output)
 {
 	if (replace_file(output->target, output->contents, output->size) == 0)
@@ -224,8 +256,8 @@ static int write_target(const struct output *output)
 	// A file may be writable and yet not replaceable: in a closed directory, or mounted into a container.
 	if (errno != EACCES && errno != EPERM && errno != EBUSY && errno != EROFS)
 		return -1;
-	int fd = open(output->target, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, DEFFILEMODE);
-	return fd < 0 ? -1 : write_and_close(fd, output->contents, output->size);
+	int fd = open(output->target, O_WRONLY | O_CREAT | O_CLOEXEC, DEFFILEMODE);
+	return fd < 0 ? -1 : close_after(overwrite(fd, output->contents, output->size), fd);
 }
 
 int output_commit(struct output *output)
@@ -239,7 +271,7 @@ int output_commit(struct output *output)
 	}
 	if (status == 0)
 		status = output->target ? write_target(output)
-					: write_all(output->fd, output->contents, output->size);
+					: write_unharmed(output->fd, output->contents, output->size);
 	// A reader such as head(1) has left because it has all that it wants.
 	if (status == 0 || errno == EPIPE)
 		return 0;
@@ -249,7 +281,7 @@ int output_commit(struct output *output)
 
 void output_copy_to_stderr(const struct output *output)
 {
-	write_all(STDERR_FILENO, output->contents, output->size);
+	write_unharmed(STDERR_FILENO, output->contents, output->size);
 }
 
 bool output_replaces(const struct output *output, const char *path)
