@@ -2,16 +2,19 @@
 #include <stdio.h>
 
 #include "cli/commands.h"
+#include "cli/headline.h"
 #include "cli/reports.h"
 #include "cli/saved.h"
 #include "cli/saved_set.h"
 #include "job/roofs.h"
 #include "util/util.h"
 
-enum { OPTION_MACHINE = FIRST_COMMAND_OPTION };
+enum { OPTION_MACHINE = FIRST_COMMAND_OPTION, OPTION_FUNCTION, OPTION_REGION };
 
 static const struct option options[] = {
 	REPORT_OPTIONS,
+	{"function", required_argument, NULL, OPTION_FUNCTION},
+	{"region", required_argument, NULL, OPTION_REGION},
 	{"machine", required_argument, NULL, OPTION_MACHINE},
 	{"help", no_argument, NULL, 'h'},
 	{0},
@@ -19,10 +22,11 @@ static const struct option options[] = {
 
 static const char usage[] = "Usage: rlprof report [OPTIONS] FILE...\n"
 			    "Shows saved results or machines. The ranks of a job become one result.\n"
-			    "- reads stdin.\n\n" REPORT_OPTIONS_HELP
+			    "- reads stdin.\n\n" REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
 			    "  --machine FILE    show the program's limit under the roofs in FILE\n";
 
-static int add_file(struct reports *reports, struct saved_file *file, const struct roofs *other_machine)
+static int add_file(struct reports *reports, struct saved_file *file, const struct roofs *other_machine,
+		    struct headline_options headline)
 {
 	struct result *result = &file->result;
 	if (!result->command && other_machine) {
@@ -37,6 +41,8 @@ static int add_file(struct reports *reports, struct saved_file *file, const stru
 		else
 			result_place(result, other_machine);
 	}
+	if (headline_apply(headline, result) < 0)
+		return -1;
 	if (result->command)
 		reports_add_result(reports, result);
 	else
@@ -44,7 +50,8 @@ static int add_file(struct reports *reports, struct saved_file *file, const stru
 	return 0;
 }
 
-static int add_files(struct reports *reports, char *const paths[], const struct roofs *other_machine)
+static int add_files(struct reports *reports, char *const paths[], const struct roofs *other_machine,
+		     struct headline_options headline)
 {
 	for (size_t i = 0; paths[i]; i++)
 		if (reports_spare(reports, paths[i]) < 0)
@@ -59,18 +66,19 @@ static int add_files(struct reports *reports, char *const paths[], const struct 
 		status = -1;
 	}
 	for (size_t i = 0; i < set.count && status == 0; i++)
-		status = add_file(reports, &set.files[i], other_machine);
+		status = add_file(reports, &set.files[i], other_machine, headline);
 	saved_set_release(&set);
 	return status;
 }
 
-static int report_files(struct reports *reports, char *const paths[], const char *machine_path)
+static int report_files(struct reports *reports, char *const paths[], const char *machine_path,
+			struct headline_options headline)
 {
 	struct result other = {0};
 	if (reports_open(reports, true) < 0 || reports_spare(reports, machine_path) < 0 ||
 	    (machine_path && saved_load(machine_path, &other) < 0))
 		return -1;
-	int status = add_files(reports, paths, machine_path ? &other.machine : NULL);
+	int status = add_files(reports, paths, machine_path ? &other.machine : NULL, headline);
 	result_release(&other);
 	return status < 0 ? -1 : reports_commit(reports);
 }
@@ -79,19 +87,26 @@ int command_report(int argc, char **argv)
 {
 	struct reports reports = {0};
 	const char *machine_path = NULL;
+	struct headline_options headline = {0};
 	for (int option; (option = next_option(argc, argv, options)) != -1;) {
 		if (option == 'h')
 			return fputs(usage, stdout) < 0 ? EXIT_RLPROF_ERROR : 0;
 		if (option == OPTION_MACHINE)
 			machine_path = optarg;
+		else if (option == OPTION_FUNCTION)
+			headline.function = optarg;
+		else if (option == OPTION_REGION)
+			headline.region = optarg;
 		else if (!reports_take_option(&reports, option, optarg))
 			return EXIT_RLPROF_ERROR;
 	}
+	if (headline_check(headline) < 0)
+		return EXIT_RLPROF_ERROR;
 	if (optind == argc) {
 		print_error("report needs a file; save one with 'rlprof --json FILE PROGRAM'");
 		return EXIT_RLPROF_ERROR;
 	}
-	int status = report_files(&reports, argv + optind, machine_path);
+	int status = report_files(&reports, argv + optind, machine_path, headline);
 	reports_release(&reports);
 	return status < 0 ? EXIT_RLPROF_ERROR : 0;
 }

@@ -1,4 +1,5 @@
 // rlprof [OPTIONS] PROGRAM [ARGS...]
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -16,6 +17,8 @@
 
 // A program that is surely this far over a saved roof has the roofs measured again.
 static const double recheck_fraction = 1.1;
+// A shorter function or region is not worth the wait for roofs of its own.
+static const double main_part_seconds = 0.2;
 // For a system that reports none. The report names the sizes that were simulated.
 static const struct cache_sizes typical_caches = {32 << 10, 1 << 20, 32 << 20};
 
@@ -114,6 +117,19 @@ static int check_against_baseline(const struct profile *profile)
 	return status < 0 ? EXIT_RLPROF_ERROR : 0;
 }
 
+// Those that a gate or --function names. The caller frees the list.
+static const char **functions_to_keep(const struct run_options *options)
+{
+	const char **patterns = gates_parts(&options->gating.gates);
+	size_t count = 0;
+	while (patterns[count])
+		count++;
+	patterns = xreallocarray(patterns, count + 2, sizeof(*patterns));
+	patterns[count] = options->headline.function;
+	patterns[count + 1] = NULL;
+	return patterns;
+}
+
 static int measure(struct profile *profile)
 {
 	profile->roofs = profile->options.machine_path
@@ -121,7 +137,10 @@ static int measure(struct profile *profile)
 				 : machine_roofs(profile->machine, rank_first_threads());
 	time_t started = time(NULL);
 	struct result *result = &profile->result;
+	const char **kept_functions = functions_to_keep(&profile->options);
+	profile->backend.instrument.kept_functions = kept_functions;
 	int status = series_measure(&profile->backend, &profile->options, result, &profile->outcome);
+	free(kept_functions);
 	if (status != 0)
 		return status;
 	int wait_status = profile->outcome.wait_status;
@@ -141,13 +160,23 @@ static bool casts_doubt_on_roof(const struct profile *profile)
 	return !by_other_caches && point->fraction_of_roof * seconds.value / seconds.high > recheck_fraction;
 }
 
+// A parallel kernel after a serial start has more threads than the run has on average.
+static int threads_of_main_part(const struct result *result)
+{
+	const struct parts *parts = result->functions.count ? &result->functions : &result->regions;
+	const struct counts *counts = parts->count ? &parts->items[0].point.counts : NULL;
+	return counts && counts->seconds.value > main_part_seconds ? point_roof_threads(counts) : 1;
+}
+
 static void place(struct profile *profile)
 {
 	struct result *result = &profile->result;
 	// After Ctrl-C the user wants the report, not a wait for better roofs.
 	bool may_measure = !profile->options.machine_path && !profile->outcome.interrupted;
-	if (may_measure)
+	if (may_measure) {
 		machine_roofs(profile->machine, point_roof_threads(&result->total.counts));
+		machine_roofs(profile->machine, threads_of_main_part(result));
+	}
 	result_place(result, profile->roofs);
 	if (may_measure && casts_doubt_on_roof(profile) &&
 	    machine_recheck_roofs(profile->machine, result->total.roof_threads))
@@ -161,6 +190,7 @@ static int publish(struct profile *profile)
 	// The program may have left its last line unfinished.
 	if (!reports->quiet && !reports->patterns[REPORT_TEXT])
 		fputc('\n', stderr);
+	bool has_headline = headline_apply(profile->options.headline, &profile->result) == 0;
 	rank_print_line(&profile->options, &profile->result);
 	reports_add_result(reports, &profile->result);
 	gating_judge(&profile->options.gating, &profile->result, "this run", reports);
@@ -171,7 +201,7 @@ static int publish(struct profile *profile)
 	if (profile->outcome.wait_status != 0)
 		return 0;
 	int status = gating_conclude(&profile->options.gating, reports);
-	return written ? status : EXIT_RLPROF_ERROR;
+	return written && has_headline ? status : EXIT_RLPROF_ERROR;
 }
 
 static int run_profile(struct profile *profile)

@@ -13,6 +13,8 @@ enum {
 	OPTION_EVENTS,
 	OPTION_EXACT,
 	OPTION_ISA,
+	OPTION_FUNCTION,
+	OPTION_REGION,
 	OPTION_SPLIT_PRECISION,
 	OPTION_MACHINE,
 	OPTION_REPEAT,
@@ -24,6 +26,8 @@ enum { MOST_REPEATS = 10000 };
 static const struct option long_options[] = {
 	REPORT_OPTIONS,
 	GATING_OPTIONS,
+	{"function", required_argument, NULL, OPTION_FUNCTION},
+	{"region", required_argument, NULL, OPTION_REGION},
 	{"backend", required_argument, NULL, OPTION_BACKEND},
 	{"cache", required_argument, NULL, OPTION_CACHE},
 	{"isa", required_argument, NULL, OPTION_ISA},
@@ -40,7 +44,7 @@ static const struct option long_options[] = {
 static const char usage[] =
 	"Usage: rlprof [OPTIONS] [--] PROGRAM [ARGS...]\n"
 	"Runs PROGRAM once, and tells on stderr whether memory or arithmetic limits "
-	"it.\n\n" REPORT_OPTIONS_HELP
+	"it.\n\n" REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
 	"  --repeat N        run it N times, and report the median and its range\n"
 	"  --exact           run it five times, for untouched time and unsampled counts\n"
 	"  --backend NAME    count with auto (the default), pmu or instrument\n"
@@ -85,6 +89,12 @@ static int take_option(struct run_options *options, int option, const char *valu
 		return parse_backend(value, &options->backend);
 	case OPTION_CACHE:
 		return parse_cache_sizes(value, &options->caches);
+	case OPTION_FUNCTION:
+		options->headline.function = value;
+		return headline_check(options->headline);
+	case OPTION_REGION:
+		options->headline.region = value;
+		return headline_check(options->headline);
 	case OPTION_ISA:
 		options->isa = value;
 		return 0;
@@ -144,6 +154,13 @@ int run_options_parse(int argc, char **argv, struct run_options *options)
 			"the PMU counts on the real CPU, and cannot apply --isa; drop one of the options");
 		return EXIT_RLPROF_ERROR;
 	}
+	if (options->headline.function && options->backend == BACKEND_PMU) {
+		print_error("the PMU cannot count by function; drop --backend pmu, or mark a region and use "
+			    "--region");
+		return EXIT_RLPROF_ERROR;
+	}
+	if (options->headline.function)
+		options->backend = BACKEND_INSTRUMENT;
 	options->command = argv + optind;
 	return 0;
 }

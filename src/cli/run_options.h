@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #include "cli/gating.h"
+#include "cli/headline.h"
 #include "cli/reports.h"
 #include "model/counts.h"
 
@@ -12,6 +13,7 @@ enum backend_choice { BACKEND_AUTO, BACKEND_PMU, BACKEND_INSTRUMENT };
 struct run_options {
 	char **command;
 	struct reports reports;
+	struct headline_options headline;
 	struct gating gating;
 	enum backend_choice backend;
 	struct cache_sizes caches; // all 0 for the host's

@@ -89,6 +89,14 @@ void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs
 }
 // NOLINTEND(misc-no-recursion)
 
+const struct part **parts_list(const struct parts *parts)
+{
+	const struct part **list = xcalloc(parts->count + 1, sizeof(struct part *));
+	for (size_t i = 0; i < parts->count; i++)
+		list[i] = &parts->items[i];
+	return list;
+}
+
 const struct part **parts_matching(const struct parts *parts, const char *pattern)
 {
 	const struct part **matches = xcalloc(parts->count + 1, sizeof(struct part *));

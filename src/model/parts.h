@@ -36,6 +36,8 @@ void part_release(struct part *part);
 void parts_sort(struct parts *parts);
 void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs);
 
+// Every part, in a list that ends with NULL, for the caller to free.
+const struct part **parts_list(const struct parts *parts);
 // The parts that the user means by a name or a glob; see names.h. Only the closest kind of match counts.
 // Returns a list that ends with NULL, for the caller to free.
 const struct part **parts_matching(const struct parts *parts, const char *pattern);

@@ -126,6 +126,21 @@ struct point result_headline(const struct result *result, const char **name)
 	return point;
 }
 
+struct result result_focus(const struct result *result)
+{
+	struct result view = *result;
+	const char *name;
+	view.total = result_headline(result, &name);
+	if (!name) {
+		view.headline_function = view.headline_region = NULL;
+		return view;
+	}
+	view.user_seconds = view.system_seconds = view.idle_seconds = view.page_faults = NAN;
+	view.incomplete &= !view.headline_function;
+	view.thread_count = 0;
+	return view;
+}
+
 double result_idle_share(const struct result *result)
 {
 	double share = result->idle_seconds / result->total.counts.seconds.value;

@@ -62,6 +62,10 @@ size_t result_select(const struct result *result, const struct parts *parts, con
 // `name`, unless NULL, gets what to call it, or NULL for the total; it belongs to the result.
 struct point result_headline(const struct result *result, const char **name);
 
+// A view of the result in which the headline stands in for the total, and what is known only of the whole run
+// is unknown. It owns nothing. Without a headline, it is the result as it is.
+struct result result_focus(const struct result *result);
+
 // The shares of the run's wall time in which nothing ran, and in which the kernel did.
 double result_idle_share(const struct result *result);
 double result_system_share(const struct result *result);

@@ -1,7 +1,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/balance.h"
 #include "model/fields.h"
+#include "model/phases.h"
 #include "model/result.h"
 #include "util/jsonio.h"
 #include "util/util.h"
@@ -98,11 +100,36 @@ static const char *threads_from_json(const json_t *list, struct result *result)
 	return bad_key;
 }
 
+// Further digits would change when the result is read and saved again.
+static json_t *rounded(double ratio)
+{
+	return jsonio_number(round(ratio * 1e4) / 1e4);
+}
+
+// These follow from the rest, and are not read back.
+static void write_conclusions(json_t *json, const struct result *result)
+{
+	struct fields fields = {.object = json, .writing = true};
+	struct phases phases = phases_of(result);
+	struct fields shares = field_object(fields, "time_by_bound");
+	for (enum bound bound = 0; bound < BOUND_COUNT && result->functions.count > 0; bound++)
+		json_object_set_new(shares.object, point_bound_names[bound], rounded(phases.share[bound]));
+	field_collapse(fields, "time_by_bound");
+	json_object_set_new(json, "thread_imbalance", rounded(balance_of(result).imbalance));
+
+	const char *name;
+	struct point headline = result_headline(result, &name);
+	if (name)
+		point_fields((struct fields){.object = json_object_get(json, "headline"), .writing = true},
+			     &headline);
+}
+
 json_t *result_to_json(const struct result *result)
 {
 	struct result view = *result;
 	json_t *json = json_pack("{si}", "format", RESULT_FORMAT);
 	run_fields((struct fields){.object = json, .writing = true}, &view);
+	write_conclusions(json, result);
 	json_object_set_new(json, "total", point_to_json(&result->total));
 	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
 	json_object_set_new(json, "regions", parts_to_json(&result->regions, PART_REGION));

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/runs_parts.h"
 #include "util/util.h"
 
 // How far two runs of the same work may be apart: a share of the larger, plus an amount for start-up code.
@@ -146,6 +147,7 @@ static void set_seconds(struct measurement *run, struct estimate seconds)
 	run->user_seconds *= scale;
 	run->system_seconds *= scale;
 	run->idle_seconds *= scale;
+	functions_scale_time(run, scale);
 }
 
 static void set_traffic(struct counts *counts, struct counts source, struct estimate dram_bytes)
@@ -201,8 +203,10 @@ struct measurement *runs_combine(struct measurement *runs, size_t count)
 	struct estimate seconds = median_by(seconds_of, runs, count, &chosen);
 	struct estimate bytes = median_by(dram_bytes_of, runs, count, &of_median_bytes);
 	struct estimate flops = median_by(flops_of, runs, count, &unused);
+	parts_take_medians(chosen, runs, count);
 	set_seconds(chosen, seconds);
 	set_traffic(&chosen->total, of_median_bytes->total, bytes);
+	functions_fit_traffic(chosen);
 	// The count itself stays, since its parts add up to it.
 	chosen->total.flops.low = fmin(flops.low, chosen->total.flops.low);
 	chosen->total.flops.high = fmax(flops.high, chosen->total.flops.high);
@@ -230,6 +234,7 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 			seconds.value);
 		return false;
 	}
+	regions_scale_time(sampled, ratio(seconds.value, sampled->total.seconds.value));
 	set_seconds(sampled, seconds);
 	double working_seconds = sampled->total.working_seconds;
 	sampled->total = traced->total;
@@ -238,6 +243,8 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 	sampled->user_seconds = untouched->user_seconds;
 	sampled->system_seconds = untouched->system_seconds;
 	sampled->page_faults = untouched->page_faults;
+	parts_take_work(sampled, traced);
+	functions_fit_traffic(sampled);
 	inherit_gap(sampled, traced);
 	return true;
 }

@@ -1,141 +1,247 @@
 #include "report/advice.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "model/balance.h"
+#include "model/phases.h"
 #include "report/figure.h"
+#include "report/part_names.h"
+#include "report/remedies.h"
 #include "report/rows.h"
 
-// From this fraction on, a point is at its roof for practical purposes.
-static const double at_the_roof = 0.7;
-// Smaller gains are within the noise of the roofs.
-static const double least_gain = 1.4;
-static const double notable_share = 0.15;
+enum { MOST_TIPS = 3, MOST_PLACES = 3, NAME_COLUMNS = 40 };
+
+// Of the whole time: what a spot must take, and what a tip must save.
+static const double least_share = 0.05;
+static const double least_thread_gain = 1.4, least_imbalance = 1.15;
+static const double most_crowded_threads = 0.85;
 // About what the kernel takes to serve a page fault.
 static const double seconds_per_page_fault = 0.5e-6;
-// About what a load from DRAM takes when nothing overlaps it.
-static const double seconds_per_miss = 100e-9, line_bytes = 64;
 // Starting a process takes a fair part of a shorter run.
 static const double least_telling_seconds = 0.01;
 
-static void advise_on_kernel_time(char **advice, const struct result *result)
+// Each remedy makes one tip, however many spots it applies to.
+enum { TIP_THREADS = REMEDY_COUNT, TIP_IMBALANCE, TIP_KERNEL, TIP_IDLE, TIP_CROWDED, TIP_COUNT };
+
+struct tip {
+	double seconds; // that it could save
+	char *text, *places;
+	int place_count;
+};
+
+// The spots to advise on; where functions tell nothing, one for the whole with no function.
+struct subjects {
+	struct hot_spot *spots;
+	size_t count;
+};
+
+static struct subjects find_subjects(const struct result *result)
 {
+	double seconds = result->total.counts.seconds.value, covered = 0;
+	const struct part **functions =
+		result->headline_function ? parts_matching(&result->functions, result->headline_function)
+					  : parts_list(&result->functions);
+	struct subjects subjects = {hot_spots_of(functions, seconds), 0};
+	free(functions);
+	for (const struct hot_spot *spot = subjects.spots; spot->seconds >= least_share * seconds; spot++) {
+		if (strcmp(spot->function->name, OTHER_FUNCTIONS) != 0) {
+			covered += spot->seconds;
+			subjects.spots[subjects.count++] = *spot;
+		}
+	}
+	if (result->headline_region || !(covered > 0.25 * seconds)) {
+		subjects.spots[0] = (struct hot_spot){.point = &result->total, .seconds = seconds};
+		subjects.count = 1;
+	}
+	return subjects;
+}
+
+static void add_place(struct tip *tip, const struct hot_spot *spot)
+{
+	if (!spot->function || tip->place_count++ >= MOST_PLACES)
+		return;
+	char *name = short_function_name(spot->function->name, NAME_COLUMNS);
+	char *place = spot->loop ? short_place(spot->loop) : NULL;
+	append(&tip->places, "%s%s", tip->places ? ", " : "", name);
+	if (place)
+		append(&tip->places, " (%s)", place);
+	free(place);
+	free(name);
+}
+
+// A function's time has no sleep in it, so less than one thread means that it waited for a CPU.
+static double crowded_share(const struct hot_spot *spot)
+{
+	return spot->function && spot->point->threads < most_crowded_threads ? 1 - spot->point->threads : 0;
+}
+
+// Nothing tells in which function the kernel worked. It is taken to explain what it can of the gap to the
+// roof of the spots with the least to show for their time.
+static double outside_share(const struct result *result, const struct subjects *subjects,
+			    const struct hot_spot *spot)
+{
+	double system = fmax(result_system_share(result), 0);
+	if (!spot->function)
+		return system + fmax(result_idle_share(result), 0);
+	double seconds = system * result->total.counts.seconds.value;
+	for (const struct hot_spot *other = subjects->spots; other < subjects->spots + subjects->count;
+	     other++)
+		if (other->point->fraction_of_roof < spot->point->fraction_of_roof)
+			seconds -= other->seconds * (1 - other->point->fraction_of_roof);
+	double share = fmax(seconds, 0) / spot->seconds + crowded_share(spot);
+	return fmax(fmin(share, 1 - spot->point->fraction_of_roof), 0);
+}
+
+static void find_remedies(struct tip tips[TIP_COUNT], const struct result *result,
+			  const struct subjects *subjects)
+{
+	for (const struct hot_spot *spot = subjects->spots; spot < subjects->spots + subjects->count;
+	     spot++) {
+		double outside = outside_share(result, subjects, spot);
+		// What the kernel explains in full says nothing of the code's own distance from its roof.
+		if (outside > 0.5)
+			continue;
+		for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++) {
+			double seconds = spot->seconds * remedy_saving(remedy, spot->point, outside);
+			if (!(seconds > 0))
+				continue;
+			if (!tips[remedy].text)
+				remedy_describe(&tips[remedy].text, remedy, spot->point, outside);
+			tips[remedy].seconds += seconds;
+			add_place(&tips[remedy], spot);
+		}
+	}
+}
+
+static double gain_from_threads(const struct point *point, const struct roofs *roofs)
+{
+	int used = point->roof_threads, most = roofs_most_threads(roofs);
+	if (used < 1 || used >= most || (point->bound != BOUND_MEMORY && point->bound != BOUND_COMPUTE))
+		return 1;
+	if (point->limiter == RESOURCE_FP)
+		return roofs_peak_gflops(roofs, most, PRECISION_FP64) /
+		       roofs_peak_gflops(roofs, used, PRECISION_FP64);
+	enum level level = (enum level)point->limiter;
+	return roofs_peak_gb_per_s(roofs, most, level) / roofs_peak_gb_per_s(roofs, used, level);
+}
+
+static void find_unused_cores(struct tip *tip, const struct result *result, const struct subjects *subjects)
+{
+	const struct roofs *roofs = &result->machine;
+	int most = roofs_most_threads(roofs);
+	const struct roof_conditions *conditions = roofs_find_conditions(roofs, most);
+	for (const struct hot_spot *spot = subjects->spots; spot < subjects->spots + subjects->count;
+	     spot++) {
+		double gain = gain_from_threads(spot->point, roofs);
+		if (!(gain >= least_thread_gain))
+			continue;
+		if (!tip->text)
+			append(&tip->text, "%d of %d %s used. With all of them busy, the roof is %sx higher.",
+			       spot->point->roof_threads, most,
+			       conditions && conditions->cores < most ? "hardware threads" : "cores",
+			       figure(gain).text);
+		tip->seconds += spot->seconds * (1 - outside_share(result, subjects, spot)) * (1 - 1 / gain);
+		add_place(tip, spot);
+	}
+}
+
+static void find_imbalance(struct tip *tip, const struct result *result)
+{
+	struct balance balance = balance_of(result);
+	// Threads that ran one after another, or in turns, are not waiting for the busiest.
+	bool holds_up_the_rest = balance.most_seconds > 0.7 * result->total.counts.seconds.value &&
+				 balance.workers <= roofs_most_threads(&result->machine) &&
+				 result->total.threads > 1.05;
+	if (!(balance.imbalance >= least_imbalance) || !holds_up_the_rest)
+		return;
+	tip->seconds = balance.most_seconds - balance.mean_seconds;
+	append(&tip->text,
+	       "The busiest thread works %sx as long as the mean. Share the work out more evenly, or run "
+	       "more "
+	       "of it in parallel.",
+	       figure(balance.imbalance).text);
+}
+
+static void find_time_outside(struct tip tips[TIP_COUNT], const struct result *result)
+{
+	double seconds = result->total.counts.seconds.value;
+	tips[TIP_IDLE].seconds = fmax(result_idle_share(result), 0) * seconds;
+	append(&tips[TIP_IDLE].text,
+	       "No thread is running. Find what it waits for: input, the disk, the network, a "
+	       "sleep or a free CPU.");
+	tips[TIP_KERNEL].seconds = fmax(result_system_share(result), 0) * seconds;
 	if (result->page_faults * seconds_per_page_fault > 0.1 * result->system_seconds)
-		append(advice,
-		       "It took %.0f page faults. Reuse memory instead of allocating it anew, use huge "
-		       "pages, or "
-		       "run long enough for the first touch not to matter.",
+		append(&tips[TIP_KERNEL].text,
+		       "The kernel served %.0f page faults. Reuse memory instead of allocating it anew, use "
+		       "huge "
+		       "pages, or run long enough for the first touch not to matter.",
 		       result->page_faults);
 	else
-		append(advice, "Make fewer and larger system calls; 'strace -c' counts them.");
+		append(&tips[TIP_KERNEL].text,
+		       "The time is the kernel's. Make fewer and larger system calls; "
+		       "'strace -c' counts them.");
 }
 
-static void advise_on_memory(char **advice, const struct point *point, double fraction)
+static void find_crowding(struct tip *tip, const struct subjects *subjects)
 {
-	if (fraction < at_the_roof)
-		append(advice,
-		       "The same bytes could move %sx as fast. Look for scattered or dependent loads, and "
-		       "for "
-		       "phases that do other work.",
-		       figure(1 / fraction).text);
-	else if (point->limiter == RESOURCE_L1)
-		append(advice,
-		       "Load and store less: keep values in registers by unrolling and fusing loops.");
-	else if (point->limiter == RESOURCE_DRAM)
-		append(advice,
-		       "Move fewer bytes: fuse loops, work on blocks that fit in cache, or use smaller "
-		       "types. Faster arithmetic will not help.");
-	else
-		append(advice,
-		       "Work on blocks that fit in the %s cache, or fuse loops so that each load is used "
-		       "more than once.",
-		       point->limiter == RESOURCE_L2 ? "L1" : "L2");
+	for (size_t i = 0; i < subjects->count; i++)
+		tip->seconds += subjects->spots[i].seconds * crowded_share(&subjects->spots[i]);
+	append(&tip->text, "It had to share its CPU with other work. Measure again on a quiet machine.");
 }
 
-static void advise_on_arithmetic(char **advice, const struct point *point, double fraction)
+static struct tip *best_tip(struct tip tips[TIP_COUNT])
 {
-	double to_peak = point->peak_gflops / point->resources[RESOURCE_FP].roof;
-	if (fraction < at_the_roof)
-		append(advice,
-		       "The same instructions could run %sx as fast. Look for chains of dependent "
-		       "operations, "
-		       "such as a sum into one variable, and for other work between them.",
-		       figure(1 / fraction).text);
-	else
-		append(advice, "These instructions are near their limit: do fewer flops, or cheaper ones.");
-
-	if (to_peak >= least_gain && point_main_width(&point->counts) == WIDTH_SCALAR)
-		append(advice,
-		       " The code is scalar, and the vector peak is %sx higher: try -O3 -march=native.",
-		       figure(to_peak).text);
-	else if (to_peak >= least_gain)
-		append(advice, " The peak, with the widest vectors and fused multiply-adds, is %sx higher.",
-		       figure(to_peak).text);
+	struct tip *best = tips;
+	for (struct tip *tip = tips; tip < tips + TIP_COUNT; tip++)
+		if (tip->seconds > best->seconds)
+			best = tip;
+	return best;
 }
 
-static void advise_on_threads(char **advice, const struct result *result)
+static void add_best_tips(struct summary *summary, struct tip tips[TIP_COUNT], double seconds)
 {
-	const struct point *point = &result->total;
-	const struct roofs *roofs = &result->machine;
-	int used = point->roof_threads, most = roofs_most_threads(roofs);
-	if (used < 1 || used >= most)
+	const char *last_places = NULL;
+	for (int rank = 0; rank < MOST_TIPS; rank++) {
+		struct tip *tip = best_tip(tips);
+		if (!(tip->seconds >= least_share * seconds))
+			return;
+		if (tip->place_count > MOST_PLACES)
+			append(&tip->places, " and %d more", tip->place_count - MOST_PLACES);
+		bool names_places = tip->places && !(last_places && strcmp(tip->places, last_places) == 0);
+		const char *where = names_places ? " in " : tip->places ? " there" : "";
+		summary_add_row(summary, "Try next", "%s Could save up to %s (%s)%s%s.", tip->text,
+				figure_seconds(tip->seconds).text,
+				figure_percent(tip->seconds / seconds).text, where,
+				names_places ? tip->places : "");
+		last_places = tip->places;
+		tip->seconds = 0;
+	}
+}
+
+void add_advice(struct summary *summary, const struct result *result)
+{
+	double seconds = result->total.counts.seconds.value;
+	if (seconds < least_telling_seconds)
+		summary_add_row(summary, "Try next", "%s. Give the program more work.",
+				result->headline_function || result->headline_region
+					? "This part is too short to judge"
+					: "The run is too short to show more than start-up");
+	if (!(seconds >= least_telling_seconds))
 		return;
-	enum level level = (enum level)point->limiter;
-	double gain = point->limiter == RESOURCE_FP ? roofs_peak_gflops(roofs, most, PRECISION_FP64) /
-							      roofs_peak_gflops(roofs, used, PRECISION_FP64)
-						    : roofs_peak_gb_per_s(roofs, most, level) /
-							      roofs_peak_gb_per_s(roofs, used, level);
-	if (gain >= least_gain)
-		append(advice, " With %d busy threads this roof is %sx higher.", most, figure(gain).text);
-}
-
-static void advise_on_latency(char **advice, const struct point *point)
-{
-	const struct counts *counts = &point->counts;
-	double misses = counts->traffic[LEVEL_DRAM].read / line_bytes;
-	if (misses * seconds_per_miss > notable_share * counts->working_seconds)
-		append(advice,
-		       "The likely limit is DRAM latency: a line arrives every %s ns. Put data that is used "
-		       "together side by side, or let several loads run at once.",
-		       figure(1e9 * counts->working_seconds / misses).text);
-	else
-		append(advice, "The time goes to integer work, branches, calls or loads that wait for each "
-			       "other, which a roofline does not show. If the code is compiled, check that "
-			       "it was optimised (-O2).");
-}
-
-static void advise_without_roof(char **advice, const struct result *result)
-{
-	double idle = result_idle_share(result), system = result_system_share(result);
-	if (result->total.counts.seconds.value < least_telling_seconds)
-		append(advice,
-		       "The run is too short to show more than start-up. Give the program more work.");
-	else if (idle > system && idle + system > 0.5)
-		append(advice,
-		       "Find what it waits for: input, the disk, the network, a sleep or a free CPU.");
-	else if (system + fmax(idle, 0) > 0.5)
-		advise_on_kernel_time(advice, result);
-	else if (result->total.bound == BOUND_NEITHER)
-		advise_on_latency(advice, &result->total);
-}
-
-char *advice_for(const struct result *result)
-{
-	const struct point *point = &result->total;
-	char *advice = NULL;
-	advise_without_roof(&advice, result);
-	if (advice || point->bound == BOUND_UNKNOWN)
-		return advice;
-
-	double outside = fmax(result_idle_share(result), 0) + fmax(result_system_share(result), 0);
-	double fraction = point->fraction_of_roof / (1 - outside);
-	if (outside >= notable_share && point->fraction_of_roof < at_the_roof)
-		append(&advice, "The kernel and waiting take %s of the time; the rest is at %s of the roof. ",
-		       figure_percent(outside).text, figure_percent(fraction).text);
-	if (point->limiter == RESOURCE_FP)
-		advise_on_arithmetic(&advice, point, fraction);
-	else
-		advise_on_memory(&advice, point, fraction);
-	if (result->rank < 0)
-		advise_on_threads(&advice, result);
-	return advice;
+	struct tip tips[TIP_COUNT] = {0};
+	struct subjects subjects = find_subjects(result);
+	find_remedies(tips, result, &subjects);
+	if (result->rank < 0 && result->job.member_count == 0)
+		find_unused_cores(&tips[TIP_THREADS], result, &subjects);
+	find_imbalance(&tips[TIP_IMBALANCE], result);
+	find_time_outside(tips, result);
+	find_crowding(&tips[TIP_CROWDED], &subjects);
+	add_best_tips(summary, tips, seconds);
+	for (int i = 0; i < TIP_COUNT; i++) {
+		free(tips[i].text);
+		free(tips[i].places);
+	}
+	free(subjects.spots);
 }

@@ -1,7 +1,7 @@
-// What to try next, drawn from a result's numbers.
+// What to try next, drawn from a result's numbers and ranked by the time that it could save.
 #pragma once
 
-#include "model/result.h"
+#include "report/summary.h"
 
-// A few sentences for the caller to free, or NULL if there is nothing to say.
-char *advice_for(const struct result *result);
+// `result` is as result_focus() gives it.
+void add_advice(struct summary *summary, const struct result *result);

@@ -1,7 +1,6 @@
 #include "report/notes.h"
 
 #include "report/figure.h"
-#include "report/rows.h"
 
 // Noise in times and roofs explains a fraction up to this.
 static const double well_above_roof = 1.15;
@@ -13,49 +12,53 @@ static bool simulated_other_caches(const struct result *result)
 	       (simulated.l1 != real.l1 || simulated.l2 != real.l2 || simulated.l3 != real.l3);
 }
 
-static void print_doubts_about_machine(FILE *out, const struct result *result)
+static void add_doubts_about_machine(struct summary *summary, const struct result *result)
 {
 	const struct point *point = &result->total;
 	const struct roofs *roofs = &result->machine;
 	const struct roof_conditions *conditions = roofs_find_conditions(roofs, point->roof_threads);
 	if (conditions && conditions->busy && point->bound != BOUND_NEITHER)
-		print_row(out, "Note", "The roofs were measured while the machine was busy, and may be low.");
+		summary_add_row(summary, "Note",
+				"The roofs were measured while the machine was busy, and may be low.");
 	if (conditions && conditions->cramped && point->resources[RESOURCE_DRAM].fraction > 0)
-		print_row(out, "Note",
-			  "The DRAM roof was measured with little free memory, and may be high.");
+		summary_add_row(summary, "Note",
+				"The DRAM roof was measured with little free memory, and may be high.");
 	// Only what the simulated L3 served can be missing from the DRAM traffic.
 	bool l3_matters = point->resources[RESOURCE_L3].rate >
 			  point->resources[RESOURCE_DRAM].rate + 0.1 * point->resources[RESOURCE_DRAM].roof;
 	if (roofs->usable_last_cache > 0 && (double)result->simulated_caches.l3 > roofs->usable_last_cache &&
 	    l3_matters)
-		print_row(out, "Note",
-			  "Only about %s of the last cache seem usable here, so real DRAM traffic may be "
-			  "higher.",
-			  figure_with_unit(roofs->usable_last_cache, "B").text);
+		summary_add_row(
+			summary, "Note",
+			"Only about %s of the last cache seem usable here, so real DRAM traffic may be "
+			"higher.",
+			figure_with_unit(roofs->usable_last_cache, "B").text);
 }
 
-void print_notes(FILE *out, const struct result *result)
+void add_notes(struct summary *summary, const struct result *result)
 {
 	const struct point *point = &result->total;
 	if (result->other_machine)
-		print_row(out, "Note", "The speeds, time and bytes above are those of the original run%s%s.",
-			  result->host ? ", on " : "", result->host ? result->host : "");
+		summary_add_row(summary, "Note",
+				"The speeds, time and bytes above are those of the original run%s%s.",
+				result->host ? ", on " : "", result->host ? result->host : "");
 	else if (point->fraction_of_roof > well_above_roof && point->limiter != RESOURCE_FP &&
 		 simulated_other_caches(result))
-		print_row(out, "Note",
-			  "It is above its roof, as can happen when the simulated caches are not this "
-			  "machine's.");
+		summary_add_row(summary, "Note",
+				"It is above its roof, as can happen when the simulated caches are not this "
+				"machine's.");
 	else if (point->fraction_of_roof > well_above_roof)
-		print_row(out, "Note",
-			  "No program can pass its roof, so a count or a roof is wrong. Measure the roofs "
-			  "again "
-			  "with 'rlprof machine --force' when the machine is quiet.");
+		summary_add_row(
+			summary, "Note",
+			"No program can pass its roof, so a count or a roof is wrong. Measure the roofs "
+			"again "
+			"with 'rlprof machine --force' when the machine is quiet.");
 
 	if (point_may_hide_cache_limit(point))
-		print_row(out, "Note",
-			  "Cache traffic was not counted, so a cache may be the real limit; --backend "
-			  "instrument can tell.");
-	print_doubts_about_machine(out, result);
+		summary_add_row(summary, "Note",
+				"Cache traffic was not counted, so a cache may be the real limit; --backend "
+				"instrument can tell.");
+	add_doubts_about_machine(summary, result);
 	for (char **note = result->notes; *note; note++)
-		print_row(out, "Note", "%s", *note);
+		summary_add_row(summary, "Note", "%s", *note);
 }

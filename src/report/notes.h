@@ -1,8 +1,6 @@
 // The rows of the text report that say how far its numbers can be trusted.
 #pragma once
 
-#include <stdio.h>
+#include "report/summary.h"
 
-#include "model/result.h"
-
-void print_notes(FILE *out, const struct result *result);
+void add_notes(struct summary *summary, const struct result *result);

@@ -24,11 +24,20 @@ static char *text_of(const struct result *result)
 	return text;
 }
 
+// Joins the lines of each row, in place.
+static char *unwrapped(char *text)
+{
+	static const char line_break[] = "\n              ";
+	for (char *at; (at = strstr(text, line_break));)
+		memmove(at, at + strlen(line_break) - 1, strlen(at + strlen(line_break) - 1) + 1);
+	return text;
+}
+
 static void assert_report_says(struct measurement run, const char *words)
 {
 	struct result result = result_of(run);
 	char *text = text_of(&result);
-	if (!strstr(text, words))
+	if (!strstr(text, words) && !strstr(unwrapped(text), words))
 		fail_msg("no '%s' in:\n%s", words, text);
 	free(text);
 	result_release(&result);
@@ -84,7 +93,7 @@ static void a_gap_that_the_kernel_explains_is_not_blamed_on_the_code(void **stat
 	run.user_seconds = 0.6;
 	run.system_seconds = 0.4;
 	assert_report_says(run, "The kernel and waiting take 40%");
-	assert_report_says(run, "Move fewer");
+	assert_report_says(run, "At 90% of DRAM bandwidth, only fewer bytes will help");
 }
 
 static void latency_is_told_from_integer_work(void **state)

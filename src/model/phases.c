@@ -1,0 +1,67 @@
+#include "model/phases.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "util/util.h"
+
+static const double least_loop_share = 0.05;
+// Most programs spend some time far from any roof, in setting up.
+static const double fair_shares[BOUND_COUNT] = {
+	[BOUND_MEMORY] = 0.15, [BOUND_COMPUTE] = 0.15, [BOUND_NEITHER] = 0.3};
+// A shorter run has too few samples to divide its time.
+static const double least_seconds = 0.05;
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct hot_spot *a = left, *b = right;
+	if (a->seconds != b->seconds)
+		return a->seconds < b->seconds ? 1 : -1;
+	return (a->function > b->function) - (a->function < b->function);
+}
+
+struct hot_spot *hot_spots_of(const struct part *const functions[], double seconds)
+{
+	size_t room = 1, count = 0;
+	for (size_t i = 0; functions[i]; i++)
+		room += 1 + functions[i]->loops.count;
+	struct hot_spot *spots = xcalloc(room, sizeof(*spots));
+	for (size_t i = 0; functions[i]; i++) {
+		const struct part *function = functions[i];
+		double rest = function->point.counts.seconds.value;
+		for (size_t j = 0; j < function->loops.count; j++) {
+			const struct part *loop = &function->loops.items[j];
+			double own = loop->point.counts.seconds.value;
+			// Without lines, loops are no help in finding the code.
+			if (!loop->file || !(own >= least_loop_share * seconds))
+				continue;
+			spots[count++] = (struct hot_spot){function, loop, &loop->point, own};
+			rest -= own;
+		}
+		if (rest > 0)
+			spots[count++] = (struct hot_spot){function, NULL, &function->point, rest};
+	}
+	qsort(spots, count, sizeof(*spots), longest_first);
+	return spots;
+}
+
+struct phases phases_of(const struct result *result)
+{
+	struct phases phases = {0};
+	double seconds = result->total.counts.seconds.value, sum = 0;
+	const struct part **functions = parts_list(&result->functions);
+	struct hot_spot *spots = hot_spots_of(functions, seconds);
+	for (const struct hot_spot *spot = spots; spot->function; spot++)
+		sum += spot->seconds;
+	for (const struct hot_spot *spot = spots; spot->function; spot++)
+		if (spot->point->bound != BOUND_UNKNOWN)
+			phases.share[spot->point->bound] += spot->seconds / fmax(seconds, sum);
+	free(spots);
+	free(functions);
+
+	int count = 0;
+	for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
+		count += phases.share[bound] >= fair_shares[bound];
+	phases.differ = count > 1 && !result->incomplete && seconds >= least_seconds;
+	return phases;
+}

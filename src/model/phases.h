@@ -1,0 +1,22 @@
+// How a program's time divides among the bounds of its functions and loops.
+#pragma once
+
+#include "model/result.h"
+
+// A function, or a loop that is long enough to be judged apart from it.
+struct hot_spot {
+	const struct part *function, *loop; // `loop` may be NULL
+	const struct point *point;
+	double seconds; // of a function, without its loops that are spots of their own
+};
+
+// The spots of these functions, a list that ends with NULL. A loop needs a twentieth of `seconds`. Returns
+// them longest first, ending with an entry of all zeros, for the caller to free.
+struct hot_spot *hot_spots_of(const struct part *const functions[], double seconds);
+
+struct phases {
+	double share[BOUND_COUNT]; // of the run's time; the rest is idle or could not be judged
+	bool differ;               // two bounds have a fair share each, so no one verdict fits
+};
+
+struct phases phases_of(const struct result *result);

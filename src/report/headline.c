@@ -1,0 +1,173 @@
+#include "report/headline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/phases.h"
+#include "report/figure.h"
+#include "report/part_names.h"
+#include "util/text.h"
+#include "util/util.h"
+
+static const char *const roof_titles[RESOURCE_COUNT] = {
+	"the L1 cache's bandwidth", "the L2 cache's bandwidth",    "the L3 cache's bandwidth",
+	"DRAM bandwidth",           "the roof for its arithmetic",
+};
+
+static void print_title(FILE *out, const struct result *result)
+{
+	enum { LONGEST_COMMAND = 200 };
+	char *command = text_command_line(result->command);
+	int length = (int)strnlen(command, LONGEST_COMMAND);
+	while ((command[length] & 0xc0) == 0x80) // not within a UTF-8 character
+		length--;
+	fprintf(out, "%.*s%s", length, command, command[length] ? "..." : "");
+	free(command);
+
+	if (result->rank >= 0)
+		fprintf(out, " (rank %d)", result->rank);
+	if (result->signal > 0)
+		fprintf(out, " (ended by signal %d: %s)", result->signal, strsignal(result->signal));
+	else if (result->exit_status > 0)
+		fprintf(out, " (exit status %d)", result->exit_status);
+}
+
+static void print_time_outside_program(FILE *out, const struct result *result)
+{
+	double idle = fmax(result_idle_share(result), 0), system = fmax(result_system_share(result), 0);
+	if (idle > 0.5)
+		fprintf(out, "Mostly idle: it waited for %s of the time.\n", figure_percent(idle).text);
+	else if (system > 0.5)
+		fprintf(out, "Mostly in the kernel: page faults and system calls took %s of the time.\n",
+			figure_percent(system).text);
+	else if (idle + system > 0.5)
+		fprintf(out, "Mostly outside its own code: %s of the time in the kernel, %s waiting.\n",
+			figure_percent(system).text, figure_percent(idle).text);
+}
+
+static const char *why_unknown(const struct result *result)
+{
+	const struct point *point = &result->total;
+	if (result->incomplete)
+		return "part of the program was not counted";
+	if (isnan(point->counts.flops.value))
+		return "its flops were not counted";
+	if (isnan(point->counts.dram_bytes.value))
+		return "its DRAM traffic was not counted";
+	if (isnan(point->gflops))
+		return "it was too short to time";
+	if (isnan(point->resources[RESOURCE_FP].fraction))
+		return "this machine has no roof for its kind of arithmetic";
+	return "this machine has no DRAM roof";
+}
+
+static void print_verdict(FILE *out, const struct result *result)
+{
+	const struct point *point = &result->total;
+	if (point->bound == BOUND_UNKNOWN)
+		fprintf(out, "Bound unknown: %s", why_unknown(result));
+	else if (point->bound == BOUND_NEITHER)
+		fputs("Neither memory-bound nor compute-bound: far below its roofs", out);
+	else
+		fprintf(out, "%s-bound: %s %s of %s", point->bound == BOUND_COMPUTE ? "Compute" : "Memory",
+			result->incomplete ? "at least" : "at", figure_percent(point->fraction_of_roof).text,
+			roof_titles[point->limiter]);
+	if (result->incomplete && point->bound != BOUND_UNKNOWN)
+		fputs(" (counts incomplete)", out);
+	else if (point->borderline)
+		fputs(" (uncertain)", out);
+	fputs(".\n", out);
+}
+
+static void print_limit_elsewhere(FILE *out, const struct result *result)
+{
+	const struct point *point = &result->total;
+	char *cpu = text_printable(result->machine.cpu ? result->machine.cpu : "the other machine");
+	fprintf(out, "Limit on %s:\n", cpu);
+	free(cpu);
+	if (point->bound == BOUND_UNKNOWN) {
+		print_verdict(out, result);
+		return;
+	}
+	fprintf(out, "%s GFlop/s and at least %s on %d thread%s, set by %s.\n",
+		figure(point->roof_gflops).text,
+		figure_seconds(point->fraction_of_roof * point->counts.seconds.value).text,
+		point->roof_threads, point->roof_threads == 1 ? "" : "s", roof_titles[point->limiter]);
+}
+
+static void print_phases(FILE *out, struct phases phases)
+{
+	static const char *const titles[BOUND_COUNT] = {"memory-bound", "compute-bound", "neither"};
+	static const double least_share = 0.05;
+	for (int printed = 0;; printed++) {
+		enum bound longest = BOUND_MEMORY;
+		for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
+			if (phases.share[bound] > phases.share[longest])
+				longest = bound;
+		if (phases.share[longest] < least_share)
+			break;
+		fprintf(out, "%s%s %s", printed ? ", " : "", figure_percent(phases.share[longest]).text,
+			titles[longest]);
+		phases.share[longest] = 0;
+	}
+	fputs(", by time.\nThe figures below are averages over these phases.\n", out);
+}
+
+static void print_chosen_part(FILE *out, const struct result *result, double part_seconds)
+{
+	enum { NAME_COLUMNS = 40 };
+	const char *pattern = result->headline_function ? result->headline_function : result->headline_region;
+	struct point point;
+	size_t count = result_select(
+		result, result->headline_function ? &result->functions : &result->regions, pattern, &point);
+	char *name = short_text(pattern, NAME_COLUMNS);
+	if (count == 1)
+		fprintf(out, "%s %s", result->headline_function ? "Function" : "Region", name);
+	else
+		fprintf(out, "%zu %s %s", count,
+			result->headline_function ? "functions match" : "regions match", name);
+	free(name);
+	double share = part_seconds / result->total.counts.seconds.value;
+	if (isfinite(share))
+		fprintf(out, ", %s of the time", figure_percent(share).text);
+	fputs(":\n", out);
+}
+
+static void print_headline(FILE *out, const struct result *result)
+{
+	struct result view = result_focus(result);
+	bool is_whole = !view.headline_function && !view.headline_region;
+	if (!is_whole)
+		print_chosen_part(out, result, view.total.counts.seconds.value);
+	if (result->other_machine) {
+		print_limit_elsewhere(out, &view);
+		return;
+	}
+	print_time_outside_program(out, &view);
+	struct phases phases = phases_of(result);
+	if (is_whole && phases.differ)
+		print_phases(out, phases);
+	else
+		print_verdict(out, &view);
+}
+
+static char *printed(void (*print)(FILE *, const struct result *), const struct result *result)
+{
+	char *text;
+	size_t size;
+	FILE *out = xopen_memstream(&text, &size);
+	print(out, result);
+	fclose(out);
+	return text;
+}
+
+char *title_of(const struct result *result)
+{
+	return printed(print_title, result);
+}
+
+char *headline_of(const struct result *result)
+{
+	return printed(print_headline, result);
+}

@@ -1,0 +1,58 @@
+#include "report/part_names.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/names.h"
+#include "util/text.h"
+#include "util/util.h"
+
+enum { PLACE_COLUMNS = 28 };
+
+static bool starts_character(char byte)
+{
+	return (byte & 0xc0) != 0x80;
+}
+
+int text_columns(const char *text)
+{
+	int columns = 0;
+	for (; *text; text++)
+		columns += starts_character(*text);
+	return columns;
+}
+
+char *short_text(const char *text, int columns)
+{
+	static const char dots[] = "...";
+	char *printable = text_printable(text);
+	if (text_columns(printable) <= columns)
+		return printable;
+	char *end = printable;
+	for (int room = columns - (int)strlen(dots); room > 0 || !starts_character(*end); end++)
+		room -= starts_character(*end);
+	memcpy(end, dots, sizeof(dots));
+	return printable;
+}
+
+char *short_function_name(const char *name, int columns)
+{
+	char *bare = name_without_parameters(name), *plain = name_without_templates(bare);
+	const char *choice = text_columns(bare) <= columns ? bare : plain;
+	for (const char *scope_end; text_columns(choice) > columns && (scope_end = strstr(choice, "::"));)
+		choice = scope_end + 2;
+	char *text = short_text(choice, columns);
+	free(plain);
+	free(bare);
+	return text;
+}
+
+char *short_place(const struct part *part)
+{
+	if (!part->file)
+		return NULL;
+	char *file = short_text(basename(part->file), PLACE_COLUMNS);
+	char *place = part->line > 0 ? xasprintf("%s:%d", file, part->line) : xstrdup(file);
+	free(file);
+	return place;
+}

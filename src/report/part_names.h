@@ -1,0 +1,16 @@
+// Short, printable names for functions and loops. The caller frees each result.
+#pragma once
+
+#include "model/parts.h"
+
+// Drops parameters, then template arguments, then outer scopes, until the name fits. What is left still works
+// with --function, unless it ends in "...".
+char *short_function_name(const char *name, int columns);
+// Cuts any text to fit.
+char *short_text(const char *text, int columns);
+
+// "grid.c:41", or NULL if unknown.
+char *short_place(const struct part *part);
+
+// The columns that printable text takes, at one to a character.
+int text_columns(const char *text);

@@ -1,0 +1,141 @@
+#include "report/part_tables.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/figure.h"
+#include "report/part_names.h"
+#include "util/util.h"
+
+enum { MOST_FUNCTIONS = 8, MOST_LOOPS = 3, MOST_REGIONS = 20 };
+enum { FIGURE_COLUMNS = 42, NAME_COLUMNS = 80 - FIGURE_COLUMNS };
+
+static const double least_function_share = 0.01, least_loop_share = 0.05;
+// A loop with this share of its function's time needs no row of its own.
+static const double whole_function_share = 0.9;
+// A shorter run has only a few samples.
+static const double least_seconds = 0.02;
+
+static struct figure known(double value, struct figure (*format)(double))
+{
+	return isnan(value) ? (struct figure){"-"} : format(value);
+}
+
+// Integer code does a stray flop or two.
+static struct figure rough(double value)
+{
+	return value > 0 && value < 0.001 ? (struct figure){"<0.001"} : figure(value);
+}
+
+static struct figure intensity_of(const struct point *point)
+{
+	// Beyond this the bytes are few and uncertain, and the exact figure tells nothing.
+	static const double highest = 1e4;
+	if (point->intensity > highest)
+		return (struct figure){">10000"};
+	struct figure text;
+	snprintf(text.text, sizeof(text.text), "%s%.20s",
+		 point->intensity_at_least && point->intensity >= 0.001 ? ">" : "",
+		 known(point->intensity, rough).text);
+	return text;
+}
+
+static struct figure bound_of(const struct point *point)
+{
+	static const char *const limiters[RESOURCE_COUNT] = {"L1", "L2", "L3", "DRAM", "compute"};
+	const char *doubt = point->borderline ? "?" : "";
+	struct figure text = {"-"};
+	if (point->bound == BOUND_NEITHER)
+		snprintf(text.text, sizeof(text.text), "neither%s", doubt);
+	else if (point->bound != BOUND_UNKNOWN)
+		snprintf(text.text, sizeof(text.text), "%s %.12s%s", limiters[point->limiter],
+			 figure_percent(point->fraction_of_roof).text, doubt);
+	return text;
+}
+
+static void print_heading(FILE *out, const char *title)
+{
+	fprintf(out, "\n  %5s %8s %9s  %-13s %s\n", "Time", "GFlop/s", "Flop/Byte", "Bound", title);
+}
+
+// The remark, which may be NULL, goes on a line of its own if it must.
+static void print_part(FILE *out, const struct result *result, const struct point *point, const char *name,
+		       const char *remark)
+{
+	double share = point->counts.seconds.value / result->total.counts.seconds.value;
+	fprintf(out, "  %5s %8s %9s  %-13s %s", isfinite(share) ? figure_percent(share).text : "-",
+		known(point->gflops, rough).text, intensity_of(point).text, bound_of(point).text, name);
+	if (remark && text_columns(name) + 2 + text_columns(remark) > NAME_COLUMNS)
+		fprintf(out, "\n%*s", FIGURE_COLUMNS, "");
+	fprintf(out, "%s%s\n", remark ? "  " : "", remark ? remark : "");
+}
+
+static void print_loop(FILE *out, const struct result *result, const struct part *loop)
+{
+	char *place = short_place(loop), *name = xasprintf("  loop %s", place), *remark = NULL;
+	if (loop->name) {
+		char *origin = short_function_name(loop->name, NAME_COLUMNS - (int)strlen("  in "));
+		remark = xasprintf("in %s", origin);
+		free(origin);
+	}
+	print_part(out, result, &loop->point, name, remark);
+	free(remark);
+	free(name);
+	free(place);
+}
+
+static void print_function(FILE *out, const struct result *result, const struct part *function,
+			   double whole_seconds)
+{
+	const struct part *loops = function->loops.items;
+	bool is_one_loop = function->loops.count > 0 && loops->file && !loops->name &&
+			   loops->point.counts.seconds.value >=
+				   whole_function_share * function->point.counts.seconds.value;
+	char *name = short_function_name(function->name, NAME_COLUMNS);
+	char *place = short_place(is_one_loop ? loops : function);
+	print_part(out, result, &function->point, name, place);
+	free(place);
+	free(name);
+	for (size_t i = 0; !is_one_loop && i < function->loops.count && i < MOST_LOOPS; i++)
+		if (loops[i].file && loops[i].point.counts.seconds.value >= least_loop_share * whole_seconds)
+			print_loop(out, result, &loops[i]);
+}
+
+void print_functions(FILE *out, const struct result *result)
+{
+	const char *pattern = result->headline_function;
+	double seconds = (pattern ? result_headline(result, NULL) : result->total).counts.seconds.value;
+	if (result->headline_region || (!pattern && !(seconds >= least_seconds)))
+		return;
+	const struct part **functions =
+		pattern ? parts_matching(&result->functions, pattern) : parts_list(&result->functions);
+	int shown = 0;
+	for (size_t i = 0; functions[i] && shown < MOST_FUNCTIONS; i++) {
+		if (strcmp(functions[i]->name, OTHER_FUNCTIONS) == 0 ||
+		    !(functions[i]->point.counts.seconds.value >= least_function_share * seconds))
+			continue;
+		if (shown++ == 0)
+			print_heading(out, "Function");
+		print_function(out, result, functions[i], seconds);
+	}
+	free(functions);
+}
+
+void print_regions(FILE *out, const struct result *result)
+{
+	const struct parts *regions = &result->regions;
+	if (regions->count > 0)
+		print_heading(out, "Region");
+	for (size_t i = 0; i < regions->count && i < MOST_REGIONS; i++) {
+		const struct part *region = &regions->items[i];
+		char *name = short_text(region->name, NAME_COLUMNS);
+		char *calls = xasprintf("%.15g call%s", region->calls, region->calls == 1 ? "" : "s");
+		print_part(out, result, &region->point, name, isnan(region->calls) ? NULL : calls);
+		free(calls);
+		free(name);
+	}
+	if (regions->count > MOST_REGIONS)
+		fprintf(out, "%*s(%zu more; --json has all)\n", FIGURE_COLUMNS, "",
+			regions->count - MOST_REGIONS);
+}

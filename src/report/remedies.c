@@ -1,0 +1,171 @@
+#include "report/remedies.h"
+
+#include <math.h>
+
+#include "report/figure.h"
+#include "report/rows.h"
+
+// From this fraction on, a point is at its roof for practical purposes.
+static const double at_the_roof = 0.7;
+// Smaller gains are within the noise of the roofs.
+static const double least_gain = 1.4;
+static const double notable_share = 0.15;
+// Rewriting an algorithm seldom does away with more of its bytes, its flops or its overheads than this.
+static const double likely_cut = 0.5;
+// About what a load from DRAM takes when nothing overlaps it.
+static const double seconds_per_miss = 100e-9, line_bytes = 64;
+
+static double own_fraction(const struct point *point, double outside)
+{
+	return point->fraction_of_roof / fmax(1 - outside, fmin(point->fraction_of_roof, 1));
+}
+
+// If the limiter's work shrank to this share, the point would speed up until the next resource limits it.
+static double saving_by_shrinking(const struct point *point, double share, double outside)
+{
+	double next = 0;
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+		if (resource != point->limiter)
+			next = fmax(next, point->resources[resource].fraction);
+	return (1 - outside) * fmax(1 - fmax(share, next / own_fraction(point, outside) / (1 - outside)), 0);
+}
+
+static double gain_at_peak(const struct point *point)
+{
+	return point->peak_gflops / point->resources[RESOURCE_FP].roof;
+}
+
+// Lines that were read although no load asked for that many bytes were fetched for stores.
+static double store_fill_share(const struct counts *counts)
+{
+	struct traffic dram = counts->traffic[LEVEL_DRAM], core = counts->traffic[LEVEL_L1];
+	double cached_stores = fmin(dram.written, core.written) - counts->nontemporal_bytes;
+	double unasked = dram.read - core.read;
+	return cached_stores > 0 && unasked > 0 ? fmin(unasked, cached_stores) / counts->dram_bytes.value : 0;
+}
+
+static double dram_reads(const struct point *point)
+{
+	return point->counts.traffic[LEVEL_DRAM].read / line_bytes;
+}
+
+static bool waits_for_dram(const struct point *point)
+{
+	return dram_reads(point) * seconds_per_miss > notable_share * point->counts.working_seconds;
+}
+
+static bool applies(enum remedy remedy, const struct point *point, double outside)
+{
+	bool is_at_roof = own_fraction(point, outside) >= at_the_roof;
+	switch (remedy) {
+	case REMEDY_VECTORISE:
+		return point->bound == BOUND_COMPUTE && gain_at_peak(point) >= least_gain;
+	case REMEDY_STORE_FILLS:
+		return point->bound == BOUND_MEMORY && point->limiter == RESOURCE_DRAM &&
+		       store_fill_share(&point->counts) >= notable_share;
+	case REMEDY_FEWER_BYTES:
+	case REMEDY_STALLED_MEMORY:
+		return point->bound == BOUND_MEMORY && is_at_roof == (remedy == REMEDY_FEWER_BYTES);
+	case REMEDY_FEWER_FLOPS:
+		return point->bound == BOUND_COMPUTE && is_at_roof && !(gain_at_peak(point) >= least_gain);
+	case REMEDY_STALLED_ARITHMETIC:
+		return point->bound == BOUND_COMPUTE && !is_at_roof;
+	default:
+		return point->bound == BOUND_NEITHER && !is_at_roof &&
+		       waits_for_dram(point) == (remedy == REMEDY_LATENCY);
+	}
+}
+
+double remedy_saving(enum remedy remedy, const struct point *point, double outside)
+{
+	if (!(outside < 1) || !applies(remedy, point, outside))
+		return 0;
+	switch (remedy) {
+	case REMEDY_VECTORISE:
+		return saving_by_shrinking(point, 1 / gain_at_peak(point), outside);
+	case REMEDY_STORE_FILLS:
+		return saving_by_shrinking(point, 1 - store_fill_share(&point->counts), outside);
+	case REMEDY_FEWER_BYTES:
+	case REMEDY_FEWER_FLOPS:
+		return saving_by_shrinking(point, 1 - likely_cut, outside);
+	case REMEDY_OTHER_WORK:
+		return (1 - outside) * likely_cut;
+	default:
+		return (1 - outside) * (1 - own_fraction(point, outside));
+	}
+}
+
+static void describe_vectors(char **text, const struct point *point)
+{
+	if (point_main_width(&point->counts) == WIDTH_SCALAR)
+		append(text, "Scalar code: the vector roof is %sx higher. Try -O3 -march=native.",
+		       figure(gain_at_peak(point)).text);
+	else
+		append(text, "The peak, with the widest vectors and fused multiply-adds, is %sx higher.",
+		       figure(gain_at_peak(point)).text);
+}
+
+static void describe_fewer_bytes(char **text, const struct point *point, double fraction)
+{
+	static const char *const levels[LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM"};
+	static const char *const means[LEVEL_COUNT] = {
+		"Keep values in registers by unrolling and fusing loops.",
+		"Work on blocks that fit in L1, or fuse loops so that each load is used more than once.",
+		"Work on blocks that fit in L2, or fuse loops so that each load is used more than once.",
+		"Fuse loops, work on blocks that fit in cache, or use smaller types.",
+	};
+	if (point->limiter != RESOURCE_FP)
+		append(text, "At %s of %s bandwidth, only fewer bytes will help. %s",
+		       figure_percent(fraction).text, levels[point->limiter], means[point->limiter]);
+}
+
+void remedy_describe(char **text, enum remedy remedy, const struct point *point, double outside)
+{
+	double fraction = own_fraction(point, outside);
+	bool cites_fraction = remedy >= REMEDY_FEWER_BYTES && remedy <= REMEDY_STALLED_ARITHMETIC;
+	if (cites_fraction && outside >= notable_share)
+		append(text, "The kernel and waiting take %s of the time. As for the rest: ",
+		       figure_percent(outside).text);
+	switch (remedy) {
+	case REMEDY_VECTORISE:
+		describe_vectors(text, point);
+		break;
+	case REMEDY_STORE_FILLS:
+		append(text,
+		       "%s of the traffic is store fills: lines fetched only to be overwritten. Use "
+		       "non-temporal stores, or update in place.",
+		       figure_percent(store_fill_share(&point->counts)).text);
+		break;
+	case REMEDY_FEWER_BYTES:
+		describe_fewer_bytes(text, point, fraction);
+		break;
+	case REMEDY_FEWER_FLOPS:
+		append(text, "At %s of its roof, only fewer or cheaper flops will help.",
+		       figure_percent(fraction).text);
+		break;
+	case REMEDY_STALLED_MEMORY:
+		append(text,
+		       "The same bytes could move %sx as fast. Look for scattered or dependent loads, and "
+		       "for other work between them.",
+		       figure(1 / fraction).text);
+		break;
+	case REMEDY_STALLED_ARITHMETIC:
+		append(text,
+		       "The same instructions could run %sx as fast. Look for chains of dependent "
+		       "operations, "
+		       "such as a sum into one variable, and for other work between them.",
+		       figure(1 / fraction).text);
+		break;
+	case REMEDY_LATENCY:
+		append(text,
+		       "The likely limit is DRAM latency: a line arrives every %s ns. Put data that is used "
+		       "together side by side, or let several loads run at once.",
+		       figure(1e9 * point->counts.working_seconds / dram_reads(point)).text);
+		break;
+	default:
+		append(text,
+		       "The time goes to integer work, branches, calls or loads that wait for each other, "
+		       "which a roofline does not show. If the code is compiled, check that it was "
+		       "optimised (-O2).");
+	}
+}

@@ -1,0 +1,22 @@
+// What could make one point faster, and by how much.
+#pragma once
+
+#include "model/point.h"
+
+enum remedy {
+	REMEDY_VECTORISE,
+	REMEDY_STORE_FILLS,
+	REMEDY_FEWER_BYTES,
+	REMEDY_FEWER_FLOPS,
+	REMEDY_STALLED_MEMORY,
+	REMEDY_STALLED_ARITHMETIC,
+	REMEDY_LATENCY,
+	REMEDY_OTHER_WORK,
+	REMEDY_COUNT
+};
+
+// The share of the point's time that the remedy could save at most; 0 if it does not apply. `outside` is the
+// share that may be the kernel's or idle, which is not the code's to win.
+double remedy_saving(enum remedy remedy, const struct point *point, double outside);
+// Appends a few sentences.
+void remedy_describe(char **text, enum remedy remedy, const struct point *point, double outside);

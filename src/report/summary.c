@@ -1,0 +1,234 @@
+#include "report/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/balance.h"
+#include "report/advice.h"
+#include "report/figure.h"
+#include "report/headline.h"
+#include "report/job.h"
+#include "report/notes.h"
+#include "report/rows.h"
+#include "util/text.h"
+#include "util/util.h"
+
+static const char *const resource_titles[RESOURCE_COUNT] = {"L1", "L2", "L3", "DRAM", "arithmetic"};
+
+static void append_range(char **text, struct figure low, struct figure high)
+{
+	if (strcmp(low.text, high.text) != 0)
+		append(text, " (%s to %s)", low.text, high.text);
+}
+
+static void append_amount(char **text, struct estimate amount, const char *unit)
+{
+	append(text, "%s", figure_with_unit(amount.value, unit).text);
+	append_range(text, figure_with_unit(amount.low, unit), figure_with_unit(amount.high, unit));
+}
+
+static void describe_speed(char **text, const struct result *result)
+{
+	const struct point *point = &result->total;
+	if (!(point->gflops > 0)) {
+		append(text, point->gflops == 0 ? "0 GFlop/s: no floating-point arithmetic" : "not counted");
+		return;
+	}
+	append(text, "%s GFlop/s", figure(point->gflops).text);
+	if (isnan(point->resources[RESOURCE_FP].roof))
+		append(text, "; no roof is known for this arithmetic");
+	else if (point->bound == BOUND_MEMORY || point->bound == BOUND_COMPUTE)
+		append(text, "; its roof is %s", figure(point->roof_gflops).text);
+	if (!isnan(point->peak_gflops))
+		append(text, "; the peak is %s", figure(point->peak_gflops).text);
+}
+
+// A narrow one would only repeat the range of the bytes.
+static void append_intensity_range(char **text, const struct point *point)
+{
+	static const double wide_ratio = 1.3;
+	double low = point->counts.flops.low / point->counts.dram_bytes.high;
+	double high = point->counts.flops.high / point->counts.dram_bytes.low;
+	if (point->intensity_at_least || !(high > wide_ratio * low))
+		return;
+	if (isinf(high))
+		append(text, " (at least %s)", figure(low).text);
+	else
+		append_range(text, figure(low), figure(high));
+}
+
+static void describe_intensity(char **text, const struct result *result)
+{
+	const struct point *point = &result->total;
+	if (isnan(point->intensity))
+		return;
+	append(text, "%s%s Flop/Byte", point->intensity_at_least ? "at least " : "",
+	       figure(point->intensity).text);
+	append_intensity_range(text, point);
+	if (point->ridge_side != BOUND_UNKNOWN && point->intensity > 0)
+		append(text, ", %s of the ridge at %s", point->ridge_side == BOUND_MEMORY ? "left" : "right",
+		       figure(point->ridge_intensity).text);
+	if (point->core_intensity > 0)
+		append(text, "; %s at the core", figure(point->core_intensity).text);
+}
+
+static void describe_dram(char **text, const struct result *result)
+{
+	struct estimate bytes = result->total.counts.dram_bytes;
+	double gb_per_s = result->total.resources[RESOURCE_DRAM].rate;
+	if (isnan(bytes.value)) {
+		append(text, "not counted");
+	} else if (bytes.value == 0) {
+		append(text, "0 GB/s: no traffic seen (at most %s)", figure_with_unit(bytes.high, "B").text);
+	} else {
+		if (!isnan(gb_per_s))
+			append(text, "%s GB/s; ", figure(gb_per_s).text);
+		append_amount(text, bytes, "B");
+		append(text, " in all");
+	}
+}
+
+static void describe_flops(char **text, const struct result *result)
+{
+	static const char *const width_titles[WIDTH_COUNT] = {"scalar", "128-bit vectors", "256-bit vectors",
+							      "512-bit vectors", "matrix tiles"};
+	const struct counts *counts = &result->total.counts;
+	double flops = counts->flops.value;
+	if (!(flops > 0))
+		return;
+	append_amount(text, counts->flops, "Flop");
+	int precision = point_main_precision(counts), width = point_main_width(counts);
+	if (precision >= 0)
+		append(text, "; %s %s", figure_percent(counts->flops_by_precision[precision] / flops).text,
+		       roof_precision_names[precision]);
+	if (precision >= 0 && width >= 0)
+		append(text, ", %s %s", figure_percent(point_flops_of_width(counts, width) / flops).text,
+		       width_titles[width]);
+	else if (width >=
+		 0) // counters that see only flops per instruction cannot tell one vector from another
+		append(text, "; %s scalar",
+		       figure_percent(point_flops_of_width(counts, WIDTH_SCALAR) / flops).text);
+}
+
+static void describe_time(char **text, const struct result *result)
+{
+	struct estimate seconds = result->total.counts.seconds;
+	if (isnan(seconds.value))
+		return;
+	append(text, "%s", figure_seconds(seconds.value).text);
+	append_range(text, figure_seconds(seconds.low), figure_seconds(seconds.high));
+	if (fabs(result->total.threads - 1) < 0.05)
+		append(text, " on 1 thread");
+	else if (result->total.threads >= 0.05)
+		append(text, " on %.1f threads", result->total.threads);
+	if (result->runs > 1)
+		append(text, ", median of %d runs", result->runs);
+}
+
+static void describe_threads(char **text, const struct result *result)
+{
+	static const double even_ratio = 1.05;
+	struct balance balance = balance_of(result);
+	if (balance.workers < 2 || isnan(balance.imbalance) || result->total.counts.seconds.value < 0.02)
+		return;
+	append(text, "%d busy for %s to %s", balance.workers, figure_seconds(balance.least_seconds).text,
+	       figure_seconds(balance.most_seconds).text);
+	if (balance.most_flops > 0)
+		append(text, ", with %s to %s", figure_with_unit(balance.least_flops, "Flop").text,
+		       figure_with_unit(balance.most_flops, "Flop").text);
+	if (balance.imbalance >= even_ratio)
+		append(text, "; the busiest at %sx the mean", figure(balance.imbalance).text);
+}
+
+static void describe_missing_functions(char **text, const struct result *result)
+{
+	if (result->flop_source == FLOPS_FROM_PMU && result->functions.count == 0)
+		append(text, "not counted; --backend instrument shows them, on x86-64");
+}
+
+static void describe_roofs(char **text, const struct result *result)
+{
+	for (int resource = RESOURCE_FP; resource >= 0; resource--) {
+		double fraction = result->total.resources[resource].fraction;
+		if (fraction > 0)
+			append(text, "%s%s %s", *text ? ", " : "", resource_titles[resource],
+			       figure_percent(fraction).text);
+	}
+}
+
+static void describe_source(char **text, const struct result *result)
+{
+	struct cache_sizes caches = result->simulated_caches;
+	if (result->flop_source == FLOPS_FROM_PMU)
+		append(text, "hardware counters");
+	else if (result->flop_source == FLOPS_FROM_INSTRUMENT)
+		append(text, "instrumentation; %s",
+		       result->exact && !result->isa ? "untouched time" : "estimated time");
+	else
+		return;
+	if (result->dram_source == DRAM_FROM_UNCORE)
+		append(text, "; DRAM bytes from the memory controllers");
+	else if (result->dram_source == DRAM_FROM_CORE_EVENTS)
+		append(text, "; DRAM bytes estimated from cache misses");
+	else if (result->dram_source == DRAM_FROM_SIMULATION)
+		append(text, "; simulated caches %s,%s,%s", figure_cache_size((double)caches.l1).text,
+		       figure_cache_size((double)caches.l2).text, figure_cache_size((double)caches.l3).text);
+	if (result->isa)
+		append(text, "; CPU shown as %s", result->isa);
+}
+
+static const struct {
+	const char *label;
+	void (*describe)(char **text, const struct result *result); // leaves NULL to omit the row
+} rows[] = {
+	{"Speed", describe_speed},
+	{"Intensity", describe_intensity},
+	{"DRAM", describe_dram},
+	{"Roofs used", describe_roofs},
+	{"Work", describe_flops},
+	{"Time", describe_time},
+	{"Threads", describe_threads},
+	{"Job", describe_job},
+	{"Imbalance", describe_imbalance},
+	{"Source", describe_source},
+	{"Functions", describe_missing_functions},
+};
+
+void summary_add_row(struct summary *summary, const char *label, const char *format, ...)
+{
+	va_list arguments;
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+	va_end(arguments);
+	summary->rows = xgrow(summary->rows, summary->row_count, sizeof(*summary->rows));
+	summary->rows[summary->row_count++] = (struct summary_row){label, text_printable(text)};
+	free(text);
+}
+
+struct summary summary_of(const struct result *result)
+{
+	struct summary summary = {.title = title_of(result), .headline = headline_of(result)};
+	struct result view = result_focus(result);
+	for (size_t i = 0; i < ARRAY_LENGTH(rows); i++) {
+		char *text = NULL;
+		rows[i].describe(&text, &view);
+		if (text)
+			summary_add_row(&summary, rows[i].label, "%s", text);
+		free(text);
+	}
+	add_notes(&summary, &view);
+	summary.first_advice = summary.row_count;
+	if (!result->other_machine)
+		add_advice(&summary, &view);
+	return summary;
+}
+
+void summary_release(struct summary *summary)
+{
+	for (size_t i = 0; i < summary->row_count; i++)
+		free(summary->rows[i].text);
+	free(summary->rows);
+	free(summary->headline);
+	free(summary->title);
+}

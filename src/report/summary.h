@@ -1,0 +1,24 @@
+// What reports say of a result, in words. Everything is printable text.
+#pragma once
+
+#include <stddef.h>
+
+#include "model/result.h"
+
+struct summary_row {
+	const char *label;
+	char *text;
+};
+
+struct summary {
+	char *title;              // the command, and how it ended
+	char *headline;           // whole lines
+	struct summary_row *rows; // the figures, the notes, and from `first_advice` on, what to try next
+	size_t row_count, first_advice;
+};
+
+struct summary summary_of(const struct result *result);
+void summary_release(struct summary *summary);
+
+void summary_add_row(struct summary *summary, const char *label, const char *format, ...)
+	__attribute__((format(printf, 3, 4)));
