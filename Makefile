@@ -48,11 +48,14 @@ $(BUILD)/%.o: %.c | $(BUILD)/headers-found
 	@echo "CC $<"
 	$(COMPILE) -c -o $@ $<
 
+# Fedora has libiberty's headers without their directory.
+have_header = $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1
 $(BUILD)/headers-found: | $(filter deps,$(MAKECMDGOALS))
 	@missing=; for pair in $(NEEDED_HEADERS); do \
-		$(CC) $(CPPFLAGS) -E -include $${pair%:*} -x c /dev/null >/dev/null 2>&1 || missing="$$missing $${pair#*:}"; \
+		header=$${pair%:*}; \
+		$(call have_header,$$header) || $(call have_header,$${header#libiberty/}) || missing="$$missing $${pair#*:}"; \
 	done; \
-	if [ -n "$$missing" ]; then echo "Missing packages:$$missing. Run 'make deps' to install them." >&2; exit 1; fi
+	if [ -n "$$missing" ]; then echo "Missing packages:$$missing. Run 'make deps', or see docs/install.md." >&2; exit 1; fi
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/librlprof.a

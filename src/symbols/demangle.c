@@ -2,7 +2,11 @@
 
 #define HAVE_DECL_BASENAME 1 // or libiberty declares it again
 #include <ctype.h>
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h> // as on Fedora
+#endif
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
