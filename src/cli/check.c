@@ -51,6 +51,7 @@ static int check_set(struct gating *gating, struct reports *reports, const struc
 	reports_add_json(reports, verdicts_to_json(&gating->verdicts));
 	if (reports_stream(reports, REPORT_CSV))
 		verdicts_csv(reports_stream(reports, REPORT_CSV), &gating->verdicts);
+	reports_plot_result(reports, &file->result, file->path);
 	bool written = reports_commit(reports) == 0;
 	int status = gating_conclude(gating, reports);
 	return written ? status : EXIT_RLPROF_ERROR;

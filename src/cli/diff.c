@@ -43,6 +43,8 @@ static int show(struct reports *reports, const struct result *old, const struct 
 	if (reports->outputs[REPORT_JSON])
 		reports_add_json(reports, changes_to_json(&changes));
 	changes_release(&changes);
+	reports_plot_result(reports, old, paths[0]);
+	reports_plot_result(reports, new, paths[1]);
 	return reports_commit(reports);
 }
 

@@ -2,11 +2,11 @@
 #include "machine/machine.h"
 
 #include <limits.h>
+#include <math.h>
 #include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/reports.h"
-#include "report/machine.h"
 #include "util/util.h"
 
 static const char usage[] = "Usage: rlprof machine [OPTIONS]\n"
@@ -77,16 +77,8 @@ static bool show_machine(struct machine *machine, struct request *request)
 	    (request->sweep && !machine_sweep(machine, &sweep)))
 		return false;
 
-	FILE *out = reports_text_stream(&request->reports);
-	if (out) {
-		report_machine(out, roofs);
-		report_sweep(out, &sweep);
-	}
-	json_t *json = roofs_to_json(roofs);
-	if (request->sweep)
-		json_object_set_new(json, "sweep", sweep_to_json(&sweep));
+	reports_add_machine(&request->reports, &(struct machine_file){*roofs, sweep, NAN}, NULL);
 	free(sweep.points);
-	reports_add_json(&request->reports, json);
 	return reports_commit(&request->reports) == 0;
 }
 

@@ -4,8 +4,6 @@
 
 #include "cli/commands.h"
 #include "cli/reports.h"
-#include "report/machine.h"
-#include "util/jsonio.h"
 #include "util/util.h"
 
 static const char usage[] =
@@ -93,30 +91,11 @@ static bool parse_request(int argc, char **argv, struct request *request)
 
 static bool show_model(const double *figures, struct reports *reports)
 {
-	int cores = (int)figures[CORES];
-	struct roofs roofs =
-		roofs_on_paper(figures[GHZ], cores, figures[FLOPS_PER_CYCLE], figures[BANDWIDTH]);
-	double peak = roofs_peak_gflops(&roofs, cores, PRECISION_FP64);
-	double fed = figures[BANDWIDTH] * figures[INTENSITY];
-	double attainable = isnan(fed) ? NAN : fmin(peak, fed);
-	const char *bound = isnan(fed) ? NULL : fed < peak ? "memory" : "compute";
-
-	FILE *out = reports_text_stream(reports);
-	if (out) {
-		report_machine(out, &roofs);
-		if (bound)
-			fprintf(out,
-				"\nAt %g Flop/Byte a program is %s-bound, and can reach %g GFlop/s (%.0f%% "
-				"of the peak).\n",
-				figures[INTENSITY], bound, attainable, 100 * attainable / peak);
-	}
-	json_t *json = json_pack("{so so so so so}", "peak_gflops", jsonio_number(peak), "attainable_gflops",
-				 jsonio_number(attainable), "intensity", jsonio_number(figures[INTENSITY]),
-				 "ridge_intensity", jsonio_number(peak / figures[BANDWIDTH]), "bound",
-				 jsonio_string(bound));
-	json_object_update_new(json, roofs_to_json(&roofs));
-	roofs_release(&roofs);
-	reports_add_json(reports, json);
+	struct machine_file machine = {roofs_on_paper(figures[GHZ], (int)figures[CORES],
+						      figures[FLOPS_PER_CYCLE], figures[BANDWIDTH]),
+				       .intensity = figures[INTENSITY]};
+	reports_add_machine(reports, &machine, NULL);
+	machine_file_release(&machine);
 	return reports_commit(reports) == 0;
 }
 

@@ -44,9 +44,9 @@ static int add_file(struct reports *reports, struct saved_file *file, const stru
 	if (headline_apply(headline, result) < 0)
 		return -1;
 	if (result->command)
-		reports_add_result(reports, result);
+		reports_add_saved_result(reports, result, file->path);
 	else
-		reports_add_machine(reports, &result->machine);
+		reports_add_machine(reports, &file->machine, file->path);
 	return 0;
 }
 

@@ -1,12 +1,56 @@
 #include "cli/reports.h"
 
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "report/csv.h"
+#include "report/html.h"
 #include "report/machine.h"
+#include "report/markdown.h"
+#include "report/svg.h"
+#include "report/terminal.h"
 #include "report/text.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
+static bool take_plot(struct reports *reports, const char *pattern)
+{
+	const char *suffix = strrchr(basename(pattern), '.');
+	bool is_stream = strcmp(pattern, "-") == 0 || strncmp(pattern, "/dev/", strlen("/dev/")) == 0;
+	if (suffix && (strcasecmp(suffix, ".html") == 0 || strcasecmp(suffix, ".htm") == 0)) {
+		reports->patterns[REPORT_HTML] = pattern;
+	} else if (suffix ? strcasecmp(suffix, ".svg") == 0 : is_stream) {
+		reports->patterns[REPORT_SVG] = pattern;
+	} else {
+		print_error("--plot cannot write '%s'; name a .svg or .html file (rsvg-convert turns SVG "
+			    "into PDF "
+			    "or PNG)",
+			    pattern);
+		return false;
+	}
+	return true;
+}
+
+static bool take_text_plot(struct reports *reports, const char *value)
+{
+	static const char *const names[] = {"auto", "always", "never"};
+	for (enum text_plot choice = 0; choice < ARRAY_LENGTH(names); choice++) {
+		if (strcasecmp(value, names[choice]) == 0) {
+			reports->text_plot = choice;
+			return true;
+		}
+	}
+	print_error("--text-plot '%s' is unknown; choose auto, always or never", value);
+	return false;
+}
+
 bool reports_take_option(struct reports *reports, int option, const char *value)
 {
+	if (option == OPTION_PLOT)
+		return take_plot(reports, value);
+	if (option == OPTION_TEXT_PLOT)
+		return take_text_plot(reports, value);
 	if (option == OPTION_QUIET)
 		reports->quiet = true;
 	else if (option >= OPTION_FORMAT && option < FIRST_COMMAND_OPTION)
@@ -68,14 +112,17 @@ FILE *reports_stream(struct reports *reports, enum report_format format)
 	return reports->outputs[format] ? output_stream(reports->outputs[format]) : NULL;
 }
 
-FILE *reports_text_stream(struct reports *reports)
+static FILE *stream_after_blank_line(struct reports *reports, enum report_format format)
 {
-	if (!reports->outputs[REPORT_TEXT])
-		return NULL;
-	FILE *stream = output_stream(reports->outputs[REPORT_TEXT]);
-	if (ftell(stream) > 0)
+	FILE *stream = reports_stream(reports, format);
+	if (stream && ftell(stream) > 0)
 		fputc('\n', stream);
 	return stream;
+}
+
+FILE *reports_text_stream(struct reports *reports)
+{
+	return stream_after_blank_line(reports, REPORT_TEXT);
 }
 
 void reports_add_json(struct reports *reports, json_t *json)
@@ -85,23 +132,117 @@ void reports_add_json(struct reports *reports, json_t *json)
 	json_decref(json);
 }
 
-void reports_add_result(struct reports *reports, const struct result *result)
+// NULL if no CSV is wanted, or if it already has other columns.
+static FILE *csv_stream(struct reports *reports, const char *header)
 {
-	if (reports->outputs[REPORT_TEXT])
-		report_text(reports_text_stream(reports), result);
-	if (reports->outputs[REPORT_JSON])
-		reports_add_json(reports, result_to_json(result));
+	FILE *stream = reports_stream(reports, REPORT_CSV);
+	if (!stream || reports->refused)
+		return NULL;
+	if (!reports->csv_header)
+		fputs(reports->csv_header = header, stream);
+	if (reports->csv_header == header)
+		return stream;
+	print_error(
+		"results and machines have different columns, and cannot share --csv; name one kind of file");
+	reports->refused = true;
+	return NULL;
 }
 
-void reports_add_machine(struct reports *reports, const struct roofs *roofs)
+static bool wants_text_plot(const struct reports *reports)
 {
-	if (reports->outputs[REPORT_TEXT])
-		report_machine(reports_text_stream(reports), roofs);
-	reports_add_json(reports, roofs_to_json(roofs));
+	const struct output *text = reports->outputs[REPORT_TEXT];
+	if (!text || reports->text_plot == TEXT_PLOT_NEVER)
+		return false;
+	return reports->text_plot == TEXT_PLOT_ALWAYS || isatty(output_descriptor(text));
+}
+
+static bool wants_plot(const struct reports *reports)
+{
+	return reports->outputs[REPORT_SVG] || reports->outputs[REPORT_HTML] || wants_text_plot(reports);
+}
+
+// Of the latest subject alone.
+static void add_text_plot(struct reports *reports)
+{
+	if (!wants_text_plot(reports))
+		return;
+	struct subjects latest = {&reports->plotted.items[reports->plotted.count - 1], 1};
+	struct chart chart = chart_of(&latest, LEVEL_DRAM);
+	report_terminal_plot(reports_stream(reports, REPORT_TEXT), &chart,
+			     terminal_at(output_descriptor(reports->outputs[REPORT_TEXT])));
+	chart_release(&chart);
+}
+
+void reports_plot_result(struct reports *reports, const struct result *result, const char *path)
+{
+	if (wants_plot(reports))
+		subjects_add_result(&reports->plotted, result, path);
+	if (reports->outputs[REPORT_HTML])
+		report_html_section(reports_stream(reports, REPORT_HTML), result, &reports->plotted);
+}
+
+void reports_add_saved_result(struct reports *reports, const struct result *result, const char *path)
+{
+	FILE *stream;
+	if ((stream = reports_text_stream(reports)))
+		report_text(stream, result);
+	if ((stream = stream_after_blank_line(reports, REPORT_MARKDOWN)))
+		report_markdown(stream, result);
+	if ((stream = csv_stream(reports, csv_result_header)))
+		report_csv(stream, result, path ? path : result->command[0]);
+	if (reports->outputs[REPORT_JSON])
+		reports_add_json(reports, result_to_json(result));
+	reports_plot_result(reports, result, path);
+	add_text_plot(reports);
+}
+
+void reports_add_result(struct reports *reports, const struct result *result)
+{
+	reports_add_saved_result(reports, result, NULL);
+}
+
+void reports_add_machine(struct reports *reports, const struct machine_file *machine, const char *path)
+{
+	FILE *stream;
+	if ((stream = reports_text_stream(reports)))
+		report_machine_file(stream, machine);
+	if ((stream = stream_after_blank_line(reports, REPORT_MARKDOWN)))
+		report_machine_markdown(stream, machine);
+	if ((stream = csv_stream(reports, csv_machine_header)))
+		report_machine_csv(stream, machine, path ? path : machine->roofs.cpu);
+	if ((stream = reports_stream(reports, REPORT_HTML)))
+		report_machine_html_section(stream, machine);
+	reports_add_json(reports, machine_file_to_json(machine));
+	if (wants_plot(reports))
+		subjects_add_machine(&reports->plotted, machine, path);
+	add_text_plot(reports);
+}
+
+static int draw_plots(struct reports *reports)
+{
+	FILE *svg = reports_stream(reports, REPORT_SVG), *html = reports_stream(reports, REPORT_HTML);
+	if ((svg || html) && reports->plotted.count == 0) {
+		print_error("there is nothing to plot; drop --plot");
+		return -1;
+	}
+	if (svg) {
+		struct chart chart = chart_of(&reports->plotted, LEVEL_DRAM);
+		report_svg(svg, &chart, SVG_IN_FILE);
+		chart_release(&chart);
+	}
+	if (html) {
+		// So far the output holds the sections, which belong inside the page.
+		char *sections = output_take_contents(reports->outputs[REPORT_HTML]);
+		report_html(reports_stream(reports, REPORT_HTML), &reports->plotted, sections);
+		free(sections);
+	}
+	return 0;
 }
 
 int reports_commit(struct reports *reports)
 {
+	if (reports->refused || draw_plots(reports) < 0)
+		return -1;
 	int status = 0;
 	// The text comes last, so that a stalled terminal or pager does not hold up the files.
 	for (int format = REPORT_FORMAT_COUNT - 1; format >= 0; format--) {
@@ -118,4 +259,5 @@ void reports_release(struct reports *reports)
 {
 	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++)
 		output_free(reports->outputs[format]);
+	subjects_release(&reports->plotted);
 }

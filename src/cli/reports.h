@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "model/result.h"
+#include "report/subject.h"
 #include "util/output.h"
 
 enum report_format {
@@ -12,6 +13,8 @@ enum report_format {
 	REPORT_JSON,
 	REPORT_CSV,
 	REPORT_MARKDOWN,
+	REPORT_SVG,
+	REPORT_HTML,
 	// gating.h has the options for these, and fills them in.
 	REPORT_JUNIT,
 	REPORT_BENCHMARK,
@@ -20,28 +23,49 @@ enum report_format {
 };
 
 // A command numbers its own options from FIRST_COMMAND_OPTION.
-enum { OPTION_QUIET = 256, OPTION_FORMAT, FIRST_COMMAND_OPTION = OPTION_FORMAT + REPORT_FORMAT_COUNT };
+enum {
+	OPTION_QUIET = 256,
+	OPTION_PLOT,
+	OPTION_TEXT_PLOT,
+	OPTION_FORMAT,
+	FIRST_COMMAND_OPTION = OPTION_FORMAT + REPORT_FORMAT_COUNT
+};
 
 // clang-format off
 #define REPORT_OPTIONS \
 	{"output", required_argument, NULL, OPTION_FORMAT + REPORT_TEXT}, \
 	{"json", required_argument, NULL, OPTION_FORMAT + REPORT_JSON}, \
+	{"csv", required_argument, NULL, OPTION_FORMAT + REPORT_CSV}, \
+	{"markdown", required_argument, NULL, OPTION_FORMAT + REPORT_MARKDOWN}, \
+	{"plot", required_argument, NULL, OPTION_PLOT}, \
+	{"text-plot", required_argument, NULL, OPTION_TEXT_PLOT}, \
 	{"quiet", no_argument, NULL, OPTION_QUIET}
 // clang-format on
 
 #define REPORT_OPTIONS_HELP                                                                 \
 	"  --json FILE       save as JSON; - is stdout, and %r %h %p are rank, host, pid\n" \
+	"  --plot FILE       draw the roofline, as FILE.svg or as a page, FILE.html\n"      \
+	"  --csv FILE        save as CSV\n"                                                 \
+	"  --markdown FILE   save as Markdown\n"                                            \
+	"  --text-plot WHEN  plot in the report: auto (on a terminal), always or never\n"   \
 	"  --output FILE     write the text report to FILE\n"                               \
 	"  --quiet           print no report\n"
+
+enum text_plot { TEXT_PLOT_AUTO, TEXT_PLOT_ALWAYS, TEXT_PLOT_NEVER };
 
 // Starts as all zeros.
 struct reports {
 	const char *patterns[REPORT_FORMAT_COUNT];
 	bool quiet;
+	enum text_plot text_plot;
 	struct output *outputs[REPORT_FORMAT_COUNT];
+
+	struct subjects plotted; // drawn together at the commit
+	const char *csv_header;  // once it is written
+	bool refused;            // a message has said why nothing will be written
 };
 
-// Returns whether the option was one of REPORT_OPTIONS.
+// Returns whether the option was one of REPORT_OPTIONS, with a good value. A bad one gets a message.
 bool reports_take_option(struct reports *reports, int option, const char *value);
 
 // Checks every output. Unless a file was named for it, the text goes to stderr; with `prefer_stdout`, to
@@ -51,13 +75,18 @@ int reports_open(struct reports *reports, bool prefer_stdout);
 // Refuses to let an output replace the file at `input`, which may be NULL.
 int reports_spare(const struct reports *reports, const char *input);
 
+// These add to every output. `path` is that of the saved file, and NULL for what was just measured.
 void reports_add_result(struct reports *reports, const struct result *result);
-void reports_add_machine(struct reports *reports, const struct roofs *roofs);
+void reports_add_saved_result(struct reports *reports, const struct result *result, const char *path);
+void reports_add_machine(struct reports *reports, const struct machine_file *machine, const char *path);
 
-// For a command that shows more than those. The stream is NULL if it is not wanted; the reference to `json`
+// Adds to the SVG and HTML alone.
+void reports_plot_result(struct reports *reports, const struct result *result, const char *path);
+
+// For a command that shows more than those. A stream is NULL if it is not wanted; the reference to `json`
 // is taken over.
-FILE *reports_stream(struct reports *reports, enum report_format format);
 FILE *reports_text_stream(struct reports *reports);
+FILE *reports_stream(struct reports *reports, enum report_format format);
 void reports_add_json(struct reports *reports, json_t *json);
 
 // Writes every output that can be written.

@@ -26,19 +26,21 @@ static int finish(char *problem, const char *path, const char *next_step)
 	return -1;
 }
 
-static char *result_or_machine_from_json(const json_t *json, struct result *result)
+static char *result_or_machine_from_json(const json_t *json, struct result *result,
+					 struct machine_file *machine)
 {
 	bool is_machine = json_object_get(json, "compute") || json_object_get(json, "memory");
-	return is_machine ? roofs_from_json(json, &result->machine) : result_from_json(json, result);
+	return is_machine ? machine_file_from_json(json, machine) : result_from_json(json, result);
 }
 
-int saved_load(const char *path, struct result *result)
+int saved_load_whole(const char *path, struct result *result, struct machine_file *machine)
 {
 	static const char next_step[] = "name a file written by 'rlprof --json' or 'rlprof machine --json'";
 	*result = (struct result){0};
+	*machine = (struct machine_file){0};
 	json_arena_begin();
 	json_t *json = load_json(path, next_step);
-	int status = json ? finish(result_or_machine_from_json(json, result), path, next_step) : -1;
+	int status = json ? finish(result_or_machine_from_json(json, result, machine), path, next_step) : -1;
 	json_arena_end();
 	return status;
 }
@@ -48,5 +50,15 @@ int saved_load_baseline(const char *path, struct baseline *baseline, const char 
 	json_t *json = load_json(path, next_step);
 	int status = json ? finish(baseline_from_json(json, baseline), path, next_step) : -1;
 	json_decref(json);
+	return status;
+}
+
+int saved_load(const char *path, struct result *result)
+{
+	struct machine_file machine;
+	int status = saved_load_whole(path, result, &machine);
+	if (status == 0 && !result->command)
+		result->machine = roofs_copy(&machine.roofs);
+	machine_file_release(&machine);
 	return status;
 }

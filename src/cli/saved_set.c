@@ -26,7 +26,8 @@ static void *load_some(void *context)
 {
 	struct batch *batch = context;
 	for (size_t i; !batch->failed && (i = batch->next++) < batch->count;)
-		if (saved_load(batch->files[i].path, &batch->files[i].result) < 0)
+		if (saved_load_whole(batch->files[i].path, &batch->files[i].result,
+				     &batch->files[i].machine) < 0)
 			batch->failed = true;
 	return NULL;
 }
@@ -71,7 +72,8 @@ static bool holds_job(const struct saved_file *files, size_t count)
 
 static int finish_job(struct merge *merge, struct saved_set *set)
 {
-	set->count = 1;
+	while (set->count > 1)
+		machine_file_release(&set->files[--set->count].machine);
 	char *problem = merge_finish(merge, &set->files[0].result);
 	if (!problem)
 		return 0;
@@ -109,8 +111,10 @@ int saved_set_load(char *const paths[], struct saved_set *set)
 
 void saved_set_release(struct saved_set *set)
 {
-	for (size_t i = 0; i < set->count; i++)
+	for (size_t i = 0; i < set->count; i++) {
 		result_release(&set->files[i].result);
+		machine_file_release(&set->files[i].machine);
+	}
 	free(set->files);
 	*set = (struct saved_set){0};
 }

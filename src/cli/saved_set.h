@@ -1,11 +1,13 @@
 // Reads several saved files. If they are the ranks of a job, they become one result.
 #pragma once
 
+#include "model/machine_file.h"
 #include "model/result.h"
 
 struct saved_file {
 	const char *path; // for a job, that of its first file
 	struct result result;
+	struct machine_file machine; // if the result has no command
 };
 
 struct saved_set {

@@ -1,6 +1,7 @@
 #include "model/sweep.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "util/jsonio.h"
 #include "util/util.h"
@@ -48,4 +49,28 @@ json_t *sweep_to_json(const struct sweep *sweep)
 		json_array_append_new(rows, row);
 	}
 	return rows;
+}
+
+bool sweep_from_json(const json_t *json, struct sweep *sweep)
+{
+	*sweep = (struct sweep){0};
+	if (!json_is_array(json))
+		return !json || json_is_null(json);
+	sweep->points = xcalloc(json_array_size(json) + 1, sizeof(*sweep->points));
+	for (; sweep->count < json_array_size(json); sweep->count++) {
+		struct sweep_point *point = &sweep->points[sweep->count];
+		json_t *row = json_array_get(json, sweep->count);
+		const char *bound;
+		if (json_unpack(row, "{si si sF sF sF sF ss}", "threads", &point->threads, "multiplies",
+				&point->multiplies, "intensity", &point->intensity, "core_intensity",
+				&point->core_intensity, "gflops", &point->gflops, "gb_per_s",
+				&point->gb_per_s, "bound", &bound) < 0)
+			return false;
+		point->roof_gflops = jsonio_number_value(json_object_get(row, "roof_gflops"));
+		point->memory_bound = strcmp(bound, "memory") == 0;
+		if (point->threads < 1 || point->multiplies < 1 ||
+		    !(point->intensity > 0 && point->gflops > 0))
+			return false;
+	}
+	return true;
 }

@@ -23,3 +23,5 @@ void sweep_add(struct sweep *sweep, const struct roofs *roofs, int threads, enum
 	       double gb_per_s);
 
 json_t *sweep_to_json(const struct sweep *sweep);
+// NULL and null are an empty sweep. The caller frees the points even if it fails.
+bool sweep_from_json(const json_t *json, struct sweep *sweep);

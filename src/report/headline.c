@@ -111,7 +111,7 @@ static void print_phases(FILE *out, struct phases phases)
 			titles[longest]);
 		phases.share[longest] = 0;
 	}
-	fputs(", by time.\nThe figures below are averages over these phases.\n", out);
+	fputs(", by time.\n" HEADLINE_AVERAGES_REMARK "\n", out);
 }
 
 static void print_chosen_part(FILE *out, const struct result *result, double part_seconds)

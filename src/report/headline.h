@@ -3,6 +3,9 @@
 
 #include "model/result.h"
 
+// A line that is for the rows under the headline, and that a plot leaves out.
+#define HEADLINE_AVERAGES_REMARK "The figures below are averages over these phases."
+
 char *title_of(const struct result *result);
 // Whole lines.
 char *headline_of(const struct result *result);

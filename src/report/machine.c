@@ -185,7 +185,7 @@ static void print_quality(FILE *out, const struct tables *tables, const struct r
 		      out);
 }
 
-void report_machine(FILE *out, const struct roofs *roofs)
+static void print_roofs(FILE *out, const struct roofs *roofs)
 {
 	print_heading(out, roofs);
 	for (int threads = 0; (threads = next_thread_count(roofs, threads));) {
@@ -200,4 +200,17 @@ void report_machine(FILE *out, const struct roofs *roofs)
 		print_memory(out, &tables);
 		print_quality(out, &tables, conditions);
 	}
+}
+
+void report_machine_file(FILE *out, const struct machine_file *machine)
+{
+	print_roofs(out, &machine->roofs);
+	report_sweep(out, &machine->sweep);
+	struct attainable limit = machine_file_attainable(machine);
+	if (limit.bound)
+		fprintf(out,
+			"\nAt %g Flop/Byte a program is %s-bound, and can reach %g GFlop/s (%.0f%% of the "
+			"peak).\n",
+			machine->intensity, limit.bound, limit.gflops,
+			100 * limit.gflops / limit.peak_gflops);
 }

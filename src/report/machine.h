@@ -3,8 +3,7 @@
 
 #include <stdio.h>
 
-#include "model/roofs.h"
-#include "model/sweep.h"
+#include "model/machine_file.h"
 
-void report_machine(FILE *out, const struct roofs *roofs);
+void report_machine_file(FILE *out, const struct machine_file *machine);
 void report_sweep(FILE *out, const struct sweep *sweep);

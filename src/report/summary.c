@@ -232,3 +232,11 @@ void summary_release(struct summary *summary)
 	free(summary->headline);
 	free(summary->title);
 }
+
+char *summary_verdict(const struct summary *summary)
+{
+	char *verdict = xstrdup(summary->headline);
+	for (char *end = verdict; (end = strchr(end, '\n'));)
+		*end = end[1] ? ' ' : '\0';
+	return verdict;
+}

@@ -20,5 +20,8 @@ struct summary {
 struct summary summary_of(const struct result *result);
 void summary_release(struct summary *summary);
 
+// The headline as one line, for the caller to free.
+char *summary_verdict(const struct summary *summary);
+
 void summary_add_row(struct summary *summary, const char *label, const char *format, ...)
 	__attribute__((format(printf, 3, 4)));

@@ -180,6 +180,14 @@ FILE *output_stream(struct output *output)
 	return output->stream;
 }
 
+char *output_take_contents(struct output *output)
+{
+	fclose(output->stream);
+	char *contents = output->contents;
+	output->stream = xopen_memstream(&output->contents, &output->size);
+	return contents;
+}
+
 // A file size limit or a closed pipe gives an error, and not a signal that would lose the other outputs.
 static int write_unharmed(int fd, const void *bytes, size_t size)
 {
@@ -301,6 +309,11 @@ bool output_is_stdout(const struct output *output)
 	struct stat file, standard;
 	return fstat(output->fd, &file) == 0 && fstat(STDOUT_FILENO, &standard) == 0 &&
 	       is_same_file(&file, &standard);
+}
+
+int output_descriptor(const struct output *output)
+{
+	return output->is_stderr ? STDERR_FILENO : output->fd;
 }
 
 void output_free(struct output *output)

@@ -16,6 +16,8 @@ char *output_expand(const char *pattern);
 
 // Where to write the contents. They stay in memory until the commit, so writes need no checks.
 FILE *output_stream(struct output *output);
+// Empties the output, and returns what it held for the caller to free. The stream is then a new one.
+char *output_take_contents(struct output *output);
 
 // A regular file is replaced atomically, through any symbolic links; a pipe, a device or an inherited
 // descriptor is written to. Returns -1 after a message.
@@ -28,6 +30,8 @@ bool output_replaces(const struct output *output, const char *path);
 bool output_collides(const struct output *output, const struct output *other);
 
 bool output_is_stdout(const struct output *output);
+// -1 for a file that is to be replaced.
+int output_descriptor(const struct output *output);
 
 // Accepts NULL. An output that was not committed leaves no trace.
 void output_free(struct output *output);

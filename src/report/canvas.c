@@ -1,0 +1,239 @@
+#include "report/canvas.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/escape.h"
+#include "report/shorten.h"
+#include "util/text.h"
+#include "util/util.h"
+
+enum { CELL = 2, LABEL_MARGIN = 3 }; // pixels
+
+// A rectangle around a line.
+struct strip {
+	struct spot start;
+	double angle, length, width;
+};
+
+struct spot spot_toward(struct spot from, double angle, double distance)
+{
+	return (struct spot){from.x + distance * cos(angle), from.y + distance * sin(angle)};
+}
+
+double spot_angle(struct spot from, struct spot to)
+{
+	return atan2(to.y - from.y, to.x - from.x);
+}
+
+double spot_distance(struct spot from, struct spot to)
+{
+	return hypot(to.x - from.x, to.y - from.y);
+}
+
+static size_t cells_up_to(double pixels)
+{
+	return (size_t)(pixels / CELL) + 1;
+}
+
+struct canvas canvas_open(FILE *out, struct box frame)
+{
+	return (struct canvas){out, frame, xcalloc(cells_up_to(frame.right), cells_up_to(frame.bottom))};
+}
+
+void canvas_close(struct canvas *canvas)
+{
+	free(canvas->clutter);
+}
+
+// NULL outside the frame.
+static unsigned char *cell_at(const struct canvas *canvas, double x, double y)
+{
+	struct box frame = canvas->frame;
+	if (!(x >= frame.left && x <= frame.right && y >= frame.top && y <= frame.bottom))
+		return NULL;
+	return &canvas->clutter[(size_t)(y / CELL) * cells_up_to(frame.right) + (size_t)(x / CELL)];
+}
+
+// Returns what the strip covered, and raises its cells to `clutter`.
+static double cover(const struct canvas *canvas, struct strip strip, enum clutter clutter)
+{
+	double cost = 0, cosine = cos(strip.angle), sine = sin(strip.angle);
+	int steps_along = (int)ceil(strip.length / CELL), steps_across = (int)ceil(strip.width / CELL / 2);
+	for (int along = 0; along <= steps_along; along++) {
+		for (int across = -steps_across; across <= steps_across; across++) {
+			unsigned char *cell =
+				cell_at(canvas, strip.start.x + CELL * (along * cosine - across * sine),
+					strip.start.y + CELL * (along * sine + across * cosine));
+			cost += !cell || *cell == CLUTTER_TEXT ? INFINITY : *cell;
+			if (cell && *cell < clutter)
+				*cell = clutter;
+		}
+	}
+	return cost;
+}
+
+static struct strip strip_between(struct spot from, struct spot to)
+{
+	return (struct strip){from, spot_angle(from, to), spot_distance(from, to), 0};
+}
+
+static struct strip strip_of_label(struct placement placement, double anchor, const struct label *label)
+{
+	double width = label_width(label);
+	return (struct strip){spot_toward(placement.start, placement.angle, -anchor * width - LABEL_MARGIN),
+			      placement.angle, width + 2 * LABEL_MARGIN, 0.9 * label->size};
+}
+
+double canvas_cost_of_label(const struct canvas *canvas, struct placement placement,
+			    const struct label *label)
+{
+	return cover(canvas, strip_of_label(placement, 0, label), CLUTTER_NONE);
+}
+
+double canvas_cost_of_line(const struct canvas *canvas, struct spot from, struct spot to)
+{
+	return cover(canvas, strip_between(from, to), CLUTTER_NONE);
+}
+
+void canvas_line(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke)
+{
+	fprintf(canvas->out, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\" stroke-width=\"%g\"", from.x,
+		from.y, to.x, to.y, stroke.colour, stroke.width);
+	if (stroke.dashes)
+		fprintf(canvas->out, " stroke-dasharray=\"%s\"", stroke.dashes);
+	fputs("/>\n", canvas->out);
+	cover(canvas, strip_between(from, to), stroke.clutter);
+}
+
+void canvas_polygon(struct canvas *canvas, const struct spot *corners, int count, const char *fill)
+{
+	fputs("<path d=\"", canvas->out);
+	for (int i = 0; i < count; i++)
+		fprintf(canvas->out, "%c%.1f %.1f", i == 0 ? 'M' : 'L', corners[i].x, corners[i].y);
+	fprintf(canvas->out, "Z\" fill=\"%s\"/>\n", fill);
+}
+
+void canvas_arrow(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke)
+{
+	double back = spot_angle(to, from), head = 4 + 3 * stroke.width;
+	canvas_line(canvas, from, spot_toward(to, back, head / 2), stroke);
+	struct spot corners[] = {to, spot_toward(to, back - 0.4, head), spot_toward(to, back + 0.4, head)};
+	canvas_polygon(canvas, corners, ARRAY_LENGTH(corners), stroke.colour);
+}
+
+void canvas_marker(struct canvas *canvas, struct spot centre, struct marker marker)
+{
+	double side = marker.radius * sqrt(M_PI), reach = marker.radius;
+	if (marker.shape == SHAPE_CIRCLE) {
+		fprintf(canvas->out, "<circle cx=\"%.1f\" cy=\"%.1f\" r=\"%.1f\"", centre.x, centre.y, reach);
+	} else if (marker.shape == SHAPE_SQUARE) {
+		fprintf(canvas->out, "<rect x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"",
+			centre.x - side / 2, centre.y - side / 2, side, side);
+	} else {
+		reach = side / M_SQRT2;
+		fprintf(canvas->out, "<path d=\"M%.1f %.1fl%.1f %.1f %.1f %.1f %.1f %.1fZ\"", centre.x,
+			centre.y - reach, reach, reach, -reach, reach, -reach, -reach);
+	}
+	fprintf(canvas->out, " fill=\"%s\" fill-opacity=\"%g\" stroke=\"%s\" stroke-width=\"%g\"/>\n",
+		marker.fill, marker.opacity, marker.outline, marker.radius < 4 ? 0.6 : 1.5);
+	cover(canvas, (struct strip){{centre.x - reach, centre.y}, 0, 2 * reach, 2 * reach}, marker.clutter);
+}
+
+// In ems. Beyond two bytes of UTF-8, characters are as a rule square.
+static double width_of_byte(unsigned char byte)
+{
+	if (byte >= 0x80)
+		return byte >= 0xe0 ? 1 : byte >= 0xc0 ? 0.7 : 0;
+	if (strchr(" !'(),./:;I[\\]fijlrt|-", byte))
+		return 0.3;
+	if (strchr("%@MWmw", byte))
+		return 0.9;
+	return byte >= 'A' && byte <= 'Z' ? 0.71 : 0.56;
+}
+
+static double width_of_text(const char *text)
+{
+	char *shown = text_printable(text);
+	double ems = 0;
+	for (const char *at = shown; *at; at++)
+		ems += width_of_byte(*at);
+	free(shown);
+	return ems;
+}
+
+double label_width(const struct label *label)
+{
+	double ems = width_of_text(label->text) * (label->bold ? 1.08 : 1);
+	return label->size * (label->detail ? ems + width_of_text(" ") + width_of_text(label->detail) : ems);
+}
+
+void canvas_label(struct canvas *canvas, struct placement placement, double anchor, const struct label *label)
+{
+	// Not every program that imports SVG knows dominant-baseline.
+	struct spot base = spot_toward(placement.start, placement.angle + M_PI_2, 0.35 * label->size);
+	FILE *out = canvas->out;
+	fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" font-size=\"%g\" fill=\"%s\"", base.x, base.y, label->size,
+		label->colour);
+	if (anchor > 0)
+		fprintf(out, " text-anchor=\"%s\"", anchor < 1 ? "middle" : "end");
+	if (placement.angle != 0)
+		fprintf(out, " transform=\"rotate(%.1f %.1f %.1f)\"", placement.angle * 180 / M_PI, base.x,
+			base.y);
+	fputs(label->bold ? " font-weight=\"bold\">" : ">", out);
+	put_xml(out, label->text);
+	if (label->detail) {
+		fprintf(out, " <tspan font-weight=\"normal\" fill=\"%s\">",
+			label->detail_colour ? label->detail_colour : label->colour);
+		put_xml(out, label->detail);
+		fputs("</tspan>", out);
+	}
+	fputs("</text>\n", out);
+	cover(canvas, strip_of_label(placement, anchor, label), CLUTTER_TEXT);
+}
+
+// Cuts off the longest run of words that fits, and returns the rest.
+static char *break_line(char *text, struct label label, double room)
+{
+	char *fitting_end = NULL;
+	label.text = text;
+	for (char *end = text; *end; fitting_end = end) {
+		end = strchrnul(end + 1, ' ');
+		char saved = *end;
+		*end = '\0';
+		bool fits = label_width(&label) <= room;
+		*end = saved;
+		if (!fits && fitting_end) {
+			*fitting_end = '\0';
+			return fitting_end + 1;
+		}
+	}
+	return NULL;
+}
+
+static void draw_fitted(struct canvas *canvas, double y, struct label label, double room)
+{
+	const char *whole = label.text;
+	char *text = NULL;
+	for (int columns = (int)(room / label.size / 0.3); columns > 3 && label_width(&label) > room;
+	     columns--) {
+		free(text);
+		label.text = text = shorten(whole, columns, CUT_END);
+	}
+	canvas_label(canvas, (struct placement){{canvas->frame.left, y}, 0}, 0, &label);
+	free(text);
+}
+
+double canvas_paragraph(struct canvas *canvas, double top, int most_lines, struct label label)
+{
+	double room = canvas->frame.right - canvas->frame.left, height = 1.4 * label.size;
+	char *text = xstrdup(label.text);
+	for (char *rest = text; rest; top += height) {
+		label.text = rest;
+		rest = --most_lines > 0 ? break_line(rest, label, room) : NULL;
+		draw_fitted(canvas, top + height / 2, label, room);
+	}
+	free(text);
+	return top;
+}

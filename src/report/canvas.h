@@ -1,0 +1,87 @@
+// Draws SVG, and remembers what covers each spot so that labels can keep clear of it.
+#pragma once
+
+#include <stdbool.h>
+#include <stdio.h>
+
+// In pixels, from the top left.
+struct spot {
+	double x, y;
+};
+
+struct box {
+	double left, top, right, bottom;
+};
+
+// What it costs a label to cover a pixel or so of a thing.
+enum clutter {
+	CLUTTER_NONE = 0,
+	CLUTTER_FAINT = 1,
+	CLUTTER_LINE = 6,
+	CLUTTER_DOT = 20,
+	CLUTTER_ROOF = 50,
+	CLUTTER_TEXT = 250
+};
+
+struct stroke {
+	const char *colour;
+	double width;
+	const char *dashes; // or NULL
+	enum clutter clutter;
+};
+
+enum shape { SHAPE_CIRCLE, SHAPE_SQUARE, SHAPE_DIAMOND };
+
+struct marker {
+	enum shape shape;
+	double radius; // of the circle of the same area
+	const char *fill, *outline;
+	double opacity;
+	enum clutter clutter;
+};
+
+// A text, and after it a detail in a second colour. Both may be the user's.
+struct label {
+	const char *text, *detail;
+	const char *colour, *detail_colour;
+	double size;
+	bool bold;
+};
+
+// Where a label goes: the middle of its start, and its direction in radians, clockwise.
+struct placement {
+	struct spot start;
+	double angle;
+};
+
+struct canvas {
+	FILE *out;
+	struct box frame; // in which labels are placed
+	unsigned char *clutter;
+};
+
+struct canvas canvas_open(FILE *out, struct box frame);
+void canvas_close(struct canvas *canvas);
+
+void canvas_line(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke);
+void canvas_arrow(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke);
+void canvas_polygon(struct canvas *canvas, const struct spot *corners, int count, const char *fill);
+void canvas_marker(struct canvas *canvas, struct spot centre, struct marker marker);
+// `anchor` is the share of the label that lies before the placement's start: 0, 0.5 or 1.
+void canvas_label(struct canvas *canvas, struct placement placement, double anchor,
+		  const struct label *label);
+
+// Wraps a label that has no detail to the frame's width, and cuts what is too long. Returns where it ends.
+double canvas_paragraph(struct canvas *canvas, double top, int most_lines, struct label label);
+
+// An estimate, for Helvetica and its like.
+double label_width(const struct label *label);
+
+// INFINITY where the label or line would touch text or leave the frame.
+double canvas_cost_of_label(const struct canvas *canvas, struct placement placement,
+			    const struct label *label);
+double canvas_cost_of_line(const struct canvas *canvas, struct spot from, struct spot to);
+
+struct spot spot_toward(struct spot from, double angle, double distance);
+double spot_angle(struct spot from, struct spot to);
+double spot_distance(struct spot from, struct spot to);

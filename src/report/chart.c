@@ -1,0 +1,350 @@
+// Chooses the dots, the arrows between them, and the axes.
+#include "report/chart.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/figure.h"
+#include "util/util.h"
+
+enum {
+	MOST_MAJOR_FUNCTIONS = 8,
+	MOST_MAJOR_REGIONS = 4,
+	MOST_OVERLAID_PARTS = 4,
+	MOST_SUBJECTS_WITH_PARTS = 3
+};
+
+// Shares of the run's time.
+static const double least_major_share = 0.01, least_overlaid_share = 0.1, least_framed_share = 0.002;
+// Below these shares of the peak, a dot would stretch the axes until nothing else could be read.
+static const double least_whole_speed = 1e-5, least_part_speed = 1e-4;
+// Likewise, this far right of the ridge.
+static const double most_times_ridge = 500;
+
+const char *const chart_level_names[LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM"};
+
+bool chart_can_show(double value)
+{
+	return value > 1e-12 && value < 1e15;
+}
+
+double span_position(struct span axis, double value)
+{
+	return log(value / axis.low) / log(axis.high / axis.low);
+}
+
+double chart_line_gflops(const struct chart_line *line, double intensity)
+{
+	return line->slopes ? line->rate * intensity : line->rate;
+}
+
+struct span chart_line_extent(const struct chart *chart, const struct chart_line *line)
+{
+	if (!line->slopes)
+		return (struct span){fmax(chart->intensity.low, line->rate / line->meets),
+				     line->rate > chart->gflops.low ? chart->intensity.high : 0};
+	return (struct span){fmax(chart->intensity.low, chart->gflops.low / line->rate),
+			     fmin(chart->intensity.high, fmin(line->meets, chart->gflops.high) / line->rate)};
+}
+
+char *chart_dot_detail(const struct chart *chart, const struct dot *dot)
+{
+	if (!dot->mark || dot->mark->kind == MARK_WHOLE || chart->dot_count == 1)
+		return xasprintf("%s GFlop/s", figure(dot->gflops).text);
+	bool has_share = chart->subjects->count == 1 && !dot->is_limit && isfinite(dot->mark->share);
+	return has_share ? xstrdup(figure_percent(dot->mark->share).text) : NULL;
+}
+
+const char *chart_why_unplaced(const struct dot *dot)
+{
+	const struct counts *counts = &dot->mark->point.counts;
+	if (counts->flops.value == 0)
+		return "no flops";
+	if (isnan(counts->flops.value))
+		return "flops not counted";
+	if (isnan(dot->gflops))
+		return dot->is_limit ? "no roof" : "too short to time";
+	return isnan(dot->intensity) ? "bytes not counted" : "hardly any flops";
+}
+
+double chart_intensity(const struct point *point, enum level level)
+{
+	if (level == LEVEL_DRAM)
+		return point->intensity;
+	return point->gflops == 0 ? 0 : point->gflops / point->resources[level].rate;
+}
+
+static void find_intensity(struct dot *dot, enum level level)
+{
+	const struct point *point = &dot->mark->point;
+	struct estimate flops = point->counts.flops, bytes = point->counts.dram_bytes;
+	dot->intensity = chart_intensity(point, level);
+	dot->at_least = level == LEVEL_DRAM && point->intensity_at_least;
+	if (level == LEVEL_DRAM && !dot->at_least)
+		dot->intensity_range = (struct span){flops.low / bytes.high, flops.high / bytes.low};
+}
+
+static struct dot dot_of(const struct chart *chart, size_t index, const struct mark *mark)
+{
+	const struct subject *subject = &chart->subjects->items[index];
+	const struct point *point = &mark->point;
+	struct estimate flops = point->counts.flops, seconds = point->counts.seconds;
+	bool overlaid = chart->subjects->count > 1;
+	struct dot dot = {.subject = index,
+			  .mark = mark,
+			  .name = overlaid && mark->kind == MARK_WHOLE ? subject->name : mark->name,
+			  .series = overlaid ? (int)index : NO_SERIES,
+			  .gflops = subject->other_machine ? point->roof_gflops : point->gflops,
+			  .intensity_range = {NAN, NAN},
+			  .gflops_range = {NAN, NAN},
+			  .roof_gflops = point->roof_gflops,
+			  .size = seconds.value,
+			  .is_limit = subject->other_machine};
+	if (dot.is_limit)
+		dot.size *= point->fraction_of_roof;
+	else
+		dot.gflops_range =
+			(struct span){flops.low / seconds.high / 1e9, flops.high / seconds.low / 1e9};
+	find_intensity(&dot, chart->level);
+	return dot;
+}
+
+static bool has_place(const struct dot *dot)
+{
+	double least = dot->mark->kind == MARK_WHOLE ? least_whole_speed : least_part_speed;
+	return chart_can_show(dot->gflops) && (chart_can_show(dot->intensity) || dot->intensity > 1) &&
+	       !(dot->gflops < least * dot->mark->point.peak_gflops);
+}
+
+static bool within_ratio(double a, double b, double ratio)
+{
+	return a <= ratio * b && b <= ratio * a;
+}
+
+// Whether a part is all but the whole, so that their dots would hide each other.
+static bool stands_for_whole(const struct subject *subject, const struct mark *mark)
+{
+	const struct counts *whole = &subject->marks[0].point.counts, *part = &mark->point.counts;
+	return mark->kind != MARK_WHOLE && part->flops.value > 0 &&
+	       within_ratio(part->seconds.value, whole->seconds.value, 1.05) &&
+	       within_ratio(part->flops.value, whole->flops.value, 1.05);
+}
+
+static bool are_same_part(const struct mark *a, const struct mark *b)
+{
+	return a && b && a->kind == b->kind && (a->kind == MARK_WHOLE || strcmp(a->name, b->name) == 0);
+}
+
+// In an overlay, a part that is large in any one result is followed through them all.
+static bool is_followed(const struct subjects *subjects, const struct mark *mark)
+{
+	for (size_t i = 0; subjects->count <= MOST_SUBJECTS_WITH_PARTS && i < subjects->count; i++) {
+		const struct subject *subject = &subjects->items[i];
+		for (const struct mark *other = subject->marks; other < subject->marks + subject->mark_count;
+		     other++)
+			if (other->index < MOST_OVERLAID_PARTS && other->share >= least_overlaid_share &&
+			    are_same_part(mark, other))
+				return true;
+	}
+	return false;
+}
+
+static bool is_left_out(const struct chart *chart, const struct subject *subject, const struct mark *mark)
+{
+	if (chart->subjects->count > 1)
+		return mark->kind != MARK_WHOLE &&
+		       (!is_followed(chart->subjects, mark) || stands_for_whole(subject, mark));
+	for (size_t i = 1; mark->kind == MARK_WHOLE && i < subject->mark_count; i++)
+		if (stands_for_whole(subject, &subject->marks[i]))
+			return true;
+	return false;
+}
+
+static void add_marks(struct chart *chart, size_t index)
+{
+	const struct subject *subject = &chart->subjects->items[index];
+	int room[] = {
+		[MARK_WHOLE] = 1, [MARK_FUNCTION] = MOST_MAJOR_FUNCTIONS, [MARK_REGION] = MOST_MAJOR_REGIONS};
+	for (size_t i = 0; i < subject->mark_count; i++) {
+		const struct mark *mark = &subject->marks[i];
+		if (is_left_out(chart, subject, mark))
+			continue;
+		struct dot dot = dot_of(chart, index, mark);
+		bool notable = mark->kind == MARK_WHOLE || chart->subjects->count > 1 ||
+			       mark->share >= least_major_share || stands_for_whole(subject, mark);
+		if (has_place(&dot)) {
+			dot.major = notable && room[mark->kind]-- > 0;
+			CHART_APPEND(chart->dots, chart->dot_count, dot);
+		} else if (notable) {
+			CHART_APPEND(chart->unplaced, chart->unplaced_count, dot);
+		}
+	}
+}
+
+static void add_model_intensity(struct chart *chart, size_t index)
+{
+	const struct machine_file *machine = &chart->subjects->items[index].machine;
+	struct dot dot = {.subject = index,
+			  .name = "limit",
+			  .series = chart->subjects->count > 1 ? (int)index : NO_SERIES,
+			  .intensity = machine->intensity,
+			  .gflops = machine_file_attainable(machine).gflops,
+			  .intensity_range = {NAN, NAN},
+			  .gflops_range = {NAN, NAN},
+			  .roof_gflops = NAN,
+			  .size = NAN,
+			  .is_limit = true,
+			  .major = true};
+	if (chart_can_show(dot.intensity) && chart_can_show(dot.gflops))
+		CHART_APPEND(chart->dots, chart->dot_count, dot);
+}
+
+bool chart_dot_frames_others(const struct chart *chart, const struct dot *dot)
+{
+	return dot->mark && dot->mark->kind == MARK_WHOLE && chart->subjects->count == 1 &&
+	       chart->dot_count > 1;
+}
+
+static void scale_sizes(struct chart *chart)
+{
+	double longest = 0;
+	for (size_t i = 0; i < chart->dot_count; i++)
+		if (!chart_dot_frames_others(chart, &chart->dots[i]))
+			longest = fmax(longest, chart->dots[i].size);
+	for (size_t i = 0; i < chart->dot_count; i++)
+		chart->dots[i].size /= longest;
+}
+
+// Two versions of a program, as opposed to two programs. Every C program has a main().
+static bool are_versions(const struct subject *a, const struct subject *b)
+{
+	if (!a->program || !b->program)
+		return false;
+	bool same_top_function = a->mark_count > 1 && b->mark_count > 1 &&
+				 strcmp(a->marks[1].name, b->marks[1].name) == 0 &&
+				 strcmp(a->marks[1].name, "main") != 0;
+	return strcmp(a->program, b->program) == 0 || same_top_function ||
+	       within_ratio(a->marks[0].point.counts.flops.value, b->marks[0].point.counts.flops.value, 1.1);
+}
+
+static void add_arrows(struct chart *chart)
+{
+	const struct subject *subjects = chart->subjects->items;
+	for (size_t from = 0; chart->subjects->count > 1 && from < chart->dot_count; from++) {
+		struct dot *before = &chart->dots[from];
+		for (size_t to = from + 1; to < chart->dot_count && !before->superseded; to++) {
+			const struct dot *after = &chart->dots[to];
+			if (after->subject > before->subject + 1)
+				break;
+			if (after->subject == before->subject || !are_same_part(before->mark, after->mark) ||
+			    !are_versions(&subjects[before->subject], &subjects[after->subject]))
+				continue;
+			CHART_APPEND(chart->arrows, chart->arrow_count, ((struct arrow){from, to}));
+			before->superseded = true;
+		}
+	}
+}
+
+static void widen(struct span *span, double value, double below, double above)
+{
+	if (chart_can_show(value))
+		*span = (struct span){fmin(span->low, value / below), fmax(span->high, value * above)};
+}
+
+static void frame_roofs(struct chart *chart)
+{
+	for (size_t i = 0; i < chart->line_count; i++) {
+		const struct chart_line *line = &chart->lines[i];
+		if (line->slopes)
+			continue;
+		widen(&chart->gflops, line->rate, 4, 1.8);
+		if (line->rank != LINE_CEILING)
+			widen(&chart->intensity, line->rate / line->meets, 1, 10);
+	}
+	for (size_t i = 0; i < chart->ridge_count; i++)
+		widen(&chart->intensity, chart->ridges[i].intensity, 25, 40);
+	for (size_t i = 0; i < chart->curve_count; i++) {
+		for (size_t point = 0; point < chart->curves[i].count; point++) {
+			widen(&chart->intensity, chart->curves[i].points[point].intensity, 1.6, 1.6);
+			widen(&chart->gflops, chart->curves[i].points[point].gflops, 2, 1.5);
+		}
+	}
+}
+
+static void frame_dots(struct chart *chart)
+{
+	double rightmost = most_times_ridge * (chart->ridge_count ? chart->ridges[0].intensity : 1);
+	for (size_t i = 0; i < chart->dot_count; i++) {
+		struct dot *dot = &chart->dots[i];
+		if (dot->intensity > rightmost && dot->mark) {
+			dot->intensity = rightmost;
+			dot->intensity_range = (struct span){NAN, NAN};
+			dot->at_least = true;
+		}
+		if (dot->major || (dot->mark && dot->mark->share >= least_framed_share)) {
+			double margin = dot->major ? 2.5 : 1.3;
+			widen(&chart->intensity, dot->intensity, margin, margin);
+			widen(&chart->gflops, dot->gflops, margin, 1.5);
+		}
+	}
+}
+
+static void choose_axes(struct chart *chart)
+{
+	chart->intensity = chart->gflops = (struct span){INFINITY, 0};
+	frame_roofs(chart);
+	frame_dots(chart);
+	if (!(chart->intensity.high >= 10 * chart->intensity.low))
+		widen(&chart->intensity, 1, 100, 100);
+	for (size_t i = 0; i < chart->line_count; i++)
+		if (chart->lines[i].slopes && chart->lines[i].rank == LINE_ROOF)
+			widen(&chart->gflops, chart->lines[i].rate * chart->intensity.low, 1, 1);
+	if (!(chart->gflops.high > chart->gflops.low))
+		widen(&chart->gflops, 1, 10, 100);
+	widen(&chart->gflops, chart->gflops.high, 30, 1);
+}
+
+static bool holds(struct span span, double value)
+{
+	return value > span.low && value < span.high;
+}
+
+static void drop_dots_outside(struct chart *chart)
+{
+	size_t kept = 0;
+	for (size_t i = 0; i < chart->dot_count; i++) {
+		const struct dot *dot = &chart->dots[i];
+		if (dot->major ||
+		    (holds(chart->intensity, dot->intensity) && holds(chart->gflops, dot->gflops)))
+			chart->dots[kept++] = *dot;
+	}
+	chart->dot_count = kept;
+}
+
+struct chart chart_of(const struct subjects *subjects, enum level level)
+{
+	struct chart chart = {.subjects = subjects, .level = level};
+	for (size_t i = 0; i < subjects->count; i++) {
+		add_marks(&chart, i);
+		add_model_intensity(&chart, i);
+	}
+	scale_sizes(&chart);
+	chart_add_roofs(&chart);
+	choose_axes(&chart);
+	drop_dots_outside(&chart);
+	add_arrows(&chart);
+	return chart;
+}
+
+void chart_release(struct chart *chart)
+{
+	for (size_t i = 0; i < chart->line_count; i++)
+		free(chart->lines[i].name);
+	free(chart->lines);
+	free(chart->ridges);
+	free(chart->dots);
+	free(chart->arrows);
+	free(chart->curves);
+	free(chart->unplaced);
+}

@@ -1,0 +1,109 @@
+// What a roofline plot shows, in Flop/Byte and GFlop/s. The terminal, SVG and HTML all draw this.
+#pragma once
+
+#include <stdbool.h>
+
+#include "report/subject.h"
+
+// A series has a colour of its own. What is common to all has NO_SERIES.
+enum { NO_SERIES = -1 };
+
+struct span {
+	double low, high;
+};
+
+enum line_rank { LINE_ROOF, LINE_PEAK, LINE_CEILING };
+
+// A bandwidth in GB/s, which slopes up until it `meets` a speed in GFlop/s; or a speed, which is level from
+// where it meets a bandwidth. Where it meets nothing, that is NAN.
+struct chart_line {
+	bool slopes;
+	double rate, meets;
+	enum line_rank rank;
+	int series;
+	char *name;
+};
+
+struct ridge {
+	double intensity, gflops;
+	int series;
+};
+
+struct dot {
+	size_t subject;
+	const struct mark *mark; // NULL for the intensity given to `rlprof model`
+	const char *name;
+	int series;
+	double intensity, gflops;
+	struct span intensity_range, gflops_range;
+	double roof_gflops; // its own; NAN if unknown
+	double size;        // its time, as a share of the longest dot's
+	bool at_least;      // its intensity is higher than drawn
+	bool is_limit;      // what the roofs allow, and no measurement
+	bool major;         // worth a label
+	bool superseded;    // an arrow leads from it to a later dot of the same name
+};
+
+// Indices of dots.
+struct arrow {
+	size_t from, to;
+};
+
+struct curve {
+	const struct sweep_point *points;
+	size_t count;
+	int series;
+};
+
+// It points into the subjects, which must outlive it.
+struct chart {
+	const struct subjects *subjects;
+	enum level level; // whose bytes the intensities are of
+	struct span intensity, gflops;
+	int threads; // of the first roofline
+	bool one_machine;
+
+	struct chart_line *lines;
+	struct ridge *ridges;
+	struct dot *dots; // by subject, in the order of its marks
+	struct arrow *arrows;
+	struct curve *curves;
+	size_t line_count, ridge_count, dot_count, arrow_count, curve_count;
+
+	// Major marks that have no place on logarithmic axes, for want of flops or of counts.
+	struct dot *unplaced;
+	size_t unplaced_count;
+};
+
+extern const char *const chart_level_names[LEVEL_COUNT];
+
+// There must be a subject.
+struct chart chart_of(const struct subjects *subjects, enum level level);
+void chart_release(struct chart *chart);
+
+// Flops per byte that a level served: INFINITY for a cache that served none.
+double chart_intensity(const struct point *point, enum level level);
+
+// Whether a figure is known and of a size that the axes can take.
+bool chart_can_show(double value);
+
+// Where `value` is along a logarithmic axis, from 0 to 1 within it.
+double span_position(struct span axis, double value);
+
+// The intensities between which the line is in view. `low` is not below `high` if it never is.
+struct span chart_line_extent(const struct chart *chart, const struct chart_line *line);
+double chart_line_gflops(const struct chart_line *line, double intensity);
+
+// The whole program among its parts is an outline, which must not hide them.
+bool chart_dot_frames_others(const struct chart *chart, const struct dot *dot);
+// What follows a dot's name: its share of the time, or its speed. The caller frees it, and it may be NULL.
+char *chart_dot_detail(const struct chart *chart, const struct dot *dot);
+// "no flops", for one.
+const char *chart_why_unplaced(const struct dot *dot);
+
+// For chart.c: the lines, ridges and curves, once the dots are there.
+void chart_add_roofs(struct chart *chart);
+
+// Appends to one of a chart's lists.
+#define CHART_APPEND(list, count, item) \
+	((list) = xreallocarray((list), (count) + 1, sizeof(*(list))), (list)[(count)++] = (item))

@@ -1,0 +1,170 @@
+#include "report/csv.h"
+
+#include <math.h>
+#include <stdint.h>
+
+#include "report/entries.h"
+#include "report/escape.h"
+
+const char csv_result_header[] =
+	"source,kind,name,inlined,module,file,line,calls,bound,borderline,limiter,ridge_side,"
+	"seconds,seconds_low,seconds_high,working_seconds,threads,flops,flops_low,flops_high,"
+	"fp64_flops,fp32_flops,fp16_flops,bf16_flops,fp80_flops,"
+	"dram_bytes,dram_bytes_low,dram_bytes_high,dram_read_bytes,dram_write_bytes,l3_bytes,l2_bytes,core_"
+	"bytes,"
+	"intensity,core_intensity,gflops,roof_gflops,peak_gflops,fraction_of_roof,intensity_at_least,"
+	"incomplete\n";
+
+const char csv_machine_header[] =
+	"source,kind,threads,precision,width,mix,level,access,intensity,gflops,gb_per_s,roof_gflops\n";
+
+struct sheet {
+	FILE *out;
+	const struct result *result;
+	const char *source;
+};
+
+// Each of these starts with the comma, and leaves the field of an unknown empty.
+static void put_text(FILE *out, const char *text)
+{
+	fputc(',', out);
+	put_csv(out, text);
+}
+
+static void put_number(FILE *out, double number)
+{
+	if (!isfinite(number))
+		fputc(',', out);
+	else if (number == trunc(number) && fabs(number) < 1e18)
+		fprintf(out, ",%lld", (long long)number);
+	else
+		fprintf(out, ",%.9g", number);
+}
+
+static void put_choice(FILE *out, int choice, const char *const names[])
+{
+	fputc(',', out);
+	fputs(choice < 0 ? "" : names[choice], out);
+}
+
+static void put_flag(FILE *out, bool flag)
+{
+	fputs(flag ? ",true" : ",false", out);
+}
+
+static void put_estimate(FILE *out, struct estimate estimate)
+{
+	put_number(out, estimate.value);
+	put_number(out, estimate.low);
+	put_number(out, estimate.high);
+}
+
+static void put_counts(FILE *out, const struct point *point)
+{
+	const struct counts *counts = &point->counts;
+	put_estimate(out, counts->seconds);
+	put_number(out, counts->working_seconds);
+	put_number(out, point->threads);
+	put_estimate(out, counts->flops);
+	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++)
+		put_number(out, counts->flops_by_precision[precision]);
+	struct estimate bytes = counts->dram_bytes;
+	put_estimate(out, (struct estimate){round(bytes.value), round(bytes.low), round(bytes.high)});
+	put_number(out, round(counts->traffic[LEVEL_DRAM].read));
+	put_number(out, round(counts->traffic[LEVEL_DRAM].written));
+	for (int level = LEVEL_L3; level >= LEVEL_L1; level--)
+		put_number(out, round(counts->traffic[level].read) + round(counts->traffic[level].written));
+}
+
+static void put_entry(const struct entry *entry, void *context)
+{
+	const struct sheet *sheet = context;
+	const struct point *point = entry->point;
+	FILE *out = sheet->out;
+	put_csv(out, sheet->source);
+	put_choice(out, entry->kind, entry_kind_names);
+	put_text(out, entry->name);
+	put_text(out, entry->inlined);
+	put_text(out, entry->module);
+	put_text(out, entry->file);
+	put_number(out, entry->line > 0 ? (double)entry->line : NAN);
+	put_number(out, entry->calls);
+	put_choice(out, point->bound, point_bound_names);
+	put_flag(out, point->borderline);
+	put_choice(out, point->limiter, point_resource_names);
+	put_choice(out, point->ridge_side, point_bound_names);
+	put_counts(out, point);
+	put_number(out, point->intensity);
+	put_number(out, point->core_intensity);
+	put_number(out, point->gflops);
+	put_number(out, point->roof_gflops);
+	put_number(out, point->peak_gflops);
+	put_number(out, point->fraction_of_roof);
+	put_flag(out, point->intensity_at_least);
+	put_flag(out, sheet->result->incomplete);
+	fputc('\n', out);
+}
+
+static void put_thread(struct sheet *sheet, const struct thread_work *thread)
+{
+	struct counts counts;
+	counts_init(&counts);
+	counts.flops = exactly(thread->flops);
+	counts.working_seconds = thread->busy_seconds;
+	struct point point = point_place(&counts, false, &(struct roofs){0});
+	char name[64];
+	snprintf(name, sizeof(name), "thread %d of process %d", thread->id, thread->process);
+	put_entry(&(struct entry){ENTRY_THREAD, .name = name, .calls = NAN, .point = &point}, sheet);
+}
+
+void report_csv(FILE *out, const struct result *result, const char *source)
+{
+	struct sheet sheet = {out, result, source};
+	entries_visit(result, SIZE_MAX, put_entry, &sheet);
+	for (size_t i = 0; i < result->thread_count; i++)
+		put_thread(&sheet, &result->threads[i]);
+}
+
+static void start_machine_row(FILE *out, const char *source, const char *kind, int threads)
+{
+	put_csv(out, source);
+	fprintf(out, ",%s,%d", kind, threads);
+}
+
+static void end_machine_row(FILE *out, double intensity, double gflops, double gb_per_s, double roof_gflops)
+{
+	put_number(out, intensity);
+	put_number(out, gflops);
+	put_number(out, gb_per_s);
+	put_number(out, roof_gflops);
+	fputc('\n', out);
+}
+
+void report_machine_csv(FILE *out, const struct machine_file *machine, const char *source)
+{
+	const struct roofs *roofs = &machine->roofs;
+	for (size_t i = 0; i < roofs->compute_count; i++) {
+		const struct compute_roof *roof = &roofs->compute[i];
+		start_machine_row(out, source, "compute", roof->threads);
+		fprintf(out, ",%s,%d,%s,,", roof_precision_names[roof->precision],
+			roof_width_bits[roof->width], roof_mix_names[roof->mix]);
+		end_machine_row(out, NAN, roof->gflops, NAN, NAN);
+	}
+	for (size_t i = 0; i < roofs->memory_count; i++) {
+		const struct memory_roof *roof = &roofs->memory[i];
+		start_machine_row(out, source, "memory", roof->threads);
+		fprintf(out, ",,,,%s,%s", roof_level_names[roof->level], roof_access_names[roof->access]);
+		end_machine_row(out, NAN, NAN, roof->gb_per_s, NAN);
+	}
+	for (size_t i = 0; i < machine->sweep.count; i++) {
+		const struct sweep_point *point = &machine->sweep.points[i];
+		start_machine_row(out, source, "sweep", point->threads);
+		fputs(",fp64,,mul,dram,", out);
+		end_machine_row(out, point->intensity, point->gflops, point->gb_per_s, point->roof_gflops);
+	}
+	if (!isnan(machine->intensity)) {
+		start_machine_row(out, source, "limit", roofs_most_threads(roofs));
+		fputs(",,,,dram,", out);
+		end_machine_row(out, machine->intensity, NAN, NAN, machine_file_attainable(machine).gflops);
+	}
+}

@@ -1,0 +1,94 @@
+#include "report/labels.h"
+
+#include <math.h>
+
+#include "util/util.h"
+
+enum { DIRECTIONS = 16, RINGS = 9, RING_SPACING = 13, LINE_STEP = 8, GAP = 5 };
+
+// What a pixel away from the best place costs, in the units of `enum clutter`.
+static const double line_slide_cost = 0.1, leader_cost = 3;
+
+// From a line to its label, in pixels downwards.
+static const struct {
+	double gap, cost;
+} offsets[] = {{-4, 0}, {4, 30}, {-9, 60}, {9, 90}};
+
+// Text is anchored at the end nearest to what it names, in case the font is wider than was thought.
+static void draw(struct canvas *canvas, struct placement placement, double anchor, const struct label *label)
+{
+	placement.start = spot_toward(placement.start, placement.angle, anchor * label_width(label));
+	canvas_label(canvas, placement, anchor, label);
+}
+
+void label_line(struct canvas *canvas, struct spot from, struct spot to, enum line_end wanted,
+		const struct label *label)
+{
+	double angle = spot_angle(from, to), slack = spot_distance(from, to) - label_width(label) - 2 * GAP;
+	struct placement best = {0};
+	double least = INFINITY;
+	for (int slide = GAP; slide <= fmax(slack, GAP); slide += LINE_STEP) {
+		struct spot on_line =
+			spot_toward(from, angle, GAP + (wanted == LINE_START ? slide : slack - slide));
+		for (size_t i = 0; i < ARRAY_LENGTH(offsets); i++) {
+			double offset = offsets[i].gap + copysign(label->size / 2, offsets[i].gap);
+			struct placement placement = {spot_toward(on_line, angle + M_PI_2, offset), angle};
+			double cost = canvas_cost_of_label(canvas, placement, label) +
+				      line_slide_cost * slide + offsets[i].cost;
+			if (cost < least) {
+				least = cost;
+				best = placement;
+			}
+		}
+	}
+	if (isfinite(least))
+		draw(canvas, best, wanted == LINE_END, label);
+}
+
+struct candidate {
+	struct placement placement;
+	double anchor;
+	bool has_leader;
+	struct spot leader_from, leader_to;
+	double cost;
+};
+
+static struct candidate candidate_at(const struct canvas *canvas, struct spot centre, double radius,
+				     double angle, int ring, const struct label *label)
+{
+	double distance = radius + GAP + ring * RING_SPACING;
+	struct spot near = spot_toward(centre, angle, distance);
+	double anchor = cos(angle) > 0.2 ? 0 : cos(angle) < -0.2 ? 1 : 0.5;
+	struct candidate candidate = {
+		.placement = {{near.x - anchor * label_width(label), near.y + sin(angle) * label->size / 2},
+			      0},
+		.anchor = anchor,
+		.has_leader = ring > 0,
+		.leader_from = spot_toward(centre, angle, radius + 1),
+		.leader_to = spot_toward(centre, angle, distance - 3)};
+	// Level with its marker, a label is the easiest to match to it.
+	candidate.cost = canvas_cost_of_label(canvas, candidate.placement, label) +
+			 leader_cost * ring * RING_SPACING + 8 * fabs(sin(angle)) + 2 * anchor;
+	if (candidate.has_leader)
+		candidate.cost += canvas_cost_of_line(canvas, candidate.leader_from, candidate.leader_to) / 2;
+	return candidate;
+}
+
+void label_spot(struct canvas *canvas, struct spot centre, double radius, const struct label *label)
+{
+	struct candidate best = {.cost = INFINITY};
+	for (int ring = 0; ring < RINGS && best.cost > leader_cost * ring * RING_SPACING; ring++) {
+		for (int direction = 0; direction < DIRECTIONS; direction++) {
+			struct candidate candidate = candidate_at(
+				canvas, centre, radius, 2 * M_PI * direction / DIRECTIONS, ring, label);
+			if (candidate.cost < best.cost)
+				best = candidate;
+		}
+	}
+	if (isinf(best.cost))
+		return;
+	if (best.has_leader)
+		canvas_line(canvas, best.leader_from, best.leader_to,
+			    (struct stroke){label->colour, 0.7, NULL, CLUTTER_DOT});
+	draw(canvas, best.placement, best.anchor, label);
+}

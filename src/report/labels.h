@@ -1,0 +1,12 @@
+// Puts labels where they hide the least. One that would touch other text wherever it went is left out.
+#pragma once
+
+#include "report/canvas.h"
+
+// Beside the line, and as near to its `wanted` end as may be. The line runs left to right, or upwards.
+enum line_end { LINE_START, LINE_END };
+void label_line(struct canvas *canvas, struct spot from, struct spot to, enum line_end wanted,
+		const struct label *label);
+
+// Next to a marker, or further off with a line to it.
+void label_spot(struct canvas *canvas, struct spot centre, double radius, const struct label *label);

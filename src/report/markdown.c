@@ -1,0 +1,87 @@
+#include "report/markdown.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/entries.h"
+#include "report/escape.h"
+#include "report/machine.h"
+#include "report/shorten.h"
+#include "report/summary.h"
+#include "util/util.h"
+
+// A comment on a pull request holds 65,536 characters.
+enum { MOST_ENTRIES = 20, LONGEST_NAME = 100 };
+
+static void put_summary(FILE *out, const struct result *result)
+{
+	struct summary summary = summary_of(result);
+	fputs("### ", out);
+	put_markdown_code(out, summary.title);
+	char *verdict = summary_verdict(&summary);
+	fputs("\n\n**", out);
+	put_markdown(out, verdict);
+	fputs("**\n\n", out);
+	free(verdict);
+	for (size_t i = 0; i < summary.row_count; i++) {
+		const struct summary_row *row = &summary.rows[i];
+		fprintf(out, "- **%s:** ", i > summary.first_advice ? "Or" : row->label);
+		put_markdown(out, row->text);
+		fputc('\n', out);
+	}
+	summary_release(&summary);
+}
+
+static void put_name(FILE *out, const char *name)
+{
+	char *shown = shorten(name ? name : "", LONGEST_NAME, CUT_MIDDLE);
+	put_markdown_cell_code(out, shown);
+	free(shown);
+}
+
+static void put_entry(const struct entry *entry, void *out)
+{
+	static const char *const prefixes[] = {[ENTRY_TOTAL] = "whole program",
+					       [ENTRY_FUNCTION] = "",
+					       [ENTRY_LOOP] = "&emsp;loop ",
+					       [ENTRY_REGION] = "region ",
+					       [ENTRY_NODE] = "node "};
+	const struct point *point = entry->point;
+	fprintf(out, "| %s", prefixes[entry->kind]);
+	put_name(out, entry->kind == ENTRY_LOOP ? entry->inlined : entry->name);
+	double intensity;
+	fprintf(out, " | %s | %s | %s | %s | %s | %s | %s | ",
+		figure_if_known(figure_seconds, point->counts.seconds.value).text,
+		figure_if_known(figure_percent, entry->share).text,
+		figure_if_known(figure, point->gflops).text,
+		figure_if_known(figure, point->resources[RESOURCE_DRAM].rate).text,
+		entry_intensity(entry, LEVEL_DRAM, &intensity).text, entry_bound(entry).text,
+		figure_if_known(figure_percent, point->fraction_of_roof).text);
+	char *place = entry_place(entry);
+	put_name(out, place);
+	free(place);
+	fputs(" |\n", out);
+}
+
+void report_markdown(FILE *out, const struct result *result)
+{
+	put_summary(out, result);
+	if (result->functions.count + result->regions.count + result->job.node_count == 0)
+		return;
+	fputs("\n| Part | Time | Share | GFlop/s | DRAM GB/s | Flop/Byte | Bound | Of its roof | Where |\n"
+	      "|---|--:|--:|--:|--:|--:|---|--:|---|\n",
+	      out);
+	entries_visit(result, MOST_ENTRIES, put_entry, out);
+	char *left_out = entries_left_out(result, MOST_ENTRIES);
+	if (left_out)
+		fprintf(out, "\n%s\n", left_out);
+	free(left_out);
+}
+
+// No line of the text starts with the user's words, so none can end the fence.
+void report_machine_markdown(FILE *out, const struct machine_file *machine)
+{
+	fputs("```text\n", out);
+	report_machine_file(out, machine);
+	fputs("```\n", out);
+}

@@ -1,0 +1,182 @@
+// The figure as a whole: headings, axes, and the order in which all else is drawn.
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/escape.h"
+#include "report/svg_drawing.h"
+#include "util/text.h"
+#include "util/util.h"
+
+enum { WIDTH = 840, LEFT = 72, RIGHT = WIDTH - 20, FRAME_HEIGHT = 430, MARGIN = 14, AXIS_HEIGHT = 58 };
+
+// The colours are Okabe and Ito's for bounds and Paul Tol's for series, both safe for the colour-blind.
+static const struct palette print_palette = {
+	"#ffffff",
+	"#1b1f24",
+	"#57606a",
+	"#9aa3ad",
+	"#e3e7eb",
+	"#0072b2",
+	"#d55e00",
+	"#8c959f",
+	"#e9f3fa",
+	"#fdf1e7",
+	{"#332288", "#22917f", "#cc6677", "#8a8a1f", "#aa4499", "#3d9bcb", "#882255", "#117733"}};
+
+// page.css defines these, for light and dark.
+static const struct palette page_palette = {"var(--paper)",
+					    "var(--ink)",
+					    "var(--muted)",
+					    "var(--faint)",
+					    "var(--grid)",
+					    "var(--memory)",
+					    "var(--compute)",
+					    "var(--neither)",
+					    "var(--memory-side)",
+					    "var(--compute-side)",
+					    {"var(--series0)", "var(--series1)", "var(--series2)",
+					     "var(--series3)", "var(--series4)", "var(--series5)",
+					     "var(--series6)", "var(--series7)"}};
+
+static double position_within(struct span axis, double value)
+{
+	return fmin(fmax(span_position(axis, value), 0), 1);
+}
+
+struct spot drawing_spot(const struct drawing *drawing, double intensity, double gflops)
+{
+	struct box frame = drawing->canvas.frame;
+	return (struct spot){frame.left + (frame.right - frame.left) *
+						  position_within(drawing->chart->intensity, intensity),
+			     frame.bottom - (frame.bottom - frame.top) *
+						    position_within(drawing->chart->gflops, gflops)};
+}
+
+const char *drawing_series_colour(const struct drawing *drawing, int series)
+{
+	return series == NO_SERIES ? drawing->palette->ink
+				   : drawing->palette->series[series % SERIES_COLOURS];
+}
+
+static void draw_text(struct drawing *drawing, struct spot spot, double anchor, struct label label)
+{
+	canvas_label(&drawing->canvas, (struct placement){spot, 0}, anchor, &label);
+}
+
+static void draw_tick(struct drawing *drawing, bool upright, double value, bool is_decade, bool numbered)
+{
+	const struct palette *palette = drawing->palette;
+	struct spot foot = upright ? drawing_spot(drawing, 0, value) : drawing_spot(drawing, value, 0);
+	struct spot far =
+		upright ? drawing_spot(drawing, INFINITY, value) : drawing_spot(drawing, value, INFINITY);
+	double outwards = upright ? M_PI : M_PI_2;
+	canvas_line(&drawing->canvas, foot, spot_toward(foot, outwards, is_decade ? 6 : 3),
+		    (struct stroke){palette->muted, is_decade ? 1 : 0.7, NULL, CLUTTER_NONE});
+	if (is_decade)
+		canvas_line(&drawing->canvas, foot, far,
+			    (struct stroke){palette->grid, 1, NULL, CLUTTER_NONE});
+	if (!numbered)
+		return;
+	char number[32];
+	snprintf(number, sizeof(number), "%g", value);
+	draw_text(drawing, spot_toward(foot, outwards, upright ? 10 : 17), upright ? 1 : 0.5,
+		  (struct label){number, .colour = palette->ink, .size = 14});
+}
+
+static void draw_ticks(struct drawing *drawing, bool upright, struct span axis)
+{
+	int first = (int)floor(log10(axis.low)), last = (int)floor(log10(axis.high));
+	bool is_short = axis.high < 200 * axis.low;
+	int stride = (last - first) / 10 + 1;
+	for (int decade = first; decade <= last; decade++) {
+		for (int digit = 1; digit <= (stride > 1 ? 1 : 9); digit++) {
+			double value = digit * pow(10, decade);
+			bool numbered =
+				digit == 1 ? decade % stride == 0 : is_short && (digit == 2 || digit == 5);
+			if (value >= axis.low && value <= axis.high)
+				draw_tick(drawing, upright, value, digit == 1, numbered);
+		}
+	}
+}
+
+static void draw_axes(struct drawing *drawing)
+{
+	const struct chart *chart = drawing->chart;
+	const struct palette *palette = drawing->palette;
+	struct box frame = drawing->canvas.frame;
+	draw_ticks(drawing, false, chart->intensity);
+	draw_ticks(drawing, true, chart->gflops);
+	struct spot origin = {frame.left, frame.bottom};
+	struct stroke axis = {palette->muted, 1, NULL, CLUTTER_NONE};
+	canvas_line(&drawing->canvas, origin, (struct spot){frame.right, frame.bottom}, axis);
+	canvas_line(&drawing->canvas, origin, (struct spot){frame.left, frame.top}, axis);
+
+	char *unit = xasprintf("(Flop/Byte of %s traffic)", chart_level_names[chart->level]);
+	draw_text(drawing, (struct spot){(frame.left + frame.right) / 2, frame.bottom + 40}, 0.5,
+		  (struct label){"Arithmetic intensity", unit, palette->ink, palette->muted, .size = 15});
+	free(unit);
+	canvas_label(&drawing->canvas,
+		     (struct placement){{MARGIN + 3, (frame.top + frame.bottom) / 2}, -M_PI_2}, 0.5,
+		     &(struct label){"Performance", "(GFlop/s)", palette->ink, palette->muted, .size = 15});
+}
+
+// Returns where they end.
+static double draw_headings(FILE *out, const struct subjects *subjects, const char *title)
+{
+	struct canvas canvas = canvas_open(out, (struct box){.left = LEFT, .right = RIGHT});
+	double y = canvas_paragraph(
+		&canvas, MARGIN / 2.0, 1,
+		(struct label){title, .colour = print_palette.ink, .size = 19, .bold = true});
+	const char *verdict = subjects->count == 1 ? subjects->items[0].verdict : NULL;
+	if (verdict)
+		y = canvas_paragraph(&canvas, y, 3,
+				     (struct label){verdict, .colour = print_palette.muted, .size = 15});
+	canvas_close(&canvas);
+	return round(y);
+}
+
+// What matters more is drawn later, and labelled sooner.
+static void draw_chart(struct drawing *drawing)
+{
+	draw_sides(drawing);
+	draw_axes(drawing);
+	draw_roofs(drawing);
+	draw_dots(drawing);
+	label_roofs(drawing, LINE_ROOF);
+	label_roofs(drawing, LINE_PEAK);
+	draw_missing_dot(drawing);
+	label_ridges(drawing);
+	label_roofs(drawing, LINE_CEILING);
+	label_dots(drawing);
+}
+
+void report_svg(FILE *out, const struct chart *chart, enum svg_home home)
+{
+	// The height is known only once the key is laid out.
+	char *body, *title = subjects_title(chart->subjects);
+	size_t size;
+	FILE *stream = xopen_memstream(&body, &size);
+	double top = MARGIN + (home == SVG_IN_PAGE ? 0 : draw_headings(stream, chart->subjects, title));
+	struct drawing drawing = {canvas_open(stream, (struct box){LEFT, top, RIGHT, top + FRAME_HEIGHT}),
+				  chart, home == SVG_IN_PAGE ? &page_palette : &print_palette, .home = home};
+	draw_chart(&drawing);
+	double height = draw_key(&drawing, top + FRAME_HEIGHT + AXIS_HEIGHT) + MARGIN / 2.0;
+	canvas_close(&drawing.canvas);
+	fclose(stream);
+
+	if (home == SVG_IN_FILE)
+		fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<svg xmlns=\"http://www.w3.org/2000/svg\"",
+		      out);
+	else
+		fputs("<svg", out);
+	fprintf(out,
+		" width=\"%d\" height=\"%.0f\" viewBox=\"0 0 %d %.0f\" fill=\"none\" "
+		"stroke-linecap=\"round\" "
+		"font-family=\"Helvetica, Arial, sans-serif\" role=\"img\" aria-label=\"Roofline: ",
+		WIDTH, height, WIDTH, height);
+	put_xml(out, title);
+	fprintf(out, "\">\n<rect width=\"%d\" height=\"%.0f\" fill=\"%s\"/>\n%s</svg>\n", WIDTH, height,
+		drawing.palette->paper, body);
+	free(body);
+	free(title);
+}

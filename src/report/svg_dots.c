@@ -1,0 +1,239 @@
+// Dots, with their ranges, their own roofs, their labels and the arrows between them.
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/escape.h"
+#include "report/figure.h"
+#include "report/labels.h"
+#include "report/shorten.h"
+#include "report/svg_drawing.h"
+#include "util/util.h"
+
+enum { LONGEST_DOT_NAME = 30, MOST_LABELS = 40 };
+
+static double radius_of(const struct drawing *drawing, const struct dot *dot)
+{
+	const struct chart *chart = drawing->chart;
+	if (isnan(dot->size) || chart->dot_count == 1 || chart_dot_frames_others(chart, dot))
+		return 7.5;
+	return fmax(13 * sqrt(dot->size), dot->major ? 4 : 2.2);
+}
+
+static struct spot centre_of(const struct drawing *drawing, const struct dot *dot)
+{
+	return drawing_spot(drawing, dot->intensity, dot->gflops);
+}
+
+static const char *colour_of(const struct drawing *drawing, const struct dot *dot)
+{
+	const struct palette *palette = drawing->palette;
+	if (dot->series != NO_SERIES || !dot->mark || chart_dot_frames_others(drawing->chart, dot))
+		return drawing_series_colour(drawing, dot->series);
+	enum bound bound = dot->mark->point.bound;
+	return bound == BOUND_MEMORY    ? palette->memory
+	       : bound == BOUND_COMPUTE ? palette->compute
+					: palette->neither;
+}
+
+static struct marker marker_of(const struct drawing *drawing, const struct dot *dot)
+{
+	static const enum shape shapes[] = {
+		[MARK_WHOLE] = SHAPE_DIAMOND, [MARK_FUNCTION] = SHAPE_CIRCLE, [MARK_REGION] = SHAPE_SQUARE};
+	struct marker marker = {dot->mark ? shapes[dot->mark->kind] : SHAPE_DIAMOND,
+				radius_of(drawing, dot),
+				colour_of(drawing, dot),
+				drawing->palette->paper,
+				dot->major ? 0.9 : 0.45,
+				dot->major ? CLUTTER_ROOF : CLUTTER_FAINT};
+	if (dot->is_limit || chart_dot_frames_others(drawing->chart, dot)) {
+		marker.outline = marker.fill;
+		marker.opacity = 0.15;
+	}
+	return marker;
+}
+
+void draw_bar(struct canvas *canvas, struct spot from, struct spot to, const char *colour)
+{
+	struct stroke stroke = {colour, 1.2, NULL, CLUTTER_DOT};
+	double across = spot_angle(from, to) + M_PI_2;
+	canvas_line(canvas, from, to, stroke);
+	canvas_line(canvas, spot_toward(from, across, -3), spot_toward(from, across, 3), stroke);
+	canvas_line(canvas, spot_toward(to, across, -3), spot_toward(to, across, 3), stroke);
+}
+
+static void draw_range(struct drawing *drawing, const struct dot *dot, struct spot low, struct spot high)
+{
+	bool hidden_by_dot = spot_distance(low, high) < 2 * radius_of(drawing, dot) + 4;
+	if (hidden_by_dot)
+		return;
+	draw_bar(&drawing->canvas, low, high, colour_of(drawing, dot));
+	drawing->has_ranges = true;
+}
+
+static void draw_ranges(struct drawing *drawing, const struct dot *dot)
+{
+	struct span x = dot->intensity_range, y = dot->gflops_range;
+	if (x.low < x.high)
+		draw_range(drawing, dot, drawing_spot(drawing, x.low, dot->gflops),
+			   drawing_spot(drawing, x.high, dot->gflops));
+	if (y.low < y.high)
+		draw_range(drawing, dot, drawing_spot(drawing, dot->intensity, y.low),
+			   drawing_spot(drawing, dot->intensity, y.high));
+	struct spot centre = centre_of(drawing, dot);
+	if (dot->at_least)
+		canvas_arrow(&drawing->canvas, centre, spot_toward(centre, 0, radius_of(drawing, dot) + 16),
+			     (struct stroke){colour_of(drawing, dot), 1.2, NULL, CLUTTER_DOT});
+}
+
+// Only where that is well above the dot, and is not the roof that is drawn anyway.
+bool dot_shows_own_roof(const struct chart *chart, const struct dot *dot)
+{
+	static const double apart = 1.3;
+	if (!dot->major || chart->subjects->count > 1 || chart->ridge_count == 0 ||
+	    chart_dot_frames_others(chart, dot))
+		return false;
+	double drawn = chart->ridges[0].gflops * fmin(1, dot->intensity / chart->ridges[0].intensity);
+	return dot->roof_gflops > apart * dot->gflops && apart * dot->roof_gflops < drawn;
+}
+
+void draw_stem(struct canvas *canvas, struct spot from, struct spot to, const char *colour)
+{
+	canvas_line(canvas, from, to, (struct stroke){colour, 1, "2 3", CLUTTER_LINE});
+	canvas_line(canvas, spot_toward(to, 0, -5), spot_toward(to, 0, 5),
+		    (struct stroke){colour, 2, NULL, CLUTTER_DOT});
+}
+
+static void put_tooltip(FILE *out, const struct dot *dot)
+{
+	fputs("<title>", out);
+	put_xml(out, dot->name);
+	fprintf(out, ": %s GFlop/s at %s%s Flop/Byte</title>\n", figure(dot->gflops).text,
+		dot->at_least ? "at least " : "", figure(dot->intensity).text);
+}
+
+static void draw_dot(struct drawing *drawing, const struct dot *dot)
+{
+	FILE *out = drawing->canvas.out;
+	if (drawing->home == SVG_IN_PAGE && dot->mark) {
+		fprintf(out, "<g class=\"dot\" data-part=\"%s\">\n",
+			mark_id(dot->subject, dot->mark->kind, dot->mark->index).text);
+	} else {
+		fputs("<g class=\"dot\">\n", out);
+		put_tooltip(out, dot);
+	}
+	canvas_marker(&drawing->canvas, centre_of(drawing, dot), marker_of(drawing, dot));
+	fputs("</g>\n", out);
+}
+
+static void draw_arrow(struct drawing *drawing, const struct dot *before, const struct dot *after)
+{
+	struct spot from = centre_of(drawing, before), to = centre_of(drawing, after);
+	double angle = spot_angle(from, to);
+	double start = 1.25 * radius_of(drawing, before) + 2;
+	double end = spot_distance(from, to) - 1.25 * radius_of(drawing, after) - 2;
+	bool is_whole = before->mark->kind == MARK_WHOLE;
+	if (end < start + 8)
+		return;
+	fputs("<g class=\"arrow\">\n", drawing->canvas.out);
+	canvas_arrow(&drawing->canvas, spot_toward(from, angle, start), spot_toward(from, angle, end),
+		     (struct stroke){is_whole ? drawing->palette->ink : drawing->palette->muted,
+				     is_whole ? 2 : 1.1, NULL, CLUTTER_DOT});
+	fputs("</g>\n", drawing->canvas.out);
+}
+
+static int larger_first(const void *a, const void *b, void *drawing)
+{
+	double first = radius_of(drawing, *(const struct dot *const *)a);
+	double second = radius_of(drawing, *(const struct dot *const *)b);
+	return (first < second) - (first > second);
+}
+
+// Small dots lie on large ones, so that none is lost.
+static void draw_markers(struct drawing *drawing, bool major)
+{
+	const struct chart *chart = drawing->chart;
+	const struct dot **order = xcalloc(chart->dot_count + 1, sizeof(const struct dot *));
+	size_t count = 0;
+	for (size_t i = 0; i < chart->dot_count; i++)
+		if (chart->dots[i].major == major)
+			order[count++] = &chart->dots[i];
+	qsort_r(order, count, sizeof(const struct dot *), larger_first, drawing);
+	for (size_t i = 0; i < count; i++)
+		draw_dot(drawing, order[i]);
+	free(order);
+}
+
+void draw_dots(struct drawing *drawing)
+{
+	const struct chart *chart = drawing->chart;
+	draw_markers(drawing, false);
+	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
+		if (dot_shows_own_roof(chart, dot))
+			draw_stem(&drawing->canvas, centre_of(drawing, dot),
+				  drawing_spot(drawing, dot->intensity, dot->roof_gflops),
+				  colour_of(drawing, dot));
+		if (dot->major)
+			draw_ranges(drawing, dot);
+	}
+	for (size_t i = 0; i < chart->arrow_count; i++)
+		draw_arrow(drawing, &chart->dots[chart->arrows[i].from], &chart->dots[chart->arrows[i].to]);
+	draw_markers(drawing, true);
+}
+
+static void label_dot(struct drawing *drawing, const struct dot *dot)
+{
+	const struct chart *chart = drawing->chart;
+	bool is_part = dot->mark && dot->mark->kind != MARK_WHOLE;
+	if (is_part && dot->superseded)
+		return;
+	char *name = shorten(dot->name, LONGEST_DOT_NAME, CUT_MIDDLE), *detail = chart_dot_detail(chart, dot);
+	struct label label = {name,
+			      detail,
+			      drawing_series_colour(drawing, dot->series),
+			      drawing->palette->muted,
+			      14,
+			      .bold = !is_part || chart->dot_count == 1};
+	label_spot(&drawing->canvas, centre_of(drawing, dot), 1.15 * radius_of(drawing, dot), &label);
+	free(detail);
+	free(name);
+}
+
+void label_dots(struct drawing *drawing)
+{
+	int labels = 0;
+	for (size_t i = 0; i < drawing->chart->dot_count; i++)
+		if (drawing->chart->dots[i].major && labels++ < MOST_LABELS)
+			label_dot(drawing, &drawing->chart->dots[i]);
+}
+
+static void draw_traffic(struct drawing *drawing, double gb_per_s)
+{
+	struct chart_line line = {
+		.slopes = true, .rate = gb_per_s, .meets = drawing->chart->ridges[0].gflops};
+	struct span extent = chart_line_extent(drawing->chart, &line);
+	if (!chart_can_show(gb_per_s) || !(extent.high > 10 * extent.low))
+		return;
+	struct spot from = drawing_spot(drawing, extent.low, gb_per_s * extent.low);
+	struct spot to = drawing_spot(drawing, extent.high, gb_per_s * extent.high);
+	canvas_line(&drawing->canvas, from, to,
+		    (struct stroke){drawing->palette->memory, 2, "8 6", CLUTTER_DOT});
+	char *rate = xasprintf("%s GB/s", figure(gb_per_s).text);
+	label_line(&drawing->canvas, from, to, LINE_END,
+		   &(struct label){"its traffic", rate, drawing->palette->memory, .size = 14, .bold = true});
+	free(rate);
+}
+
+void draw_missing_dot(struct drawing *drawing)
+{
+	const struct chart *chart = drawing->chart;
+	if (chart->dot_count > 0 || chart->unplaced_count == 0 || chart->subjects->count > 1)
+		return;
+	const struct dot *whole = &chart->unplaced[0];
+	if (chart->ridge_count > 0 && !whole->is_limit)
+		draw_traffic(drawing, whole->mark->point.resources[chart->level].rate);
+	struct box frame = drawing->canvas.frame;
+	struct placement placement = {{frame.right - 24, frame.bottom - 60}, 0};
+	canvas_label(&drawing->canvas, placement, 1,
+		     &(struct label){"Not on the roofline:", chart_why_unplaced(whole), drawing->palette->ink,
+				     .size = 16, .bold = true});
+}

@@ -1,0 +1,176 @@
+// Below the axes: a key to what is drawn, what could not be drawn, and where the numbers come from.
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/figure.h"
+#include "report/rows.h"
+#include "report/shorten.h"
+#include "report/svg_drawing.h"
+#include "util/util.h"
+
+enum {
+	ROW_HEIGHT = 19,
+	SYMBOL_WIDTH = 18,
+	ENTRY_GAP = 16,
+	TEXT_SIZE = 12,
+	MOST_ENTRIES = 16,
+	LONGEST_NAME = 40
+};
+
+struct key {
+	struct drawing *drawing;
+	struct spot next; // the middle of the next entry's left edge
+};
+
+// Writes the text, and returns where its symbol goes.
+static struct spot add_entry(struct key *key, const char *text)
+{
+	struct box frame = key->drawing->canvas.frame;
+	struct label label = {text, .colour = key->drawing->palette->muted, .size = TEXT_SIZE};
+	double width = SYMBOL_WIDTH + label_width(&label);
+	if (key->next.x + width > frame.right)
+		key->next = (struct spot){frame.left, key->next.y + ROW_HEIGHT};
+	struct spot start = key->next;
+	canvas_label(&key->drawing->canvas, (struct placement){{start.x + SYMBOL_WIDTH, start.y}, 0}, 0,
+		     &label);
+	key->next.x += width + ENTRY_GAP;
+	return (struct spot){start.x + 6, start.y};
+}
+
+static void add_marker(struct key *key, const char *text, enum shape shape, const char *colour, bool hollow)
+{
+	canvas_marker(&key->drawing->canvas, add_entry(key, text),
+		      (struct marker){shape, 4.5, colour, colour, hollow ? 0.15 : 1, CLUTTER_NONE});
+}
+
+// Which kinds of thing the chart has.
+struct contents {
+	bool bounds[BOUND_COUNT], regions, stems, at_least, limits;
+};
+
+static struct contents contents_of(const struct chart *chart)
+{
+	struct contents has = {0};
+	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
+		if (!dot->mark)
+			continue;
+		enum bound bound = dot->mark->point.bound;
+		if (dot->series == NO_SERIES && dot->mark->kind != MARK_WHOLE && chart->dot_count > 1)
+			has.bounds[bound == BOUND_UNKNOWN ? BOUND_NEITHER : bound] = true;
+		has.regions |= dot->mark->kind == MARK_REGION;
+		has.stems |= dot_shows_own_roof(chart, dot);
+		has.at_least |= dot->major && dot->at_least;
+		has.limits |= dot->is_limit;
+	}
+	return has;
+}
+
+static void add_subjects(struct key *key)
+{
+	const struct subjects *subjects = key->drawing->chart->subjects;
+	for (size_t i = 0; subjects->count > 1 && i < subjects->count && i < MOST_ENTRIES; i++) {
+		const struct subject *subject = &subjects->items[i];
+		char *text = shorten(subject->name, LONGEST_NAME, CUT_MIDDLE);
+		if (subject->program && !subject->other_machine &&
+		    subject->marks[0].point.counts.seconds.value > 0)
+			append(&text, ", %s",
+			       figure_seconds(subject->marks[0].point.counts.seconds.value).text);
+		add_marker(key, text, SHAPE_CIRCLE, drawing_series_colour(key->drawing, (int)i), false);
+		free(text);
+	}
+}
+
+static void add_markers(struct key *key, struct contents has)
+{
+	static const char *const bound_names[BOUND_COUNT] = {"memory-bound", "compute-bound", "neither"};
+	const struct palette *palette = key->drawing->palette;
+	const char *const bound_colours[BOUND_COUNT] = {palette->memory, palette->compute, palette->neither};
+	for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
+		if (has.bounds[bound])
+			add_marker(key, bound_names[bound], SHAPE_CIRCLE, bound_colours[bound], false);
+	if (has.regions)
+		add_marker(key, "region", SHAPE_SQUARE, palette->muted, false);
+	if (has.limits)
+		add_marker(key, "a limit, not a measurement", SHAPE_CIRCLE, palette->muted, true);
+	if (key->drawing->chart->curve_count > 0)
+		add_marker(key, "measured: A = B * C * ... * C on doubles in DRAM", SHAPE_CIRCLE,
+			   palette->muted, false);
+}
+
+static void add_signs(struct key *key, struct contents has)
+{
+	const struct chart *chart = key->drawing->chart;
+	struct canvas *canvas = &key->drawing->canvas;
+	const char *colour = key->drawing->palette->muted;
+	if (chart->subjects->items[0].program && chart->dot_count > 1) {
+		struct spot spot = add_entry(key, "area: time");
+		canvas_marker(canvas, spot,
+			      (struct marker){SHAPE_CIRCLE, 6, colour, colour, 0, CLUTTER_NONE});
+		canvas_marker(canvas, spot_toward(spot, M_PI_2, 3),
+			      (struct marker){SHAPE_CIRCLE, 2.5, colour, colour, 1, CLUTTER_NONE});
+	}
+	if (key->drawing->has_ranges) {
+		struct spot spot = add_entry(key, "range");
+		draw_bar(canvas, spot_toward(spot, 0, -6), spot_toward(spot, 0, 6), colour);
+	}
+	if (has.stems) {
+		struct spot spot = add_entry(key, "its own roof");
+		draw_stem(canvas, spot_toward(spot, M_PI_2, 6), spot_toward(spot, M_PI_2, -5), colour);
+	}
+	if (has.at_least) {
+		struct spot spot = add_entry(key, "or further right");
+		canvas_arrow(canvas, spot_toward(spot, 0, -6), spot_toward(spot, 0, 7),
+			     (struct stroke){colour, 1.2, NULL, CLUTTER_NONE});
+	}
+}
+
+static char *describe_unplaced(const struct chart *chart)
+{
+	char *text = NULL;
+	bool said_in_frame = chart->dot_count == 0 && chart->subjects->count == 1;
+	for (size_t i = 0; i < chart->unplaced_count && i < MOST_ENTRIES && !said_in_frame; i++) {
+		const struct dot *dot = &chart->unplaced[i];
+		char *name = shorten(dot->name, LONGEST_NAME, CUT_MIDDLE);
+		append(&text, "%s%s (", text ? ", " : "Not shown: ", name);
+		if (dot->mark->kind != MARK_WHOLE)
+			append(&text, "%s%s, ", figure_percent(dot->mark->share).text,
+			       i == 0 ? " of the time" : "");
+		append(&text, "%s)", chart_why_unplaced(dot));
+		free(name);
+	}
+	return text;
+}
+
+static char *describe_origin(const struct chart *chart)
+{
+	const struct subject *first = &chart->subjects->items[0];
+	char *text = NULL;
+	if (first->program && chart->one_machine) {
+		const char *cpu = first->machine.roofs.cpu;
+		append(&text, "%s, %d thread%s. ", cpu ? cpu : "An unnamed machine", chart->threads,
+		       chart->threads == 1 ? "" : "s");
+	}
+	if (first->source && chart->subjects->count == 1)
+		append(&text, "Counted by %s. ", first->source);
+	return text;
+}
+
+double draw_key(struct drawing *drawing, double top)
+{
+	double left = drawing->canvas.frame.left;
+	struct key key = {drawing, {left, top + ROW_HEIGHT / 2.0}};
+	struct contents has = contents_of(drawing->chart);
+	add_subjects(&key);
+	add_markers(&key, has);
+	add_signs(&key, has);
+	double y = key.next.x > left ? key.next.y + ROW_HEIGHT / 2.0 : top;
+	char *paragraphs[] = {describe_unplaced(drawing->chart), describe_origin(drawing->chart)};
+	for (size_t i = 0; i < ARRAY_LENGTH(paragraphs); i++) {
+		if (paragraphs[i])
+			y = canvas_paragraph(&drawing->canvas, y, 2,
+					     (struct label){paragraphs[i], .colour = drawing->palette->muted,
+							    .size = TEXT_SIZE});
+		free(paragraphs[i]);
+	}
+	return ceil(y);
+}

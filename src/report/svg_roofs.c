@@ -1,0 +1,161 @@
+// Roofs, ceilings, ridges, and the two sides of the ridge.
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/figure.h"
+#include "report/labels.h"
+#include "report/shorten.h"
+#include "report/svg_drawing.h"
+#include "util/util.h"
+
+enum { LONGEST_LINE_NAME = 36 };
+
+// Among several machines, a spot may be on either side.
+static bool is_parted(const struct chart *chart)
+{
+	return chart->one_machine && chart->ridge_count > 0;
+}
+
+void draw_sides(struct drawing *drawing)
+{
+	if (!is_parted(drawing->chart))
+		return;
+	const struct ridge *ridge = &drawing->chart->ridges[0];
+	double left = drawing->chart->intensity.low;
+	struct spot knee = drawing_spot(drawing, ridge->intensity, ridge->gflops);
+	struct spot foot = drawing_spot(drawing, ridge->intensity, 0);
+	struct spot memory[] = {knee, foot, drawing_spot(drawing, 0, 0),
+				drawing_spot(drawing, left, ridge->gflops * left / ridge->intensity)};
+	struct spot compute[] = {knee, foot, drawing_spot(drawing, INFINITY, 0),
+				 drawing_spot(drawing, INFINITY, ridge->gflops)};
+	canvas_polygon(&drawing->canvas, memory, ARRAY_LENGTH(memory), drawing->palette->memory_side);
+	canvas_polygon(&drawing->canvas, compute, ARRAY_LENGTH(compute), drawing->palette->compute_side);
+}
+
+static bool find_ends(const struct drawing *drawing, const struct chart_line *line, struct spot ends[2])
+{
+	struct span extent = chart_line_extent(drawing->chart, line);
+	ends[0] = drawing_spot(drawing, extent.low, chart_line_gflops(line, extent.low));
+	ends[1] = drawing_spot(drawing, extent.high, chart_line_gflops(line, extent.high));
+	return extent.low < extent.high;
+}
+
+static struct stroke stroke_of(const struct drawing *drawing, const struct chart_line *line)
+{
+	const char *colour = drawing_series_colour(drawing, line->series);
+	if (line->rank == LINE_CEILING)
+		return (struct stroke){drawing->palette->faint, 1, "5 4", CLUTTER_LINE};
+	return (struct stroke){colour, line->rank == LINE_ROOF ? 2.5 : 1, NULL, CLUTTER_ROOF};
+}
+
+static void draw_line(struct drawing *drawing, const struct chart_line *line)
+{
+	struct spot ends[2];
+	if (!find_ends(drawing, line, ends))
+		return;
+	canvas_line(&drawing->canvas, ends[0], ends[1], stroke_of(drawing, line));
+	// The slope carries on from the roof up to the peak, which follows its roofs in the list.
+	if (line->rank == LINE_PEAK && line[-1].rank == LINE_ROOF && !isnan(line->meets))
+		canvas_line(&drawing->canvas,
+			    drawing_spot(drawing, line[-1].rate / line->meets, line[-1].rate), ends[0],
+			    stroke_of(drawing, line));
+}
+
+// Carries the top line on to the left, so that the caches' slopes do not end in the air.
+static void draw_cache_top(struct drawing *drawing)
+{
+	const struct chart *chart = drawing->chart;
+	const struct chart_line *fastest = NULL;
+	for (const struct chart_line *line = chart->lines; line < chart->lines + chart->line_count; line++)
+		if (line->slopes && line->rank == LINE_CEILING && (!fastest || line->rate > fastest->rate))
+			fastest = line;
+	if (fastest && chart->lines[0].slopes && fastest->rate > chart->lines[0].rate &&
+	    chart_can_show(fastest->meets))
+		canvas_line(&drawing->canvas,
+			    drawing_spot(drawing, fastest->meets / fastest->rate, fastest->meets),
+			    drawing_spot(drawing, fastest->meets / chart->lines[0].rate, fastest->meets),
+			    stroke_of(drawing, fastest));
+}
+
+static void draw_curve(struct drawing *drawing, const struct curve *curve)
+{
+	const char *colour = drawing_series_colour(drawing, curve->series);
+	for (size_t i = 0; i < curve->count; i++) {
+		const struct sweep_point *point = &curve->points[i];
+		struct spot spot = drawing_spot(drawing, point->intensity, point->gflops);
+		if (i + 1 < curve->count)
+			canvas_line(&drawing->canvas, spot,
+				    drawing_spot(drawing, point[1].intensity, point[1].gflops),
+				    (struct stroke){colour, 1.2, NULL, CLUTTER_DOT});
+		canvas_marker(
+			&drawing->canvas, spot,
+			(struct marker){SHAPE_CIRCLE, 4, colour, drawing->palette->paper, 1, CLUTTER_DOT});
+	}
+}
+
+void draw_roofs(struct drawing *drawing)
+{
+	const struct chart *chart = drawing->chart;
+	draw_cache_top(drawing);
+	for (int rank = LINE_CEILING; rank >= LINE_ROOF; rank--)
+		for (size_t i = 0; i < chart->line_count; i++)
+			if ((int)chart->lines[i].rank == rank)
+				draw_line(drawing, &chart->lines[i]);
+	for (size_t i = 0; i < chart->ridge_count; i++) {
+		const struct ridge *ridge = &chart->ridges[i];
+		if (i == 0 || !chart->one_machine)
+			canvas_line(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
+				    drawing_spot(drawing, ridge->intensity, ridge->gflops),
+				    (struct stroke){drawing_series_colour(drawing, ridge->series), 1, "1 4",
+						    CLUTTER_LINE});
+	}
+	for (size_t i = 0; i < chart->curve_count; i++)
+		draw_curve(drawing, &chart->curves[i]);
+}
+
+void label_roofs(struct drawing *drawing, enum line_rank rank)
+{
+	for (size_t i = 0; i < drawing->chart->line_count; i++) {
+		const struct chart_line *line = &drawing->chart->lines[i];
+		struct spot ends[2];
+		if (line->rank != rank || !find_ends(drawing, line, ends))
+			continue;
+		char *name = shorten(line->name, LONGEST_LINE_NAME, CUT_MIDDLE);
+		char *rate = xasprintf("%s %s", figure(line->rate).text, line->slopes ? "GB/s" : "GFlop/s");
+		struct label label = {name, rate, drawing_series_colour(drawing, line->series), .size = 14,
+				      .bold = rank == LINE_ROOF};
+		if (rank == LINE_CEILING)
+			label = (struct label){name, rate, drawing->palette->muted, .size = 12};
+		label_line(&drawing->canvas, ends[0], ends[1], line->slopes ? LINE_START : LINE_END, &label);
+		free(rate);
+		free(name);
+	}
+}
+
+static void label_sides(struct drawing *drawing, const struct ridge *ridge)
+{
+	struct spot foot = drawing_spot(drawing, ridge->intensity, 0);
+	struct box frame = drawing->canvas.frame;
+	foot.y -= 3;
+	label_line(&drawing->canvas, (struct spot){frame.left, foot.y}, foot, LINE_END,
+		   &(struct label){"memory-bound", .colour = drawing->palette->memory, .size = 14});
+	label_line(&drawing->canvas, foot, (struct spot){frame.right, foot.y}, LINE_START,
+		   &(struct label){"compute-bound", .colour = drawing->palette->compute, .size = 14});
+}
+
+void label_ridges(struct drawing *drawing)
+{
+	const struct chart *chart = drawing->chart;
+	if (is_parted(chart))
+		label_sides(drawing, &chart->ridges[0]);
+	for (size_t i = 0; i < chart->ridge_count && (i == 0 || !chart->one_machine); i++) {
+		const struct ridge *ridge = &chart->ridges[i];
+		const char *colour = ridge->series == NO_SERIES
+					     ? drawing->palette->muted
+					     : drawing_series_colour(drawing, ridge->series);
+		struct figure intensity = figure(ridge->intensity);
+		label_line(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
+			   drawing_spot(drawing, ridge->intensity, ridge->gflops), LINE_START,
+			   &(struct label){"ridge", intensity.text, colour, .size = 12});
+	}
+}
