@@ -168,6 +168,7 @@ struct window_state {
 	uint64_t cost, total_cost; // what tracing added to the last window, and to all
 	uint64_t refill_time;      // to replace the last cache, untraced, at the last window's rate of misses
 	uint64_t gap_before, untraced_duration; // the latter is how long it would have taken
+	uint64_t restless_windows;              // left of those that follow a change in that rate
 	uint64_t trusted_age;                   // in windows: lines older than this are probably evicted
 };
 

@@ -24,7 +24,7 @@ enum evidence {
 };
 
 enum {
-	REPLICATES = 4,        // windows are dealt into groups, whose disagreement gives the byte range
+	REPLICATES = 8,        // windows are dealt into groups, whose disagreement gives the byte range
 	WEIGHT_ONE = 256,      // weights are fixed-point
 	WINDOW_WEIGHTS = 4096, // in a ring
 };

@@ -23,6 +23,8 @@ enum { WARM_PERCENT = 110, USEFUL_PERCENT = 150, ENOUGH_PERCENT = 200 };
 #define MIN_GAP (2 * MS)
 #define MAX_WEIGHT (WEIGHT_ONE * 4096ul)
 #define QUIET_REFILL_TIME (300 * MS)
+#define RESTLESS_COST (15 * MS)
+enum { RESTLESS_RATIO = 8, RESTLESS_WINDOWS = 6 };
 
 static uint64_t phase(void)
 {
@@ -133,6 +135,20 @@ static void weigh_window(uint64_t number, uint64_t gap_after)
 	session->window_weights[number % WINDOW_WEIGHTS] = (uint32_t)MIN(weight, MAX_WEIGHT);
 }
 
+// The budget goes where there is most to learn. Early windows are made to seem cheap while each differs from
+// the one before, and dear where hardly anything misses.
+static uint64_t price_window(struct window_state *window, uint64_t cost, uint64_t refill_time)
+{
+	uint64_t before = MIN(window->refill_time, (uint64_t)QUIET_REFILL_TIME);
+	if (MAX(before, refill_time) > RESTLESS_RATIO * MIN(before, refill_time))
+		window->restless_windows = RESTLESS_WINDOWS;
+	if (window->restless_windows && cost < RESTLESS_COST && window->closed < EARLY_PERIOD) {
+		window->restless_windows--;
+		return cost / 3;
+	}
+	return refill_time == QUIET_REFILL_TIME ? 3 * cost : cost;
+}
+
 static void consider_closing(struct thread *thread)
 {
 	struct session *session = process.session;
@@ -150,10 +166,10 @@ static void consider_closing(struct thread *thread)
 	uint64_t missed = session->last_caches[thread->buffer.last_cache].missed;
 	window->untraced_duration = duration - cost;
 	weigh_window(open_phase / 2, window->gap_before);
-	window->refill_time = window->untraced_duration * last_cache_lines(session) / (missed + 1);
-	// Where hardly anything misses there is little to learn, so such windows are made to seem dear.
-	window->cost = window->refill_time > QUIET_REFILL_TIME ? 3 * cost : cost;
+	uint64_t refill_time = window->untraced_duration * last_cache_lines(session) / (missed + 1);
+	window->cost = price_window(window, cost, MIN(refill_time, (uint64_t)QUIET_REFILL_TIME));
 	window->total_cost += window->cost;
+	window->refill_time = refill_time;
 }
 
 void window_add_batch(struct thread *thread, uint64_t last_cache_cycles, uint64_t near_cycles)

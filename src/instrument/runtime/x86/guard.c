@@ -94,7 +94,7 @@ static void emit_verdict(struct guard *guard)
 {
 	struct draft *draft = guard->draft;
 	uint32_t expected = guard->checksums[0];
-	for (int chain = 1; chain < guard->chain_count; chain++) {
+	for (int chain = 1; chain < MIN(guard->chain_count, (int)ARRAY_LENGTH(chain_registers)); chain++) {
 		asm_lea_32(inserted(draft), RCX, at_sum(RCX, chain_registers[chain], 1, 0));
 		expected += guard->checksums[chain];
 	}

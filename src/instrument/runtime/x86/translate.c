@@ -105,9 +105,9 @@ static bool emit_steps(struct draft *draft)
 		else if (branch_emit_within(draft, listing_last(listing), &side_exits[side_exit_count]))
 			side_exit_count++;
 	}
-	// A tight loop's one lea costs next to nothing.
-	if (draft->count_register == NO_REGISTER)
-		draft_record_inserted(draft);
+	if (draft->count_register != NO_REGISTER)
+		draft->inserted_count = 0; // a tight loop's one lea costs next to nothing
+	draft_record_inserted(draft);
 	for (int i = 0; i < side_exit_count; i++) {
 		branch_emit_side_exit(draft, &side_exits[i]);
 		draft_record_inserted(draft);
