@@ -157,19 +157,42 @@ static void charge_precision(struct demand *demand, const struct roofs *roofs, i
 		charge_whole(demand, unplaced, roofs_peak_gflops(roofs, threads, precision));
 }
 
+// Counters that see only flops per instruction file fp32 under the fp64 of as many lanes. The two need not be
+// as fast: a core with one 512-bit unit has two of 256 bits.
+static double best_of_lanes(const struct roofs *roofs, int threads, enum precision precision,
+			    enum width width)
+{
+	double best = best_of_width(roofs, threads, precision, width);
+	if (precision != PRECISION_FP64 || width == WIDTH_128)
+		return best;
+	return fmax(best,
+		    best_of_width(roofs, threads, PRECISION_FP32, width == WIDTH_SCALAR ? width : width - 1));
+}
+
+static void charge_unknown_precision(struct demand *demand, const struct roofs *roofs, int threads,
+				     const struct counts *counts)
+{
+	for (int precision = 0; precision < PRECISION_COUNT; precision++)
+		for (int width = 0; width < WIDTH_COUNT; width++)
+			if (counts->flops_by_width[precision][width] > 0)
+				charge_whole(demand, counts->flops_by_width[precision][width],
+					     best_of_lanes(roofs, threads, precision, width));
+	charge_whole(demand, counts->flops.value - demand->flops,
+		     fmax(roofs_peak_gflops(roofs, threads, PRECISION_FP64),
+			  roofs_peak_gflops(roofs, threads, PRECISION_FP32)));
+}
+
 double roofs_matching_gflops(const struct roofs *roofs, int threads, const struct counts *counts)
 {
 	struct demand demand = {0};
 	bool precision_known = false;
-	for (int precision = 0; precision < PRECISION_COUNT; precision++) {
-		charge_precision(&demand, roofs, threads, precision, counts);
+	for (int precision = 0; precision < PRECISION_COUNT; precision++)
 		precision_known |= counts->flops_by_precision[precision] > 0;
-	}
-	double flops = counts->flops.value;
+	for (int precision = 0; precision_known && precision < PRECISION_COUNT; precision++)
+		charge_precision(&demand, roofs, threads, precision, counts);
 	if (!precision_known)
-		charge_whole(&demand, flops,
-			     fmax(roofs_peak_gflops(roofs, threads, PRECISION_FP64),
-				  roofs_peak_gflops(roofs, threads, PRECISION_FP32)));
+		charge_unknown_precision(&demand, roofs, threads, counts);
+	double flops = counts->flops.value;
 	if (!(flops > 0 && demand.flops >= flops / 2))
 		return NAN;
 

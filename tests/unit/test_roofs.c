@@ -79,6 +79,26 @@ static void what_is_unknown_is_taken_at_its_best(void **state)
 	roofs_release(&roofs);
 }
 
+static void a_width_without_a_precision_gets_the_best_roof_of_as_many_lanes(void **state)
+{
+	(void)state;
+	struct roofs roofs = roofs_with(separate_adders);
+	struct counts counts;
+	counts_init(&counts);
+	counts.flops = exactly(10);
+	counts.flops_by_width[PRECISION_FP64][WIDTH_256] = 10;
+	assert_near(roofs_matching_gflops(&roofs, 1, &counts), 66);
+
+	// One 512-bit unit, as on Tiger Lake.
+	roofs_set_compute(&roofs, (struct compute_roof){1, PRECISION_FP64, WIDTH_512, MIX_FMA, 48, 0});
+	roofs_set_compute(&roofs, (struct compute_roof){1, PRECISION_FP32, WIDTH_256, MIX_FMA, 96, 0});
+	assert_near(roofs_matching_gflops(&roofs, 1, &counts), 66);
+	counts.flops_by_width[PRECISION_FP64][WIDTH_256] = 0;
+	counts.flops_by_width[PRECISION_FP64][WIDTH_512] = 10;
+	assert_near(roofs_matching_gflops(&roofs, 1, &counts), 96);
+	roofs_release(&roofs);
+}
+
 static void a_missing_width_has_a_roof_but_a_missing_precision_has_none(void **state)
 {
 	(void)state;
@@ -247,6 +267,7 @@ int main(void)
 		cmocka_unit_test(the_busiest_unit_sets_the_compute_roof),
 		cmocka_unit_test(any_mix_lies_between_the_lowest_and_the_highest_roof),
 		cmocka_unit_test(what_is_unknown_is_taken_at_its_best),
+		cmocka_unit_test(a_width_without_a_precision_gets_the_best_roof_of_as_many_lanes),
 		cmocka_unit_test(a_missing_width_has_a_roof_but_a_missing_precision_has_none),
 		cmocka_unit_test(the_share_of_writes_sets_the_memory_roof),
 		cmocka_unit_test(unmeasured_thread_counts_get_what_their_neighbours_allow),
