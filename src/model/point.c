@@ -106,6 +106,8 @@ static void find_ridge(struct point *point, const struct roofs *roofs)
 	point->peak_gflops =
 		roofs_peak_gflops(roofs, point->roof_threads, precision < 0 ? PRECISION_FP64 : precision);
 	double gflops = point->resources[RESOURCE_FP].roof;
+	if (precision < 0)
+		point->peak_gflops = fmax(point->peak_gflops, gflops);
 	if (isnan(gflops))
 		gflops = roofs_peak_gflops(roofs, point->roof_threads, PRECISION_FP64);
 	point->ridge_intensity = quotient(gflops, point->resources[RESOURCE_DRAM].roof);
@@ -175,6 +177,23 @@ static void judge(struct point *point, bool incomplete)
 			    (ranges_disagree || point_may_hide_cache_limit(point));
 }
 
+// Without widths the roof is the widest one, so code at the limit of narrower instructions looks far below
+// it.
+static void doubt_unknown_width(struct point *point, const struct roofs *roofs)
+{
+	if (point_main_width(&point->counts) >= 0 || point->fraction_of_roof >= decisive_fraction)
+		return;
+	double scalar_roof = roofs_gflops(roofs, point->roof_threads, PRECISION_FP64, WIDTH_SCALAR, MIX_ADD);
+	if (!(point->gflops / scalar_roof > fmax(point->fraction_of_roof, least_bound_fraction)))
+		return;
+	if (point->bound == BOUND_NEITHER) {
+		point->bound = BOUND_UNKNOWN;
+		point->borderline = false;
+	} else if (point->bound == BOUND_MEMORY) {
+		point->borderline = true;
+	}
+}
+
 static void place_under(struct point *point, int threads, bool incomplete, const struct roofs *roofs)
 {
 	int most_threads = roofs_most_threads(roofs);
@@ -182,6 +201,7 @@ static void place_under(struct point *point, int threads, bool incomplete, const
 	find_resource_use(point, roofs);
 	find_ridge(point, roofs);
 	judge(point, incomplete);
+	doubt_unknown_width(point, roofs);
 }
 
 struct point point_place(const struct counts *counts, bool incomplete, const struct roofs *roofs)

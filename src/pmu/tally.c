@@ -111,7 +111,7 @@ static void split_flops(const struct tally *tally)
 	bool has_width = split_by_width(tally, total);
 	const char *note =
 		"These counters tell neither precision nor vector width, so the compute roof is the "
-		"widest one; scalar code cannot reach it.";
+		"widest one; --backend instrument finds the program's own.";
 	if (has_width)
 		note = "The compute roof goes by flops per instruction; --split-precision tells fp64 from "
 		       "fp32.";

@@ -59,19 +59,23 @@ static const char *why_unknown(const struct result *result)
 		return "it was too short to time";
 	if (isnan(point->resources[RESOURCE_FP].fraction))
 		return "this machine has no roof for its kind of arithmetic";
-	return "this machine has no DRAM roof";
+	if (isnan(point->resources[RESOURCE_DRAM].fraction))
+		return "this machine has no DRAM roof";
+	return "compute-bound if it is scalar, which these counters cannot tell";
 }
 
 static void print_verdict(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
+	bool at_least = result->incomplete ||
+			(point->bound == BOUND_COMPUTE && point_main_width(&point->counts) < 0);
 	if (point->bound == BOUND_UNKNOWN)
 		fprintf(out, "Bound unknown: %s", why_unknown(result));
 	else if (point->bound == BOUND_NEITHER)
 		fputs("Neither memory-bound nor compute-bound: far below its roofs", out);
 	else
 		fprintf(out, "%s-bound: %s %s of %s", point->bound == BOUND_COMPUTE ? "Compute" : "Memory",
-			result->incomplete ? "at least" : "at", figure_percent(point->fraction_of_roof).text,
+			at_least ? "at least" : "at", figure_percent(point->fraction_of_roof).text,
 			roof_titles[point->limiter]);
 	if (result->incomplete && point->bound != BOUND_UNKNOWN)
 		fputs(" (counts incomplete)", out);

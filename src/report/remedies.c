@@ -150,6 +150,11 @@ void remedy_describe(char **text, enum remedy remedy, const struct point *point,
 		       figure(1 / fraction).text);
 		break;
 	case REMEDY_STALLED_ARITHMETIC:
+		if (point_main_width(&point->counts) < 0) {
+			append(text,
+			       "Its own instructions may be at their limit; --backend instrument can tell.");
+			break;
+		}
 		append(text,
 		       "The same instructions could run %sx as fast. Look for chains of dependent "
 		       "operations, "

@@ -5,7 +5,7 @@ import resource
 import unittest
 
 from pmu_hardware import DATA, DEVICES, Hardware, SimulatedTest, phase, write_files
-from support import load_json
+from support import MACHINE, load_json
 
 WORK = {"fp64.0": 1e8, "fp64.256": 2e9, "fp32.128": 4e8, "dram_read": 3e9, "dram_write": 1e9,
         "l2_read": 7e9, "l2_write": 2e9, "l3_read": 5e9, "l3_write": 1.5e9}
@@ -105,11 +105,12 @@ class SapphireRapids(MachineTest):
         self.assertIsNone(total["l2_read_bytes"])
 
     def test_the_roof_follows_the_width_when_the_precision_is_unknown(self):
-        roofs = []
-        for kind in ("fp64.0", "fp64.256"):
-            self.install(Hardware("spr"), phase({kind: 1e8}))
-            roofs.append(self.count()[1]["total"]["roof_gflops"])
-        self.assertGreater(roofs[1], 2.5 * roofs[0])
+        rows = [row for row in load_json(MACHINE.read_text())["compute"] if (row["threads"], row["precision"]) == (1, "fp64")]
+        for width in (0, 256):
+            self.install(Hardware("skx"), phase({f"fp64.{width}": 1e8}))
+            total = self.count()[1]["total"]
+            self.assertIsNone(total["flops_by_precision"]["fp64"])
+            self.assertClose(total["roof_gflops"], max(row["gflops"] for row in rows if row["width"] == width), 0.02)
 
     def test_idle_traffic_is_taken_off(self):
         self.install(Hardware("spr", sockets=2), phase({"fp64.0": 1e8, "dram_read": 2e8}), idle_per_second={"dram_read": 2e8})

@@ -126,6 +126,27 @@ static void uncounted_caches_make_a_weak_compute_verdict_borderline(void **state
 	assert_false(place(strong, false).borderline);
 }
 
+static struct point place_without_widths(double flops, double bytes)
+{
+	struct roofs roofs = sample_roofs();
+	roofs_set_compute(&roofs, (struct compute_roof){1, PRECISION_FP64, WIDTH_SCALAR, MIX_ADD, 2, 0});
+	struct counts counts = sample_run(1, 0, bytes).total;
+	counts.flops = exactly(flops);
+	struct point point = point_place(&counts, false, &roofs);
+	roofs_release(&roofs);
+	return point;
+}
+
+static void code_that_may_be_at_the_scalar_roof_is_not_called_far_below_its_roofs(void **state)
+{
+	(void)state;
+	assert_int_equal(place_without_widths(1.9e9, 0).bound, BOUND_UNKNOWN);
+	assert_int_equal(place_without_widths(0.1e9, 0).bound, BOUND_NEITHER);
+	assert_int_equal(place_without_widths(6e9, 0).bound, BOUND_COMPUTE);
+	assert_true(place_without_widths(1.9e9, 2e9).borderline);
+	assert_false(place_without_widths(1.9e9, 8e9).borderline);
+}
+
 static void the_roof_is_the_classic_minimum(void **state)
 {
 	(void)state;
@@ -154,6 +175,7 @@ int main(void)
 		cmocka_unit_test(flops_without_a_roof_matter_unless_they_are_few),
 		cmocka_unit_test(a_wide_range_makes_a_verdict_borderline),
 		cmocka_unit_test(uncounted_caches_make_a_weak_compute_verdict_borderline),
+		cmocka_unit_test(code_that_may_be_at_the_scalar_roof_is_not_called_far_below_its_roofs),
 		cmocka_unit_test(the_roof_is_the_classic_minimum),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
