@@ -14,9 +14,8 @@
 // Unknown is NULL, -1 or NAN. The result owns all that it points to; lists end with NULL.
 struct result {
 	char **command;
-	int exit_status;  // as a shell reports it
-	int signal;       // the one that ended the program
-	bool interrupted; // rlprof was asked to stop, so the program may have ended early
+	int exit_status; // as a shell reports it
+	int signal;      // the one that ended the program
 	char *host;
 	char *cpu; // the one that ran the program; `machine` may be from a file
 	int rank;
@@ -32,6 +31,7 @@ struct result {
 	char *isa;       // the level that --isa showed to the program
 	double user_seconds, system_seconds, idle_seconds, page_faults;
 	bool incomplete;
+	bool interrupted; // rlprof was asked to stop, so the program may have ended early
 	char **notes;
 
 	struct roofs machine;

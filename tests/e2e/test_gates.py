@@ -90,7 +90,9 @@ class Check(SavedTest):
         name = self.edited(lambda r: r["regions"][0].update(name=HOSTILE))
         gates = ["flops > 1", f"flops({HOSTILE}) < 1", "dram_bytes <= 24.5 GB"]
         done = self.expect(3, "1 failed", "check", *(f"--gate={gate}" for gate in gates), "--junit", "junit", "--json", "json",
-                           "--benchmark-json", "series", name)
+                           "--benchmark-json", "series", "--markdown", "md", "--csv", "csv", name)
+        self.assertIn("| :x: failed | `` flops(=<b>", (self.dir / "md").read_text())
+        self.assertIn("\nflops > 1,pass,30700000000,,1\n", (self.dir / "csv").read_text())
         self.assertNotIn("\x1b", done.stdout)
         suite = ElementTree.parse(self.dir / "junit").find("testsuite")
         self.assertEqual([suite.get(key) for key in ("tests", "failures", "errors")], ["3", "1", "1"])
@@ -150,7 +152,7 @@ class Baselines(SavedTest):
         self.assertEqual((os.listdir(self.dir), (self.dir / "base").read_text()), (["base"], clean))
 
     def test_a_full_disk_still_shows_the_verdicts(self):
-        for option in ("--junit", "--benchmark-json", "--json", "--output"):
+        for option in ("--junit", "--benchmark-json", "--json", "--output", "--csv", "--markdown"):
             with self.subTest(option):
                 done = self.expect(125, "2 passed", "check", "--baseline", BASELINE, option, "/dev/full", SAMPLE)
                 self.assertIn("No space", done.stderr)
@@ -177,6 +179,15 @@ class Diff(SavedTest):
         changes = load_json(self.rlprof("diff", "--json", "-", SAMPLE, self.changed()).stdout)
         parts = {part["name"]: part["dram_bytes"]["change"] for part in changes["parts"]}
         self.assertEqual([parts[name] for name in (HOSTILE, "norm", "dgemm_kernel_HASWELL", "solve")], ["new", "gone", "noise", "same"])
+
+    def test_names_stay_text_in_markdown_and_csv(self):
+        self.expect(0, "", "diff", "--markdown", "md", "--csv", "csv", SAMPLE, self.changed())
+        markdown = (self.dir / "md").read_text()
+        self.assertIn("33.0 GB, **+50.0%** |", markdown)
+        self.assertIn('| `` =<b>&"\\|`@all\\x1b[2J `` (new) |', markdown)
+        with open(self.dir / "csv", newline="") as file:
+            rows = [row for row in csv.DictReader(file) if row["change"] == "new" and row["metric"] == "flops"]
+        self.assertEqual([(row["name"][:5], row["old"], row["new"]) for row in rows], [("'=<b>", "", "300000000")])
 
     def test_speeds_of_different_machines_are_not_compared(self):
         other = self.edited(lambda r: (r["machine"].update(cpu="Other"), scale(r["total"], "seconds", 2)))

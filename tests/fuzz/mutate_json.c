@@ -109,8 +109,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most_size, uns
 		text = json_dumps(root, JSON_COMPACT);
 	}
 	json_decref(root);
-	if (text && strlen(text) <= most_size)
-		memcpy(data, text, size = strlen(text));
+	if (text && strlen(text) < most_size)
+		size = (size_t)snprintf((char *)data, most_size, "%s", text);
 	else
 		size = LLVMFuzzerMutate(data, size, most_size);
 	free(text);

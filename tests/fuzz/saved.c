@@ -19,17 +19,18 @@ static const struct gates *sample_gates(void)
 	return &gates;
 }
 
-static void report(const struct result *result)
+static void report(const struct result *result, const struct machine_file *machine)
 {
-	struct reports reports = {0};
+	struct reports reports = {.text_plot = TEXT_PLOT_ALWAYS};
 	reports.patterns[REPORT_TEXT] = reports.patterns[REPORT_JSON] = "/dev/null";
 	reports.patterns[REPORT_CSV] = reports.patterns[REPORT_MARKDOWN] = "/dev/null";
+	reports.patterns[REPORT_SVG] = reports.patterns[REPORT_HTML] = "/dev/null";
 	if (reports_open(&reports, false) < 0)
 		abort();
 	if (result->command)
 		reports_add_result(&reports, result);
 	else
-		reports_add_machine(&reports, &result->machine);
+		reports_add_machine(&reports, machine, "input");
 	reports_commit(&reports);
 	reports_release(&reports);
 }
@@ -63,17 +64,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *path = input_file(data, size);
 	struct result result;
-	if (saved_load(path, &result) < 0)
+	struct machine_file machine;
+	if (saved_load_whole(path, &result, &machine) < 0)
 		return 0;
-	report(&result);
-	struct point under_these_roofs =
-		point_place(&sample_run()->result.total.counts, false, &result.machine);
-	json_decref(point_to_json(&under_these_roofs));
+	report(&result, &machine);
+	const struct roofs *roofs = result.command ? &result.machine : &machine.roofs;
+	struct point placed = point_place(&sample_run()->result.total.counts, false, roofs);
+	json_decref(point_to_json(&placed));
 	struct baseline baseline;
 	if (result.command && saved_load_baseline(path, &baseline, "") == 0) {
 		use_as_baseline(&baseline);
 		baseline_release(&baseline);
 	}
+	machine_file_release(&machine);
 	result_release(&result);
 	return 0;
 }
