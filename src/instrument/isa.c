@@ -148,7 +148,7 @@ static void describe_caches(struct cpuid_rules *rules, const struct cache_sizes 
 
 static void show_host(struct cpuid_rules *rules, uint32_t leaf)
 {
-	if (__get_cpuid_max(leaf & EXTENDED_LEAF, NULL) >= leaf)
+	if ((uint32_t)__get_cpuid_max(leaf & EXTENDED_LEAF, NULL) >= leaf)
 		memset(add_rule(rules, leaf, ANY_SUBLEAF)->from_host, 0xff,
 		       CPUID_REGISTERS * sizeof(uint32_t));
 }

@@ -19,3 +19,11 @@ class Examples(RlprofTest):
         self.assertEqual(done.returncode, 0)
         self.assertAlmostEqual(result["total"]["flops"] / (48 * 3 * 200000000), 1, delta=0.001)
         self.assertEqual(result["total"]["ridge_side"], "compute")
+
+    def test_heat(self):
+        program = self.build(ROOT / "examples/heat.c")
+        runs = [self.profile("--cache", "32K,256K,1M", program, version, 1002, 20) for version in (1, 2, 3)]
+        self.assertEqual(len({done.stdout for done, _ in runs}), 1)
+        for _, result in runs:
+            self.assertAlmostEqual(result["total"]["flops"] / (4 * 1000 * 1000 * 20), 1, delta=0.001)
+        self.assertLess(runs[2][1]["total"]["dram_bytes"], 0.7 * runs[1][1]["total"]["dram_bytes"])
