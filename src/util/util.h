@@ -16,6 +16,7 @@ enum { EXIT_RLPROF_ERROR = 125 };
 void print_error(const char *format, ...) __attribute__((format(printf, 1, 2), visibility("hidden")));
 
 // These exit with EXIT_RLPROF_ERROR when memory runs out. The caller frees the result.
+// NOLINTBEGIN(readability-redundant-declaration): libiberty has its own of these names, which ours replace.
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 // Makes room for one more item in an array that holds `count`, and has only ever grown by this function.
@@ -24,6 +25,7 @@ char *xstrdup(const char *text) __attribute__((returns_nonnull));
 char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *xvasprintf(const char *format, va_list arguments)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
+// NOLINTEND(readability-redundant-declaration)
 FILE *xopen_memstream(char **text, size_t *size) __attribute__((returns_nonnull));
 
 // Writes all of the bytes, even to a non-blocking pipe. Returns -1 with errno set.
