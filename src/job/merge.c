@@ -225,8 +225,8 @@ char *merge_finish(struct merge *merge, struct result *job)
 	free(missing);
 	add_up_nodes(merge, job);
 	if (merge->mixed_sources)
-		result_add_note(job,
-				"The ranks were not all counted in the same way: give each the same --backend and --isa.");
+		result_add_note(job, "The ranks were not all counted in the same way: give each the same "
+				     "--backend and --isa.");
 	rank_notes_copy_to(&merge->notes, job);
 	return NULL;
 }

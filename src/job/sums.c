@@ -53,7 +53,8 @@ void part_sums_add(struct part_sums *sums, const struct parts *parts,
 		for (size_t i = 0; i < part->loops.count; i++) {
 			const struct part *loop = &part->loops.items[i];
 			key = xasprintf("loop\n%td\n%d\n%.0f\n%s\n%s", sum - sums->parts.items, loop->line,
-					loop->line > 0 ? 0 : loop->address, loop->file ?: "", loop->name ?: "");
+					loop->line > 0 ? 0 : loop->address, loop->file ?: "",
+					loop->name ?: "");
 			add(&sum_for(&sum->loops, &sums->places, key, loop)->point.counts,
 			    &loop->point.counts);
 		}

@@ -48,7 +48,8 @@ static json_t *parse(FILE *file, const char *path, char **error)
 {
 	int first = skip_byte_order_mark(file);
 	json_error_t problem;
-	json_t *root = json_load_callback(read_unindented, &(struct reader){file, false}, JSON_REJECT_DUPLICATES, &problem);
+	json_t *root = json_load_callback(read_unindented, &(struct reader){file, false},
+					  JSON_REJECT_DUPLICATES, &problem);
 	if (json_is_object(root))
 		return root;
 
