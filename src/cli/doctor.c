@@ -53,6 +53,7 @@ static const char *subject_of(const json_t *source)
 	static const char *const subjects[][2] = {
 		{"flops", "flops"},
 		{"flops_by_precision", "flops by precision"},
+		{"fp32_instructions", "the share of fp32"},
 		{"uncore", "DRAM bytes of whole sockets"},
 		{"dram", "DRAM bytes of the program"},
 		{"l2_read", "reads from L2"},

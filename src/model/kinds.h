@@ -18,3 +18,9 @@ enum width { WIDTH_SCALAR, WIDTH_128, WIDTH_256, WIDTH_512, WIDTH_TILE, WIDTH_CO
 enum operation { OPERATION_ADD, OPERATION_MUL, OPERATION_FMA, OPERATION_DIV, OPERATION_COUNT };
 
 enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM, LEVEL_COUNT };
+
+// The width at which fp32 has as many lanes as fp64 has at this one. None does for 128 bits.
+static inline enum width width_of_as_many_floats(enum width width)
+{
+	return width == WIDTH_SCALAR ? width : width - 1;
+}

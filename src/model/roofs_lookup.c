@@ -165,8 +165,7 @@ static double best_of_lanes(const struct roofs *roofs, int threads, enum precisi
 	double best = best_of_width(roofs, threads, precision, width);
 	if (precision != PRECISION_FP64 || width == WIDTH_128)
 		return best;
-	return fmax(best,
-		    best_of_width(roofs, threads, PRECISION_FP32, width == WIDTH_SCALAR ? width : width - 1));
+	return fmax(best, best_of_width(roofs, threads, PRECISION_FP32, width_of_as_many_floats(width)));
 }
 
 static void charge_unknown_precision(struct demand *demand, const struct roofs *roofs, int threads,

@@ -4,7 +4,16 @@
 
 #include "util/util.h"
 
-enum slot { SLOT_FLOPS, SLOT_DRAM, SLOT_L2_READ, SLOT_L3_READ, SLOT_L3_WRITE, SLOT_L2_WRITE, SLOT_COUNT };
+enum slot {
+	SLOT_FLOPS,
+	SLOT_FP32,
+	SLOT_DRAM,
+	SLOT_L2_READ,
+	SLOT_L3_READ,
+	SLOT_L3_WRITE,
+	SLOT_L2_WRITE,
+	SLOT_COUNT
+};
 
 enum { DOES_NOT_FIT = INT_MAX };
 
@@ -43,6 +52,17 @@ static void take_if_it_fits(struct choice *choice, enum slot slot, const struct 
 		*choice = richer;
 }
 
+static void take_extras(struct choice *choice, const struct plan_request *request)
+{
+	take_if_it_fits(choice, SLOT_L2_READ, request->caches[QUANTITY_L2_READ]);
+	take_if_it_fits(choice, SLOT_L3_READ, request->caches[QUANTITY_L3_READ]);
+	take_if_it_fits(choice, SLOT_FLOPS, request->flops_by_precision);
+	if (choice->sets[SLOT_L3_READ])
+		take_if_it_fits(choice, SLOT_L3_WRITE, request->caches[QUANTITY_L3_WRITE]);
+	if (choice->sets[SLOT_L2_READ])
+		take_if_it_fits(choice, SLOT_L2_WRITE, request->caches[QUANTITY_L2_WRITE]);
+}
+
 bool plan_make(const struct plan_request *request, struct plan *plan)
 {
 	struct choice choice = {.counters = request->counters,
@@ -55,13 +75,14 @@ bool plan_make(const struct plan_request *request, struct plan *plan)
 	take_if_it_fits(&choice, SLOT_DRAM, request->dram);
 
 	choice.most_groups = pack(&choice, NULL);
-	take_if_it_fits(&choice, SLOT_L2_READ, request->caches[QUANTITY_L2_READ]);
-	take_if_it_fits(&choice, SLOT_L3_READ, request->caches[QUANTITY_L3_READ]);
-	take_if_it_fits(&choice, SLOT_FLOPS, request->flops_by_precision);
-	if (choice.sets[SLOT_L3_READ])
-		take_if_it_fits(&choice, SLOT_L3_WRITE, request->caches[QUANTITY_L3_WRITE]);
-	if (choice.sets[SLOT_L2_READ])
-		take_if_it_fits(&choice, SLOT_L2_WRITE, request->caches[QUANTITY_L2_WRITE]);
+	struct choice essentials = choice;
+	take_extras(&choice, request);
+	// It is compared with the flop counts, so it must not take turns with them.
+	if (choice.sets[SLOT_FLOPS] != request->flops_by_precision && choice.most_groups == 1) {
+		choice = essentials;
+		take_if_it_fits(&choice, SLOT_FP32, request->fp32_instructions);
+		take_extras(&choice, request);
+	}
 
 	*plan = (struct plan){.has_dram = choice.sets[SLOT_DRAM],
 			      .has_precision = choice.sets[SLOT_FLOPS] == request->flops_by_precision};

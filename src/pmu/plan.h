@@ -8,7 +8,7 @@ struct plan_request {
 	bool can_multiplex;
 	bool prefer_precision;
 	// The sets that passed their self-test, or NULL. One of the first two is needed.
-	const struct counters *flops, *flops_by_precision, *dram;
+	const struct counters *flops, *flops_by_precision, *fp32_instructions, *dram;
 	const struct counters *caches[QUANTITY_COUNT];
 };
 
@@ -19,6 +19,7 @@ struct plan {
 };
 
 // Flops and DRAM bytes come first, and only they justify multiplexing. Counters that are left go to cache
-// fills, which can change the verdict, then to the split by precision, then to cache write-backs. False if
-// not even the flops fit.
+// fills, which can change the verdict, then to the split by precision, then to cache write-backs. If that
+// leaves no room for the split, the count of fp32 instructions goes before them all. False if not even the
+// flops fit.
 bool plan_make(const struct plan_request *request, struct plan *plan);

@@ -39,7 +39,8 @@ static int obtain_trials(struct pmu *pmu, struct source *source)
 // core all need the same permission as its flops.
 static int try_opening(struct source *source)
 {
-	if (source->set->role == ROLE_CORE_DRAM || source->set->role == ROLE_CACHE)
+	enum role role = source->set->role;
+	if (role != ROLE_FLOPS && role != ROLE_FLOPS_BY_PRECISION && role != ROLE_UNCORE)
 		return 0;
 	if (counters_open(&source->counters, CALLING_THREAD, &source->failure) < 0)
 		return -1;
@@ -137,6 +138,8 @@ static void plan_core(struct pmu *pmu, int index)
 		.flops = counters_of(first_working(pmu, index, ROLE_FLOPS, QUANTITY_COUNT)),
 		.flops_by_precision =
 			counters_of(first_working(pmu, index, ROLE_FLOPS_BY_PRECISION, QUANTITY_COUNT)),
+		.fp32_instructions =
+			counters_of(first_working(pmu, index, ROLE_FP32_INSTRUCTIONS, QUANTITY_COUNT)),
 	};
 	if (!pmu->uncore)
 		core->dram = first_working(pmu, index, ROLE_CORE_DRAM, QUANTITY_COUNT);

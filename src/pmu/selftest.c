@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "machine/host.h"
+#include "machine/kernels.h"
 #include "machine/known_work.h"
 #include "pmu/affinity.h"
 #include "pmu/platform.h"
@@ -125,7 +126,7 @@ static void add_arithmetic(struct test *test, enum precision precision, enum wid
 			(struct kernel){.precision = precision, .width = width, .mix = mix};
 }
 
-static int test_flops(struct test *test)
+static int count_arithmetic(struct test *test)
 {
 	for (enum precision precision = PRECISION_FP64; precision <= PRECISION_FP32; precision++) {
 		for (enum width width = WIDTH_SCALAR; width <= WIDTH_512; width++) {
@@ -133,19 +134,46 @@ static int test_flops(struct test *test)
 			add_arithmetic(test, precision, width, MIX_FMA);
 		}
 	}
-	if (count_kernels(test) < 0)
+	return count_kernels(test);
+}
+
+static void expect_of_arithmetic(struct test *test, const struct kernel *kernel, const char *noun,
+				 double expected, double counted, double low, double high)
+{
+	char width[16] = "scalar", name[64];
+	if (kernel->width != WIDTH_SCALAR)
+		snprintf(width, sizeof(width), "%d-bit", roof_width_bits[kernel->width]);
+	snprintf(name, sizeof(name), "the %s of %s %s %s", noun, roof_precision_names[kernel->precision],
+		 width, roof_mix_names[kernel->mix]);
+	trials_add(test->trials, name, expected, counted, low, high);
+}
+
+// An FMA counts as two instructions.
+static int test_fp32_instructions(struct test *test)
+{
+	if (count_arithmetic(test) < 0)
+		return -1;
+	for (const struct kernel *kernel = test->kernels; kernel < test->kernels + test->kernel_count;
+	     kernel++) {
+		int lanes = LANES(kernel->precision, kernel->width);
+		double seen = kernel->precision == PRECISION_FP32;
+		expect_of_arithmetic(test, kernel, "instructions", kernel->flops / lanes,
+				     kernel->counted[QUANTITY_FP32_INSTRUCTIONS], seen * (1 - flop_tolerance),
+				     seen + flop_tolerance);
+	}
+	return 0;
+}
+
+static int test_flops(struct test *test)
+{
+	if (count_arithmetic(test) < 0)
 		return -1;
 	double excess = test->set->upper_bound ? upper_bound_tolerance : flop_tolerance;
 	double all_flops = 0, misplaced = 0;
 	for (const struct kernel *kernel = test->kernels; kernel < test->kernels + test->kernel_count;
 	     kernel++) {
-		char width[16] = "scalar", name[64];
-		if (kernel->width != WIDTH_SCALAR)
-			snprintf(width, sizeof(width), "%d-bit", roof_width_bits[kernel->width]);
-		snprintf(name, sizeof(name), "the flops of %s %s %s", roof_precision_names[kernel->precision],
-			 width, roof_mix_names[kernel->mix]);
-		trials_add(test->trials, name, kernel->flops, kernel->counted[QUANTITY_FLOPS],
-			   1 - flop_tolerance, 1 + excess);
+		expect_of_arithmetic(test, kernel, "flops", kernel->flops, kernel->counted[QUANTITY_FLOPS],
+				     1 - flop_tolerance, 1 + excess);
 		all_flops += kernel->flops;
 		misplaced += kernel->counted_as_other_precision;
 	}
@@ -263,6 +291,8 @@ int selftest_run(struct counters *counters, hwloc_const_bitmap_t cpus, struct se
 	int status;
 	if (test.set->role == ROLE_FLOPS || test.set->role == ROLE_FLOPS_BY_PRECISION)
 		status = test_flops(&test);
+	else if (test.set->role == ROLE_FP32_INSTRUCTIONS)
+		status = test_fp32_instructions(&test);
 	else
 		status = test.set->role == ROLE_CACHE ? test_cache(&test) : test_dram(&test);
 	affinity_set(original);

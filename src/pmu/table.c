@@ -9,9 +9,11 @@
 #include "pmu/table_files.h"
 #include "util/util.h"
 
-const char *const quantity_names[QUANTITY_COUNT] = {"flops",   "dram_read", "dram_write", "dram",
-						    "l2_read", "l2_write",  "l3_read",    "l3_write"};
-const char *const role_names[ROLE_COUNT] = {"flops", "flops_by_precision", "uncore", "dram", "caches"};
+const char *const quantity_names[QUANTITY_COUNT] = {"flops",   "fp32_instructions", "dram_read", "dram_write",
+						    "dram",    "l2_read",           "l2_write",  "l3_read",
+						    "l3_write"};
+const char *const role_names[ROLE_COUNT] = {
+	"flops", "flops_by_precision", "fp32_instructions", "uncore", "dram", "caches"};
 
 enum { MOST_NESTING = 8, MOST_EVENTS = 256, MOST_COUNTERS = 64 };
 
@@ -80,6 +82,8 @@ static bool role_takes(enum role role, enum quantity quantity)
 {
 	if (role == ROLE_FLOPS || role == ROLE_FLOPS_BY_PRECISION)
 		return quantity == QUANTITY_FLOPS;
+	if (role == ROLE_FP32_INSTRUCTIONS)
+		return quantity == QUANTITY_FP32_INSTRUCTIONS;
 	if (role == ROLE_CACHE)
 		return quantity >= QUANTITY_L2_READ;
 	return quantity >= QUANTITY_DRAM_READ && quantity <= QUANTITY_DRAM;
@@ -88,11 +92,14 @@ static bool role_takes(enum role role, enum quantity quantity)
 static const char *event_fault(const struct event *event, const struct event_set *set)
 {
 	if (event->quantity == QUANTITY_COUNT)
-		return "\"counts\" must be flops, dram, or dram, l2 or l3 with _read or _write";
+		return "\"counts\" must be flops, fp32_instructions, dram, or dram, l2 or l3 with _read or "
+		       "_write";
 	if (!role_takes(set->role, event->quantity))
 		return "what it counts does not suit the place where its set is used";
 	if (set->role == ROLE_CACHE && set->event_count && set->events[0].quantity != event->quantity)
 		return "all events of a cache set must count the same thing";
+	if (set->role == ROLE_FP32_INSTRUCTIONS && (set->event_count || event->weight != 1))
+		return "fp32 instructions must be one event of weight 1";
 	if (set->role == ROLE_FLOPS_BY_PRECISION && event->precision == PRECISION_COUNT)
 		return "it needs a \"precision\"";
 	if (event->width != WIDTH_COUNT && event->precision == PRECISION_COUNT)
@@ -229,12 +236,13 @@ static int add_core(struct reader *reader, struct place place)
 	json_t *sets[ROLE_COUNT] = {0}, *ignored;
 	json_error_t problem;
 	if (json_unpack_ex((json_t *)place.entry, &problem, JSON_STRICT,
-			   "{s?o s?o s:s s?s s:i s?i s?i s?b s?o s?o s?o s?o}", "file", &ignored, "like",
+			   "{s?o s?o s:s s?s s:i s?i s?i s?b s?o s?o s?o s?o s?o}", "file", &ignored, "like",
 			   &ignored, "pmu", &core->pmu, "note", &core->note, "counters", &core->counters,
 			   "counters_without_smt", &core->counters_without_smt, "watchdog_counters",
 			   &core->watchdog_counters, "dead_counters_without_smt", &dead, "flops",
-			   &sets[ROLE_FLOPS], "flops_by_precision", &sets[ROLE_FLOPS_BY_PRECISION], "dram",
-			   &sets[ROLE_CORE_DRAM], "caches", &sets[ROLE_CACHE]) < 0)
+			   &sets[ROLE_FLOPS], "flops_by_precision", &sets[ROLE_FLOPS_BY_PRECISION],
+			   "fp32_instructions", &sets[ROLE_FP32_INSTRUCTIONS], "dram", &sets[ROLE_CORE_DRAM],
+			   "caches", &sets[ROLE_CACHE]) < 0)
 		return reject(reader, place, "%s", problem.text);
 	core->name = place.name;
 	core->dead_counters_without_smt = dead;

@@ -10,6 +10,7 @@
 // What an event's weighted count adds to. A level's traffic is between it and the level above.
 enum quantity {
 	QUANTITY_FLOPS,
+	QUANTITY_FP32_INSTRUCTIONS,
 	QUANTITY_DRAM_READ,
 	QUANTITY_DRAM_WRITE,
 	QUANTITY_DRAM, // reads and writes in one count
@@ -20,7 +21,15 @@ enum quantity {
 	QUANTITY_COUNT
 };
 
-enum role { ROLE_FLOPS, ROLE_FLOPS_BY_PRECISION, ROLE_UNCORE, ROLE_CORE_DRAM, ROLE_CACHE, ROLE_COUNT };
+enum role {
+	ROLE_FLOPS,
+	ROLE_FLOPS_BY_PRECISION,
+	ROLE_FP32_INSTRUCTIONS,
+	ROLE_UNCORE,
+	ROLE_CORE_DRAM,
+	ROLE_CACHE,
+	ROLE_COUNT
+};
 
 extern const char *const quantity_names[QUANTITY_COUNT];
 extern const char *const role_names[ROLE_COUNT];

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "pmu/precision.h"
 #include "pmu/scaling.h"
 
 // A share of the time that counts as all of it: hybrid PMUs miss a little at each migration.
@@ -64,33 +65,50 @@ static void add_to(double *total, double term)
 	*total = isnan(*total) ? term : *total + term;
 }
 
+// The share of a flop counter that is fp32 under the name of fp64, or NAN if its precision is unknown.
+static double hidden_fp32_share(const struct tally *tally, const struct counter *counter)
+{
+	if (counter->set->role == ROLE_FLOPS_BY_PRECISION)
+		return 0;
+	return counter->event->precision == PRECISION_COUNT ? NAN
+							    : precision_fp32_share(tally->counters, counter);
+}
+
 static void split_by_precision(const struct tally *tally, struct counts *total)
 {
 	struct counts split;
 	counts_init(&split);
 	for (size_t i = 0; i < tally->counters->count; i++) {
 		const struct counter *counter = &tally->counters->items[i];
+		if (counter->event->quantity != QUANTITY_FLOPS)
+			continue;
 		double flops = counter->weight * count_of(tally, counter).value;
-		if (counter->set->role == ROLE_FLOPS && flops > 0)
+		double share = hidden_fp32_share(tally, counter);
+		if (isnan(share) && flops > 0)
 			return;
-		if (counter->set->role == ROLE_FLOPS_BY_PRECISION)
-			add_to(&split.flops_by_precision[counter->event->precision], flops);
+		if (isnan(share))
+			continue;
+		add_to(&split.flops_by_precision[counter->event->precision], (1 - share) * flops);
+		add_to(&split.flops_by_precision[PRECISION_FP32], share * flops);
 	}
 	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++)
 		total->flops_by_precision[precision] = split.flops_by_precision[precision];
 }
 
 // Returns whether the widths are known.
-static bool split_by_width(const struct tally *tally, struct counts *total)
+static bool split_by_width(const struct tally *tally, bool has_precision, struct counts *total)
 {
 	double by_width[PRECISION_COUNT][WIDTH_COUNT] = {0}, known = 0;
 	for (size_t i = 0; i < tally->counters->count; i++) {
 		const struct counter *counter = &tally->counters->items[i];
-		if (counter->event->quantity == QUANTITY_FLOPS && counter->event->width != WIDTH_COUNT) {
-			double flops = counter->weight * count_of(tally, counter).value;
-			by_width[counter->event->precision][counter->event->width] += flops;
-			known += flops;
-		}
+		const struct event *event = counter->event;
+		if (event->quantity != QUANTITY_FLOPS || event->width == WIDTH_COUNT)
+			continue;
+		double flops = counter->weight * count_of(tally, counter).value;
+		double fp32 = has_precision && flops > 0 ? flops * hidden_fp32_share(tally, counter) : 0;
+		by_width[event->precision][event->width] += flops - fp32;
+		by_width[PRECISION_FP32][width_of_as_many_floats(event->width)] += fp32;
+		known += flops;
 	}
 	if (known < telling_share * total->flops.value)
 		return false;
@@ -108,7 +126,7 @@ static void split_flops(const struct tally *tally)
 	if (total->flops.value == 0)
 		return;
 	bool has_precision = !isnan(total->flops_by_precision[PRECISION_FP64]);
-	bool has_width = split_by_width(tally, total);
+	bool has_width = split_by_width(tally, has_precision, total);
 	const char *note =
 		"These counters tell neither precision nor vector width, so the compute roof is the "
 		"widest one; --backend instrument finds the program's own.";

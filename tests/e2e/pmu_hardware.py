@@ -34,6 +34,9 @@ FACTS += [Fact(uarch, "l1_writeback", "L2_TRANS.L1D_WB", "cpu", config, 0, 64)
 FACTS += [fact._replace(uarch="zen4") for fact in FACTS if (fact.uarch, fact.purpose) == ("zen3", "l2_fill")]
 FACTS += [Fact(uarch, "dram_rw", "mc_reqs", "arm_cmn_N", node | 0xD << 16, 0, 64)
           for uarch, node in (("neoverse_n1", 0x5), ("neoverse_v1", 0x5), ("neoverse_n2", 0x5), ("graviton4", 0x200))]
+# The umasks of Intel's event 0xC7 can be joined: here all those of single precision.
+FACTS += [fact._replace(purpose="fp32_instructions", config=0xAAC7 if any((other.uarch, other.config) == (fact.uarch, 0x80C7) for other in FACTS) else 0x2AC7)
+          for fact in FACTS if fact.name.startswith("FP_ARITH") and fact.config == 0x2C7]
 
 # For each CPU: its IDs, the general counters of a thread (with SMT, if it has any), its widest vectors, and
 # where the facts of its cores and its uncore stand if not under its own name.
@@ -95,7 +98,7 @@ def byte_gains(fact, siblings, instances):
 
 
 def behaviour(fact, facts, instances):
-    if fact.purpose in PRECISIONS:
+    if fact.purpose in (*PRECISIONS, "fp32_instructions"):
         return {"gains": flop_gains(fact), "counters": 2 if fact.uarch.startswith("zen") else 1}
     siblings = [other for other in facts if other.purpose == fact.purpose]
     low_only = fact.uarch in ("icl", "tgl", "rkl", "icx", "spr", "emr", "gnr", "adl_p", "mtl_p") and fact.purpose != "core_llc_miss"

@@ -91,11 +91,32 @@ class SapphireRapids(MachineTest):
         total = result["total"]
         self.assertEqual((result["source"]["flops"], result["source"]["dram"]), ("pmu", "uncore"))
         self.assertExact(total, FLOPS_512 + FLOPS)
-        for key, value in {"dram_read_bytes": 6e9, "dram_write_bytes": 2e9, "l2_read_bytes": 14e9, "l3_bytes": 13e9}.items():
+        for key, value in {"dram_read_bytes": 6e9, "dram_write_bytes": 2e9, "l2_read_bytes": 14e9, "l3_read_bytes": 10e9}.items():
             self.assertClose(total[key], value)
         self.assertIsNone(total["flops_by_precision"]["fp64"])
         self.assertIn("AMX", report)
         self.assertNotIn("doubtful", report)
+
+    def test_a_program_of_mostly_one_precision_is_split_by_default(self):
+        for uarch, uncore in (("icx", True), ("spr", False), ("mtl", False)):
+            for work in ({"fp64.0": 1e8, "fp64.128": 2e8, "fp64.256": 4e9}, {"fp32.0": 1e8, "fp32.128": 4e8, "fp32.256": 8e9},
+                         {"fp32.256": 8e9, "fp64.0": 1e3}, {"fp64.256": 8e9, "fp32.0": 1e3}, {"fp64.0": 3e8, "fp32.0": 1e8}):
+                with self.subTest(uarch, work=work):
+                    self.install(Hardware(uarch, uncore=uncore), phase(work))
+                    total = self.count()[1]["total"]
+                    self.assertExact(total, sum(work.values()))
+                    for precision in ("fp64", "fp32"):
+                        flops = sum(value for kind, value in work.items() if kind.startswith(precision))
+                        self.assertAlmostEqual(total["flops_by_precision"][precision], flops, delta=1)
+                    for kind, flops in work.items():
+                        precision, width = kind.replace(".0", ".scalar").split(".")
+                        self.assertAlmostEqual(total["flops_by_width"][precision][width], flops, delta=1)
+
+    def test_a_count_of_fp32_that_also_sees_fp64_is_passed_over(self):
+        hardware = Hardware("spr")
+        hardware.pmus["cpu"]["events"]["0xaac7/0"]["gains"]["fp64.512"] = 1 / 8
+        self.install(hardware, phase({"fp64.512": 8e9}))
+        self.assertIsNone(self.count()[1]["total"]["flops_by_precision"]["fp32"])
 
     def test_precision_can_be_had_in_place_of_cache_traffic(self):
         self.install(Hardware("spr"), phase(WORK_512))

@@ -10,6 +10,7 @@ from support import ROOT
 # What rlprof calls each purpose of the facts: the role of the set, and what the event counts.
 MEANINGS = {"flop_total": ("flops", "flops"), "flop_dp": ("flops_by_precision", "fp64"),
             "flop_sp": ("flops_by_precision", "fp32"), "flop_hp": ("flops_by_precision", "fp16"),
+            "fp32_instructions": ("fp32_instructions", "fp32_instructions"),
             "l1_fill": ("caches", "l2_read"), "l1_writeback": ("caches", "l2_write"), "l2_fill": ("caches", "l3_read"),
             "l2_writeback": ("caches", "l3_write"), "l2_evict": ("caches", "l3_write"), "core_llc_miss": ("dram", "dram_read"),
             "core_dram_read": ("dram", "dram_read"), "core_dram_prefetch": ("dram", "dram_read"),
