@@ -55,8 +55,9 @@ char *baseline_from_json(const json_t *json, struct baseline *baseline)
 	const json_t *gated = json_object_get(json, "gated");
 	*baseline = (struct baseline){.is_cut = gated != NULL};
 	char *problem = result_from_json(json, &baseline->result);
-	if (!problem && parts_from_json(gated, PART_REGION, &baseline->gated)) {
-		problem = xstrdup("the value of \"gated\" is not valid");
+	const char *bad_key = problem ? NULL : parts_from_json(gated, PART_REGION, &baseline->gated);
+	if (bad_key) {
+		problem = xasprintf("in its \"gated\", the value of \"%s\" is not valid", bad_key);
 		baseline_release(baseline);
 	}
 	return problem;

@@ -164,6 +164,9 @@ static char *read_result(const json_t *json, struct result *result)
 	if (bad_key)
 		return xasprintf("the value of \"%s\" is not valid", bad_key);
 
+	if (!result->command[0])
+		return xstrdup("it has no \"command\"");
+
 	char *machine_problem = roofs_from_json(json_object_get(json, "machine"), &result->machine);
 	char *problem = machine_problem ? xasprintf("in its \"machine\", %s", machine_problem) : NULL;
 	free(machine_problem);

@@ -105,6 +105,7 @@ class SavedResults(RlprofTest):
         clean = SAMPLE.read_text()
         for contents, words in ((b"", "empty"), (clean[:200].encode(), "cut short"), (clean.encode("utf-16"), "UTF-16"),
                                 (b"[]", "list"), (b'{"format": 2}', "newer"), (b'{"format": 1}', "total"),
+                                (json.dumps(dict(load_json(clean), command=[])).encode(), "command"),
                                 (json.dumps(dict(load_json(clean), user_seconds="1")).encode(), "user_seconds")):
             with self.subTest(words):
                 (self.dir / "bad").write_bytes(contents)
