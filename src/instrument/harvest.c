@@ -39,6 +39,7 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	ledger_add_process(&harvest->ledger, &snapshot, &process->files, &process->sharing);
 	threads_add_process(&harvest->threads, &snapshot, record->pid);
 	forget(process);
+	region_harvest_add(&harvest->regions, file, slot, &snapshot);
 	snapshot_release(&snapshot);
 	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 		harvest->cpu_seconds[activity] += 1e-9 * (double)record->cpu_ns[activity];
@@ -102,4 +103,5 @@ void harvest_release(struct harvest *harvest)
 	free(harvest->followed);
 	free(harvest->threads.items);
 	ledger_release(&harvest->ledger);
+	region_harvest_release(&harvest->regions);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instrument/ledger.h"
+#include "instrument/region_harvest.h"
 #include "instrument/session.h"
 #include "instrument/threads.h"
 #include "instrument/work.h"
@@ -17,6 +18,7 @@ struct followed_process {
 // Starts as all zeros.
 struct harvest {
 	struct work total;
+	struct region_harvest regions;
 	struct ledger ledger;
 	struct thread_list threads;
 	struct followed_process *followed; // by slot

@@ -166,6 +166,7 @@ static void conclude(struct run *run, const struct instrument_options *options,
 	estimate_usage(measurement, run, outcome);
 	functions_describe(measurement, &run->harvest.ledger, &facts, options->kept_functions);
 	threads_describe(measurement, &run->harvest.threads);
+	region_harvest_conclude(&run->harvest.regions, session, &facts, measurement);
 	measurement->flop_source = FLOPS_FROM_INSTRUMENT;
 	measurement->dram_source = DRAM_FROM_SIMULATION;
 	measurement->simulated_caches = options->caches;

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "instrument/cpuid_rules.h"
+#include "instrument/region_data.h"
 #include "instrument/statistics.h"
 #include "model/kinds.h"
 
@@ -100,19 +101,6 @@ struct counter_record {
 };
 enum { MAX_INSERTED = 1023 };
 
-struct process_data {
-	struct block_record blocks[MAX_BLOCKS];
-	struct counter_record counters[MAX_COUNTERS];
-	struct block_statistics statistics[MAX_STATISTICS];
-	struct mapping_record mappings[MAX_MAPPINGS];
-	char paths[PATHS_BYTES];
-	struct thread_record threads[MAX_THREADS];
-	struct sample_record samples[SAMPLE_RING];
-};
-
-_Static_assert(sizeof(struct process_data) <= THREADS_OFFSET, "threads follow the process");
-_Static_assert(THREADS_OFFSET + MAX_THREADS * THREAD_COUNTER_BYTES <= SLOT_BYTES, "threads fit the slot");
-
 // Translating stands for all that the runtime does besides simulating.
 enum activity {
 	ACTIVITY_FAST,
@@ -123,6 +111,32 @@ enum activity {
 	ACTIVITY_COUNT
 };
 
+struct region_share {
+	uint32_t open_count; // threads that have it open
+	uint64_t cpu_ns[ACTIVITY_COUNT];
+};
+
+// Entry 0 of each list is unused.
+struct process_regions {
+	struct region_share usage[MAX_REGIONS];
+	struct region_count counts[MAX_REGION_COUNTS];
+	struct region_statistics statistics[MAX_REGION_STATISTICS];
+};
+
+struct process_data {
+	struct block_record blocks[MAX_BLOCKS];
+	struct counter_record counters[MAX_COUNTERS];
+	struct block_statistics statistics[MAX_STATISTICS];
+	struct process_regions regions;
+	struct mapping_record mappings[MAX_MAPPINGS];
+	char paths[PATHS_BYTES];
+	struct thread_record threads[MAX_THREADS];
+	struct sample_record samples[SAMPLE_RING];
+};
+
+_Static_assert(sizeof(struct process_data) <= THREADS_OFFSET, "threads follow the process");
+_Static_assert(THREADS_OFFSET + MAX_THREADS * THREAD_COUNTER_BYTES <= SLOT_BYTES, "threads fit the slot");
+
 enum slot_state { SLOT_FREE, SLOT_LIVE, SLOT_ENDED };
 
 struct process_record {
@@ -131,7 +145,9 @@ struct process_record {
 	uint32_t block_count, counter_count, statistics_count, thread_count;
 	uint32_t mapping_count, path_bytes, sample_count;
 	uint64_t cpu_ns[ACTIVITY_COUNT];
-	uint64_t own_bytes; // memory that the runtime touched
+	uint32_t region_counts_used, region_statistics_used;
+	uint64_t regions_active_at; // when it last accounted for time, if it has marked any region
+	uint64_t own_bytes;         // memory that the runtime touched
 	char name[NAME_BYTES];
 };
 
@@ -204,7 +220,8 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	uint8_t last_cache_of_cpu[MAX_CPUS];
 	struct last_cache_state last_caches[MAX_LAST_CACHES];
 	struct process_record processes[MAX_PROCESSES]; // by slot; 0 is unused
-	struct slice timeline[TIMELINE_SLICES];         // a ring, emptied by rlprof
+	struct region_table regions;
+	struct slice timeline[TIMELINE_SLICES]; // a ring, emptied by rlprof
 };
 
 static inline uint64_t session_cycles_to_ns(const struct session *session, uint64_t cycles)

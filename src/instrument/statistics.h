@@ -56,6 +56,12 @@ struct block_statistics {
 	} replicates[REPLICATES];
 };
 
+static inline bool block_was_traced(const struct block_statistics *statistics)
+{
+	return statistics->sampled_ns[VERSION_TRACED] || statistics->latest.entries ||
+	       statistics->seen_entries;
+}
+
 void statistics_add(struct block_statistics *statistics, uint64_t window, const struct line_counts *from,
 		    const uint32_t weights[WINDOW_WEIGHTS]);
 void statistics_weigh(struct block_statistics *statistics, const uint32_t weights[WINDOW_WEIGHTS]);

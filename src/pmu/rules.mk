@@ -12,6 +12,25 @@ $(BUILD)/events.c: $(EVENT_FILES) events
 $(BUILD)/events.o: $(BUILD)/events.c | $(BUILD)/headers-found
 	$(COMPILE) -c -o $@ $<
 
+# The agent runs inside the program, with no C library and none of CFLAGS' sanitizers or hardening.
+AGENT_FLAGS := -O2 -fPIE -ffreestanding -fvisibility=hidden -fno-stack-protector -fno-asynchronous-unwind-tables \
+	-U_FORTIFY_SOURCE $(if $(filter aarch64,$(ARCH)),-mno-outline-atomics)
+AGENT_OBJECTS := $(patsubst src/pmu/%.c,$(BUILD)/%.o,$(wildcard src/pmu/agent/*.c))
+EXTRA_OBJECTS += $(BUILD)/src/pmu/agent_image.o
+
+$(BUILD)/agent/%.o: src/pmu/agent/%.c
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(AGENT_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/agent/agent: src/pmu/agent/agent.ld $(AGENT_OBJECTS)
+	$(CC) -static -nostdlib -Wl,--build-id=none -s -o $@ -T $^
+
+$(BUILD)/src/pmu/agent_image.o: src/pmu/agent_image.S $(BUILD)/agent/agent
+	@mkdir -p $(@D)
+	$(CC) -DAGENT_IMAGE='"$(BUILD)/agent/agent"' -c -o $@ $<
+
+-include $(AGENT_OBJECTS:.o=.d)
+
 # For the tests: rlprof on simulated hardware, with the system calls and the self-test's kernels replaced.
 SIMULATED_CALLS := perf_open perf_enable perf_read perf_close known_flops known_bytes launch_run \
 	sched_getaffinity sched_setaffinity sched_getcpu

@@ -1,9 +1,12 @@
 // One run of a program under the counters that the probe chose.
 #include <math.h>
 
+#include "pmu/agent_service.h"
 #include "pmu/probe.h"
+#include "pmu/region_readings.h"
 #include "pmu/tally.h"
 #include "pmu/uncore.h"
+#include "regions/collect.h"
 #include "util/util.h"
 
 // User time comes in ticks, and includes the moments before the exec.
@@ -14,7 +17,16 @@ struct run {
 	struct pmu *pmu;
 	struct counters counters;
 	struct uncore_run uncore;
+	struct agent_service agent;
+	uint64_t end_ns;
+	bool was_followed;
 };
+
+static int refuse_without_agent(void)
+{
+	print_error("cannot prepare to count regions with the PMU: %m; check the limits in 'ulimit -a'");
+	return -1;
+}
 
 static int attach(void *context, pid_t child)
 {
@@ -23,10 +35,18 @@ static int attach(void *context, pid_t child)
 	struct failure failure = {0};
 	if (counters_open(&run->counters, child, &failure) == 0 &&
 	    (!uncore || uncore_start(&run->uncore, &uncore->counters, &failure) == 0))
-		return 0;
+		return agent_service_start(&run->agent, &run->counters, run->uncore.counters) < 0
+			       ? refuse_without_agent()
+			       : 0;
 	print_error("cannot attach the PMU's counters: %s; %s", failure.reason,
 		    *failure.fix ? failure.fix : "see 'rlprof doctor'");
 	return -1;
+}
+
+static int exec_program(void *context, const char *path, char *const argv[], char *const envp[])
+{
+	const struct run *run = context;
+	return agent_service_exec(&run->agent, path, argv, envp);
 }
 
 static double seconds_of(struct timeval time)
@@ -83,17 +103,61 @@ static void widen_dram_range(const struct pmu *pmu, struct estimate *bytes)
 		bytes->high = least_dram_high;
 }
 
+static void widen(struct estimate *estimate, struct estimate doubt)
+{
+	estimate->low *= doubt.low;
+	estimate->high *= doubt.high;
+}
+
+static void count_region(struct counts *counts, int id, void *context)
+{
+	struct run *run = context;
+	const struct agent_shared *shared = run->agent.shared;
+	// Its notes would repeat those of the whole run.
+	struct measurement region;
+	measurement_init(&region);
+	region.dram_source = pmu_supply(run->pmu).dram;
+	region.total.seconds = exactly(region_seconds(shared, id, run->end_ns));
+	struct estimate doubt = region_readings_load(&run->counters, KIND_CORE, shared, id, run->end_ns);
+	if (run->was_followed) {
+		region.total.working_seconds = tally_followed_seconds(&run->counters);
+		tally_counters(&run->counters, run->pmu->hybrid, &region);
+	}
+	*counts = region.total;
+	measurement_release(&region);
+	widen(&counts->flops, doubt);
+	if (run->pmu->uncore) {
+		doubt = region_readings_load(run->uncore.counters, KIND_UNCORE, shared, id, run->end_ns);
+		uncore_count_recent(&run->uncore, counts);
+	}
+	widen(&counts->dram_bytes, doubt);
+	widen_dram_range(run->pmu, &counts->dram_bytes);
+}
+
+static void record_regions(struct run *run, struct measurement *measurement)
+{
+	regions_collect(measurement, &run->agent.shared->table, count_region, run);
+	if (run->agent.shared->has_several_threads)
+		measurement_add_note(
+			measurement,
+			"Several threads opened regions, and hardware counters give a region all that "
+			"the program did while any had it open. If they were in different regions at "
+			"once, use --backend instrument.");
+}
+
 static void record(struct run *run, const struct launch_outcome *outcome, struct measurement *measurement)
 {
 	const struct pmu *pmu = run->pmu;
 	measurement->flop_source = FLOPS_FROM_PMU;
 	measurement->dram_source = pmu_supply(pmu).dram;
+	run->end_ns = (uint64_t)(1e9 * monotonic_seconds());
 	counters_read(&run->counters);
 	double followed_seconds = tally_followed_seconds(&run->counters);
 	record_times(outcome, followed_seconds, measurement);
 	if (pmu->uncore)
 		uncore_finish(&run->uncore, measurement);
-	if (check_following(followed_seconds, measurement))
+	run->was_followed = check_following(followed_seconds, measurement);
+	if (run->was_followed)
 		tally_counters(&run->counters, pmu->hybrid, measurement);
 	widen_dram_range(pmu, &measurement->total.dram_bytes);
 	if (pmu->uncore)
@@ -104,6 +168,7 @@ static void record(struct run *run, const struct launch_outcome *outcome, struct
 	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
 		if (core->plan.group_count && core->type->note)
 			measurement_add_note(measurement, "%s", core->type->note);
+	record_regions(run, measurement);
 }
 
 int pmu_run(struct pmu *pmu, char *const argv[], struct launch_outcome *outcome,
@@ -113,9 +178,17 @@ int pmu_run(struct pmu *pmu, char *const argv[], struct launch_outcome *outcome,
 	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
 		for (size_t i = 0; i < core->plan.counters.count; i++)
 			counters_append(&run.counters, &core->plan.counters.items[i]);
-	int status = launch_run(argv, &(struct launch_hooks){.context = &run, .attach = attach}, outcome);
+	int status = EXIT_RLPROF_ERROR;
+	if (agent_service_open(&run.agent) < 0)
+		refuse_without_agent();
+	else
+		status = launch_run(
+			argv,
+			&(struct launch_hooks){.context = &run, .attach = attach, .execve = exec_program},
+			outcome);
 	if (status == 0)
 		record(&run, outcome, measurement);
+	agent_service_close(&run.agent);
 	uncore_release(&run.uncore);
 	counters_release(&run.counters);
 	return status;

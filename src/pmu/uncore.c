@@ -20,13 +20,6 @@ static const double busy_slack_seconds = 0.03;
 // Other work and idle traffic get a note above this share of the program's CPU time and bytes.
 static const double doubtful_share = 0.25;
 
-// What one side's sockets did while the program ran.
-struct side_reading {
-	struct estimate bytes[QUANTITY_COUNT];
-	struct idle_traffic idle_before, idle_after;
-	double busy_seconds;
-};
-
 static bool is_among(const struct counter *counter, hwloc_const_bitmap_t cpus)
 {
 	return !cpus || hwloc_bitmap_isset(cpus, counter->cpu);
@@ -113,18 +106,28 @@ int uncore_start(struct uncore_run *run, struct counters *counters, struct failu
 	return 0;
 }
 
-// Returns the seconds that the readings span.
-static double read_sides(struct uncore_run *run, struct side_reading sides[SIDE_COUNT])
+static void take_recent_bytes(struct uncore_run *run, double seconds)
 {
-	struct counters *counters = run->counters;
-	double seconds = monotonic_seconds() - run->started, busy[SIDE_COUNT];
-	counters_read(counters);
+	const struct counters *counters = run->counters;
+	struct side_reading *sides = run->sides;
+	for (enum side side = 0; side < SIDE_COUNT; side++)
+		memset(sides[side].bytes, 0, sizeof(sides[side].bytes));
 	for (const struct counter *counter = counters->items; counter < counters->items + counters->count;
 	     counter++) {
 		enum side side = is_among(counter, run->cpus[SIDE_HOME]) ? SIDE_HOME : SIDE_AWAY;
 		estimate_add(&sides[side].bytes[counter->event->quantity], counter->weight,
 			     scale_reading(counter->recent, seconds));
 	}
+}
+
+// Returns the seconds that the readings span.
+static double read_sides(struct uncore_run *run)
+{
+	struct counters *counters = run->counters;
+	struct side_reading *sides = run->sides;
+	double seconds = monotonic_seconds() - run->started, busy[SIDE_COUNT];
+	counters_read(counters);
+	take_recent_bytes(run, seconds);
 	read_busy_seconds(run, busy);
 	uncore_watch_idle(counters, idle_window_seconds);
 	for (enum side side = 0; side < SIDE_COUNT; side++) {
@@ -167,11 +170,18 @@ static bool is_much(double other_seconds, double own_seconds)
 	return other_seconds > busy_slack_seconds + doubtful_share * own_seconds;
 }
 
+static void attribute_away(struct attribution *sum, const struct uncore_run *run, double seconds)
+{
+	struct attribution away = {0};
+	attribute(run->leaves_out_away ? &away : sum, &run->sides[SIDE_AWAY], seconds);
+	sum->total.high += fmin(away.total.high, sum->total.high);
+}
+
 // Quiet sockets count even where the program cannot run, since its memory may be there.
-static struct attribution attribute_sides(const struct uncore_run *run,
-					  const struct side_reading sides[SIDE_COUNT], double seconds,
+static struct attribution attribute_sides(struct uncore_run *run, double seconds,
 					  struct measurement *measurement)
 {
+	const struct side_reading *sides = run->sides;
 	double own = measurement->total.working_seconds;
 	double other = sides[SIDE_HOME].busy_seconds - own;
 	bool stayed_home = !is_much(-other, own);
@@ -180,21 +190,20 @@ static struct attribution attribute_sides(const struct uncore_run *run,
 	struct socket_view *view = &measurement->sockets;
 	*view = (struct socket_view){run->socket_count, run->socket_masks[SIDE_HOME],
 				     sides[SIDE_HOME].busy_seconds, sum.total};
-	if (stayed_home && is_much(sides[SIDE_AWAY].busy_seconds, own)) {
-		struct attribution away = {0};
-		attribute(&away, &sides[SIDE_AWAY], seconds);
-		sum.total.high += fmin(away.total.high, sum.total.high);
+	run->leaves_out_away = stayed_home && is_much(sides[SIDE_AWAY].busy_seconds, own);
+	attribute_away(&sum, run, seconds);
+	if (run->leaves_out_away) {
 		measurement_add_note(measurement,
 				     NOTE_ON_OTHER_SOCKETS "so their DRAM traffic is left out, with "
 							   "any that the program caused there.");
 	} else {
-		attribute(&sum, &sides[SIDE_AWAY], seconds);
 		other += sides[SIDE_AWAY].busy_seconds;
 		view->mask |= run->socket_masks[SIDE_AWAY];
 		view->busy_seconds += sides[SIDE_AWAY].busy_seconds;
 		view->bytes = sum.total;
 	}
-	if (is_much(other, own)) {
+	run->is_crowded = is_much(other, own);
+	if (run->is_crowded) {
 		sum.total.low = 0;
 		measurement_add_note(measurement,
 				     NOTE_ON_OTHER_WORK
@@ -205,23 +214,25 @@ static struct attribution attribute_sides(const struct uncore_run *run,
 	return sum;
 }
 
+static void set_dram(struct counts *counts, const struct uncore_run *run, const struct attribution *sum)
+{
+	counts->dram_bytes = isnan(sum->total.value) ? exactly(NAN) : sum->total;
+	if (!isnan(sum->total.value) && event_set_counts(run->counters->items[0].set, QUANTITY_DRAM_WRITE))
+		counts->traffic[LEVEL_DRAM] = (struct traffic){sum->by_quantity[QUANTITY_DRAM_READ],
+							       sum->by_quantity[QUANTITY_DRAM_WRITE]};
+}
+
 void uncore_finish(struct uncore_run *run, struct measurement *measurement)
 {
-	struct side_reading sides[SIDE_COUNT] = {0};
-	double seconds = read_sides(run, sides);
-	struct attribution sum = attribute_sides(run, sides, seconds, measurement);
-	struct counts *total = &measurement->total;
-	total->dram_bytes = sum.total;
+	double seconds = read_sides(run);
+	struct attribution sum = attribute_sides(run, seconds, measurement);
+	set_dram(&measurement->total, run, &sum);
 	if (isnan(sum.total.value)) {
-		total->dram_bytes = exactly(NAN);
 		measurement_add_note(measurement,
 				     "DRAM bytes are unknown: the program ended before each memory "
 				     "counter had its turn. Give it more work.");
 		return;
 	}
-	if (event_set_counts(run->counters->items[0].set, QUANTITY_DRAM_WRITE))
-		total->traffic[LEVEL_DRAM] = (struct traffic){sum.by_quantity[QUANTITY_DRAM_READ],
-							      sum.by_quantity[QUANTITY_DRAM_WRITE]};
 	if (sum.idle_bytes > doubtful_share * sum.total.value)
 		measurement_add_note(
 			measurement,
@@ -229,6 +240,18 @@ void uncore_finish(struct uncore_run *run, struct measurement *measurement)
 			"traffic (%.3g GB/s).",
 			100 * sum.idle_bytes / (sum.idle_bytes + sum.total.value),
 			sum.idle_bytes / seconds / 1e9);
+}
+
+void uncore_count_recent(struct uncore_run *run, struct counts *counts)
+{
+	double seconds = 1e-9 * (double)run->counters->items[0].recent.enabled;
+	struct attribution sum = {0};
+	take_recent_bytes(run, seconds);
+	attribute(&sum, &run->sides[SIDE_HOME], seconds);
+	attribute_away(&sum, run, seconds);
+	if (run->is_crowded)
+		sum.total.low = 0;
+	set_dram(counts, run, &sum);
 }
 
 void uncore_release(struct uncore_run *run)

@@ -16,7 +16,7 @@ NOBODY = 65534
 HAS_PMU = any(Path(DEVICES).glob("cpu*")) or any(Path(DEVICES).glob("armv*"))
 
 
-class SoftwareEvents(RlprofTest):
+class SoftwareEventsFixture(RlprofTest):
     """A page fault stands for 1000 flops and 4096 bytes, and the time-stamp counter for a memory controller."""
 
     def setUp(self):
@@ -26,7 +26,6 @@ class SoftwareEvents(RlprofTest):
         shutil.copy(RLPROF, self.dir / "rlprof")
         shutil.copy(MACHINE, self.dir / "machine.json")
         shutil.copytree(DATA / "software-events", self.dir / "events")
-        self.program = self.build(ROOT / "tests/pmu/touch_pages.c", "-pthread")
         self.env["RLPROF_SYSROOT"] = str(self.dir / "root")
         self.add_files({"/cpu_id": "Software", f"{DEVICES}/software/type": 1})
         self.copy_files("/proc/sys/kernel/random/boot_id", "/proc/sys/kernel/perf_event_paranoid")
@@ -78,6 +77,12 @@ class SoftwareEvents(RlprofTest):
     def count(self, *command, **options):
         done = self.rlprof(*self.OPTIONS, *command, **options)
         return done, load_json((self.dir / "result.json").read_text())
+
+
+class SoftwareEvents(SoftwareEventsFixture):
+    def setUp(self):
+        super().setUp()
+        self.program = self.build(ROOT / "tests/pmu/touch_pages.c", "-pthread")
 
     def assertTouched(self, result, times):
         """Starting a program takes a few hundred faults more."""

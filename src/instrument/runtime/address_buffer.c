@@ -37,6 +37,7 @@ static void publish_block(struct address_buffer *buffer, int slot)
 		pending->near_entries = buffer->is_near ? pending->entries : 0;
 		pending->settled_entries = buffer->model.stage == STAGE_SETTLED ? pending->entries : 0;
 		statistics_add(statistics, buffer->model.window, pending, process.session->window_weights);
+		region_counts_add_lines(buffer->pending_ids[slot], buffer->model.window, pending);
 	}
 	*pending = (struct line_counts){0};
 	buffer->pending_ids[slot] = NO_BLOCK;
@@ -154,6 +155,7 @@ static void begin_batch(struct address_buffer *buffer)
 
 void address_buffer_drain(struct thread *thread)
 {
+	region_counts_split_buffer(thread);
 	struct address_buffer *buffer = &thread->buffer;
 	const struct entry *end =
 		buffer->entries + BUFFER_ENTRIES + thread->cpu.cursor / (int64_t)sizeof(struct entry);

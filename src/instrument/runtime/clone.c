@@ -51,6 +51,7 @@ static long start_in_same_memory(struct thread *thread, long number, const uint6
 	child->borrows_memory = thread->borrows_memory || !(birth.clone_flags & CLONE_THREAD);
 	child->is_freed_by_parent = birth.clone_flags & CLONE_VFORK;
 	signals_inherit(child, thread, birth.clone_flags);
+	regions_thread_born(child, thread);
 
 	long result = clone_as_program(thread, number, arguments, child);
 	if (result < 0 || (birth.clone_flags & CLONE_VFORK)) {
@@ -84,6 +85,7 @@ void child_started(struct thread *thread, uintptr_t stack_pointer)
 		process.has_foreign_pids |= (flags & CLONE_NEWPID) != 0;
 		process_forked_child(&thread->birth.fork_slot);
 		thread_keep_only(thread);
+		regions_forked(thread);
 	}
 	if (flags & CLONE_CLEAR_SIGHAND)
 		signals_forget_handlers(thread);
@@ -99,6 +101,7 @@ long emulate_exit(struct thread *thread, long number, int status)
 {
 	if (!signals_block_all(NULL))
 		return SYSCALL_RESTART;
+	regions_thread_exits(thread);
 	thread_stop(thread);
 	if (number == SYS_exit && !thread->is_freed_by_parent)
 		release_and_exit(&thread->in_use, status);

@@ -72,6 +72,9 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 	case EXIT_CPUID:
 		cpuid_emulate(&thread->cpu);
 		break;
+	case EXIT_REGION_MARK:
+		regions_mark(thread);
+		break;
 	case EXIT_USES_GS:
 		leave_translator(thread, ESCAPE_SEGMENT);
 		break;

@@ -133,6 +133,7 @@ static void account(struct thread *thread)
 	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 		atomic_add(&process.record->cpu_ns[activity], cpu[activity]);
 	add_to_timeline(cpu, spent, MIN(runnable, MAX_STRETCH * spent));
+	region_counts_add_time(thread, cpu);
 	sampler->accounted_cpu_ns = now;
 	sampler->accounted_at = sampler->entered_at;
 	sampler->runtime_cycles = sampler->simulating_cycles = sampler->syscall_cycles = 0;
@@ -148,6 +149,7 @@ static const struct block_statistics *attribute(struct thread *thread, enum vers
 	if (statistics)
 		atomic_add(&statistics->sampled_ns[version], *ns);
 	time_log_add(thread, sample.block ? sample.block->id : NO_BLOCK, *ns);
+	region_counts_add_sample(thread, sample.block ? sample.block->id : NO_BLOCK, version, *ns);
 	*ns = 0;
 	return statistics;
 }
@@ -178,10 +180,15 @@ void sampler_after_syscall(struct thread *thread)
 	sampler->entered_at = now;
 }
 
-void sampler_switch_version(struct thread *thread, enum version version)
+void sampler_flush(struct thread *thread)
 {
 	address_buffer_finish(thread);
 	account(thread);
+}
+
+void sampler_switch_version(struct thread *thread, enum version version)
+{
+	sampler_flush(thread);
 	thread->version = version;
 	if (version == VERSION_TRACED)
 		window_join(thread);
@@ -204,7 +211,9 @@ void sampler_tick(struct thread *thread, struct sample sample)
 	const struct block_statistics *statistics = attribute(thread, thread->version, sample);
 	bool is_hot = statistics && sample.block && statistics->sampled_ns[VERSION_FAST] >= HOT_NS;
 	address_buffer_locate(thread);
-	window_tick(thread, is_hot && !sample.block->counters[VERSION_TRACED]);
+	region_counts_settle(thread);
+	window_tick(thread, (is_hot && !sample.block->counters[VERSION_TRACED]) ||
+				    region_counts_lack_trace(thread, sample.block, HOT_NS));
 
 	bool wants_wall_timer = !thread->is_in_syscall && session_now() < WALL_TIMER_UNTIL_NS;
 	if (wants_wall_timer != sampler->wall_timer_runs)

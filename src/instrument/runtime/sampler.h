@@ -36,6 +36,8 @@ void sampler_leave_runtime(struct thread *thread);
 void sampler_before_syscall(struct thread *thread);
 void sampler_after_syscall(struct thread *thread);
 
+// Accounts for all that the thread has done until now.
+void sampler_flush(struct thread *thread);
 void sampler_switch_version(struct thread *thread, enum version version);
 
 struct sample {

@@ -4,6 +4,7 @@
 
 #include "instrument/runtime/address_buffer.h"
 #include "instrument/runtime/clone.h"
+#include "instrument/runtime/regions.h"
 #include "instrument/runtime/sampler.h"
 #include "instrument/runtime/signals.h"
 #include "instrument/runtime/windows.h"
@@ -31,9 +32,11 @@ struct thread {
 	struct sampler sampler;
 	struct window_share window_share;
 	struct address_buffer buffer;
+	struct thread_regions regions;
+	struct region_counts region_counts;
 };
 
-enum { THREAD_COUNTERS_OFFSET = 1 << 17, SIGNAL_STACK_BYTES = 64 << 10 };
+enum { THREAD_COUNTERS_OFFSET = 1 << 19, SIGNAL_STACK_BYTES = 64 << 10 };
 _Static_assert(sizeof(struct thread) <= THREAD_COUNTERS_OFFSET, "the counters follow the thread");
 
 #define THREAD_OFFSET(field) ((int32_t)offsetof(struct thread, field))
@@ -41,6 +44,15 @@ _Static_assert(sizeof(struct thread) <= THREAD_COUNTERS_OFFSET, "the counters fo
 static inline int64_t *thread_counters(struct thread *thread)
 {
 	return (int64_t *)((char *)thread + THREAD_COUNTERS_OFFSET);
+}
+
+// For the runtime's corrections. Translated code sets the flag itself.
+static inline void thread_add_to_counter(struct thread *thread, uint32_t counter, int64_t amount)
+{
+	thread_counters(thread)[counter] += amount;
+	if (region_counts_are_kept())
+		__atomic_store_n(&thread->region_counts.flags[counter / COUNTERS_PER_FLAG], 1,
+				 __ATOMIC_RELEASE);
 }
 
 static inline struct thread *current_thread(void)

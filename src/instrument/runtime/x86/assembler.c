@@ -121,6 +121,12 @@ void asm_store_32(struct assembler *a, struct memory to, int reg)
 	with_memory(a, 0, 0x89, reg, to);
 }
 
+void asm_store_constant_8(struct assembler *a, struct memory to, uint8_t value)
+{
+	with_memory(a, 0, 0xc6, 0, to);
+	byte(a, value);
+}
+
 void asm_store_constant_32(struct assembler *a, struct memory to, uint32_t value)
 {
 	with_memory(a, 0, 0xc7, 0, to);

@@ -57,6 +57,7 @@ void asm_load_byte(struct assembler *a, int reg, struct memory from);
 void asm_load_signed_32(struct assembler *a, int reg, struct memory from);
 void asm_store(struct assembler *a, struct memory to, int reg);
 void asm_store_32(struct assembler *a, struct memory to, int reg);
+void asm_store_constant_8(struct assembler *a, struct memory to, uint8_t value);
 // Its last four bytes are the value.
 void asm_store_constant_32(struct assembler *a, struct memory to, uint32_t value);
 void asm_lea(struct assembler *a, int reg, struct memory address);

@@ -143,6 +143,9 @@ static void emit_final_direct(struct draft *draft, const struct instruction *las
 	case FLOW_CPUID:
 		emit_leave(draft, EXIT_CPUID, instruction_end(last));
 		break;
+	case FLOW_REGION_MARK:
+		emit_leave(draft, EXIT_REGION_MARK, instruction_end(last));
+		break;
 	case FLOW_USES_GS:
 		emit_leave(draft, EXIT_USES_GS, last->pc);
 		break;

@@ -112,9 +112,17 @@ struct memory counter_memory(uint32_t counter)
 	return at_thread((int32_t)(THREAD_COUNTERS_OFFSET + counter * sizeof(int64_t)));
 }
 
-void draft_count(struct draft *draft, int dead_flags)
+void draft_flag_counter(struct draft *draft, uint32_t counter)
 {
-	struct memory counter = counter_memory(draft->first_counter + draft->state.step);
+	if (region_counts_are_kept())
+		asm_store_constant_8(inserted(draft),
+				     at_thread(THREAD_OFFSET(region_counts.flags) +
+					       (int32_t)(counter / COUNTERS_PER_FLAG)),
+				     1);
+}
+
+static void emit_increment(struct draft *draft, struct memory counter, int dead_flags)
+{
 	if (dead_flags & FLAGS_OTHER) {
 		asm_increment(inserted(draft), counter);
 		draft->state.flags |= MARK_COUNTED;
@@ -128,6 +136,13 @@ void draft_count(struct draft *draft, int dead_flags)
 	draft->state.flags |= MARK_COUNTED;
 	if (is_borrowed)
 		draft_restore(draft, RCX);
+}
+
+void draft_count(struct draft *draft, int dead_flags)
+{
+	uint32_t counter = draft->first_counter + draft->state.step;
+	emit_increment(draft, counter_memory(counter), dead_flags);
+	draft_flag_counter(draft, counter);
 }
 
 void draft_record_inserted(const struct draft *draft)

@@ -62,6 +62,8 @@ void draft_jump_to(struct draft *draft, int condition, uintptr_t pc, struct mark
 void draft_push_address(struct draft *draft, uintptr_t address);
 
 struct memory counter_memory(uint32_t counter);
+// Follows each change to a counter, for the sake of regions.
+void draft_flag_counter(struct draft *draft, uint32_t counter);
 // Counts this run of the fragment as having reached the current step.
 void draft_count(struct draft *draft, int dead_flags);
 

@@ -30,7 +30,7 @@ enum whereabouts find_whereabouts(const struct thread *thread, const struct sign
 static void take_back_units(struct thread *thread, struct block *block, enum version version)
 {
 	int64_t units = block->repeats ? (int64_t)thread->cpu.registers[RCX] : thread->cpu.last_units;
-	thread_counters(thread)[block_counter(block->units, version)] -= units;
+	thread_add_to_counter(thread, block_counter(block->units, version), -units);
 }
 
 // Counts the fragment to the end of the current block, then takes back the rest of that block.
@@ -39,25 +39,26 @@ static void correct_counts(struct thread *thread, const struct fragment *fragmen
 {
 	struct block *block = fragment->steps[mark->step];
 	enum version version = fragment_version(fragment);
-	int64_t *counters = thread_counters(thread);
 	bool is_counted = mark->flags & MARK_COUNTED;
 	if (mark->flags & MARK_UNITS_COUNTED)
 		take_back_units(thread, block, version);
 	if (!is_counted && mark->step == 0 && done_bytes == 0)
 		return;
-	if (!is_counted)
-		counters[fragment->first_counter + mark->step]++;
+	// Even a run that was counted may have been interrupted before it set its flag.
+	thread_add_to_counter(thread, fragment->first_counter + mark->step, !is_counted);
 	struct block *remainder = done_bytes < block->length ? block_remainder(block, done_bytes) : NULL;
 	if (remainder)
-		counters[block_counter(remainder, version)]--;
+		thread_add_to_counter(thread, block_counter(remainder, version), -1);
 }
 
 void save_loop_count(struct thread *thread, const struct signal_context *context)
 {
 	const struct fragment *fragment = fragment_at(context_pc(context));
+	uint32_t counter = fragment->first_counter + fragment->step_count - 1;
 	if (fragment_mark_at(fragment, context_pc(context))->flags & MARK_COUNT_IN_REGISTER)
-		thread_counters(thread)[fragment->first_counter + fragment->step_count - 1] =
-			(int64_t)context_register(context, fragment->count_register);
+		thread_add_to_counter(thread, counter,
+				      (int64_t)context_register(context, fragment->count_register) -
+					      thread_counters(thread)[counter]);
 }
 
 bool must_reenter(uintptr_t address)

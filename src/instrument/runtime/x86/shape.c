@@ -342,6 +342,13 @@ static void describe_units(struct shape *shape, const struct decoded *decoded)
 	}
 }
 
+// The no-op in rlprof.h, which no compiler writes: nopq (%r14,%r15,8) with a needless REX.R.
+static bool is_region_mark(const uint8_t *bytes, size_t length)
+{
+	static const uint8_t mark[] = {0x4f, 0x0f, 0x1f, 0x04, 0xfe};
+	return length == sizeof(mark) && __builtin_memcmp(bytes, mark, sizeof(mark)) == 0;
+}
+
 enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_t available)
 {
 	ZydisDecoder decoder;
@@ -365,6 +372,8 @@ enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_
 		.is_serializing = instruction->mnemonic == ZYDIS_MNEMONIC_CPUID ||
 				  instruction->mnemonic == ZYDIS_MNEMONIC_SERIALIZE,
 	};
+	if (is_region_mark(bytes, instruction->length))
+		shape->flow = FLOW_REGION_MARK;
 	describe_layout(shape, instruction, &context);
 	describe_flags(shape, instruction);
 	describe_operands(shape, &decoded);

@@ -57,6 +57,7 @@ void tight_loop_emit_count(struct draft *draft)
 void tight_loop_emit_leave(struct draft *draft)
 {
 	asm_store(inserted(draft), loop_counter(draft), draft->count_register);
+	draft_flag_counter(draft, draft->first_counter + draft->step_count - 1);
 	draft->state.flags &= ~MARK_COUNT_IN_REGISTER;
 	draft_restore(draft, draft->count_register);
 }

@@ -8,6 +8,11 @@ static struct memory unit_counter(const struct draft *draft)
 	return counter_memory(block_counter(draft_block(draft)->units, draft_version(draft)));
 }
 
+static void flag_unit_counter(struct draft *draft)
+{
+	draft_flag_counter(draft, block_counter(draft_block(draft)->units, draft_version(draft)));
+}
+
 static void emit_mask_to_rcx(struct draft *draft, const struct shape *shape)
 {
 	ZydisEncoderRequest request = {.operand_count = 2,
@@ -80,6 +85,7 @@ void units_emit_before(struct draft *draft, const struct shape *shape)
 	asm_lea(inserted(draft), sum, at_sum(sum, units, 1, 0));
 	asm_store(inserted(draft), unit_counter(draft), sum);
 	draft->state.flags |= MARK_UNITS_COUNTED;
+	flag_unit_counter(draft);
 	draft_restore_all(draft);
 }
 
@@ -95,5 +101,6 @@ void units_emit_after(struct draft *draft, const struct shape *shape)
 	asm_not(inserted(draft), R11);
 	asm_store(inserted(draft), unit_counter(draft), R11);
 	draft->state.flags &= ~MARK_UNITS_COUNTED;
+	flag_unit_counter(draft);
 	draft_restore(draft, R11);
 }

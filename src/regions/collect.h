@@ -1,0 +1,11 @@
+// Turns the table of regions into a measurement's parts and notes.
+#pragma once
+
+#include "model/counts.h"
+#include "regions/table.h"
+
+typedef void region_counter(struct counts *counts, int id, void *context);
+
+// Adds each region that was begun, with the numbers that `count` fills in.
+void regions_collect(struct measurement *measurement, const struct region_table *table, region_counter *count,
+		     void *context);
