@@ -3,8 +3,8 @@
 #include <math.h>
 
 // New code misses every cache and predictor when it first runs, and its memory must be freed at exit. That
-// adds this share to the time spent translating, as measured on the start-up of true(1) and Python.
-#define TRANSLATING_AFTERMATH 0.15
+// adds this share to the time spent translating, as measured on the start-up of Perl, Python, Node and gcc.
+#define TRANSLATING_AFTERMATH 0.24
 
 // What an inserted instruction costs, in cycles of the time-stamp counter; fitted to the benchmark's
 // workloads.
@@ -13,7 +13,7 @@
 #define SAMPLE_SECONDS 0.002
 
 // How wrong each correction to the time may be, as a share of the correction.
-#define TRANSLATING_DOUBT 0.15
+#define TRANSLATING_DOUBT 0.2
 #define SIMULATING_DOUBT 0.1
 #define INSERTED_DOUBT 0.8
 #define MAX_INSERTED_DOUBT 0.19 // of the whole
@@ -84,13 +84,16 @@ static void estimate_total_time(struct counts *counts, const struct block_time *
 	double other = facts->wall_seconds - wall[ACTIVITY_FAST] - wall[ACTIVITY_TRACED] -
 		       wall[ACTIVITY_SIMULATING] - translating;
 	double uncorrected = fast + traced + fmax(other, 0);
-	double seconds = fmax(uncorrected - TRANSLATING_AFTERMATH * translating, uncorrected / 3);
+	double seconds = fmax(uncorrected - TRANSLATING_AFTERMATH * translating, uncorrected / 4);
 
 	double busy_doubt = hypot(hypot(TIME_DOUBT * (fast + traced), TRACED_DOUBT * traced),
 				  fmin(INSERTED_DOUBT * inserted, MAX_INSERTED_DOUBT * fast));
 	double doubt =
 		busy_doubt + TRANSLATING_DOUBT * translating + SIMULATING_DOUBT * wall[ACTIVITY_SIMULATING];
-	counts->seconds = (struct estimate){seconds, fmax(seconds - doubt, seconds / 5), seconds + doubt};
+	// Time spent waiting for a CPU may be the doing of other programs, or of rlprof itself.
+	double waited = fmax(fast + traced - native[VERSION_FAST] - native[VERSION_TRACED], 0);
+	counts->seconds =
+		(struct estimate){seconds, fmax(seconds - doubt - waited, seconds / 5), seconds + doubt};
 	facts->working_factor = ratio(seconds, uncorrected);
 	facts->wall_factor = ratio(fast + traced, native[VERSION_FAST] + native[VERSION_TRACED]);
 	facts->relative_doubt = ratio(counts->seconds.high - counts->seconds.low, 2 * seconds);

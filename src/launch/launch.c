@@ -10,12 +10,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "launch/poller.h"
 #include "launch/search.h"
 #include "launch/signals.h"
 #include "launch/witness.h"
 #include "util/util.h"
-
-static const struct timespec poll_interval = {.tv_nsec = 50L * 1000 * 1000};
 
 static char *const *inherited_environment;
 
@@ -129,20 +128,18 @@ static void follow_job_control(struct child *child, int signal_number)
 	}
 }
 
-static void supervise(struct child *child, const struct launch_hooks *hooks, struct launch_outcome *outcome)
+static void supervise(struct child *child, struct launch_outcome *outcome)
 {
 	double start = monotonic_seconds();
 	send(child->socket, "", 1, MSG_NOSIGNAL);
 	siginfo_t signal;
 	while (!child->ended) {
-		int signal_number = signals_take(&signal, hooks->poll ? &poll_interval : NULL);
+		int signal_number = signals_take(&signal, NULL);
 		if (signal_number > 0)
 			pass_on(child, &signal);
 		outcome->interrupted |= signal_asks_for_end(signal_number);
 		follow_child_state(child, outcome);
 		follow_job_control(child, signal_number);
-		if (hooks->poll && !child->ended)
-			hooks->poll(hooks->context);
 	}
 	outcome->wall_seconds = monotonic_seconds() - start;
 	// What is still pending was meant for the program.
@@ -163,7 +160,10 @@ static int run_child(char *const argv[], const struct launch_hooks *hooks, struc
 		discard_child(&child);
 		status = EXIT_RLPROF_ERROR;
 	} else {
-		supervise(&child, hooks, outcome);
+		struct poller poller;
+		poller_start(&poller, hooks);
+		supervise(&child, outcome);
+		poller_stop(&poller);
 		int exec_error;
 		if (recv(child.socket, &exec_error, sizeof(exec_error), MSG_DONTWAIT) > 0)
 			status = search_explain_failure(argv[0], exec_error);

@@ -14,7 +14,7 @@ struct launch_hooks {
 	// In the child, in place of execve(2), and with its contract: it returns only on failure, with errno
 	// set.
 	int (*execve)(void *context, const char *path, char *const argv[], char *const envp[]);
-	// In rlprof, about every 50 ms while the program runs.
+	// On another thread of rlprof, about every 50 ms while the program runs.
 	void (*poll)(void *context);
 };
 

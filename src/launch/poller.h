@@ -1,0 +1,19 @@
+// Calls a backend's poll hook on a thread of its own, so that a slow poll delays neither the passing on of a
+// signal nor the clock at the program's end.
+#pragma once
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include "launch/launch.h"
+
+struct poller {
+	const struct launch_hooks *hooks;
+	pthread_t thread;
+	sem_t stop;
+	bool is_running;
+};
+
+// Call with all signals blocked, which the thread inherits.
+void poller_start(struct poller *poller, const struct launch_hooks *hooks);
+void poller_stop(struct poller *poller);
