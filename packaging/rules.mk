@@ -6,15 +6,25 @@ ROOT = $(DESTDIR)$(patsubst ~%,$(HOME)%,$(PREFIX))
 
 # Each entry is SOURCE:DESTINATION, the latter under the prefix.
 INSTALLED_PROGRAMS = $(BUILD)/rlprof:bin/rlprof
+PYTHON_PACKAGE := lib/rlprof/python/rlprof
 INSTALLED_DATA = \
+	$(foreach file,$(wildcard include/*),$(file):$(file)) \
+	$(BUILD)/lib/librlprof.a:lib/librlprof.a \
+	$(BUILD)/rlprof.pc:lib/pkgconfig/rlprof.pc \
+	$(foreach file,__init__.py librlprof.so,$(BUILD)/python/rlprof/$(file):$(PYTHON_PACKAGE)/$(file)) \
 	$(foreach page,$(wildcard man/*.[1-9]),$(page):share/man/man$(subst .,,$(suffix $(page)))/$(notdir $(page))) \
 	$(foreach file,README.md CHANGELOG.md LICENSE $(wildcard docs/*.*),$(file):share/doc/rlprof/$(file)) \
 	packaging/rlprof.bash:share/bash-completion/completions/rlprof \
 	packaging/rlprof.zsh:share/zsh/site-functions/_rlprof
 INSTALLED = $(INSTALLED_PROGRAMS) $(INSTALLED_DATA)
-OWN_DIRECTORIES := share/doc/rlprof/docs share/doc/rlprof
+OWN_DIRECTORIES := $(PYTHON_PACKAGE) lib/rlprof/python lib/rlprof share/doc/rlprof/docs share/doc/rlprof
 
 install_all = set -e; for pair in $(2); do install -D -m $(1) "$${pair%:*}" "$(ROOT)/$${pair\#*:}"; done
+
+all test: $(BUILD)/rlprof.pc
+$(BUILD)/rlprof.pc: packaging/rlprof.pc.in Makefile
+	@mkdir -p $(@D)
+	sed 's/@VERSION@/$(VERSION)/' $< >$@
 
 .PHONY: install uninstall deb
 install: $(foreach pair,$(INSTALLED),$(firstword $(subst :, ,$(pair))))
@@ -23,6 +33,7 @@ install: $(foreach pair,$(INSTALLED),$(firstword $(subst :, ,$(pair))))
 	@echo "Installed $(ROOT)/bin/rlprof"
 
 uninstall:
+	@rm -rf "$(ROOT)/$(PYTHON_PACKAGE)/__pycache__"
 	@set -e; for pair in $(INSTALLED); do rm -f "$(ROOT)/$${pair#*:}"; done
 	@set -e; for directory in $(OWN_DIRECTORIES); do \
 		if [ -d "$(ROOT)/$$directory" ]; then rmdir --ignore-fail-on-non-empty "$(ROOT)/$$directory"; fi; \

@@ -74,6 +74,7 @@ static int finish_job(struct merge *merge, struct saved_set *set)
 {
 	while (set->count > 1)
 		machine_file_release(&set->files[--set->count].machine);
+	set->files[0].path = "job";
 	char *problem = merge_finish(merge, &set->files[0].result);
 	if (!problem)
 		return 0;

@@ -5,7 +5,7 @@
 #include "model/result.h"
 
 struct saved_file {
-	const char *path; // for a job, that of its first file
+	const char *path; // "job" for merged ranks
 	struct result result;
 	struct machine_file machine; // if the result has no command
 };

@@ -196,7 +196,9 @@ static void doubt_unknown_width(struct point *point, const struct roofs *roofs)
 
 static void place_under(struct point *point, int threads, bool incomplete, const struct roofs *roofs)
 {
-	int most_threads = roofs_most_threads(roofs);
+	// A job has roofs only for all of its cores.
+	int least_threads = roofs_least_threads(roofs), most_threads = roofs_most_threads(roofs);
+	threads = threads < least_threads ? least_threads : threads;
 	point->roof_threads = most_threads > 0 && threads > most_threads ? most_threads : threads;
 	find_resource_use(point, roofs);
 	find_ridge(point, roofs);

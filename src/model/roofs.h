@@ -79,6 +79,7 @@ void roofs_release(struct roofs *roofs);
 
 // The look-ups below take any thread count. One that was not measured gets the most that its measured
 // neighbours allow; one above the largest gets the largest's roofs.
+int roofs_least_threads(const struct roofs *roofs);
 int roofs_most_threads(const struct roofs *roofs);
 double roofs_gflops(const struct roofs *roofs, int threads, enum precision precision, enum width width,
 		    enum mix mix);

@@ -40,6 +40,15 @@ static double most_allowed(const struct neighbours *near)
 	return fmax(near->best_within, fmin(near->at_above, near->at_below * near->threads / near->below));
 }
 
+int roofs_least_threads(const struct roofs *roofs)
+{
+	int least = 0;
+	for (size_t i = 0; i < roofs->compute_count; i++)
+		if (least == 0 || roofs->compute[i].threads < least)
+			least = roofs->compute[i].threads;
+	return least;
+}
+
 int roofs_most_threads(const struct roofs *roofs)
 {
 	int most = 0;

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/figure.h"
 #include "report/rows.h"
@@ -48,10 +49,35 @@ static void append_imbalance(char **text, const struct job *job, struct imbalanc
 		       job->node_count > 1 ? host : "");
 }
 
+static bool is_mpi_library(const char *module)
+{
+	static const char *const prefixes[] = {"libmpi", "libopen-pal", "mca_",  "libucp",
+					       "libuct", "libfabric",   "libpsm"};
+	for (size_t i = 0; module && i < ARRAY_LENGTH(prefixes); i++)
+		if (strncmp(basename(module), prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return false;
+}
+
+// A rank that waits for another polls, so it looks as busy as the rest.
+static void append_mpi_share(char **text, const struct result *result)
+{
+	static const double notable_share = 0.01;
+	double seconds = 0;
+	for (size_t i = 0; i < result->functions.count; i++)
+		if (is_mpi_library(result->functions.items[i].module))
+			seconds += result->functions.items[i].point.counts.seconds.value;
+	double share = seconds / result->total.counts.seconds.value;
+	if (*text && share >= notable_share)
+		append(text, "; %s of the time is inside MPI, communicating or waiting",
+		       figure_percent(share).text);
+}
+
 void describe_imbalance(char **text, const struct result *result)
 {
 	append_imbalance(text, &result->job, job_flop_imbalance(&result->job), "flops");
 	append_imbalance(text, &result->job, job_time_imbalance(&result->job), "busy time");
+	append_mpi_share(text, result);
 }
 
 static struct figure known(double value, struct figure (*format)(double))

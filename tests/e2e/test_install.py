@@ -2,6 +2,7 @@
 import os
 import re
 import shutil
+import sys
 import unittest
 from pathlib import Path
 
@@ -26,6 +27,16 @@ class Installing(RlprofTest):
         self.assertLessEqual({"share/man/man1/rlprof.1", "share/bash-completion/completions/rlprof",
                               "share/zsh/site-functions/_rlprof"}, files_under(moved))
         self.assertIn("bound", self.execute(moved / "bin/rlprof", "--machine", MACHINE, "true").stderr)
+
+    @unittest.skipUnless(shutil.which("pkg-config"), "needs pkg-config")
+    def test_programs_find_the_moved_header_and_python_module(self):
+        self.make("install", f"PREFIX={self.dir}/first")
+        moved = (self.dir / "first").rename(self.dir / "moved")
+        self.env.update(PKG_CONFIG_PATH=f"{moved}/lib/pkgconfig", PYTHONPATH=f"{moved}/lib/rlprof/python")
+        flags = self.execute("pkg-config", "--cflags", "--libs", "rlprof").stdout.split()
+        program = self.build('#include <rlprof.h>\nint main(void) { rlprof_begin("a"); rlprof_end("a"); }', *flags)
+        self.assertEqual([region["name"] for region in self.profile(program)[1]["regions"]], ["a"])
+        self.assertIn(str(moved), self.execute(sys.executable, "-c", "import rlprof; print(rlprof.__file__)").stdout)
 
     def test_uninstall_removes_what_was_installed_and_nothing_else(self):
         self.env["HOME"] = str(self.dir)

@@ -103,6 +103,15 @@ class Merging(RlprofTest):
         self.assertEqual((job["job"]["flops_imbalance"], job["job"]["time_imbalance"]), (2.5, 1))
         self.assertIn("flops 2.50x the mean on rank 2 at node1", report)
 
+    def test_ranks_that_wait_keep_their_cores_and_time_in_mpi_is_named(self):
+        names = [self.save(rank) for rank in range(4)]
+        for name in names:
+            self.edit(name, lambda result: result["total"].update(working_seconds=0.1))
+            self.edit(name, lambda result: result["functions"][0].update(module="/lib/libmpi.so.40", seconds=0.5))
+        report, job = self.merge(*names)
+        self.assertEqual(job["total"]["roof_threads"], 4)
+        self.assertIn("25% of the time is inside MPI", report)
+
     def test_the_order_of_many_files_does_not_matter(self):
         names = [self.save(rank, 70) for rank in range(70)]
         expected = self.merge(*names)[0]
