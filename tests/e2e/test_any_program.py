@@ -13,7 +13,7 @@ from pathlib import Path
 
 from support import ROOT, RlprofTest, shell_status
 
-PROGRAMS = sorted((ROOT / "tests/programs").glob("[a-z]*"))
+PROGRAMS = sorted((ROOT / "tests/programs").glob("[a-z]*.[cf]*"))
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 # The C and Fortran libraries do a little arithmetic of their own.
 LIBRARY_FLOPS = 100

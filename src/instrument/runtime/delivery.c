@@ -54,7 +54,8 @@ static void take_default_action(struct thread *thread, const struct arrival *arr
 	signals_queue_to_self(&arrival->info);
 }
 
-static void enter_handler(struct thread *thread, const struct arrival *arrival,
+// Returns false if the frame does not fit.
+static bool enter_handler(struct thread *thread, const struct arrival *arrival,
 			  const struct kernel_action *action, struct signal_context *context)
 {
 	struct thread_signals *signals = &thread->signals;
@@ -70,7 +71,7 @@ static void enter_handler(struct thread *thread, const struct arrival *arrival,
 	saved.stack = signals->stack;
 	saved.mask |= signals->blocks_tick_signal ? TICK_BIT : 0;
 	if (!signal_frame_push(&thread->cpu, &saved, &call))
-		die_of_segmentation_fault();
+		return false;
 	if (signals->stack.ss_flags & SS_AUTODISARM)
 		signals->stack = (stack_t){.ss_flags = SS_DISABLE};
 
@@ -78,10 +79,11 @@ static void enter_handler(struct thread *thread, const struct arrival *arrival,
 	signals->blocks_tick_signal |= (added & TICK_BIT) != 0;
 	context->mask = (arrival->active_mask | added) & ~TICK_BIT;
 	context->machine.fpregs = NULL; // a handler starts with the initial floating-point state
+	return true;
 }
 
-// The program's state is in thread->cpu, and `context` leads to the dispatcher.
-static void deliver(struct thread *thread, const struct arrival *arrival, struct signal_context *context)
+static bool try_to_deliver(struct thread *thread, const struct arrival *arrival,
+			   struct signal_context *context)
 {
 	struct thread_group *group = thread->signals.group;
 	int number = arrival->info.si_signo;
@@ -96,7 +98,23 @@ static void deliver(struct thread *thread, const struct arrival *arrival, struct
 	if (action.handler == HANDLER_DEFAULT)
 		take_default_action(thread, arrival, context);
 	else if (action.handler != HANDLER_IGNORE)
-		enter_handler(thread, arrival, &action, context);
+		return enter_handler(thread, arrival, &action, context);
+	return true;
+}
+
+// The program's state is in thread->cpu, and `context` leads to the dispatcher.
+static void deliver(struct thread *thread, const struct arrival *arrival, struct signal_context *context)
+{
+	if (try_to_deliver(thread, arrival, context))
+		return;
+	// As the kernel does, turn it into a SIGSEGV, whose handler may have a stack of its own.
+	struct arrival overflow = *arrival;
+	overflow.info = (siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL};
+	bool can_be_handled = arrival->info.si_signo != SIGSEGV &&
+			      !(arrival->active_mask & SIGNAL_BIT(SIGSEGV)) &&
+			      thread->signals.group->actions[SIGSEGV].handler != HANDLER_IGNORE;
+	if (!can_be_handled || !try_to_deliver(thread, &overflow, context))
+		die_of_segmentation_fault();
 }
 
 static void capture(struct thread *thread, struct signal_context *context, enum whereabouts whereabouts)
@@ -185,7 +203,8 @@ void on_signal(int number, siginfo_t *info, struct signal_context *context)
 		context_set_pc(context, guest_copy_failed);
 	} else if (is_tick) {
 		on_tick(thread, context, whereabouts);
-	} else if (number == TICK_SIGNAL && context_pc(context) == (uintptr_t)resume_knocked) {
+	} else if (number == TICK_SIGNAL && info->si_code == SI_USER &&
+		   context_pc(context) == (uintptr_t)resume_knocked) {
 		thread->cpu.signal_waiting = false;
 		capture(thread, context, whereabouts);
 		deliver(thread, &thread->signals.waiting, context);

@@ -34,7 +34,7 @@ static bool needs_runtime_handler(int number, const struct kernel_action *action
 void signals_set_action(struct thread_group *group, int number, const struct kernel_action *action)
 {
 	unsigned long kept_flags = action->flags & (SA_RESTART | SA_NOCLDSTOP | SA_NOCLDWAIT);
-	struct kernel_action runtimes = {.handler = (uintptr_t)on_signal,
+	struct kernel_action runtimes = {.handler = (uintptr_t)signal_arrived,
 					 .flags = SA_SIGINFO | SA_ONSTACK | KERNEL_SA_RESTORER | kept_flags |
 						  (number == TICK_SIGNAL ? SA_RESTART : 0),
 					 .restorer = (uintptr_t)return_from_signal,
@@ -50,7 +50,7 @@ static struct kernel_action programs_action(const struct thread_group *group, in
 {
 	struct kernel_action action = {0};
 	kernel_sigaction(number, NULL, &action);
-	return action.handler == (uintptr_t)on_signal ? group->actions[number] : action;
+	return action.handler == (uintptr_t)signal_arrived ? group->actions[number] : action;
 }
 
 static void take_over_actions(struct thread_group *group)

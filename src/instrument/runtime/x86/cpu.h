@@ -6,7 +6,7 @@
 #include "instrument/runtime/x86/cpu_offsets.h"
 #include "instrument/runtime/x86/shape.h"
 
-enum { TILE_REGISTERS = 8 };
+enum { TILE_REGISTERS = 8, ALIGNMENT_CHECK_FLAG = 1 << 18 };
 
 struct cpu {
 	// The program's state, while the thread is in the runtime. Only the low halves of the vector
@@ -86,5 +86,7 @@ extern const char guest_copy_access[], guest_copy_failed[];
 // Has the kernel load a ucontext, signal mask and extended state included.
 _Noreturn void load_context(const void *ucontext);
 void return_from_signal(void);
+// The runtime's handler for every signal. It clears the program's flags and goes on to on_signal().
+void signal_arrived(void);
 
 #pragma GCC visibility pop

@@ -1,6 +1,7 @@
 #include "instrument/runtime/x86/guard.h"
 
 #include "instrument/runtime/base.h"
+#include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/draft.h"
 
 // One crc32 waits three cycles for the last, so long code is dealt to several.
@@ -49,15 +50,25 @@ uint32_t guard_checksum(const struct listing *listing)
 	return checksum;
 }
 
+// The JVM turns alignment checks on for a moment, in generated code, to see what the CPU is.
+static int aligned_piece_bytes(uintptr_t address, int left)
+{
+	return piece_bytes(MIN(left, 1 << __builtin_ctzl(address | sizeof(uint64_t))));
+}
+
 static void emit_span(struct guard *guard)
 {
 	int length = guard->span_length, bytes = piece_bytes(length);
+	bool must_align = current_thread()->cpu.flags & ALIGNMENT_CHECK_FLAG;
 	if (length && (!guard->base || !fits_32_bits(2 * (int64_t)(guard->span_pc - guard->base)))) {
 		guard->base = guard->span_pc;
 		asm_move_constant(inserted(guard->draft), R11, guard->base);
 	}
 	for (int done = 0; done < length; done += bytes) {
-		int offset = piece_offset(length, done), chain = guard->next_chain++ % guard->chain_count;
+		if (must_align)
+			bytes = aligned_piece_bytes(guard->span_pc + done, length - done);
+		int offset = must_align ? done : piece_offset(length, done),
+		    chain = guard->next_chain++ % guard->chain_count;
 		struct memory piece = at_register(R11, (int32_t)(guard->span_pc - guard->base) + offset);
 		asm_crc32(inserted(guard->draft), chain_registers[chain], piece, bytes);
 		guard->checksums[chain] = add_piece(guard->checksums[chain], guard->span + offset, bytes);

@@ -49,6 +49,16 @@ static size_t extended_state_bytes(const struct _libc_fpstate *state)
 	return description->magic1 == FP_XSTATE_MAGIC1 ? description->extended_size : sizeof(*state);
 }
 
+// Signals are blocked, so a fault would be fatal. A system call that writes there grows the stack all the
+// same.
+static bool is_writable(uintptr_t start, uintptr_t end)
+{
+	for (uintptr_t address = start; address < end; address = align_up(address + 1, PAGE_BYTES))
+		if (sys(SYS_rt_sigpending, address, 1) == -EFAULT)
+			return false;
+	return start < end;
+}
+
 bool signal_frame_push(struct cpu *cpu, const struct signal_context *saved, const struct handler_call *call)
 {
 	size_t state_bytes = extended_state_bytes(saved->machine.fpregs);
@@ -59,9 +69,10 @@ bool signal_frame_push(struct cpu *cpu, const struct signal_context *saved, cons
 	struct signal_frame frame = {call->restorer, *saved, *call->info};
 	context_from_cpu(&frame.context, cpu);
 	frame.context.machine.fpregs = (fpregset_t)state;
-	if (address < call->stack_limit || !guest_copy((void *)state, saved->machine.fpregs, state_bytes) ||
-	    !guest_copy((void *)address, &frame, sizeof(frame)))
+	if (address < call->stack_limit || !is_writable(address, state + state_bytes))
 		return false;
+	memcpy((void *)state, saved->machine.fpregs, state_bytes);
+	memcpy((void *)address, &frame, sizeof(frame));
 
 	cpu->registers[RSP] = address;
 	cpu->registers[RDI] = call->info->si_signo;

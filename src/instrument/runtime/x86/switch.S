@@ -87,11 +87,15 @@ entry resume_start
 	jmp *%gs:CPU_RESUME_AT
 .Lknock:
 	// Only the kernel writes a signal frame with all extended state, so ask it for one.
-	mov $__NR_gettid, %eax
+	mov $__NR_getpid, %eax
 	syscall
 	mov %eax, %edi
-	mov $TICK_SIGNAL, %esi
-	mov $__NR_tkill, %eax
+	mov $__NR_gettid, %eax
+	syscall
+	mov %eax, %esi
+	mov $TICK_SIGNAL, %edx
+	lea knock_info(%rip), %r10
+	mov $__NR_rt_tgsigqueueinfo, %eax
 	syscall
 entry resume_knocked
 	jmp resume_start
@@ -173,10 +177,20 @@ entry guest_copy_failed
 	xor %eax, %eax
 	ret
 
+entry signal_arrived
+	pushq $0
+	popfq
+	jmp on_signal
+
 entry load_context
 	mov %rdi, %rsp
 entry return_from_signal
 	mov $__NR_rt_sigreturn, %eax
 	syscall
+
+// SI_USER, from pid 0. No other kind of real-time signal gets through when the queue is full.
+	.section .rodata
+knock_info:
+	.zero 128
 
 	.section .note.GNU-stack, "", @progbits
