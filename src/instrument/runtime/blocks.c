@@ -4,6 +4,7 @@
 #include "instrument/runtime/code_cache.h"
 #include "instrument/runtime/code_map.h"
 #include "instrument/runtime/files.h"
+#include "instrument/runtime/overwritten.h"
 #include "instrument/runtime/process.h"
 #include "instrument/runtime/x86/guard.h"
 
@@ -67,12 +68,17 @@ static enum block_exit exit_of(enum flow flow)
 	}
 }
 
+static bool does_work(const struct block *block, const struct tally *tally)
+{
+	return !memcmp(&process.data->blocks[block->id].tally, tally, sizeof(*tally));
+}
+
 // Code that a JIT writes again usually does the same work. It keeps its record, so that records last.
 static void assign_record(struct block *block, const struct tally *tally, const struct block *predecessor)
 {
 	uint16_t mapping = files_mapping_at(block->pc);
 	if (predecessor && process.data->blocks[predecessor->id].mapping == mapping &&
-	    !memcmp(&process.data->blocks[predecessor->id].tally, tally, sizeof(*tally))) {
+	    does_work(predecessor, tally)) {
 		block->id = predecessor->id;
 		memcpy(block->counters, predecessor->counters, sizeof(block->counters));
 		return;
@@ -88,6 +94,14 @@ static void assign_record(struct block *block, const struct tally *tally, const 
 	__atomic_store_n(&process.record->block_count, block->id + 1, __ATOMIC_RELEASE);
 }
 
+static bool stores_to_code(const struct instruction *instruction)
+{
+	const struct shape *shape = instruction->shape;
+	struct code_range range;
+	return shape->is_rip_relative && (shape->accesses[0].kinds & ACCESS_STORE) &&
+	       code_map_find_code(instruction_data_address(instruction), &range);
+}
+
 static void describe_from_listing(struct block *block)
 {
 	const struct instruction *last = listing_last(&listing);
@@ -100,8 +114,24 @@ static void describe_from_listing(struct block *block)
 	block->repeats = last->shape->units == UNITS_REPEAT || last->shape->units == UNITS_REPEAT_UNTIL;
 	for (int i = 0; i < listing.count; i++)
 		block->pauses |= listing.instructions[i].shape->is_pause;
-	if (block->is_volatile)
-		block->checksum = guard_checksum(&listing);
+	if (!block->is_volatile)
+		return;
+	block->checksum = guard_checksum(&listing);
+	block->ends_path = stores_to_code(last);
+}
+
+// In place of the dropped block at `link`, if any.
+static void publish(struct block *block, uint32_t *link)
+{
+	const struct block *predecessor = block_at(link);
+	listed_block = block;
+	if (!block->is_in_page_bucket) {
+		block->is_in_page_bucket = true;
+		block->next_in_page = *page_bucket_for(block->pc);
+		*page_bucket_for(block->pc) = arena_offset(block);
+	}
+	block->next_in_bucket = predecessor ? predecessor->next_in_bucket : 0;
+	__atomic_store_n(link, arena_offset(block), __ATOMIC_RELEASE);
 }
 
 // Makes a block of the current listing, in place of the dropped one at `link`, if any.
@@ -120,12 +150,17 @@ static struct block *add_block(uint32_t *link, bool is_volatile, bool is_remaind
 		block->units->pc = listing_last(&listing)->pc;
 		assign_record(block->units, &listing.unit_tally, predecessor ? predecessor->units : NULL);
 	}
-	listed_block = block;
+	publish(block, link);
+	return block;
+}
 
-	block->next_in_page = *page_bucket_for(block->pc);
-	*page_bucket_for(block->pc) = arena_offset(block);
-	block->next_in_bucket = predecessor ? predecessor->next_in_bucket : 0;
-	__atomic_store_n(link, arena_offset(block), __ATOMIC_RELEASE);
+// Volatile code may well have been here before.
+static struct block *add_volatile_block(uint32_t *link)
+{
+	struct block *block = overwritten_revive(listing.pc, listing.length, guard_checksum(&listing));
+	if (!block)
+		return add_block(link, true, false);
+	publish(block, link);
 	return block;
 }
 
@@ -146,7 +181,7 @@ struct block *block_get(uintptr_t pc, enum block_failure *failure)
 	if (code_map_find_code(pc, &range))
 		status = read_listing(pc, range.end, range.is_volatile);
 	if (status == DECODE_OK)
-		return add_block(link, range.is_volatile, false);
+		return range.is_volatile ? add_volatile_block(link) : add_block(link, false, false);
 	*failure = status == DECODE_UNKNOWN ? BLOCK_UNKNOWN_INSTRUCTION : BLOCK_NOT_CODE;
 	return NULL;
 }
@@ -171,12 +206,17 @@ struct block *block_remainder(struct block *block, int offset)
 		return block;
 	uint32_t *link = find_link(block->pc + offset, block_end(block));
 	struct block *remainder = block_at(link);
-	if (remainder && !remainder->is_dropped)
+	bool is_known = remainder && !remainder->is_dropped;
+	if (is_known && !block->is_volatile)
 		return remainder;
-	if (block->is_dropped || blocks_nearly_exhausted() || arena_nearly_full() ||
+	if (blocks_nearly_exhausted() || arena_nearly_full() || !block_listing(block) ||
 	    read_listing(block->pc + offset, block_end(block), false) != DECODE_OK ||
 	    listing.length != block->length - offset)
 		return NULL;
+	if (is_known && does_work(remainder, &listing.tally))
+		return remainder;
+	if (is_known)
+		remainder->is_dropped = true;
 	return add_block(link, false, true);
 }
 
@@ -232,9 +272,13 @@ static void block_drop(struct block *block)
 void blocks_drop_changed(struct block *const blocks[], int count)
 {
 	listed_block = NULL;
-	for (int i = 0; i < count; i++)
-		if (!block_listing(blocks[i]))
-			block_drop(blocks[i]);
+	for (int i = 0; i < count; i++) {
+		if (blocks[i]->is_dropped || block_listing(blocks[i]))
+			continue;
+		if (blocks[i]->is_volatile)
+			overwritten_keep(blocks[i]);
+		block_drop(blocks[i]);
+	}
 }
 
 static void drop_from_page_bucket(uint32_t *link, uintptr_t start, uintptr_t end)
@@ -242,6 +286,7 @@ static void drop_from_page_bucket(uint32_t *link, uintptr_t start, uintptr_t end
 	for (struct block *block; (block = block_at(link));) {
 		if (block->pc < end && block_end(block) > start)
 			block_drop(block);
+		block->is_in_page_bucket = !block->is_dropped;
 		if (block->is_dropped)
 			*link = block->next_in_page;
 		else

@@ -25,6 +25,8 @@ struct block {
 	uint8_t instruction_count, flow;
 	uint8_t dead_flags; // at its entry
 	bool is_volatile : 1, is_dropped : 1, was_rewritten : 1, is_remainder : 1, pauses : 1, repeats : 1;
+	bool is_in_page_bucket : 1;
+	bool ends_path : 1; // it may rewrite what follows, or be rewritten all the time
 };
 
 static inline uintptr_t block_end(const struct block *block)

@@ -42,8 +42,8 @@ static void forget_changed_code(const struct exit *exit)
 {
 	struct fragment *fragment = fragment_of(exit);
 	runtime_lock();
-	fragment_retire(fragment);
 	blocks_drop_changed(fragment->steps, fragment->step_count);
+	fragment_retire(fragment);
 	runtime_unlock();
 }
 
@@ -95,7 +95,7 @@ static struct fragment *find_or_translate(uintptr_t pc, enum version version, en
 		enum block_failure failure;
 		struct block *block = block_get(pc, &failure);
 		if (!block) {
-			*escape = failure == BLOCK_UNKNOWN_INSTRUCTION || pc >= VSYSCALL_PAGE
+			*escape = failure == BLOCK_UNKNOWN_INSTRUCTION || pc - VSYSCALL_PAGE < PAGE_BYTES
 					  ? ESCAPE_INSTRUCTION
 					  : ESCAPE_NONE;
 			return NULL;

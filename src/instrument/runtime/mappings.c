@@ -1,5 +1,6 @@
 #include "instrument/runtime/mappings.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
@@ -48,11 +49,19 @@ static void forget_before(long number, const uint64_t arguments[6])
 	}
 }
 
+// Until a private mapping is written to, it shows what is written to its file.
+static bool can_change_unseen(const uint64_t arguments[6])
+{
+	if (arguments[3] & (MAP_SHARED | MAP_ANONYMOUS))
+		return arguments[3] & MAP_SHARED;
+	return (sys(SYS_fcntl, arguments[4], F_GETFL) & O_ACCMODE) == O_RDWR;
+}
+
 static void note_after(long number, const uint64_t arguments[6], uintptr_t result)
 {
 	switch (number) {
 	case SYS_mmap:
-		code_map_mapped(result, arguments[1], (int)arguments[2], arguments[3] & MAP_SHARED);
+		code_map_mapped(result, arguments[1], (int)arguments[2], can_change_unseen(arguments));
 		files_unmapped(result, arguments[1]);
 		if ((arguments[2] & PROT_EXEC) && !(arguments[3] & MAP_ANONYMOUS))
 			files_mapped(result, arguments[1], (int)arguments[4], arguments[5]);

@@ -77,7 +77,8 @@ static bool is_on_path(const struct walk *walk, const struct block *block)
 static bool may_join(const struct walk *walk, const struct block *block)
 {
 	// A path checks its code once, at its entry, so code that has been rewritten before stays out.
-	if (block->is_volatile != walk->steps[0]->is_volatile || block->was_rewritten)
+	if (block->is_volatile != walk->steps[0]->is_volatile || block->was_rewritten ||
+	    walk->steps[walk->count - 1]->ends_path)
 		return false;
 	const struct fragment *fragment = block->fragments[VERSION_FAST];
 	bool starts_loop = fragment && fragment->kind == FRAGMENT_LOOP;
@@ -94,5 +95,6 @@ struct path_choice path_choose(struct block *steps[], struct block *head, const 
 		walk.instructions += block->instruction_count;
 		block = block_find(likely_successor(&walk, block));
 	} while (block && may_join(&walk, block));
-	return (struct path_choice){walk.count, block == head && !head->was_rewritten};
+	return (struct path_choice){walk.count, block == head && !head->was_rewritten &&
+							!steps[walk.count - 1]->ends_path};
 }
