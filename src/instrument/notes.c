@@ -13,7 +13,8 @@ static const char *const explanations[] = {
 	[ESCAPE_SEGMENT] = "from its first use of %gs, which rlprof needs for itself",
 	[ESCAPE_SANDBOX] = "from when it restricted its own system calls",
 	[ESCAPE_DEBUGGER] = "from when it was debugged or single-stepped",
-	[ESCAPE_LIMIT] = "it passed a limit on address space (ulimit -v), code, threads or processes",
+	[ESCAPE_LIMIT] =
+		"it passed a limit on address space (ulimit -v), open files, code, threads or processes",
 };
 
 static bool repeats_earlier(const struct session *session, const struct escape_record *record)

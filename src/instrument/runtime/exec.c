@@ -110,7 +110,8 @@ static long exec_runtime(struct thread *thread, struct exec_scratch *scratch, st
 	request->replaced_slot = thread->borrows_memory ? 0 : process.slot;
 	request->pointers = scratch->pointers;
 	const char **envp = exec_plan_arguments(&scratch->plan, request);
-	const uint64_t arguments[6] = {(uintptr_t) "/proc/self/exe", (uintptr_t)scratch->pointers,
+	// /proc/self is the main thread, which may have exited.
+	const uint64_t arguments[6] = {(uintptr_t) "/proc/thread-self/exe", (uintptr_t)scratch->pointers,
 				       (uintptr_t)envp};
 	long result = guest_syscall(SYS_execve, arguments);
 	sys(SYS_close, request->session_fd);

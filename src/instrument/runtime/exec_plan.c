@@ -113,8 +113,8 @@ static const char *examine(struct exec_plan *plan, int directory, const char *pa
 	plan->escape = ESCAPE_NONE;
 	if (!is_executable(directory, path, &status))
 		return NULL;
-	plan->escape = ESCAPE_PRIVILEGED;
 	int fd = (int)sys(SYS_openat, directory, path, O_RDONLY);
+	plan->escape = fd == -EMFILE ? ESCAPE_LIMIT : ESCAPE_PRIVILEGED;
 	if (fd < 0)
 		return NULL;
 

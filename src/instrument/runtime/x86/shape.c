@@ -79,6 +79,7 @@ static enum flow classify_flow(const struct decoded *decoded)
 	case ZYDIS_MNEMONIC_UD2:
 		return FLOW_TRAP;
 	case ZYDIS_MNEMONIC_INT: // a 32-bit system call would pass the runtime by
+		return instruction->raw.imm[0].value.u == 0x80 ? FLOW_UNSUPPORTED : FLOW_TRAP;
 	case ZYDIS_MNEMONIC_IRET:
 	case ZYDIS_MNEMONIC_IRETD:
 	case ZYDIS_MNEMONIC_IRETQ:
@@ -141,9 +142,11 @@ static void describe_layout(struct shape *shape, const ZydisDecodedInstruction *
 	shape->immediate_bytes = raw->imm[0].size / 8;
 	shape->extends_base = context->vector_unified.B;
 	shape->extends_index = context->vector_unified.X;
-	// 3DNow! has its opcode last, and four-operand forms name a register in their immediate.
+	// 3DNow! has its opcode last, four-operand forms name a register in their immediate, and int a
+	// service.
 	bool has_register_last = instruction->operand_count_visible >= 4 && raw->imm[0].size;
-	if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW || has_register_last)
+	if (instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_3DNOW || has_register_last ||
+	    instruction->mnemonic == ZYDIS_MNEMONIC_INT)
 		return;
 	if (raw->disp.size)
 		shape->fixed_bytes = raw->disp.offset;
@@ -349,6 +352,20 @@ static bool is_region_mark(const uint8_t *bytes, size_t length)
 	return length == sizeof(mark) && __builtin_memcmp(bytes, mark, sizeof(mark)) == 0;
 }
 
+static enum decode_status classify_failure(ZyanStatus status, uint8_t first_byte)
+{
+	static const uint8_t only_in_32_bits[] = {0x06, 0x07, 0x0e, 0x16, 0x17, 0x1e, 0x1f, 0x27, 0x2f, 0x37,
+						  0x3f, 0x60, 0x61, 0x82, 0x9a, 0xce, 0xd4, 0xd6, 0xea};
+	if (status == ZYDIS_STATUS_NO_MORE_DATA)
+		return DECODE_TRUNCATED;
+	for (size_t i = 0; i < sizeof(only_in_32_bits); i++)
+		if (first_byte == only_in_32_bits[i])
+			return DECODE_INVALID;
+	return status == ZYDIS_STATUS_ILLEGAL_LOCK || status == ZYDIS_STATUS_INSTRUCTION_TOO_LONG
+		       ? DECODE_INVALID
+		       : DECODE_UNKNOWN;
+}
+
 enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_t available)
 {
 	ZydisDecoder decoder;
@@ -361,7 +378,7 @@ enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_
 		status = ZydisDecoderDecodeOperands(&decoder, &context, instruction, decoded.operands,
 						    instruction->operand_count);
 	if (ZYAN_FAILED(status))
-		return status == ZYDIS_STATUS_NO_MORE_DATA ? DECODE_TRUNCATED : DECODE_UNKNOWN;
+		return classify_failure(status, bytes[0]);
 	decoded.name = ZydisMnemonicGetString(instruction->mnemonic);
 
 	*shape = (struct shape){

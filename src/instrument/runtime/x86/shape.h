@@ -84,6 +84,7 @@ struct shape {
 	struct access accesses[2];
 };
 
-enum decode_status { DECODE_OK, DECODE_TRUNCATED, DECODE_UNKNOWN };
+// Every CPU refuses an invalid instruction; an unknown one may just be newer than Zydis.
+enum decode_status { DECODE_OK, DECODE_TRUNCATED, DECODE_INVALID, DECODE_UNKNOWN };
 
 enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_t available);
