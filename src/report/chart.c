@@ -20,7 +20,7 @@ static const double least_major_share = 0.01, least_overlaid_share = 0.1, least_
 // Below these shares of the peak, a dot would stretch the axes until nothing else could be read.
 static const double least_whole_speed = 1e-5, least_part_speed = 1e-4;
 // Likewise, this far right of the ridge.
-static const double most_times_ridge = 500;
+static const double most_times_ridge = 2000;
 
 const char *const chart_level_names[LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM"};
 
@@ -279,7 +279,7 @@ static void frame_dots(struct chart *chart)
 		struct dot *dot = &chart->dots[i];
 		if (dot->intensity > rightmost && dot->mark) {
 			dot->intensity = rightmost;
-			dot->intensity_range = (struct span){NAN, NAN};
+			dot->intensity_range.high = rightmost;
 			dot->at_least = true;
 		}
 		if (dot->major || (dot->mark && dot->mark->share >= least_framed_share)) {

@@ -174,7 +174,7 @@ static void add_roofs_of_result(struct chart *chart)
 	roofline.gb_per_s = roofs_matching_gb_per_s(roofline.roofs, roofline.threads, chart->level, counts);
 	if (chart->dot_count > 0 && !isnan(matching) && !roofline.roofs->on_paper) {
 		roofline.gflops = matching;
-		roofline.arithmetic = "this code's roof";
+		roofline.arithmetic = "roof for its arithmetic";
 	}
 	raise_over_dots(chart, &roofline);
 	add_roofline(chart, &roofline);

@@ -7,7 +7,7 @@
 enum { DIRECTIONS = 16, RINGS = 9, RING_SPACING = 13, LINE_STEP = 8, GAP = 5 };
 
 // What a pixel away from the best place costs, in the units of `enum clutter`.
-static const double line_slide_cost = 0.1, leader_cost = 3;
+static const double line_slide_cost = 0.1, leader_cost = 3, stacking_cost = 120;
 
 // From a line to its label, in pixels downwards.
 static const struct {
@@ -69,6 +69,12 @@ static struct candidate candidate_at(const struct canvas *canvas, struct spot ce
 	// Level with its marker, a label is the easiest to match to it.
 	candidate.cost = canvas_cost_of_label(canvas, candidate.placement, label) +
 			 leader_cost * ring * RING_SPACING + 8 * fabs(sin(angle)) + 2 * anchor;
+	// Right against another label, it is hard to tell which belongs to what.
+	for (int side = -1; side <= 1; side += 2) {
+		struct placement beside = {
+			spot_toward(candidate.placement.start, M_PI_2, side * label->size / 2), 0};
+		candidate.cost += isinf(canvas_cost_of_label(canvas, beside, label)) ? stacking_cost : 0;
+	}
 	if (candidate.has_leader)
 		candidate.cost += canvas_cost_of_line(canvas, candidate.leader_from, candidate.leader_to) / 2;
 	return candidate;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "model/names.h"
-#include "util/text.h"
+#include "report/shorten.h"
 #include "util/util.h"
 
 enum { PLACE_COLUMNS = 28 };
@@ -24,15 +24,7 @@ int text_columns(const char *text)
 
 char *short_text(const char *text, int columns)
 {
-	static const char dots[] = "...";
-	char *printable = text_printable(text);
-	if (text_columns(printable) <= columns)
-		return printable;
-	char *end = printable;
-	for (int room = columns - (int)strlen(dots); room > 0 || !starts_character(*end); end++)
-		room -= starts_character(*end);
-	memcpy(end, dots, sizeof(dots));
-	return printable;
+	return shorten(text, columns, CUT_END);
 }
 
 char *short_function_name(const char *name, int columns)

@@ -101,9 +101,11 @@ static void add_marks(struct subject *subject, const struct result *result)
 	const char *name;
 	struct point headline = result_headline(result, &name);
 	add_mark(subject, result, MARK_WHOLE, 0, name ? name : "whole program", &headline);
-	for (size_t i = 0; i < result->functions.count && i < MOST_FUNCTIONS; i++)
-		add_mark(subject, result, MARK_FUNCTION, i, result->functions.items[i].name,
-			 &result->functions.items[i].point);
+	for (size_t i = 0; i < result->functions.count && i < MOST_FUNCTIONS; i++) {
+		const struct part *function = &result->functions.items[i];
+		if (strcmp(function->name, OTHER_FUNCTIONS) != 0)
+			add_mark(subject, result, MARK_FUNCTION, i, function->name, &function->point);
+	}
 	for (size_t i = 0; i < result->regions.count && i < MOST_REGIONS; i++)
 		add_mark(subject, result, MARK_REGION, i, result->regions.items[i].name,
 			 &result->regions.items[i].point);

@@ -9,7 +9,7 @@
 #include "report/svg_drawing.h"
 #include "util/util.h"
 
-enum { LONGEST_DOT_NAME = 30, MOST_LABELS = 40 };
+enum { LONGEST_DOT_NAME = 34, MOST_LABELS = 40 };
 
 static double radius_of(const struct drawing *drawing, const struct dot *dot)
 {
@@ -52,13 +52,23 @@ static struct marker marker_of(const struct drawing *drawing, const struct dot *
 	return marker;
 }
 
+// A bar that leaves the frame has no cap there.
+static void draw_cap(struct canvas *canvas, struct spot end, double across, struct stroke stroke)
+{
+	struct box frame = canvas->frame;
+	bool at_edge =
+		end.x <= frame.left || end.x >= frame.right || end.y <= frame.top || end.y == frame.bottom;
+	if (!at_edge)
+		canvas_line(canvas, spot_toward(end, across, -3), spot_toward(end, across, 3), stroke);
+}
+
 void draw_bar(struct canvas *canvas, struct spot from, struct spot to, const char *colour)
 {
-	struct stroke stroke = {colour, 1.2, NULL, CLUTTER_DOT};
+	struct stroke stroke = {colour, 1, NULL, CLUTTER_DOT};
 	double across = spot_angle(from, to) + M_PI_2;
 	canvas_line(canvas, from, to, stroke);
-	canvas_line(canvas, spot_toward(from, across, -3), spot_toward(from, across, 3), stroke);
-	canvas_line(canvas, spot_toward(to, across, -3), spot_toward(to, across, 3), stroke);
+	draw_cap(canvas, from, across, stroke);
+	draw_cap(canvas, to, across, stroke);
 }
 
 static void draw_range(struct drawing *drawing, const struct dot *dot, struct spot low, struct spot high)

@@ -97,7 +97,7 @@ class SvgTest(FormatTest):
         texts = self.plot("report", saved).texts
         self.assertIn(f"ridge {total['ridge_intensity']:.3f}", texts)
         self.assertIn(f"DRAM {total['resources']['dram']['roof']:.1f} GB/s", texts)
-        self.assertIn(f"this code's roof {total['resources']['fp']['roof']:.1f} GFlop/s", texts)
+        self.assertIn(f"roof for its arithmetic {total['resources']['fp']['roof']:.1f} GFlop/s", texts)
 
     def test_a_crowd_has_labels_for_the_longest(self):
         plot = self.plot("report", self.save(many_functions(200)))
