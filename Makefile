@@ -1,5 +1,5 @@
 # `make` builds build/rlprof. The other targets: deps, demo, install, uninstall, deb, test, test-sanitized,
-# test-aarch64, lint, format, fuzz, bench, clean.
+# test-aarch64, test-browser, lint, format, fuzz, bench, clean.
 # A part with rules of its own keeps them in src/PART/rules.mk.
 
 VERSION := 0.1.0
