@@ -11,6 +11,7 @@
 #include "report/svg.h"
 #include "report/terminal.h"
 #include "report/text.h"
+#include "util/json_arena.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
@@ -190,8 +191,11 @@ void reports_add_saved_result(struct reports *reports, const struct result *resu
 		report_markdown(stream, result);
 	if ((stream = csv_stream(reports, csv_result_header)))
 		report_csv(stream, result, path ? path : result->command[0]);
-	if (reports->outputs[REPORT_JSON])
-		reports_add_json(reports, result_to_json(result));
+	if ((stream = reports_stream(reports, REPORT_JSON))) {
+		json_arena_begin();
+		jsonio_write(result_to_json(result), stream);
+		json_arena_end();
+	}
 	reports_plot_result(reports, result, path);
 	add_text_plot(reports);
 }

@@ -90,7 +90,8 @@ struct thread_record {
 };
 
 struct sample_record {
-	uint32_t block, slice, ns;
+	uint32_t block, slice;
+	uint32_t ns, runnable_ns; // on a CPU; and that or waiting for one
 };
 
 // What a counter counts. A path has a counter for each of its blocks and bumps only the one where it

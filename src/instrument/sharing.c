@@ -31,7 +31,8 @@ static void add_sample(struct sharing *sharing, const struct session *session, s
 		memset(sharing->by_block + old, 0, (sharing->block_count - old) * sizeof(struct time_share));
 	}
 	sharing->by_block[sample.block].thread_ns += sample.ns;
-	sharing->by_block[sample.block].wall_ns += sample.ns / working_threads(session, sample.slice);
+	sharing->by_block[sample.block].wall_ns +=
+		sample.runnable_ns / working_threads(session, sample.slice);
 }
 
 void sharing_follow(struct sharing *sharing, const struct session_file *file, uint32_t slot, bool has_ended)

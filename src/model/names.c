@@ -104,10 +104,18 @@ static enum name_match match_form(const char *form, const char *pattern, enum na
 	return match;
 }
 
+static bool is_fortran_symbol_of(const char *symbol, const char *name)
+{
+	size_t length = strlen(name);
+	return strncasecmp(symbol, name, length) == 0 && strcmp(symbol + length, "_") == 0;
+}
+
 enum name_match name_match(const char *name, const char *pattern)
 {
 	if (strcmp(name, pattern) == 0)
 		return MATCH_WHOLE;
+	if (is_fortran_symbol_of(pattern, name) || is_fortran_symbol_of(name, pattern))
+		return MATCH_UNQUALIFIED;
 	char *wanted = name_without_clone_suffix(pattern), *whole = name_without_clone_suffix(name);
 	char *bare = name_without_parameters(whole), *plain = name_without_templates(bare);
 	enum name_match match = match_form(whole, wanted, MATCH_WHOLE);

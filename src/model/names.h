@@ -9,7 +9,7 @@ enum name_match {
 	MATCH_WHOLE,       // all of it, or "md::Pair<2>::compute"
 };
 
-// A clone, such as "f.constprop.0", counts as "f".
+// A clone, such as "f.constprop.0", counts as "f". So does Fortran's "f_".
 enum name_match name_match(const char *name, const char *pattern);
 
 // These return a string for the caller to free.

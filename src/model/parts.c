@@ -79,11 +79,38 @@ void parts_sort(struct parts *parts)
 		parts_sort(&parts->items[i].loops);
 }
 
+// A time that rests on a sample or two gives no speed, and so no verdict.
+static struct point place(const struct counts *counts, bool incomplete, const struct roofs *roofs)
+{
+	static const double widest_range = 3;
+	struct counts usable = *counts;
+	if (counts->seconds.low == 0 && counts->seconds.high > widest_range * counts->seconds.value)
+		usable.seconds = exactly(NAN);
+	struct point point = point_place(&usable, incomplete, roofs);
+	point.counts.seconds = counts->seconds;
+	return point;
+}
+
+void parts_restore_roofs(struct parts *parts, const struct roofs *roofs)
+{
+	for (size_t i = 0; i < parts->count; i++) {
+		struct point *point = &parts->items[i].point;
+		parts_restore_roofs(&parts->items[i].loops, roofs);
+		if (point->roof_threads != 0)
+			continue;
+		struct point placed = place(&point->counts, false, roofs);
+		memcpy(point->resources, placed.resources, sizeof(point->resources));
+		point->roof_threads = placed.roof_threads;
+		point->peak_gflops = placed.peak_gflops;
+		point->ridge_intensity = placed.ridge_intensity;
+	}
+}
+
 void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs)
 {
 	for (size_t i = 0; i < parts->count; i++) {
 		struct part *part = &parts->items[i];
-		part->point = point_place(&part->point.counts, incomplete, roofs);
+		part->point = place(&part->point.counts, incomplete, roofs);
 		parts_place(&part->loops, incomplete, roofs);
 	}
 }

@@ -35,6 +35,8 @@ void part_release(struct part *part);
 // Puts the longest first, in the lists of loops too.
 void parts_sort(struct parts *parts);
 void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs);
+// Gives functions that were read from a file what their brief form leaves out.
+void parts_restore_roofs(struct parts *parts, const struct roofs *roofs);
 
 // Every part, in a list that ends with NULL, for the caller to free.
 const struct part **parts_list(const struct parts *parts);

@@ -14,7 +14,10 @@ static void part_fields(struct fields fields, enum part_kind kind, struct part *
 		if (kind == PART_LOOP)
 			field_number(fields, "address", &part->address);
 	}
-	point_fields(fields, &part->point);
+	if (kind == PART_REGION)
+		point_fields(fields, &part->point);
+	else
+		point_brief_fields(fields, &part->point);
 }
 
 // NOLINTBEGIN(misc-no-recursion): loops have no loops

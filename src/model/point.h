@@ -66,6 +66,9 @@ int point_main_width(const struct counts *counts);
 double point_flops_of_width(const struct counts *counts, enum width width);
 
 void point_fields(struct fields fields, struct point *point);
+// For exact counts, of which there may be tens of thousands: half the keys, without the roofs and what
+// follows from other keys. A point that was read has 0 `roof_threads` until it gets its roofs back.
+void point_brief_fields(struct fields fields, struct point *point);
 json_t *point_to_json(const struct point *point);
 // Returns NULL, or the key whose value is wrong. A missing key is unknown.
 const char *point_from_json(const json_t *json, struct point *point);

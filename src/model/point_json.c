@@ -1,3 +1,5 @@
+#include <math.h>
+
 #include "model/fields.h"
 #include "model/point.h"
 
@@ -82,27 +84,119 @@ static void roof_fields(struct fields fields, struct point *point)
 	}
 }
 
-void point_fields(struct fields fields, struct point *point)
+// A number that the brief form leaves out when it is 0.
+static void sparse_number(struct fields fields, const char *key, double *number)
+{
+	if (fields.writing ? *number != 0 : json_object_get(fields.object, key) != NULL)
+		field_number(fields, key, number);
+	else
+		*number = 0;
+}
+
+static void sparse_flag(struct fields fields, const char *key, bool *flag)
+{
+	if (!fields.writing || *flag)
+		field_flag(fields, key, flag);
+}
+
+static void brief_precision_fields(struct fields of_precision, struct counts *counts,
+				   enum precision precision)
+{
+	for (enum width width = 0; width < WIDTH_COUNT; width++) {
+		double *whole = &counts->flops_by_width[precision][width];
+		if (of_precision.writing ? *whole == 0
+					 : !json_object_get(of_precision.object, width_names[width]))
+			continue;
+		struct fields of_width = field_object(of_precision, width_names[width]);
+		*whole = 0;
+		for (enum operation operation = 0; operation < OPERATION_COUNT; operation++) {
+			double *flops = &counts->flops_by_operation[precision][width][operation];
+			sparse_number(of_width, operation_names[operation], flops);
+			*whole += *flops;
+		}
+	}
+}
+
+// When reading, the counts start as all zeros.
+static void brief_flop_fields(struct fields fields, struct counts *counts)
+{
+	field_number(fields, "flops", &counts->flops.value);
+	counts->flops = exactly(counts->flops.value);
+	struct fields by_precision = field_object(fields, "flops_by_precision");
+	struct fields by_operation = field_object(fields, "flops_by_operation");
+	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++) {
+		const char *name = roof_precision_names[precision];
+		field_number(by_precision, name, &counts->flops_by_precision[precision]);
+		if (counts->flops_by_precision[precision] == 0)
+			continue;
+		struct fields of_precision = field_object(by_operation, name);
+		if (of_precision.object) {
+			brief_precision_fields(of_precision, counts, precision);
+			continue;
+		}
+		for (enum width width = 0; width < WIDTH_COUNT; width++) {
+			counts->flops_by_width[precision][width] = NAN;
+			for (enum operation operation = 0; operation < OPERATION_COUNT; operation++)
+				counts->flops_by_operation[precision][width][operation] = NAN;
+		}
+	}
+}
+
+static void brief_byte_fields(struct fields fields, struct counts *counts)
+{
+	field_estimate(fields, "dram_bytes", "dram_bytes_range", &counts->dram_bytes);
+	field_number(fields, traffic_keys[LEVEL_DRAM].read, &counts->traffic[LEVEL_DRAM].read);
+	field_number(fields, traffic_keys[LEVEL_DRAM].written, &counts->traffic[LEVEL_DRAM].written);
+	for (int level = LEVEL_L3; level >= 0; level--) {
+		struct traffic *traffic = &counts->traffic[level];
+		double total = traffic->read + traffic->written;
+		field_number(fields, traffic_keys[level].total, &total);
+		sparse_number(fields, traffic_keys[level].written, &traffic->written);
+		traffic->read = total < traffic->written ? 0 : total - traffic->written;
+	}
+	sparse_number(fields, "nontemporal_bytes", &counts->nontemporal_bytes);
+}
+
+static void verdict_fields(struct fields fields, struct point *point,
+			   void (*flag)(struct fields, const char *, bool *))
 {
 	field_choice(fields, "bound", &point->bound, point_bound_names, BOUND_COUNT);
-	field_flag(fields, "borderline", &point->borderline);
+	flag(fields, "borderline", &point->borderline);
 	field_choice(fields, "limiter", &point->limiter, point_resource_names, RESOURCE_COUNT);
 	field_number(fields, "fraction_of_roof", &point->fraction_of_roof);
 	field_number(fields, "gflops", &point->gflops);
 	field_number(fields, "roof_gflops", &point->roof_gflops);
 	field_number(fields, "intensity", &point->intensity);
-	field_flag(fields, "intensity_at_least", &point->intensity_at_least);
+	flag(fields, "intensity_at_least", &point->intensity_at_least);
 	field_number(fields, "core_intensity", &point->core_intensity);
 	field_choice(fields, "ridge_side", &point->ridge_side, point_bound_names, BOUND_NEITHER);
 	field_estimate(fields, "seconds", "seconds_range", &point->counts.seconds);
 	field_number(fields, "working_seconds", &point->counts.working_seconds);
 	field_number(fields, "threads", &point->threads);
-	flop_fields(fields, &point->counts);
-	byte_fields(fields, &point->counts);
-	roof_fields(fields, point);
 	if (!fields.writing && !*fields.bad_key && point->limiter == RESOURCE_UNKNOWN &&
 	    point->bound != BOUND_UNKNOWN)
 		*fields.bad_key = "limiter";
+}
+
+void point_fields(struct fields fields, struct point *point)
+{
+	verdict_fields(fields, point, field_flag);
+	flop_fields(fields, &point->counts);
+	byte_fields(fields, &point->counts);
+	roof_fields(fields, point);
+}
+
+void point_brief_fields(struct fields fields, struct point *point)
+{
+	if (!fields.writing && json_object_get(fields.object, "resources")) {
+		point_fields(fields, point);
+		return;
+	}
+	if (!fields.writing)
+		*point = (struct point){0};
+	verdict_fields(fields, point, sparse_flag);
+	brief_flop_fields(fields, &point->counts);
+	brief_byte_fields(fields, &point->counts);
 }
 
 json_t *point_to_json(const struct point *point)

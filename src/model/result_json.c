@@ -170,6 +170,7 @@ static char *read_result(const json_t *json, struct result *result)
 	char *machine_problem = roofs_from_json(json_object_get(json, "machine"), &result->machine);
 	char *problem = machine_problem ? xasprintf("in its \"machine\", %s", machine_problem) : NULL;
 	free(machine_problem);
+	parts_restore_roofs(&result->functions, &result->machine);
 	return problem;
 }
 

@@ -112,7 +112,7 @@ void print_functions(FILE *out, const struct result *result)
 		pattern ? parts_matching(&result->functions, pattern) : parts_list(&result->functions);
 	int shown = 0;
 	for (size_t i = 0; functions[i] && shown < MOST_FUNCTIONS; i++) {
-		if (strcmp(functions[i]->name, OTHER_FUNCTIONS) == 0 ||
+		if (strcmp(functions[i]->name, OTHER_FUNCTIONS) == 0 || isnan(functions[i]->point.threads) ||
 		    !(functions[i]->point.counts.seconds.value >= least_function_share * seconds))
 			continue;
 		if (shown++ == 0)

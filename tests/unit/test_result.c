@@ -16,12 +16,14 @@ static struct result result_of(struct measurement run)
 
 static char *text_of(const struct result *result)
 {
-	char *text;
+	char *text = NULL;
 	size_t size;
 	FILE *stream = xopen_memstream(&text, &size);
 	report_text(stream, result);
 	fclose(stream);
-	return text;
+	char *copy = xstrdup(text); // GCC 12 takes `text` itself for a pointer into this frame
+	free(text);
+	return copy;
 }
 
 // Joins the lines of each row, in place.

@@ -129,6 +129,8 @@ static void account(struct thread *thread)
 			part_of(runtime, sampler->simulating_cycles, sampler->runtime_cycles);
 		cpu[ACTIVITY_TRANSLATING] = runtime - cpu[ACTIVITY_SIMULATING];
 		sampler->unsampled_ns[thread->version] += spent - runtime;
+		sampler->unsampled_runnable_ns[thread->version] +=
+			part_of(MIN(runnable, MAX_STRETCH * spent), spent - runtime, spent);
 	}
 	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 		atomic_add(&process.record->cpu_ns[activity], cpu[activity]);
@@ -148,9 +150,10 @@ static const struct block_statistics *attribute(struct thread *thread, enum vers
 		*ns ? process_statistics(sample.block ? sample.block->id : NO_BLOCK) : NULL;
 	if (statistics)
 		atomic_add(&statistics->sampled_ns[version], *ns);
-	time_log_add(thread, sample.block ? sample.block->id : NO_BLOCK, *ns);
-	region_counts_add_sample(thread, sample.block ? sample.block->id : NO_BLOCK, version, *ns);
-	*ns = 0;
+	uint32_t id = sample.block ? sample.block->id : NO_BLOCK;
+	time_log_add(thread, id, *ns, thread->sampler.unsampled_runnable_ns[version]);
+	region_counts_add_sample(thread, id, version, *ns);
+	*ns = thread->sampler.unsampled_runnable_ns[version] = 0;
 	return statistics;
 }
 

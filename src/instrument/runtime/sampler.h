@@ -17,6 +17,7 @@ struct sampler {
 	uint64_t entered_at;
 	uint64_t runtime_cycles, simulating_cycles, syscall_cycles; // since the last accounting
 	uint64_t unsampled_ns[VERSION_COUNT];
+	uint64_t unsampled_runnable_ns[VERSION_COUNT]; // with the waits for a CPU
 };
 
 enum { TICK_COOKIE = 0x726c7072 };

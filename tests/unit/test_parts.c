@@ -1,0 +1,189 @@
+#include "samples.h"
+
+#include "cli/saved.h"
+#include "model/runs.h"
+#include "report/summary.h"
+#include "report/text.h"
+
+static struct part *add_function(struct measurement *run, const char *name, double seconds, double flops,
+				 double bytes)
+{
+	struct part *function = parts_add(&run->functions, name);
+	function->point.counts = sample_run(seconds, flops, bytes).total;
+	counts_add(&run->total, &function->point.counts);
+	return function;
+}
+
+// At 90% of DRAM bandwidth, and then at 90% of the vector peak.
+static struct measurement two_phases(double stream_seconds, double solve_seconds)
+{
+	struct measurement run = sample_run(0, 0, 0);
+	add_function(&run, "stream", stream_seconds, 1e9, 9e9 * 0.55);
+	add_function(&run, "solve", solve_seconds, 18e9 * 0.45, 0);
+	return run;
+}
+
+// Releases the run.
+static struct result result_of(struct measurement run)
+{
+	struct result result;
+	struct roofs roofs = sample_roofs();
+	result_init(&result, (char *[]){"app", NULL}, &run);
+	result_place(&result, &roofs);
+	roofs_release(&roofs);
+	measurement_release(&run);
+	return result;
+}
+
+static char *text_of(const struct result *result)
+{
+	char *text;
+	size_t size;
+	FILE *stream = xopen_memstream(&text, &size);
+	report_text(stream, result);
+	fclose(stream);
+	return text;
+}
+
+// In the headline or in one row. Returns that row's rank among the advice.
+static int find_words(struct measurement run, const char *words)
+{
+	struct result result = result_of(run);
+	struct summary summary = summary_of(&result);
+	size_t row = 0;
+	while (row < summary.row_count && !strstr(summary.rows[row].text, words))
+		row++;
+	if (row == summary.row_count && !strstr(summary.headline, words))
+		fail_msg("no '%s' in:\n%s", words, text_of(&result));
+	int rank = (int)row - (int)summary.first_advice;
+	summary_release(&summary);
+	result_release(&result);
+	return rank;
+}
+
+static void phases_are_headlined_by_time(void **state)
+{
+	(void)state;
+	find_words(two_phases(0.55, 0.45), "55% memory-bound, 45% compute-bound");
+
+	struct measurement run = sample_run(0, 0, 0), phases = two_phases(0.55, 0.45);
+	struct part *function = add_function(&run, "main", 1, 9.1e9, 4.95e9);
+	function->loops = phases.functions;
+	for (size_t i = 0; i < function->loops.count; i++)
+		function->loops.items[i].file = xstrdup("main.c");
+	find_words(run, "55% memory-bound, 45% compute-bound");
+}
+
+static void advice_is_ranked_by_the_time_it_could_save(void **state)
+{
+	(void)state;
+	assert_int_equal(find_words(two_phases(0.55, 0.45), "1 of 4 cores used"), 0);
+	assert_int_equal(find_words(two_phases(0.55, 0.45), "0.750 s (75%) in stream, solve"), 0);
+	assert_int_equal(find_words(two_phases(0.55, 0.45), "At 90% of DRAM bandwidth, only fewer bytes"), 1);
+	assert_int_equal(find_words(two_phases(0.55, 1.8), "could run 4.44x as fast"), 1);
+}
+
+static void store_fills_are_told_from_updates(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(1, 1e8, 8e9);
+	run.total.traffic[LEVEL_DRAM] = (struct traffic){6e9, 2e9};
+	run.total.traffic[LEVEL_L1] = (struct traffic){4e9, 2e9};
+	find_words(run, "25% of the traffic is store fills");
+
+	run.total.traffic[LEVEL_L1].read = 6e9;
+	struct result result = result_of(run);
+	char *text = text_of(&result);
+	assert_null(strstr(text, "store fills"));
+	free(text);
+	result_release(&result);
+}
+
+static void imbalance_leaves_out_helper_threads(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(3, 70e9, 0);
+	run.total.working_seconds = 4;
+	const struct thread_work threads[] = {{1, 1, 52e9, 3}, {1, 2, 0, 0.01}, {1, 3, 18e9, 1}};
+	run.threads = memcpy(xcalloc(1, sizeof(threads)), threads, sizeof(threads));
+	run.thread_count = ARRAY_LENGTH(threads);
+	find_words(run, "2 busy for 1.00 s to 3.00 s, with 18.0 GFlop to 52.0 GFlop; the busiest at 1.50x");
+}
+
+static void a_sample_or_two_give_no_verdict(void **state)
+{
+	(void)state;
+	struct measurement run = two_phases(0.55, 0.45);
+	add_function(&run, "brief", 0.001, 1e3, 0)->point.counts.seconds = (struct estimate){0.001, 0, 0.006};
+	struct result result = result_of(run);
+	const struct point *point = &result.functions.items[2].point;
+	assert_int_equal(point->bound, BOUND_UNKNOWN);
+	assert_true(isnan(point->gflops) && point->counts.seconds.value == 0.001);
+	result_release(&result);
+}
+
+static void repeats_give_each_function_its_median(void **state)
+{
+	(void)state;
+	struct measurement runs[] = {two_phases(1, 1), two_phases(2, 4), two_phases(3, 2)};
+	const struct measurement *median = runs_combine(runs, ARRAY_LENGTH(runs));
+	assert_near(median->total.seconds.value, 5);
+	for (int i = 0; i < 2; i++)
+		assert_near(median->functions.items[i].point.counts.seconds.value, 2.5);
+	for (size_t i = 0; i < ARRAY_LENGTH(runs); i++)
+		measurement_release(&runs[i]);
+}
+
+static void functions_read_back_whole(void **state)
+{
+	(void)state;
+	srand48(11);
+	struct measurement run = sample_run(0, 0, 0);
+	for (int i = 0; i < 200; i++) {
+		struct counts *counts =
+			&add_function(&run, "f", drand48(), 0, floor(exp2(drand48() * 34)))->point.counts;
+		set_flops(counts, floor(exp2(drand48() * 35)) - 1, lrand48() % PRECISION_COUNT,
+			  lrand48() % WIDTH_COUNT);
+		counts->traffic[lrand48() % LEVEL_DRAM].written = (double)lrand48();
+	}
+	struct result live = result_of(run), saved;
+	json_t *json = result_to_json(&live);
+	assert_null(result_from_json(json, &saved));
+	for (size_t i = 0; i < live.functions.count; i++) {
+		json_t *before = point_to_json(&live.functions.items[i].point);
+		json_t *after = point_to_json(&saved.functions.items[i].point);
+		assert_true(json_equal(before, after));
+		json_decref(before);
+		json_decref(after);
+	}
+	json_decref(json);
+	result_release(&live);
+	result_release(&saved);
+}
+
+static void the_sample_of_format_1_opens(void **state)
+{
+	(void)state;
+	struct result result;
+	assert_int_equal(saved_load("tests/data/result-parts-format1.json", &result), 0);
+	char *text = text_of(&result);
+	assert_non_null(strstr(text, "55%     2.18     0.109  DRAM 82%      Grid::sweep  grid.cpp:44\n"));
+	assert_non_null(strstr(text, "solve  20 calls\n"));
+	free(text);
+	result_release(&result);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(phases_are_headlined_by_time),
+		cmocka_unit_test(advice_is_ranked_by_the_time_it_could_save),
+		cmocka_unit_test(store_fills_are_told_from_updates),
+		cmocka_unit_test(imbalance_leaves_out_helper_threads),
+		cmocka_unit_test(a_sample_or_two_give_no_verdict),
+		cmocka_unit_test(repeats_give_each_function_its_median),
+		cmocka_unit_test(functions_read_back_whole),
+		cmocka_unit_test(the_sample_of_format_1_opens),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
