@@ -85,29 +85,23 @@ static double meet(struct meeting *meeting, int threads, struct worker *worker)
 	return meeting->start;
 }
 
-// A step that took this much longer than the quickest lost its CPU to another task or to the hypervisor.
-static bool was_interrupted(double seconds, double quickest)
-{
-	return seconds > 200e-6 && seconds > 8 * quickest;
-}
-
 static void visit_job(struct member *member, struct worker *worker, size_t index)
 {
 	const struct plan *plan = member->team->plan;
 	const struct job *job = &plan->jobs[index];
 	struct progress progress[SAMPLES_PER_VISIT] = {0};
 
-	double quickest = worker_warm_up(worker, job);
+	double best_pace = worker_warm_up(worker, job);
 	double start = meet(&member->team->meetings[index], plan->threads, worker);
 	for (int sample = 0; sample < SAMPLES_PER_VISIT;) {
 		struct step step = worker_step(worker);
 		double seconds = step.ended - step.began;
-		if (!was_interrupted(seconds, quickest)) {
+		if (!step_was_interrupted(step, best_pace)) {
 			progress[sample].amount += step.amount;
 			progress[sample].timed_seconds += step.ended - step.ready;
 			progress[sample].present_seconds += seconds;
 		}
-		quickest = fmin(quickest, seconds);
+		best_pace = fmin(best_pace, step_pace(step));
 		sample = (int)fmin((step.ended - start) / job->sample_seconds, SAMPLES_PER_VISIT);
 	}
 	for (int sample = 0; sample < SAMPLES_PER_VISIT; sample++)

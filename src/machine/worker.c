@@ -149,17 +149,26 @@ struct step worker_step(struct worker *worker)
 	return step;
 }
 
+double step_pace(struct step step)
+{
+	return (step.ended - step.began) / step.amount;
+}
+
+// With hundreds of threads on DRAM every step is long, and the last of an array may be a sliver.
+bool step_was_interrupted(struct step step, double best_pace)
+{
+	return step.ended - step.began > 200e-6 && step_pace(step) > 8 * best_pace;
+}
+
 double worker_warm_up(struct worker *worker, const struct job *job)
 {
 	turn_to(worker, job);
 	size_t bytes =
 		worker->plan->cramped && job->level == LEVEL_DRAM ? 0 : plan_warm_up_bytes(job, worker->seat);
-	size_t steps =
-		2 + (bytes ? bytes / (worker->array_count * worker->step_length * worker->repeats) : 0);
-	double quickest = INFINITY;
-	for (size_t i = 0; i < steps; i++) {
-		struct step step = worker_step(worker);
-		quickest = fmin(quickest, step.ended - step.began);
-	}
-	return quickest;
+	size_t steps = bytes ? bytes / (worker->array_count * worker->step_length * worker->repeats) : 0;
+	// Earlier steps may find their data in a cache, and be many times as quick as the job's own pace.
+	for (size_t i = 0; i < steps; i++)
+		worker_step(worker);
+	double first = step_pace(worker_step(worker));
+	return fmin(first, step_pace(worker_step(worker)));
 }

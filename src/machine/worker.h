@@ -28,7 +28,12 @@ void worker_release(struct worker *worker);
 // Binds the calling thread to the seat, and the first time fills the buffer, which puts it on that node.
 void worker_take_seat(struct worker *worker);
 
-// Turns to a job, and returns the seconds of the quickest step that it took to warm up.
+// Turns to a job, and returns the pace of its steps once it is warm.
 double worker_warm_up(struct worker *worker, const struct job *job);
 
 struct step worker_step(struct worker *worker);
+
+// Seconds for each unit of the amount.
+double step_pace(struct step step);
+// Whether the step lost its CPU to another task or to the hypervisor.
+bool step_was_interrupted(struct step step, double best_pace);
