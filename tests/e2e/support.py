@@ -32,7 +32,8 @@ class RlprofTest(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory(prefix="rlprof-test-")
         self.addCleanup(scratch.cleanup)
         self.dir = Path(scratch.name)
-        self.env = dict(os.environ, XDG_CACHE_HOME=str(self.dir / "cache"))
+        # An empty root hides the PMU, so that a default run is the same on every machine.
+        self.env = dict(os.environ, XDG_CACHE_HOME=str(self.dir / "cache"), RLPROF_SYSROOT=os.devnull)
 
     def execute(self, *argv, **options):
         """Runs any command to its end. The options are subprocess.run's; by default stdin is empty."""

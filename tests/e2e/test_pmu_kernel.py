@@ -162,6 +162,10 @@ class SoftwareEvents(SoftwareEventsFixture):
 
 
 class ThisMachine(RlprofTest):
+    def setUp(self):
+        super().setUp()
+        del self.env["RLPROF_SYSROOT"]
+
     @unittest.skipIf(HAS_PMU, "this machine has a PMU")
     def test_without_a_pmu_the_refusal_and_the_doctor_say_so(self):
         done = self.rlprof("--backend", "pmu", "touch", "ran")
@@ -184,6 +188,7 @@ class ThisMachine(RlprofTest):
         total = result["total"]
         low, high = total["flops_range"]
         self.assertTrue(0.97 * low <= 2 * elements * passes <= 1.03 * high, total)
+        self.assertLess(total["flops_by_precision"]["fp32"] or 0, 0.01 * total["flops"])
         if total["dram_bytes"] is not None:
             # Some CPUs skip the fetch before a full line is stored, which leaves 24 of the 32 bytes.
             low, high = total["dram_bytes_range"]

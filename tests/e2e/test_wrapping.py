@@ -52,6 +52,7 @@ class Transparency(RlprofTest):
         self.assertEqual((self.dir / "log").read_text(), "x\n")
 
     def test_environment(self):
+        del self.env["RLPROF_SYSROOT"]
         native, (done, _) = self.execute("env"), self.profile("env")
         self.assertEqual([line for line in done.stdout.splitlines() if not line.startswith("RLPROF_")],
                          native.stdout.splitlines())
