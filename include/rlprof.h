@@ -23,7 +23,7 @@
 
 struct rlprof_link_ {
 	int route;
-	/* Under hardware counters, code of rlprof's that is mapped into the process, and what it needs. */
+	/* Without the translator, code of rlprof's that is mapped into the process, and what it needs. */
 	void (*agent)(struct rlprof_link_ *link, unsigned request, const char *name, unsigned long length);
 	const char *path;
 	long (*system_call)(long number, ...);

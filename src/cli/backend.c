@@ -51,7 +51,7 @@ static double seconds_in(struct timeval time)
 static int run_untouched(char *const command[], struct launch_outcome *outcome,
 			 struct measurement *measurement)
 {
-	int status = launch_run(command, NULL, outcome);
+	int status = pmu_time_regions(command, outcome, measurement);
 	measurement->total.seconds = exactly(outcome->wall_seconds);
 	measurement->user_seconds = seconds_in(outcome->usage.ru_utime);
 	measurement->system_seconds = seconds_in(outcome->usage.ru_stime);

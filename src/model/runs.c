@@ -234,7 +234,7 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 			seconds.value);
 		return false;
 	}
-	regions_scale_time(sampled, ratio(seconds.value, sampled->total.seconds.value));
+	regions_take_time(sampled, untouched, ratio(seconds.value, sampled->total.seconds.value));
 	set_seconds(sampled, seconds);
 	double working_seconds = sampled->total.working_seconds;
 	sampled->total = traced->total;

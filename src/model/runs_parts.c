@@ -159,10 +159,18 @@ void functions_scale_time(struct measurement *run, double factor)
 		run->threads[i].busy_seconds *= factor;
 }
 
-void regions_scale_time(struct measurement *run, double factor)
+void regions_take_time(struct measurement *run, const struct measurement *timed, double factor)
 {
-	for (size_t i = 0; i < run->regions.count; i++)
-		scale_time(&run->regions.items[i], factor);
+	size_t cursor = 0;
+	for (size_t i = 0; i < run->regions.count; i++) {
+		struct part *region = &run->regions.items[i];
+		const struct part *namesake = find_namesake(&timed->regions, region, &cursor);
+		struct estimate *seconds = &region->point.counts.seconds;
+		scale_time(region,
+			   namesake ? ratio(namesake->point.counts.seconds.value, seconds->value) : factor);
+		if (namesake)
+			*seconds = namesake->point.counts.seconds;
+	}
 }
 
 void functions_fit_traffic(struct measurement *run)

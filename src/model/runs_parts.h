@@ -11,6 +11,7 @@ void parts_take_medians(struct measurement *chosen, const struct measurement *ru
 void parts_take_work(struct measurement *run, const struct measurement *source);
 
 void functions_scale_time(struct measurement *run, double factor);
-void regions_scale_time(struct measurement *run, double factor);
+// Gives each region the time of its namesake in `timed`. One that has none is scaled by the factor.
+void regions_take_time(struct measurement *run, const struct measurement *timed, double factor);
 // Makes the functions' bytes add up to the total's again.
 void functions_fit_traffic(struct measurement *run);

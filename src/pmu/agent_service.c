@@ -14,22 +14,28 @@
 
 extern const char agent_image_start[], agent_image_end[];
 
+static int refuse(void)
+{
+	print_error("cannot prepare for the program's regions: %m; check the limits in 'ulimit -a'");
+	return -1;
+}
+
 int agent_service_open(struct agent_service *service)
 {
 	*service = (struct agent_service){.file = -1, .listener = -1};
 	uint64_t secret[2];
 	char name[48];
 	if (getrandom(secret, sizeof(secret), 0) < 0)
-		return -1;
+		return refuse();
 	snprintf(name, sizeof(name), "rlprof-%016" PRIx64 "%016" PRIx64, secret[0], secret[1]);
 	service->file = memfd_create(name, MFD_CLOEXEC);
 	if (service->file < 0 || ftruncate(service->file, AGENT_CODE_BYTES + sizeof(*service->shared)) < 0 ||
 	    write_all(service->file, agent_image_start, agent_image_end - agent_image_start) < 0)
-		return -1;
+		return refuse();
 	void *shared = mmap(NULL, sizeof(*service->shared), PROT_READ | PROT_WRITE, MAP_SHARED, service->file,
 			    AGENT_CODE_BYTES);
 	if (shared == MAP_FAILED)
-		return -1;
+		return refuse();
 	service->shared = shared;
 	service->variable = xasprintf(AGENT_VARIABLE "%s/proc/%d/fd/%d", name, getpid(), service->file);
 	return 0;
@@ -88,10 +94,10 @@ int agent_service_start(struct agent_service *service, const struct counters *co
 	if (service->listener < 0 || bind(service->listener, address, sizeof(address->sa_family)) < 0 ||
 	    getsockname(service->listener, address, &shared->address_bytes) < 0 ||
 	    listen(service->listener, SOMAXCONN) < 0)
-		return -1;
+		return refuse();
 	errno = pthread_create(&service->thread, NULL, serve, service);
 	service->is_serving = errno == 0;
-	return service->is_serving ? 0 : -1;
+	return service->is_serving ? 0 : refuse();
 }
 
 void agent_service_close(struct agent_service *service)

@@ -15,7 +15,7 @@ struct agent_service {
 	pthread_t thread;
 };
 
-// These two return -1 with errno set. Either way, call agent_service_close().
+// These two return -1 after a message. Either way, call agent_service_close().
 int agent_service_open(struct agent_service *service);
 // Call with all signals blocked, once the counters are open. `uncore` may be NULL.
 int agent_service_start(struct agent_service *service, const struct counters *core,

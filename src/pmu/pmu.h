@@ -38,6 +38,9 @@ bool pmu_suffices(const struct pmu *pmu);
 // All that the probe found, as in the "pmu" of `rlprof doctor --json`. The caller owns the reference.
 json_t *pmu_describe(const struct pmu *pmu);
 
+// Runs the program uncounted, and adds only its regions, with their times. Returns as launch_run() does.
+int pmu_time_regions(char *const argv[], struct launch_outcome *outcome, struct measurement *measurement);
+
 // The rest needs an available PMU.
 struct pmu_supply pmu_supply(const struct pmu *pmu);
 

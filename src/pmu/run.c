@@ -22,12 +22,6 @@ struct run {
 	bool was_followed;
 };
 
-static int refuse_without_agent(void)
-{
-	print_error("cannot prepare to count regions with the PMU: %m; check the limits in 'ulimit -a'");
-	return -1;
-}
-
 static int attach(void *context, pid_t child)
 {
 	struct run *run = context;
@@ -35,9 +29,7 @@ static int attach(void *context, pid_t child)
 	struct failure failure = {0};
 	if (counters_open(&run->counters, child, &failure) == 0 &&
 	    (!uncore || uncore_start(&run->uncore, &uncore->counters, &failure) == 0))
-		return agent_service_start(&run->agent, &run->counters, run->uncore.counters) < 0
-			       ? refuse_without_agent()
-			       : 0;
+		return agent_service_start(&run->agent, &run->counters, run->uncore.counters);
 	print_error("cannot attach the PMU's counters: %s; %s", failure.reason,
 		    *failure.fix ? failure.fix : "see 'rlprof doctor'");
 	return -1;
@@ -179,9 +171,7 @@ int pmu_run(struct pmu *pmu, char *const argv[], struct launch_outcome *outcome,
 		for (size_t i = 0; i < core->plan.counters.count; i++)
 			counters_append(&run.counters, &core->plan.counters.items[i]);
 	int status = EXIT_RLPROF_ERROR;
-	if (agent_service_open(&run.agent) < 0)
-		refuse_without_agent();
-	else
+	if (agent_service_open(&run.agent) == 0)
 		status = launch_run(
 			argv,
 			&(struct launch_hooks){.context = &run, .attach = attach, .execve = exec_program},

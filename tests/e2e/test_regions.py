@@ -101,6 +101,25 @@ class Instrumented(Scenarios, RlprofTest):
     def test_a_region_inside_a_team_has_only_its_own_thread(self):
         self.assertRegions("inside_team", {"around": (1, 6), "each": (3, 3), "first": (1, 1), "others": (2, 2)})
 
+    def test_exact_times_each_region_in_the_untouched_runs(self):
+        # Only the three untouched runs have the variable, and only they sleep in the region.
+        program = self.build("""
+            #include <rlprof.h>
+            #include <stdlib.h>
+            #include <unistd.h>
+            int main(void)
+            {
+                int is_untouched = getenv("RLPROF_AGENT") != NULL;
+                usleep(is_untouched ? 0 : 200000);
+                rlprof_begin("nap");
+                usleep(is_untouched ? 200000 : 0);
+                rlprof_end("nap");
+            }""", "-I", INCLUDE)
+        _, result = self.profile("--backend", "instrument", "--exact", program)
+        if not result["source"]["exact"]:
+            self.skipTest("the machine is too busy for the runs to agree")
+        self.assertGreaterEqual(by_name(result)["nap"]["seconds"], 0.2)
+
     def test_too_deep(self):
         self.assertRegions("too_deep", {f"step {i}": (1, 1) for i in range(64)}, "^Region 'step 64': left out[^']*$")
 

@@ -61,15 +61,16 @@ static bool fetch_counters(struct rlprof_link_ *link, struct connection *connect
 {
 	const struct agent_shared *shared = connection->shared;
 	uint32_t count = shared->kind_starts[KIND_COUNT], received = 0;
+	if (count == 0 || count > MAX_AGENT_COUNTERS)
+		return false;
 	long lowest = lowest_descriptor(link, count);
 	long socket = sys(link, SYS_socket, AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC);
-	if (count <= MAX_AGENT_COUNTERS &&
-	    sys(link, SYS_connect, socket, &shared->address, shared->address_bytes) == 0)
+	if (sys(link, SYS_connect, socket, &shared->address, shared->address_bytes) == 0)
 		while (received < count &&
 		       (connection->fds[received] = receive_descriptor(link, socket, lowest)) >= 0)
 			received++;
 	sys(link, SYS_close, socket);
-	if (received && received == count)
+	if (received == count)
 		return sys(link, SYS_ioctl, connection->fds[0], PERF_EVENT_IOC_ID,
 			   &connection->first_counter_id) == 0;
 	while (received)
