@@ -70,6 +70,8 @@ static void exec_runtime(const struct run *run, struct exec_plan *plan, char *co
 				       .envp = envp,
 				       .argc = count_strings(argv),
 				       .envc = count_strings(envp)};
+	for (int limit = 0; limit < MEMORY_LIMIT_COUNT; limit++)
+		getrlimit(memory_limit_resource(limit), &request.memory_limits.of[limit]);
 	request.pointers = xcalloc(exec_plan_pointers(request.argc, request.envc), sizeof(char *));
 	const char **runtime_envp = exec_plan_arguments(plan, &request);
 	fexecve(run->runtime_fd, (char *const *)request.pointers, (char *const *)runtime_envp);

@@ -3,12 +3,14 @@
 #include <linux/futex.h>
 #include <sys/mman.h>
 
-enum { ARENA_BYTES = 256 << 20, ARENA_MARGIN = 1 << 20, LOCK_SPINS = 200 };
+#include "instrument/runtime/memory_limits.h"
+
+enum { MAX_ARENA_BYTES = 512 << 20, ARENA_MARGIN = 1 << 20, LOCK_SPINS = 200 };
 enum lock_state { LOCK_FREE, LOCK_HELD, LOCK_CONTENDED };
 
 static struct {
 	char *start;
-	size_t used;
+	size_t used, size;
 } arena;
 
 static uint32_t lock;
@@ -116,7 +118,8 @@ void runtime_unlock(void)
 
 bool arena_init(void)
 {
-	arena.start = reserve_growing_memory(ARENA_BYTES, PROT_READ | PROT_WRITE);
+	arena.size = memory_limits_afford(MAX_ARENA_BYTES);
+	arena.start = reserve_growing_memory(arena.size, PROT_READ | PROT_WRITE);
 	arena.used = sizeof(void *);
 	return arena.start;
 }
@@ -125,14 +128,14 @@ void *arena_allocate(size_t bytes)
 {
 	void *object = arena.start + arena.used;
 	arena.used += align_up(bytes, sizeof(void *));
-	if (arena.used > ARENA_BYTES)
+	if (arena.used > arena.size)
 		fatal("the translator ran out of memory; please report this");
 	return object;
 }
 
 bool arena_nearly_full(void)
 {
-	return arena.used > ARENA_BYTES - ARENA_MARGIN;
+	return arena.used > arena.size - ARENA_MARGIN;
 }
 
 size_t arena_used(void)

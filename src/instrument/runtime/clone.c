@@ -25,17 +25,26 @@ static long clone_as_program(struct thread *thread, long number, const uint64_t 
 	return result;
 }
 
+// During a fork, the child's slot is mapped beside the parent's.
+static void allow_second_slot(const struct thread *thread, int sign)
+{
+	memory_limits_allow(&thread->signals.group->memory_limits, sign * (long)sizeof(struct process_data),
+			    0);
+}
+
 // The lock keeps other threads from leaving half a translation in the child's copy of the memory.
 static long fork_process(struct thread *thread, long number, const uint64_t arguments[6], struct birth birth)
 {
 	address_buffer_finish(thread);
 	runtime_lock();
 	long result = SYSCALL_RESTART;
+	allow_second_slot(thread, 1);
 	if (process_prepare_fork(&birth.fork_slot)) {
 		thread->birth = birth;
 		result = clone_as_program(thread, number, arguments, thread);
 		process_forked_parent(&birth.fork_slot, result);
 	}
+	allow_second_slot(thread, -1);
 	runtime_unlock();
 	return result;
 }
@@ -43,7 +52,7 @@ static long fork_process(struct thread *thread, long number, const uint64_t argu
 static long start_in_same_memory(struct thread *thread, long number, const uint64_t arguments[6],
 				 struct birth birth)
 {
-	struct thread *child = thread_acquire();
+	struct thread *child = thread_acquire(thread);
 	if (!child)
 		return SYSCALL_RESTART;
 	cpu_copy_program_state(&child->cpu, &thread->cpu);
@@ -85,6 +94,7 @@ void child_started(struct thread *thread, uintptr_t stack_pointer)
 		process.has_foreign_pids |= (flags & CLONE_NEWPID) != 0;
 		process_forked_child(&thread->birth.fork_slot);
 		thread_keep_only(thread);
+		allow_second_slot(thread, -1);
 		regions_forked(thread);
 	}
 	if (flags & CLONE_CLEAR_SIGHAND)

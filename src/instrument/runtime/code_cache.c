@@ -3,10 +3,11 @@
 #include <sys/mman.h>
 
 #include "instrument/runtime/base.h"
+#include "instrument/runtime/memory_limits.h"
 #include "instrument/runtime/x86/assembler.h"
 #include "instrument/runtime/x86/lookup.h"
 
-enum { CACHE_BYTES = 256 << 20, PATH_ZONE_BYTES = 96 << 20, MAX_FRAGMENTS = 1 << 21 };
+enum { MAX_CACHE_BYTES = 256 << 20, MAX_FRAGMENTS = 1 << 21 };
 
 // Paths have a zone to themselves, so that hot code is dense.
 enum { ZONE_BLOCKS, ZONE_PATHS, ZONE_COUNT };
@@ -19,6 +20,7 @@ struct zone {
 
 static struct {
 	uint8_t *start;
+	size_t size;
 	struct zone zones[ZONE_COUNT];
 } cache;
 
@@ -31,13 +33,15 @@ static bool init_zone(struct zone *zone, uint8_t *start, uint8_t *limit)
 
 bool code_cache_init(void)
 {
-	cache.start = reserve_growing_memory(CACHE_BYTES, PROT_READ | PROT_WRITE | PROT_EXEC);
+	cache.size = memory_limits_afford(MAX_CACHE_BYTES);
+	cache.start = reserve_growing_memory(cache.size, PROT_READ | PROT_WRITE | PROT_EXEC);
 	if (!cache.start)
 		return false;
-	uint8_t *paths = cache.start + CACHE_BYTES - PATH_ZONE_BYTES, *blocks = lookup_init(cache.start);
+	uint8_t *paths = cache.start + align_down(cache.size / 8 * 5, HUGE_PAGE_BYTES),
+		*blocks = lookup_init(cache.start);
 	sys(SYS_madvise, paths, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
 	return blocks && init_zone(&cache.zones[ZONE_BLOCKS], blocks, paths) &&
-	       init_zone(&cache.zones[ZONE_PATHS], paths, cache.start + CACHE_BYTES);
+	       init_zone(&cache.zones[ZONE_PATHS], paths, cache.start + cache.size);
 }
 
 static struct zone *zone_for(enum fragment_kind kind)
@@ -64,7 +68,7 @@ bool code_cache_nearly_full(void)
 
 bool code_cache_holds(uintptr_t address)
 {
-	return address - (uintptr_t)cache.start < CACHE_BYTES;
+	return address - (uintptr_t)cache.start < cache.size;
 }
 
 uint32_t code_cache_offset(const uint8_t *code)

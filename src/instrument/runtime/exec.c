@@ -108,6 +108,7 @@ static long exec_runtime(struct thread *thread, struct exec_scratch *scratch, st
 	if (request->session_fd < 0)
 		return -ENOENT;
 	request->replaced_slot = thread->borrows_memory ? 0 : process.slot;
+	request->memory_limits = thread->signals.group->memory_limits;
 	request->pointers = scratch->pointers;
 	const char **envp = exec_plan_arguments(&scratch->plan, request);
 	// /proc/self is the main thread, which may have exited.
@@ -118,13 +119,17 @@ static long exec_runtime(struct thread *thread, struct exec_scratch *scratch, st
 	return result;
 }
 
-static long exec_natively(const struct exec_scratch *scratch, long number, const uint64_t arguments[6])
+static long exec_natively(const struct thread *thread, const struct exec_scratch *scratch, long number,
+			  const uint64_t arguments[6])
 {
 	if (!scratch || scratch->plan.escape == ESCAPE_NONE)
 		return guest_syscall(number, arguments);
 	struct escape_record *note =
 		session_note_escape(process.session, scratch->plan.escape, text_base_name(scratch->name));
+	const struct memory_limits *limits = &thread->signals.group->memory_limits;
+	memory_limits_hand_back(limits);
 	long result = guest_syscall(number, arguments);
+	memory_limits_apply(limits);
 	session_withdraw_escape(process.session, note);
 	return result;
 }
@@ -146,7 +151,7 @@ static long try_exec(struct thread *thread, const struct exec_call *call, long n
 			return result;
 		scratch->plan.escape = ESCAPE_UNREACHABLE;
 	}
-	return exec_natively(scratch, number, arguments);
+	return exec_natively(thread, scratch, number, arguments);
 }
 
 long emulate_exec(struct thread *thread, long number, const uint64_t arguments[6])

@@ -141,13 +141,17 @@ void exec_plan_make(struct exec_plan *plan, int directory, const char *path, con
 		path = examine(plan, depth ? AT_FDCWD : directory, path, depth);
 }
 
-// RLPROF_RUNTIME=session_fd,elf_fd,replaced_slot,name
+// RLPROF_RUNTIME=session_fd,elf_fd,replaced_slot,(soft,hard for each memory limit),name
 static void write_variable(struct exec_plan *plan, const struct exec_request *request)
 {
 	char *end = text_append(plan->variable, RUNTIME_VARIABLE);
 	end = text_append(text_append_number(end, request->session_fd), ",");
 	end = text_append(text_append_number(end, plan->elf_fd), ",");
 	end = text_append(text_append_number(end, request->replaced_slot), ",");
+	for (int limit = 0; limit < MEMORY_LIMIT_COUNT; limit++) {
+		end = text_append(text_append_number(end, request->memory_limits.of[limit].rlim_cur), ",");
+		end = text_append(text_append_number(end, request->memory_limits.of[limit].rlim_max), ",");
+	}
 	text_append(end, plan->name);
 }
 

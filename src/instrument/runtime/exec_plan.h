@@ -7,6 +7,7 @@
 #include <linux/limits.h>
 #include <stddef.h>
 
+#include "instrument/runtime/memory_limits.h"
 #include "instrument/shared.h"
 
 enum { MAX_SCRIPT_DEPTH = 4, SCRIPT_LINE_BYTES = 256 };
@@ -20,7 +21,7 @@ struct exec_plan {
 	int prefix_count;
 	const char *name; // as the program sees it in AT_EXECFN
 	char lines[MAX_SCRIPT_DEPTH + 1][SCRIPT_LINE_BYTES + 1];
-	char variable[PATH_MAX + 128];
+	char variable[PATH_MAX + 256];
 };
 
 // `name` is `path` as a process in the current directory would spell it, and shorter than PATH_MAX + 32.
@@ -35,6 +36,7 @@ static inline size_t exec_plan_pointers(size_t argc, size_t envc)
 struct exec_request {
 	int session_fd;    // not close-on-exec
 	int replaced_slot; // the slot that ends if this exec succeeds, or 0
+	struct memory_limits memory_limits;
 	char *const *argv, *const *envp;
 	size_t argc, envc;
 	const char **pointers;

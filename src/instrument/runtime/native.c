@@ -13,6 +13,7 @@ void leave_translator(struct thread *thread, enum escape_reason reason)
 		for (struct thread *other = thread_first(); other; other = other->next)
 			if (other->in_use && other->signals.group == group)
 				sampler_delete_timers(other);
+		memory_limits_make_final(&group->memory_limits);
 		group->is_native = true;
 	}
 	runtime_unlock();

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "instrument/runtime/memory_limits.h"
 #include "instrument/runtime/x86/signal_frame.h"
 #include "instrument/shared.h"
 
@@ -22,6 +23,7 @@ struct kernel_action {
 // The threads that share one set of signal actions.
 struct thread_group {
 	struct kernel_action actions[SIGNAL_COUNT + 1]; // valid where the kernel has the runtime's handler
+	struct memory_limits memory_limits;
 	bool is_native;       // each leaves the translator when it next enters the runtime
 	bool has_own_actions; // the first to leave has given them back to the kernel
 };

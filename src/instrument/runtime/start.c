@@ -24,12 +24,13 @@ struct startup {
 	char **argv, **envp;
 	Elf64_auxv_t *auxv;
 	int session_fd, elf_fd, replaced_slot;
+	struct memory_limits memory_limits;
 	const char *name;
 };
 
-static int take_field(const char **text)
+static uint64_t take_field(const char **text)
 {
-	int value = (int)text_take_number(text);
+	uint64_t value = text_take_number(text);
 	*text += **text == ',';
 	return value;
 }
@@ -49,6 +50,10 @@ static void read_startup(struct startup *startup, uintptr_t *stack)
 	startup->session_fd = take_field(&value);
 	startup->elf_fd = take_field(&value);
 	startup->replaced_slot = take_field(&value);
+	for (int limit = 0; limit < MEMORY_LIMIT_COUNT; limit++) {
+		startup->memory_limits.of[limit].rlim_cur = take_field(&value);
+		startup->memory_limits.of[limit].rlim_max = take_field(&value);
+	}
 	startup->name = value;
 
 	const Elf64_auxv_t *auxv = (const Elf64_auxv_t *)(end + 1);
@@ -144,6 +149,7 @@ static _Noreturn void run_natively(const struct startup *startup)
 {
 	if (process.session)
 		session_note_escape(process.session, ESCAPE_LIMIT, text_base_name(startup->name));
+	memory_limits_hand_back(&startup->memory_limits);
 	sys(SYS_fcntl, startup->elf_fd, F_SETFD, FD_CLOEXEC);
 	sys(SYS_execveat, startup->elf_fd, "", startup->argv, startup->envp, AT_EMPTY_PATH);
 	fatal("cannot load the program; see whether it runs without rlprof");
@@ -157,7 +163,7 @@ static struct thread *set_up_runtime(const struct startup *startup)
 		process_attach(startup->session_fd, startup->replaced_slot, text_base_name(startup->name)) &&
 		zydis_library_load(startup->session_fd, has_fsgsbase) && arena_init() && code_map_init();
 	sys(SYS_close, startup->session_fd);
-	struct thread *thread = is_ready ? thread_acquire() : NULL;
+	struct thread *thread = is_ready ? thread_acquire(NULL) : NULL;
 	return thread && code_cache_init() ? thread : NULL;
 }
 
@@ -168,7 +174,9 @@ _Noreturn void runtime_start(uintptr_t *stack)
 	elf_relocate((uintptr_t)__ehdr_start, _DYNAMIC, NULL);
 	struct startup startup;
 	read_startup(&startup, stack);
+	memory_limits_lift();
 	struct thread *thread = set_up_runtime(&startup);
+	memory_limits_init(&startup.memory_limits);
 	uintptr_t entry = thread ? load_program(&startup) : 0;
 	if (!entry)
 		run_natively(&startup);
@@ -179,6 +187,7 @@ _Noreturn void runtime_start(uintptr_t *stack)
 	thread->cpu.registers[RSP] = (uintptr_t)stack;
 	thread->cpu.flags = INITIAL_FLAGS;
 	signals_init(thread);
+	thread->signals.group->memory_limits = startup.memory_limits;
 	thread_start(thread);
 	sampler_charge_start_up(thread, started);
 	enter_runtime();

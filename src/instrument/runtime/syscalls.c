@@ -143,6 +143,10 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_shmat:
 	case SYS_shmdt:
 		return emulate_mapping(thread, number, arguments);
+	case SYS_getrlimit:
+	case SYS_setrlimit:
+	case SYS_prlimit64:
+		return emulate_rlimit(thread, number, arguments);
 	case SYS_mlockall: // the runtime reserves far more memory than it uses
 		arguments[0] |= arguments[0] ? MCL_ONFAULT : 0;
 		return syscall_pass(thread, number, arguments);

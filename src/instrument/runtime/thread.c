@@ -58,13 +58,30 @@ static bool can_spare_a_thread(void)
 	       sys(SYS_getrlimit, RLIMIT_AS, &limit) == 0 && limit.rlim_cur == RLIM_INFINITY;
 }
 
-struct thread *thread_acquire(void)
+static void allow_threads(const struct thread *thread, long count)
+{
+	memory_limits_allow(&thread->signals.group->memory_limits, count * (long)MAPPING_BYTES,
+			    count * (BELOW_THREAD + THREAD_COUNTERS_OFFSET));
+}
+
+static struct thread *create_sibling(const struct thread *parent)
+{
+	// The counters are mapped twice for a moment.
+	allow_threads(parent, 2);
+	struct thread *thread = create_thread();
+	allow_threads(parent, thread ? -1 : -2);
+	return thread;
+}
+
+struct thread *thread_acquire(const struct thread *parent)
 {
 	runtime_lock();
 	struct thread *thread = threads;
 	while (thread && __atomic_load_n(&thread->in_use, __ATOMIC_ACQUIRE))
 		thread = thread->next;
-	struct thread *fresh = !thread || can_spare_a_thread() ? create_thread() : NULL;
+	struct thread *fresh = NULL;
+	if (!thread || can_spare_a_thread())
+		fresh = parent ? create_sibling(parent) : create_thread();
 	if (fresh)
 		thread = fresh;
 	if (thread) {
@@ -94,18 +111,25 @@ void thread_stop(struct thread *thread)
 
 void thread_keep_only(struct thread *thread)
 {
+	// The group may lie in a thread that is about to be unmapped.
+	thread->signals.own_group = *thread->signals.group;
+	thread->signals.group = &thread->signals.own_group;
 	for (struct thread *other = threads, *next; other; other = next) {
 		next = other->next;
-		if (other != thread)
-			unmap_thread(other);
+		if (other == thread)
+			continue;
+		unmap_thread(other);
+		allow_threads(thread, -1);
 	}
 	threads = thread;
 	thread->next = NULL;
 	thread->index = 0;
 	thread->borrows_memory = thread->is_freed_by_parent = false;
 	process.record->thread_count = 1;
+	allow_threads(thread, 1);
 	if (!process_map_counters(thread_counters(thread), 0))
 		fatal("cannot map the counters of a child process; raise ulimit -v");
+	allow_threads(thread, -1);
 }
 
 bool thread_is_on_runtime_stack(const struct thread *thread, uintptr_t stack_pointer)

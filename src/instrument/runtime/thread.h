@@ -63,7 +63,8 @@ static inline struct thread *current_thread(void)
 }
 
 // Takes an unused thread, or NULL at the limit. Its counters go on from where the last user left them.
-struct thread *thread_acquire(void);
+// `parent` is NULL for the first.
+struct thread *thread_acquire(const struct thread *parent);
 // Binds the calling task to `thread`. Signals must be blocked.
 void thread_start(struct thread *thread);
 // Stops sampling and hands in what is buffered, before the task exits, execs or leaves the translator.
