@@ -5,7 +5,8 @@ A program's head says how to build it and what to expect:
     // build: gcc -O2 $src -o $out
     // expect: flops=3000 fp64=3000 exit=0 needs=avx2
 
-`needs` lists CPU flags and commands. `incomplete=1` marks a program that partly runs natively.
+`loaded` and `stored` are core bytes. `needs` lists CPU flags and commands.
+`incomplete=1` marks a program that partly runs natively.
 """
 import re
 import shutil
@@ -17,6 +18,8 @@ PROGRAMS = sorted((ROOT / "tests/programs").glob("[a-z]*.[cf]*"))
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
 # The C and Fortran libraries do a little arithmetic of their own.
 LIBRARY_FLOPS = 100
+# What the dynamic loader and signal handlers move.
+LIBRARY_BYTES = 1000000
 
 
 class AnyProgram(RlprofTest):
@@ -37,6 +40,9 @@ class AnyProgram(RlprofTest):
         self.assertEqual((done.stdout, shell_status(done)), (native.stdout, shell_status(native)), done.stderr)
         self.assertEqual(result["incomplete"], "incomplete" in expect, done.stderr)
         counted = dict(result["total"]["flops_by_precision"], flops=result["total"]["flops"])
+        for name, field in ("loaded", "core_read_bytes"), ("stored", "core_write_bytes"):
+            if name in expect:
+                self.assertIn(result["total"][field] - int(expect[name]), range(LIBRARY_BYTES), name)
         for name in counted.keys() & expect.keys():
             self.assertIn(counted[name] - int(expect[name]), range(LIBRARY_FLOPS), name)
 
