@@ -186,12 +186,13 @@ struct window_state {
 	uint64_t refill_time;      // to replace the last cache, untraced, at the last window's rate of misses
 	uint64_t gap_before, untraced_duration; // the latter is how long it would have taken
 	uint64_t restless_windows;              // left of those that follow a change in that rate
-	uint64_t trusted_age;                   // in windows: lines older than this are probably evicted
+	bool is_doubtful;
+	uint64_t trusted_age; // in windows: lines older than this are probably evicted
 };
 
 struct last_cache_state {
-	_Alignas(LINE_BYTES) uint64_t window; // the one that the next two count for
-	uint64_t touched, missed;             // distinct lines
+	_Alignas(LINE_BYTES) uint64_t window; // the one that the next three count for
+	uint64_t touched, missed, doubted;    // distinct lines
 	uint64_t recaptured; // hits on lines from before the previous window, over the whole run
 };
 

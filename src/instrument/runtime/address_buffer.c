@@ -150,7 +150,7 @@ static void begin_batch(struct address_buffer *buffer)
 	model->trusted_age = session->window.trusted_age;
 	model->salt = process.address_space * 0x9e3779b97f4a7c15ul;
 	model->last = process.last_caches + buffer->last_cache * last_cache_lines(session);
-	model->touched = model->missed = model->recaptured = 0;
+	model->touched = model->missed = model->doubted = model->recaptured = 0;
 }
 
 void address_buffer_drain(struct thread *thread)

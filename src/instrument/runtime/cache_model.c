@@ -98,6 +98,7 @@ static uint64_t recapture_line(struct cache_model *model, uint64_t line, uint64_
 	if (age <= model->trusted_age)
 		return line & ~(uint64_t)(LINE_WAS_STALE);
 	counts->dram[model->stage][EVIDENCE_STALE][DIRECTION_READ] += fetches;
+	model->doubted++;
 	uint64_t was_dirty = line & (LINE_DIRTY | LINE_WAS_DIRTY) ? LINE_WAS_DIRTY : 0;
 	return (line & ~(uint64_t)LINE_DIRTY) | was_dirty | LINE_WAS_STALE;
 }

@@ -13,7 +13,7 @@ struct cache_model {
 	uint64_t window, trusted_age, salt;
 	enum stage stage;
 	// What that batch did to the last cache, as in struct last_cache_state.
-	uint64_t touched, missed, recaptured;
+	uint64_t touched, missed, doubted, recaptured;
 };
 
 bool cache_model_init(struct cache_model *model);

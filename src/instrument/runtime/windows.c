@@ -19,11 +19,13 @@ enum { WARM_PERCENT = 110, USEFUL_PERCENT = 150, ENOUGH_PERCENT = 200 };
 #define FORECAST_COST (MS * 3 / 4)
 #define LONG_COST (200 * MS)
 #define MIN_DURATION (3 * MS)
-#define MAX_DURATION (250 * MS)
+#define MAX_DURATION (500 * MS)
 #define MIN_GAP (2 * MS)
+#define MAX_BATCH_COST (MS / 5)
 #define MAX_WEIGHT (WEIGHT_ONE * 4096ul)
 #define QUIET_REFILL_TIME (300 * MS)
 #define RESTLESS_COST (15 * MS)
+enum { DOUBTFUL_DIVISOR = 8 };
 enum { RESTLESS_RATIO = 8, RESTLESS_WINDOWS = 6 };
 
 static uint64_t phase(void)
@@ -106,7 +108,9 @@ static void forecast(struct window_share *share, uint64_t touched, int64_t now)
 	uint64_t goal = percent_of_cache(touched < percent_of_cache(USEFUL_PERCENT) ? USEFUL_PERCENT
 										    : ENOUGH_PERCENT);
 	uint64_t needed = (goal - touched) * recent_cost / (recent_lines + 1);
-	if (recent_lines && share->cost + needed <= affordable_cost(now))
+	// The more a window has spent, the less reason to give up over a lull.
+	uint64_t limit = affordable_cost(now);
+	if (recent_lines && share->cost < limit && needed <= limit + 16 * share->cost)
 		return;
 	share->closing_cost = share->cost + (touched >= percent_of_cache(USEFUL_PERCENT)
 						     ? 0
@@ -125,13 +129,16 @@ static bool has_done_enough(struct thread *thread, int64_t now, int64_t duration
 	       duration >= MAX(MAX_DURATION, now / 10);
 }
 
-// The latest window stands for itself and half of the gap on either side.
+// The latest window stands for itself and half of the gap on either side. One that never warmed up and
+// relies on stale lines gives way to those that did.
 static void weigh_window(uint64_t number, uint64_t gap_after)
 {
 	struct session *session = process.session;
 	const struct window_state *window = &session->window;
 	uint64_t weight = WEIGHT_ONE + WEIGHT_ONE / 2 * (window->gap_before + gap_after) /
 					       MAX(window->untraced_duration, 1u);
+	if (window->is_doubtful)
+		weight /= DOUBTFUL_DIVISOR;
 	session->window_weights[number % WINDOW_WEIGHTS] = (uint32_t)MIN(weight, MAX_WEIGHT);
 }
 
@@ -163,7 +170,9 @@ static void consider_closing(struct thread *thread)
 	window->closed = now;
 	if (!__sync_bool_compare_and_swap(&window->phase, open_phase, open_phase + 1))
 		return;
-	uint64_t missed = session->last_caches[thread->buffer.last_cache].missed;
+	const struct last_cache_state *state = &session->last_caches[thread->buffer.last_cache];
+	uint64_t missed = state->missed;
+	window->is_doubtful = state->touched < percent_of_cache(WARM_PERCENT) && state->doubted > missed / 2;
 	window->untraced_duration = duration - cost;
 	weigh_window(open_phase / 2, window->gap_before);
 	uint64_t refill_time = window->untraced_duration * last_cache_lines(session) / (missed + 1);
@@ -172,24 +181,31 @@ static void consider_closing(struct thread *thread)
 	window->refill_time = refill_time;
 }
 
+// A batch that seems to take longer was waiting for a CPU.
+static uint64_t batch_cost(uint64_t cycles)
+{
+	return MIN(session_cycles_to_ns(process.session, cycles), (uint64_t)MAX_BATCH_COST);
+}
+
 void window_add_batch(struct thread *thread, uint64_t last_cache_cycles, uint64_t near_cycles)
 {
 	const struct cache_model *model = &thread->buffer.model;
 	struct last_cache_state *state = &process.session->last_caches[thread->buffer.last_cache];
 	if (state->window < model->window) {
-		state->touched = state->missed = 0;
+		state->touched = state->missed = state->doubted = 0;
 		state->window = model->window;
 	}
 	atomic_add(&state->touched, model->touched);
 	atomic_add(&state->missed, model->missed);
+	atomic_add(&state->doubted, model->doubted);
 	atomic_add(&state->recaptured, model->recaptured);
 
 	// A thread can sleep through the gap between two windows.
 	if (thread->window_share.window != model->window)
 		window_join(thread);
 	// Writing the addresses takes nearly as long as sifting them.
-	window_add_cost(thread, session_cycles_to_ns(process.session, last_cache_cycles * 7 / 4));
-	thread->window_share.near_cost += session_cycles_to_ns(process.session, near_cycles);
+	window_add_cost(thread, batch_cost(last_cache_cycles) * 7 / 4);
+	thread->window_share.near_cost += batch_cost(near_cycles);
 	consider_closing(thread);
 }
 
