@@ -85,6 +85,8 @@ static double outside_share(const struct result *result, const struct subjects *
 	double system = fmax(result_system_share(result), 0);
 	if (!spot->function)
 		return system + fmax(result_idle_share(result), 0);
+	if (spot->point->fraction_of_roof >= AT_THE_ROOF)
+		return 0;
 	double seconds = system * result->total.counts.seconds.value;
 	for (const struct hot_spot *other = subjects->spots; other < subjects->spots + subjects->count;
 	     other++)
@@ -180,8 +182,8 @@ static void find_time_outside(struct tip tips[TIP_COUNT], const struct result *r
 		       result->page_faults);
 	else
 		append(&tips[TIP_KERNEL].text,
-		       "The time is the kernel's. Make fewer and larger system calls; "
-		       "'strace -c' counts them.");
+		       "The kernel is serving system calls or clearing fresh memory. Make fewer and larger "
+		       "calls ('strace -c' counts them), and reuse memory.");
 }
 
 static void find_crowding(struct tip *tip, const struct subjects *subjects)

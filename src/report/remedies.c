@@ -5,8 +5,6 @@
 #include "report/figure.h"
 #include "report/rows.h"
 
-// From this fraction on, a point is at its roof for practical purposes.
-static const double at_the_roof = 0.7;
 // Smaller gains are within the noise of the roofs.
 static const double least_gain = 1.4;
 static const double notable_share = 0.15;
@@ -54,9 +52,18 @@ static bool waits_for_dram(const struct point *point)
 	return dram_reads(point) * seconds_per_miss > notable_share * point->counts.working_seconds;
 }
 
+// One chain of dependent operations reaches less than a tenth of its roof.
+static bool is_about_arithmetic(const struct point *point)
+{
+	static const double least_fraction = 0.04;
+	return point->bound == BOUND_COMPUTE ||
+	       (point->bound == BOUND_NEITHER && point->limiter == RESOURCE_FP &&
+		point->fraction_of_roof >= least_fraction && !waits_for_dram(point));
+}
+
 static bool applies(enum remedy remedy, const struct point *point, double outside)
 {
-	bool is_at_roof = own_fraction(point, outside) >= at_the_roof;
+	bool is_at_roof = own_fraction(point, outside) >= AT_THE_ROOF;
 	switch (remedy) {
 	case REMEDY_VECTORISE:
 		return point->bound == BOUND_COMPUTE && gain_at_peak(point) >= least_gain;
@@ -69,9 +76,9 @@ static bool applies(enum remedy remedy, const struct point *point, double outsid
 	case REMEDY_FEWER_FLOPS:
 		return point->bound == BOUND_COMPUTE && is_at_roof && !(gain_at_peak(point) >= least_gain);
 	case REMEDY_STALLED_ARITHMETIC:
-		return point->bound == BOUND_COMPUTE && !is_at_roof;
+		return is_about_arithmetic(point) && !is_at_roof;
 	default:
-		return point->bound == BOUND_NEITHER && !is_at_roof &&
+		return point->bound == BOUND_NEITHER && !is_at_roof && !is_about_arithmetic(point) &&
 		       waits_for_dram(point) == (remedy == REMEDY_LATENCY);
 	}
 }

@@ -3,6 +3,9 @@
 
 #include "model/point.h"
 
+// From this fraction on, a point is at its roof for practical purposes.
+#define AT_THE_ROOF 0.7
+
 enum remedy {
 	REMEDY_VECTORISE,
 	REMEDY_STORE_FILLS,

@@ -103,6 +103,7 @@ static void latency_is_told_from_integer_work(void **state)
 	(void)state;
 	assert_report_says(sample_run(1, 0, 64 * 8e6), "DRAM latency: a line arrives every 125 ns");
 	assert_report_says(sample_run(1, 0, 64 * 8e3), "integer work");
+	assert_report_says(sample_run(1, 1.6e9, 0), "chains of dependent operations");
 }
 
 static void scalar_code_is_told_to_vectorise(void **state)
