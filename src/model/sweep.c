@@ -1,5 +1,6 @@
 #include "model/sweep.h"
 
+#include <limits.h>
 #include <math.h>
 #include <string.h>
 
@@ -51,26 +52,30 @@ json_t *sweep_to_json(const struct sweep *sweep)
 	return rows;
 }
 
+static bool point_from_row(const json_t *row, struct sweep_point *point)
+{
+	double threads, multiplies;
+	const char *bound;
+	if (json_unpack((json_t *)row, "{sF sF sF sF sF sF ss}", "threads", &threads, "multiplies",
+			&multiplies, "intensity", &point->intensity, "core_intensity", &point->core_intensity,
+			"gflops", &point->gflops, "gb_per_s", &point->gb_per_s, "bound", &bound) < 0 ||
+	    threads < 1 || threads > INT_MAX || multiplies < 1 || multiplies > INT_MAX)
+		return false;
+	point->threads = (int)threads;
+	point->multiplies = (int)multiplies;
+	point->roof_gflops = jsonio_number_value(json_object_get(row, "roof_gflops"));
+	point->memory_bound = strcasecmp(bound, "memory") == 0;
+	return point->intensity > 0 && point->gflops > 0 && !(point->roof_gflops <= 0);
+}
+
 bool sweep_from_json(const json_t *json, struct sweep *sweep)
 {
 	*sweep = (struct sweep){0};
 	if (!json_is_array(json))
 		return !json || json_is_null(json);
 	sweep->points = xcalloc(json_array_size(json) + 1, sizeof(*sweep->points));
-	for (; sweep->count < json_array_size(json); sweep->count++) {
-		struct sweep_point *point = &sweep->points[sweep->count];
-		json_t *row = json_array_get(json, sweep->count);
-		const char *bound;
-		if (json_unpack(row, "{si si sF sF sF sF ss}", "threads", &point->threads, "multiplies",
-				&point->multiplies, "intensity", &point->intensity, "core_intensity",
-				&point->core_intensity, "gflops", &point->gflops, "gb_per_s",
-				&point->gb_per_s, "bound", &bound) < 0)
+	for (; sweep->count < json_array_size(json); sweep->count++)
+		if (!point_from_row(json_array_get(json, sweep->count), &sweep->points[sweep->count]))
 			return false;
-		point->roof_gflops = jsonio_number_value(json_object_get(row, "roof_gflops"));
-		point->memory_bound = strcmp(bound, "memory") == 0;
-		if (point->threads < 1 || point->multiplies < 1 ||
-		    !(point->intensity > 0 && point->gflops > 0))
-			return false;
-	}
 	return true;
 }

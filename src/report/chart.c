@@ -171,8 +171,8 @@ static void add_marks(struct chart *chart, size_t index)
 		if (is_left_out(chart, subject, mark))
 			continue;
 		struct dot dot = dot_of(chart, index, mark);
-		bool notable = mark->kind == MARK_WHOLE || chart->subjects->count > 1 ||
-			       mark->share >= least_major_share || stands_for_whole(subject, mark);
+		dot.leads = mark->kind == MARK_WHOLE || stands_for_whole(subject, mark);
+		bool notable = dot.leads || chart->subjects->count > 1 || mark->share >= least_major_share;
 		if (has_place(&dot)) {
 			dot.major = notable && room[mark->kind]-- > 0;
 			CHART_APPEND(chart->dots, chart->dot_count, dot);
@@ -195,6 +195,7 @@ static void add_model_intensity(struct chart *chart, size_t index)
 			  .roof_gflops = NAN,
 			  .size = NAN,
 			  .is_limit = true,
+			  .leads = true,
 			  .major = true};
 	if (chart_can_show(dot.intensity) && chart_can_show(dot.gflops))
 		CHART_APPEND(chart->dots, chart->dot_count, dot);

@@ -41,6 +41,7 @@ struct dot {
 	bool at_least;      // its intensity is higher than drawn
 	bool is_limit;      // what the roofs allow, and no measurement
 	bool major;         // worth a label
+	bool leads;         // it is, or stands for, the point that reports lead with
 	bool superseded;    // an arrow leads from it to a later dot of the same name
 };
 

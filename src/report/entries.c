@@ -18,7 +18,7 @@ static struct entry entry_of(const struct result *result, enum entry_kind kind, 
 			      .module = part->module,
 			      .file = part->file,
 			      .line = part->line,
-			      .calls = part->calls,
+			      .calls = kind == ENTRY_REGION ? part->calls : NAN,
 			      .share = part->point.counts.seconds.value / result->total.counts.seconds.value,
 			      .point = &part->point};
 }

@@ -126,7 +126,7 @@ static void put_table_head(FILE *out)
 			"<th data-level=\"%s\"><button>%s GB/s</button></th>"
 			"<th data-level=\"%s\"><button>Flop/Byte</button></th>\n",
 			roof_level_names[level], chart_level_names[level], roof_level_names[level]);
-	fputs("<th class=\"words\"><button>Bound</button></th><th><button>Of its roof</button></th>"
+	fputs("<th class=\"words\"><button>Bound</button></th><th><button>Of its&nbsp;roof</button></th>"
 	      "<th class=\"words\"><button>Where</button></th></tr></thead>\n",
 	      out);
 }

@@ -202,7 +202,7 @@ static void label_dot(struct drawing *drawing, const struct dot *dot)
 			      drawing_series_colour(drawing, dot->series),
 			      drawing->palette->muted,
 			      14,
-			      .bold = !is_part || chart->dot_count == 1};
+			      .bold = dot->leads};
 	label_spot(&drawing->canvas, centre_of(drawing, dot), 1.15 * radius_of(drawing, dot), &label);
 	free(detail);
 	free(name);

@@ -25,6 +25,7 @@ def part(name, seconds, gflops, intensity, width="256", operation="fma", **more)
                 dram_bytes=moved, dram_bytes_range=[moved * 0.85, moved * 1.15 + 4096])
     for level, times in dict(dram=1, l3=1.2, l2=2, core=4).items():
         made[f"{level}_read_bytes"], made[f"{level}_write_bytes"] = moved * times * 0.75, moved * times * 0.25
+        made[f"{level}_bytes"] = moved * times
     return made | more
 
 

@@ -133,7 +133,7 @@ class SvgTest(FormatTest):
         self.assertIn("a limit, not a measurement", plot.texts)
 
     def test_a_saved_sweep_is_shown_everywhere(self):
-        sweep = [dict(threads=2, multiplies=n, intensity=n / 32, core_intensity=n / 24, gflops=n * 1.5, gb_per_s=48,
+        sweep = [dict(threads=2.0, multiplies=n, intensity=n / 32, core_intensity=n / 24, gflops=n * 1.5, gb_per_s=48,
                       roof_gflops=n * 1.75, bound="memory") for n in (1, 2, 4)]
         machine = json.loads(MACHINE.read_text())
         (self.dir / "m.json").write_text(json.dumps(machine | dict(sweep=sweep)))
