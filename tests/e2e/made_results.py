@@ -20,7 +20,8 @@ def part(name, seconds, gflops, intensity, width="256", operation="fma", **more)
     moved = round(flops / intensity if flops else seconds * 12e9)
     made = dict(name=name, module="/opt/solver", file="src/solver.c", line=10, seconds=seconds,
                 working_seconds=seconds, seconds_range=[seconds * 0.93, seconds * 1.07], flops=flops, flops_range=[flops, flops],
-                flops_by_precision=dict(fp64=flops), flops_by_width=dict(fp64={width: flops}),
+                flops_by_precision=dict(fp64=flops, fp32=0, fp16=0, bf16=0, fp80=0), nontemporal_bytes=0,
+                flops_by_width=dict(fp64={width: flops}),
                 flops_by_operation=dict(fp64={width: {operation: flops}}),
                 dram_bytes=moved, dram_bytes_range=[moved * 0.85, moved * 1.15 + 4096])
     for level, times in dict(dram=1, l3=1.2, l2=2, core=4).items():
