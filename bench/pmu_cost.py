@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """What the PMU backend adds to a program. Software events stand in for hardware ones, so this runs anywhere."""
+import json
 import statistics
 import sys
 import time
@@ -7,6 +8,7 @@ import unittest
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests/e2e"))
+from pmu_hardware import DEVICES  # noqa: E402
 from test_pmu_kernel import SoftwareEvents  # noqa: E402
 
 # Linux switches its perf hooks off a second after their last use, and the next user waits for them.
@@ -27,17 +29,31 @@ def compare(fixture: SoftwareEvents, label: str, command: list[str], pairs: int,
     print(f"{label:<40} {alone * 1e3:7.1f} ms alone, {(under - alone) * 1e3:+6.1f} ms, {under / alone:6.3f}x")
 
 
+def load_libpfm_too(fixture: SoftwareEvents) -> None:
+    """Real tables need it. The kernel refuses the set that is put first, which leaves the software one."""
+    [path] = (fixture.dir / "events").glob("*.json")
+    table = json.loads(path.read_text())
+    core = table["cores"]["software"]
+    core["flops"] = ["fp-arith-512", core["flops"]]
+    path.write_text(json.dumps(table))
+
+
 def main() -> None:
     fixture = SoftwareEvents()
     fixture.setUp()
     try:
-        fixture.pass_the_self_test()
+        has_uncore = Path(f"{DEVICES}/msr").exists()
+        if has_uncore:
+            fixture.add_uncore()
+        has_uncore = not fixture.pass_the_self_test()["uncore"]["errno"] and has_uncore
+        (fixture.dir / f"root{DEVICES}/msr/type").unlink(missing_ok=True)
+        load_libpfm_too(fixture)
         triad = fixture.build(Path(__file__).resolve().parents[1] / "tests/pmu/triad.c", name="triad")
         compare(fixture, "PMU, core events: true", ["true"], 21)
         compare(fixture, "PMU, core events: true, after a pause", ["true"], 3, HOOKS_OFF_SECONDS)
-        compare(fixture, "PMU, core events: triad", [str(triad), "1000", "1000000"], 5)
-        fixture.add_uncore()
-        if not fixture.pass_the_self_test()["uncore"]["errno"]:
+        compare(fixture, "PMU, core events: a long triad", [str(triad), "1000", "8000000"], 5)
+        if has_uncore:
+            fixture.add_uncore()
             compare(fixture, "PMU, uncore: true", ["true"], 21)
             compare(fixture, "PMU, uncore: true, after a pause", ["true"], 3, HOOKS_OFF_SECONDS)
     except unittest.SkipTest as reason:
