@@ -43,6 +43,9 @@ class BuiltInTables(SimulatedTest):
                 # Both kinds of mesh node are tried on Neoverse V2, whose makers differ.
                 sources = [source for source in pmu["sources"] if source["events"] and (uarch, source["name"]) != ("graviton4", "cmn-hnf")]
                 self.assertEqual(table_events(sources, hardware), published_events(uarch))
+                # The width chooses the roof, and no self-test can see it.
+                for event in (event for source in sources for event in source["events"] if event["width"] is not None):
+                    self.assertEqual(max(event["width"] // int(event["precision"][2:]), 1), event["weight"], event)
                 self.assertEqual([source["failure"] for source in sources if not source["works"]], [])
                 self.assertEqual(pmu["works"], uarch not in ("hsw", "hsw_ep", "neoverse_n1"))
 
