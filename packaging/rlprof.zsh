@@ -1,21 +1,21 @@
 #compdef rlprof
 # Zsh completion for rlprof. Commands and options are read from its --help.
 
-local -a help commands specs match mbegin mend
+local -a help subcommands specs match mbegin mend
 local line option placeholder text action program=${~words[1]}
 
 help=(${(f)"$($program --help 2>/dev/null)"})
 for line in $help; do
-	[[ $line =~ '^  rlprof ([a-z]+) (.*  )?(.*)$' ]] && commands+=("$match[1]:$match[3]")
+	[[ $line =~ '^  rlprof ([a-z]+) (.*  )?(.*)$' ]] && subcommands+=("$match[1]:$match[3]")
 done
 
-if ((CURRENT > 2)) && [[ -n ${(M)commands:#$words[2]:*} ]]; then
+if ((CURRENT > 2)) && [[ -n ${(M)subcommands:#$words[2]:*} ]]; then
 	help=(${(f)"$($program $words[2] --help)"})
 	shift words
 	((CURRENT--))
 	specs=('*:file:_files')
 else
-	((CURRENT == 2)) && [[ $PREFIX != -* ]] && _describe command commands
+	((CURRENT == 2)) && [[ $PREFIX != -* ]] && _describe command subcommands
 	specs=('--version[print the version]' '(-)1:program:_command_names -e' '*::argument:_normal')
 fi
 
