@@ -36,7 +36,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         sample = Path(scratch, "sample.json")
         subprocess.run([RLPROF, "--quiet", "--json", sample, *(sys.argv[1:] or DEFAULT_COMMAND)],
-                       stdout=subprocess.DEVNULL, check=True)
+                       env={**os.environ, "PMI_RANK": "0", "PMI_SIZE": "2"}, stdout=subprocess.DEVNULL, check=True)
         result = json.loads(sample.read_text())
         loops = sum(len(function["loops"]) for function in result["functions"])
         print(f"each rank: {len(result['functions'])} functions, {loops} loops, {sample.stat().st_size / 1e3:.0f} kB")

@@ -124,6 +124,30 @@ static bool may_start_remote_ranks(char *const command[])
 	return remote;
 }
 
+static bool is_slight(const struct counts *part, const struct counts *total)
+{
+	static const double share = 1e-3;
+	return part->seconds.value <= share * total->seconds.value &&
+	       part->flops.value <= share * total->flops.value &&
+	       part->dram_bytes.value <= share * total->dram_bytes.value;
+}
+
+// They would be a third of each of a job's thousands of files.
+static void drop_slight_loops(struct result *result)
+{
+	for (size_t i = 0; i < result->functions.count; i++) {
+		struct parts *loops = &result->functions.items[i].loops;
+		size_t kept = 0;
+		for (size_t j = 0; j < loops->count; j++) {
+			if (is_slight(&loops->items[j].point.counts, &result->total.counts))
+				part_release(&loops->items[j]);
+			else
+				loops->items[kept++] = loops->items[j];
+		}
+		loops->count = kept;
+	}
+}
+
 void rank_describe(struct result *result)
 {
 	result->rank = job_rank();
@@ -131,6 +155,8 @@ void rank_describe(struct result *result)
 		result->job.id = job_id();
 		result->job.size = job_size();
 	}
+	if (result->job.size > 1)
+		drop_slight_loops(result);
 	if (may_start_remote_ranks(result->command))
 		result_add_note(result,
 				"Only the ranks on this node are counted. For the others, write: mpirun "

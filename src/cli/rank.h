@@ -18,7 +18,7 @@ int rank_first_threads(void);
 // The caches that are left to a rank by the others on its node.
 struct cache_sizes rank_share_of_caches(const struct machine *machine);
 
-// Records the result's place in its job.
+// Records the result's place in its job, and leaves out of a rank's what is too slight to merge.
 void rank_describe(struct result *result);
 
 // Prints one line for a rank that has no other output.

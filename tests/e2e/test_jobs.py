@@ -181,6 +181,18 @@ class Ranks(RlprofTest):
     def test_a_rank_with_no_output_prints_one_line(self):
         self.assertRegex(self.task(slurm_task(2), "true").stderr, r"\Arlprof: rank 2: .*GFlop/s.*\n\Z")
 
+    def test_a_rank_keeps_only_the_loops_that_matter(self):
+        program = self.build("""int main(void) {
+            volatile double sum = 0;
+            for (int i = 0; i < 50000000; i++) sum += 1;
+            return 0;
+        }""")
+        result = self.profile("--backend", "instrument", program, env={**self.env, **slurm_task(0)})[1]
+        loops = [loop for function in result["functions"] for loop in function["loops"]]
+        self.assertAlmostEqual(sum(loop["flops"] for loop in loops), 5e7, delta=100)
+        for loop in loops:
+            self.assertTrue(any(loop[key] > 0.9e-3 * result["total"][key] for key in ("seconds", "flops", "dram_bytes")))
+
     def test_a_batch_script_is_no_rank(self):
         batch = dict(SLURM_PROCID="0", SLURM_NTASKS="8", SLURM_JOB_ID="77", ENVIRONMENT="BATCH")
         result = self.profile("true", env={**self.env, **batch})[1]
