@@ -9,7 +9,7 @@
 // Unlike a mapping, a read does not fill the file's holes.
 void *slot_read(const struct session_file *file, uint32_t slot, uint64_t offset, size_t count, size_t size)
 {
-	void *array = xcalloc(count, size);
+	void *array = xcalloc_aligned(LINE_BYTES, count * size); // as in the session file
 	if (pread(file->fd, array, count * size, (off_t)(slot * SLOT_BYTES + offset)) < 0)
 		memset(array, 0, count * size);
 	return array;

@@ -36,6 +36,11 @@ void *xcalloc(size_t count, size_t size)
 	return or_exit(calloc(count ? count : 1, size));
 }
 
+void *xcalloc_aligned(size_t alignment, size_t size)
+{
+	return memset(or_exit(aligned_alloc(alignment, (size / alignment + 1) * alignment)), 0, size);
+}
+
 void *xreallocarray(void *old, size_t count, size_t size)
 {
 	return or_exit(reallocarray(old, count ? count : 1, size));

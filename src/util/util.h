@@ -18,6 +18,7 @@ void print_error(const char *format, ...) __attribute__((format(printf, 1, 2), v
 // These exit with EXIT_RLPROF_ERROR when memory runs out. The caller frees the result.
 // NOLINTBEGIN(readability-redundant-declaration): libiberty has its own of these names, which ours replace.
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));
+void *xcalloc_aligned(size_t alignment, size_t size) __attribute__((returns_nonnull));
 void *xreallocarray(void *old, size_t count, size_t size) __attribute__((returns_nonnull));
 // Makes room for one more item in an array that holds `count`, and has only ever grown by this function.
 void *xgrow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
