@@ -86,6 +86,8 @@ test-sanitized: | $(filter deps,$(MAKECMDGOALS))
 	! cat $(SANITIZED)/finding.* 2>/dev/null && exit $$status
 
 C_FILES = $(shell find $(wildcard src tests examples bench) -name '*.[ch]' -o -name '*.cpp')
+# A few functions would use up the analyzer's default of 225000 nodes, and most of CI's time with it.
+LINT_FLAGS ?= -Xclang -analyzer-config -Xclang max-nodes=75000
 lint: all
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -I FILE clang-tidy --quiet FILE -- $(LANGUAGE) $(LINT_FLAGS)
