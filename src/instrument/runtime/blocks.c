@@ -18,7 +18,8 @@ static const struct block *listed_block;
 
 static uint32_t *bucket_for(uintptr_t pc)
 {
-	return &buckets[(pc >> 2) % BUCKETS];
+	// The high bits set apart generated functions that each start a page.
+	return &buckets[(pc >> 2 ^ pc >> 18) % BUCKETS];
 }
 
 static uint32_t *page_bucket_for(uintptr_t address)

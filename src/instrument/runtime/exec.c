@@ -35,7 +35,7 @@ static bool copy_string(char *to, uintptr_t from, size_t capacity)
 	return false;
 }
 
-bool names_own_executable(uintptr_t path_address)
+bool names_own_proc_entry(uintptr_t path_address, const char *entry)
 {
 	char path[32];
 	const char *rest = path_address && copy_string(path, path_address, sizeof(path))
@@ -43,10 +43,17 @@ bool names_own_executable(uintptr_t path_address)
 				   : NULL;
 	if (!rest)
 		return false;
-	if (text_equal(rest, "self/exe") || text_equal(rest, "thread-self/exe"))
-		return true;
+	const char *in_self =
+		text_after(rest, "self/") ? text_after(rest, "self/") : text_after(rest, "thread-self/");
+	if (in_self)
+		return text_equal(in_self, entry);
 	uint64_t pid = text_take_number(&rest);
-	return text_equal(rest, "/exe") && pid == (uint64_t)sys(SYS_getpid);
+	return *rest == '/' && text_equal(rest + 1, entry) && pid == (uint64_t)sys(SYS_getpid);
+}
+
+bool names_own_executable(uintptr_t path_address)
+{
+	return names_own_proc_entry(path_address, "exe");
 }
 
 long emulate_readlink_of_executable(uintptr_t buffer, long size)

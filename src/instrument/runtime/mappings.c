@@ -12,6 +12,8 @@
 
 enum { MAX_STACK_BYTES = 1 << 30 };
 
+static int memory_file = -1; // the latest descriptor of /proc/self/mem
+
 void mappings_note_executable_stack(uintptr_t top)
 {
 	struct rlimit limit = {0};
@@ -105,4 +107,25 @@ long emulate_mapping(struct thread *thread, long number, uint64_t arguments[6])
 		runtime_unlock();
 	}
 	return result;
+}
+
+void mappings_note_memory_file(int fd)
+{
+	memory_file = fd;
+}
+
+// Once the descriptor is another file's, the worst that happens is a needless translation.
+long emulate_write(struct thread *thread, long number, const uint64_t arguments[6])
+{
+	long written = syscall_pass(thread, number, arguments);
+	if (written <= 0 || (int)arguments[0] != memory_file)
+		return written;
+	bool has_offset = number == SYS_pwrite64 || number == SYS_pwritev;
+	uintptr_t end =
+		has_offset ? arguments[3] + written : (uintptr_t)sys(SYS_lseek, memory_file, 0, SEEK_CUR);
+	uintptr_t start = align_down(end - written, PAGE_BYTES);
+	runtime_lock();
+	code_map_discarded(start, end - start);
+	runtime_unlock();
+	return written;
 }

@@ -99,6 +99,14 @@ static long pass_with_path(struct thread *thread, long number, uint64_t argument
 	return syscall_pass(thread, number, arguments);
 }
 
+static long pass_open(struct thread *thread, long number, uint64_t arguments[6], int path_index)
+{
+	long fd = pass_with_path(thread, number, arguments, path_index, true);
+	if (fd >= 0 && names_own_proc_entry(arguments[path_index], "mem"))
+		mappings_note_memory_file((int)fd);
+	return fd;
+}
+
 static long pass_readlink(struct thread *thread, long number, const uint64_t arguments[6], int path_index)
 {
 	const uint64_t *rest = arguments + path_index;
@@ -143,6 +151,11 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_shmat:
 	case SYS_shmdt:
 		return emulate_mapping(thread, number, arguments);
+	case SYS_write:
+	case SYS_writev:
+	case SYS_pwrite64:
+	case SYS_pwritev:
+		return emulate_write(thread, number, arguments);
 	case SYS_getrlimit:
 	case SYS_setrlimit:
 	case SYS_prlimit64:
@@ -156,11 +169,12 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_readlinkat:
 		return pass_readlink(thread, number, arguments, 1);
 	case SYS_open:
+		return pass_open(thread, number, arguments, 0);
 	case SYS_stat:
 		return pass_with_path(thread, number, arguments, 0, true);
 	case SYS_openat:
 	case SYS_openat2:
-		return pass_with_path(thread, number, arguments, 1, true);
+		return pass_open(thread, number, arguments, 1);
 	case SYS_newfstatat:
 		return pass_with_path(thread, number, arguments, 1, !(arguments[3] & AT_SYMLINK_NOFOLLOW));
 	case SYS_statx:
