@@ -188,7 +188,10 @@ void point_fields(struct fields fields, struct point *point)
 
 void point_brief_fields(struct fields fields, struct point *point)
 {
-	if (!fields.writing && json_object_get(fields.object, "resources")) {
+	// The brief form has neither key. A baseline's functions have the second, and what they leave out is
+	// unknown, not 0.
+	if (!fields.writing && (json_object_get(fields.object, "resources") ||
+				json_object_get(fields.object, traffic_keys[LEVEL_L1].read))) {
 		point_fields(fields, point);
 		return;
 	}

@@ -121,6 +121,12 @@ class Baselines(SavedTest):
         for gate in ("flops(*m*) <= baseline", "bound(norm) == baseline"):
             self.expect(125, "--update-baseline", "check", "--gate", gate, "--baseline", "base", SAMPLE)
 
+    def test_a_baselines_functions_keep_their_core_bytes_and_invent_no_zeros(self):
+        self.expect(0, "same", "check", "--gate", "core_bytes(sweep) == baseline", "--baseline", BASELINE, SAMPLE)
+        for metric in ("l2_write_bytes", "nontemporal_bytes"):
+            self.expect(125, "--update-baseline", "check", "--gate", f"{metric}(sweep) >= baseline",
+                        "--baseline", BASELINE, SAMPLE)
+
     def test_unlike_runs_are_not_compared(self):
         old = self.edited(lambda r: r.update(cpu="One"), "old.json")
         for edit, refused, words in ((lambda r: r["source"]["cache"].update(l3=1 << 23), "dram_bytes", "32K,512K,8M"),
