@@ -22,6 +22,15 @@ static bool holds_number(const char *text, int number)
 	return false;
 }
 
+// A number in the directory that all ranks start from tells none of them apart.
+static const char *below_start_directory(const char *path)
+{
+	const char *start = job_start_directory() ?: "";
+	size_t length = strlen(start);
+	bool is_below = path && strncmp(path, start, length) == 0 && (!path[length] || path[length] == '/');
+	return is_below ? path + length : path;
+}
+
 // A script may have given each rank a name or a directory of its own.
 static bool may_be_own_file(const char *pattern, int rank)
 {
@@ -33,7 +42,9 @@ static bool may_be_own_file(const char *pattern, int rank)
 	    (strstr(pattern, "%h") && job_ranks_on_node() <= 1))
 		return true;
 	char *directory = pattern[0] == '/' ? NULL : getcwd(NULL, 0);
-	bool numbered = holds_number(pattern, rank) || holds_number(directory, rank);
+	bool numbered =
+		(!job_shares_argument(pattern) && holds_number(below_start_directory(pattern), rank)) ||
+		holds_number(below_start_directory(directory), rank);
 	free(directory);
 	return numbered;
 }

@@ -106,6 +106,25 @@ char *job_id(void)
 	return xasprintf("%s.%s", getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID") ?: "0");
 }
 
+const char *job_start_directory(void)
+{
+	return getenv("OMPI_MCA_initial_wdir") ?: getenv("SLURM_SUBMIT_DIR");
+}
+
+bool job_shares_argument(const char *argument)
+{
+	const char *arguments = getenv("OMPI_ARGV");
+	if (!arguments || number_in("OMPI_NUM_APP_CTX") != 1)
+		return false;
+	char *line = xasprintf(" %s ", arguments);
+	char *word = xasprintf(" %s ", argument), *value = xasprintf("=%s ", argument);
+	bool found = strstr(line, word) || strstr(line, value);
+	free(value);
+	free(word);
+	free(line);
+	return found;
+}
+
 // What follows `prefix` in the first record of /proc/PID/NAME that begins with it, or NULL.
 static char *process_record(pid_t pid, const char *name, char separator, const char *prefix)
 {

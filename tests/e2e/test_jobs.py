@@ -205,6 +205,17 @@ class Ranks(RlprofTest):
         self.assertIn("%r", done.stderr)
         self.assertEqual(self.task(task, "--json", "out.987654321.json", "true").returncode, 0)
 
+    def test_a_number_that_all_ranks_share_makes_no_file_their_own(self):
+        start = self.dir.resolve() / "run1"
+        (start / "1").mkdir(parents=True)
+        task = slurm_task(1, 2, SLURM_SUBMIT_DIR=str(start))
+        self.assertEqual(self.task(task, "--json", start / "out.json", "true").returncode, 125)
+        self.assertEqual(self.task(task, "--json", start / "1/out.json", "true").returncode, 0)
+        rank = dict(OMPI_COMM_WORLD_RANK="1", OMPI_COMM_WORLD_SIZE="2", OMPI_NUM_APP_CTX="1",
+                    OMPI_MCA_initial_wdir=str(self.dir.resolve()))
+        for arguments, status in (("--json v1.json true", 125), ("wrapper.sh true", 0)):
+            self.assertEqual(self.task({**rank, "OMPI_ARGV": arguments}, "--json", "v1.json", "true").returncode, status)
+
     def test_what_cannot_work_is_refused(self):
         self.assertIn("srun rlprof", self.task({}, "srun", "app").stderr)
         done = self.task(dict(OMPI_COMM_WORLD_RANK="0", OMPI_COMM_WORLD_SIZE="2"), "--repeat", 2, "true")
