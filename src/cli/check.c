@@ -47,6 +47,8 @@ static int check_set(struct gating *gating, struct reports *reports, const struc
 		print_error("'%s' is a machine; name a result from 'rlprof --json FILE PROGRAM'", file->path);
 		return EXIT_RLPROF_ERROR;
 	}
+	if (saved_set_spare_ranks(set, reports) < 0)
+		return EXIT_RLPROF_ERROR;
 	gating_judge(gating, &file->result, file->result.job.member_count ? "the job" : file->path, reports);
 	reports_add_json(reports, verdicts_to_json(&gating->verdicts));
 	if (reports_stream(reports, REPORT_CSV))

@@ -58,6 +58,8 @@ static int add_files(struct reports *reports, char *const paths[], const struct 
 			return -1;
 	struct saved_set set;
 	int status = saved_set_load(paths, &set);
+	if (status == 0)
+		status = saved_set_spare_ranks(&set, reports);
 	if (status == 0 && set.count > 1 && reports->patterns[REPORT_JSON]) {
 		print_error(
 			"--json holds one result, and %zu files were named that are not the ranks of a job; "

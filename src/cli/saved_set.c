@@ -9,6 +9,7 @@
 #include "job/merge.h"
 #include "job/roll.h"
 #include "util/identity.h"
+#include "util/jsonio.h"
 #include "util/util.h"
 
 // Parsing takes nearly all of a merge's time, so files are read in batches, by several threads. They are
@@ -107,6 +108,40 @@ int saved_set_load(char *const paths[], struct saved_set *set)
 	if (merge && status == 0)
 		status = finish_job(merge, set);
 	merge_free(merge);
+	return status;
+}
+
+static bool holds_other_rank(const char *path, const struct result *shown)
+{
+	char *problem = NULL;
+	json_t *json = jsonio_load(path, &problem);
+	const json_t *rank = json_object_get(json, "rank");
+	bool found = json_is_integer(rank) && json_integer_value(rank) != shown->rank &&
+		     json_integer_value(json_object_get(json_object_get(json, "job"), "size")) > 1;
+	json_decref(json);
+	free(problem);
+	return found;
+}
+
+// In `--json out.*.json`, the shell makes the first rank's file the output.
+int saved_set_spare_ranks(const struct saved_set *set, const struct reports *reports)
+{
+	const struct result *shown = &set->files[0].result;
+	bool lacks_ranks = shown->job.size > 1 && shown->job.member_count < (size_t)shown->job.size;
+	int status = 0;
+	for (enum report_format format = 0; lacks_ranks && format < REPORT_BASELINE && status == 0;
+	     format++) {
+		if (!reports->patterns[format])
+			continue;
+		char *path = output_expand(reports->patterns[format]);
+		if (output_replaces(reports->outputs[format], path) && holds_other_rank(path, shown)) {
+			print_error("an output would replace '%s', which is a rank's result; name a new file "
+				    "before those of the ranks",
+				    path);
+			status = -1;
+		}
+		free(path);
+	}
 	return status;
 }
 

@@ -148,6 +148,15 @@ class Merging(RlprofTest):
         names = [self.save(0, job=None), self.save(1, job=None), self.save(2, job=None, command=["other"])]
         self.assertIn("'out.2.json' is not a rank", self.refusal(*names))
 
+    def test_an_output_whose_name_was_forgotten_replaces_no_rank(self):
+        for size in (2, 4):
+            names = [self.save(rank, size) for rank in range(size)]
+            saved = (self.dir / names[0]).read_text()
+            for command in (["report", "--json"], ["report", "--csv"], ["check", "--gate", "flops > 1", "--junit"]):
+                done = self.rlprof(*command, *names)
+                self.assertEqual((done.returncode, (self.dir / names[0]).read_text()), (125, saved))
+                self.assertIn("a rank's result", done.stderr)
+
     def test_a_cut_file_is_named(self):
         (self.dir / "cut.json").write_text('{"format": 1, "comm')
         self.assertIn("'cut.json'", self.refusal(self.save(0), self.save(1), "cut.json"))
