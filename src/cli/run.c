@@ -37,17 +37,19 @@ static int check(struct profile *profile)
 {
 	struct run_options *options = &profile->options;
 	struct reports *reports = &options->reports;
-	const char *program_path = strchr(options->command[0], '/') ? options->command[0] : NULL;
 	if (gating_load(&options->gating, reports) < 0 || rank_prepare(options) < 0 ||
 	    reports_open(reports, false) < 0 || gating_spare(&options->gating, reports) < 0 ||
-	    reports_spare(reports, options->machine_path) < 0 || reports_spare(reports, program_path) < 0)
+	    reports_spare(reports, options->machine_path) < 0)
 		return EXIT_RLPROF_ERROR;
 	if (options->machine_path && saved_load(options->machine_path, &profile->saved) < 0)
 		return EXIT_RLPROF_ERROR;
 	pin_options(options);
-	int status = launch_check(options->command);
-	if (status == 0 && backend_choose(&profile->backend, options) < 0)
-		return EXIT_RLPROF_ERROR;
+	char *program_path;
+	int status = launch_check(options->command, &program_path);
+	if (status == 0 &&
+	    (reports_spare(reports, program_path) < 0 || backend_choose(&profile->backend, options) < 0))
+		status = EXIT_RLPROF_ERROR;
+	free(program_path);
 	return status;
 }
 

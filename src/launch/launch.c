@@ -38,19 +38,25 @@ void launch_init(char *const envp[])
 
 static int probe_file(void *context, const char *path, char *const argv[], char *const envp[])
 {
-	(void)context, (void)argv, (void)envp;
+	(void)argv, (void)envp;
 	struct stat file;
 	if (stat(path, &file) < 0)
 		return -1;
-	if (S_ISREG(file.st_mode))
-		return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS);
-	errno = EACCES;
-	return -1;
+	if (!S_ISREG(file.st_mode)) {
+		errno = EACCES;
+		return -1;
+	}
+	if (faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0)
+		return -1;
+	*(char **)context = xstrdup(path);
+	return 0;
 }
 
-int launch_check(char *const argv[])
+int launch_check(char *const argv[], char **path)
 {
-	int error = search_and_exec(argv, environ, &(struct launch_hooks){.execve = probe_file});
+	*path = NULL;
+	int error =
+		search_and_exec(argv, environ, &(struct launch_hooks){.context = path, .execve = probe_file});
 	return error ? search_explain_failure(argv[0], error) : 0;
 }
 

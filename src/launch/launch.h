@@ -31,8 +31,8 @@ struct launch_outcome {
 void launch_init(char *const envp[]);
 
 // Says early what launch_run() would say of a program that is missing or not executable, and returns the
-// same.
-int launch_check(char *const argv[]);
+// same. `path` is where the program was found, or NULL; the caller frees it.
+int launch_check(char *const argv[], char **path);
 
 // Runs argv once, searching PATH as execvp(3) does. Returns 0 when the program ran; otherwise prints why it
 // did not, and returns rlprof's exit status: 125, 126 or 127. `hooks` may be NULL.

@@ -94,6 +94,13 @@ class SavedResults(RlprofTest):
         self.assertEqual(self.rlprof("report", "result.json").stdout, done.stderr.lstrip())
         self.assertEqual(load_json(self.rlprof("report", "--json", "-", "result.json").stdout), result)
 
+    def test_an_output_does_not_replace_a_program_on_the_path(self):
+        program = self.dir / "app"
+        program.write_text("#!/bin/sh\n")
+        program.chmod(0o755)
+        done = self.rlprof("--machine", MACHINE, "--json", "app", "app", env={**self.env, "PATH": str(self.dir)})
+        self.assertEqual((done.returncode, program.read_text()), (125, "#!/bin/sh\n"))
+
     def test_format_1_opens_whole_however_it_was_saved(self):
         clean = SAMPLE.read_text()
         for text in (clean, "\ufeff\r\n" + clean.replace("\n", "\r\n")):
