@@ -224,6 +224,20 @@ static bool parse_limit(struct parser *parser)
 		       : refuse(parser, "only 'baseline' can be multiplied; write one number");
 }
 
+static const char *unit_advice(enum unit unit)
+{
+	switch (unit) {
+	case UNIT_FLOPS:
+		return "write one such as MFlop or GFlop";
+	case UNIT_BYTES:
+		return "write one such as MB, GB or GiB";
+	case UNIT_SECONDS:
+		return "write s, ms or us";
+	default:
+		return "drop it";
+	}
+}
+
 static bool parse_end(struct parser *parser)
 {
 	const struct gate *gate = parser->gate;
@@ -231,9 +245,11 @@ static bool parse_end(struct parser *parser)
 	if (*rest == '%')
 		return refuse(parser, "a percentage of %s needs a baseline; write 'baseline + 5%%'",
 			      gate->metric->name);
+	if (strncmp(rest, "\u00a0", 2) == 0)
+		return refuse(parser, "it holds a no-break space; type a plain one in its place");
 	if (*rest && (*rest != '#' || rest[strcspn(rest, "\r\n")]))
-		return refuse(parser, "'%s' is no unit of %s; drop it, and give each gate by itself", rest,
-			      gate->metric->name);
+		return refuse(parser, "'%s' is no unit of %s; %s, and give each gate by itself", rest,
+			      gate->metric->name, unit_advice(gate->metric->unit));
 	return isfinite(gate->factor + gate->offset) ||
 	       refuse(parser, "the limit is too large; give a smaller one");
 }

@@ -56,6 +56,8 @@ static void a_bad_gate_names_its_fault(void **state)
 		{"gflops > 1e999", "number is missing"},
 		{"gflops > 1,5", "comma"},
 		{"gflops > 5 G", "no unit of gflops"},
+		{"flops > 5 GFlops", "such as MFlop or GFlop"},
+		{"dram_bytes < 5\u00a0GB", "no-break space"},
 		{"gflops > 5 # a\nflops > 1", "each gate by itself"},
 		{"dram_bytes < 5%", "needs a baseline"},
 		{"dram_bytes < 1e308 TB", "too large"},
