@@ -94,6 +94,9 @@ static char *machines_unlike(const struct result *old, const struct result *new)
 		return xasprintf("the CPUs differ (%s, then %s)", old->cpu, new->cpu);
 	if (texts_differ(old->machine.cpu, new->machine.cpu))
 		return xasprintf("the machines differ (%s, then %s)", old->machine.cpu, new->machine.cpu);
+	if (numbers_differ(old->job.size, new->job.size))
+		return xasprintf("the jobs had different numbers of ranks (%d, then %d)", old->job.size,
+				 new->job.size);
 	if (numbers_differ(count_cpus(old->cpus), count_cpus(new->cpus)) && either_is_threaded(old, new))
 		return xasprintf("the threads had different numbers of CPUs (%ld, then %ld)",
 				 count_cpus(old->cpus), count_cpus(new->cpus));

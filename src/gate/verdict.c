@@ -218,6 +218,8 @@ static struct verdict reach(const struct gate *gate, const struct result *result
 	if (scope.matches > 1)
 		append(&verdict.finding, "; the sum of %zu %s", scope.matches,
 		       scope.is_region ? "regions" : "functions");
+	if (result->rank >= 0 && result->job.size > 1)
+		append(&verdict.finding, "; on rank %d alone, of %d", result->rank, result->job.size);
 	if (verdict.outcome == OUTCOME_UNCLEAR)
 		verdict.remedy = remedy_for_doubt(gate, result, baseline);
 	return verdict;

@@ -157,6 +157,13 @@ class Merging(RlprofTest):
                 self.assertEqual((done.returncode, (self.dir / names[0]).read_text()), (125, saved))
                 self.assertIn("a rank's result", done.stderr)
 
+    def test_gates_know_how_many_ranks_they_judge(self):
+        self.assertIn("rank 0 alone, of 4", words(self.rlprof("check", "--gate", "flops > 1", self.save(0)).stdout))
+        self.rlprof("check", "--baseline", "base", "--update-baseline", *(self.save(rank, 2) for rank in range(2)))
+        done = self.rlprof("check", "--baseline", "base", "--gate", "gflops >= baseline", *map(self.save, range(4)))
+        self.assertEqual(done.returncode, 125)
+        self.assertIn("numbers of ranks (2, then 4)", done.stderr)
+
     def test_a_cut_file_is_named(self):
         (self.dir / "cut.json").write_text('{"format": 1, "comm')
         self.assertIn("'cut.json'", self.refusal(self.save(0), self.save(1), "cut.json"))
