@@ -18,7 +18,7 @@ AGENT_FLAGS := -O2 -fPIE -ffreestanding -fvisibility=hidden -fno-stack-protector
 AGENT_OBJECTS := $(patsubst src/pmu/%.c,$(BUILD)/%.o,$(wildcard src/pmu/agent/*.c))
 EXTRA_OBJECTS += $(BUILD)/src/pmu/agent_image.o
 
-$(BUILD)/agent/%.o: src/pmu/agent/%.c
+$(BUILD)/agent/%.o: src/pmu/agent/%.c | $(BUILD)/headers-found
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(AGENT_FLAGS) -MMD -MP -c -o $@ $<
 

@@ -4,7 +4,7 @@ LANGUAGE += -Iinclude
 BINDINGS := $(BUILD)/lib/librlprof.a $(BUILD)/python/rlprof/librlprof.so $(BUILD)/python/rlprof/__init__.py
 all test bench: $(BINDINGS)
 
-$(BUILD)/lib/library.o: src/regions/library/library.c include/rlprof.h
+$(BUILD)/lib/library.o: src/regions/library/library.c include/rlprof.h | $(BUILD)/headers-found
 	@mkdir -p $(@D)
 	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -O2 -fPIC -c -o $@ $<
 

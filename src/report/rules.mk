@@ -1,6 +1,6 @@
 EXTRA_OBJECTS += $(BUILD)/src/report/page_files.o
 
-$(BUILD)/src/report/page_files.o: src/report/page_files.S src/report/page.css src/report/page.js
+$(BUILD)/src/report/page_files.o: src/report/page_files.S src/report/page.css src/report/page.js | $(BUILD)/headers-found
 	@mkdir -p $(@D)
 	$(CC) -c -o $@ $<
 
