@@ -20,6 +20,25 @@ static int longest_first(const void *left, const void *right)
 	return (a->function > b->function) - (a->function < b->function);
 }
 
+static bool is_long(const struct part *loop, double seconds)
+{
+	return loop->point.counts.seconds.value >= least_loop_share * seconds;
+}
+
+bool loop_stands_apart(const struct part *function, const struct part *loop, double seconds)
+{
+	if (!is_long(loop, seconds))
+		return false;
+	if (loop->file)
+		return true;
+	// An address is little help in finding the code, but one verdict for unlike loops would be wrong.
+	const struct part *loops = function->loops.items;
+	for (size_t i = 0; i < function->loops.count; i++)
+		if (is_long(&loops[i], seconds) && loops[i].point.bound != loop->point.bound)
+			return true;
+	return false;
+}
+
 struct hot_spot *hot_spots_of(const struct part *const functions[], double seconds)
 {
 	size_t room = 1, count = 0;
@@ -32,8 +51,7 @@ struct hot_spot *hot_spots_of(const struct part *const functions[], double secon
 		for (size_t j = 0; j < function->loops.count; j++) {
 			const struct part *loop = &function->loops.items[j];
 			double own = loop->point.counts.seconds.value;
-			// Without lines, loops are no help in finding the code.
-			if (!loop->file || !(own >= least_loop_share * seconds))
+			if (!loop_stands_apart(function, loop, seconds))
 				continue;
 			spots[count++] = (struct hot_spot){function, loop, &loop->point, own};
 			rest -= own;

@@ -10,8 +10,11 @@ struct hot_spot {
 	double seconds; // of a function, without its loops that are spots of their own
 };
 
-// The spots of these functions, a list that ends with NULL. A loop needs a twentieth of `seconds`. Returns
-// them longest first, ending with an entry of all zeros, for the caller to free.
+// Whether a loop is judged apart from its function. It needs a twentieth of `seconds`.
+bool loop_stands_apart(const struct part *function, const struct part *loop, double seconds);
+
+// The spots of these functions, a list that ends with NULL. Returns them longest first, ending with an entry
+// of all zeros, for the caller to free.
 struct hot_spot *hot_spots_of(const struct part *const functions[], double seconds);
 
 struct phases {

@@ -1,5 +1,6 @@
 #include "report/part_names.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,7 +43,9 @@ char *short_function_name(const char *name, int columns)
 char *short_place(const struct part *part)
 {
 	if (!part->file)
-		return NULL;
+		return part->address >= 0 && part->address < 0x1p64
+			       ? xasprintf("0x%" PRIx64, (uint64_t)part->address)
+			       : NULL;
 	char *file = short_text(basename(part->file), PLACE_COLUMNS);
 	char *place = part->line > 0 ? xasprintf("%s:%d", file, part->line) : xstrdup(file);
 	free(file);

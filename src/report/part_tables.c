@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/phases.h"
 #include "report/figure.h"
 #include "report/part_names.h"
 #include "util/util.h"
@@ -11,7 +12,7 @@
 enum { MOST_FUNCTIONS = 8, MOST_LOOPS = 3, MOST_REGIONS = 20 };
 enum { FIGURE_COLUMNS = 42, NAME_COLUMNS = 80 - FIGURE_COLUMNS };
 
-static const double least_function_share = 0.01, least_loop_share = 0.05;
+static const double least_function_share = 0.01;
 // A loop with this share of its function's time needs no row of its own.
 static const double whole_function_share = 0.9;
 // A shorter run has only a few samples.
@@ -73,7 +74,7 @@ static void print_part(FILE *out, const struct result *result, const struct poin
 
 static void print_loop(FILE *out, const struct result *result, const struct part *loop)
 {
-	char *place = short_place(loop), *name = xasprintf("  loop %s", place), *remark = NULL;
+	char *place = short_place(loop), *name = xasprintf("  loop %s", place ? place : ""), *remark = NULL;
 	if (loop->name) {
 		char *origin = short_function_name(loop->name, NAME_COLUMNS - (int)strlen("  in "));
 		remark = xasprintf("in %s", origin);
@@ -98,7 +99,7 @@ static void print_function(FILE *out, const struct result *result, const struct 
 	free(place);
 	free(name);
 	for (size_t i = 0; !is_one_loop && i < function->loops.count && i < MOST_LOOPS; i++)
-		if (loops[i].file && loops[i].point.counts.seconds.value >= least_loop_share * whole_seconds)
+		if (loop_stands_apart(function, &loops[i], whole_seconds))
 			print_loop(out, result, &loops[i]);
 }
 

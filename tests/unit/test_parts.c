@@ -74,6 +74,21 @@ static void phases_are_headlined_by_time(void **state)
 	find_words(run, "55% memory-bound, 45% compute-bound");
 }
 
+static void loops_without_lines_are_phases_too(void **state)
+{
+	(void)state;
+	const char *const expected[] = {"55% memory-bound, 45% compute-bound", "loop 0x1410",
+					"in [app] (0x1410)"};
+	for (size_t i = 0; i < ARRAY_LENGTH(expected); i++) {
+		struct measurement run = sample_run(0, 0, 0);
+		struct part *function = add_function(&run, "[app]", 1, 9.1e9, 4.95e9);
+		function->loops = two_phases(0.55, 0.45).functions;
+		function->loops.items[0].address = 0x1410;
+		function->loops.items[1].address = 0x1520;
+		find_words(run, expected[i]);
+	}
+}
+
 static void advice_is_ranked_by_the_time_it_could_save(void **state)
 {
 	(void)state;
@@ -177,6 +192,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(phases_are_headlined_by_time),
+		cmocka_unit_test(loops_without_lines_are_phases_too),
 		cmocka_unit_test(advice_is_ranked_by_the_time_it_could_save),
 		cmocka_unit_test(store_fills_are_told_from_updates),
 		cmocka_unit_test(imbalance_leaves_out_helper_threads),
