@@ -44,17 +44,16 @@ static void explain_missing(struct headline_options options, const struct result
 		print_error("this result has no functions; run the program with --function or --backend "
 			    "instrument");
 	else if (options.function)
-		print_error("no function matches '%s': it did not run, was inlined, has no symbol, or was "
-			    "too small "
-			    "to save; name another%s%s",
+		print_error("no function matches '%s': it did not run, was inlined, has no symbol, or went "
+			    "into " OTHER_FUNCTIONS " as too small to save (a run with --function keeps it); "
+			    "name another%s%s",
 			    options.function, names ? ", such as " : "", names ? names : "");
 	else if (names)
 		print_error("no region matches '%s'; name another, such as %s", options.region, names);
 	else
-		print_error(
-			"no region matches '%s', as the program entered none; mark one with rlprof_begin() "
-			"and rlprof_end()",
-			options.region);
+		print_error("no region matches '%s', as none was recorded; mark one with rlprof_begin() "
+			    "and rlprof_end()",
+			    options.region);
 	free(names);
 }
 

@@ -164,7 +164,9 @@ static bool read_value(struct verdict *verdict, const struct result *result, con
 			verdict, xasprintf("the result has no function or region '%s'", scope->name),
 			result->flop_source == FLOPS_FROM_PMU
 				? "functions need --backend instrument"
-				: "if it was renamed or inlined, change the gate or mark it as a region");
+				: "if it was renamed or inlined, change the gate or mark it as a region; "
+				  "a saved result may have it in " OTHER_FUNCTIONS
+				  " as too small to list, but a run with the gate keeps it");
 	verdict->value = metric_read(metric, &scope->point);
 	if (isnan(verdict->value.value))
 		return give_up(verdict, xasprintf("%s is unknown in this run", metric->name),

@@ -232,6 +232,13 @@ class Headline(FunctionTest):
         result = self.count("--function", "__libc_start_main", self.build(TWO_FUNCTIONS))
         self.assertGreater(result["headline"]["core_bytes"], 0)
 
+    def test_a_saved_result_says_where_a_small_function_went(self):
+        self.count(self.build(TWO_FUNCTIONS))
+        for command in (["report", "--function", "__libc_start_main"], ["check", "--gate", "__libc_start_main: flops <= 1"]):
+            done = self.rlprof(*command, "result.json")
+            self.assertNotEqual(done.returncode, 0)
+            self.assertIn("[other]", done.stdout + done.stderr)
+
     def test_a_missing_function_costs_only_the_headline(self):
         done, result = self.profile("--function", "secnod", self.build(TWO_FUNCTIONS))
         self.assertEqual((done.returncode, result["headline"], result["total"]["flops"]), (125, None, 3 * ROUNDS))
