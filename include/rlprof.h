@@ -20,6 +20,7 @@
 #define RLPROF_PROBE_ 2u
 #define RLPROF_IN_TEAM_ 4u /* with BEGIN: the caller is inside an OpenMP parallel construct */
 #define RLPROF_MAGIC_ 0x726c7072ul
+#define RLPROF_BELL_BYTES_ 23 /* so much of the agent's name is public, as that of an abstract socket */
 
 struct rlprof_link_ {
 	int route;
@@ -97,6 +98,25 @@ static __inline__ int rlprof_map_agent_(struct rlprof_link_ *link)
 	return 1;
 }
 
+/* Another user or PID namespace cannot open the agent, but can still tell rlprof that it tried. */
+static __inline__ void rlprof_ring_bell_(void)
+{
+	const long local = 1, datagram = 2, close_on_exec = 02000000, do_not_wait = 0x40;
+	const char *name = rlprof_secure_getenv_("RLPROF_AGENT");
+	struct {
+		unsigned short family;
+		char name[1 + RLPROF_BELL_BYTES_];
+	} address = {0, ""};
+	long bell;
+	if (!name || __builtin_strlen(name) < RLPROF_BELL_BYTES_)
+		return;
+	address.family = local;
+	__builtin_memcpy(address.name + 1, name, RLPROF_BELL_BYTES_);
+	bell = rlprof_syscall_(SYS_socket, local, datagram | close_on_exec, 0l);
+	rlprof_syscall_(SYS_sendto, bell, "", 1l, do_not_wait, &address, sizeof(address));
+	rlprof_syscall_(SYS_close, bell);
+}
+
 static __inline__ int rlprof_find_route_(struct rlprof_link_ *link)
 {
 	int route = __atomic_load_n(&link->route, __ATOMIC_ACQUIRE);
@@ -106,6 +126,8 @@ static __inline__ int rlprof_find_route_(struct rlprof_link_ *link)
 		route = RLPROF_TRANSLATED_;
 	else
 		route = rlprof_map_agent_(link) ? RLPROF_COUNTED_ : RLPROF_ABSENT_;
+	if (route == RLPROF_ABSENT_)
+		rlprof_ring_bell_();
 	__atomic_store_n(&link->route, route, __ATOMIC_RELEASE);
 	return route;
 }

@@ -8,6 +8,7 @@
 
 struct agent_service {
 	int file, listener;
+	int bell; // which rlprof.h rings if it cannot open the file
 	struct agent_shared *shared;
 	char *variable;
 	const struct counters *counters[KIND_COUNT];
@@ -21,6 +22,9 @@ int agent_service_open(struct agent_service *service);
 int agent_service_start(struct agent_service *service, const struct counters *core,
 			const struct counters *uncore);
 void agent_service_close(struct agent_service *service);
+
+// Whether a process marked a region and could not get the agent.
+bool agent_service_was_out_of_reach(const struct agent_service *service);
 
 // execve(), with the variable that leads rlprof.h to the agent.
 int agent_service_exec(const struct agent_service *service, const char *path, char *const argv[],

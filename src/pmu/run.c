@@ -129,6 +129,14 @@ static void count_region(struct counts *counts, int id, void *context)
 static void record_regions(struct run *run, struct measurement *measurement)
 {
 	regions_collect(measurement, &run->agent.shared->table, count_region, run);
+	if (agent_service_was_out_of_reach(&run->agent))
+		measurement_add_note(
+			measurement,
+			"The regions of a process are left out, since it could not open rlprof's "
+			"/proc/%d/fd, "
+			"as under another user or in a container. Start rlprof there, or use --backend "
+			"instrument.",
+			getpid());
 	if (run->agent.shared->has_several_threads)
 		measurement_add_note(
 			measurement,

@@ -145,6 +145,11 @@ class Counted(Scenarios, test_pmu_kernel.SoftwareEventsFixture):
         self.pass_the_self_test()
         return self.count(*command)
 
+    def test_a_program_that_cannot_reach_rlprof_gets_a_note(self):
+        _, result = self.measure("sh", "-c", 'RLPROF_AGENT=${RLPROF_AGENT%%/*}/proc/0/fd/0 exec "$0" team', self.marked)
+        self.assertEqual(result["regions"], [])
+        self.assertIn("regions of a process are left out", " ".join(result["notes"]))
+
     def test_an_unprivileged_user_gets_regions_and_their_bytes(self):
         self.become_unprivileged()
         regions = self.assertRegions("team", {"around": (10, 3)})
