@@ -9,6 +9,7 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "rlprof.h"
 #include "util/util.h"
 
 #define AGENT_VARIABLE "RLPROF_AGENT="
