@@ -77,16 +77,18 @@ static void phases_are_headlined_by_time(void **state)
 static void loops_without_lines_are_phases_too(void **state)
 {
 	(void)state;
-	const char *const expected[] = {"55% memory-bound, 45% compute-bound", "loop 0x1410",
-					"in [app] (0x1410)"};
-	for (size_t i = 0; i < ARRAY_LENGTH(expected); i++) {
-		struct measurement run = sample_run(0, 0, 0);
-		struct part *function = add_function(&run, "[app]", 1, 9.1e9, 4.95e9);
-		function->loops = two_phases(0.55, 0.45).functions;
-		function->loops.items[0].address = 0x1410;
-		function->loops.items[1].address = 0x1520;
-		find_words(run, expected[i]);
-	}
+	struct measurement run = sample_run(0, 0, 0);
+	struct part *function = add_function(&run, "[app]", 1, 9.1e9, 4.95e9);
+	function->loops = two_phases(0.55, 0.45).functions;
+	function->loops.items[0].address = 0x1410;
+	function->loops.items[1].address = 0x1520;
+	struct result result = result_of(run);
+	char *text = text_of(&result);
+	assert_non_null(strstr(text, "55% memory-bound, 45% compute-bound"));
+	assert_non_null(strstr(text, "loop 0x1410"));
+	assert_non_null(strstr(text, "in [app] (0x1410)"));
+	free(text);
+	result_release(&result);
 }
 
 static void advice_is_ranked_by_the_time_it_could_save(void **state)
