@@ -4,6 +4,7 @@
 
 #include <Zydis/Zydis.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "instrument/instrument.h"
 #include "machine/kernels.h"
@@ -219,8 +220,9 @@ static void decoded_accesses_are_as_declared(void **state)
 
 int main(int argc, char **argv)
 {
+	// A sanitizer's search for leaks, at exit, would load a different number of bytes each time.
 	if (argc == 4)
-		return run_kernel(argv);
+		_exit(run_kernel(argv));
 	this_program = argv[0];
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(counted_flops_are_as_declared),
