@@ -62,8 +62,10 @@ static int check_set(struct gating *gating, struct reports *reports, const struc
 static int check(int argc, char **argv, struct gating *gating, struct reports *reports)
 {
 	for (int option; (option = next_option(argc, argv, options)) != -1;) {
-		if (option == 'h')
-			return fputs(usage, stdout) < 0 ? EXIT_RLPROF_ERROR : 0;
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return 0;
+		}
 		if (gating_has_option(option) ? gating_take_option(gating, option, optarg) < 0
 					      : !reports_take_option(reports, option, optarg))
 			return EXIT_RLPROF_ERROR;

@@ -52,8 +52,10 @@ int command_diff(int argc, char **argv)
 {
 	struct reports reports = {0};
 	for (int option; (option = next_option(argc, argv, options)) != -1;) {
-		if (option == 'h')
-			return fputs(usage, stdout) < 0 ? EXIT_RLPROF_ERROR : 0;
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return 0;
+		}
 		if (!reports_take_option(&reports, option, optarg))
 			return EXIT_RLPROF_ERROR;
 	}

@@ -120,22 +120,29 @@ int gating_spare(const struct gating *gating, const struct reports *reports)
 	return gating->update ? 0 : reports_spare(reports, gating->baseline_path);
 }
 
-static void update_baseline(struct gating *gating, const struct result *result, struct reports *reports)
+static int write_baseline(const struct gating *gating, const struct result *result, struct output *output)
 {
-	struct output **output = &reports->outputs[REPORT_BASELINE];
 	if (run_flaw(result)) {
 		print_error("'%s' is left as it was, since %s; see the report", gating->baseline_path,
 			    run_flaw(result));
-		gating->update_failed = true;
-		output_free(*output);
-		*output = NULL;
-		return;
+		return -1;
 	}
-	baseline_write(output_stream(*output), result, &gating->gates);
+	baseline_write(output_stream(output), result, &gating->gates);
+	return output_commit(output);
+}
+
+// It is written ahead of the other outputs, so that the report can say whether it was.
+static void update_baseline(struct gating *gating, const struct result *result, struct reports *reports)
+{
+	gating->update_failed = write_baseline(gating, result, reports->outputs[REPORT_BASELINE]) < 0;
+	output_free(reports->outputs[REPORT_BASELINE]);
+	reports->outputs[REPORT_BASELINE] = NULL;
 	bool is_portable = result->isa && (result->last_caches == 1 || !run_is_threaded(result));
 	FILE *text = reports_text_stream(reports);
-	if (text)
-		print_row(text, "Baseline", "This run goes to %s.%s", gating->baseline_path,
+	if (text && gating->update_failed)
+		print_row(text, "Baseline", "This run was not saved in %s.", gating->baseline_path);
+	else if (text)
+		print_row(text, "Baseline", "This run is saved in %s.%s", gating->baseline_path,
 			  is_portable
 				  ? ""
 				  : " It holds for this CPU model alone. For use on others, record it with "

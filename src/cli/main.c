@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -40,5 +41,9 @@ void print_commands(void)
 int main(int argc, char **argv)
 {
 	const struct command *command = argc > 1 ? find_command(argv[1]) : NULL;
-	return command ? command->run(argc - 1, argv + 1) : command_run(argc, argv);
+	int status = command ? command->run(argc - 1, argv + 1) : command_run(argc, argv);
+	if (fflush(stdout) == 0)
+		return status;
+	print_error("cannot write standard output: %s; send it elsewhere", strerror(errno));
+	return EXIT_RLPROF_ERROR;
 }

@@ -91,8 +91,10 @@ int command_report(int argc, char **argv)
 	const char *machine_path = NULL;
 	struct headline_options headline = {0};
 	for (int option; (option = next_option(argc, argv, options)) != -1;) {
-		if (option == 'h')
-			return fputs(usage, stdout) < 0 ? EXIT_RLPROF_ERROR : 0;
+		if (option == 'h') {
+			fputs(usage, stdout);
+			return 0;
+		}
 		if (option == OPTION_MACHINE)
 			machine_path = optarg;
 		else if (option == OPTION_FUNCTION)

@@ -81,7 +81,7 @@ static int open_named(struct reports *reports, enum report_format format)
 	return 0;
 }
 
-int reports_open(struct reports *reports, bool prefer_stdout)
+static int open_all(struct reports *reports, bool prefer_stdout)
 {
 	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++) {
 		if (!reports->patterns[format])
@@ -94,6 +94,17 @@ int reports_open(struct reports *reports, bool prefer_stdout)
 		return 0;
 	reports->outputs[REPORT_TEXT] = prefer_stdout ? output_open("-") : output_open_stderr();
 	return reports->outputs[REPORT_TEXT] ? 0 : -1;
+}
+
+int reports_open(struct reports *reports, bool runs_no_program)
+{
+	if (open_all(reports, runs_no_program) < 0)
+		return -1;
+	// What a run has measured is lost with the pipe. Anything else can be shown again.
+	for (enum report_format format = 0; runs_no_program && format < REPORT_FORMAT_COUNT; format++)
+		if (reports->outputs[format])
+			output_let_reader_leave(reports->outputs[format]);
+	return 0;
 }
 
 int reports_spare(const struct reports *reports, const char *input)

@@ -68,9 +68,10 @@ struct reports {
 // Returns whether the option was one of REPORT_OPTIONS, with a good value. A bad one gets a message.
 bool reports_take_option(struct reports *reports, int option, const char *value);
 
-// Checks every output. Unless a file was named for it, the text goes to stderr; with `prefer_stdout`, to
-// stdout if no other output does. The functions that return an int return -1 after a message.
-int reports_open(struct reports *reports, bool prefer_stdout);
+// Checks every output. Unless a file was named for it, the text goes to stderr; with `runs_no_program`, to
+// stdout if no other output does, and a closed pipe is then no error. The functions that return an int return
+// -1 after a message.
+int reports_open(struct reports *reports, bool runs_no_program);
 
 // Refuses to let an output replace the file at `input`, which may be NULL.
 int reports_spare(const struct reports *reports, const char *input);

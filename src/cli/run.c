@@ -198,7 +198,7 @@ static int publish(struct profile *profile)
 	gating_judge(&profile->options.gating, &profile->result, "this run", reports);
 	bool written = reports_commit(reports) == 0;
 	// The run may have taken hours, and with --quiet nothing else would be left of it.
-	if (!written && !reports->outputs[REPORT_TEXT])
+	if ((!written || profile->options.gating.update_failed) && !reports->outputs[REPORT_TEXT])
 		report_text(stderr, &profile->result);
 	if (profile->outcome.wait_status != 0)
 		return 0;

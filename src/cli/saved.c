@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "model/parts.h"
 #include "util/json_arena.h"
 #include "util/jsonio.h"
 #include "util/util.h"
@@ -26,23 +27,44 @@ static int finish(char *problem, const char *path, const char *next_step)
 	return -1;
 }
 
-static char *result_or_machine_from_json(const json_t *json, struct result *result,
-					 struct machine_file *machine)
+static char *result_or_machine_from_json(json_t *json, struct result *result, struct machine_file *machine)
 {
 	bool is_machine = json_object_get(json, "compute") || json_object_get(json, "memory");
 	return is_machine ? machine_file_from_json(json, machine) : result_from_json(json, result);
 }
 
-int saved_load_whole(const char *path, struct result *result, struct machine_file *machine)
+// A merge places only the sums, and finding the roofs of each rank's functions would be a third of its time.
+static char *rank_from_json(json_t *json, struct result *result, struct machine_file *machine)
+{
+	json_t *functions = json_incref(json_object_get(json, "functions"));
+	json_object_del(json, "functions");
+	char *problem = result_or_machine_from_json(json, result, machine);
+	const char *bad_key = problem ? NULL : parts_from_json(functions, PART_FUNCTION, &result->functions);
+	json_decref(functions);
+	return bad_key ? xasprintf("the value of \"%s\" is not valid", bad_key) : problem;
+}
+
+static int load(const char *path, struct result *result, struct machine_file *machine,
+		char *(*from_json)(json_t *, struct result *, struct machine_file *))
 {
 	static const char next_step[] = "name a file written by 'rlprof --json' or 'rlprof machine --json'";
 	*result = (struct result){0};
 	*machine = (struct machine_file){0};
 	json_arena_begin();
 	json_t *json = load_json(path, next_step);
-	int status = json ? finish(result_or_machine_from_json(json, result, machine), path, next_step) : -1;
+	int status = json ? finish(from_json(json, result, machine), path, next_step) : -1;
 	json_arena_end();
 	return status;
+}
+
+int saved_load_whole(const char *path, struct result *result, struct machine_file *machine)
+{
+	return load(path, result, machine, result_or_machine_from_json);
+}
+
+int saved_load_rank(const char *path, struct result *result, struct machine_file *machine)
+{
+	return load(path, result, machine, rank_from_json);
 }
 
 int saved_load_baseline(const char *path, struct baseline *baseline, const char *next_step)

@@ -19,6 +19,7 @@ enum { MOST_THREADS = 8, FILES_PER_THREAD = 16 };
 struct batch {
 	struct saved_file *files;
 	size_t count;
+	bool for_merge;
 	atomic_size_t next;
 	atomic_bool failed;
 };
@@ -26,16 +27,19 @@ struct batch {
 static void *load_some(void *context)
 {
 	struct batch *batch = context;
-	for (size_t i; !batch->failed && (i = batch->next++) < batch->count;)
-		if (saved_load_whole(batch->files[i].path, &batch->files[i].result,
-				     &batch->files[i].machine) < 0)
+	for (size_t i; !batch->failed && (i = batch->next++) < batch->count;) {
+		struct saved_file *file = &batch->files[i];
+		int status = batch->for_merge ? saved_load_rank(file->path, &file->result, &file->machine)
+					      : saved_load_whole(file->path, &file->result, &file->machine);
+		if (status < 0)
 			batch->failed = true;
+	}
 	return NULL;
 }
 
-static int load_batch(struct saved_file *files, size_t count, int threads)
+static int load_batch(struct saved_file *files, size_t count, int threads, bool for_merge)
 {
-	struct batch batch = {.files = files, .count = count};
+	struct batch batch = {.files = files, .count = count, .for_merge = for_merge};
 	pthread_t helpers[MOST_THREADS];
 	int started = 0;
 	while (started < threads - 1 && pthread_create(&helpers[started], NULL, load_some, &batch) == 0)
@@ -98,11 +102,11 @@ int saved_set_load(char *const paths[], struct saved_set *set)
 	struct merge *merge = NULL;
 	while (loaded < set->count && status == 0) {
 		size_t count = set->count - loaded < batch_size ? set->count - loaded : batch_size;
-		status = load_batch(set->files + loaded, count, threads);
+		status = load_batch(set->files + loaded, count, threads, merge != NULL);
 		loaded += count;
 		if (!merge && holds_job(set->files, loaded))
 			merge = merge_new();
-		for (; merge && merged < loaded; merged++)
+		for (; merge && status == 0 && merged < loaded; merged++)
 			merge_add(merge, set->files[merged].path, &set->files[merged].result);
 	}
 	if (merge && status == 0)

@@ -298,7 +298,7 @@ struct figure metric_change(const struct metric *metric, double old, double new)
 	if (percent >= 99.95)
 		snprintf(change.text, sizeof(change.text), "%.20sx", figure(new / old).text);
 	else if (fabs(percent) < 0.05)
-		snprintf(change.text, sizeof(change.text), "%c<0.1%%", percent < 0 ? '-' : '+');
+		change = figure_of_text("within 0.1%");
 	else
 		snprintf(change.text, sizeof(change.text), "%+.1f%%", percent);
 	return change;

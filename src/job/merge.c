@@ -190,6 +190,29 @@ static void note_doubts(struct result *job, struct socket_doubts doubts, bool ex
 				"--machine FILE.");
 }
 
+static bool passes_dram_roof(const struct point *point, const struct result *job)
+{
+	static const double main_share = 0.1, well_above_roof = 1.15;
+	return point->counts.seconds.value > main_share * job->total.counts.seconds.value &&
+	       point->resources[RESOURCE_DRAM].fraction > well_above_roof;
+}
+
+// A virtual machine may show one L3 where its CPUs have several.
+static void note_too_small_share(struct result *job)
+{
+	struct cache_sizes real = job->machine.caches;
+	bool passes = passes_dram_roof(&job->total, job);
+	for (size_t i = 0; i < job->functions.count; i++)
+		passes |= passes_dram_roof(&job->functions.items[i].point, job);
+	if (passes && job->dram_source == DRAM_FROM_SIMULATION && job->simulated_caches.l3 < real.l3)
+		result_add_note(
+			job,
+			"The simulated DRAM traffic is more than DRAM can carry, so the ranks had more L3 "
+			"than the share that each simulated. To give each a whole one, run them with "
+			"--cache %zuK,%zuK,%zuK.",
+			real.l1 >> 10, real.l2 >> 10, real.l3 >> 10);
+}
+
 static void add_up_nodes(struct merge *merge, struct result *job)
 {
 	struct node_sum **sums = take_members(merge, &job->job);
@@ -206,6 +229,7 @@ static void add_up_nodes(struct merge *merge, struct result *job)
 	}
 	result_place(job, &roofs);
 	note_doubts(job, doubts, extrapolated);
+	note_too_small_share(job);
 	roofs_release(&roofs);
 	free(sums);
 }

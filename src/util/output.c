@@ -21,7 +21,7 @@ struct output {
 	char *name;   // for messages
 	char *target; // the regular file to replace, with no link in its path; NULL where `fd` is written
 	int fd;
-	bool is_stderr;
+	bool is_stderr, reader_may_leave;
 	FILE *stream;
 	char *contents;
 	size_t size;
@@ -142,6 +142,8 @@ static void explain_failure(const struct output *output)
 		next_step = "create its directory, or choose another file";
 	else if (errno == ENOSPC || errno == EDQUOT)
 		next_step = "free some space, or choose another file";
+	else if (errno == EPIPE)
+		next_step = "let its reader take all of it, or name a file";
 	print_error("cannot write %s: %s; %s", output->name, strerror(errno), next_step);
 }
 
@@ -173,6 +175,11 @@ struct output *output_open_stderr(void)
 	struct output *output = output_new(xstrdup("standard error"));
 	output->is_stderr = true;
 	return output;
+}
+
+void output_let_reader_leave(struct output *output)
+{
+	output->reader_may_leave = true;
 }
 
 FILE *output_stream(struct output *output)
@@ -280,8 +287,7 @@ int output_commit(struct output *output)
 	if (status == 0)
 		status = output->target ? write_target(output)
 					: write_unharmed(output->fd, output->contents, output->size);
-	// A reader such as head(1) has left because it has all that it wants.
-	if (status == 0 || errno == EPIPE)
+	if (status == 0 || (errno == EPIPE && output->reader_may_leave))
 		return 0;
 	explain_failure(output);
 	return -1;

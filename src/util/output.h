@@ -11,6 +11,9 @@ struct output;
 struct output *output_open(const char *pattern);
 struct output *output_open_stderr(void);
 
+// Makes a closed pipe no error: a reader such as head(1) leaves when it has all that it wants.
+void output_let_reader_leave(struct output *output);
+
 // The path that a pattern stands for. The caller frees it.
 char *output_expand(const char *pattern);
 

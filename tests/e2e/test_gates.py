@@ -157,6 +157,11 @@ class Baselines(SavedTest):
                     preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
         self.assertEqual((os.listdir(self.dir), (self.dir / "base").read_text()), (["base"], clean))
 
+    def test_the_report_says_whether_the_baseline_was_saved(self):
+        self.expect(0, "is saved in base", "check", "--baseline", "base", "--update-baseline", SAMPLE)
+        self.expect(125, "was not saved", "check", "--baseline", "/dev/full", "--update-baseline", SAMPLE)
+        self.expect(125, "bound", "--machine", MACHINE, "--quiet", "--baseline", "/dev/full", "--update-baseline", "true")
+
     def test_a_full_disk_still_shows_the_verdicts(self):
         for option in ("--junit", "--benchmark-json", "--json", "--output", "--csv", "--markdown"):
             with self.subTest(option):

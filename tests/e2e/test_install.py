@@ -93,6 +93,7 @@ class Options(RlprofTest):
         (self.dir / "saved.json").touch()
         self.assertEqual(self.complete("--backend", "p"), {"pmu"})
         self.assertEqual(self.complete("--backend", "=", "p"), {"pmu"})
+        self.assertEqual(self.complete("--text-plot", "a"), {"auto", "always"})
         self.assertEqual(self.complete("--quiet", "--machine", "sav"), {"saved.json"})
         self.assertEqual(self.complete("report", "sav"), {"saved.json"})
         self.assertEqual(self.complete("--repeat", ""), set())

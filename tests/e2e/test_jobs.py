@@ -82,6 +82,23 @@ class Merging(RlprofTest):
         self.assertAlmostEqual(roof(job, 4), 2 * roof(SAMPLE, 2))
         self.assertIn("scaled up", report)
 
+    def test_traffic_past_the_roof_is_put_down_to_the_share_of_the_cache(self):
+        names = [self.save(rank, 2) for rank in range(2)]
+        for name in names:
+            self.edit(name, lambda result: result["source"]["cache"].update(l3=16 << 20))
+        self.assertNotIn("more L3", self.merge(*names)[0])
+        for name in names:
+            self.edit(name, lambda result: result["functions"][0].update(dram_bytes=1e12, dram_bytes_range=[1e12, 1e12]))
+        self.assertIn("--cache 32K,512K,32768K", self.merge(*names)[0])
+
+    def test_files_after_the_first_batch_merge_and_are_checked_alike(self):
+        names = [self.save(rank, 140) for rank in range(140)]
+        merged = self.merge(*names)[1]["functions"][0]
+        self.assertEqual(merged["flops"], 140 * SAMPLE["functions"][0]["flops"])
+        self.assertEqual(merged["bound"], self.merge(*names[:2])[1]["functions"][0]["bound"])
+        self.edit(names[-1], lambda result: result["functions"][0].update(flops="many"))
+        self.assertIn("""'out.139.json': the value of "flops" is not valid""", self.refusal(*names))
+
     def test_functions_loops_and_regions_merge_by_name(self):
         names = [self.save(rank, 2) for rank in range(2)]
         self.edit(names[1], lambda result: result["functions"][-1].update(name="only_here"))

@@ -79,6 +79,24 @@ class Outputs(RlprofTest):
             self.assertIn("bound", done.stderr)
         self.assertEqual(self.wrap("--json", "/dev/full", "sh", "-c", "exit 9").returncode, 9)
 
+    def test_a_closed_pipe_is_an_error_only_where_a_run_would_be_lost(self):
+        reader, writer = os.pipe()
+        os.close(reader)
+        self.addCleanup(os.close, writer)
+        for option in ("--json", "--output"):
+            done = self.wrap("--quiet", option, "-", "true", stdout=writer)
+            self.assertEqual(done.returncode, 125)
+            self.assertRegex(done.stderr, "(?s)Broken pipe.*bound")
+        done = self.rlprof("report", SAMPLE, stdout=writer)
+        self.assertEqual((done.returncode, done.stderr), (0, ""))
+
+    def test_help_that_cannot_be_written_is_an_error(self):
+        for command in ((), ("report",), ("doctor",)):
+            with open("/dev/full", "w") as full:
+                done = self.rlprof(*command, "--help", stdout=full)
+            self.assertEqual(done.returncode, 125)
+            self.assertIn("No space", done.stderr)
+
     def test_a_failed_write_keeps_the_old_file(self):
         (self.dir / "old").write_text("precious")
         done = self.rlprof("report", "--json", "old", SAMPLE, restore_signals=False,

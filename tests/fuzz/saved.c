@@ -6,6 +6,7 @@
 #include "fuzz.h"
 #include "gate/benchmark.h"
 #include "gate/changes_report.h"
+#include "job/merge.h"
 
 static const struct gates *sample_gates(void)
 {
@@ -60,6 +61,27 @@ static void use_as_baseline(const struct baseline *baseline)
 	json_decref(benchmark_json(result));
 }
 
+// As the first two ranks of a job.
+static void merge_copies(const char *path)
+{
+	struct merge *merge = merge_new();
+	for (int number = 0; number < 2; number++) {
+		struct result rank;
+		struct machine_file machine;
+		if (saved_load_rank(path, &rank, &machine) < 0)
+			abort();
+		rank.rank = number;
+		merge_add(merge, path, &rank);
+	}
+	struct result job = {0};
+	char *problem = merge_finish(merge, &job);
+	if (!problem)
+		report(&job, NULL);
+	free(problem);
+	result_release(&job);
+	merge_free(merge);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *path = input_file(data, size);
@@ -76,6 +98,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		use_as_baseline(&baseline);
 		baseline_release(&baseline);
 	}
+	if (result.command && result.job.size != 1)
+		merge_copies(path);
 	machine_file_release(&machine);
 	result_release(&result);
 	return 0;
