@@ -16,7 +16,8 @@ LDLIBS += -lhwloc -ljansson -ldl -lm -pthread
 # Each header that the build needs, with the Debian package that has it.
 NEEDED_HEADERS := hwloc.h:libhwloc-dev jansson.h:libjansson-dev perfmon/pfmlib.h:libpfm4-dev
 # What the tests and checks need besides.
-TOOL_PACKAGES := python3 libcmocka-dev pkg-config clang clang-format clang-tidy zsh openmpi-bin libopenmpi-dev
+TOOL_PACKAGES := python3 libcmocka-dev pkg-config clang clang-format clang-tidy libclang-rt-dev libomp-dev zsh \
+	openmpi-bin libopenmpi-dev
 
 # V=1 shows each command.
 MAKEFLAGS += $(if $(V),,--silent)

@@ -1,5 +1,5 @@
-# `make fuzz` runs libFuzzer on each reader of users' files, under ASan and UBSan. It needs the packages clang
-# and libclang-rt-dev. `make fuzz FUZZERS=gates FUZZ_SECONDS=20` runs one, briefly.
+# `make fuzz` runs libFuzzer on each reader of users' files, under ASan and UBSan. `make deps` has its tools.
+# `make fuzz FUZZERS=gates FUZZ_SECONDS=20` runs one, briefly.
 FUZZERS ?= gates saved events
 FUZZ_SECONDS ?= 200
 FUZZ_BUILD := $(BUILD)/fuzz
