@@ -20,6 +20,7 @@ RLPROF = os.environ.get("RLPROF", "build/rlprof")
 SOURCES = Path(__file__).resolve().parent / "workloads"
 ENVIRONMENT = dict(os.environ, OPENBLAS_NUM_THREADS="1")
 PAIRS = int(os.environ.get("PAIRS", "3"))
+LEAST_SECONDS = 1.2
 CACHEGRIND_SCALE = 0.02
 # Below this share of the DRAM roof, the range is all that is promised.
 LOW_TRAFFIC = 0.02
@@ -31,6 +32,8 @@ class Workload:
     name: str
     kind: str
     command: list[str]
+    without_avx512: str = ""  # a build of the program that Cachegrind can run
+    full_scale: float = 1
 
     def at(self, scale: float) -> list[str]:
         return [*self.command, str(scale)]
@@ -54,12 +57,17 @@ def profile(argv: list[str], scratch: Path, *options: str) -> tuple[Run, dict[st
     return done, json.loads(saved.read_text())
 
 
+def build(kind: str, program: Path, flags: list[str]) -> str:
+    subprocess.run([os.environ.get("CC", "cc"), "-g", SOURCES / f"{kind}.c", "-o", program, *flags, "-lm"], check=True)
+    return str(program)
+
+
 def build_workloads(scratch: Path) -> list[Workload]:
     workloads = []
     for kind, flags in (("loops", ["-O3", "-march=native", "-fopenmp", "-lopenblas"]), ("calls", ["-O2"])):
-        program = str(scratch / kind)
-        subprocess.run([os.environ.get("CC", "cc"), "-g", SOURCES / f"{kind}.c", "-o", program, *flags, "-lm"], check=True)
-        workloads += [Workload(name, kind, [program, name]) for name in run([program]).output.split()]
+        program = build(kind, scratch / kind, flags)
+        without_avx512 = build(kind, scratch / f"{kind}-narrow", [*flags, "-mno-avx512f"])
+        workloads += [Workload(name, kind, [program, name], without_avx512) for name in run([program]).output.split()]
     return [*workloads, Workload("python", "calls", [sys.executable, "-c", PYTHON_LOOP])]
 
 
@@ -70,7 +78,7 @@ def byte_error(workload: Workload, native: Run, results: list[dict[str, Any]], s
         return f"{dram_bytes / float(native.output.split()[1]) - 1:+.1%} of closed form"
     if dram_bytes / native.seconds < LOW_TRAFFIC * roof * 1e9:
         return "low traffic"
-    exact = profile(workload.at(1), scratch, "--exact")[1]["total"]["dram_bytes"]
+    exact = profile(workload.at(workload.full_scale), scratch, "--exact")[1]["total"]["dram_bytes"]
     return f"{dram_bytes / exact - 1:+.1%} of --exact"
 
 
@@ -78,6 +86,7 @@ def cachegrind_overhead(workload: Workload) -> str:
     if not shutil.which("valgrind"):
         return "no valgrind"
     small = workload.at(CACHEGRIND_SCALE)
+    small[0] = workload.without_avx512 or small[0]
     try:
         slow = run(["valgrind", "--tool=cachegrind", "--cache-sim=yes", "--cachegrind-out-file=/dev/null", *small])
     except subprocess.CalledProcessError:
@@ -86,10 +95,11 @@ def cachegrind_overhead(workload: Workload) -> str:
 
 
 def measure(workload: Workload, scratch: Path) -> float:
+    workload.full_scale = max(1, LEAST_SECONDS / run(workload.at(1)).seconds)
     natives, overheads, results = [], [], []
     for _ in range(PAIRS):
-        natives.append(run(workload.at(1)))
-        done, result = profile(workload.at(1), scratch)
+        natives.append(run(workload.at(workload.full_scale)))
+        done, result = profile(workload.at(workload.full_scale), scratch)
         overheads.append(done.seconds / natives[-1].seconds)
         results.append(result)
     overhead = statistics.median(overheads)

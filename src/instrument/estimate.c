@@ -6,9 +6,8 @@
 // adds this share to the time spent translating, as measured on the start-up of Perl, Python, Node and gcc.
 #define TRANSLATING_AFTERMATH 0.24
 
-// What an inserted instruction costs, in cycles of the time-stamp counter; fitted to the benchmark's
-// workloads.
-#define INSERTED_CYCLES 0.175
+// What an inserted instruction costs, in issue slots; fitted to call-heavy programs.
+#define INSERTED_SLOTS 1.1
 // The time that one timer sample stands for, at most.
 #define SAMPLE_SECONDS 0.002
 
@@ -50,7 +49,7 @@ static double native_share(double seconds, double instructions, double inserted,
 {
 	if (seconds <= 0 || inserted <= 0)
 		return 1;
-	double by_time = 1 - INSERTED_CYCLES * facts->seconds_per_cycle * inserted / seconds;
+	double by_time = 1 - INSERTED_SLOTS * facts->issue_slot_seconds * inserted / seconds;
 	return fmax(by_time, fmax(instructions, 0) / (fmax(instructions, 0) + inserted));
 }
 

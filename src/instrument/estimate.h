@@ -9,7 +9,7 @@
 struct run_facts {
 	double wall_seconds;
 	const struct timeline *timeline;
-	double seconds_per_cycle;
+	double issue_slot_seconds; // what one instruction takes when the core issues all that it can
 	double line_bytes,
 		near_line_bytes; // that one line stands for, in the last-cache model and the others
 	double last_cache_bytes; // of all instances that were in use

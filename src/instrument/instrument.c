@@ -112,7 +112,8 @@ static struct run_facts gather_facts(const struct run *run, const struct instrum
 	struct run_facts facts = {
 		.wall_seconds = outcome->wall_seconds,
 		.timeline = &run->timeline,
-		.seconds_per_cycle = 1e-9 * (double)session->ns_per_cycle_q32 / 0x1p32,
+		.issue_slot_seconds = 1e-9 * (double)session_cycles_to_ns(session, session->issue_cycles) /
+				      PROBED_ISSUE_SLOTS,
 		.line_bytes = session_line_bytes(session),
 		.near_line_bytes = LINE_BYTES << session->l1.shift,
 		.footprint_bytes =

@@ -34,6 +34,7 @@ enum {
 	MAX_ESCAPES = 16,
 	NAME_BYTES = 32,
 	LINE_BYTES = 64,
+	PROBED_ISSUE_SLOTS = 24000,
 	NO_BLOCK = 0,   // the id that takes time which no sample placed
 	NO_MAPPING = 0, // that of code which came from no file
 };
@@ -211,6 +212,8 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct cpuid_rules cpuid;
 	bool careful_bytes, trace_everything;
 	bool host_gone;
+	uint32_t issue_probes;
+	uint64_t issue_cycles; // that a core takes for PROBED_ISSUE_SLOTS; 0 until measured
 
 	_Alignas(LINE_BYTES) struct window_state window;
 

@@ -27,7 +27,7 @@ static struct counts estimate(struct block_statistics *statistics, struct block_
 	statistics_weigh(statistics, weights);
 	work_add_block(&work, &block, &runs, statistics);
 	struct run_facts facts = {.timeline = timeline,
-				  .seconds_per_cycle = 1e-9,
+				  .issue_slot_seconds = 1e-10,
 				  .line_bytes = ONE_LINE,
 				  .last_cache_bytes = 4096.0 * ONE_LINE,
 				  .footprint_bytes = footprint_bytes};
@@ -102,6 +102,15 @@ static void inserted_instructions_cost_no_more_than_their_share(void **state)
 	assert_near(estimate(&statistics, runs, &timeline, 0).seconds.value, 0.75);
 }
 
+static void inserted_instructions_cost_a_little_over_an_issue_slot(void **state)
+{
+	(void)state;
+	struct block_statistics statistics = {.sampled_ns = {1000000000, 0}};
+	struct timeline timeline = {.wall = {[ACTIVITY_FAST] = 1}};
+	struct block_runs runs = {.by_version = {100000000, 0}, .inserted = {1e9, 0}};
+	assert_near(estimate(&statistics, runs, &timeline, 0).seconds.value, 0.89);
+}
+
 static void a_slice_is_shared_among_the_threads_that_work_in_it(void **state)
 {
 	(void)state;
@@ -127,6 +136,7 @@ int main(void)
 		cmocka_unit_test(first_touches_happen_once_if_the_data_fits),
 		cmocka_unit_test(traced_runs_are_priced_at_the_fast_rate),
 		cmocka_unit_test(inserted_instructions_cost_no_more_than_their_share),
+		cmocka_unit_test(inserted_instructions_cost_a_little_over_an_issue_slot),
 		cmocka_unit_test(a_slice_is_shared_among_the_threads_that_work_in_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

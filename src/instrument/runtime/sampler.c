@@ -15,6 +15,7 @@ enum {
 	HOT_NS = 1500000,
 	CROSSING_CYCLES = 120, // into the runtime and out again, outside the bracket
 	MAX_SPREAD_SLICES = 256,
+	ISSUE_PROBES = 200,
 	MAX_STRETCH = 16, // a thread that waits longer for a CPU was stopped
 };
 #define WALL_TIMER_UNTIL_NS 4000000000ul
@@ -129,6 +130,7 @@ static void account(struct thread *thread)
 			part_of(runtime, sampler->simulating_cycles, sampler->runtime_cycles);
 		cpu[ACTIVITY_TRANSLATING] = runtime - cpu[ACTIVITY_SIMULATING];
 		sampler->unsampled_ns[thread->version] += spent - runtime;
+		thread->window_share.running += cpu[ACTIVITY_TRACED];
 		sampler->unsampled_runnable_ns[thread->version] +=
 			part_of(MIN(runnable, MAX_STRETCH * spent), spent - runtime, spent);
 	}
@@ -197,6 +199,17 @@ void sampler_switch_version(struct thread *thread, enum version version)
 		window_join(thread);
 }
 
+// Measured here, where the core runs at the program's clock. The best of the probes is undisturbed.
+static void probe_issue_rate(struct session *session)
+{
+	if (session->issue_probes >= ISSUE_PROBES)
+		return;
+	session->issue_probes++;
+	uint64_t cycles = cpu_time_issue_slots();
+	if (!session->issue_cycles || cycles < session->issue_cycles)
+		session->issue_cycles = cycles;
+}
+
 void sampler_tick(struct thread *thread, struct sample sample)
 {
 	struct sampler *sampler = &thread->sampler;
@@ -204,6 +217,7 @@ void sampler_tick(struct thread *thread, struct sample sample)
 		sampler_delete_timers(thread);
 		return;
 	}
+	probe_issue_rate(process.session);
 	bool has_drained = sampler->simulating_cycles;
 	address_buffer_finish(thread);
 	sampler->is_spinning = sample.is_spinning;

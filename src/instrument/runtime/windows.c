@@ -87,11 +87,10 @@ void window_join(struct thread *thread)
 }
 
 // What tracing has added to the window so far, if every thread was slowed like this one.
-static int64_t window_cost(const struct thread *thread, int64_t now, int64_t duration)
+static int64_t window_cost(const struct window_share *share, uint64_t own_cost, int64_t now, int64_t duration)
 {
-	const struct window_share *share = &thread->window_share;
 	int64_t own_time = MAX(now - (int64_t)share->joined, MS);
-	int64_t permille = MIN(1000 * (int64_t)(share->cost + share->near_cost) / own_time, 900);
+	int64_t permille = MIN(1000 * (int64_t)own_cost / own_time, 900);
 	return duration * permille / 1000;
 }
 
@@ -166,7 +165,11 @@ static void consider_closing(struct thread *thread)
 	int64_t now = (int64_t)session_now(), duration = MAX(now - (int64_t)window->opened, 1);
 	if (!has_done_enough(thread, now, duration))
 		return;
-	int64_t cost = window_cost(thread, now, duration);
+	const struct window_share *share = &thread->window_share;
+	int64_t cost = window_cost(share, share->cost + share->near_cost, now, duration);
+	// Traced code overlaps fewer of its cache misses, and nothing measures that. The budget fears the
+	// worst.
+	int64_t feared_cost = MAX(cost, window_cost(share, share->running * 3 / 4, now, duration));
 	window->closed = now;
 	if (!__sync_bool_compare_and_swap(&window->phase, open_phase, open_phase + 1))
 		return;
@@ -176,7 +179,7 @@ static void consider_closing(struct thread *thread)
 	window->untraced_duration = duration - cost;
 	weigh_window(open_phase / 2, window->gap_before);
 	uint64_t refill_time = window->untraced_duration * last_cache_lines(session) / (missed + 1);
-	window->cost = price_window(window, cost, MIN(refill_time, (uint64_t)QUIET_REFILL_TIME));
+	window->cost = price_window(window, feared_cost, MIN(refill_time, (uint64_t)QUIET_REFILL_TIME));
 	window->total_cost += window->cost;
 	window->refill_time = refill_time;
 }

@@ -53,6 +53,7 @@ bool branch_emit_within(struct draft *draft, const struct instruction *last, str
 		emit_indirect_to_r11(draft, last);
 		*side = (struct side_exit){.jump = lookup_emit_check(draft, next), .state = draft->state};
 		side->inserted_count = draft->inserted_count;
+		side->saved = draft->saved;
 		draft_restore_all(draft);
 		return true;
 	}
@@ -61,6 +62,7 @@ bool branch_emit_within(struct draft *draft, const struct instruction *last, str
 		*side = (struct side_exit){
 			.jump = asm_jump(programs(draft), branch_condition(last) ^ follows_branch),
 			.inserted_count = draft->inserted_count,
+			.saved = draft->saved,
 			.state = follows_branch ? after_passing(draft) : after_taking(draft),
 			.pc = follows_branch ? instruction_end(last) : instruction_target(last)};
 		return true;
@@ -74,6 +76,7 @@ void branch_emit_side_exit(struct draft *draft, struct side_exit *side)
 {
 	asm_resolve(&draft->assembler, side->jump, asm_here(&draft->assembler));
 	draft->state = side->state;
+	draft->saved = side->saved;
 	draft->inserted_count = side->inserted_count + 1; // with the extra jump
 	if (side->state.flags & MARK_PC_IN_R11) {
 		draft_count(draft, 0);
@@ -108,8 +111,11 @@ static void emit_loop(struct draft *draft, const struct instruction *loop)
 	struct mark taken = after_taking(draft);
 	asm_bytes(a, loop->bytes, loop->shape->length);
 	int end = a->size;
+	draft_note_copied(draft, loop->shape);
+	unsigned saved = draft->saved;
 	emit_jump(draft, instruction_end(loop), after_passing(draft));
 	a->code[end - 1] = (uint8_t)(a->size - end);
+	draft->saved = saved;
 	emit_jump(draft, instruction_target(loop), taken);
 }
 

@@ -6,6 +6,7 @@
 // A way off a path. Its code comes after the path's own, and does the counting.
 struct side_exit {
 	int jump, inserted_count;
+	unsigned saved; // as in struct draft
 	struct mark state;
 	uintptr_t pc;          // unless state has MARK_PC_IN_R11
 	struct block *assumed; // the block at `pc`, if the exit relies on its dead flags

@@ -3,6 +3,7 @@
 #include <asm/prctl.h>
 
 #include "instrument/runtime/base.h"
+#include "instrument/shared.h"
 
 void cpu_init(struct cpu *cpu, uintptr_t stack_top)
 {
@@ -23,6 +24,16 @@ void cpu_attach(struct cpu *cpu)
 {
 	if (sys(SYS_arch_prctl, ARCH_SET_GS, cpu) < 0)
 		fatal("this kernel does not let a program set %gs; use --backend pmu");
+}
+
+// Zeroing a register takes an issue slot and no execution unit. Some cores fuse or drop no-ops.
+uint64_t cpu_time_issue_slots(void)
+{
+	enum { PER_ROUND = 120 };
+	uint64_t start = read_cycles();
+	for (int round = 0; round < PROBED_ISSUE_SLOTS / PER_ROUND; round++)
+		__asm__ volatile(".rept %c0; xor %%r8d, %%r8d; .endr" : : "i"(PER_ROUND) : "r8", "cc");
+	return read_cycles() - start;
 }
 
 void cpu_read_tile_config(struct cpu *cpu)

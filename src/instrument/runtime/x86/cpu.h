@@ -49,6 +49,8 @@ void cpu_init(struct cpu *cpu, uintptr_t stack_top);
 void cpu_copy_program_state(struct cpu *to, const struct cpu *from);
 // Points the calling thread's %gs at `cpu`.
 void cpu_attach(struct cpu *cpu);
+// The time-stamp cycles in which this core issues PROBED_ISSUE_SLOTS instructions.
+uint64_t cpu_time_issue_slots(void);
 // Refreshes the tile sizes after the program has loaded an AMX configuration.
 void cpu_read_tile_config(struct cpu *cpu);
 

@@ -15,6 +15,7 @@ struct draft *draft_begin(enum fragment_kind kind, struct block *const steps[], 
 	draft.first_counter = 0;
 	draft.count_register = NO_REGISTER;
 	draft.state = (struct mark){0};
+	draft.saved = KEPT_REGISTERS;
 	draft.entry_offset = draft.inserted_count = draft.mark_count = draft.exit_count =
 		draft.literal_count = 0;
 	return &draft;
@@ -61,11 +62,28 @@ static struct memory spill_memory(int reg)
 	return at_thread(CPU_SPILLS + reg * (int)sizeof(uint64_t));
 }
 
+static void save(struct draft *draft, int reg)
+{
+	if (!((draft->saved | draft->state.spilled) & REGISTER_BIT(reg)))
+		asm_store(inserted(draft), spill_memory(reg), reg);
+	draft->saved |= REGISTER_BIT(reg);
+}
+
+void draft_save_kept(struct draft *draft)
+{
+	save(draft, RCX);
+	save(draft, R11);
+}
+
+void draft_note_copied(struct draft *draft, const struct shape *shape)
+{
+	// A write that the decoder took for a read would corrupt the program, and a spare store costs little.
+	draft->saved &= ~shape->registers_used;
+}
+
 void draft_spill(struct draft *draft, int reg)
 {
-	if (draft->state.spilled & REGISTER_BIT(reg))
-		return;
-	asm_store(inserted(draft), spill_memory(reg), reg);
+	save(draft, reg);
 	draft->state.spilled |= REGISTER_BIT(reg);
 }
 
@@ -91,6 +109,7 @@ void draft_add_exit(struct draft *draft, int jump, enum exit_reason reason, uint
 void draft_jump_to(struct draft *draft, int condition, uintptr_t pc, struct mark taken)
 {
 	enum { ATOMIC_BYTES = 16 };
+	draft_save_kept(draft);
 	int last_byte = (int)(((uintptr_t)asm_here(&draft->assembler) + asm_jump_bytes(condition) - 1) %
 			      ATOMIC_BYTES);
 	if (last_byte < 3)

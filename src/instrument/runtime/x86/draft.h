@@ -7,6 +7,10 @@
 
 enum { MAX_STEPS = 64, MAX_MARKS = 4096 };
 
+// Between fragments, cpu.spills holds these too. To store them at each use and load them after it would
+// chain every indirect branch to the one before, through memory.
+enum { KEPT_REGISTERS = REGISTER_BIT(RCX) | REGISTER_BIT(R11) };
+
 struct draft_exit {
 	int jump; // the offset of its displacement
 	enum exit_reason reason;
@@ -28,6 +32,8 @@ struct draft {
 	int entry_offset;
 	int count_register, loop_offset; // of a tight loop; otherwise NO_REGISTER
 	int inserted_count;              // of instructions, on the way from the entry to here
+
+	unsigned saved; // the registers of which cpu.spills has the value, here
 
 	struct mark state;
 	struct mark marks[MAX_MARKS];
@@ -54,6 +60,10 @@ void draft_copy(struct draft *draft, const uint8_t *bytes, int length);
 void draft_spill(struct draft *draft, int reg);
 void draft_restore(struct draft *draft, int reg);
 void draft_restore_all(struct draft *draft);
+// Brings KEPT_REGISTERS up to date in cpu.spills.
+void draft_save_kept(struct draft *draft);
+// Call after copying an instruction of the program, which may outdate what is saved.
+void draft_note_copied(struct draft *draft, const struct shape *shape);
 
 // Makes the jump at `jump` lead out of the fragment, with the program's state as in `state`.
 void draft_add_exit(struct draft *draft, int jump, enum exit_reason reason, uintptr_t pc, struct mark state);

@@ -52,6 +52,7 @@ static int spare_base_register(const struct draft *draft, const struct shape *sh
 static void advance(struct draft *draft, const struct shape *shape)
 {
 	draft->state.pc_offset += shape->length;
+	draft_note_copied(draft, shape);
 	if (shape->units != UNITS_REPEAT_UNTIL)
 		draft->state.flags &= ~MARK_UNITS_COUNTED;
 }

@@ -83,6 +83,8 @@ entry resume_start
 	pushq %gs:CPU_FLAGS
 	popfq
 	each_register restore
+	mov %rcx, SPILL(1) // KEPT_REGISTERS
+	mov %r11, SPILL(11)
 	mov REGISTER(4), %rsp
 	jmp *%gs:CPU_RESUME_AT
 .Lknock:

@@ -46,6 +46,7 @@ void tight_loop_emit_start(struct draft *draft)
 	asm_load(inserted(draft), draft->count_register, loop_counter(draft));
 	draft->state = tight_loop_state(draft, 0);
 	draft->loop_offset = draft->assembler.size;
+	draft->saved = 0; // from the second round on
 }
 
 void tight_loop_emit_count(struct draft *draft)

@@ -68,6 +68,8 @@ static int place_to_count(const struct listing *listing)
 static void emit_body(struct draft *draft, const struct listing *listing, bool is_final)
 {
 	int count_at = is_final && !(draft->state.flags & MARK_COUNTED) ? place_to_count(listing) : -1;
+	// This too should not come between a compare and its branch.
+	int save_at = is_final && draft->count_register == NO_REGISTER ? listing->count - 2 : -1;
 	for (int i = 0; i < listing->count; i++) {
 		const struct instruction *instruction = &listing->instructions[i];
 		const struct shape *shape = instruction->shape;
@@ -75,6 +77,8 @@ static void emit_body(struct draft *draft, const struct listing *listing, bool i
 			recorder_emit(&recorder, draft, i);
 		if (i == count_at)
 			draft_count(draft, FLAGS_OTHER);
+		if (i == save_at)
+			draft_save_kept(draft);
 		if (is_rewritten_branch(shape))
 			break;
 		if (shape->units)
