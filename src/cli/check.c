@@ -5,6 +5,7 @@
 #include "cli/gating.h"
 #include "cli/saved_set.h"
 #include "gate/verdict_report.h"
+#include "report/rows.h"
 #include "util/util.h"
 
 static const struct option options[] = {
@@ -35,6 +36,14 @@ static int open_files(struct gating *gating, struct reports *reports, char *cons
 	return gating_spare(gating, reports);
 }
 
+// A run would have printed these in its report. They name missing ranks and uncounted code.
+static void explain_flaw(struct reports *reports, const struct result *result)
+{
+	FILE *text = reports_text_stream(reports);
+	for (char **note = result->notes; text && run_flaw(result) && *note; note++)
+		print_row(text, "Note", "%s", *note);
+}
+
 static int check_set(struct gating *gating, struct reports *reports, const struct saved_set *set)
 {
 	const struct saved_file *file = &set->files[0];
@@ -50,6 +59,7 @@ static int check_set(struct gating *gating, struct reports *reports, const struc
 	if (saved_set_spare_ranks(set, reports) < 0)
 		return EXIT_RLPROF_ERROR;
 	gating_judge(gating, &file->result, file->result.job.member_count ? "the job" : file->path, reports);
+	explain_flaw(reports, &file->result);
 	reports_add_json(reports, verdicts_to_json(&gating->verdicts));
 	if (reports_stream(reports, REPORT_CSV))
 		verdicts_csv(reports_stream(reports, REPORT_CSV), &gating->verdicts);

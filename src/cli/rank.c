@@ -76,7 +76,9 @@ int rank_prepare(struct run_options *options)
 	}
 	int rank = job_rank();
 	struct reports *reports = &options->reports;
-	for (enum report_format format = 0; rank > 0 && format < REPORT_FORMAT_COUNT; format++) {
+	// A script may profile rank 0 alone.
+	bool has_rivals = rank > 0 || (job_size() > 1 && job_shares_program());
+	for (enum report_format format = 0; has_rivals && format < REPORT_FORMAT_COUNT; format++) {
 		if (reports->patterns[format] && !may_be_own_file(reports->patterns[format], rank)) {
 			print_error("every rank would replace '%s'; put %%r, which stands for the rank, in "
 				    "the name",

@@ -78,7 +78,7 @@ static int report_files(struct reports *reports, char *const paths[], const char
 {
 	struct result other = {0};
 	if (reports_open(reports, true) < 0 || reports_spare(reports, machine_path) < 0 ||
-	    (machine_path && saved_load(machine_path, &other) < 0))
+	    (machine_path && saved_load_roofs(machine_path, &other) < 0))
 		return -1;
 	int status = add_files(reports, paths, machine_path ? &other.machine : NULL, headline);
 	result_release(&other);

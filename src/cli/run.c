@@ -41,7 +41,7 @@ static int check(struct profile *profile)
 	    reports_open(reports, false) < 0 || gating_spare(&options->gating, reports) < 0 ||
 	    reports_spare(reports, options->machine_path) < 0)
 		return EXIT_RLPROF_ERROR;
-	if (options->machine_path && saved_load(options->machine_path, &profile->saved) < 0)
+	if (options->machine_path && saved_load_roofs(options->machine_path, &profile->saved) < 0)
 		return EXIT_RLPROF_ERROR;
 	pin_options(options);
 	char *program_path;

@@ -84,3 +84,13 @@ int saved_load(const char *path, struct result *result)
 	machine_file_release(&machine);
 	return status;
 }
+
+int saved_load_roofs(const char *path, struct result *result)
+{
+	if (saved_load(path, result) < 0)
+		return -1;
+	if (roofs_most_threads(&result->machine) > 0)
+		return 0;
+	print_error("'%s' holds no roofs; name a file written by 'rlprof machine --json'", path);
+	return -1;
+}

@@ -9,6 +9,9 @@
 // command. Returns -1 after a message.
 int saved_load(const char *path, struct result *result);
 
+// As saved_load(), for --machine: a file without roofs is refused.
+int saved_load_roofs(const char *path, struct result *result);
+
 // Takes a baseline or a result. A message ends with `next_step`.
 int saved_load_baseline(const char *path, struct baseline *baseline, const char *next_step);
 

@@ -33,6 +33,11 @@ static bool is_part_of_other(const struct result *rank, const struct result *job
 	return rank->rank >= 0 && rank->job.size > 1 && job->rank < 0 && job->job.size > 1;
 }
 
+bool runs_are_job_and_rank(const struct result *old, const struct result *new)
+{
+	return is_part_of_other(old, new) || is_part_of_other(new, old);
+}
+
 static char *code_unlike(const struct result *old, const struct result *new)
 {
 	static const char *const sources[] = {
@@ -105,7 +110,7 @@ static char *machines_unlike(const struct result *old, const struct result *new)
 
 char *runs_unlike(const struct result *old, const struct result *new, unsigned basis)
 {
-	if (is_part_of_other(old, new) || is_part_of_other(new, old))
+	if (runs_are_job_and_rank(old, new))
 		return xstrdup("one run is a whole job and the other a single rank");
 	char *difference = basis & ON_MACHINE ? machines_unlike(old, new) : NULL;
 	if (!difference && (basis & ON_CODE))

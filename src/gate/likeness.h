@@ -7,4 +7,5 @@
 // for the caller to free. What either run does not record is taken to be alike.
 char *runs_unlike(const struct result *old, const struct result *new, unsigned basis);
 
+bool runs_are_job_and_rank(const struct result *old, const struct result *new);
 bool run_is_threaded(const struct result *result);

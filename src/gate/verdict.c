@@ -128,20 +128,23 @@ static char *remedy_for_doubt(const struct gate *gate, const struct result *resu
 	return xstrdup(otherwise);
 }
 
-static const char *remedy_for_unlike_runs(const struct gate *gate)
+static const char *remedy_for_unlike_runs(const struct gate *gate, const struct result *old,
+					  const struct result *new)
 {
-	return gate->metric->basis & ON_MACHINE
-		       ? "gate on flops, dram_bytes or intensity, or record the baseline in the same way on "
-			 "this "
-			 "machine"
-		       : "make both runs with the same --backend, --cache and --isa, such as --isa x86-64-v3";
+	if (runs_are_job_and_rank(old, new))
+		return "save each rank with --json 'out.%r.json', and give all of the files to 'rlprof "
+		       "check'";
+	if (gate->metric->basis & ON_MACHINE)
+		return "gate on flops, dram_bytes or intensity, or record the baseline in the same way on "
+		       "this machine";
+	return "make both runs with the same --backend, --cache and --isa, such as --isa x86-64-v3";
 }
 
 char *gate_refusal(const struct gate *gate, const struct result *old, const struct result *new)
 {
 	char *difference = gate->uses_baseline ? runs_unlike(old, new, gate->metric->basis) : NULL;
 	if (difference)
-		append(&difference, "; %s", remedy_for_unlike_runs(gate));
+		append(&difference, "; %s", remedy_for_unlike_runs(gate, old, new));
 	return difference;
 }
 
@@ -184,7 +187,7 @@ static bool read_baseline(struct verdict *verdict, const struct result *result, 
 		return false;
 	char *difference = runs_unlike(&baseline->result, result, gate->metric->basis);
 	if (difference)
-		return give_up(verdict, difference, remedy_for_unlike_runs(gate));
+		return give_up(verdict, difference, remedy_for_unlike_runs(gate, &baseline->result, result));
 	struct point point;
 	*old = baseline_find(baseline, scope, &point) ? metric_read(gate->metric, &point) : exactly(NAN);
 	verdict->baseline = old->value;

@@ -197,8 +197,9 @@ static bool passes_dram_roof(const struct point *point, const struct result *job
 	       point->resources[RESOURCE_DRAM].fraction > well_above_roof;
 }
 
-// A virtual machine may show one L3 where its CPUs have several.
-static void note_too_small_share(struct result *job)
+// A virtual machine may show one L3 where its CPUs have several, and its host may move them to where DRAM is
+// faster. The files cannot tell which happened.
+static void note_passed_roof(struct result *job)
 {
 	struct cache_sizes real = job->machine.caches;
 	bool passes = passes_dram_roof(&job->total, job);
@@ -207,9 +208,11 @@ static void note_too_small_share(struct result *job)
 	if (passes && job->dram_source == DRAM_FROM_SIMULATION && job->simulated_caches.l3 < real.l3)
 		result_add_note(
 			job,
-			"The simulated DRAM traffic is more than DRAM can carry, so the ranks had more L3 "
-			"than the share that each simulated. To give each a whole one, run them with "
-			"--cache %zuK,%zuK,%zuK.",
+			"The simulated DRAM traffic is above its roof. If a rank's data is about as small as "
+			"L3, "
+			"the ranks had more L3 than the share that each simulated: run them with --cache "
+			"%zuK,%zuK,%zuK. If not, the roof is too low: run 'rlprof machine --force', and then "
+			"the job.",
 			real.l1 >> 10, real.l2 >> 10, real.l3 >> 10);
 }
 
@@ -229,7 +232,7 @@ static void add_up_nodes(struct merge *merge, struct result *job)
 	}
 	result_place(job, &roofs);
 	note_doubts(job, doubts, extrapolated);
-	note_too_small_share(job);
+	note_passed_roof(job);
 	roofs_release(&roofs);
 	free(sums);
 }

@@ -1,5 +1,6 @@
 #include "util/launcher.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -111,10 +112,20 @@ const char *job_start_directory(void)
 	return getenv("OMPI_MCA_initial_wdir") ?: getenv("SLURM_SUBMIT_DIR");
 }
 
+static bool has_one_command(void)
+{
+	return number_in("OMPI_NUM_APP_CTX") == 1;
+}
+
+bool job_shares_program(void)
+{
+	return has_one_command() && strcmp(getenv("OMPI_COMMAND") ?: "", program_invocation_short_name) == 0;
+}
+
 bool job_shares_argument(const char *argument)
 {
 	const char *arguments = getenv("OMPI_ARGV");
-	if (!arguments || number_in("OMPI_NUM_APP_CTX") != 1)
+	if (!arguments || !has_one_command())
 		return false;
 	char *line = xasprintf(" %s ", arguments);
 	char *word = xasprintf(" %s ", argument), *value = xasprintf("=%s ", argument);

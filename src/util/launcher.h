@@ -15,6 +15,9 @@ char *job_id(void);
 // The directory that the job was started from, or NULL.
 const char *job_start_directory(void);
 
+// Whether the launcher is known to have started this program itself, with no script between, as every rank.
+bool job_shares_program(void);
+
 // Whether the launcher is known to have given this very argument to every rank.
 bool job_shares_argument(const char *argument);
 

@@ -235,6 +235,7 @@ class LiveRuns(SavedTest):
         for options, words in ((["--gate", "glfops > 1"], "gflops"), (["--gates", "absent"], "absent"),
                                (["--baseline", "absent"], "--update-baseline"), (["--update-baseline"], "--baseline"),
                                (["--junit", "junit"], "no gate"), (["--baseline", "other.json"], "CPUs differ"),
+                               (["--machine", BASELINE], "holds no roofs"),
                                (["--baseline", BASELINE, "--cache", "32K,1M,8M"], "caches differ")):
             with self.subTest(words):
                 self.gated(125, words, *options, "touch", "ran")

@@ -82,14 +82,14 @@ class Merging(RlprofTest):
         self.assertAlmostEqual(roof(job, 4), 2 * roof(SAMPLE, 2))
         self.assertIn("scaled up", report)
 
-    def test_traffic_past_the_roof_is_put_down_to_the_share_of_the_cache(self):
+    def test_traffic_past_the_roof_has_both_of_its_causes_named(self):
         names = [self.save(rank, 2) for rank in range(2)]
         for name in names:
             self.edit(name, lambda result: result["source"]["cache"].update(l3=16 << 20))
         self.assertNotIn("more L3", self.merge(*names)[0])
         for name in names:
             self.edit(name, lambda result: result["functions"][0].update(dram_bytes=1e12, dram_bytes_range=[1e12, 1e12]))
-        self.assertIn("--cache 32K,512K,32768K", self.merge(*names)[0])
+        self.assertRegex(self.merge(*names)[0], "--cache 32K,512K,32768K.*machine --force")
 
     def test_files_after_the_first_batch_merge_and_are_checked_alike(self):
         names = [self.save(rank, 140) for rank in range(140)]
@@ -149,6 +149,18 @@ class Merging(RlprofTest):
         report, job = self.merge(*(self.save(rank, 9) for rank in (0, 2, 6)))
         self.assertIn("Ranks 1, 3-5, 7-8 are missing", report)
         self.assertTrue(job["incomplete"])
+
+    def test_a_check_names_missing_ranks(self):
+        done = self.rlprof("check", "--gate", "flops > 1", self.save(0, 3), self.save(2, 3))
+        self.assertEqual(done.returncode, 125)
+        self.assertIn("Rank 1 is missing", done.stdout)
+
+    def test_a_rank_against_a_whole_job_is_told_to_check_the_job(self):
+        names = [self.save(rank, 2) for rank in range(2)]
+        self.rlprof("check", "--baseline", "base", "--update-baseline", *names)
+        done = self.rlprof("check", "--baseline", "base", names[0])
+        self.assertEqual(done.returncode, 125)
+        self.assertIn("all of the files to 'rlprof check'", done.stderr)
 
     def test_repeated_ranks_are_named(self):
         names = [self.save(0), self.save(1), self.save(1, name="copy.json")]
@@ -237,6 +249,14 @@ class Ranks(RlprofTest):
         self.assertEqual((done.returncode, (self.dir / "ran").exists()), (125, False))
         self.assertIn("%r", done.stderr)
         self.assertEqual(self.task(task, "--json", "out.987654321.json", "true").returncode, 0)
+
+    def test_the_first_rank_spares_a_shared_file_unless_a_script_may_have_singled_it_out(self):
+        (self.dir / "out.json").write_text("old")
+        rank = dict(OMPI_COMM_WORLD_RANK="0", OMPI_COMM_WORLD_SIZE="2", OMPI_NUM_APP_CTX="1",
+                    OMPI_ARGV="--json out.json true", OMPI_MCA_initial_wdir=str(self.dir.resolve()))
+        done = self.task({**rank, "OMPI_COMMAND": "rlprof"}, "--json", "out.json", "true")
+        self.assertEqual((done.returncode, (self.dir / "out.json").read_text()), (125, "old"))
+        self.assertEqual(self.task({**rank, "OMPI_COMMAND": "wrapper.sh"}, "--json", "out.json", "true").returncode, 0)
 
     def test_a_number_that_all_ranks_share_makes_no_file_their_own(self):
         start = self.dir.resolve() / "run1"
