@@ -44,6 +44,8 @@ struct rlprof_link_ {
 extern "C" {
 #endif
 
+#define RLPROF_CLOSE_ON_EXEC_ 02000000l
+
 enum { RLPROF_UNKNOWN_, RLPROF_ABSENT_, RLPROF_TRANSLATED_, RLPROF_COUNTED_ };
 
 extern struct rlprof_link_ rlprof_process_link_;
@@ -84,7 +86,9 @@ static __inline__ int rlprof_map_agent_(struct rlprof_link_ *link)
 	rlprof_syscall_(SYS_readlinkat, working_directory, path, target, sizeof(target) - 1);
 	if (__builtin_strncmp(target, "/memfd:", 7) || __builtin_strncmp(target + 7, name, path - name))
 		return 0;
-	file = rlprof_syscall_(SYS_openat, working_directory, path, 0l);
+	file = rlprof_syscall_(SYS_openat, working_directory, path, RLPROF_CLOSE_ON_EXEC_);
+	if (file < 0)
+		return 0;
 	image = rlprof_syscall_(SYS_mmap, 0l, agent_bytes, read_and_execute, map_private, file, 0l);
 	rlprof_syscall_(SYS_close, file);
 	if (image == -1)
@@ -101,20 +105,22 @@ static __inline__ int rlprof_map_agent_(struct rlprof_link_ *link)
 /* Another user or PID namespace cannot open the agent, but can still tell rlprof that it tried. */
 static __inline__ void rlprof_ring_bell_(void)
 {
-	const long local = 1, datagram = 2, close_on_exec = 02000000, do_not_wait = 0x40;
+	const long unix_family = 1, datagram = 2, do_not_wait = 0x40;
 	const char *name = rlprof_secure_getenv_("RLPROF_AGENT");
 	struct {
 		unsigned short family;
 		char name[1 + RLPROF_BELL_BYTES_];
 	} address = {0, ""};
-	long bell;
+	long sender;
 	if (!name || __builtin_strlen(name) < RLPROF_BELL_BYTES_)
 		return;
-	address.family = local;
+	address.family = unix_family;
 	__builtin_memcpy(address.name + 1, name, RLPROF_BELL_BYTES_);
-	bell = rlprof_syscall_(SYS_socket, local, datagram | close_on_exec, 0l);
-	rlprof_syscall_(SYS_sendto, bell, "", 1l, do_not_wait, &address, sizeof(address));
-	rlprof_syscall_(SYS_close, bell);
+	sender = rlprof_syscall_(SYS_socket, unix_family, datagram | RLPROF_CLOSE_ON_EXEC_, 0l);
+	if (sender < 0)
+		return;
+	rlprof_syscall_(SYS_sendto, sender, "", 1l, do_not_wait, &address, sizeof(address));
+	rlprof_syscall_(SYS_close, sender);
 }
 
 static __inline__ int rlprof_find_route_(struct rlprof_link_ *link)
