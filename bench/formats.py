@@ -12,7 +12,8 @@ from made_results import many_functions, save_result  # noqa: E402
 
 RLPROF = os.environ.get("RLPROF", "build/rlprof")
 FORMATS = {"text": ["--output", "out.txt", "--text-plot", "always"], "SVG": ["--plot", "out.svg"],
-           "HTML": ["--plot", "out.html"], "CSV": ["--csv", "out.csv"], "Markdown": ["--markdown", "out.md"]}
+           "HTML": ["--plot", "out.html"], "CSV": ["--csv", "out.csv"], "Markdown": ["--markdown", "out.md"],
+           "JSON": ["--json", "out.json"]}
 
 
 def least_seconds(saved: Path, options: list[str]) -> float:

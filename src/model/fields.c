@@ -13,6 +13,12 @@ static json_t *get(struct fields fields, const char *key)
 	return json_is_null(value) ? NULL : value;
 }
 
+// Keys are the program's own ASCII.
+static void put(struct fields fields, const char *key, json_t *value)
+{
+	json_object_set_new_nocheck(fields.object, key, value);
+}
+
 static void require(struct fields fields, const char *key, bool valid)
 {
 	if (!valid && get(fields, key) && !*fields.bad_key)
@@ -22,7 +28,7 @@ static void require(struct fields fields, const char *key, bool valid)
 void field_number(struct fields fields, const char *key, double *number)
 {
 	if (fields.writing) {
-		json_object_set_new(fields.object, key, jsonio_number(*number));
+		put(fields, key, jsonio_number(*number));
 		return;
 	}
 	*number = jsonio_number_value(get(fields, key));
@@ -43,7 +49,7 @@ void field_integer(struct fields fields, const char *key, int *integer)
 void field_flag(struct fields fields, const char *key, bool *flag)
 {
 	if (fields.writing) {
-		json_object_set_new(fields.object, key, json_boolean(*flag));
+		put(fields, key, json_boolean(*flag));
 		return;
 	}
 	const json_t *value = get(fields, key);
@@ -54,7 +60,7 @@ void field_flag(struct fields fields, const char *key, bool *flag)
 void field_text(struct fields fields, const char *key, char **text)
 {
 	if (fields.writing) {
-		json_object_set_new(fields.object, key, jsonio_string(*text));
+		put(fields, key, jsonio_string(*text));
 		return;
 	}
 	const char *value = json_string_value(get(fields, key));
@@ -68,7 +74,7 @@ void field_texts(struct fields fields, const char *key, char ***texts)
 		json_t *list = json_array();
 		for (char **text = *texts; *text; text++)
 			json_array_append_new(list, jsonio_string(*text));
-		json_object_set_new(fields.object, key, list);
+		put(fields, key, list);
 		return;
 	}
 	const json_t *list = get(fields, key);
@@ -84,7 +90,7 @@ void field_texts(struct fields fields, const char *key, char ***texts)
 void field_choice(struct fields fields, const char *key, int *choice, const char *const names[], int count)
 {
 	if (fields.writing) {
-		json_object_set_new(fields.object, key, jsonio_string(*choice < 0 ? NULL : names[*choice]));
+		put(fields, key, jsonio_string(*choice < 0 ? NULL : names[*choice]));
 		return;
 	}
 	const char *name = json_string_value(get(fields, key));
@@ -115,7 +121,7 @@ void field_estimate(struct fields fields, const char *key, const char *range_key
 struct fields field_object(struct fields fields, const char *key)
 {
 	if (fields.writing)
-		json_object_set_new(fields.object, key, json_object());
+		put(fields, key, json_object());
 	json_t *inner = get(fields, key);
 	if (!fields.writing)
 		require(fields, key, json_is_object(inner));
@@ -130,5 +136,5 @@ void field_collapse(struct fields fields, const char *key)
 	const char *inner_key;
 	json_t *value;
 	json_object_foreach(get(fields, key), inner_key, value) if (!json_is_null(value)) return;
-	json_object_set_new(fields.object, key, json_null());
+	put(fields, key, json_null());
 }

@@ -85,6 +85,9 @@ double roofs_gflops(const struct roofs *roofs, int threads, enum precision preci
 		    enum mix mix);
 double roofs_gb_per_s(const struct roofs *roofs, int threads, enum level level, enum access access);
 
+// The best of any mix.
+double roofs_gflops_of_width(const struct roofs *roofs, int threads, enum precision precision,
+			     enum width width);
 // The best of any width and mix, and of any access.
 double roofs_peak_gflops(const struct roofs *roofs, int threads, enum precision precision);
 double roofs_peak_gb_per_s(const struct roofs *roofs, int threads, enum level level);

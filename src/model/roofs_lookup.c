@@ -4,6 +4,8 @@
 
 #include <math.h>
 
+#include "util/util.h"
+
 // What roofs of one kind, measured on various numbers of threads, say about one number.
 struct neighbours {
 	int threads;
@@ -82,8 +84,8 @@ double roofs_gb_per_s(const struct roofs *roofs, int threads, enum level level, 
 	return most_allowed(&near);
 }
 
-static double best_of_width(const struct roofs *roofs, int threads, enum precision precision,
-			    enum width width)
+double roofs_gflops_of_width(const struct roofs *roofs, int threads, enum precision precision,
+			     enum width width)
 {
 	double best = NAN;
 	for (int mix = 0; mix < MIX_COUNT; mix++)
@@ -93,9 +95,18 @@ static double best_of_width(const struct roofs *roofs, int threads, enum precisi
 
 double roofs_peak_gflops(const struct roofs *roofs, int threads, enum precision precision)
 {
+	// In one pass, since every function asks.
+	struct neighbours kinds[WIDTH_COUNT * MIX_COUNT];
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
+		kinds[i] = no_neighbours(threads);
+	for (const struct compute_roof *roof = roofs->compute; roof < roofs->compute + roofs->compute_count;
+	     roof++)
+		if (roofs->on_paper || roof->precision == precision)
+			consider(&kinds[roofs->on_paper ? 0 : roof->width * MIX_COUNT + roof->mix],
+				 roof->threads, roof->gflops);
 	double peak = NAN;
-	for (int width = 0; width < WIDTH_COUNT; width++)
-		peak = fmax(peak, best_of_width(roofs, threads, precision, width));
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
+		peak = fmax(peak, most_allowed(&kinds[i]));
 	return peak;
 }
 
@@ -153,7 +164,7 @@ static void charge_precision(struct demand *demand, const struct roofs *roofs, i
 	double unplaced = counts->flops_by_precision[precision];
 	for (int width = 0; width < WIDTH_COUNT; width++) {
 		double flops = counts->flops_by_width[precision][width];
-		double roof = flops > 0 ? best_of_width(roofs, threads, precision, width) : NAN;
+		double roof = flops > 0 ? roofs_gflops_of_width(roofs, threads, precision, width) : NAN;
 		if (isnan(roof))
 			continue;
 		charge_whole(demand, flops, roof);
@@ -171,10 +182,11 @@ static void charge_precision(struct demand *demand, const struct roofs *roofs, i
 static double best_of_lanes(const struct roofs *roofs, int threads, enum precision precision,
 			    enum width width)
 {
-	double best = best_of_width(roofs, threads, precision, width);
+	double best = roofs_gflops_of_width(roofs, threads, precision, width);
 	if (precision != PRECISION_FP64 || width == WIDTH_128)
 		return best;
-	return fmax(best, best_of_width(roofs, threads, PRECISION_FP32, width_of_as_many_floats(width)));
+	return fmax(best,
+		    roofs_gflops_of_width(roofs, threads, PRECISION_FP32, width_of_as_many_floats(width)));
 }
 
 static void charge_unknown_precision(struct demand *demand, const struct roofs *roofs, int threads,

@@ -3,6 +3,6 @@
 #pragma once
 
 // Between these calls, all that Jansson allocates on this thread comes from a few large blocks. The second
-// frees the blocks, so no value made in between may be used after it, and none needs json_decref().
+// gives them up, so no value made in between may be used after it, and none needs json_decref().
 void json_arena_begin(void);
 void json_arena_end(void);

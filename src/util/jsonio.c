@@ -9,6 +9,8 @@
 #include "util/text.h"
 #include "util/util.h"
 
+enum { MOST_INDENTED_ITEMS = 5000 };
+
 // Returns the first byte after any UTF-8 byte order mark, and leaves it unread.
 static int skip_byte_order_mark(FILE *file)
 {
@@ -83,10 +85,49 @@ json_t *jsonio_load(const char *path, char **error)
 	return root;
 }
 
+struct writer {
+	FILE *stream;
+	size_t used;
+	char bytes[1 << 14];
+};
+
+static void flush(struct writer *writer)
+{
+	fwrite(writer->bytes, 1, writer->used, writer->stream);
+	writer->used = 0;
+}
+
+// Jansson hands over a few bytes at a time, and an fwrite() for each would take half of the time.
+static int write_buffered(const char *bytes, size_t count, void *context)
+{
+	struct writer *writer = context;
+	if (count > sizeof(writer->bytes) - writer->used) {
+		flush(writer);
+		fwrite(bytes, 1, count, writer->stream);
+		return ferror(writer->stream);
+	}
+	memcpy(writer->bytes + writer->used, bytes, count);
+	writer->used += count;
+	return 0;
+}
+
+// Nobody reads such a file by eye, and white space would be over a third of it.
+static bool has_huge_list(const json_t *object)
+{
+	const char *key;
+	json_t *member;
+	json_object_foreach((json_t *)object, key,
+			    member) if (json_array_size(member) > MOST_INDENTED_ITEMS) return true;
+	return false;
+}
+
 void jsonio_write(const json_t *value, FILE *stream)
 {
+	struct writer writer = {.stream = stream};
+	size_t layout = has_huge_list(value) ? JSON_COMPACT : JSON_INDENT(2);
 	// 15 digits write 0.1 as 0.1, and survive being read and written again.
-	json_dumpf(value, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	json_dump_callback(value, write_buffered, &writer, layout | JSON_REAL_PRECISION(15));
+	flush(&writer);
 	fputc('\n', stream);
 }
 

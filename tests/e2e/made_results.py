@@ -1,6 +1,7 @@
 """Results with functions of chosen names and speeds, placed under the fixed machine's roofs by rlprof itself."""
 import json
 import random
+import re
 import subprocess
 
 from support import MACHINE, RLPROF, ROOT
@@ -8,6 +9,7 @@ from support import MACHINE, RLPROF, ROOT
 # Each must come out of every format as the same text. JSON cannot hold invalid UTF-8; a command line can.
 AWKWARD_NAMES = ["<script>alert(1)</script>", "a&amp;b & c", "\"q\" 'r'", "=1+2", "\x1b[31mred\x07", "x|y`z``",
                  "]]>--></svg>", "line\nbreak", "caf\u00e9\u6f22\uffff", "@a,b;c"]
+WIDTHS, OPERATIONS = ["scalar", "128", "256", "512", "tile"], ["add", "mul", "fma", "div"]
 
 
 def shown(name):
@@ -21,8 +23,8 @@ def part(name, seconds, gflops, intensity, width="256", operation="fma", **more)
     made = dict(name=name, module="/opt/solver", file="src/solver.c", line=10, seconds=seconds,
                 working_seconds=seconds, seconds_range=[seconds * 0.93, seconds * 1.07], flops=flops, flops_range=[flops, flops],
                 flops_by_precision=dict(fp64=flops, fp32=0, fp16=0, bf16=0, fp80=0), nontemporal_bytes=0,
-                flops_by_width=dict(fp64={width: flops}),
-                flops_by_operation=dict(fp64={width: {operation: flops}}),
+                flops_by_width=dict(fp64=dict.fromkeys(WIDTHS, 0) | {width: flops}),
+                flops_by_operation=dict(fp64={width: dict.fromkeys(OPERATIONS, 0) | {operation: flops}}),
                 dram_bytes=moved, dram_bytes_range=[moved * 0.85, moved * 1.15 + 4096])
     for level, times in dict(dram=1, l3=1.2, l2=2, core=4).items():
         made[f"{level}_read_bytes"], made[f"{level}_write_bytes"] = moved * times * 0.75, moved * times * 0.25
@@ -49,7 +51,7 @@ def save_result(path, functions, command=("./solver", "input.dat"), regions=()):
                            user_seconds=total["seconds"], system_seconds=0, idle_seconds=0)
     placed = subprocess.run([RLPROF, "report", "--quiet", "--machine", MACHINE, "--json", "-", "-"],
                             input=json.dumps(result).encode(), stdout=subprocess.PIPE, check=True).stdout
-    path.write_text(json.dumps(json.loads(placed) | dict(other_machine=False)))
+    path.write_text(re.sub(r'("other_machine": ?)true', r"\1false", placed.decode()))
     return path
 
 
