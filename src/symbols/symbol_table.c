@@ -40,7 +40,7 @@ static uint64_t end_of_code(Elf *elf, const GElf_Sym *symbol, bool table_is_full
 	return section.sh_flags & SHF_EXECINSTR ? section.sh_addr + section.sh_size : 0;
 }
 
-// Of several names for one function, the public and plain one comes first.
+// Of several names for one function, the public and plain one comes first. A version follows any @.
 static int compare_symbols(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -52,7 +52,7 @@ static int compare_symbols(const void *left, const void *right)
 	if (!order)
 		order = (int)strspn(a->name, "_") - (int)strspn(b->name, "_");
 	if (!order)
-		order = (int)strlen(a->name) - (int)strlen(b->name);
+		order = (int)strcspn(a->name, "@") - (int)strcspn(b->name, "@");
 	return order ? order : strcmp(a->name, b->name);
 }
 

@@ -108,6 +108,12 @@ class Names(FunctionTest):
                 self.assertEqual(smooth["flops"], ROUNDS)
                 self.assertIn(smooth["loops"][0]["line"] - self.line_of(text, "#pragma"), (0, 1, 2))
 
+    def test_the_shortest_alias_names_a_function_whatever_its_version(self):
+        aliases = '__asm__(".symver first, exq@@VERSION_1.0");'
+        (self.dir / "versions").write_text("VERSION_1.0 { };")
+        program = self.compile("cc", "program.c", TWO_FUNCTIONS + aliases, "-Wl,--version-script=versions")
+        self.assertEqual(flops_by_name(self.count(program)), {"exq": ROUNDS, "second": 2 * ROUNDS})
+
     def test_odd_names_stay_text(self):
         program = self.build(TWO_FUNCTIONS, "-g")
         odd = b"=<b>&\x1b[31m\xff%s".decode(errors="surrogateescape")
