@@ -149,6 +149,11 @@ static void fractions_at(const struct point *point, double seconds, double dram_
 	fractions[RESOURCE_DRAM] = use_of(dram_bytes, seconds, point->resources[RESOURCE_DRAM].roof).fraction;
 }
 
+bool point_is_in_doubt(const struct point *point)
+{
+	return point->borderline || point->fraction_of_roof > WELL_ABOVE_ROOF;
+}
+
 bool point_may_hide_cache_limit(const struct point *point)
 {
 	return isnan(point->resources[RESOURCE_L2].rate) && point->bound != BOUND_MEMORY &&

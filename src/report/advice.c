@@ -16,18 +16,26 @@ enum { MOST_TIPS = 3, MOST_PLACES = 3, NAME_COLUMNS = 40 };
 // Of the whole time: what a spot must take, and what a tip must save.
 static const double least_share = 0.05;
 static const double least_thread_gain = 1.4, least_imbalance = 1.15;
-static const double most_crowded_threads = 0.85;
+static const double most_crowded_threads = 0.85, least_parallel_threads = 1.05;
 // About what the kernel takes to serve a page fault.
 static const double seconds_per_page_fault = 0.5e-6;
 // Starting a process takes a fair part of a shorter run.
 static const double least_telling_seconds = 0.01;
 
-// Each remedy makes one tip, however many spots it applies to.
-enum { TIP_THREADS = REMEDY_COUNT, TIP_IMBALANCE, TIP_KERNEL, TIP_IDLE, TIP_CROWDED, TIP_COUNT };
+// Each wording of a remedy makes one tip, however many spots it applies to.
+enum {
+	TIP_THREADS = REMEDY_COUNT * MOST_WORDINGS,
+	TIP_IMBALANCE,
+	TIP_KERNEL,
+	TIP_IDLE,
+	TIP_CROWDED,
+	TIP_COUNT
+};
 
 struct tip {
 	double seconds; // that it could save
 	char *text, *places;
+	const struct part *named[MOST_PLACES];
 	int place_count;
 };
 
@@ -58,10 +66,20 @@ static struct subjects find_subjects(const struct result *result)
 	return subjects;
 }
 
+// What a function does outside its loops needs no mention beside one of them.
+static bool is_named(const struct tip *tip, const struct hot_spot *spot)
+{
+	for (int i = 0; !spot->loop && i < tip->place_count && i < MOST_PLACES; i++)
+		if (tip->named[i] == spot->function)
+			return true;
+	return false;
+}
+
 static void add_place(struct tip *tip, const struct hot_spot *spot)
 {
-	if (!spot->function || tip->place_count++ >= MOST_PLACES)
+	if (!spot->function || is_named(tip, spot) || tip->place_count++ >= MOST_PLACES)
 		return;
+	tip->named[tip->place_count - 1] = spot->function;
 	char *name = short_function_name(spot->function->name, NAME_COLUMNS);
 	char *place = spot->loop ? short_place(spot->loop) : NULL;
 	append(&tip->places, "%s%s", tip->places ? ", " : "", name);
@@ -106,13 +124,15 @@ static void find_remedies(struct tip tips[TIP_COUNT], const struct result *resul
 		if (outside > 0.5)
 			continue;
 		for (enum remedy remedy = 0; remedy < REMEDY_COUNT; remedy++) {
-			double seconds = spot->seconds * remedy_saving(remedy, spot->point, outside);
+			double seconds =
+				spot->seconds * remedy_saving(remedy, spot->point, &result->machine, outside);
 			if (!(seconds > 0))
 				continue;
-			if (!tips[remedy].text)
-				remedy_describe(&tips[remedy].text, remedy, spot->point, outside);
-			tips[remedy].seconds += seconds;
-			add_place(&tips[remedy], spot);
+			struct tip *tip = &tips[remedy * MOST_WORDINGS + remedy_wording(remedy, spot->point)];
+			if (!tip->text)
+				remedy_describe(&tip->text, remedy, spot->point, &result->machine, outside);
+			tip->seconds += seconds;
+			add_place(tip, spot);
 		}
 	}
 }
@@ -129,15 +149,28 @@ static double gain_from_threads(const struct point *point, const struct roofs *r
 	return roofs_peak_gb_per_s(roofs, most, level) / roofs_peak_gb_per_s(roofs, used, level);
 }
 
+static bool is_unbalanced(const struct result *result, const struct balance *balance)
+{
+	// Threads that ran one after another, or in turns, are not waiting for the busiest.
+	bool holds_up_the_rest = balance->most_seconds > 0.7 * result->total.counts.seconds.value &&
+				 balance->workers <= roofs_most_threads(&result->machine) &&
+				 result->total.threads > least_parallel_threads;
+	return balance->imbalance >= least_imbalance && holds_up_the_rest;
+}
+
 static void find_unused_cores(struct tip *tip, const struct result *result, const struct subjects *subjects)
 {
 	const struct roofs *roofs = &result->machine;
 	int most = roofs_most_threads(roofs);
 	const struct roof_conditions *conditions = roofs_find_conditions(roofs, most);
+	struct balance balance = balance_of(result);
+	bool all_cores_work = balance.workers >= most && is_unbalanced(result, &balance);
 	for (const struct hot_spot *spot = subjects->spots; spot < subjects->spots + subjects->count;
 	     spot++) {
 		double gain = gain_from_threads(spot->point, roofs);
-		if (!(gain >= least_thread_gain))
+		// Parallel code that has a thread on each core is unbalanced, which is another tip.
+		bool uses_all = all_cores_work && spot->point->threads > least_parallel_threads;
+		if (!(gain >= least_thread_gain) || uses_all)
 			continue;
 		if (!tip->text)
 			append(&tip->text, "%d of %d %s used. With all of them busy, the roof is %sx higher.",
@@ -152,17 +185,12 @@ static void find_unused_cores(struct tip *tip, const struct result *result, cons
 static void find_imbalance(struct tip *tip, const struct result *result)
 {
 	struct balance balance = balance_of(result);
-	// Threads that ran one after another, or in turns, are not waiting for the busiest.
-	bool holds_up_the_rest = balance.most_seconds > 0.7 * result->total.counts.seconds.value &&
-				 balance.workers <= roofs_most_threads(&result->machine) &&
-				 result->total.threads > 1.05;
-	if (!(balance.imbalance >= least_imbalance) || !holds_up_the_rest)
+	if (!is_unbalanced(result, &balance))
 		return;
 	tip->seconds = balance.most_seconds - balance.mean_seconds;
 	append(&tip->text,
 	       "The busiest thread works %sx as long as the mean. Share the work out more evenly, or run "
-	       "more "
-	       "of it in parallel.",
+	       "more of it in parallel.",
 	       figure(balance.imbalance).text);
 }
 
@@ -177,8 +205,7 @@ static void find_time_outside(struct tip tips[TIP_COUNT], const struct result *r
 	if (result->page_faults * seconds_per_page_fault > 0.1 * result->system_seconds)
 		append(&tips[TIP_KERNEL].text,
 		       "The kernel served %.0f page faults. Reuse memory instead of allocating it anew, use "
-		       "huge "
-		       "pages, or run long enough for the first touch not to matter.",
+		       "huge pages, or run long enough for the first touch not to matter.",
 		       result->page_faults);
 	else
 		append(&tips[TIP_KERNEL].text,

@@ -102,7 +102,7 @@ struct figure entry_bound(const struct entry *entry)
 {
 	const struct point *point = entry->point;
 	struct figure text = {""};
-	const char *doubt = point->borderline ? "?" : "";
+	const char *doubt = point_is_in_doubt(point) ? "?" : "";
 	if (point->bound == BOUND_MEMORY && point->limiter >= 0 && point->limiter < RESOURCE_FP)
 		snprintf(text.text, sizeof(text.text), "memory%s (%s)", doubt,
 			 chart_level_names[point->limiter]);

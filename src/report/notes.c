@@ -2,9 +2,6 @@
 
 #include "report/figure.h"
 
-// Noise in times and roofs explains a fraction up to this.
-static const double well_above_roof = 1.15;
-
 static bool simulated_other_caches(const struct result *result)
 {
 	struct cache_sizes simulated = result->simulated_caches, real = result->machine.caches;
@@ -42,12 +39,12 @@ void add_notes(struct summary *summary, const struct result *result)
 		summary_add_row(summary, "Note",
 				"The speeds, time and bytes above are those of the original run%s%s.",
 				result->host ? ", on " : "", result->host ? result->host : "");
-	else if (point->fraction_of_roof > well_above_roof && point->limiter != RESOURCE_FP &&
+	else if (point->fraction_of_roof > WELL_ABOVE_ROOF && point->limiter != RESOURCE_FP &&
 		 simulated_other_caches(result))
 		summary_add_row(summary, "Note",
 				"It is above its roof, as can happen when the simulated caches are not this "
 				"machine's.");
-	else if (point->fraction_of_roof > well_above_roof)
+	else if (point->fraction_of_roof > WELL_ABOVE_ROOF)
 		summary_add_row(
 			summary, "Note",
 			"No program can pass its roof, so a count or a roof is wrong. Measure the roofs "

@@ -45,7 +45,7 @@ static struct figure intensity_of(const struct point *point)
 static struct figure bound_of(const struct point *point)
 {
 	static const char *const limiters[RESOURCE_COUNT] = {"L1", "L2", "L3", "DRAM", "compute"};
-	const char *doubt = point->borderline ? "?" : "";
+	const char *doubt = point_is_in_doubt(point) ? "?" : "";
 	struct figure text = {"-"};
 	if (point->bound == BOUND_NEITHER)
 		snprintf(text.text, sizeof(text.text), "neither%s", doubt);

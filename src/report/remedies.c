@@ -18,19 +18,71 @@ static double own_fraction(const struct point *point, double outside)
 	return point->fraction_of_roof / fmax(1 - outside, fmin(point->fraction_of_roof, 1));
 }
 
-// If the limiter's work shrank to this share, the point would speed up until the next resource limits it.
-static double saving_by_shrinking(const struct point *point, double share, double outside)
+static double next_fraction(const struct point *point)
 {
 	double next = 0;
 	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
 		if (resource != point->limiter)
 			next = fmax(next, point->resources[resource].fraction);
-	return (1 - outside) * fmax(1 - fmax(share, next / own_fraction(point, outside) / (1 - outside)), 0);
+	return next;
 }
 
-static double gain_at_peak(const struct point *point)
+// If the limiter's work shrank to this share, the point would speed up until the next resource limits it.
+static double saving_by_shrinking(const struct point *point, double share, double outside)
 {
-	return point->peak_gflops / point->resources[RESOURCE_FP].roof;
+	double next = next_fraction(point) / own_fraction(point, outside);
+	return fmax(1 - outside - fmax(share * (1 - outside), next), 0);
+}
+
+// The widest vectors for which there is a roof. Tiles take another algorithm.
+static enum width widest_width(const struct point *point, const struct roofs *roofs)
+{
+	int precision = point_main_precision(&point->counts);
+	enum width width = WIDTH_512;
+	while (width > WIDTH_SCALAR &&
+	       isnan(roofs_gflops_of_width(roofs, point->roof_threads,
+					   precision < 0 ? PRECISION_FP64 : precision, width)))
+		width--;
+	return width;
+}
+
+static void move_flops(double *from, double *to)
+{
+	if (*from > 0) {
+		*to = fmax(*to, 0) + *from;
+		*from = 0;
+	}
+}
+
+static void fuse(double flops[OPERATION_COUNT])
+{
+	double pairs = fmin(flops[OPERATION_ADD], flops[OPERATION_MUL]);
+	flops[OPERATION_ADD] -= pairs;
+	flops[OPERATION_MUL] -= pairs;
+	flops[OPERATION_FMA] += 2 * pairs;
+}
+
+// How much higher the roof is for the same operations, as the best compiler could write them. The peak is no
+// measure of that: divisions stay slow, and it may take more additions than the code has.
+static double gain_from_vectors(const struct point *point, const struct roofs *roofs)
+{
+	enum width widest = widest_width(point, roofs);
+	struct counts best = point->counts;
+	for (enum precision precision = 0; precision < PRECISION_FP80; precision++) {
+		for (enum width width = 0; width < widest; width++) {
+			move_flops(&best.flops_by_width[precision][width],
+				   &best.flops_by_width[precision][widest]);
+			for (enum operation operation = 0; operation < OPERATION_COUNT; operation++)
+				move_flops(&best.flops_by_operation[precision][width][operation],
+					   &best.flops_by_operation[precision][widest][operation]);
+		}
+	}
+	double unfused = roofs_matching_gflops(roofs, point->roof_threads, &best);
+	for (enum precision precision = 0; precision < PRECISION_FP80; precision++)
+		if (roofs_gflops(roofs, point->roof_threads, precision, widest, MIX_FMA) > 0)
+			fuse(best.flops_by_operation[precision][widest]);
+	return fmax(unfused, roofs_matching_gflops(roofs, point->roof_threads, &best)) /
+	       point->resources[RESOURCE_FP].roof;
 }
 
 // Lines that were read although no load asked for that many bytes were fetched for stores.
@@ -61,12 +113,12 @@ static bool is_about_arithmetic(const struct point *point)
 		point->fraction_of_roof >= least_fraction && !waits_for_dram(point));
 }
 
-static bool applies(enum remedy remedy, const struct point *point, double outside)
+static bool applies(enum remedy remedy, const struct point *point, const struct roofs *roofs, double outside)
 {
 	bool is_at_roof = own_fraction(point, outside) >= AT_THE_ROOF;
 	switch (remedy) {
 	case REMEDY_VECTORISE:
-		return point->bound == BOUND_COMPUTE && gain_at_peak(point) >= least_gain;
+		return point->bound == BOUND_COMPUTE && gain_from_vectors(point, roofs) >= least_gain;
 	case REMEDY_STORE_FILLS:
 		return point->bound == BOUND_MEMORY && point->limiter == RESOURCE_DRAM &&
 		       store_fill_share(&point->counts) >= notable_share;
@@ -74,7 +126,8 @@ static bool applies(enum remedy remedy, const struct point *point, double outsid
 	case REMEDY_STALLED_MEMORY:
 		return point->bound == BOUND_MEMORY && is_at_roof == (remedy == REMEDY_FEWER_BYTES);
 	case REMEDY_FEWER_FLOPS:
-		return point->bound == BOUND_COMPUTE && is_at_roof && !(gain_at_peak(point) >= least_gain);
+		return point->bound == BOUND_COMPUTE && is_at_roof &&
+		       !(gain_from_vectors(point, roofs) >= least_gain);
 	case REMEDY_STALLED_ARITHMETIC:
 		return is_about_arithmetic(point) && !is_at_roof;
 	default:
@@ -83,13 +136,17 @@ static bool applies(enum remedy remedy, const struct point *point, double outsid
 	}
 }
 
-double remedy_saving(enum remedy remedy, const struct point *point, double outside)
+double remedy_saving(enum remedy remedy, const struct point *point, const struct roofs *roofs, double outside)
 {
-	if (!(outside < 1) || !applies(remedy, point, outside))
+	if (!(outside < 1) || !applies(remedy, point, roofs, outside))
 		return 0;
 	switch (remedy) {
 	case REMEDY_VECTORISE:
-		return saving_by_shrinking(point, 1 / gain_at_peak(point), outside);
+		// Loads get wider too, so the next resource holds it back only at its own roof.
+		return fmax(
+			1 - outside -
+				fmax((1 - outside) / gain_from_vectors(point, roofs), next_fraction(point)),
+			0);
 	case REMEDY_STORE_FILLS:
 		return saving_by_shrinking(point, 1 - store_fill_share(&point->counts), outside);
 	case REMEDY_FEWER_BYTES:
@@ -102,14 +159,36 @@ double remedy_saving(enum remedy remedy, const struct point *point, double outsi
 	}
 }
 
-static void describe_vectors(char **text, const struct point *point)
+int remedy_wording(enum remedy remedy, const struct point *point)
 {
-	if (point_main_width(&point->counts) == WIDTH_SCALAR)
-		append(text, "Scalar code: the vector roof is %sx higher. Try -O3 -march=native.",
-		       figure(gain_at_peak(point)).text);
+	_Static_assert((int)RESOURCE_COUNT <= (int)MOST_WORDINGS, "each limiter has a wording");
+	int wording = remedy == REMEDY_VECTORISE     ? point_main_width(&point->counts)
+		      : remedy == REMEDY_FEWER_BYTES ? point->limiter
+						     : 0;
+	return wording < 0 ? 0 : wording;
+}
+
+static void describe_vectors(char **text, const struct point *point, const struct roofs *roofs)
+{
+	int width = point_main_width(&point->counts), widest = widest_width(point, roofs);
+	struct figure gain = figure(gain_from_vectors(point, roofs));
+	// Compilers stop at 256 bits on most CPUs that have 512.
+	const char *flag = widest == WIDTH_512 ? " -mprefer-vector-width=512" : "";
+	if (width <= WIDTH_SCALAR)
+		append(text,
+		       "Scalar code: the vector roof is %sx higher. Try -O3 -march=native; sums and math "
+		       "functions need -ffast-math too.",
+		       gain.text);
+	else if (width < widest)
+		append(text,
+		       "%d-bit vectors: the roof for %d bits is %sx higher. Try -march=native%s, or a "
+		       "library built for this CPU.",
+		       roof_width_bits[width], roof_width_bits[widest], gain.text, flag);
 	else
-		append(text, "The peak, with the widest vectors and fused multiply-adds, is %sx higher.",
-		       figure(gain_at_peak(point)).text);
+		append(text,
+		       "With all of it in vectors, and multiply-adds fused, the roof is %sx higher. Try "
+		       "-march=native -ffast-math.",
+		       gain.text);
 }
 
 static void describe_fewer_bytes(char **text, const struct point *point, double fraction)
@@ -126,7 +205,8 @@ static void describe_fewer_bytes(char **text, const struct point *point, double 
 		       figure_percent(fraction).text, levels[point->limiter], means[point->limiter]);
 }
 
-void remedy_describe(char **text, enum remedy remedy, const struct point *point, double outside)
+void remedy_describe(char **text, enum remedy remedy, const struct point *point, const struct roofs *roofs,
+		     double outside)
 {
 	double fraction = own_fraction(point, outside);
 	bool cites_fraction = remedy >= REMEDY_FEWER_BYTES && remedy <= REMEDY_STALLED_ARITHMETIC;
@@ -135,7 +215,7 @@ void remedy_describe(char **text, enum remedy remedy, const struct point *point,
 		       figure_percent(outside).text);
 	switch (remedy) {
 	case REMEDY_VECTORISE:
-		describe_vectors(text, point);
+		describe_vectors(text, point, roofs);
 		break;
 	case REMEDY_STORE_FILLS:
 		append(text,
@@ -164,8 +244,7 @@ void remedy_describe(char **text, enum remedy remedy, const struct point *point,
 		}
 		append(text,
 		       "The same instructions could run %sx as fast. Look for chains of dependent "
-		       "operations, "
-		       "such as a sum into one variable, and for other work between them.",
+		       "operations, such as a sum into one variable, and for other work between them.",
 		       figure(1 / fraction).text);
 		break;
 	case REMEDY_LATENCY:

@@ -18,8 +18,14 @@ enum remedy {
 	REMEDY_COUNT
 };
 
+enum { MOST_WORDINGS = WIDTH_COUNT };
+
 // The share of the point's time that the remedy could save at most; 0 if it does not apply. `outside` is the
 // share that may be the kernel's or idle, which is not the code's to win.
-double remedy_saving(enum remedy remedy, const struct point *point, double outside);
+double remedy_saving(enum remedy remedy, const struct point *point, const struct roofs *roofs,
+		     double outside);
+// Points that get the same number, below MOST_WORDINGS, can share one description.
+int remedy_wording(enum remedy remedy, const struct point *point);
 // Appends a few sentences.
-void remedy_describe(char **text, enum remedy remedy, const struct point *point, double outside);
+void remedy_describe(char **text, enum remedy remedy, const struct point *point, const struct roofs *roofs,
+		     double outside);

@@ -2,6 +2,7 @@
 
 #include "cli/saved.h"
 #include "model/runs.h"
+#include "report/remedies.h"
 #include "report/summary.h"
 #include "report/text.h"
 
@@ -100,6 +101,68 @@ static void advice_is_ranked_by_the_time_it_could_save(void **state)
 	assert_int_equal(find_words(two_phases(0.55, 1.8), "could run 4.44x as fast"), 1);
 }
 
+// Like Zen 5, whose adders work beside its FMA units.
+static struct roofs roofs_with_512_bits(void)
+{
+	static const double scalar[MIX_COUNT] = {[MIX_ADD] = 4, [MIX_MUL] = 4,      [MIX_MUL_ADD] = 6,
+						 [MIX_FMA] = 8, [MIX_FMA_ADD] = 12, [MIX_DIV] = 0.5};
+	struct roofs roofs = sample_roofs();
+	for (enum width width = 0; width <= WIDTH_512; width++)
+		for (enum mix mix = 0; mix < MIX_COUNT; mix++)
+			roofs_set_compute(&roofs,
+					  (struct compute_roof){.threads = 1,
+								.width = width,
+								.mix = mix,
+								.gflops = scalar[mix] * (1 << width)});
+	return roofs;
+}
+
+// For a second of such code at its roof. NULL if there is no such advice.
+static char *advice_on_vectors(enum width width, double adds, double multiplies, double fused, double divides)
+{
+	struct counts counts = sample_run(1, 0, 0).total;
+	set_flops(&counts, 1e9 * (adds + multiplies + fused + divides), PRECISION_FP64, width);
+	memcpy(counts.flops_by_operation[PRECISION_FP64][width],
+	       (double[]){1e9 * adds, 1e9 * multiplies, 1e9 * fused, 1e9 * divides},
+	       sizeof(double[OPERATION_COUNT]));
+	struct roofs roofs = roofs_with_512_bits();
+	struct point point = point_place(&counts, false, &roofs);
+	char *text = NULL;
+	if (remedy_saving(REMEDY_VECTORISE, &point, &roofs, 0) > 0)
+		remedy_describe(&text, REMEDY_VECTORISE, &point, &roofs, 0);
+	roofs_release(&roofs);
+	return text;
+}
+
+static void assert_says(char *text, const char *words)
+{
+	if (!text || !strstr(text, words))
+		fail_msg("no '%s' in '%s'", words, text ? text : "");
+	free(text);
+}
+
+static void vectors_gain_what_the_same_operations_could(void **state)
+{
+	(void)state;
+	assert_says(advice_on_vectors(WIDTH_SCALAR, 0, 0, 8, 0), "the vector roof is 8.00x higher");
+	assert_says(advice_on_vectors(WIDTH_SCALAR, 0, 0, 0, 0.5), "the vector roof is 8.00x higher");
+	assert_says(advice_on_vectors(WIDTH_SCALAR, 3, 3, 0, 0), "the vector roof is 10.7x higher");
+	assert_says(advice_on_vectors(WIDTH_256, 0, 0, 32, 0),
+		    "256-bit vectors: the roof for 512 bits is 2.00x");
+	assert_null(advice_on_vectors(WIDTH_512, 0, 0, 64, 0));
+	assert_null(advice_on_vectors(WIDTH_512, 0, 0, 0, 4));
+}
+
+static void a_tip_names_only_code_of_its_kind(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(0, 0, 0);
+	add_function(&run, "stream", 0.6, 1e6, 9e9 * 0.6);
+	add_function(&run, "blocked", 0.4, 1e6, 0)->point.counts.traffic[LEVEL_L3].read = 45e9 * 0.4;
+	find_words(run, "fit in L2, or fuse loops so that each load is used more than once. Could save up to "
+			"0.200 s (20%) in blocked.");
+}
+
 static void store_fills_are_told_from_updates(void **state)
 {
 	(void)state;
@@ -125,6 +188,32 @@ static void imbalance_leaves_out_helper_threads(void **state)
 	run.threads = memcpy(xcalloc(1, sizeof(threads)), threads, sizeof(threads));
 	run.thread_count = ARRAY_LENGTH(threads);
 	find_words(run, "2 busy for 1.00 s to 3.00 s, with 18.0 GFlop to 52.0 GFlop; the busiest at 1.50x");
+}
+
+static void unbalanced_threads_are_not_unused_cores(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(3, 54e9, 0);
+	run.total.working_seconds = 4.2;
+	const struct thread_work threads[] = {
+		{1, 1, 39e9, 3}, {1, 2, 5e9, 0.4}, {1, 3, 5e9, 0.4}, {1, 4, 5e9, 0.4}};
+	run.threads = memcpy(xcalloc(1, sizeof(threads)), threads, sizeof(threads));
+	run.thread_count = ARRAY_LENGTH(threads);
+	struct result result = result_of(run);
+	char *text = text_of(&result);
+	assert_null(strstr(text, "cores used"));
+	assert_says(text, "The busiest thread works 2.86x");
+	result_release(&result);
+}
+
+static void a_function_above_its_roof_is_in_doubt(void **state)
+{
+	(void)state;
+	struct measurement run = two_phases(0.55, 0.45);
+	add_function(&run, "too_fast", 0.1, 3e9, 0);
+	struct result result = result_of(run);
+	assert_says(text_of(&result), "compute 150%?");
+	result_release(&result);
 }
 
 static void a_sample_or_two_give_no_verdict(void **state)
@@ -196,8 +285,12 @@ int main(void)
 		cmocka_unit_test(phases_are_headlined_by_time),
 		cmocka_unit_test(loops_without_lines_are_phases_too),
 		cmocka_unit_test(advice_is_ranked_by_the_time_it_could_save),
+		cmocka_unit_test(vectors_gain_what_the_same_operations_could),
+		cmocka_unit_test(a_tip_names_only_code_of_its_kind),
 		cmocka_unit_test(store_fills_are_told_from_updates),
 		cmocka_unit_test(imbalance_leaves_out_helper_threads),
+		cmocka_unit_test(unbalanced_threads_are_not_unused_cores),
+		cmocka_unit_test(a_function_above_its_roof_is_in_doubt),
 		cmocka_unit_test(a_sample_or_two_give_no_verdict),
 		cmocka_unit_test(repeats_give_each_function_its_median),
 		cmocka_unit_test(functions_read_back_whole),
