@@ -141,16 +141,21 @@ void canvas_marker(struct canvas *canvas, struct spot centre, struct marker mark
 	cover(canvas, (struct strip){{centre.x - reach, centre.y}, 0, 2 * reach, 2 * reach}, marker.clutter);
 }
 
-// In ems. Beyond two bytes of UTF-8, characters are as a rule square.
+// In ems of DejaVu Sans, which many Linux systems put in the place of Helvetica and is a seventh wider.
+// Beyond two bytes of UTF-8, characters are as a rule square.
 static double width_of_byte(unsigned char byte)
 {
+	static const struct {
+		const char *bytes;
+		double ems;
+	} widths[] = {{"'IJijl", 0.29},   {" ,./:;\\|", 0.33},       {"!()-[]frt", 0.4},
+		      {"*?FL_csz", 0.55}, {"#&+<=>DGHMNOQw~", 0.82}, {"%@Wm", 0.98}};
 	if (byte >= 0x80)
 		return byte >= 0xe0 ? 1 : byte >= 0xc0 ? 0.7 : 0;
-	if (strchr(" !'(),./:;I[\\]fijlrt|-", byte))
-		return 0.3;
-	if (strchr("%@MWmw", byte))
-		return 0.9;
-	return byte >= 'A' && byte <= 'Z' ? 0.71 : 0.56;
+	for (size_t i = 0; i < ARRAY_LENGTH(widths); i++)
+		if (strchr(widths[i].bytes, byte))
+			return widths[i].ems;
+	return byte >= 'A' && byte <= 'Z' ? 0.68 : 0.63;
 }
 
 static double width_of_text(const char *text)
@@ -165,7 +170,7 @@ static double width_of_text(const char *text)
 
 double label_width(const struct label *label)
 {
-	double ems = width_of_text(label->text) * (label->bold ? 1.08 : 1);
+	double ems = width_of_text(label->text) * (label->bold ? 1.14 : 1);
 	return label->size * (label->detail ? ems + width_of_text(" ") + width_of_text(label->detail) : ems);
 }
 

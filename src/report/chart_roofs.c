@@ -114,6 +114,11 @@ static void add_ceilings(struct chart *chart, const struct roofline *roofline)
 	while (widest > WIDTH_SCALAR &&
 	       isnan(roofs_gflops(roofline->roofs, roofline->threads, roofline->precision, widest, MIX_ADD)))
 		widest--;
+	// The first is what data sheets call the peak, and the second where compilers stop if there are 512
+	// bits.
+	add_compute_ceiling(chart, roofline, widest, MIX_FMA);
+	if (widest == WIDTH_512)
+		add_compute_ceiling(chart, roofline, WIDTH_256, MIX_FMA);
 	add_compute_ceiling(chart, roofline, widest, MIX_ADD);
 	add_compute_ceiling(chart, roofline, WIDTH_SCALAR, MIX_ADD);
 	if (chart->dot_count <= MOST_DOTS_FOR_ALL_CEILINGS)

@@ -4,17 +4,17 @@
 
 #include "util/util.h"
 
-enum { DIRECTIONS = 16, RINGS = 9, RING_SPACING = 13, LINE_STEP = 8, GAP = 5 };
+enum { DIRECTIONS = 16, RINGS = 9, RING_SPACING = 13, LINE_STEP = 8, GAP = 5, CLEAR_GAP = 14, FAR_GAP = 20 };
 
 // What a pixel away from the best place costs, in the units of `enum clutter`.
-static const double line_slide_cost = 0.1, leader_cost = 3, stacking_cost = 120;
+static const double line_slide_cost = 0.1, leader_cost = 3, stacking_cost = 120, doubt_cost = 300;
 
 // From a line to its label, in pixels downwards.
 static const struct {
 	double gap, cost;
-} offsets[] = {{-4, 0}, {4, 30}, {-9, 60}, {9, 90}};
+} offsets[] = {{-4, 0}, {4, 30}, {-9, 60}, {9, 90}, {-FAR_GAP, 600}, {FAR_GAP, 600}};
 
-// Text is anchored at the end nearest to what it names, in case the font is wider than was thought.
+// Text is anchored at the end nearest to what it names, since the font may be narrower than was thought.
 static void draw(struct canvas *canvas, struct placement placement, double anchor, const struct label *label)
 {
 	placement.start = spot_toward(placement.start, placement.angle, anchor * label_width(label));
@@ -31,6 +31,9 @@ void label_line(struct canvas *canvas, struct spot from, struct spot to, enum li
 		struct spot on_line =
 			spot_toward(from, angle, GAP + (wanted == LINE_START ? slide : slack - slide));
 		for (size_t i = 0; i < ARRAY_LENGTH(offsets); i++) {
+			// So far from a level line, it would seem to name the next.
+			if (angle == 0 && fabs(offsets[i].gap) == FAR_GAP)
+				continue;
 			double offset = offsets[i].gap + copysign(label->size / 2, offsets[i].gap);
 			struct placement placement = {spot_toward(on_line, angle + M_PI_2, offset), angle};
 			double cost = canvas_cost_of_label(canvas, placement, label) +
@@ -80,13 +83,33 @@ static struct candidate candidate_at(const struct canvas *canvas, struct spot ce
 	return candidate;
 }
 
-void label_spot(struct canvas *canvas, struct spot centre, double radius, const struct label *label)
+static double gap_to(struct disc marker, struct spot start, const struct label *label)
 {
+	double across = fmax(start.x - marker.centre.x, marker.centre.x - start.x - label_width(label));
+	double down = fabs(start.y - marker.centre.y) - label->size / 2;
+	return hypot(fmax(across, 0), fmax(down, 0)) - marker.radius;
+}
+
+// Near another marker, a label may be taken for that one's, above all if no line leads from it.
+static double cost_of_doubt(const struct discs *markers, size_t index, const struct candidate *candidate,
+			    const struct label *label)
+{
+	for (size_t i = 0; i < markers->count; i++)
+		if (i != index && gap_to(markers->items[i], candidate->placement.start, label) < CLEAR_GAP)
+			return candidate->has_leader ? doubt_cost / 4 : doubt_cost;
+	return 0;
+}
+
+void label_marker(struct canvas *canvas, const struct discs *markers, size_t index, const struct label *label)
+{
+	struct disc marker = markers->items[index];
 	struct candidate best = {.cost = INFINITY};
 	for (int ring = 0; ring < RINGS && best.cost > leader_cost * ring * RING_SPACING; ring++) {
 		for (int direction = 0; direction < DIRECTIONS; direction++) {
-			struct candidate candidate = candidate_at(
-				canvas, centre, radius, 2 * M_PI * direction / DIRECTIONS, ring, label);
+			struct candidate candidate =
+				candidate_at(canvas, marker.centre, marker.radius,
+					     2 * M_PI * direction / DIRECTIONS, ring, label);
+			candidate.cost += cost_of_doubt(markers, index, &candidate, label);
 			if (candidate.cost < best.cost)
 				best = candidate;
 		}

@@ -8,5 +8,17 @@ enum line_end { LINE_START, LINE_END };
 void label_line(struct canvas *canvas, struct spot from, struct spot to, enum line_end wanted,
 		const struct label *label);
 
-// Next to a marker, or further off with a line to it.
-void label_spot(struct canvas *canvas, struct spot centre, double radius, const struct label *label);
+struct disc {
+	struct spot centre;
+	double radius;
+};
+
+// The markers that get labels.
+struct discs {
+	struct disc *items;
+	size_t count;
+};
+
+// Next to one of the markers, or further off with a line to it.
+void label_marker(struct canvas *canvas, const struct discs *markers, size_t index,
+		  const struct label *label);

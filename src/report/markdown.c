@@ -13,6 +13,9 @@
 // A comment on a pull request holds 65,536 characters.
 enum { MOST_ENTRIES = 20, LONGEST_NAME = 100 };
 
+// Of the time, for code without flops. Below it there is mostly start-up.
+static const double least_share = 0.01;
+
 static void put_summary(FILE *out, const struct result *result)
 {
 	struct summary summary = summary_of(result);
@@ -47,6 +50,9 @@ static void put_entry(const struct entry *entry, void *out)
 					       [ENTRY_REGION] = "region ",
 					       [ENTRY_NODE] = "node "};
 	const struct point *point = entry->point;
+	bool is_code = entry->kind == ENTRY_FUNCTION || entry->kind == ENTRY_LOOP;
+	if (is_code && point->counts.flops.value == 0 && !(entry->share >= least_share))
+		return;
 	fprintf(out, "| %s", prefixes[entry->kind]);
 	put_name(out, entry->kind == ENTRY_LOOP ? entry->inlined : entry->name);
 	double intensity;

@@ -28,9 +28,16 @@ char *short_text(const char *text, int columns)
 	return shorten(text, columns, CUT_END);
 }
 
+const char *past_anonymous_scope(const char *name)
+{
+	static const char scope[] = "(anonymous namespace)::";
+	return strncmp(name, scope, strlen(scope)) == 0 ? name + strlen(scope) : name;
+}
+
 char *short_function_name(const char *name, int columns)
 {
-	char *bare = name_without_parameters(name), *plain = name_without_templates(bare);
+	char *bare = name_without_parameters(past_anonymous_scope(name)),
+	     *plain = name_without_templates(bare);
 	const char *choice = text_columns(bare) <= columns ? bare : plain;
 	for (const char *scope_end; text_columns(choice) > columns && (scope_end = strstr(choice, "::"));)
 		choice = scope_end + 2;

@@ -1,4 +1,4 @@
-// Short, printable names for functions and loops. The caller frees each result.
+// Short, printable names for functions and loops. The caller frees each `char *`.
 #pragma once
 
 #include "model/parts.h"
@@ -14,3 +14,5 @@ char *short_place(const struct part *part);
 
 // The columns that printable text takes, at one to a character.
 int text_columns(const char *text);
+// Points into the name, past any leading "(anonymous namespace)::".
+const char *past_anonymous_scope(const char *name);

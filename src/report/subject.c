@@ -6,6 +6,7 @@
 
 #include "model/names.h"
 #include "report/headline.h"
+#include "report/part_names.h"
 #include "report/rows.h"
 #include "report/summary.h"
 #include "util/text.h"
@@ -76,7 +77,7 @@ static char *label_of(const char *name, enum mark_kind kind)
 	enum { LONGEST_IN_FULL = 22 };
 	if (!name || kind != MARK_FUNCTION)
 		return xstrdup(name ? name : "(unnamed)");
-	char *label = name_without_parameters(name);
+	char *label = name_without_parameters(past_anonymous_scope(name));
 	if (strlen(label) <= LONGEST_IN_FULL)
 		return label;
 	char *plain = name_without_templates(label);
@@ -96,6 +97,25 @@ static void add_mark(struct subject *subject, const struct result *result, enum 
 			      point->counts.seconds.value / result->total.counts.seconds.value, *point};
 }
 
+// Overloads, and instances of one template, would have one label.
+static void spell_out_namesakes(struct subject *subject, const struct result *result)
+{
+	struct mark *functions = subject->marks + 1;
+	size_t count = subject->mark_count - 1;
+	bool has_namesake[MOST_FUNCTIONS] = {false};
+	for (size_t i = 0; i < count; i++)
+		for (size_t other = 0; other < i; other++)
+			if (strcmp(functions[i].name, functions[other].name) == 0)
+				has_namesake[i] = has_namesake[other] = true;
+	for (size_t i = 0; i < count; i++) {
+		if (!has_namesake[i])
+			continue;
+		free(functions[i].name);
+		functions[i].name =
+			xstrdup(past_anonymous_scope(result->functions.items[functions[i].index].name));
+	}
+}
+
 static void add_marks(struct subject *subject, const struct result *result)
 {
 	const char *name;
@@ -106,6 +126,7 @@ static void add_marks(struct subject *subject, const struct result *result)
 		if (strcmp(function->name, OTHER_FUNCTIONS) != 0)
 			add_mark(subject, result, MARK_FUNCTION, i, function->name, &function->point);
 	}
+	spell_out_namesakes(subject, result);
 	for (size_t i = 0; i < result->regions.count && i < MOST_REGIONS; i++)
 		add_mark(subject, result, MARK_REGION, i, result->regions.items[i].name,
 			 &result->regions.items[i].point);

@@ -43,7 +43,7 @@ static struct marker marker_of(const struct drawing *drawing, const struct dot *
 				radius_of(drawing, dot),
 				colour_of(drawing, dot),
 				drawing->palette->paper,
-				dot->major ? 0.9 : 0.45,
+				dot->major ? 1 : 0.45,
 				dot->major ? CLUTTER_ROOF : CLUTTER_FAINT};
 	if (dot->is_limit || chart_dot_frames_others(drawing->chart, dot)) {
 		marker.outline = marker.fill;
@@ -190,7 +190,8 @@ void draw_dots(struct drawing *drawing)
 	draw_markers(drawing, true);
 }
 
-static void label_dot(struct drawing *drawing, const struct dot *dot)
+static void label_dot(struct drawing *drawing, const struct dot *dot, const struct discs *markers,
+		      size_t index)
 {
 	const struct chart *chart = drawing->chart;
 	bool is_part = dot->mark && dot->mark->kind != MARK_WHOLE;
@@ -203,17 +204,26 @@ static void label_dot(struct drawing *drawing, const struct dot *dot)
 			      drawing->palette->muted,
 			      14,
 			      .bold = dot->leads};
-	label_spot(&drawing->canvas, centre_of(drawing, dot), 1.15 * radius_of(drawing, dot), &label);
+	label_marker(&drawing->canvas, markers, index, &label);
 	free(detail);
 	free(name);
 }
 
 void label_dots(struct drawing *drawing)
 {
-	int labels = 0;
-	for (size_t i = 0; i < drawing->chart->dot_count; i++)
-		if (drawing->chart->dots[i].major && labels++ < MOST_LABELS)
-			label_dot(drawing, &drawing->chart->dots[i]);
+	const struct dot *dots[MOST_LABELS];
+	struct disc discs[MOST_LABELS];
+	struct discs markers = {discs, 0};
+	for (size_t i = 0; i < drawing->chart->dot_count && markers.count < MOST_LABELS; i++) {
+		const struct dot *dot = &drawing->chart->dots[i];
+		if (!dot->major)
+			continue;
+		dots[markers.count] = dot;
+		markers.items[markers.count++] =
+			(struct disc){centre_of(drawing, dot), 1.15 * radius_of(drawing, dot)};
+	}
+	for (size_t i = 0; i < markers.count; i++)
+		label_dot(drawing, dots[i], &markers, i);
 }
 
 static void draw_traffic(struct drawing *drawing, double gb_per_s)

@@ -4,11 +4,12 @@
 
 #include "report/figure.h"
 #include "report/labels.h"
+#include "report/rows.h"
 #include "report/shorten.h"
 #include "report/svg_drawing.h"
 #include "util/util.h"
 
-enum { LONGEST_LINE_NAME = 36 };
+enum { LONGEST_LINE_NAME = 36, LABEL_ROOM = 18 };
 
 // Among several machines, a spot may be on either side.
 static bool is_parted(const struct chart *chart)
@@ -107,10 +108,28 @@ void draw_roofs(struct drawing *drawing)
 			canvas_line(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
 				    drawing_spot(drawing, ridge->intensity, ridge->gflops),
 				    (struct stroke){drawing_series_colour(drawing, ridge->series), 1, "1 4",
-						    CLUTTER_LINE});
+						    CLUTTER_DOT});
 	}
 	for (size_t i = 0; i < chart->curve_count; i++)
 		draw_curve(drawing, &chart->curves[i]);
+}
+
+static bool is_cache_slope(const struct chart_line *line)
+{
+	return line->slopes && line->rank == LINE_CEILING;
+}
+
+// Whether the next line is a cache's, too close under this one for a label between them.
+static bool shares_label(const struct drawing *drawing, size_t index)
+{
+	const struct chart_line *line = &drawing->chart->lines[index];
+	struct spot ends[2], next[2];
+	if (index + 1 == drawing->chart->line_count || !is_cache_slope(line) || !is_cache_slope(line + 1) ||
+	    line[1].rate > line->rate || !find_ends(drawing, line, ends) ||
+	    !find_ends(drawing, line + 1, next))
+		return false;
+	double angle = spot_angle(ends[1], next[1]) - spot_angle(ends[0], ends[1]);
+	return fabs(spot_distance(ends[1], next[1]) * sin(angle)) < LABEL_ROOM;
 }
 
 void label_roofs(struct drawing *drawing, enum line_rank rank)
@@ -121,7 +140,14 @@ void label_roofs(struct drawing *drawing, enum line_rank rank)
 		if (line->rank != rank || !find_ends(drawing, line, ends))
 			continue;
 		char *name = shorten(line->name, LONGEST_LINE_NAME, CUT_MIDDLE);
-		char *rate = xasprintf("%s %s", figure(line->rate).text, line->slopes ? "GB/s" : "GFlop/s");
+		char *rate = xstrdup(figure(line->rate).text);
+		for (; shares_label(drawing, i); i++) {
+			const struct chart_line *next = &drawing->chart->lines[i + 1];
+			append(&rate, ", %s %s", next->name, figure(next->rate).text);
+		}
+		// The lowest of the lines is the longest.
+		find_ends(drawing, &drawing->chart->lines[i], ends);
+		append(&rate, line->slopes ? " GB/s" : " GFlop/s");
 		struct label label = {name, rate, drawing_series_colour(drawing, line->series), .size = 14,
 				      .bold = rank == LINE_ROOF};
 		if (rank == LINE_CEILING)

@@ -89,16 +89,24 @@ class PageTest(RlprofTest):
         self.assertEqual(self.browser.evaluate("document.scripts.length"), 1)
 
     def test_level_labels_do_not_overlap_in_a_crowd(self):
-        self.show(many_functions(200))
-        self.assertEqual(len(self.browser.texts(NAMES)), 200)
-        # The fonts that a test machine has may be a fifth wider than the Helvetica of the layout.
+        for seed in range(6):
+            self.browser.events.clear()
+            self.show(many_functions(200, seed))
+            self.assertEqual(len(self.browser.texts(NAMES)), 200)
+            self.assertLabelsAreApart()
+
+    def assertLabelsAreApart(self):
         labels = self.browser.each_visible(
             "svg > text:not([transform]):has(tspan)", "[e.textContent, e.getBoundingClientRect().toJSON()]")
-        self.assertGreater(len(labels), 10)
+        self.assertGreater(len(labels), 8)
         for (one, a), (other, b) in itertools.combinations(labels, 2):
             across = min(a["right"], b["right"]) - max(a["left"], b["left"])
             down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
-            self.assertFalse(across > (a["width"] + b["width"]) / 5 and down > 3, f"{one} and {other}")
+            self.assertFalse(across > 0 and down > 3, f"{one} and {other}")
+
+    def test_the_whole_table_is_in_view_beside_the_plot(self):
+        self.show(five_functions())
+        self.assertEqual(self.browser.each_visible(".parts", "e.scrollWidth - e.clientWidth"), [0])
 
     def test_an_overlay_links_each_dot_to_its_own_table(self):
         self.show_files(save_result(self.dir / "before.json", [part("f", 2, 1, 0.1), part("g", 1, 20, 9)]),

@@ -105,6 +105,15 @@ class SvgTest(FormatTest):
         self.assertEqual([text.split()[0] for text in plot.texts if "kernel_" in text],
                          [f"Model::kernel_{i}" for i in range(8)])
 
+    def test_cache_slopes_that_lie_close_share_a_label(self):
+        self.assertIn("L2 169, L3 140 GB/s", self.plot("report", self.save(five_functions())).texts)
+
+    def test_overloads_and_instances_have_labels_of_their_own(self):
+        names = ["linear::Vector<float>::axpy()", "linear::Vector<double>::axpy()", "norm(float*)", "norm(double*)"]
+        plot = self.plot("report", self.save([part(name, 1, 2, 0.1 * 4 ** i) for i, name in enumerate(names)]))
+        for name in names:
+            self.assertIn(f"{name} 25%", plot.texts)
+
     def test_what_has_no_flops_is_named(self):
         plot = self.plot("report", self.save([part("memcpy", 1, 0, 1)]))
         self.assertEqual(plot.dots, {})
@@ -196,6 +205,15 @@ class TableTest(FormatTest):
         self.assertIn("- **Speed:** ", text)
         self.assertEqual(text.count("| `physics::"), 20)
         self.assertIn("And 30 more functions; --csv lists all.", text)
+
+    def test_markdown_leaves_out_start_up(self):
+        saved = self.save([part("solve", 1, 2, 1), part("copy", 0.1, 0, 1), part("relocate", 0.001, 0, 1)])
+        text = self.succeed("report", saved, "--markdown", "-").stdout
+        self.assertEqual(re.findall(r"^\| `(\w+)`", text, re.MULTILINE), ["solve", "copy"])
+
+    def test_a_huge_result_is_saved_whole_without_indentation(self):
+        text = self.read(self.save(many_functions(6000)))
+        self.assertEqual((text.count("\n"), len(json.loads(text)["functions"])), (1, 6000))
 
     def test_a_saved_file_shows_what_the_live_command_did(self):
         for live in PAPER, ["--machine", MACHINE]:
