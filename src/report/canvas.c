@@ -107,6 +107,30 @@ void canvas_line(struct canvas *canvas, struct spot from, struct spot to, struct
 	cover(canvas, strip_between(from, to), stroke.clutter);
 }
 
+void canvas_reserve_line(struct canvas *canvas, struct spot from, struct spot to, enum clutter clutter)
+{
+	cover(canvas, strip_between(from, to), clutter);
+}
+
+static bool is_gap(const struct canvas *canvas, struct spot spot)
+{
+	const unsigned char *cell = cell_at(canvas, spot.x, spot.y);
+	return !cell || *cell < CLUTTER_ROOF;
+}
+
+void canvas_line_in_gaps(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke)
+{
+	double angle = spot_angle(from, to);
+	int length = (int)spot_distance(from, to);
+	for (int start = 0, end = 0; start < length; start = ++end) {
+		while (end < length && is_gap(canvas, spot_toward(from, angle, end)))
+			end++;
+		if (end > start + CELL)
+			canvas_line(canvas, spot_toward(from, angle, start), spot_toward(from, angle, end),
+				    stroke);
+	}
+}
+
 void canvas_polygon(struct canvas *canvas, const struct spot *corners, int count, const char *fill)
 {
 	fputs("<path d=\"", canvas->out);

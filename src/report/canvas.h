@@ -64,6 +64,9 @@ struct canvas canvas_open(FILE *out, struct box frame);
 void canvas_close(struct canvas *canvas);
 
 void canvas_line(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke);
+// For a line that is drawn after the labels, and breaks off at them and at markers.
+void canvas_reserve_line(struct canvas *canvas, struct spot from, struct spot to, enum clutter clutter);
+void canvas_line_in_gaps(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke);
 void canvas_arrow(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke);
 void canvas_polygon(struct canvas *canvas, const struct spot *corners, int count, const char *fill);
 void canvas_marker(struct canvas *canvas, struct spot centre, struct marker marker);

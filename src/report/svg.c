@@ -148,6 +148,7 @@ static void draw_chart(struct drawing *drawing)
 	label_ridges(drawing);
 	label_roofs(drawing, LINE_CEILING);
 	label_dots(drawing);
+	draw_ridges(drawing);
 }
 
 void report_svg(FILE *out, const struct chart *chart, enum svg_home home)

@@ -29,6 +29,8 @@ void draw_sides(struct drawing *drawing);
 void draw_roofs(struct drawing *drawing);
 void label_roofs(struct drawing *drawing, enum line_rank rank);
 void label_ridges(struct drawing *drawing);
+// After all labels, since a ridge runs through the middle of the plot.
+void draw_ridges(struct drawing *drawing);
 
 // svg_dots.c
 void draw_dots(struct drawing *drawing);

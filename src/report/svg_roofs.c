@@ -94,6 +94,22 @@ static void draw_curve(struct drawing *drawing, const struct curve *curve)
 	}
 }
 
+// Of one machine's ridges, only the first.
+static const struct ridge *end_of_marked_ridges(const struct chart *chart)
+{
+	return chart->ridges + (is_parted(chart) ? 1 : chart->ridge_count);
+}
+
+void draw_ridges(struct drawing *drawing)
+{
+	const struct chart *chart = drawing->chart;
+	for (const struct ridge *ridge = chart->ridges; ridge < end_of_marked_ridges(chart); ridge++)
+		canvas_line_in_gaps(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
+				    drawing_spot(drawing, ridge->intensity, ridge->gflops),
+				    (struct stroke){drawing_series_colour(drawing, ridge->series), 1, "1 4",
+						    CLUTTER_LINE});
+}
+
 void draw_roofs(struct drawing *drawing)
 {
 	const struct chart *chart = drawing->chart;
@@ -102,14 +118,9 @@ void draw_roofs(struct drawing *drawing)
 		for (size_t i = 0; i < chart->line_count; i++)
 			if ((int)chart->lines[i].rank == rank)
 				draw_line(drawing, &chart->lines[i]);
-	for (size_t i = 0; i < chart->ridge_count; i++) {
-		const struct ridge *ridge = &chart->ridges[i];
-		if (i == 0 || !chart->one_machine)
-			canvas_line(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
-				    drawing_spot(drawing, ridge->intensity, ridge->gflops),
-				    (struct stroke){drawing_series_colour(drawing, ridge->series), 1, "1 4",
-						    CLUTTER_DOT});
-	}
+	for (const struct ridge *ridge = chart->ridges; ridge < end_of_marked_ridges(chart); ridge++)
+		canvas_reserve_line(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
+				    drawing_spot(drawing, ridge->intensity, ridge->gflops), CLUTTER_LINE);
 	for (size_t i = 0; i < chart->curve_count; i++)
 		draw_curve(drawing, &chart->curves[i]);
 }
@@ -174,8 +185,7 @@ void label_ridges(struct drawing *drawing)
 	const struct chart *chart = drawing->chart;
 	if (is_parted(chart))
 		label_sides(drawing, &chart->ridges[0]);
-	for (size_t i = 0; i < chart->ridge_count && (i == 0 || !chart->one_machine); i++) {
-		const struct ridge *ridge = &chart->ridges[i];
+	for (const struct ridge *ridge = chart->ridges; ridge < end_of_marked_ridges(chart); ridge++) {
 		const char *colour = ridge->series == NO_SERIES
 					     ? drawing->palette->muted
 					     : drawing_series_colour(drawing, ridge->series);
