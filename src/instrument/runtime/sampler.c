@@ -199,6 +199,15 @@ void sampler_switch_version(struct thread *thread, enum version version)
 		window_join(thread);
 }
 
+// One window gives a hot block's traffic. It takes a second to narrow its range.
+static bool lacks_trace(const struct block *block, const struct block_statistics *statistics)
+{
+	if (!block || !statistics || statistics->sampled_ns[VERSION_FAST] < HOT_NS)
+		return false;
+	bool has_one_window = statistics->latest.entries && !statistics->seen_entries;
+	return !block->counters[VERSION_TRACED] || (process.session->careful_bytes && has_one_window);
+}
+
 // Measured here, where the core runs at the program's clock. The best of the probes is undisturbed.
 static void probe_issue_rate(struct session *session)
 {
@@ -226,10 +235,9 @@ void sampler_tick(struct thread *thread, struct sample sample)
 	if (thread->version == VERSION_TRACED && sample.is_inserted && !has_drained)
 		window_add_cost(thread, sampler->unsampled_ns[VERSION_TRACED] * 3 / 4);
 	const struct block_statistics *statistics = attribute(thread, thread->version, sample);
-	bool is_hot = statistics && sample.block && statistics->sampled_ns[VERSION_FAST] >= HOT_NS;
 	address_buffer_locate(thread);
 	region_counts_settle(thread);
-	window_tick(thread, (is_hot && !sample.block->counters[VERSION_TRACED]) ||
+	window_tick(thread, lacks_trace(sample.block, statistics) ||
 				    region_counts_lack_trace(thread, sample.block, HOT_NS));
 
 	bool wants_wall_timer = !thread->is_in_syscall && session_now() < WALL_TIMER_UNTIL_NS;

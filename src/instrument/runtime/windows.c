@@ -94,6 +94,13 @@ static int64_t window_cost(const struct window_share *share, uint64_t own_cost, 
 	return duration * permille / 1000;
 }
 
+// Traced code overlaps fewer of its cache misses, which nothing measures, so the budget fears the worst.
+// Time far beyond what the addresses explain went into page faults.
+static uint64_t feared_own_cost(const struct window_share *share)
+{
+	return MIN(share->running * 3 / 4, share->cost * 5 / 2);
+}
+
 // At the recent rate of new lines, is there time to see enough? If not, the window settles now and runs on
 // for half as long again.
 static void forecast(struct window_share *share, uint64_t touched, int64_t now)
@@ -167,9 +174,7 @@ static void consider_closing(struct thread *thread)
 		return;
 	const struct window_share *share = &thread->window_share;
 	int64_t cost = window_cost(share, share->cost + share->near_cost, now, duration);
-	// Traced code overlaps fewer of its cache misses, and nothing measures that. The budget fears the
-	// worst.
-	int64_t feared_cost = MAX(cost, window_cost(share, share->running * 3 / 4, now, duration));
+	int64_t feared_cost = MAX(cost, window_cost(share, feared_own_cost(share), now, duration));
 	window->closed = now;
 	if (!__sync_bool_compare_and_swap(&window->phase, open_phase, open_phase + 1))
 		return;
