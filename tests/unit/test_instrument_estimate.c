@@ -49,7 +49,7 @@ static double dram_lines(struct block_statistics *statistics, int64_t fast, int6
 }
 
 // Half of the run misses once in ten and half never. The window in the first half is nine times as long.
-static void windows_count_for_the_stretch_around_them(void **state)
+static void windows_count_for_their_stretch_of_the_run(void **state)
 {
 	(void)state;
 	struct block_statistics statistics = {0};
@@ -131,7 +131,7 @@ static void a_slice_is_shared_among_the_threads_that_work_in_it(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(windows_count_for_the_stretch_around_them),
+		cmocka_unit_test(windows_count_for_their_stretch_of_the_run),
 		cmocka_unit_test(the_settled_stage_speaks_for_its_window),
 		cmocka_unit_test(first_touches_happen_once_if_the_data_fits),
 		cmocka_unit_test(traced_runs_are_priced_at_the_fast_rate),

@@ -130,7 +130,6 @@ static void account(struct thread *thread)
 			part_of(runtime, sampler->simulating_cycles, sampler->runtime_cycles);
 		cpu[ACTIVITY_TRANSLATING] = runtime - cpu[ACTIVITY_SIMULATING];
 		sampler->unsampled_ns[thread->version] += spent - runtime;
-		thread->window_share.running += cpu[ACTIVITY_TRACED];
 		sampler->unsampled_runnable_ns[thread->version] +=
 			part_of(MIN(runnable, MAX_STRETCH * spent), spent - runtime, spent);
 	}
@@ -231,6 +230,8 @@ void sampler_tick(struct thread *thread, struct sample sample)
 	address_buffer_finish(thread);
 	sampler->is_spinning = sample.is_spinning;
 	account(thread);
+	if (thread->version == VERSION_FAST)
+		pace_fast_tick(thread, sample.fragment, sampler->unsampled_ns[VERSION_FAST]);
 	// Code that records next to no addresses is slowed by tracing all the same.
 	if (thread->version == VERSION_TRACED && sample.is_inserted && !has_drained)
 		window_add_cost(thread, sampler->unsampled_ns[VERSION_TRACED] * 3 / 4);

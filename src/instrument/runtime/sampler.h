@@ -8,6 +8,7 @@
 
 struct thread;
 struct block;
+struct fragment;
 
 struct sampler {
 	int cpu_timer, wall_timer; // the timer's id plus one, or 0
@@ -42,7 +43,8 @@ void sampler_flush(struct thread *thread);
 void sampler_switch_version(struct thread *thread, enum version version);
 
 struct sample {
-	const struct block *block; // NULL if unknown
+	const struct block *block;       // NULL if unknown
+	const struct fragment *fragment; // likewise
 	bool is_inserted, is_spinning;
 };
 

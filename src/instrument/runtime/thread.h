@@ -4,6 +4,7 @@
 
 #include "instrument/runtime/address_buffer.h"
 #include "instrument/runtime/clone.h"
+#include "instrument/runtime/pace.h"
 #include "instrument/runtime/regions.h"
 #include "instrument/runtime/sampler.h"
 #include "instrument/runtime/signals.h"
@@ -31,6 +32,7 @@ struct thread {
 	struct thread_signals signals;
 	struct sampler sampler;
 	struct window_share window_share;
+	struct pace pace;
 	struct address_buffer buffer;
 	struct thread_regions regions;
 	struct region_counts region_counts;

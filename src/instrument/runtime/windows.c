@@ -25,7 +25,7 @@ enum { WARM_PERCENT = 110, USEFUL_PERCENT = 150, ENOUGH_PERCENT = 200 };
 #define MAX_WEIGHT (WEIGHT_ONE * 4096ul)
 #define QUIET_REFILL_TIME (300 * MS)
 #define RESTLESS_COST (15 * MS)
-enum { DOUBTFUL_DIVISOR = 8 };
+enum { DOUBTFUL_DIVISOR = 8, MAX_PACE_RATIO = 4 };
 enum { RESTLESS_RATIO = 8, RESTLESS_WINDOWS = 6 };
 
 static uint64_t phase(void)
@@ -83,22 +83,20 @@ enum stage window_stage(uint32_t last_cache)
 void window_join(struct thread *thread)
 {
 	thread->window_share = (struct window_share){.window = window_number(), .joined = session_now()};
+	pace_join_window(thread, thread->window_share.joined);
 	address_buffer_locate(thread);
 }
 
-// What tracing has added to the window so far, if every thread was slowed like this one.
-static int64_t window_cost(const struct window_share *share, uint64_t own_cost, int64_t now, int64_t duration)
+// How long the window would have taken untraced, if every thread was slowed like this one. The loop's pace
+// is the better guide, unless the program has moved on to other work.
+static int64_t untraced_duration(const struct thread *thread, int64_t now, int64_t duration)
 {
+	const struct window_share *share = &thread->window_share;
 	int64_t own_time = MAX(now - (int64_t)share->joined, MS);
-	int64_t permille = MIN(1000 * (int64_t)own_cost / own_time, 900);
-	return duration * permille / 1000;
-}
-
-// Traced code overlaps fewer of its cache misses, which nothing measures, so the budget fears the worst.
-// Time far beyond what the addresses explain went into page faults.
-static uint64_t feared_own_cost(const struct window_share *share)
-{
-	return MIN(share->running * 3 / 4, share->cost * 5 / 2);
+	int64_t permille = MIN(1000 * (int64_t)(share->cost + share->near_cost) / own_time, 900);
+	int64_t by_cost = duration - duration * permille / 1000;
+	int64_t by_pace = (int64_t)pace_untraced(&thread->pace, duration);
+	return by_pace ? MIN(MAX(by_pace, by_cost / MAX_PACE_RATIO), by_cost * MAX_PACE_RATIO) : by_cost;
 }
 
 // At the recent rate of new lines, is there time to see enough? If not, the window settles now and runs on
@@ -135,14 +133,14 @@ static bool has_done_enough(struct thread *thread, int64_t now, int64_t duration
 	       duration >= MAX(MAX_DURATION, now / 10);
 }
 
-// The latest window stands for itself and half of the gap on either side. One that never warmed up and
-// relies on stale lines gives way to those that did.
-static void weigh_window(uint64_t number, uint64_t gap_after)
+// A window stands for itself and the gap before it. The gap after depends on what the window cost, so it
+// would favour the code that is dear to trace. A window that never warmed up and relies on stale lines gives
+// way to those that did.
+static void weigh_window(uint64_t number)
 {
 	struct session *session = process.session;
 	const struct window_state *window = &session->window;
-	uint64_t weight = WEIGHT_ONE + WEIGHT_ONE / 2 * (window->gap_before + gap_after) /
-					       MAX(window->untraced_duration, 1u);
+	uint64_t weight = WEIGHT_ONE + WEIGHT_ONE * window->gap_before / MAX(window->untraced_duration, 1u);
 	if (window->is_doubtful)
 		weight /= DOUBTFUL_DIVISOR;
 	session->window_weights[number % WINDOW_WEIGHTS] = (uint32_t)MIN(weight, MAX_WEIGHT);
@@ -170,21 +168,20 @@ static void consider_closing(struct thread *thread)
 	if (session->trace_everything || phase() != open_phase)
 		return;
 	int64_t now = (int64_t)session_now(), duration = MAX(now - (int64_t)window->opened, 1);
+	pace_follow_window(thread, now);
 	if (!has_done_enough(thread, now, duration))
 		return;
-	const struct window_share *share = &thread->window_share;
-	int64_t cost = window_cost(share, share->cost + share->near_cost, now, duration);
-	int64_t feared_cost = MAX(cost, window_cost(share, feared_own_cost(share), now, duration));
 	window->closed = now;
 	if (!__sync_bool_compare_and_swap(&window->phase, open_phase, open_phase + 1))
 		return;
 	const struct last_cache_state *state = &session->last_caches[thread->buffer.last_cache];
 	uint64_t missed = state->missed;
 	window->is_doubtful = state->touched < percent_of_cache(WARM_PERCENT) && state->doubted > missed / 2;
-	window->untraced_duration = duration - cost;
-	weigh_window(open_phase / 2, window->gap_before);
+	window->untraced_duration = untraced_duration(thread, now, duration);
+	weigh_window(open_phase / 2);
 	uint64_t refill_time = window->untraced_duration * last_cache_lines(session) / (missed + 1);
-	window->cost = price_window(window, feared_cost, MIN(refill_time, (uint64_t)QUIET_REFILL_TIME));
+	window->cost = price_window(window, duration - window->untraced_duration,
+				    MIN(refill_time, (uint64_t)QUIET_REFILL_TIME));
 	window->total_cost += window->cost;
 	window->refill_time = refill_time;
 }
@@ -254,7 +251,7 @@ static void consider_opening(bool is_urgent)
 	if (!__sync_bool_compare_and_swap(&window->phase, closed_phase, closed_phase + 1))
 		return;
 	uint64_t number = closed_phase / 2;
-	weigh_window(number, gap);
+
 	uint32_t *weights = process.session->window_weights;
 	weights[(number + 1) % WINDOW_WEIGHTS] =
 		weights[number % WINDOW_WEIGHTS]; // in case the run ends first

@@ -10,7 +10,6 @@ struct thread;
 struct window_share {
 	uint64_t window, joined;
 	uint64_t cost, near_cost;             // the latter only at its start, so it is left out of forecasts
-	uint64_t running;                     // in traced code
 	uint64_t checked_cost, checked_lines; // at the last forecast
 	uint64_t closing_cost;                // 0 until a forecast has failed
 };

@@ -110,6 +110,7 @@ struct sample sample_at(uintptr_t address)
 		address == (uintptr_t)fragment->start || address == (uintptr_t)fragment_entry(fragment);
 	const struct mark *mark = fragment_mark_at(fragment, is_entry ? address : address - 1);
 	return (struct sample){.block = fragment->steps[mark->step],
+			       .fragment = fragment,
 			       .is_inserted = !is_entry && (mark->flags & MARK_INSERTED),
 			       .is_spinning = fragment->spins};
 }
