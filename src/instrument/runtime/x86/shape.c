@@ -288,15 +288,36 @@ static void describe_flops(struct shape *shape, const struct decoded *decoded)
 	shape->flops = shape->units ? rule.flops : rule.flops * shape->lanes;
 }
 
-// A masked access moves only its active lanes, unless it is a broadcast or feeds a shuffle.
-static bool memory_follows_opmask(const struct shape *shape, const struct decoded *decoded,
+// These shuffle their source, although Zydis gives them the exception class of those that do not.
+static bool is_misclassed_shuffle(ZydisMnemonic mnemonic)
+{
+	return mnemonic == ZYDIS_MNEMONIC_VCVTNE2PS2BF16 || mnemonic == ZYDIS_MNEMONIC_VDBPSADBW ||
+	       mnemonic == ZYDIS_MNEMONIC_VGF2P8AFFINEQB || mnemonic == ZYDIS_MNEMONIC_VGF2P8AFFINEINVQB;
+}
+
+// A masked access moves only its active lanes, unless it is a broadcast or feeds a shuffle. The exception
+// class tells which, since it says whether an idle lane can fault.
+static bool memory_follows_opmask(const struct shape *shape, const ZydisDecodedInstruction *instruction,
 				  const ZydisDecodedOperand *memory)
 {
 	if (shape->flops)
 		return memory->element_count == shape->lanes;
-	ZydisInstructionCategory category = decoded->instruction.meta.category;
-	return category == ZYDIS_CATEGORY_DATAXFER || category == ZYDIS_CATEGORY_COMPRESS ||
-	       category == ZYDIS_CATEGORY_EXPAND;
+	if (instruction->avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID ||
+	    is_misclassed_shuffle(instruction->mnemonic))
+		return false;
+	switch (instruction->meta.exception_class) {
+	case ZYDIS_EXCEPTION_CLASS_E1:
+	case ZYDIS_EXCEPTION_CLASS_E2:
+	case ZYDIS_EXCEPTION_CLASS_E3:
+	case ZYDIS_EXCEPTION_CLASS_E4:
+	case ZYDIS_EXCEPTION_CLASS_E5:
+	case ZYDIS_EXCEPTION_CLASS_E6:
+	case ZYDIS_EXCEPTION_CLASS_E10:
+	case ZYDIS_EXCEPTION_CLASS_E11:
+		return true;
+	default:
+		return false;
+	}
 }
 
 static void describe_masked_memory(struct shape *shape, const struct decoded *decoded,
@@ -308,7 +329,8 @@ static void describe_masked_memory(struct shape *shape, const struct decoded *de
 		shape->lane_bytes = memory->size / 8;
 		int widest = shape->index_bytes > shape->lane_bytes ? shape->index_bytes : shape->lane_bytes;
 		shape->lanes = instruction->avx.vector_length / 8 / widest;
-	} else if (is_maskmov || (has_opmask(instruction) && memory_follows_opmask(shape, decoded, memory))) {
+	} else if (is_maskmov ||
+		   (has_opmask(instruction) && memory_follows_opmask(shape, instruction, memory))) {
 		shape->lanes = memory->element_count;
 		shape->lane_bytes = memory->element_size / 8;
 	} else {
