@@ -49,12 +49,14 @@ static struct zone *zone_for(enum fragment_kind kind)
 	return &cache.zones[is_path(kind) ? ZONE_PATHS : ZONE_BLOCKS];
 }
 
+size_t code_cache_path_bytes(void)
+{
+	return cache.zones[ZONE_PATHS].end - cache.zones[ZONE_PATHS].start;
+}
+
 size_t code_cache_used(void)
 {
-	size_t bytes = 0;
-	for (const struct zone *zone = cache.zones; zone < cache.zones + ZONE_COUNT; zone++)
-		bytes += zone->end - zone->start;
-	return bytes;
+	return cache.zones[ZONE_BLOCKS].end - cache.zones[ZONE_BLOCKS].start + code_cache_path_bytes();
 }
 
 bool code_cache_nearly_full(void)

@@ -91,6 +91,7 @@ enum { MAX_FRAGMENT_BYTES = 60000 };
 bool code_cache_init(void);
 bool code_cache_nearly_full(void);
 size_t code_cache_used(void);
+size_t code_cache_path_bytes(void);
 bool code_cache_holds(uintptr_t address);
 uint32_t code_cache_offset(const uint8_t *code);
 uint8_t *code_cache_address(uint32_t offset);

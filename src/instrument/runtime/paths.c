@@ -3,7 +3,7 @@
 #include "instrument/runtime/x86/cpu.h"
 #include "instrument/runtime/x86/draft.h"
 
-enum { MAX_PATH_INSTRUCTIONS = 400 };
+enum { MAX_PATH_INSTRUCTIONS = 400, ROOM_FOR_COPIES = 2 << 20 };
 
 struct walk {
 	const int64_t *counters;
@@ -74,6 +74,14 @@ static bool is_on_path(const struct walk *walk, const struct block *block)
 	return false;
 }
 
+// A path that runs on through another's head is faster, but is a copy. Where much code is hot, as in a
+// compiler, the copies cost more time and memory than they save.
+static bool ends_other_paths(const struct fragment *fragment)
+{
+	return fragment->kind == FRAGMENT_LOOP ||
+	       (fragment->kind == FRAGMENT_PATH && code_cache_path_bytes() > ROOM_FOR_COPIES);
+}
+
 static bool may_join(const struct walk *walk, const struct block *block)
 {
 	// A path checks its code once, at its entry, so code that has been rewritten before stays out.
@@ -81,8 +89,8 @@ static bool may_join(const struct walk *walk, const struct block *block)
 	    walk->steps[walk->count - 1]->ends_path)
 		return false;
 	const struct fragment *fragment = block->fragments[VERSION_FAST];
-	bool starts_loop = fragment && fragment->kind == FRAGMENT_LOOP;
-	return !starts_loop && !is_on_path(walk, block) && walk->count < MAX_STEPS &&
+	return !(fragment && ends_other_paths(fragment)) && !is_on_path(walk, block) &&
+	       walk->count < MAX_STEPS &&
 	       walk->instructions + block->instruction_count <= MAX_PATH_INSTRUCTIONS;
 }
 
