@@ -1,7 +1,7 @@
 #include "instrument/runtime/paths.h"
 
-#include "instrument/runtime/x86/cpu.h"
-#include "instrument/runtime/x86/draft.h"
+#include "instrument/runtime/thread.h"
+#include "instrument/runtime/x86/relocate.h"
 
 enum { MAX_PATH_INSTRUCTIONS = 400, ROOM_FOR_COPIES = 2 << 20 };
 
@@ -94,6 +94,46 @@ static bool may_join(const struct walk *walk, const struct block *block)
 	       walk->instructions + block->instruction_count <= MAX_PATH_INSTRUCTIONS;
 }
 
+static uint64_t value_now(int reg)
+{
+	return reg == NO_REGISTER ? 0 : current_thread()->cpu.registers[reg];
+}
+
+static bool overlaps_path(const struct walk *walk, uintptr_t start, int bytes)
+{
+	for (int step = 0; step < walk->count; step++)
+		if (start < block_end(walk->steps[step]) && start + bytes > walk->steps[step]->pc)
+			return true;
+	return false;
+}
+
+// A guess from the registers as they are at the head, which in a loop are those of the round before.
+static bool stores_to_path(const struct walk *walk, const struct block *block)
+{
+	const struct listing *listing = block_listing(block);
+	if (!listing)
+		return false;
+	const struct instruction *last = listing_last(listing);
+	const struct access *access = &last->shape->accesses[0];
+	if (!(access->kinds & ACCESS_STORE) || last->shape->index_bytes)
+		return false;
+	struct memory to = access_memory(last, access);
+	return overlaps_path(walk, value_now(to.base) + value_now(to.index) * to.scale + to.displacement,
+			     access->bytes);
+}
+
+// A store that has so far written what was there already has not shown the guard that it patches code.
+static void end_at_patching_store(struct walk *walk)
+{
+	for (int step = 0; step < walk->count; step++) {
+		if (stores_to_path(walk, walk->steps[step])) {
+			walk->steps[step]->ends_path = true;
+			walk->count = step + 1;
+			return;
+		}
+	}
+}
+
 struct path_choice path_choose(struct block *steps[], struct block *head, const int64_t *counters)
 {
 	struct walk walk = {.counters = counters, .steps = steps};
@@ -103,6 +143,8 @@ struct path_choice path_choose(struct block *steps[], struct block *head, const 
 		walk.instructions += block->instruction_count;
 		block = block_find(likely_successor(&walk, block));
 	} while (block && may_join(&walk, block));
+	if (head->is_volatile)
+		end_at_patching_store(&walk);
 	return (struct path_choice){walk.count, block == head && !head->was_rewritten &&
 							!steps[walk.count - 1]->ends_path};
 }
