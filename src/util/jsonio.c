@@ -23,6 +23,7 @@ static int skip_byte_order_mark(FILE *file)
 struct reader {
 	FILE *file;
 	bool indenting;
+	bool exhausted; // the parser asked for more than there was
 };
 
 // Jansson's time goes by the byte, and a third of a result's bytes are indentation. No string holds a raw
@@ -43,15 +44,24 @@ static size_t read_unindented(void *buffer, size_t capacity, void *context)
 		}
 	}
 	reader->indenting = indenting;
+	reader->exhausted = kept == 0;
 	return kept;
+}
+
+// Half of a number, a `null` or a UTF-8 character is a syntax error to Jansson.
+static bool is_cut_short(const struct reader *reader, int first, const json_error_t *problem)
+{
+	enum json_error_code code = json_error_code(problem);
+	return code == json_error_premature_end_of_input ||
+	       (reader->exhausted && first == '{' && code != json_error_end_of_input_expected);
 }
 
 static json_t *parse(FILE *file, const char *path, char **error)
 {
 	int first = skip_byte_order_mark(file);
 	json_error_t problem;
-	json_t *root = json_load_callback(read_unindented, &(struct reader){file, false},
-					  JSON_REJECT_DUPLICATES, &problem);
+	struct reader reader = {.file = file};
+	json_t *root = json_load_callback(read_unindented, &reader, JSON_REJECT_DUPLICATES, &problem);
 	if (json_is_object(root))
 		return root;
 
@@ -63,7 +73,7 @@ static json_t *parse(FILE *file, const char *path, char **error)
 		*error = xasprintf("'%s' is in UTF-16 and must be saved as UTF-8", path);
 	else if (root)
 		*error = xasprintf("'%s' holds a JSON list, not an object", path);
-	else if (json_error_code(&problem) == json_error_premature_end_of_input)
+	else if (is_cut_short(&reader, first, &problem))
 		*error = xasprintf("'%s' is cut short at line %d", path, problem.line);
 	else
 		*error = xasprintf("'%s' is not valid JSON: line %d: %s", path, problem.line, problem.text);

@@ -129,6 +129,8 @@ class SavedResults(RlprofTest):
     def test_a_bad_file_names_its_fault(self):
         clean = SAMPLE.read_text()
         for contents, words in ((b"", "empty"), (clean[:200].encode(), "cut short"), (clean.encode("utf-16"), "UTF-16"),
+                                (b'{"a": 1.', "cut short"), (b'{"a": 1e-', "cut short"), (b'{"a": nu', "cut short"),
+                                (b'{"a": "\xc3', "cut short"), (b'{"a": 1.}', "not valid"), (b"{} x", "not valid"),
                                 (b"[]", "list"), (b'{"format": 2}', "newer"), (b'{"format": 1}', "total"),
                                 (json.dumps(dict(load_json(clean), command=[])).encode(), "command"),
                                 (json.dumps(dict(load_json(clean), user_seconds="1")).encode(), "user_seconds")):
