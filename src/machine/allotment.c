@@ -10,7 +10,7 @@
 #include "util/util.h"
 
 // Raise this when a change to the kernels or the method makes saved roofs stale.
-enum { METHOD_VERSION = 1 };
+enum { METHOD_VERSION = 2 };
 
 // Discovery reads dozens of files for each CPU, so its result is kept until the next boot.
 static bool read_topology(struct topology *topology)

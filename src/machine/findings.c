@@ -143,8 +143,10 @@ void findings_record(const struct survey *surveys, int count, double cpu_quota, 
 void findings_record_sweep(const struct survey *survey, const struct roofs *roofs, struct sweep *sweep)
 {
 	const struct plan *plan = &survey->plan;
-	for (size_t i = 0; i < plan->job_count; i++) {
-		double gb_per_s = tally_rate(&survey->tallies[i]) / 1e9;
+	for (size_t i = 0; i < plan->job_count; i += PREFETCH_COUNT) {
+		double gb_per_s = 0;
+		for (enum prefetch prefetch = 0; prefetch < PREFETCH_COUNT; prefetch++)
+			gb_per_s = fmax(gb_per_s, tally_rate(&survey->tallies[i + prefetch]) / 1e9);
 		if (gb_per_s > 0)
 			sweep_add(sweep, roofs, plan->threads, plan->streams->width(),
 				  plan->jobs[i].multiplies, gb_per_s);

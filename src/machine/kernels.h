@@ -37,6 +37,9 @@ struct stream_kernel {
 	void (*run)(struct arrays arrays, size_t passes);
 };
 
+// Where a loop asks for its data ahead of time. Which is fastest differs with the CPU and the loop.
+enum prefetch { PREFETCH_NONE, PREFETCH_L1, PREFETCH_L2, PREFETCH_COUNT };
+
 // The memory kernels of one instruction set.
 struct stream_set {
 	bool (*supported)(void);
@@ -44,7 +47,7 @@ struct stream_set {
 	const struct stream_kernel *kernels;
 	size_t kernel_count;
 	// A = B * C * ... * C on three arrays, with this many multiplies.
-	void (*products)(struct arrays arrays, int multiplies);
+	void (*products)(struct arrays arrays, int multiplies, enum prefetch prefetch);
 };
 
 // All that this build has, narrow before wide, and then NULL.

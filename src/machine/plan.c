@@ -110,10 +110,10 @@ static void add_capacity_jobs(struct plan *plan)
 				     .capacity = size, .sample_seconds = CACHE_SAMPLE_SECONDS});
 }
 
-static void add_products_job(struct plan *plan, int multiplies)
+static void add_products_job(struct plan *plan, int multiplies, enum prefetch prefetch)
 {
 	add_job(plan, (struct job){JOB_PRODUCTS, .level = LEVEL_DRAM, .multiplies = multiplies,
-				   .sample_seconds = DRAM_SAMPLE_SECONDS});
+				   .prefetch = prefetch, .sample_seconds = DRAM_SAMPLE_SECONDS});
 }
 
 void plan_add_roof_jobs(struct plan *plan)
@@ -125,15 +125,17 @@ void plan_add_roof_jobs(struct plan *plan)
 	add_capacity_jobs(plan);
 	add_stream_jobs(plan, LEVEL_DRAM);
 	// A triad whose stores lag behind its loads can be a tenth faster than one that does no work between
-	// them.
-	add_products_job(plan, 4);
+	// them, and so can one that prefetches.
+	add_products_job(plan, 4, PREFETCH_NONE);
+	add_products_job(plan, 2, PREFETCH_L2);
 }
 
 void plan_add_sweep_jobs(struct plan *plan)
 {
 	static const int multiplies[] = {1, 2, 3, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048};
 	for (size_t i = 0; i < ARRAY_LENGTH(multiplies); i++)
-		add_products_job(plan, multiplies[i]);
+		for (enum prefetch prefetch = 0; prefetch < PREFETCH_COUNT; prefetch++)
+			add_products_job(plan, multiplies[i], prefetch);
 }
 
 void plan_release(struct plan *plan)

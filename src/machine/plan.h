@@ -20,8 +20,9 @@ struct job {
 	enum level level;
 	const struct arithmetic_kernel *arithmetic;
 	const struct stream_kernel *stream;
-	size_t capacity; // the working set of JOB_CAPACITY
-	int multiplies;  // of JOB_PRODUCTS
+	size_t capacity;        // the working set of JOB_CAPACITY
+	int multiplies;         // of JOB_PRODUCTS
+	enum prefetch prefetch; // likewise
 	double sample_seconds;
 };
 
@@ -45,6 +46,7 @@ struct plan {
 struct plan plan_seats(const struct topology *placement, int threads, double memory);
 
 void plan_add_roof_jobs(struct plan *plan);
+// For each number of multiplies, one job with each kind of prefetch.
 void plan_add_sweep_jobs(struct plan *plan);
 void plan_release(struct plan *plan);
 

@@ -109,31 +109,42 @@ static const struct stream_kernel kernels[] = {STREAM_KERNELS(LIST_STREAM)};
 #define STORE_PRODUCT(i) store(a + (i) * VECTOR_BYTES, b##i);
 // clang-format on
 
-INLINE void prefetch_ahead(const char *at)
+INLINE void prefetch_ahead(const char *at, enum prefetch prefetch)
 {
-	enum { LINE = 64, AHEAD = 1024 };
+	enum { LINE = 64, AHEAD = 1024, FOR_READING = 0, INTO_L2 = 2 };
 	UNROLLED
-	for (size_t line = 0; line < VECTORS * VECTOR_BYTES; line += LINE)
-		__builtin_prefetch(at + AHEAD + line);
+	for (size_t line = 0; line < VECTORS * VECTOR_BYTES; line += LINE) {
+		if (prefetch == PREFETCH_L1)
+			__builtin_prefetch(at + AHEAD + line);
+		else if (prefetch == PREFETCH_L2)
+			__builtin_prefetch(at + AHEAD + line, FOR_READING, INTO_L2);
+	}
 }
 
-TARGET static void products(struct arrays arrays, int multiplies)
+INLINE void walk_products(struct arrays arrays, int multiplies, enum prefetch prefetch)
 {
-	// Long chains fill the core's window, which then cannot reach the next loads by itself.
-	bool long_chains = multiplies >= 8;
 	for (char *a = arrays.first; a < arrays.first + arrays.length; a += VECTORS * VECTOR_BYTES) {
 		const char *b = a + arrays.spacing, *c = b + arrays.spacing;
-		if (long_chains) {
-			prefetch_ahead(a);
-			prefetch_ahead(b);
-			prefetch_ahead(c);
-		}
+		prefetch_ahead(a, prefetch);
+		prefetch_ahead(b, prefetch);
+		prefetch_ahead(c, prefetch);
 		EACH_CHAIN(LOAD_FACTORS)
 		for (int i = 0; i < multiplies; i++) {
 			EACH_CHAIN(MULTIPLY)
 		}
 		EACH_CHAIN(STORE_PRODUCT)
 	}
+}
+
+// Each gets a loop of its own, with no test inside.
+TARGET static void products(struct arrays arrays, int multiplies, enum prefetch prefetch)
+{
+	if (prefetch == PREFETCH_L1)
+		walk_products(arrays, multiplies, PREFETCH_L1);
+	else if (prefetch == PREFETCH_L2)
+		walk_products(arrays, multiplies, PREFETCH_L2);
+	else
+		walk_products(arrays, multiplies, PREFETCH_NONE);
 }
 
 const struct stream_set STREAM_SET = {supported, width, kernels, ARRAY_LENGTH(kernels), products};

@@ -123,7 +123,7 @@ static double run_kernel(const struct worker *worker, struct arrays arrays)
 		job->arithmetic->run(worker->repeats);
 		return (double)worker->repeats * job->arithmetic->flops_per_round;
 	case JOB_PRODUCTS:
-		worker->plan->streams->products(arrays, job->multiplies);
+		worker->plan->streams->products(arrays, job->multiplies, job->prefetch);
 		return (double)arrays.length / sizeof(double) * (SWEEP_READ_BYTES + SWEEP_WRITTEN_BYTES);
 	case JOB_STREAM:
 	case JOB_CAPACITY:

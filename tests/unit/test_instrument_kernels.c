@@ -25,7 +25,7 @@ static int run_kernel(char **argv)
 	else if (strcmp(argv[1], "stream") == 0)
 		set->kernels[index].run(arrays, PASSES);
 	else if (strcmp(argv[1], "products") == 0)
-		set->products(arrays, MULTIPLIES);
+		set->products(arrays, MULTIPLIES, (enum prefetch)index);
 	return 0;
 }
 
@@ -118,9 +118,12 @@ static void counted_products_are_as_declared(void **state)
 	for (size_t set = 0; stream_sets[set]; set++) {
 		if (!stream_sets[set]->supported())
 			continue;
-		struct counts counts = count("products", set, 0);
-		assert_within(counts.flops.value - nothing.flops.value, LENGTH / 8.0 * MULTIPLIES, 0);
-		check_traffic(&counts, &nothing, LEVEL_DRAM, (struct traffic){3.0 * LENGTH, LENGTH}, 0.08);
+		for (enum prefetch prefetch = 0; prefetch < PREFETCH_COUNT; prefetch++) {
+			struct counts counts = count("products", set, prefetch);
+			assert_within(counts.flops.value - nothing.flops.value, LENGTH / 8.0 * MULTIPLIES, 0);
+			check_traffic(&counts, &nothing, LEVEL_DRAM, (struct traffic){3.0 * LENGTH, LENGTH},
+				      0.08);
+		}
 	}
 }
 

@@ -73,7 +73,7 @@ static void products_multiply_as_often_as_asked(void **state)
 	for (const struct stream_set *const *set = stream_sets; *set; set++) {
 		for (int multiplies = 1; (*set)->supported() && multiplies <= 3; multiplies++) {
 			fill();
-			(*set)->products(arrays, multiplies);
+			(*set)->products(arrays, multiplies, multiplies % PREFETCH_COUNT);
 			for (int i = 0; i < ELEMENTS; i++)
 				assert_near(data[0][i], data[1][i] * pow(data[2][i], multiplies));
 			assert_true(data[0][ELEMENTS] == first_value(0, ELEMENTS));
