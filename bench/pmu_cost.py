@@ -50,12 +50,12 @@ def main() -> None:
         load_libpfm_too(fixture)
         triad = fixture.build(Path(__file__).resolve().parents[1] / "tests/pmu/triad.c", name="triad")
         compare(fixture, "PMU, core events: true", ["true"], 21)
-        compare(fixture, "PMU, core events: true, after a pause", ["true"], 3, HOOKS_OFF_SECONDS)
+        compare(fixture, "PMU, core events: true, after a pause", ["true"], 9, HOOKS_OFF_SECONDS)
         compare(fixture, "PMU, core events: a long triad", [str(triad), "1000", "8000000"], 5)
         if has_uncore:
             fixture.add_uncore()
             compare(fixture, "PMU, uncore: true", ["true"], 21)
-            compare(fixture, "PMU, uncore: true, after a pause", ["true"], 3, HOOKS_OFF_SECONDS)
+            compare(fixture, "PMU, uncore: true, after a pause", ["true"], 9, HOOKS_OFF_SECONDS)
     except unittest.SkipTest as reason:
         print(f"PMU: skipped, {reason}")
     finally:

@@ -11,12 +11,11 @@
 #include "cli/series.h"
 #include "machine/host.h"
 #include "machine/machine.h"
+#include "model/phases.h"
 #include "report/text.h"
 #include "util/identity.h"
 #include "util/util.h"
 
-// A program that is surely this far over a saved roof has the roofs measured again.
-static const double recheck_fraction = 1.1;
 // A shorter function or region is not worth the wait for roofs of its own.
 static const double main_part_seconds = 0.2;
 // For a system that reports none. The report names the sizes that were simulated.
@@ -154,12 +153,21 @@ static int measure(struct profile *profile)
 	return 0;
 }
 
-static bool casts_doubt_on_roof(const struct profile *profile)
+static bool surely_passes_roof(const struct point *point)
 {
-	const struct point *point = &profile->result.total;
 	struct estimate seconds = point->counts.seconds;
-	bool by_other_caches = profile->options.caches.l1 && point->limiter != RESOURCE_FP;
-	return !by_other_caches && point->fraction_of_roof * seconds.value / seconds.high > recheck_fraction;
+	return point->fraction_of_roof * seconds.value / seconds.high > MACHINE_RECHECK_FRACTION;
+}
+
+// Start-up, or a launcher's, may hold the total under a roof that the program's kernel passes. Returns
+// whether the roofs changed.
+static bool recheck_passed_roof(struct profile *profile)
+{
+	struct hot_spot spot = find_main_spot(&profile->result, surely_passes_roof);
+	if (!spot.point || (spot.function && spot.seconds < main_part_seconds))
+		return false;
+	bool by_other_caches = profile->options.caches.l1 && spot.point->limiter != RESOURCE_FP;
+	return !by_other_caches && machine_recheck_roofs(profile->machine, spot.point->roof_threads);
 }
 
 // A parallel kernel after a serial start has more threads than the run has on average.
@@ -180,8 +188,7 @@ static void place(struct profile *profile)
 		machine_roofs(profile->machine, threads_of_main_part(result));
 	}
 	result_place(result, profile->roofs);
-	if (may_measure && casts_doubt_on_roof(profile) &&
-	    machine_recheck_roofs(profile->machine, result->total.roof_threads))
+	if (may_measure && recheck_passed_roof(profile))
 		result_place(result, profile->roofs);
 }
 

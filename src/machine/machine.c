@@ -1,10 +1,12 @@
 // Decides when to measure, and keeps what was measured.
 #include "machine/machine.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "machine/allotment.h"
 #include "machine/findings.h"
@@ -23,6 +25,7 @@ struct machine {
 	double opened_at; // seconds since 1970
 	bool quiet;
 	bool unmeasurable; // an attempt failed, and the user was told
+	bool unsaved;      // likewise for saving
 };
 
 struct thread_counts {
@@ -172,6 +175,20 @@ static bool survey_counts(const struct machine *machine, const char *what, struc
 	return run_surveys(machine, surveys, counts.count);
 }
 
+static void save_roofs(struct machine *machine)
+{
+	if (store_save(machine->file_name, roofs_to_json(&machine->roofs)) || machine->quiet ||
+	    machine->unsaved)
+		return;
+	const char *cause = strerror(errno);
+	char *directory = store_path("");
+	print_error("cannot save the roofs in %s: %s; each run measures them until XDG_CACHE_HOME names a "
+		    "writable directory with room",
+		    directory ? directory : "~/.cache", directory ? cause : "HOME is not set");
+	free(directory);
+	machine->unsaved = true;
+}
+
 // The caller holds the lock.
 static void measure_and_save(struct machine *machine, struct thread_counts counts)
 {
@@ -180,7 +197,7 @@ static void measure_and_save(struct machine *machine, struct thread_counts count
 		!survey_counts(machine, "this machine's roofs", counts, plan_add_roof_jobs, surveys);
 	if (!machine->unmeasurable) {
 		findings_record(surveys, counts.count, machine->allotment.cpu_quota, &machine->roofs);
-		store_save(machine->file_name, roofs_to_json(&machine->roofs));
+		save_roofs(machine);
 	}
 	for (int i = 0; i < counts.count; i++)
 		survey_release(&surveys[i]);
@@ -237,7 +254,7 @@ bool machine_recheck_roofs(struct machine *machine, int threads)
 {
 	threads = runnable_threads(machine, threads);
 	const struct roof_conditions *conditions = roofs_find_conditions(&machine->roofs, threads);
-	if (!conditions || !may_measure_again(machine, conditions))
+	if (machine->unmeasurable || (conditions && !may_measure_again(machine, conditions)))
 		return false;
 
 	int lock = store_lock();

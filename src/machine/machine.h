@@ -9,8 +9,8 @@
 
 struct machine;
 
-// Takes a few milliseconds and measures nothing. With `quiet`, later measurements print no progress line.
-// Returns NULL, after a message, if the topology cannot be read.
+// Takes a few milliseconds and measures nothing. With `quiet`, later measurements print no progress line, and
+// no warning if they cannot be saved. Returns NULL, after a message, if the topology cannot be read.
 struct machine *machine_open(bool quiet);
 void machine_close(struct machine *machine);
 

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,8 +13,8 @@
 #include "util/output.h"
 #include "util/util.h"
 
-// NULL if the user has no place for caches. The XDG specification says to ignore a relative path.
-static char *path_of(const char *name)
+// The XDG specification says to ignore a relative path.
+char *store_path(const char *name)
 {
 	const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
 	if (cache && cache[0] == '/')
@@ -23,12 +22,16 @@ static char *path_of(const char *name)
 	return home && home[0] == '/' ? xasprintf("%s/.cache/rlprof/%s", home, name) : NULL;
 }
 
+// NULL, with errno set, if its directory cannot be made.
 static char *path_to_write(const char *name)
 {
-	char *path = path_of(name);
+	char *path = store_path(name);
 	for (char *slash = path; slash && (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
-		mkdir(path, 0700);
+		if (access(path, F_OK) < 0 && mkdir(path, 0700) < 0 && errno != EEXIST) {
+			free(path);
+			return NULL;
+		}
 		*slash = '/';
 	}
 	return path;
@@ -36,28 +39,23 @@ static char *path_to_write(const char *name)
 
 json_t *store_load(const char *name)
 {
-	char *path = path_of(name);
+	char *path = store_path(name);
 	json_t *json = path ? json_load_file(path, 0, NULL) : NULL;
 	free(path);
 	return json;
 }
 
-// A write past the limit would raise SIGXFSZ.
-static bool fits_file_size_limit(size_t size)
-{
-	struct rlimit limit;
-	return getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
-}
-
-void store_save(const char *name, json_t *json)
+bool store_save(const char *name, json_t *json)
 {
 	char *path = path_to_write(name);
 	char *text = json_dumps(json, JSON_COMPACT | JSON_REAL_PRECISION(15));
-	if (path && text && fits_file_size_limit(strlen(text)))
-		replace_file(path, text, strlen(text));
+	bool saved = path && text && replace_file(path, text, strlen(text)) == 0;
+	int error = errno;
 	free(text);
 	free(path);
 	json_decref(json);
+	errno = error;
+	return saved;
 }
 
 char *store_name_for_host(const char *suffix)

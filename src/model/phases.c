@@ -5,7 +5,7 @@
 
 #include "util/util.h"
 
-static const double least_loop_share = 0.05;
+static const double least_share = 0.05;
 // Most programs spend some time far from any roof, in setting up.
 static const double fair_shares[BOUND_COUNT] = {
 	[BOUND_MEMORY] = 0.15, [BOUND_COMPUTE] = 0.15, [BOUND_NEITHER] = 0.3};
@@ -20,9 +20,9 @@ static int longest_first(const void *left, const void *right)
 	return (a->function > b->function) - (a->function < b->function);
 }
 
-static bool is_long(const struct part *loop, double seconds)
+static bool is_long(const struct part *part, double seconds)
 {
-	return loop->point.counts.seconds.value >= least_loop_share * seconds;
+	return part->point.counts.seconds.value >= least_share * seconds;
 }
 
 bool loop_stands_apart(const struct part *function, const struct part *loop, double seconds)
@@ -61,6 +61,32 @@ struct hot_spot *hot_spots_of(const struct part *const functions[], double secon
 	}
 	qsort(spots, count, sizeof(*spots), longest_first);
 	return spots;
+}
+
+struct hot_spot find_main_spot(const struct result *result, bool (*test)(const struct point *))
+{
+	double seconds = result->total.counts.seconds.value;
+	if (test(&result->total))
+		return (struct hot_spot){.point = &result->total, .seconds = seconds};
+	struct hot_spot found = {0};
+	if (result->headline_function || result->headline_region)
+		return found;
+
+	const struct part **functions = parts_list(&result->functions);
+	struct hot_spot *spots = hot_spots_of(functions, seconds);
+	for (const struct hot_spot *spot = spots; spot->function && !found.point; spot++)
+		if (spot->seconds >= least_share * seconds && test(spot->point))
+			found = *spot;
+	free(spots);
+	free(functions);
+
+	for (size_t i = 0; i < result->regions.count && !found.point; i++) {
+		const struct part *region = &result->regions.items[i];
+		if (is_long(region, seconds) && test(&region->point))
+			found = (struct hot_spot){region, NULL, &region->point,
+						  region->point.counts.seconds.value};
+	}
+	return found;
 }
 
 struct phases phases_of(const struct result *result)

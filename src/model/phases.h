@@ -17,6 +17,11 @@ bool loop_stands_apart(const struct part *function, const struct part *loop, dou
 // of all zeros, for the caller to free.
 struct hot_spot *hot_spots_of(const struct part *const functions[], double seconds);
 
+// The first point that passes the test, of the total and then, unless a headline stands in for it, of the
+// functions, loops and regions with a twentieth of its time. A region stands in the place of a function.
+// `point` is NULL if there is none.
+struct hot_spot find_main_spot(const struct result *result, bool (*test)(const struct point *));
+
 struct phases {
 	double share[BOUND_COUNT]; // of the run's time; the rest is idle or could not be judged
 	bool differ;               // two bounds have a fair share each, so no one verdict fits

@@ -7,6 +7,8 @@ _Static_assert((int)RESOURCE_DRAM == (int)LEVEL_DRAM && (int)RESOURCE_FP == (int
 
 // Below this fraction, no roof explains the time.
 static const double least_bound_fraction = 0.1;
+// Noise in times and roofs explains a fraction up to this.
+static const double most_sound_fraction = 1.15;
 // Plain integer code reaches a quarter of the L1 roof.
 static const double least_l1_fraction = 0.4;
 // Where something went uncounted, a resource must explain this much of the time to be named the bound.
@@ -149,9 +151,14 @@ static void fractions_at(const struct point *point, double seconds, double dram_
 	fractions[RESOURCE_DRAM] = use_of(dram_bytes, seconds, point->resources[RESOURCE_DRAM].roof).fraction;
 }
 
+bool point_is_well_above_roof(const struct point *point)
+{
+	return point->fraction_of_roof > most_sound_fraction;
+}
+
 bool point_is_in_doubt(const struct point *point)
 {
-	return point->borderline || point->fraction_of_roof > WELL_ABOVE_ROOF;
+	return point->borderline || point_is_well_above_roof(point);
 }
 
 bool point_may_hide_cache_limit(const struct point *point)

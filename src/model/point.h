@@ -73,7 +73,7 @@ json_t *point_to_json(const struct point *point);
 // Returns NULL, or the key whose value is wrong. A missing key is unknown.
 const char *point_from_json(const json_t *json, struct point *point);
 
-// Noise in times and roofs explains a fraction up to this.
-#define WELL_ABOVE_ROOF 1.15
+// By more than noise in times and roofs explains.
+bool point_is_well_above_roof(const struct point *point);
 // Its ranges allow another verdict, or it is well above its roof.
 bool point_is_in_doubt(const struct point *point);

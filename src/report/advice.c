@@ -142,6 +142,8 @@ static double gain_from_threads(const struct point *point, const struct roofs *r
 	int used = point->roof_threads, most = roofs_most_threads(roofs);
 	if (used < 1 || used >= most || (point->bound != BOUND_MEMORY && point->bound != BOUND_COMPUTE))
 		return 1;
+	if (point_is_well_above_roof(point))
+		return 1;
 	if (point->limiter == RESOURCE_FP)
 		return roofs_peak_gflops(roofs, most, PRECISION_FP64) /
 		       roofs_peak_gflops(roofs, used, PRECISION_FP64);

@@ -79,7 +79,7 @@ static void print_verdict(FILE *out, const struct result *result)
 			roof_titles[point->limiter]);
 	if (result->incomplete && point->bound != BOUND_UNKNOWN)
 		fputs(" (counts incomplete)", out);
-	else if (point->borderline)
+	else if (point_is_in_doubt(point))
 		fputs(" (uncertain)", out);
 	fputs(".\n", out);
 }

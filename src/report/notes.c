@@ -1,6 +1,11 @@
 #include "report/notes.h"
 
+#include <stdlib.h>
+
+#include "model/phases.h"
 #include "report/figure.h"
+#include "report/part_names.h"
+#include "util/util.h"
 
 static bool simulated_other_caches(const struct result *result)
 {
@@ -32,6 +37,29 @@ static void add_doubts_about_machine(struct summary *summary, const struct resul
 			figure_with_unit(roofs->usable_last_cache, "B").text);
 }
 
+static void add_passed_roof(struct summary *summary, const struct result *result)
+{
+	enum { NAME_COLUMNS = 40 };
+	struct hot_spot spot = find_main_spot(result, point_is_well_above_roof);
+	if (!spot.point)
+		return;
+	char *name = spot.function ? short_function_name(spot.function->name, NAME_COLUMNS) : xstrdup("It");
+	const char *within = spot.loop ? "A loop of " : "";
+	if (spot.point->limiter != RESOURCE_FP && simulated_other_caches(result))
+		summary_add_row(
+			summary, "Note",
+			"%s%s is above its roof, as can happen when the simulated caches are not this "
+			"machine's.",
+			within, name);
+	else
+		summary_add_row(
+			summary, "Note",
+			"%s%s is above its roof, so a count or the roof is wrong. Measure the roofs again "
+			"with 'rlprof machine --force' when the machine is quiet.",
+			within, name);
+	free(name);
+}
+
 void add_notes(struct summary *summary, const struct result *result)
 {
 	const struct point *point = &result->total;
@@ -39,17 +67,8 @@ void add_notes(struct summary *summary, const struct result *result)
 		summary_add_row(summary, "Note",
 				"The speeds, time and bytes above are those of the original run%s%s.",
 				result->host ? ", on " : "", result->host ? result->host : "");
-	else if (point->fraction_of_roof > WELL_ABOVE_ROOF && point->limiter != RESOURCE_FP &&
-		 simulated_other_caches(result))
-		summary_add_row(summary, "Note",
-				"It is above its roof, as can happen when the simulated caches are not this "
-				"machine's.");
-	else if (point->fraction_of_roof > WELL_ABOVE_ROOF)
-		summary_add_row(
-			summary, "Note",
-			"No program can pass its roof, so a count or a roof is wrong. Measure the roofs "
-			"again "
-			"with 'rlprof machine --force' when the machine is quiet.");
+	else
+		add_passed_roof(summary, result);
 
 	if (point_may_hide_cache_limit(point))
 		summary_add_row(summary, "Note",

@@ -138,7 +138,7 @@ static bool applies(enum remedy remedy, const struct point *point, const struct 
 
 double remedy_saving(enum remedy remedy, const struct point *point, const struct roofs *roofs, double outside)
 {
-	if (!(outside < 1) || !applies(remedy, point, roofs, outside))
+	if (!(outside < 1) || point_is_well_above_roof(point) || !applies(remedy, point, roofs, outside))
 		return 0;
 	switch (remedy) {
 	case REMEDY_VECTORISE:
@@ -191,6 +191,12 @@ static void describe_vectors(char **text, const struct point *point, const struc
 		       gain.text);
 }
 
+// A little over the roof is noise.
+static struct figure nearness(double fraction)
+{
+	return fraction > 1 ? (struct figure){"the limit"} : figure_percent(fraction);
+}
+
 static void describe_fewer_bytes(char **text, const struct point *point, double fraction)
 {
 	static const char *const levels[LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM"};
@@ -201,8 +207,8 @@ static void describe_fewer_bytes(char **text, const struct point *point, double 
 		"Fuse loops, work on blocks that fit in cache, or use smaller types.",
 	};
 	if (point->limiter != RESOURCE_FP)
-		append(text, "At %s of %s bandwidth, only fewer bytes will help. %s",
-		       figure_percent(fraction).text, levels[point->limiter], means[point->limiter]);
+		append(text, "At %s of %s bandwidth, only fewer bytes will help. %s", nearness(fraction).text,
+		       levels[point->limiter], means[point->limiter]);
 }
 
 void remedy_describe(char **text, enum remedy remedy, const struct point *point, const struct roofs *roofs,
@@ -228,7 +234,7 @@ void remedy_describe(char **text, enum remedy remedy, const struct point *point,
 		break;
 	case REMEDY_FEWER_FLOPS:
 		append(text, "At %s of its roof, only fewer or cheaper flops will help.",
-		       figure_percent(fraction).text);
+		       nearness(fraction).text);
 		break;
 	case REMEDY_STALLED_MEMORY:
 		append(text,

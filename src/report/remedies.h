@@ -20,8 +20,9 @@ enum remedy {
 
 enum { MOST_WORDINGS = WIDTH_COUNT };
 
-// The share of the point's time that the remedy could save at most; 0 if it does not apply. `outside` is the
-// share that may be the kernel's or idle, which is not the code's to win.
+// The share of the point's time that the remedy could save at most; 0 if it does not apply, or if the point
+// is well above its roof, which leaves nothing sound to go by. `outside` is the share that may be the
+// kernel's or idle, which is not the code's to win.
 double remedy_saving(enum remedy remedy, const struct point *point, const struct roofs *roofs,
 		     double outside);
 // Points that get the same number, below MOST_WORDINGS, can share one description.

@@ -19,6 +19,19 @@ int main(void)
 		x = x * x;
 }
 """
+# Its kernel takes under a quarter of the run, as under a launcher that is slow to start.
+LATE_KERNEL = """
+#include <time.h>
+#include <unistd.h>
+int main(void)
+{
+	volatile double x = 1;
+	sleep(2);
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 2; clock() < end;)
+		for (long i = 0; i < 1000000; i++)
+			x = x * x;
+}
+"""
 
 
 class MeasuredMachine(RlprofTest):
@@ -94,12 +107,30 @@ class MeasuredMachine(RlprofTest):
             self.assertIn(PROGRESS, self.on_one_cpu(program).stderr)
             self.assertEqual(self.saved_roofs()[1]["conditions"][0]["measurements"], 2)
 
+    def test_a_function_that_passes_its_roof_has_it_measured_again(self):
+        program = self.build(LATE_KERNEL)
+        result = load_json(self.on_one_cpu("--json", "-", program).stdout)
+        if not result["functions"]:
+            self.skipTest("no backend counts functions here")
+        path, machine = self.saved_roofs()
+        machine["conditions"][0].update(busy=False, measured_at=time.time() - 10, measurements=1)
+        for row in machine["compute"]:
+            row["gflops"] = result["functions"][0]["gflops"] / 3
+        path.write_text(json.dumps(machine))
+        self.assertIn(PROGRESS, self.on_one_cpu(program).stderr)
+
+    def test_roofs_that_cannot_be_saved_are_mentioned_once(self):
+        done = self.on_one_cpu("machine", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+        self.assertEqual(done.stderr.count("cannot save the roofs"), 1)
+        self.assertIn("cache/rlprof/: File too large", done.stderr)
+
     def test_measuring_without_a_cache_leaves_no_trace_in_the_program(self):
         self.env.pop("XDG_CACHE_HOME")
         self.env["HOME"] = "/dev/null"
         script = "env | grep -v -e ^RLPROF_ -e ^_=; grep -E 'Cpus_allowed|SigBlk|THP' /proc/self/status"
         done = self.on_one_cpu("sh", "-c", script)
         self.assertIn(PROGRESS, done.stderr)
+        self.assertIn("cannot save the roofs in /dev/null/.cache/rlprof/: Not a directory", done.stderr)
         self.assertEqual(done.stdout, self.execute(*ONE_CPU, "sh", "-c", script).stdout)
 
     @unittest.skipIf(SANITIZED, "AddressSanitizer cannot start under a memory limit")

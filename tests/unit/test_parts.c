@@ -216,6 +216,21 @@ static void a_function_above_its_roof_is_in_doubt(void **state)
 	result_release(&result);
 }
 
+static void a_function_above_its_roof_gets_a_note_and_no_advice(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(0, 0, 0);
+	add_function(&run, "start_up", 1, 0, 0);
+	add_function(&run, "triad", 1, 1e9, 18.9e9);
+	struct result result = result_of(run);
+	assert_true(result.total.fraction_of_roof < 1);
+	char *text = text_of(&result);
+	assert_null(strstr(text, "At 189%"));
+	assert_null(strstr(text, "in triad"));
+	assert_says(text, "triad is above its roof");
+	result_release(&result);
+}
+
 static void a_sample_or_two_give_no_verdict(void **state)
 {
 	(void)state;
@@ -291,6 +306,7 @@ int main(void)
 		cmocka_unit_test(imbalance_leaves_out_helper_threads),
 		cmocka_unit_test(unbalanced_threads_are_not_unused_cores),
 		cmocka_unit_test(a_function_above_its_roof_is_in_doubt),
+		cmocka_unit_test(a_function_above_its_roof_gets_a_note_and_no_advice),
 		cmocka_unit_test(a_sample_or_two_give_no_verdict),
 		cmocka_unit_test(repeats_give_each_function_its_median),
 		cmocka_unit_test(functions_read_back_whole),

@@ -51,6 +51,7 @@ static void the_verdict_comes_first(void **state)
 	assert_report_says(sample_run(2, 1e9, 16e9),
 			   "rlprof: ./app 'two words'\nMemory-bound: at 80% of DRAM bandwidth.\n");
 	assert_report_says(sample_run(1, 18e9, 0), "'\nCompute-bound: at 90% of");
+	assert_report_says(sample_run(1, 1e9, 11e9), "At the limit of DRAM bandwidth, only fewer bytes");
 	assert_report_says(sample_run(1, 0, 0), "'\nNeither memory-bound nor compute-bound");
 }
 
@@ -71,7 +72,8 @@ static void doubts_are_spelled_out(void **state)
 {
 	(void)state;
 	assert_report_says(sample_run(1, 18e9, 0), "at least 2.81e+08 Flop/Byte");
-	assert_report_says(sample_run(1, 60e9, 0), "No program can pass its roof");
+	assert_report_says(sample_run(1, 60e9, 0), "It is above its roof, so a count or the roof is wrong");
+	assert_report_says(sample_run(1, 60e9, 0), "at 300% of the roof for its arithmetic (uncertain).");
 
 	struct measurement run = sample_run(1, 1e9, 30e9);
 	run.simulated_caches.l3 = 2 << 20;
