@@ -21,12 +21,20 @@ struct exec_scratch {
 	const char *pointers[];
 };
 
+// A fault is fatal if the program blocks or ignores SIGSEGV. The kernel reads a mask before it refuses the
+// -1.
+static bool is_readable(uintptr_t address)
+{
+	return sys(SYS_rt_sigprocmask, -1, align_down(address, PAGE_BYTES), 0, sizeof(uint64_t)) == -EINVAL;
+}
+
 // Returns false if the string faults or does not fit.
 static bool copy_string(char *to, uintptr_t from, size_t capacity)
 {
 	for (size_t copied = 0; copied < capacity;) {
 		size_t bytes = MIN(capacity - copied, PAGE_BYTES - (from + copied) % PAGE_BYTES);
-		if (!guest_copy(to + copied, (const void *)(from + copied), bytes))
+		if (!is_readable(from + copied) ||
+		    !guest_copy(to + copied, (const void *)(from + copied), bytes))
 			return false;
 		for (size_t end = copied + bytes; copied < end; copied++)
 			if (!to[copied])

@@ -195,6 +195,9 @@ long emulate_sigprocmask(struct thread *thread, const uint64_t arguments[6])
 {
 	struct thread_signals *signals = &thread->signals;
 	int how = (int)arguments[0];
+	// Unwinders ask this way whether an address is readable, also where a fault would be fatal.
+	if (arguments[1] && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
+		return guest_syscall(SYS_rt_sigprocmask, arguments);
 	uint64_t set = 0, old = 0;
 	if (arguments[1] && !guest_copy(&set, (const void *)arguments[1], sizeof(set)))
 		return -EFAULT;
