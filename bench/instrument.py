@@ -2,7 +2,8 @@
 """Prints the instrumenting backend's overhead, time error and byte error per workload, beside Cachegrind's overhead.
 
 Each figure is the median of runs paired with native ones. Bytes are compared with the closed form where
-there is one, and otherwise with --exact. Name workloads as arguments to run only those.
+there is one, and otherwise with --exact. Name workloads as arguments to run only those; "extremes" is the start-up and
+a long run.
 """
 import json
 import os
@@ -21,6 +22,7 @@ SOURCES = Path(__file__).resolve().parent / "workloads"
 ENVIRONMENT = dict(os.environ, OPENBLAS_NUM_THREADS="1")
 PAIRS = int(os.environ.get("PAIRS", "3"))
 LEAST_SECONDS = 1.2
+LONG_WORKLOAD, LONG_SECONDS = "jacobi", 24
 CACHEGRIND_SCALE = 0.02
 # Below this share of the DRAM roof, the range is all that is promised.
 LOW_TRAFFIC = 0.02
@@ -109,17 +111,29 @@ def measure(workload: Workload, scratch: Path) -> float:
     return overhead
 
 
+def measure_extremes(workload: Workload, scratch: Path) -> None:
+    start_up = statistics.median(profile(["true"], scratch)[0].seconds for _ in range(21))
+    print(f"rlprof true: {start_up * 1000:.0f} ms", flush=True)
+    long_run = workload.at(LONG_SECONDS / run(workload.at(1)).seconds)
+    native = run(long_run).seconds
+    print(f"{workload.name} for {native:.0f} s: {profile(long_run, scratch)[0].seconds / native:.2f}x")
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         profile(["true"], scratch)  # measures the roofs, if they are not saved yet
         print("| Workload | Native | Overhead | Time error | DRAM byte error | Cachegrind, small input |\n|---|---|---|---|---|---|")
         overheads: dict[str, list[float]] = {}
-        for workload in build_workloads(scratch):
-            if workload.name in sys.argv[1:] or len(sys.argv) == 1:
+        workloads = {workload.name: workload for workload in build_workloads(scratch)}
+        chosen = sys.argv[1:] or [*workloads, "extremes"]
+        for workload in workloads.values():
+            if workload.name in chosen:
                 overheads.setdefault(workload.kind, []).append(measure(workload, scratch))
-    for kind, values in overheads.items():
-        print(f"Geometric mean overhead of {kind}: {statistics.geometric_mean(values):.2f}x")
+        for kind, values in overheads.items():
+            print(f"Geometric mean overhead of {kind}: {statistics.geometric_mean(values):.2f}x")
+        if "extremes" in chosen:
+            measure_extremes(workloads[LONG_WORKLOAD], scratch)
 
 
 if __name__ == "__main__":

@@ -61,6 +61,8 @@ static void native_seconds(double seconds[VERSION_COUNT], const struct block_tim
 	       traced = time->sampled[VERSION_TRACED] - time->repriced_sampled;
 	double fast_share =
 		native_share(fast, time->instructions[VERSION_FAST], time->inserted[VERSION_FAST], facts);
+	if (time->crowded > 0)
+		fast_share *= 1 - time->crowded / fast;
 	double traced_share = native_share(traced, time->instructions[VERSION_TRACED],
 					   time->inserted[VERSION_TRACED], facts);
 	seconds[VERSION_FAST] = fast * fast_share;

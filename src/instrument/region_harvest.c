@@ -171,8 +171,11 @@ void region_harvest_add(struct region_harvest *harvest, const struct session_fil
 // Timer samples tell how the time divides among blocks, but its sum is known better from the boundaries.
 static void rescale_samples(struct block_time *time, const double cpu_seconds[ACTIVITY_COUNT])
 {
-	if (time->sampled[VERSION_FAST] > 0)
-		time->repriced *= cpu_seconds[ACTIVITY_FAST] / time->sampled[VERSION_FAST];
+	if (time->sampled[VERSION_FAST] > 0) {
+		double factor = cpu_seconds[ACTIVITY_FAST] / time->sampled[VERSION_FAST];
+		time->repriced *= factor;
+		time->crowded *= factor;
+	}
 	if (time->sampled[VERSION_TRACED] > 0)
 		time->repriced_sampled *= cpu_seconds[ACTIVITY_TRACED] / time->sampled[VERSION_TRACED];
 	time->sampled[VERSION_FAST] = cpu_seconds[ACTIVITY_FAST];

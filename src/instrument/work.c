@@ -9,6 +9,12 @@
 // One group of windows says nothing about the others.
 #define ONE_GROUP_DOUBT 0.25
 
+// A loop that moves fewer bytes a second, at fewer instructions a second, is waiting for scattered misses.
+#define WAITING_BYTE_RATE 6e9
+#define WAITING_INSTRUCTION_RATE 2.5e9
+// Its count, and a share of the way in and out.
+#define INSERTED_PER_ROUND 1.5
+
 static void add_tally(struct work *work, const struct tally *tally, double runs)
 {
 	for (int term = 0; term < FLOP_TERMS && tally->flops[term]; term++)
@@ -16,6 +22,21 @@ static void add_tally(struct work *work, const struct tally *tally, double runs)
 	work->loaded += tally->loaded * runs;
 	work->stored += tally->stored * runs;
 	work->nontemporal += tally->nontemporal * runs;
+}
+
+static bool waits_for_misses(const struct block_record *block, double run_seconds)
+{
+	bool is_loop = block->exit == BLOCK_BRANCHES && block->target_distance == -(int)block->length;
+	return is_loop && block->tally.loaded + block->tally.stored < WAITING_BYTE_RATE * run_seconds &&
+	       block->instructions < WAITING_INSTRUCTION_RATE * run_seconds;
+}
+
+// A core overlaps the misses of as many instructions as it can hold, so inserted ones crowd some out. The
+// traced version shows by how much: a chain of dependent misses, for one, loses nothing.
+static double crowded_share(const struct block_record *block, double traced_slowdown, double traced_inserted)
+{
+	double measured = fmax(traced_slowdown - 1, 0) * INSERTED_PER_ROUND / fmax(traced_inserted, 1);
+	return fmin(measured, INSERTED_PER_ROUND / (block->instructions + INSERTED_PER_ROUND));
 }
 
 static void add_time(struct block_time *time, const struct block_record *block, const struct block_runs *runs,
@@ -33,6 +54,10 @@ static void add_time(struct block_time *time, const struct block_record *block, 
 	if (fast >= MANY_RUNS && traced >= 0 && fast >= FAIR_SHARE * (fast + traced)) {
 		time->repriced += fast_seconds * traced / fast;
 		time->repriced_sampled += traced_seconds;
+		if (traced >= MANY_RUNS && waits_for_misses(block, fast_seconds / fast))
+			time->crowded += fast_seconds *
+					 crowded_share(block, traced_seconds / traced / (fast_seconds / fast),
+						       runs->inserted[VERSION_TRACED] / traced);
 	} else {
 		time->instructions[VERSION_TRACED] += traced * block->instructions;
 		time->inserted[VERSION_TRACED] += runs->inserted[VERSION_TRACED];

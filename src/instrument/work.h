@@ -8,6 +8,7 @@ struct block_time {
 	double sampled[VERSION_COUNT]; // seconds spent in each version, outside the runtime
 	// Where a block ran often enough in the fast version, its traced runs are priced at the fast rate.
 	double repriced, repriced_sampled;
+	double crowded; // of the fast seconds, those that come from overlapping fewer cache misses
 	double instructions[VERSION_COUNT], inserted[VERSION_COUNT]; // without the repriced runs
 };
 

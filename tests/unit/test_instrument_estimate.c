@@ -111,6 +111,28 @@ static void inserted_instructions_cost_a_little_over_an_issue_slot(void **state)
 	assert_near(estimate(&statistics, runs, &timeline, 0).seconds.value, 0.89);
 }
 
+static double crowded_seconds(uint64_t traced_ns)
+{
+	const struct block_record loop = {.instructions = 6,
+					  .tally.loaded = 16,
+					  .length = 20,
+					  .target_distance = -20,
+					  .exit = BLOCK_BRANCHES};
+	struct block_runs runs = {.by_version = {100000000, 10000000}, .inserted = {0, 1.5e8}};
+	struct work work = {0};
+	work_add_block(&work, &loop, &runs,
+		       &(struct block_statistics){.sampled_ns = {1000000000, traced_ns}});
+	return work.time.crowded;
+}
+
+static void a_waiting_loop_is_corrected_as_far_as_tracing_slows_it(void **state)
+{
+	(void)state;
+	assert_true(crowded_seconds(90000000) == 0);
+	assert_near(crowded_seconds(200000000), 0.1);
+	assert_near(crowded_seconds(900000000), 0.2);
+}
+
 static void a_slice_is_shared_among_the_threads_that_work_in_it(void **state)
 {
 	(void)state;
@@ -137,6 +159,7 @@ int main(void)
 		cmocka_unit_test(traced_runs_are_priced_at_the_fast_rate),
 		cmocka_unit_test(inserted_instructions_cost_no_more_than_their_share),
 		cmocka_unit_test(inserted_instructions_cost_a_little_over_an_issue_slot),
+		cmocka_unit_test(a_waiting_loop_is_corrected_as_far_as_tracing_slows_it),
 		cmocka_unit_test(a_slice_is_shared_among_the_threads_that_work_in_it),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

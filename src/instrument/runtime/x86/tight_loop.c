@@ -2,7 +2,7 @@
 
 #include "instrument/runtime/x86/branches.h"
 
-enum { MAX_TIGHT_INSTRUCTIONS = 48 };
+enum { MAX_TIGHT_INSTRUCTIONS = 48, ALL_REGISTERS = 0xffff };
 
 // Other flows, and units, need scratch registers of their own.
 static bool is_simple(const struct block *block)
@@ -11,18 +11,28 @@ static bool is_simple(const struct block *block)
 	       (block->flow == FLOW_NEXT || block->flow == FLOW_JUMP || block->flow == FLOW_BRANCH);
 }
 
+static unsigned registers_used(struct block *const steps[], int step_count)
+{
+	unsigned used = REGISTER_BIT(RSP);
+	for (int step = 0; step < step_count; step++) {
+		const struct listing *listing = block_listing(steps[step]);
+		if (!listing)
+			return ALL_REGISTERS;
+		for (int i = 0; i < listing->count; i++)
+			used |= listing->instructions[i].shape->registers_used;
+	}
+	return used;
+}
+
 int tight_loop_register(struct block *const steps[], int step_count)
 {
-	unsigned free = 0xffff & ~REGISTER_BIT(RSP);
 	int instructions = 0;
 	for (int step = 0; step < step_count; step++) {
 		instructions += steps[step]->instruction_count;
-		const struct listing *listing = block_listing(steps[step]);
-		if (!listing || !is_simple(steps[step]) || instructions > MAX_TIGHT_INSTRUCTIONS)
+		if (!is_simple(steps[step]) || instructions > MAX_TIGHT_INSTRUCTIONS)
 			return NO_REGISTER;
-		for (int i = 0; i < listing->count; i++)
-			free &= ~listing->instructions[i].shape->registers_used;
 	}
+	unsigned free = ALL_REGISTERS & ~registers_used(steps, step_count);
 	return free ? 31 - __builtin_clz(free) : NO_REGISTER;
 }
 
@@ -46,7 +56,8 @@ void tight_loop_emit_start(struct draft *draft)
 	asm_load(inserted(draft), draft->count_register, loop_counter(draft));
 	draft->state = tight_loop_state(draft, 0);
 	draft->loop_offset = draft->assembler.size;
-	draft->saved = 0; // from the second round on
+	// As it is from the second round on.
+	draft->saved &= ~registers_used(draft->steps, draft->step_count);
 }
 
 void tight_loop_emit_count(struct draft *draft)
