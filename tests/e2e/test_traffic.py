@@ -43,6 +43,9 @@ class TrafficTest(RlprofTest):
     def test_a_scatter_moves_its_active_lanes(self):
         self.check("scatter", needs="avx512f")
 
+    def test_a_lane_that_has_gone_idle_moves_nothing(self):
+        self.check("scatter in turn", needs="avx512f")
+
     def test_exact_bytes_are_within_one_percent(self):
         total = self.check("stream", "--exact")
         self.assertAlmostEqual(total["dram_bytes"] / total["core_bytes"], 1, delta=0.01)

@@ -59,6 +59,15 @@ __attribute__((target("avx512f"))) static void scatter(void)
 		_mm512_mask_i32scatter_pd(to + i, 0x0f, offsets, _mm512_set1_pd(1), 1);
 }
 
+// The first lane, and each of the others in turn.
+__attribute__((target("avx512f"))) static void scatter_in_turn(void)
+{
+	__m256i offsets =
+		_mm256_setr_epi32(0, LINE, 2 * LINE, 3 * LINE, 4 * LINE, 5 * LINE, 6 * LINE, 7 * LINE);
+	for (long i = 0; i < BYTES; i += 8 * LINE)
+		_mm512_mask_i32scatter_pd(to + i, 1 | 2 << i % 7, offsets, _mm512_set1_pd(1), 1);
+}
+
 static const struct way {
 	const char *name;
 	void (*pass)(void);
@@ -71,6 +80,7 @@ static const struct way {
 	{"stride", stride, 1.0 / 32, 0.25},
 	{"gather", gather, 3.0 / 32, 0.75},
 	{"scatter", scatter, 1.0 / 16, 1},
+	{"scatter in turn", scatter_in_turn, 1.0 / 32, 0.5},
 };
 
 int main(int argc, char **argv)

@@ -171,7 +171,16 @@ static void emit_entry(struct recorder *recorder, struct draft *draft, struct me
 	recorder->written++;
 }
 
-// A masked store leaves earlier indices in the idle lanes, whose lines are in the cache already.
+// Idle lanes keep index 0. Together they cost a line at most, and none while the base stays the same.
+static void emit_clear_indices(const struct recorder *recorder, struct draft *draft,
+			       const struct shape *shape)
+{
+	asm_move_constant(inserted(draft), recorder->address, 0);
+	for (int offset = 0; offset < shape->lanes * shape->index_bytes; offset += sizeof(uint64_t))
+		asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.gather_indices) + offset),
+			  recorder->address);
+}
+
 static void emit_store_indices(struct draft *draft, const struct shape *shape, int index_register)
 {
 	int bytes = MAX(shape->lanes * shape->index_bytes, 16);
@@ -199,6 +208,7 @@ static void emit_store_indices(struct draft *draft, const struct shape *shape, i
 static void emit_gather(struct recorder *recorder, struct draft *draft, const struct shape *shape,
 			struct memory address, uint32_t site)
 {
+	emit_clear_indices(recorder, draft, shape);
 	emit_store_indices(draft, shape, address.index);
 	address.index = recorder->address;
 	for (int lane = 0; lane < shape->lanes; lane++) {
