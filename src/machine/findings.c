@@ -140,6 +140,12 @@ void findings_record(const struct survey *surveys, int count, double cpu_quota, 
 		record_survey(&surveys[i], busy, roofs);
 }
 
+void findings_raise_to_sweep(const struct survey *survey, struct roofs *roofs)
+{
+	record_jobs(survey, true, roofs);
+	order_levels(roofs, survey->plan.threads);
+}
+
 void findings_record_sweep(const struct survey *survey, const struct roofs *roofs, struct sweep *sweep)
 {
 	const struct plan *plan = &survey->plan;

@@ -297,8 +297,12 @@ bool machine_sweep(struct machine *machine, struct sweep *sweep)
 
 	*sweep = (struct sweep){0};
 	for (int i = 0; i < counts.count && done; i++) {
-		if (passes_roofs(&surveys[i], roofs))
+		if (passes_roofs(&surveys[i], roofs)) {
 			machine_recheck_roofs(machine, counts.threads[i]);
+			// The fast spell may have ended by then.
+			findings_raise_to_sweep(&surveys[i], &machine->roofs);
+			save_roofs(machine);
+		}
 		findings_record_sweep(&surveys[i], roofs, sweep);
 	}
 	for (int i = 0; i < counts.count; i++)

@@ -110,6 +110,32 @@ static void a_cache_that_holds_less_than_it_reports_is_found_out(void **state)
 	roofs_release(&useless);
 }
 
+static void the_best_prefetch_of_a_sweep_counts_and_raises_the_roof(void **state)
+{
+	(void)state;
+	static const double gb_per_s[PREFETCH_COUNT] = {50, 70, 60};
+	struct seat seat = {0};
+	struct job products[PREFETCH_COUNT];
+	struct tally tallies[PREFETCH_COUNT] = {0};
+	for (int i = 0; i < PREFETCH_COUNT; i++) {
+		products[i] = (struct job){JOB_PRODUCTS, .level = LEVEL_DRAM, .multiplies = 1};
+		tally_add(&tallies[i], &(struct visit){.samples = {{gb_per_s[i] * 1e9, 1}}});
+	}
+	struct plan plan = {
+		&seat, 1, 1, .streams = widest_stream_set(), .jobs = products, .job_count = PREFETCH_COUNT};
+	struct survey survey = {plan, tallies, 1};
+	struct roofs roofs = sample_roofs();
+	findings_raise_to_sweep(&survey, &roofs);
+	assert_near(roofs_gb_per_s(&roofs, 1, LEVEL_DRAM, ACCESS_TRIAD), 70);
+
+	struct sweep sweep = {0};
+	findings_record_sweep(&survey, &roofs, &sweep);
+	assert_int_equal(sweep.count, 1);
+	assert_near(sweep.points[0].gflops, sweep.points[0].roof_gflops);
+	free(sweep.points);
+	roofs_release(&roofs);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -118,6 +144,7 @@ int main(void)
 		cmocka_unit_test(quiet_roofs_replace_busy_ones_and_then_only_rise),
 		cmocka_unit_test(throttling_by_a_quota_is_not_a_busy_machine),
 		cmocka_unit_test(a_cache_that_holds_less_than_it_reports_is_found_out),
+		cmocka_unit_test(the_best_prefetch_of_a_sweep_counts_and_raises_the_roof),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
