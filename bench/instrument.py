@@ -115,8 +115,9 @@ def measure_extremes(workload: Workload, scratch: Path) -> None:
     start_up = statistics.median(profile(["true"], scratch)[0].seconds for _ in range(21))
     print(f"rlprof true: {start_up * 1000:.0f} ms", flush=True)
     long_run = workload.at(LONG_SECONDS / run(workload.at(1)).seconds)
-    native = run(long_run).seconds
-    print(f"{workload.name} for {native:.0f} s: {profile(long_run, scratch)[0].seconds / native:.2f}x")
+    pairs = [(run(long_run).seconds, profile(long_run, scratch)[0].seconds) for _ in range(PAIRS)]
+    overhead = statistics.median(profiled / native for native, profiled in pairs)
+    print(f"{workload.name} for {pairs[-1][0]:.0f} s: {overhead:.2f}x")
 
 
 def main() -> None:
