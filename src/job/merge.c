@@ -192,9 +192,9 @@ static void note_doubts(struct result *job, struct socket_doubts doubts, bool ex
 
 static bool passes_dram_roof(const struct point *point, const struct result *job)
 {
-	static const double main_share = 0.1, well_above_roof = 1.15;
+	static const double main_share = 0.1;
 	return point->counts.seconds.value > main_share * job->total.counts.seconds.value &&
-	       point->resources[RESOURCE_DRAM].fraction > well_above_roof;
+	       point->limiter == RESOURCE_DRAM && point_is_well_above_roof(point);
 }
 
 // A virtual machine may show one L3 where its CPUs have several, and its host may move them to where DRAM is
@@ -209,8 +209,7 @@ static void note_passed_roof(struct result *job)
 		result_add_note(
 			job,
 			"The simulated DRAM traffic is above its roof. If a rank's data is about as small as "
-			"L3, "
-			"the ranks had more L3 than the share that each simulated: run them with --cache "
+			"L3, the ranks had more L3 than the share that each simulated: run them with --cache "
 			"%zuK,%zuK,%zuK. If not, the roof is too low: run 'rlprof machine --force', and then "
 			"the job.",
 			real.l1 >> 10, real.l2 >> 10, real.l3 >> 10);

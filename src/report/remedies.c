@@ -217,7 +217,7 @@ void remedy_describe(char **text, enum remedy remedy, const struct point *point,
 	double fraction = own_fraction(point, outside);
 	bool cites_fraction = remedy >= REMEDY_FEWER_BYTES && remedy <= REMEDY_STALLED_ARITHMETIC;
 	if (cites_fraction && outside >= notable_share)
-		append(text, "The kernel and waiting take %s of the time. As for the rest: ",
+		append(text, "The kernel and waiting take %s of this code's time. As for the rest: ",
 		       figure_percent(outside).text);
 	switch (remedy) {
 	case REMEDY_VECTORISE:
