@@ -13,6 +13,7 @@
 #include "instrument/runtime/mappings.h"
 #include "instrument/runtime/native.h"
 #include "instrument/runtime/thread.h"
+#include "instrument/runtime/x86/lookup.h"
 
 enum { SYSCALL_BYTES = 2, PRCTL_USER_DISPATCH = 59 };
 
@@ -84,6 +85,10 @@ static enum escape_reason reason_to_leave(long number, const uint64_t arguments[
 			return arguments[1] == SECCOMP_MODE_STRICT || arguments[2] ? ESCAPE_SANDBOX
 										   : ESCAPE_NONE;
 		return request == PR_SET_TSC || request == PRCTL_USER_DISPATCH ? ESCAPE_SANDBOX : ESCAPE_NONE;
+	case SYS_mmap: // emulators and loaders take low addresses to be free
+		if ((arguments[3] & MAP_FIXED) && lookup_tables_overlap(arguments[0], arguments[1]))
+			return ESCAPE_LIMIT;
+		return ESCAPE_NONE;
 	case SYS_ptrace:
 		return request == PTRACE_TRACEME ? ESCAPE_DEBUGGER : ESCAPE_NONE;
 	default:

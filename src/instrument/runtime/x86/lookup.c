@@ -40,6 +40,11 @@ uint8_t *lookup_init(uint8_t *code)
 	return tables ? asm_here(&a) : NULL;
 }
 
+bool lookup_tables_overlap(uintptr_t start, size_t bytes)
+{
+	return start < (uintptr_t)(tables + VERSION_COUNT) && start + bytes > (uintptr_t)tables;
+}
+
 // A short program never needs the second table.
 static struct table *table_for(enum version version)
 {

@@ -14,6 +14,7 @@ enum { LANDING_BYTES = 39 };
 
 // Returns the end of the code that it put at `code`, or NULL on failure.
 uint8_t *lookup_init(uint8_t *code);
+bool lookup_tables_overlap(uintptr_t start, size_t bytes);
 
 // With the target in %r11.
 void lookup_emit_jump(struct draft *draft);
