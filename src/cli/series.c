@@ -45,7 +45,7 @@ static int make_runs(struct series *series, const struct backend *backend, char 
 		     struct launch_outcome *outcome)
 {
 	struct replay *replay = NULL;
-	if (series->planned > 1 && !(replay = replay_open()))
+	if (series->planned > 1 && !(replay = replay_open(command)))
 		return EXIT_RLPROF_ERROR;
 	int status;
 	do {

@@ -40,8 +40,28 @@ static int create_recording(void)
 	return fd;
 }
 
-struct replay *replay_open(void)
+// The shell turns <(...) into /dev/fd/N, or /proc/self/fd/N.
+static bool names_input_pipe(const char *argument)
 {
+	const char *name = strstr(argument, "/dev/fd/") ? argument : strstr(argument, "/proc/self/fd/");
+	if (!name)
+		return false;
+	int fd = (int)strtol(strrchr(name, '/') + 1, NULL, 10);
+	struct stat file;
+	return fd > STDERR_FILENO && fstat(fd, &file) == 0 && S_ISFIFO(file.st_mode) &&
+	       (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
+}
+
+struct replay *replay_open(char *const command[])
+{
+	for (char *const *argument = command; *argument; argument++) {
+		if (names_input_pipe(*argument)) {
+			print_error("'%s' is a pipe, which every run but the first would find empty; put the "
+				    "input in a file, or pipe it to standard input",
+				    *argument);
+			return NULL;
+		}
+	}
 	struct replay *replay = xcalloc(1, sizeof(*replay));
 	*replay = (struct replay){.start = -1, .source = -1, .recording = -1};
 	struct stat input;

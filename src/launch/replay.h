@@ -4,8 +4,8 @@
 
 struct replay;
 
-// Returns NULL after a message.
-struct replay *replay_open(void);
+// Returns NULL after a message, also if the command names another pipe, which only its first run could read.
+struct replay *replay_open(char *const command[]);
 void replay_close(struct replay *replay);
 
 // Call these around each run. They return -1, after a message, if the run cannot have, or did not get, all of

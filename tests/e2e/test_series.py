@@ -72,6 +72,14 @@ class Series(RlprofTest):
         self.assertEqual((done.returncode, done.stdout), (125, ""))
         self.assertIn("standard input", done.stderr)
 
+    def test_a_pipe_among_the_arguments_is_refused(self):
+        reader, writer = os.pipe()
+        os.close(writer)
+        done = self.rlprof("--machine", MACHINE, "--repeat", 2, "cat", f"/dev/fd/{reader}", pass_fds=[reader])
+        os.close(reader)
+        self.assertEqual(done.returncode, 125)
+        self.assertIn("is a pipe", done.stderr)
+
     def test_a_file_is_rewound_to_where_it_stood(self):
         (self.dir / "input").write_text("skipped kept\n")
         with open(self.dir / "input", "rb", buffering=0) as file:
