@@ -8,6 +8,9 @@
 
 // What an inserted instruction costs, in issue slots; fitted to call-heavy programs.
 #define INSERTED_SLOTS 1.1
+// And where the core has to fetch and predict it afresh; fitted to the start-up of interpreters and
+// compilers.
+#define LUKEWARM_SLOTS 10
 // The time that one timer sample stands for, at most.
 #define SAMPLE_SECONDS 0.002
 
@@ -44,12 +47,13 @@ static void estimate_flops(struct counts *counts, const struct work *work)
 
 // Inserted instructions take issue slots, and so cost a fixed time each; but never more than their share of
 // all instructions. Timer samples cannot tell: they pile up after mispredicted branches and cache misses.
-static double native_share(double seconds, double instructions, double inserted,
+static double native_share(double seconds, double instructions, double inserted, double lukewarm,
 			   const struct run_facts *facts)
 {
 	if (seconds <= 0 || inserted <= 0)
 		return 1;
-	double by_time = 1 - INSERTED_SLOTS * facts->issue_slot_seconds * inserted / seconds;
+	double slots = INSERTED_SLOTS * (inserted - lukewarm) + LUKEWARM_SLOTS * lukewarm;
+	double by_time = 1 - slots * facts->issue_slot_seconds / seconds;
 	return fmax(by_time, fmax(instructions, 0) / (fmax(instructions, 0) + inserted));
 }
 
@@ -59,12 +63,12 @@ static void native_seconds(double seconds[VERSION_COUNT], const struct block_tim
 {
 	double fast = time->sampled[VERSION_FAST],
 	       traced = time->sampled[VERSION_TRACED] - time->repriced_sampled;
-	double fast_share =
-		native_share(fast, time->instructions[VERSION_FAST], time->inserted[VERSION_FAST], facts);
+	double fast_share = native_share(fast, time->instructions[VERSION_FAST], time->inserted[VERSION_FAST],
+					 time->lukewarm_inserted, facts);
 	if (time->crowded > 0)
 		fast_share *= 1 - time->crowded / fast;
 	double traced_share = native_share(traced, time->instructions[VERSION_TRACED],
-					   time->inserted[VERSION_TRACED], facts);
+					   time->inserted[VERSION_TRACED], 0, facts);
 	seconds[VERSION_FAST] = fast * fast_share;
 	seconds[VERSION_TRACED] = traced * traced_share + time->repriced * fast_share;
 }

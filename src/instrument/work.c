@@ -6,6 +6,8 @@
 #define FAIR_SHARE 0.2
 // A block that runs less often is met by too few samples to scale them up.
 #define MANY_RUNS 50000
+// One that runs less often is seldom still in the instruction cache and the branch predictor.
+#define LUKEWARM_RUNS 100000
 // One group of windows says nothing about the others.
 #define ONE_GROUP_DOUBT 0.25
 
@@ -50,6 +52,8 @@ static void add_time(struct block_time *time, const struct block_record *block, 
 	time->sampled[VERSION_TRACED] += traced_seconds;
 	time->instructions[VERSION_FAST] += fast * block->instructions;
 	time->inserted[VERSION_FAST] += runs->inserted[VERSION_FAST];
+	if (fast < LUKEWARM_RUNS)
+		time->lukewarm_inserted += runs->inserted[VERSION_FAST];
 	// Tracing also disturbs the caches and the prefetchers, so the fast runs are the better guide.
 	if (fast >= MANY_RUNS && traced >= 0 && fast >= FAIR_SHARE * (fast + traced)) {
 		time->repriced += fast_seconds * traced / fast;

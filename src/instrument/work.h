@@ -10,6 +10,7 @@ struct block_time {
 	double repriced, repriced_sampled;
 	double crowded; // of the fast seconds, those that come from overlapping fewer cache misses
 	double instructions[VERSION_COUNT], inserted[VERSION_COUNT]; // without the repriced runs
+	double lukewarm_inserted; // of the fast version's, those in code that seldom runs
 };
 
 // In simulated lines.

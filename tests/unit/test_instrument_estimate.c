@@ -111,6 +111,15 @@ static void inserted_instructions_cost_a_little_over_an_issue_slot(void **state)
 	assert_near(estimate(&statistics, runs, &timeline, 0).seconds.value, 0.89);
 }
 
+static void they_cost_more_in_code_that_seldom_runs(void **state)
+{
+	(void)state;
+	struct block_statistics statistics = {.sampled_ns = {1000000, 0}};
+	struct timeline timeline = {.wall = {[ACTIVITY_FAST] = 0.001}};
+	struct block_runs runs = {.by_version = {90000, 0}, .inserted = {100000, 0}};
+	assert_near(estimate(&statistics, runs, &timeline, 0).seconds.value, 0.0009);
+}
+
 static double crowded_seconds(uint64_t traced_ns)
 {
 	const struct block_record loop = {.instructions = 6,
@@ -159,6 +168,7 @@ int main(void)
 		cmocka_unit_test(traced_runs_are_priced_at_the_fast_rate),
 		cmocka_unit_test(inserted_instructions_cost_no_more_than_their_share),
 		cmocka_unit_test(inserted_instructions_cost_a_little_over_an_issue_slot),
+		cmocka_unit_test(they_cost_more_in_code_that_seldom_runs),
 		cmocka_unit_test(a_waiting_loop_is_corrected_as_far_as_tracing_slows_it),
 		cmocka_unit_test(a_slice_is_shared_among_the_threads_that_work_in_it),
 	};
