@@ -1,5 +1,5 @@
 // What sampling saw of a block. Windows differ in length and spacing, by what they find, so each counts
-// for the stretch of the run that it ends. That weight is known only later, so a block keeps its latest
+// for the stretch of the run around it. That weight is known only later, so a block keeps its latest
 // window apart until the next one, or rlprof, weighs it. Freestanding, and safe for threads up to a little
 // noise.
 #pragma once

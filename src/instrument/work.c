@@ -8,6 +8,9 @@
 #define MANY_RUNS 50000
 // One that runs less often is seldom still in the instruction cache and the branch predictor.
 #define LUKEWARM_RUNS 100000
+// A block of which windows saw less than both of these counts as untraced.
+#define GLIMPSE_BYTES 131072
+#define GLIMPSE_SHARE 0.001
 // One group of windows says nothing about the others.
 #define ONE_GROUP_DOUBT 0.25
 
@@ -111,6 +114,13 @@ static void add_lines(struct block_lines *sums, const struct block_statistics *s
 	sums->dram_variance += fmax(relative_variance(statistics) * untraced * untraced, untraced * scale);
 }
 
+// The few bytes of a call at start-up meet one simulated line or none, and say nothing about later gigabytes.
+static bool is_glimpse(const struct block_record *block, double traced, double all)
+{
+	return traced * (block->tally.loaded + block->tally.stored) < GLIMPSE_BYTES &&
+	       traced < GLIMPSE_SHARE * all;
+}
+
 void work_add_block(struct work *work, const struct block_record *block, const struct block_runs *runs,
 		    const struct block_statistics *statistics)
 {
@@ -125,7 +135,7 @@ void work_add_block(struct work *work, const struct block_record *block, const s
 	// are a block with no instructions.
 	if (statistics && block->entries && !block->instructions)
 		traced = (double)statistics->seen_entries / block->entries;
-	if (traced <= 0)
+	if (traced <= 0 || (statistics && statistics->weighted.entries && is_glimpse(block, traced, all)))
 		work->untraced_bytes +=
 			all * (block->tally.loaded + block->tally.stored - block->tally.nontemporal);
 	else if (statistics && statistics->weighted.entries)

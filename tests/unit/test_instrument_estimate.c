@@ -79,6 +79,18 @@ static void first_touches_happen_once_if_the_data_fits(void **state)
 	assert_near(dram_lines(&streams, 99000, 1000, 1e9), 50000);
 }
 
+static void a_glimpse_of_a_block_is_not_scaled_up(void **state)
+{
+	(void)state;
+	struct block_statistics statistics = {0};
+	see_window(&statistics, 0, 1, misses(64, EVIDENCE_EVICTING, 1));
+	statistics_weigh(&statistics, weights);
+	struct work work = {0};
+	work_add_block(&work, &block, &(struct block_runs){.by_version = {999936, 64}}, &statistics);
+	assert_true(work.lines.dram[DIRECTION_READ] == 0);
+	assert_near(work.untraced_bytes, 64e6);
+}
+
 // The fast runs took 1 s, and tracing made a tenth as many take 0.5 s more, with 0.3 s of simulation.
 static void traced_runs_are_priced_at_the_fast_rate(void **state)
 {
@@ -165,6 +177,7 @@ int main(void)
 		cmocka_unit_test(windows_count_for_their_stretch_of_the_run),
 		cmocka_unit_test(the_settled_stage_speaks_for_its_window),
 		cmocka_unit_test(first_touches_happen_once_if_the_data_fits),
+		cmocka_unit_test(a_glimpse_of_a_block_is_not_scaled_up),
 		cmocka_unit_test(traced_runs_are_priced_at_the_fast_rate),
 		cmocka_unit_test(inserted_instructions_cost_no_more_than_their_share),
 		cmocka_unit_test(inserted_instructions_cost_a_little_over_an_issue_slot),

@@ -19,6 +19,7 @@ enum { WARM_PERCENT = 110, USEFUL_PERCENT = 150, ENOUGH_PERCENT = 200 };
 #define FORECAST_COST (MS * 3 / 4)
 #define LONG_COST (200 * MS)
 #define MIN_DURATION (3 * MS)
+#define LONG_DURATION (25 * MS)
 #define MAX_DURATION (500 * MS)
 #define MIN_GAP (2 * MS)
 #define MAX_BATCH_COST (MS / 5)
@@ -133,14 +134,21 @@ static bool has_done_enough(struct thread *thread, int64_t now, int64_t duration
 	       duration >= MAX(MAX_DURATION, now / 10);
 }
 
-// A window stands for itself and the gap before it. The gap after depends on what the window cost, so it
-// would favour the code that is dear to trace. A window that never warmed up and relies on stale lines gives
-// way to those that did.
-static void weigh_window(uint64_t number)
+// A gap depends on what the window before it cost, so giving it to that window would favour the code that is
+// dear to trace. But long windows are few, and each spans many turns of the program, so they share it.
+static uint64_t share_for_earlier(const struct window_state *earlier, uint64_t gap)
+{
+	return earlier->closed - earlier->opened >= LONG_DURATION ? gap / 2 : 0;
+}
+
+// The latest window stands for itself and its shares of the gaps. One that never warmed up and relies on
+// stale lines gives way to those that did.
+static void weigh_window(uint64_t number, uint64_t gap_after)
 {
 	struct session *session = process.session;
 	const struct window_state *window = &session->window;
-	uint64_t weight = WEIGHT_ONE + WEIGHT_ONE * window->gap_before / MAX(window->untraced_duration, 1u);
+	uint64_t weight = WEIGHT_ONE +
+			  WEIGHT_ONE * (window->gap_before + gap_after) / MAX(window->untraced_duration, 1u);
 	if (window->is_doubtful)
 		weight /= DOUBTFUL_DIVISOR;
 	session->window_weights[number % WINDOW_WEIGHTS] = (uint32_t)MIN(weight, MAX_WEIGHT);
@@ -178,7 +186,7 @@ static void consider_closing(struct thread *thread)
 	uint64_t missed = state->missed;
 	window->is_doubtful = state->touched < percent_of_cache(WARM_PERCENT) && state->doubted > missed / 2;
 	window->untraced_duration = untraced_duration(thread, now, duration);
-	weigh_window(open_phase / 2);
+	weigh_window(open_phase / 2, share_for_earlier(window, 2 * window->gap_before));
 	uint64_t refill_time = window->untraced_duration * last_cache_lines(session) / (missed + 1);
 	window->cost = price_window(window, duration - window->untraced_duration,
 				    MIN(refill_time, (uint64_t)QUIET_REFILL_TIME));
@@ -247,15 +255,17 @@ static void consider_opening(bool is_urgent)
 	int64_t credit = credit_at(now);
 	if (closed_phase % 2 == 0 || !is_time_to_open(window, gap, credit, is_urgent))
 		return;
+	uint64_t earlier_share = share_for_earlier(window, gap);
 	window->opened = now;
 	if (!__sync_bool_compare_and_swap(&window->phase, closed_phase, closed_phase + 1))
 		return;
 	uint64_t number = closed_phase / 2;
 
+	weigh_window(number, earlier_share);
 	uint32_t *weights = process.session->window_weights;
 	weights[(number + 1) % WINDOW_WEIGHTS] =
 		weights[number % WINDOW_WEIGHTS]; // in case the run ends first
-	window->gap_before = gap;
+	window->gap_before = gap - earlier_share;
 	window->total_cost = allowance(now) - credit;
 	window->trusted_age = window->refill_time / (uint64_t)MAX(gap, 1);
 }
