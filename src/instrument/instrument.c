@@ -105,6 +105,12 @@ static void poll_session(void *context)
 		timeline_collect(&run->timeline, run->file.session, now - TIMELINE_LAG_NS);
 }
 
+static double issue_slot_seconds(const struct session *session)
+{
+	double slots = fmax((double)session->issue_probes, 1) * PROBED_ISSUE_SLOTS;
+	return 1e-9 * (double)session_cycles_to_ns(session, session->issue_cycles) / slots;
+}
+
 static struct run_facts gather_facts(const struct run *run, const struct instrument_options *options,
 				     const struct launch_outcome *outcome)
 {
@@ -112,8 +118,7 @@ static struct run_facts gather_facts(const struct run *run, const struct instrum
 	struct run_facts facts = {
 		.wall_seconds = outcome->wall_seconds,
 		.timeline = &run->timeline,
-		.issue_slot_seconds = 1e-9 * (double)session_cycles_to_ns(session, session->issue_cycles) /
-				      PROBED_ISSUE_SLOTS,
+		.issue_slot_seconds = issue_slot_seconds(session),
 		.line_bytes = session_line_bytes(session),
 		.near_line_bytes = LINE_BYTES << session->l1.shift,
 		.footprint_bytes =

@@ -212,10 +212,11 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct cpuid_rules cpuid;
 	bool careful_bytes, trace_everything;
 	bool host_gone;
-	uint32_t issue_probes;
-	uint64_t issue_cycles; // that a core takes for PROBED_ISSUE_SLOTS; 0 until measured
 
 	_Alignas(LINE_BYTES) struct window_state window;
+
+	_Alignas(LINE_BYTES) uint64_t issue_probes; // each times PROBED_ISSUE_SLOTS
+	uint64_t issue_cycles;                      // of them all
 
 	_Alignas(LINE_BYTES) uint32_t slots_used;
 	uint32_t address_spaces; // ever made

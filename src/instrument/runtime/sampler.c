@@ -15,7 +15,7 @@ enum {
 	HOT_NS = 1500000,
 	CROSSING_CYCLES = 120, // into the runtime and out again, outside the bracket
 	MAX_SPREAD_SLICES = 256,
-	ISSUE_PROBES = 200,
+	MAX_PROBE_RATIO = 3,
 	MAX_STRETCH = 16, // a thread that waits longer for a CPU was stopped
 };
 #define WALL_TIMER_UNTIL_NS 4000000000ul
@@ -207,15 +207,17 @@ static bool lacks_trace(const struct block *block, const struct block_statistics
 	return !block->counters[VERSION_TRACED] || (process.session->careful_bytes && has_one_window);
 }
 
-// Measured here, where the core runs at the program's clock. The best of the probes is undisturbed.
-static void probe_issue_rate(struct session *session)
+// Measured here, where the core runs at the program's clock and beside its SMT sibling. A probe that takes
+// far longer than the thread's best was interrupted.
+static void probe_issue_rate(struct sampler *sampler)
 {
-	if (session->issue_probes >= ISSUE_PROBES)
-		return;
-	session->issue_probes++;
 	uint64_t cycles = cpu_time_issue_slots();
-	if (!session->issue_cycles || cycles < session->issue_cycles)
-		session->issue_cycles = cycles;
+	bool is_sound = cycles < MAX_PROBE_RATIO * sampler->best_probe;
+	sampler->best_probe = sampler->best_probe ? MIN(cycles, sampler->best_probe) : cycles;
+	if (is_sound) {
+		atomic_add(&process.session->issue_cycles, cycles);
+		atomic_add(&process.session->issue_probes, 1);
+	}
 }
 
 void sampler_tick(struct thread *thread, struct sample sample)
@@ -225,7 +227,7 @@ void sampler_tick(struct thread *thread, struct sample sample)
 		sampler_delete_timers(thread);
 		return;
 	}
-	probe_issue_rate(process.session);
+	probe_issue_rate(sampler);
 	bool has_drained = sampler->simulating_cycles;
 	address_buffer_finish(thread);
 	sampler->is_spinning = sample.is_spinning;

@@ -16,6 +16,7 @@ struct sampler {
 	bool is_spinning;
 	uint64_t accounted_cpu_ns, accounted_at;
 	uint64_t entered_at;
+	uint64_t best_probe;                                        // of the issue rate; 0 before the first
 	uint64_t runtime_cycles, simulating_cycles, syscall_cycles; // since the last accounting
 	uint64_t unsampled_ns[VERSION_COUNT];
 	uint64_t unsampled_runnable_ns[VERSION_COUNT]; // with the waits for a CPU
