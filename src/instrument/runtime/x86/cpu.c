@@ -56,7 +56,6 @@ void cpu_read_tile_config(struct cpu *cpu)
 void cpu_copy_program_state(struct cpu *to, const struct cpu *from)
 {
 	memcpy(to->registers, from->registers, sizeof(to->registers));
-	memcpy(to->vectors, from->vectors, sizeof(to->vectors));
 	to->flags = from->flags;
 	to->pc = from->pc;
 }

@@ -9,8 +9,8 @@
 enum { TILE_REGISTERS = 8, ALIGNMENT_CHECK_FLAG = 1 << 18 };
 
 struct cpu {
-	// The program's state, while the thread is in the runtime. Only the low halves of the vector
-	// registers need saving: the runtime uses none, and Zydis only SSE.
+	// The program's state, while the thread is in the runtime. Its vector, mask and x87 registers stay
+	// in place: the runtime uses none, and saves them around Zydis (zydis_library.h).
 	uint64_t registers[REGISTER_COUNT];
 	uint64_t flags;
 	uintptr_t pc;
@@ -21,7 +21,6 @@ struct cpu {
 	uint32_t exit; // the arena offset of the exit that was taken; 0 means "go on at pc"
 	uint32_t signal_waiting;
 	uint64_t spills[REGISTER_COUNT];
-	_Alignas(16) uint8_t vectors[16][16];
 
 	void (*leave_cache)(void);
 	int64_t cursor; // into the address buffer: negative while there is room
@@ -43,7 +42,6 @@ CHECK_OFFSET(self, CPU_SELF);
 CHECK_OFFSET(exit, CPU_EXIT);
 CHECK_OFFSET(signal_waiting, CPU_SIGNAL_WAITING);
 CHECK_OFFSET(spills, CPU_SPILLS);
-CHECK_OFFSET(vectors, CPU_VECTORS);
 
 void cpu_init(struct cpu *cpu, uintptr_t stack_top);
 void cpu_copy_program_state(struct cpu *to, const struct cpu *from);
@@ -61,7 +59,7 @@ void cpu_read_tile_config(struct cpu *cpu);
 void leave_cache(void);
 // The end of every lookup chain: the target is in %r11, and %rcx and %r11 are spilled.
 void lookup_missed(void);
-// Saves the vector registers, calls dispatch() on the runtime's stack, and resumes where it says.
+// Calls dispatch() on the runtime's stack, and resumes where it says.
 _Noreturn void enter_runtime(void);
 // Restores the saved state and a signal mask, and goes on at the program's own pc, for good.
 _Noreturn void resume_natively(uint64_t signal_mask);

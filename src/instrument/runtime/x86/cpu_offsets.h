@@ -10,7 +10,6 @@
 #define CPU_EXIT 168
 #define CPU_SIGNAL_WAITING 172
 #define CPU_SPILLS 176
-#define CPU_VECTORS 304
 
 // The value of cpu.exit after an indirect branch whose target had no landing.
 #define LOOKUP_EXIT 1

@@ -1,6 +1,7 @@
 #include "instrument/runtime/x86/listing.h"
 
 #include "instrument/runtime/base.h"
+#include "instrument/runtime/x86/zydis_library.h"
 
 // Zydis takes about 500 ns an instruction, which would be most of a large program's start-up. Thirty
 // instructions share a shape on average, so shapes are remembered by the bytes that decide them.
@@ -80,7 +81,9 @@ static enum decode_status read_instruction(struct instruction *instruction, uint
 	const struct shape *shape = recall_shape(bytes);
 	if (!shape) {
 		struct shape decoded;
+		zydis_library_enter();
 		enum decode_status status = shape_decode(&decoded, copy, available);
+		zydis_library_leave();
 		if (status != DECODE_OK)
 			return status;
 		shape = remember_shape(bytes, &decoded);

@@ -31,12 +31,6 @@
 	pushq REGISTER(\number)
 .endm
 
-.macro restore_vectors
-	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-	movaps %gs:CPU_VECTORS + 16 * \n, %xmm\n
-	.endr
-.endm
-
 // From the C arguments (number, arguments[6]).
 .macro load_syscall
 	mov %rdi, %rax
@@ -69,14 +63,10 @@ entry enter_runtime
 	mov %gs:CPU_STACK_TOP, %rsp
 	pushq $0
 	popfq // the program may have set the direction or alignment-check flag
-	.irp n, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
-	movaps %xmm\n, %gs:CPU_VECTORS + 16 * \n
-	.endr
 .Ldispatch:
 	mov %gs:CPU_SELF, %rdi
 	call dispatch
 	mov %rax, %gs:CPU_RESUME_AT
-	restore_vectors
 entry resume_start
 	cmpl $0, %gs:CPU_SIGNAL_WAITING
 	jne .Lknock
@@ -104,7 +94,6 @@ entry resume_knocked
 entry resume_end
 
 entry resume_natively
-	restore_vectors
 	mov %ss, %eax
 	push %rax
 	pushq REGISTER(4)

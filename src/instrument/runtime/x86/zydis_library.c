@@ -5,6 +5,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/elf_loader.h"
+#include "instrument/runtime/x86/extended_state.h"
 #include "instrument/shared.h"
 
 #define ZYDIS_CALLS(X)                   \
@@ -21,6 +22,9 @@ static struct {
 } zydis;
 
 static bool can_write_fs;
+static int nesting;
+static struct extended_state programs_state;
+static uintptr_t programs_fs_base;
 
 uintptr_t read_fs_base(void)
 {
@@ -40,51 +44,66 @@ static void write_fs_base(uintptr_t base)
 		sys(SYS_arch_prctl, ARCH_SET_FS, base);
 }
 
-// Zydis reads its stack canary through %fs, where the program may have nothing mapped.
-#define WITH_OWN_TLS(call)                           \
-	({                                           \
-		static uint64_t tls[8];              \
-		uintptr_t programs = read_fs_base(); \
-		write_fs_base((uintptr_t)tls);       \
-		__auto_type result = (call);         \
-		write_fs_base(programs);             \
-		result;                              \
+void zydis_library_enter(void)
+{
+	// Zydis reads its stack canary through %fs, where the program may have nothing mapped.
+	static uint64_t own_tls[8];
+	if (nesting++ > 0)
+		return;
+	extended_state_save(&programs_state);
+	programs_fs_base = read_fs_base();
+	write_fs_base((uintptr_t)own_tls);
+}
+
+void zydis_library_leave(void)
+{
+	if (--nesting > 0)
+		return;
+	write_fs_base(programs_fs_base);
+	extended_state_restore(&programs_state);
+}
+
+#define IN_LIBRARY(call)                     \
+	({                                   \
+		zydis_library_enter();       \
+		__auto_type result = (call); \
+		zydis_library_leave();       \
+		result;                      \
 	})
 
 ZyanStatus ZydisDecoderInit(ZydisDecoder *decoder, ZydisMachineMode machine_mode, ZydisStackWidth stack_width)
 {
-	return WITH_OWN_TLS(zydis.ZydisDecoderInit(decoder, machine_mode, stack_width));
+	return IN_LIBRARY(zydis.ZydisDecoderInit(decoder, machine_mode, stack_width));
 }
 
 ZyanStatus ZydisDecoderDecodeInstruction(const ZydisDecoder *decoder, ZydisDecoderContext *context,
 					 const void *buffer, ZyanUSize length,
 					 ZydisDecodedInstruction *instruction)
 {
-	return WITH_OWN_TLS(
-		zydis.ZydisDecoderDecodeInstruction(decoder, context, buffer, length, instruction));
+	return IN_LIBRARY(zydis.ZydisDecoderDecodeInstruction(decoder, context, buffer, length, instruction));
 }
 
 ZyanStatus ZydisDecoderDecodeOperands(const ZydisDecoder *decoder, const ZydisDecoderContext *context,
 				      const ZydisDecodedInstruction *instruction,
 				      ZydisDecodedOperand *operands, ZyanU8 operand_count)
 {
-	return WITH_OWN_TLS(
+	return IN_LIBRARY(
 		zydis.ZydisDecoderDecodeOperands(decoder, context, instruction, operands, operand_count));
 }
 
 ZyanStatus ZydisEncoderEncodeInstruction(const ZydisEncoderRequest *request, void *buffer, ZyanUSize *length)
 {
-	return WITH_OWN_TLS(zydis.ZydisEncoderEncodeInstruction(request, buffer, length));
+	return IN_LIBRARY(zydis.ZydisEncoderEncodeInstruction(request, buffer, length));
 }
 
 const char *ZydisMnemonicGetString(ZydisMnemonic mnemonic)
 {
-	return WITH_OWN_TLS(zydis.ZydisMnemonicGetString(mnemonic));
+	return IN_LIBRARY(zydis.ZydisMnemonicGetString(mnemonic));
 }
 
 ZydisRegister ZydisRegisterGetLargestEnclosing(ZydisMachineMode mode, ZydisRegister reg)
 {
-	return WITH_OWN_TLS(zydis.ZydisRegisterGetLargestEnclosing(mode, reg));
+	return IN_LIBRARY(zydis.ZydisRegisterGetLargestEnclosing(mode, reg));
 }
 
 static void unexpected_call(void)
@@ -109,7 +128,8 @@ static uintptr_t resolve_import(const char *name)
 bool zydis_library_load(int session_fd, bool has_fsgsbase)
 {
 	struct elf_image image;
-	if (!elf_map(&image, session_fd, ZYDIS_OFFSET) || !image.dynamic)
+	if (!elf_map(&image, session_fd, ZYDIS_OFFSET) || !image.dynamic ||
+	    !extended_state_init(&programs_state))
 		return false;
 	elf_relocate(image.bias, image.dynamic, resolve_import);
 	can_write_fs = has_fsgsbase;
