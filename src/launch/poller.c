@@ -1,6 +1,9 @@
 #include "launch/poller.h"
 
+#include <string.h>
 #include <time.h>
+
+#include "util/util.h"
 
 enum { INTERVAL_NS = 50 * 1000 * 1000, SECOND_NS = 1000 * 1000 * 1000 };
 
@@ -25,8 +28,12 @@ void poller_start(struct poller *poller, const struct launch_hooks *hooks)
 {
 	poller->hooks = hooks;
 	sem_init(&poller->stop, 0, 0);
-	poller->is_running =
-		hooks->poll && pthread_create(&poller->thread, NULL, poll_until_stopped, poller) == 0;
+	int error = hooks->poll ? pthread_create(&poller->thread, NULL, poll_until_stopped, poller) : 0;
+	poller->is_running = hooks->poll && !error;
+	if (error)
+		print_error("cannot start the thread that collects samples, so a long run's figures may be "
+			    "wrong: %s; check the limits in 'ulimit -a'",
+			    strerror(error));
 }
 
 void poller_stop(struct poller *poller)

@@ -14,6 +14,6 @@ struct poller {
 	bool is_running;
 };
 
-// Call with all signals blocked, which the thread inherits.
+// Call with all signals blocked, which the thread inherits. If it cannot start, says so and goes on without.
 void poller_start(struct poller *poller, const struct launch_hooks *hooks);
 void poller_stop(struct poller *poller);
