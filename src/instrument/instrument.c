@@ -1,12 +1,12 @@
 #include "instrument/instrument.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "instrument/estimate.h"
@@ -15,6 +15,10 @@
 #include "instrument/notes.h"
 #include "instrument/runtime/exec_plan.h"
 #include "util/util.h"
+
+#ifndef MFD_EXEC
+#define MFD_EXEC 0x10u
+#endif
 
 // Threads add to the timeline up to half a second after the fact.
 #define TIMELINE_LAG_NS 1000000000ul
@@ -38,16 +42,21 @@ const char *instrument_unavailable(void)
 						   : "counting by instrumentation needs /proc to be mounted";
 }
 
+// Linux 6.3 added the flag, and may make the file unexecutable without it. Older kernels refuse it.
+static int create_executable_file(const char *name)
+{
+	int fd = memfd_create(name, MFD_CLOEXEC | MFD_EXEC);
+	return fd < 0 && errno == EINVAL ? memfd_create(name, MFD_CLOEXEC) : fd;
+}
+
 static int open_runtime(void)
 {
 	size_t bytes = runtime_image_end - runtime_image_start;
-	int fd = memfd_create("rlprof-runtime", MFD_CLOEXEC);
-	struct stat status;
-	if (fd >= 0 && write(fd, runtime_image_start, bytes) == (ssize_t)bytes && fstat(fd, &status) == 0 &&
-	    (status.st_mode & S_IXUSR))
+	int fd = create_executable_file("rlprof-runtime");
+	if (fd >= 0 && write(fd, runtime_image_start, bytes) == (ssize_t)bytes)
 		return fd;
 	print_error("cannot put the translator in executable memory; lift any ulimit -f, and set the sysctl "
-		    "vm.memfd_noexec to 0");
+		    "vm.memfd_noexec to 0 or 1");
 	if (fd >= 0)
 		close(fd);
 	return -1;
