@@ -5,6 +5,7 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/exec.h"
 #include "instrument/runtime/native.h"
+#include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/syscalls.h"
 #include "instrument/runtime/thread.h"
 
@@ -75,6 +76,7 @@ long emulate_clone(struct thread *thread, long number, const uint64_t arguments[
 	struct birth birth = {0};
 	if (!read_flags(number, arguments, &birth.clone_flags))
 		return guest_syscall(number, arguments);
+	session_descriptor_prepare_for(birth.clone_flags);
 	// The child has the parent's %gs and signal stack at first, so it must not take a signal.
 	if (!signals_block_all(&birth.signal_mask))
 		return SYSCALL_RESTART;

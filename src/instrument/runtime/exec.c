@@ -5,6 +5,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/exec_plan.h"
+#include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/syscalls.h"
 #include "instrument/runtime/thread.h"
 
@@ -119,9 +120,10 @@ static void make_plan(struct exec_scratch *scratch, const struct exec_call *call
 
 static long exec_runtime(struct thread *thread, struct exec_scratch *scratch, struct exec_request *request)
 {
-	request->session_fd = process_reopen_session();
+	request->session_fd = session_descriptor_open();
 	if (request->session_fd < 0)
 		return -ENOENT;
+	request->keeps_session_fd = session_descriptor_is_kept();
 	request->replaced_slot = thread->borrows_memory ? 0 : process.slot;
 	request->memory_limits = thread->signals.group->memory_limits;
 	request->pointers = scratch->pointers;

@@ -141,11 +141,12 @@ void exec_plan_make(struct exec_plan *plan, int directory, const char *path, con
 		path = examine(plan, depth ? AT_FDCWD : directory, path, depth);
 }
 
-// RLPROF_RUNTIME=session_fd,elf_fd,replaced_slot,(soft,hard for each memory limit),name
+// RLPROF_RUNTIME=session_fd,keeps_session_fd,elf_fd,replaced_slot,(soft,hard for each memory limit),name
 static void write_variable(struct exec_plan *plan, const struct exec_request *request)
 {
 	char *end = text_append(plan->variable, RUNTIME_VARIABLE);
 	end = text_append(text_append_number(end, request->session_fd), ",");
+	end = text_append(text_append_number(end, request->keeps_session_fd), ",");
 	end = text_append(text_append_number(end, plan->elf_fd), ",");
 	end = text_append(text_append_number(end, request->replaced_slot), ",");
 	for (int limit = 0; limit < MEMORY_LIMIT_COUNT; limit++) {

@@ -34,8 +34,9 @@ static inline size_t exec_plan_pointers(size_t argc, size_t envc)
 }
 
 struct exec_request {
-	int session_fd;    // not close-on-exec
-	int replaced_slot; // the slot that ends if this exec succeeds, or 0
+	int session_fd;        // not close-on-exec
+	bool keeps_session_fd; // see session_descriptor.h
+	int replaced_slot;     // the slot that ends if this exec succeeds, or 0
 	struct memory_limits memory_limits;
 	char *const *argv, *const *envp;
 	size_t argc, envc;

@@ -2,6 +2,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/process.h"
+#include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/thread.h"
 
 void leave_translator(struct thread *thread, enum escape_reason reason)
@@ -14,6 +15,7 @@ void leave_translator(struct thread *thread, enum escape_reason reason)
 			if (other->in_use && other->signals.group == group)
 				sampler_delete_timers(other);
 		memory_limits_make_final(&group->memory_limits);
+		session_descriptor_give_up();
 		group->is_native = true;
 	}
 	runtime_unlock();

@@ -1,6 +1,5 @@
 #include "instrument/runtime/process.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -137,18 +136,6 @@ void process_forked_child(const struct fork_slot *child)
 	become_new_address_space();
 	if (!child->slot)
 		session_note_escape(process.session, ESCAPE_LIMIT, process.record->name);
-}
-
-int process_reopen_session(void)
-{
-	const struct session *session = process.session;
-	// Look before opening: if rlprof was killed, its pid may be another process's by now.
-	struct stat status = {0};
-	if (session->host_gone || sys(SYS_stat, session->host_path, &status) < 0 ||
-	    status.st_dev != session->device || status.st_ino != session->inode)
-		return -1;
-	long fd = sys(SYS_open, session->host_path, O_RDWR);
-	return fd < 0 ? -1 : (int)fd;
 }
 
 struct block_statistics *process_statistics(uint32_t block_id)

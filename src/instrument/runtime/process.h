@@ -31,9 +31,6 @@ bool process_prepare_fork(struct fork_slot *child);
 void process_forked_parent(const struct fork_slot *child, long pid);
 void process_forked_child(const struct fork_slot *child);
 
-// A new descriptor for the session file, or -1 if rlprof is gone or out of reach.
-int process_reopen_session(void);
-
 // What sampling has seen of a block, or NULL at the limit.
 struct block_statistics *process_statistics(uint32_t block_id);
 

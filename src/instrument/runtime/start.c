@@ -12,6 +12,7 @@
 #include "instrument/runtime/exec_plan.h"
 #include "instrument/runtime/files.h"
 #include "instrument/runtime/mappings.h"
+#include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/zydis_library.h"
 
@@ -24,6 +25,7 @@ struct startup {
 	char **argv, **envp;
 	Elf64_auxv_t *auxv;
 	int session_fd, elf_fd, replaced_slot;
+	bool keeps_session_fd;
 	struct memory_limits memory_limits;
 	const char *name;
 };
@@ -48,6 +50,7 @@ static void read_startup(struct startup *startup, uintptr_t *stack)
 		fatal("this is rlprof's runtime, not the program that it was running; run that by its own "
 		      "path");
 	startup->session_fd = take_field(&value);
+	startup->keeps_session_fd = take_field(&value);
 	startup->elf_fd = take_field(&value);
 	startup->replaced_slot = take_field(&value);
 	for (int limit = 0; limit < MEMORY_LIMIT_COUNT; limit++) {
@@ -162,6 +165,8 @@ static struct thread *set_up_runtime(const struct startup *startup)
 	bool is_ready =
 		process_attach(startup->session_fd, startup->replaced_slot, text_base_name(startup->name)) &&
 		zydis_library_load(startup->session_fd, has_fsgsbase) && arena_init() && code_map_init();
+	if (startup->keeps_session_fd)
+		session_descriptor_keep_copy(startup->session_fd);
 	sys(SYS_close, startup->session_fd);
 	struct thread *thread = is_ready ? thread_acquire(NULL) : NULL;
 	return thread && code_cache_init() ? thread : NULL;

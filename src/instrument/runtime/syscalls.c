@@ -12,10 +12,11 @@
 #include "instrument/runtime/exec.h"
 #include "instrument/runtime/mappings.h"
 #include "instrument/runtime/native.h"
+#include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/lookup.h"
 
-enum { SYSCALL_BYTES = 2, PRCTL_USER_DISPATCH = 59 };
+enum { SYSCALL_BYTES = 2, PRCTL_USER_DISPATCH = 59, ARCH_ENABLE_SHADOW_STACK = 0x5001 };
 
 void syscall_finish(struct thread *thread, long result)
 {
@@ -119,6 +120,14 @@ static long pass_readlink(struct thread *thread, long number, const uint64_t arg
 					     : syscall_pass(thread, number, arguments);
 }
 
+static long pass_namespace_change(struct thread *thread, long number, const uint64_t arguments[6])
+{
+	uint64_t namespaces = number == SYS_unshare ? arguments[0] : UINT64_MAX; // setns need not say which
+	process.has_foreign_pids |= (namespaces & CLONE_NEWPID) != 0;
+	session_descriptor_prepare_for(namespaces);
+	return syscall_pass(thread, number, arguments);
+}
+
 static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 {
 	switch (number) {
@@ -144,8 +153,19 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 		return emulate_exec(thread, number, arguments);
 	case SYS_unshare:
 	case SYS_setns:
-		process.has_foreign_pids |= number == SYS_setns || (arguments[0] & CLONE_NEWPID);
-		return syscall_pass(thread, number, arguments);
+		return pass_namespace_change(thread, number, arguments);
+
+	case SYS_close:
+	case SYS_fcntl:
+	case SYS_fstat:
+	case SYS_dup:
+	case SYS_dup2:
+	case SYS_dup3:
+		return emulate_descriptor_call(thread, number, arguments);
+	case SYS_close_range:
+		return emulate_close_range(thread, arguments);
+	case SYS_getdents64:
+		return emulate_getdents(thread, arguments);
 
 	case SYS_mmap:
 	case SYS_munmap:
@@ -187,6 +207,10 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 
 	case SYS_rseq: // the kernel would look for the program's critical sections at the wrong addresses
 		return -ENOSYS;
+	case SYS_arch_prctl: // translated calls and returns do not keep a shadow stack in step
+		return (int)arguments[0] == ARCH_ENABLE_SHADOW_STACK
+			       ? -EOPNOTSUPP
+			       : syscall_pass(thread, number, arguments);
 	default:
 		return syscall_pass(thread, number, arguments);
 	}
@@ -202,6 +226,8 @@ void syscall_handle(struct thread *thread)
 	if (reason != ESCAPE_NONE)
 		leave_translator(thread, reason);
 	long result = thread->signals.group->is_native ? SYSCALL_RESTART : emulate(thread, number, arguments);
+	if (result == -EMFILE && session_descriptor_give_up())
+		result = SYSCALL_RESTART;
 	if (result != SYSCALL_RESTART)
 		syscall_finish(thread, result);
 }
