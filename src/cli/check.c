@@ -5,6 +5,7 @@
 #include "cli/gating.h"
 #include "cli/saved_set.h"
 #include "gate/verdict_report.h"
+#include "report/note_text.h"
 #include "report/rows.h"
 #include "util/util.h"
 
@@ -40,8 +41,11 @@ static int open_files(struct gating *gating, struct reports *reports, char *cons
 static void explain_flaw(struct reports *reports, const struct result *result)
 {
 	FILE *text = reports_text_stream(reports);
-	for (char **note = result->notes; text && run_flaw(result) && *note; note++)
-		print_row(text, "Note", "%s", *note);
+	for (size_t i = 0; text && run_flaw(result) && i < result->notes.count; i++) {
+		char *note = note_text(&result->notes.items[i]);
+		print_row(text, "Note", "%s", note);
+		free(note);
+	}
 }
 
 static int check_set(struct gating *gating, struct reports *reports, const struct saved_set *set)

@@ -171,9 +171,7 @@ void rank_describe(struct result *result)
 	if (result->job.size > 1)
 		drop_slight_loops(result);
 	if (may_start_remote_ranks(result->command))
-		result_add_note(result,
-				"Only the ranks on this node are counted. For the others, write: mpirun "
-				"rlprof --json 'out.%%r.json' PROGRAM");
+		notes_add_code(&result->notes, NOTE_REMOTE_RANKS);
 }
 
 void rank_print_line(const struct run_options *options, const struct result *result)

@@ -8,6 +8,7 @@
 #include "report/html.h"
 #include "report/machine.h"
 #include "report/markdown.h"
+#include "report/note_text.h"
 #include "report/svg.h"
 #include "report/terminal.h"
 #include "report/text.h"
@@ -204,7 +205,7 @@ void reports_add_saved_result(struct reports *reports, const struct result *resu
 		report_csv(stream, result, path ? path : result->command[0]);
 	if ((stream = reports_stream(reports, REPORT_JSON))) {
 		json_arena_begin();
-		jsonio_write(result_to_json(result), stream);
+		jsonio_write(result_to_json(result, note_text), stream);
 		json_arena_end();
 	}
 	reports_plot_result(reports, result, path);

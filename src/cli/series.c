@@ -63,6 +63,14 @@ static int make_runs(struct series *series, const struct backend *backend, char 
 	return status;
 }
 
+static void note_early_end(const struct series *series, const struct launch_outcome *last, size_t used,
+			   struct measurement *summary)
+{
+	notes_add(&summary->notes,
+		  (struct note){.code = last->interrupted ? NOTE_RUN_INTERRUPTED : NOTE_RUN_FAILED,
+				.numbers = {(double)series->made, (double)series->planned, (double)used}});
+}
+
 static void summarise(struct series *series, char *const command[], const struct launch_outcome *last,
 		      struct result *result)
 {
@@ -80,10 +88,7 @@ static void summarise(struct series *series, char *const command[], const struct
 		timed = exact ? usable - 2 : 1;
 	}
 	if (series->planned > 1 && !went_well(last))
-		measurement_add_note(
-			summary, "Run %zu of %zu %s, and was the last. These numbers are from %s.",
-			series->made, series->planned, last->interrupted ? "was interrupted" : "failed",
-			series->exact || usable == 1 ? "the first run alone" : "the runs before it");
+		note_early_end(series, last, series->exact ? 1 : usable, summary);
 	result_init(result, command, summary);
 	result->runs = (int)timed;
 	result->exact = exact;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/note_text.h"
 #include "util/jsonio.h"
 #include "util/text.h"
 #include "util/util.h"
@@ -155,7 +156,7 @@ static json_t *baseline_to_json(const struct result *result, const struct gates 
 {
 	struct result run = *result;
 	run.functions = run.regions = (struct parts){0};
-	json_t *whole = result_to_json(&run), *json = json_object();
+	json_t *whole = result_to_json(&run, note_text), *json = json_object();
 	copy_keys(json, whole, run_keys);
 	json_decref(whole);
 	if (result->job.size > 1)

@@ -117,7 +117,7 @@ static void start_job(struct merge *merge, struct result *job)
 	};
 	job->host = merge->node_count == 1 && job->host ? xstrdup(job->host) : NULL;
 	job->cpus = NULL;
-	job->notes = xcalloc(1, sizeof(char *));
+	job->notes = (struct notes){0};
 	job->threads = NULL;
 	job->thread_count = 0;
 	job->job = (struct job){.id = job->job.id, .size = job->job.size > 0 ? job->job.size : -1};
@@ -177,17 +177,11 @@ static struct node_sum **take_members(struct merge *merge, struct job *job)
 static void note_doubts(struct result *job, struct socket_doubts doubts, bool extrapolated)
 {
 	if (doubts.other_work)
-		result_add_note(job, NOTE_ON_OTHER_WORK "the counters see whole sockets, and work outside "
-							"the job shared them.");
+		notes_add_code(&job->notes, NOTE_JOB_OTHER_WORK);
 	if (doubts.other_sockets)
-		result_add_note(job, NOTE_ON_OTHER_SOCKETS "so their DRAM traffic is left out, with any that "
-							   "the job caused there.");
+		notes_add_code(&job->notes, NOTE_JOB_OTHER_SOCKETS);
 	if (extrapolated)
-		result_add_note(job,
-				"The ranks saved roofs for fewer cores than they held together, so the "
-				"roofs are scaled up, and those of DRAM and L3 may be far too high. Save "
-				"a whole node's with 'rlprof machine --json FILE', and run the ranks with "
-				"--machine FILE.");
+		notes_add_code(&job->notes, NOTE_JOB_ROOFS_SCALED);
 }
 
 static bool passes_dram_roof(const struct point *point, const struct result *job)
@@ -206,13 +200,9 @@ static void note_passed_roof(struct result *job)
 	for (size_t i = 0; i < job->functions.count; i++)
 		passes |= passes_dram_roof(&job->functions.items[i].point, job);
 	if (passes && job->dram_source == DRAM_FROM_SIMULATION && job->simulated_caches.l3 < real.l3)
-		result_add_note(
-			job,
-			"The simulated DRAM traffic is above its roof. If a rank's data is about as small as "
-			"L3, the ranks had more L3 than the share that each simulated: run them with --cache "
-			"%zuK,%zuK,%zuK. If not, the roof is too low: run 'rlprof machine --force', and then "
-			"the job.",
-			real.l1 >> 10, real.l2 >> 10, real.l3 >> 10);
+		notes_add(&job->notes,
+			  (struct note){.code = NOTE_JOB_ABOVE_DRAM_ROOF,
+					.numbers = {(double)real.l1, (double)real.l2, (double)real.l3}});
 }
 
 static void add_up_nodes(struct merge *merge, struct result *job)
@@ -243,16 +233,10 @@ char *merge_finish(struct merge *merge, struct result *job)
 		return problem;
 	start_job(merge, job);
 	take_sums(merge, job);
-	char *missing = roll_missing(&merge->roll);
-	if (missing) {
-		job->incomplete = true;
-		result_add_note(job, "%s", missing);
-	}
-	free(missing);
+	job->incomplete |= roll_note_missing(&merge->roll, &job->notes);
 	add_up_nodes(merge, job);
 	if (merge->mixed_sources)
-		result_add_note(job, "The ranks were not all counted in the same way: give each the same "
-				     "--backend and --isa.");
+		notes_add_code(&job->notes, NOTE_MIXED_SOURCES);
 	rank_notes_copy_to(&merge->notes, job);
 	return NULL;
 }

@@ -1,85 +1,66 @@
 #include "job/notes.h"
 
-#include <ctype.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "job/sums.h"
 #include "util/util.h"
 
 struct rank_note {
-	char *text;    // in the words of `rank`
-	int rank;      // the lowest that has it
+	struct note note;
 	int last_rank; // one rank may have several of a kind
-	size_t ranks;
 };
 
-static char *without_numbers(const char *text)
+static void add(struct rank_notes *notes, int rank, const struct note *note)
 {
-	char *kind = xstrdup(text), *end = kind;
-	for (; *text; text++)
-		if (!isdigit((unsigned char)*text) && *text != '.')
-			*end++ = *text;
-	*end = '\0';
-	return kind;
-}
-
-static void add(struct rank_notes *notes, int rank, const char *text)
-{
-	char *kind = without_numbers(text);
+	char *kind = note_kind(note);
 	size_t place = place_of(&notes->places, kind, notes->count);
 	free(kind);
 	if (place == notes->count) {
 		notes->notes = xreallocarray(notes->notes, ++notes->count, sizeof(*notes->notes));
-		notes->notes[place] = (struct rank_note){xstrdup(text), rank, rank, 1};
+		notes->notes[place] = (struct rank_note){.last_rank = -1};
 	}
-	struct rank_note *note = &notes->notes[place];
-	note->ranks += rank != note->last_rank;
-	note->last_rank = rank;
-	if (rank < note->rank) {
-		free(note->text);
-		note->text = xstrdup(text);
-		note->rank = rank;
+	struct rank_note *kept = &notes->notes[place];
+	int ranks = kept->note.ranks + (rank != kept->last_rank);
+	if (kept->note.ranks == 0 || rank < kept->note.rank) {
+		note_release(&kept->note);
+		kept->note = note_copy(note);
+		kept->note.rank = rank;
 	}
+	kept->note.ranks = ranks;
+	kept->last_rank = rank;
 }
 
-static bool begins_with(const char *text, const char *start)
+// What one rank took for other work may be the other ranks', so the merge judges that for the whole job.
+static bool is_judged_anew(const struct note *note, const struct result *rank)
 {
-	return strncmp(text, start, strlen(start)) == 0;
+	return rank->job.sockets.count > 0 &&
+	       (note->code == NOTE_OTHER_WORK || note->code == NOTE_OTHER_SOCKETS);
 }
 
 void rank_notes_add(struct rank_notes *notes, const struct result *rank)
 {
-	for (char **note = rank->notes; *note; note++)
-		if (rank->job.sockets.count <= 0 ||
-		    !(begins_with(*note, NOTE_ON_OTHER_WORK) || begins_with(*note, NOTE_ON_OTHER_SOCKETS)))
-			add(notes, rank->rank, *note);
-	if (rank->exit_status > 0) {
-		char *failure = xasprintf("It ended with status %d.", rank->exit_status);
-		add(notes, rank->rank, failure);
-		free(failure);
-	}
+	for (size_t i = 0; i < rank->notes.count; i++)
+		if (!is_judged_anew(&rank->notes.items[i], rank))
+			add(notes, rank->rank, &rank->notes.items[i]);
+	if (rank->exit_status > 0)
+		add(notes, rank->rank,
+		    &(struct note){.code = NOTE_RANK_FAILED, .numbers = {rank->exit_status}});
 }
 
 void rank_notes_copy_to(const struct rank_notes *notes, struct result *job)
 {
 	enum { MOST_SHOWN = 20 };
-	for (size_t i = 0; i < notes->count && i < MOST_SHOWN; i++) {
-		const struct rank_note *note = &notes->notes[i];
-		if (note->ranks == 1)
-			result_add_note(job, "Rank %d: %s", note->rank, note->text);
-		else
-			result_add_note(job, "Rank %d, and %zu more like it: %s", note->rank, note->ranks - 1,
-					note->text);
-	}
+	for (size_t i = 0; i < notes->count && i < MOST_SHOWN; i++)
+		notes_add(&job->notes, notes->notes[i].note);
 	if (notes->count > MOST_SHOWN)
-		result_add_note(job, "The ranks' own files have %zu more notes.", notes->count - MOST_SHOWN);
+		notes_add(&job->notes, (struct note){.code = NOTE_MORE_IN_RANKS,
+						     .numbers = {(double)(notes->count - MOST_SHOWN)}});
 }
 
 void rank_notes_release(struct rank_notes *notes)
 {
 	for (size_t i = 0; i < notes->count; i++)
-		free(notes->notes[i].text);
+		note_release(&notes->notes[i].note);
 	free(notes->notes);
 	json_decref(notes->places);
 }

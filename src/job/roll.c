@@ -130,27 +130,32 @@ char *roll_problem(struct roll *roll)
 	return name_foreign_files(roll) ?: name_repeated_ranks(roll);
 }
 
-char *roll_missing(const struct roll *roll)
+static void name_gap(struct note *note, long first, long last)
+{
+	if (first == last)
+		note_add_text(note, "%ld", first);
+	else
+		note_add_text(note, "%ld-%ld", first, last);
+}
+
+bool roll_note_missing(const struct roll *roll, struct notes *notes)
 {
 	const struct roll_entry *last = &roll->entries[roll->count - 1];
-	long size = last->size > 0 ? last->size : last->rank + 1L, expected = 0;
-	struct listing missing = {0};
+	long size = last->size > 0 ? last->size : last->rank + 1L, expected = 0, gaps = 0;
+	if (size <= (long)roll->count)
+		return false;
+	struct note *note =
+		notes_add_code(notes, last->size > 0 ? NOTE_RANKS_MISSING : NOTE_RANKS_MISSING_OF_UNKNOWN);
 	for (size_t i = 0; i <= roll->count; i++) {
 		long found = i < roll->count ? roll->entries[i].rank : size;
-		if (found == expected + 1)
-			list(&missing, "%ld", expected);
-		else if (found > expected)
-			list(&missing, "%ld-%ld", expected, found - 1);
+		if (found > expected && ++gaps <= MOST_NAMED)
+			name_gap(note, expected, found - 1);
 		expected = found + 1;
 	}
-	char *names = finish(&missing);
-	bool one = size - (long)roll->count == 1;
-	char *sentence = names ? xasprintf("Rank%s %s %s missing, so this is %zu of the job's %s%ld ranks.",
-					   one ? "" : "s", names, one ? "is" : "are", roll->count,
-					   last->size > 0 ? "" : "at least ", size)
-			       : NULL;
-	free(names);
-	return sentence;
+	note->numbers[0] = (double)gaps;
+	note->numbers[1] = (double)roll->count;
+	note->numbers[2] = (double)size;
+	return true;
 }
 
 void roll_release(struct roll *roll)

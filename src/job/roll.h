@@ -18,7 +18,7 @@ void roll_add(struct roll *roll, const char *path, const struct result *result);
 // Returns NULL if the files are different ranks of one job, or else a message, for the caller to free.
 char *roll_problem(struct roll *roll);
 
-// For a roll without a problem: NULL, or a sentence that names the missing ranks, for the caller to free.
-char *roll_missing(const struct roll *roll);
+// For a roll without a problem: returns whether ranks are missing, and adds a note that names them.
+bool roll_note_missing(const struct roll *roll, struct notes *notes);
 
 void roll_release(struct roll *roll);

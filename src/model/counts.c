@@ -1,12 +1,9 @@
 #include "model/counts.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "model/parts.h"
-#include "util/util.h"
 
 void counts_init(struct counts *counts)
 {
@@ -63,23 +60,9 @@ void measurement_init(struct measurement *measurement)
 	counts_init(&measurement->total);
 }
 
-void measurement_add_note(struct measurement *measurement, const char *format, ...)
-{
-	va_list arguments;
-	va_start(arguments, format);
-	char *note = xvasprintf(format, arguments);
-	va_end(arguments);
-	measurement->notes = xreallocarray(measurement->notes, measurement->note_count + 1, sizeof(char *));
-	measurement->notes[measurement->note_count++] = note;
-}
-
 void measurement_release(struct measurement *measurement)
 {
-	for (size_t i = 0; i < measurement->note_count; i++)
-		free(measurement->notes[i]);
-	free(measurement->notes);
-	measurement->notes = NULL;
-	measurement->note_count = 0;
+	notes_release(&measurement->notes);
 	parts_release(&measurement->functions);
 	parts_release(&measurement->regions);
 	free(measurement->threads);

@@ -5,6 +5,7 @@
 #include <stddef.h>
 
 #include "model/kinds.h"
+#include "model/notes.h"
 
 // The range holds the true value at least nine times in ten. An exact value has low == high.
 struct estimate {
@@ -72,8 +73,7 @@ struct measurement {
 	double idle_seconds;                 // wall time in which no thread ran
 	double page_faults;
 	bool incomplete; // some of the program's code ran uncounted; a note says which
-	char **notes;    // sentences for the user about the quality of these numbers
-	size_t note_count;
+	struct notes notes;
 };
 
 static inline struct estimate exactly(double value)
@@ -94,6 +94,4 @@ void counts_zero(struct counts *counts);
 void counts_add(struct counts *sum, const struct counts *counts);
 
 void measurement_init(struct measurement *measurement);
-void measurement_add_note(struct measurement *measurement, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
 void measurement_release(struct measurement *measurement);

@@ -6,10 +6,6 @@
 
 #include "model/point.h"
 
-// How a rank's notes on other work begin. In a job that work may be the other ranks', so a merge drops them.
-#define NOTE_ON_OTHER_WORK "DRAM bytes are doubtful: "
-#define NOTE_ON_OTHER_SOCKETS "Other sockets were busy, "
-
 struct job_member {
 	int rank;
 	int node; // an index into the job's nodes

@@ -64,7 +64,7 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.idle_seconds = measurement->idle_seconds,
 		.page_faults = measurement->page_faults,
 		.incomplete = measurement->incomplete,
-		.notes = copy_texts(measurement->notes, measurement->note_count),
+		.notes = notes_copy(&measurement->notes),
 		.total.counts = in_whole_bytes(measurement->total),
 		.functions = in_report_order(&measurement->functions),
 		.regions = in_report_order(&measurement->regions),
@@ -73,19 +73,6 @@ void result_init(struct result *result, char *const command[], const struct meas
 	};
 	for (size_t i = 0; i < result->thread_count; i++)
 		result->threads[i] = measurement->threads[i];
-}
-
-void result_add_note(struct result *result, const char *format, ...)
-{
-	size_t count = 0;
-	while (result->notes[count])
-		count++;
-	result->notes = xreallocarray(result->notes, count + 2, sizeof(char *));
-	va_list arguments;
-	va_start(arguments, format);
-	result->notes[count] = xvasprintf(format, arguments);
-	va_end(arguments);
-	result->notes[count + 1] = NULL;
 }
 
 void result_place(struct result *result, const struct roofs *roofs)
@@ -159,7 +146,7 @@ double result_system_share(const struct result *result)
 void result_release(struct result *result)
 {
 	free_texts(result->command);
-	free_texts(result->notes);
+	notes_release(&result->notes);
 	job_release(&result->job);
 	free(result->host);
 	free(result->cpu);

@@ -32,7 +32,7 @@ struct result {
 	double user_seconds, system_seconds, idle_seconds, page_faults;
 	bool incomplete;
 	bool interrupted; // rlprof was asked to stop, so the program may have ended early
-	char **notes;
+	struct notes notes;
 
 	struct roofs machine;
 	bool other_machine; // the program did not run on `machine`
@@ -47,8 +47,6 @@ struct result {
 
 // Copies in what was measured. The command and its circumstances are the caller's to fill in.
 void result_init(struct result *result, char *const command[], const struct measurement *measurement);
-
-void result_add_note(struct result *result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 // Takes a copy of the roofs, and places every point under them.
 void result_place(struct result *result, const struct roofs *roofs);
@@ -72,6 +70,6 @@ double result_system_share(const struct result *result);
 
 void result_release(struct result *result);
 
-json_t *result_to_json(const struct result *result);
+json_t *result_to_json(const struct result *result, note_wording *wording);
 // Fills in `result` and returns NULL, or leaves it empty and returns what is wrong, for the caller to free.
 char *result_from_json(const json_t *json, struct result *result);

@@ -59,7 +59,6 @@ static void run_fields(struct fields fields, struct result *result)
 	field_number(fields, "page_faults", &result->page_faults);
 	source_fields(field_object(fields, "source"), result);
 	field_flag(fields, "incomplete", &result->incomplete);
-	field_texts(fields, "notes", &result->notes);
 	field_flag(fields, "other_machine", &result->other_machine);
 	struct fields headline = field_object(fields, "headline");
 	field_text(headline, "function", &result->headline_function);
@@ -124,11 +123,12 @@ static void write_conclusions(json_t *json, const struct result *result)
 			     &headline);
 }
 
-json_t *result_to_json(const struct result *result)
+json_t *result_to_json(const struct result *result, note_wording *wording)
 {
 	struct result view = *result;
 	json_t *json = json_pack("{si}", "format", RESULT_FORMAT);
 	run_fields((struct fields){.object = json, .writing = true}, &view);
+	notes_to_json(&result->notes, wording, json);
 	write_conclusions(json, result);
 	json_object_set_new(json, "total", point_to_json(&result->total));
 	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
@@ -152,6 +152,8 @@ static char *read_result(const json_t *json, struct result *result)
 
 	const char *bad_key = point_from_json(total, &result->total);
 	run_fields((struct fields){.object = (json_t *)json, .bad_key = &bad_key}, result);
+	if (!bad_key)
+		bad_key = notes_from_json(json, &result->notes);
 	if (!bad_key)
 		bad_key = parts_from_json(json_object_get(json, "functions"), PART_FUNCTION,
 					  &result->functions);

@@ -160,15 +160,25 @@ static void set_traffic(struct counts *counts, struct counts source, struct esti
 	counts->dram_bytes = dram_bytes;
 }
 
-static void add_new_notes(struct measurement *run, const struct measurement *other)
+static bool has_note_like(const struct note *notes, size_t count, const struct note *note)
 {
-	for (size_t i = 0; i < other->note_count; i++) {
-		bool is_new = true;
-		for (size_t j = 0; j < run->note_count; j++)
-			is_new &= strcmp(run->notes[j], other->notes[i]) != 0;
-		if (is_new)
-			measurement_add_note(run, "%s", other->notes[i]);
+	char *wanted = note_kind(note);
+	bool found = false;
+	for (size_t i = 0; i < count && !found; i++) {
+		char *kind = note_kind(&notes[i]);
+		found = strcmp(kind, wanted) == 0;
+		free(kind);
 	}
+	free(wanted);
+	return found;
+}
+
+static void add_new_notes(struct notes *notes, const struct notes *others)
+{
+	size_t own_count = notes->count;
+	for (size_t i = 0; i < others->count; i++)
+		if (!has_note_like(notes->items, own_count, &others->items[i]))
+			notes_add(notes, others->items[i]);
 }
 
 // Whatever mixes in a run with a gap in its counts has that gap too.
@@ -176,7 +186,7 @@ static void inherit_gap(struct measurement *run, const struct measurement *other
 {
 	if (other->incomplete && !run->incomplete) {
 		run->incomplete = true;
-		add_new_notes(run, other);
+		add_new_notes(&run->notes, &other->notes);
 	}
 }
 
@@ -193,11 +203,8 @@ struct measurement *runs_combine(struct measurement *runs, size_t count)
 	struct measurement *chosen, *of_median_bytes, *unused;
 	if (!runs_all_did_same_work(runs, count)) {
 		median_by(speed_of, runs, count, &chosen);
-		measurement_add_note(
-			chosen,
-			"The %zu runs did different amounts of work, so this is the one run of median "
-			"speed. Give the program a fixed amount of work to get a median with its range.",
-			count);
+		notes_add(&chosen->notes,
+			  (struct note){.code = NOTE_RUNS_DIFFER, .numbers = {(double)count}});
 		return chosen;
 	}
 	struct estimate seconds = median_by(seconds_of, runs, count, &chosen);
@@ -220,18 +227,12 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 {
 	struct estimate seconds = untouched->total.seconds;
 	if (!runs_did_same_work(&sampled->total, &traced->total)) {
-		measurement_add_note(
-			sampled, "The program's work differs from run to run, so --exact cannot join one "
-				 "run's counts to another's time. These numbers are from one ordinary run. "
-				 "Give the program a fixed amount of work to use --exact.");
+		notes_add_code(&sampled->notes, NOTE_EXACT_WORK_DIFFERS);
 		return false;
 	}
 	if (apart(exactly(seconds.value), sampled->total.seconds, time_tolerance)) {
-		measurement_add_note(
-			sampled,
-			"Untouched runs took %.3g s, so far from the counted run that their work may "
-			"differ. These numbers are from that one run, without --exact.",
-			seconds.value);
+		notes_add(&sampled->notes,
+			  (struct note){.code = NOTE_EXACT_TIME_DIFFERS, .numbers = {seconds.value}});
 		return false;
 	}
 	regions_take_time(sampled, untouched, ratio(seconds.value, sampled->total.seconds.value));

@@ -71,11 +71,9 @@ static bool check_following(double followed_seconds, struct measurement *measure
 	if (began && followed_seconds >= 0.9 * user)
 		return true;
 	measurement->incomplete = true;
-	measurement_add_note(
-		measurement,
-		"The counters followed %.2f of the program's %.2f CPU seconds. Linux removes them from "
-		"setuid, setgid and unreadable programs; profile an ordinary copy.",
-		followed_seconds, measurement->total.working_seconds);
+	notes_add(&measurement->notes,
+		  (struct note){.code = NOTE_COUNTERS_LOST,
+				.numbers = {followed_seconds, measurement->total.working_seconds}});
 	return began && followed_seconds >= 0.5 * user;
 }
 
@@ -130,19 +128,10 @@ static void record_regions(struct run *run, struct measurement *measurement)
 {
 	regions_collect(measurement, &run->agent.shared->table, count_region, run);
 	if (agent_service_was_out_of_reach(&run->agent))
-		measurement_add_note(
-			measurement,
-			"The regions of a process are left out, since it could not open rlprof's "
-			"/proc/%d/fd, "
-			"as under another user or in a container. Start rlprof there, or use --backend "
-			"instrument.",
-			getpid());
+		notes_add(&measurement->notes,
+			  (struct note){.code = NOTE_REGIONS_UNREACHABLE, .numbers = {getpid()}});
 	if (run->agent.shared->has_several_threads)
-		measurement_add_note(
-			measurement,
-			"Several threads opened regions, and hardware counters give a region all that "
-			"the program did while any had it open. If they were in different regions at "
-			"once, use --backend instrument.");
+		notes_add_code(&measurement->notes, NOTE_REGIONS_IN_THREADS);
 }
 
 static void record(struct run *run, const struct launch_outcome *outcome, struct measurement *measurement)
@@ -163,11 +152,11 @@ static void record(struct run *run, const struct launch_outcome *outcome, struct
 	if (pmu->uncore)
 		widen_dram_range(pmu, &measurement->sockets.bytes);
 	if (measurement->dram_source == DRAM_FROM_NOWHERE)
-		measurement_add_note(measurement,
-				     "No counter here gives DRAM bytes; 'rlprof doctor' says why.");
+		notes_add_code(&measurement->notes, NOTE_NO_DRAM_COUNTER);
 	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
 		if (core->plan.group_count && core->type->note)
-			measurement_add_note(measurement, "%s", core->type->note);
+			note_add_text(notes_add_code(&measurement->notes, NOTE_CPU_CAVEAT), "%s",
+				      core->type->note);
 	record_regions(run, measurement);
 }
 

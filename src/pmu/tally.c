@@ -127,16 +127,11 @@ static void split_flops(const struct tally *tally)
 		return;
 	bool has_precision = !isnan(total->flops_by_precision[PRECISION_FP64]);
 	bool has_width = split_by_width(tally, has_precision, total);
-	const char *note =
-		"These counters tell neither precision nor vector width, so the compute roof is the "
-		"widest one; --backend instrument finds the program's own.";
-	if (has_width)
-		note = "The compute roof goes by flops per instruction; --split-precision tells fp64 from "
-		       "fp32.";
-	else if (has_precision)
-		note = "These counters do not tell vector width, so the compute roof is the widest one.";
-	if (!has_width || !has_precision)
-		measurement_add_note(tally->measurement, "%s", note);
+	if (!has_width)
+		notes_add_code(&tally->measurement->notes,
+			       has_precision ? NOTE_NO_WIDTH : NOTE_NO_PRECISION_OR_WIDTH);
+	else if (!has_precision)
+		notes_add_code(&tally->measurement->notes, NOTE_NO_PRECISION);
 }
 
 static bool is_upper_bound(const struct counters *counters)
@@ -154,28 +149,19 @@ static void tally_flops(const struct tally *tally)
 	measurement->total.flops = flops.amount;
 	if (tally->hybrid && flops.share < whole_share) {
 		measurement->incomplete = true;
-		measurement_add_note(
-			measurement,
-			"The program spent %.0f%% of its time on cores whose flops were not counted. Keep it "
-			"on the performance cores with taskset.",
-			100 * (1 - flops.share));
+		notes_add(&measurement->notes,
+			  (struct note){.code = NOTE_UNCOUNTED_CORES, .numbers = {1 - flops.share}});
 	} else if (isnan(flops.amount.value)) {
-		measurement_add_note(measurement,
-				     "Flops are unknown: some counters never ran. The program was too "
-				     "short for each to get a turn, or another profiler held them.");
+		notes_add_code(&measurement->notes, NOTE_FLOPS_UNKNOWN);
 	} else if (flops.share < whole_share) {
-		measurement_add_note(measurement,
-				     "The events took turns on the counters, so counts are scaled up from "
-				     "%.0f%% of the time.",
-				     100 * flops.share);
+		notes_add(&measurement->notes,
+			  (struct note){.code = NOTE_MULTIPLEXED, .numbers = {flops.share}});
 	}
 	if (isnan(flops.amount.value))
 		return;
 	if (is_upper_bound(tally->counters)) {
 		measurement->total.flops.low = 0;
-		measurement_add_note(measurement,
-				     "Flops are an upper bound: this CPU counts an instruction again each "
-				     "time it waits for data.");
+		notes_add_code(&measurement->notes, NOTE_FLOPS_UPPER_BOUND);
 	}
 	split_flops(tally);
 }
@@ -192,16 +178,13 @@ static void tally_dram(const struct tally *tally)
 	total->dram_bytes = read.amount;
 	if (isnan(written.amount.value)) {
 		total->dram_bytes.high *= 2;
-		measurement_add_note(
-			tally->measurement,
-			"DRAM bytes are reads alone. Write-backs can double them and halve the intensity, "
-			"and non-temporal stores add more; 'rlprof doctor' tells how to count them.");
+		notes_add_code(&tally->measurement->notes, NOTE_DRAM_READS_ONLY);
 		return;
 	}
 	written.amount.low *= 1 - write_estimate_error;
 	written.amount.high *= 1 + write_estimate_error;
 	estimate_add(&total->dram_bytes, 1, written.amount);
-	measurement_add_note(tally->measurement, "DRAM writes are the core's estimate, not a count.");
+	notes_add_code(&tally->measurement->notes, NOTE_DRAM_WRITES_ESTIMATED);
 }
 
 static double cache_bytes(const struct tally *tally, enum quantity quantity)

@@ -7,7 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "model/job.h"
 #include "pmu/affinity.h"
 #include "pmu/platform.h"
 #include "pmu/scaling.h"
@@ -193,9 +192,7 @@ static struct attribution attribute_sides(struct uncore_run *run, double seconds
 	run->leaves_out_away = stayed_home && is_much(sides[SIDE_AWAY].busy_seconds, own);
 	attribute_away(&sum, run, seconds);
 	if (run->leaves_out_away) {
-		measurement_add_note(measurement,
-				     NOTE_ON_OTHER_SOCKETS "so their DRAM traffic is left out, with "
-							   "any that the program caused there.");
+		notes_add_code(&measurement->notes, NOTE_OTHER_SOCKETS);
 	} else {
 		other += sides[SIDE_AWAY].busy_seconds;
 		view->mask |= run->socket_masks[SIDE_AWAY];
@@ -205,11 +202,8 @@ static struct attribution attribute_sides(struct uncore_run *run, double seconds
 	run->is_crowded = is_much(other, own);
 	if (run->is_crowded) {
 		sum.total.low = 0;
-		measurement_add_note(measurement,
-				     NOTE_ON_OTHER_WORK
-				     "the counters see whole sockets, where other work took "
-				     "%.1f CPU seconds to the program's %.1f.",
-				     other, own);
+		notes_add(&measurement->notes,
+			  (struct note){.code = NOTE_OTHER_WORK, .numbers = {other, own}});
 	}
 	return sum;
 }
@@ -228,18 +222,14 @@ void uncore_finish(struct uncore_run *run, struct measurement *measurement)
 	struct attribution sum = attribute_sides(run, seconds, measurement);
 	set_dram(&measurement->total, run, &sum);
 	if (isnan(sum.total.value)) {
-		measurement_add_note(measurement,
-				     "DRAM bytes are unknown: the program ended before each memory "
-				     "counter had its turn. Give it more work.");
+		notes_add_code(&measurement->notes, NOTE_DRAM_UNKNOWN);
 		return;
 	}
+	double idle_share = sum.idle_bytes / (sum.idle_bytes + sum.total.value);
 	if (sum.idle_bytes > doubtful_share * sum.total.value)
-		measurement_add_note(
-			measurement,
-			"DRAM bytes are rough: %.0f%% of what the counters saw was taken off as idle "
-			"traffic (%.3g GB/s).",
-			100 * sum.idle_bytes / (sum.idle_bytes + sum.total.value),
-			sum.idle_bytes / seconds / 1e9);
+		notes_add(&measurement->notes,
+			  (struct note){.code = NOTE_IDLE_TRAFFIC,
+					.numbers = {idle_share, sum.idle_bytes / seconds / 1e9}});
 }
 
 void uncore_count_recent(struct uncore_run *run, struct counts *counts)

@@ -4,6 +4,7 @@
 
 #include "model/phases.h"
 #include "report/figure.h"
+#include "report/note_text.h"
 #include "report/part_names.h"
 #include "util/util.h"
 
@@ -75,6 +76,9 @@ void add_notes(struct summary *summary, const struct result *result)
 				"Cache traffic was not counted, so a cache may be the real limit; --backend "
 				"instrument can tell.");
 	add_doubts_about_machine(summary, result);
-	for (char **note = result->notes; *note; note++)
-		summary_add_row(summary, "Note", "%s", *note);
+	for (size_t i = 0; i < result->notes.count; i++) {
+		char *note = note_text(&result->notes.items[i]);
+		summary_add_row(summary, "Note", "%s", note);
+		free(note);
+	}
 }

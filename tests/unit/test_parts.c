@@ -2,6 +2,7 @@
 
 #include "cli/saved.h"
 #include "model/runs.h"
+#include "report/note_text.h"
 #include "report/remedies.h"
 #include "report/summary.h"
 #include "report/text.h"
@@ -268,7 +269,7 @@ static void functions_read_back_whole(void **state)
 		counts->traffic[lrand48() % LEVEL_DRAM].written = (double)lrand48();
 	}
 	struct result live = result_of(run), saved;
-	json_t *json = result_to_json(&live);
+	json_t *json = result_to_json(&live, note_text);
 	assert_null(result_from_json(json, &saved));
 	for (size_t i = 0; i < live.functions.count; i++) {
 		json_t *before = point_to_json(&live.functions.items[i].point);

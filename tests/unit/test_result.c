@@ -2,6 +2,7 @@
 
 #include "model/result.h"
 #include "report/figure.h"
+#include "report/note_text.h"
 #include "report/text.h"
 
 static struct result result_of(struct measurement run)
@@ -147,9 +148,9 @@ static void a_saved_result_reads_back_whole(void **state)
 	srand48(3);
 	for (int i = 0; i < 500; i++) {
 		struct result live = result_of(random_run()), saved;
-		json_t *json = result_to_json(&live);
+		json_t *json = result_to_json(&live, note_text);
 		assert_null(result_from_json(json, &saved));
-		json_t *again = result_to_json(&saved);
+		json_t *again = result_to_json(&saved, note_text);
 		assert_true(json_equal(json, again));
 
 		char *live_text = text_of(&live), *saved_text = text_of(&saved);
@@ -197,7 +198,7 @@ static void a_damaged_result_is_read_or_refused(void **state)
 {
 	(void)state;
 	struct result result = result_of(sample_run(2, 1e9, 16e9));
-	json_t *json = result_to_json(&result);
+	json_t *json = result_to_json(&result, note_text);
 	json_t *replacements =
 		json_loads("[null, true, 0, -1, 1e300, 1e-300, \"x\", [], [2, 1], {}]", 0, NULL);
 	damage_each_value(json, json, replacements);

@@ -14,7 +14,7 @@ static void repeated_work_gets_the_medians(void **state)
 	assert_near(median->total.seconds.high, 9.0);
 	assert_near(median->total.dram_bytes.value, 4.05e9);
 	assert_near(median->total.traffic[LEVEL_DRAM].read, 4.05e9);
-	assert_int_equal(median->note_count, 0);
+	assert_int_equal(median->notes.count, 0);
 }
 
 static void differing_work_is_never_mixed(void **state)
@@ -26,7 +26,7 @@ static void differing_work_is_never_mixed(void **state)
 	assert_near(chosen->total.flops.value, 12e9);
 	assert_near(chosen->total.seconds.value, 3);
 	assert_near(chosen->total.dram_bytes.value, 3e9);
-	assert_int_equal(chosen->note_count, 1);
+	assert_int_equal(chosen->notes.count, 1);
 	measurement_release(chosen);
 }
 
@@ -90,7 +90,7 @@ static void exact_declines_when_the_work_may_differ(void **state)
 	assert_false(runs_make_exact(&sampled, &less, &near));
 	assert_false(runs_make_exact(&sampled, &same, &far));
 	assert_memory_equal(&sampled.total, &same.total, sizeof(same.total));
-	assert_int_equal(sampled.note_count, 2);
+	assert_int_equal(sampled.notes.count, 2);
 	measurement_release(&sampled);
 }
 
