@@ -3,11 +3,17 @@
 // moved out of line closes no such cycle, and makes no loop.
 #include "instrument/loops.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "util/util.h"
 
 enum { NONE = -1, BY_TARGET = 0, BY_FALLING = 1, EDGES = 2 };
+
+// Current x86 cores keep 224 to 512 instructions in flight. An inner loop that runs fewer per entry is in
+// flight together with its parent's code, so either may wait for the other's misses and neither has a time of
+// its own. The figure is fixed, near the smallest window, so that every machine finds the same loops.
+enum { SHORT_LOOP_INSTRUCTIONS = 256 };
 
 // An edge is numbered EDGES x its block + its kind.
 struct node {
@@ -111,8 +117,40 @@ static void find_latch(struct graph *graph, int head)
 	}
 }
 
+static double runs_outside(const struct graph *graph, int block, int head)
+{
+	return block == NONE || graph->blocks[block].loop == head ? 0 : graph->blocks[block].runs;
+}
+
+// Blocks are counted, not edges. But a loop is entered no more often than the blocks that lead into it run,
+// nor more often than those that it leads to.
+static bool is_short(const struct graph *graph, int head, int candidates)
+{
+	double instructions = 0, runs_before = 0, runs_after = 0;
+	for (int i = 0; i < candidates; i++) {
+		const struct loop_block *block = &graph->blocks[graph->queue[i]];
+		const struct node *node = &graph->nodes[graph->queue[i]];
+		if (block->loop != head)
+			continue;
+		instructions += block->runs * block->instructions;
+		for (int edge = node->first_edge_in; edge != NONE; edge = next_edge(graph, edge))
+			runs_before += runs_outside(graph, edge / EDGES, head);
+		for (int kind = 0; kind < EDGES; kind++)
+			runs_after += runs_outside(graph, node->successors[kind], head);
+	}
+	return instructions > 0 && instructions < SHORT_LOOP_INSTRUCTIONS * fmin(runs_before, runs_after);
+}
+
+static void give_to_parent(struct graph *graph, int head, int parent, int candidates)
+{
+	for (int i = 0; i < candidates; i++)
+		if (graph->blocks[graph->queue[i]].loop == head)
+			graph->blocks[graph->queue[i]].loop = parent;
+}
+
 static void find_loop(struct graph *graph, int head)
 {
+	int parent = graph->blocks[head].loop;
 	int candidates = search_backward(graph, head);
 	if (candidates == 0)
 		return;
@@ -123,6 +161,9 @@ static void find_loop(struct graph *graph, int head)
 	if (takes_all)
 		graph->blocks[head].loop = head;
 	find_latch(graph, head);
+	// The edges of a switch are unknown, and so are the entries of a loop that holds one.
+	if (parent != NO_LOOP && !takes_all && is_short(graph, head, candidates))
+		give_to_parent(graph, head, parent, candidates);
 }
 
 // The block that enters a loop runs on through its first round. It goes where most of its code belongs.

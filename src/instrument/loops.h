@@ -14,9 +14,10 @@ struct loop_block {
 	enum block_exit exit;
 	double runs;
 	uint32_t id;
+	uint32_t instructions; // in one run; with 0 for unknown, no loop counts as short
 
 	// loops_find() fills in these. A loop goes by the index of its first block.
-	int loop;       // the innermost that holds this block
+	int loop;       // the innermost that holds this block, but a short loop is part of its parent
 	uint64_t latch; // in a loop's first block: the last byte of its busiest backward branch
 };
 

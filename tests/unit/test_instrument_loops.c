@@ -32,6 +32,87 @@ static void nested_loops_keep_their_own_blocks(void **state)
 	assert_int_equal(blocks[2].latch, 39);
 }
 
+// Blocks of ten instructions, each ten bytes long and starting where the last ends.
+#define COUNTED(index, how, target_index, times)                                     \
+	{                                                                            \
+		.start = 10ul * (index), .end = 10ul * (index) + 10, .exit = (how),  \
+		.target = 10ul * (target_index), .runs = (times), .instructions = 10 \
+	}
+
+static void assert_nest(double inner_rounds, const char *expected)
+{
+	struct loop_block blocks[] = {
+		COUNTED(0, BLOCK_GOES_ON, 0, 1000),
+		COUNTED(1, BLOCK_BRANCHES, 1, 1000 * inner_rounds),
+		COUNTED(2, BLOCK_BRANCHES, 0, 1000),
+		COUNTED(3, BLOCK_RETURNS, 0, 1),
+	};
+	assert_loops(blocks, expected);
+	assert_int_equal(blocks[0].latch, 29);
+}
+
+static void an_inner_loop_within_the_reorder_window_joins_its_parent(void **state)
+{
+	(void)state;
+	assert_nest(25, "000-");
+	assert_nest(26, "010-");
+}
+
+static void the_block_that_enters_a_short_loop_joins_too(void **state)
+{
+	(void)state;
+	struct loop_block blocks[] = {
+		COUNTED(0, BLOCK_BRANCHES, 1, 1000),
+		COUNTED(1, BLOCK_BRANCHES, 1, 4000),
+		COUNTED(2, BLOCK_BRANCHES, 0, 1000),
+	};
+	blocks[0].start = blocks[2].target = 8;
+	blocks[0].end = blocks[1].end;
+	assert_loops(blocks, "000");
+}
+
+static void assert_deep_nest(double middle_rounds, const char *expected)
+{
+	struct loop_block blocks[] = {
+		COUNTED(0, BLOCK_GOES_ON, 0, 1000),
+		COUNTED(1, BLOCK_GOES_ON, 0, 1000 * middle_rounds),
+		COUNTED(2, BLOCK_BRANCHES, 2, 3000 * middle_rounds),
+		COUNTED(3, BLOCK_BRANCHES, 1, 1000 * middle_rounds),
+		COUNTED(4, BLOCK_BRANCHES, 0, 1000),
+	};
+	assert_loops(blocks, expected);
+}
+
+static void a_loop_is_short_only_with_all_that_it_holds(void **state)
+{
+	(void)state;
+	assert_deep_nest(5, "00000");
+	assert_deep_nest(6, "01110");
+}
+
+static void a_long_loop_that_is_seldom_entered_stays_apart(void **state)
+{
+	(void)state;
+	struct loop_block blocks[] = {
+		COUNTED(0, BLOCK_BRANCHES, 3, 1000),
+		COUNTED(1, BLOCK_BRANCHES, 1, 2000),
+		COUNTED(2, BLOCK_GOES_ON, 0, 2),
+		COUNTED(3, BLOCK_BRANCHES, 0, 1000),
+	};
+	assert_loops(blocks, "0100");
+}
+
+static void a_short_loop_without_a_parent_stays_a_loop(void **state)
+{
+	(void)state;
+	struct loop_block blocks[] = {
+		COUNTED(0, BLOCK_GOES_ON, 0, 1000),
+		COUNTED(1, BLOCK_BRANCHES, 1, 3000),
+		COUNTED(2, BLOCK_RETURNS, 0, 1000),
+	};
+	assert_loops(blocks, "-1-");
+}
+
 static void code_out_of_line_is_in_its_loop_and_makes_none(void **state)
 {
 	(void)state;
@@ -84,6 +165,11 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(nested_loops_keep_their_own_blocks),
+		cmocka_unit_test(an_inner_loop_within_the_reorder_window_joins_its_parent),
+		cmocka_unit_test(the_block_that_enters_a_short_loop_joins_too),
+		cmocka_unit_test(a_loop_is_short_only_with_all_that_it_holds),
+		cmocka_unit_test(a_long_loop_that_is_seldom_entered_stays_apart),
+		cmocka_unit_test(a_short_loop_without_a_parent_stays_a_loop),
 		cmocka_unit_test(code_out_of_line_is_in_its_loop_and_makes_none),
 		cmocka_unit_test(a_switch_does_not_break_its_loop),
 		cmocka_unit_test(a_block_is_in_a_loop_exactly_if_it_is_on_a_cycle),
