@@ -47,15 +47,16 @@ class Run:
     output: str
 
 
-def run(argv: list[str]) -> Run:
+def run(argv: list[str], **environment: str) -> Run:
     start = time.monotonic()
-    done = subprocess.run(argv, env=ENVIRONMENT, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=True)
+    done = subprocess.run(argv, env=ENVIRONMENT | environment, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                          check=True)
     return Run(time.monotonic() - start, done.stdout)
 
 
-def profile(argv: list[str], scratch: Path, *options: str) -> tuple[Run, dict[str, Any]]:
+def profile(argv: list[str], scratch: Path, *options: str, **environment: str) -> tuple[Run, dict[str, Any]]:
     saved = scratch / "result.json"
-    done = run([RLPROF, "--backend", "instrument", "--quiet", "--json", str(saved), *options, "--", *argv])
+    done = run([RLPROF, "--backend", "instrument", "--quiet", "--json", str(saved), *options, "--", *argv], **environment)
     return done, json.loads(saved.read_text())
 
 
