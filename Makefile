@@ -17,7 +17,7 @@ LDLIBS += -lhwloc -ljansson -ldl -lm -pthread
 NEEDED_HEADERS := hwloc.h:libhwloc-dev jansson.h:libjansson-dev perfmon/pfmlib.h:libpfm4-dev
 # What the tests and checks need besides.
 TOOL_PACKAGES := python3 libcmocka-dev pkg-config clang clang-format clang-tidy libclang-rt-dev libomp-dev zsh \
-	openmpi-bin libopenmpi-dev
+	openmpi-bin libopenmpi-dev flake8 mypy
 
 # V=1 shows each command.
 MAKEFLAGS += $(if $(V),,--silent)
@@ -89,7 +89,10 @@ test-sanitized: | $(filter deps,$(MAKECMDGOALS))
 C_FILES = $(shell find $(wildcard src tests examples bench) -name '*.[ch]' -o -name '*.cpp')
 # A few functions would use up the analyzer's default of 225000 nodes, and most of CI's time with it.
 LINT_FLAGS ?= -Xclang -analyzer-config -Xclang max-nodes=75000
+PYTHON_FILES = $(shell find $(wildcard src tests examples bench) -name '*.py')
 lint: all
+	flake8 $(PYTHON_FILES)
+	mypy --cache-dir $(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $$(nproc) -I FILE clang-tidy --quiet FILE -- $(LANGUAGE) $(LINT_FLAGS)
 
