@@ -6,6 +6,8 @@
 
 #include "gate/baseline.h"
 #include "gate/likeness.h"
+#include "model/part_identity.h"
+#include "util/places.h"
 #include "util/text.h"
 #include "util/util.h"
 
@@ -62,56 +64,62 @@ static double weight_of(const struct comparison *comparison, const struct change
 	return !is_absent || weight >= least_notable_absence ? weight : 0;
 }
 
-// A cursor over parts in the order of their names.
-struct sorted_parts {
-	const struct part **items;
-	size_t next;
+enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
+
+// One part in both runs. Each side is a sum, since a name may stand in several modules.
+struct pair {
+	const char *name;
+	bool is_in[SIDE_COUNT];
+	struct point sums[SIDE_COUNT];
 };
 
-static struct sorted_parts sorted(const struct parts *parts)
-{
-	return (struct sorted_parts){parts_by_name(parts), 0};
-}
+struct pairs {
+	struct pair *items;
+	size_t count;
+	json_t *places;
+};
 
-static const char *next_name(const struct sorted_parts *parts)
+static void add_side(struct pairs *pairs, enum side side, const struct parts *parts, enum part_kind kind)
 {
-	return parts->items[parts->next] ? parts->items[parts->next]->name : NULL;
-}
-
-// Modules are not told apart, since two builds of a program often have different file names.
-static bool take_named(struct sorted_parts *parts, const char *name, struct point *sum)
-{
-	size_t first = parts->next;
-	*sum = (struct point){0};
-	counts_zero(&sum->counts);
-	while (next_name(parts) && strcmp(next_name(parts), name) == 0)
-		counts_add(&sum->counts, &parts->items[parts->next++]->point.counts);
-	return parts->next > first;
-}
-
-static void compare_parts(struct comparison *comparison, const char *kind, const struct parts *old_parts,
-			  const struct parts *new_parts)
-{
-	struct sorted_parts old = sorted(old_parts), new = sorted(new_parts);
-	while (next_name(&old) || next_name(&new)) {
-		const char *name = next_name(&old);
-		if (!name || (next_name(&new) && strcmp(next_name(&new), name) < 0))
-			name = next_name(&new);
-		struct point before, after;
-		struct changed_part *part = &comparison->changes->parts[comparison->changes->part_count++];
-		*part = (struct changed_part){.kind = kind,
-					      .name = name,
-					      .is_new = !take_named(&old, name, &before),
-					      .is_gone = !take_named(&new, name, &after)};
-		for (int i = 0; i < PART_METRIC_COUNT; i++) {
-			part->changes[i] = change_of(comparison, i, part->is_new ? NULL : &before,
-						     part->is_gone ? NULL : &after);
-			part->weight = fmax(part->weight, weight_of(comparison, part, i));
-		}
-		comparison->changes->notable_count += part->weight >= least_notable_weight;
+	for (size_t i = 0; i < parts->count; i++) {
+		const struct part *part = &parts->items[i];
+		if (strcmp(part->name, OTHER_FUNCTIONS) == 0)
+			continue;
+		char *identity = part_identity(part, kind, ANY_BUILD);
+		size_t place = place_of(&pairs->places, identity, pairs->count);
+		free(identity);
+		if (place == pairs->count)
+			pairs->items[pairs->count++].name = part->name;
+		pairs->items[place].is_in[side] = true;
+		counts_add(&pairs->items[place].sums[side].counts, &part->point.counts);
 	}
-	free(old.items);
-	free(new.items);
+}
+
+static void compare_pair(struct comparison *comparison, enum part_kind kind, const struct pair *pair)
+{
+	struct changed_part *part = &comparison->changes->parts[comparison->changes->part_count++];
+	*part = (struct changed_part){.kind = kind == PART_REGION ? "region" : "function",
+				      .name = pair->name,
+				      .is_new = !pair->is_in[SIDE_OLD],
+				      .is_gone = !pair->is_in[SIDE_NEW]};
+	for (int i = 0; i < PART_METRIC_COUNT; i++) {
+		part->changes[i] = change_of(comparison, i, part->is_new ? NULL : &pair->sums[SIDE_OLD],
+					     part->is_gone ? NULL : &pair->sums[SIDE_NEW]);
+		part->weight = fmax(part->weight, weight_of(comparison, part, i));
+	}
+	comparison->changes->notable_count += part->weight >= least_notable_weight;
+}
+
+static void compare_parts(struct comparison *comparison, enum part_kind kind, const struct parts *old,
+			  const struct parts *new)
+{
+	struct pairs pairs = {.items = xcalloc(old->count + new->count, sizeof(struct pair))};
+	add_side(&pairs, SIDE_OLD, old, kind);
+	add_side(&pairs, SIDE_NEW, new, kind);
+	for (size_t i = 0; i < pairs.count; i++)
+		compare_pair(comparison, kind, &pairs.items[i]);
+	json_decref(pairs.places);
+	free(pairs.items);
 }
 
 static int weightiest_first(const void *left, const void *right)
@@ -173,9 +181,9 @@ struct changes changes_find(const struct result *old, const struct result *new)
 		free(difference);
 		changes.total.changes[i] = change_of(&comparison, i, &old->total, &new->total);
 	}
-	compare_parts(&comparison, "region", &old->regions, &new->regions);
+	compare_parts(&comparison, PART_REGION, &old->regions, &new->regions);
 	if (!only_one_has_functions(old, new))
-		compare_parts(&comparison, "function", &old->functions, &new->functions);
+		compare_parts(&comparison, PART_FUNCTION, &old->functions, &new->functions);
 	qsort(changes.parts, changes.part_count, sizeof(*changes.parts), weightiest_first);
 	return changes;
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/rescale.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
@@ -240,8 +241,8 @@ static unsigned verdict_at(const struct metric *metric, const struct point *poin
 {
 	struct counts counts = point->counts;
 	counts.dram_bytes.value = fmax(bytes, 1); // 0 would stand for "none seen"
-	counts.working_seconds *= seconds / counts.seconds.value;
-	counts.seconds.value = seconds;
+	counts_rescale(&counts, RESCALE_TIME,
+		       (struct estimate){seconds, counts.seconds.low, counts.seconds.high});
 	struct point moved = point_place(&counts, false, roofs);
 	return verdict_bit(metric, &moved);
 }

@@ -9,6 +9,7 @@
 #include "job/roll.h"
 #include "job/roofs.h"
 #include "job/sums.h"
+#include "util/places.h"
 #include "util/util.h"
 
 struct merge {
@@ -91,8 +92,8 @@ void merge_add(struct merge *merge, const char *path, struct result *rank)
 		add_member(merge, rank, node);
 		add_circumstances(merge, rank);
 		node_sum_add(&merge->nodes[node], rank);
-		part_sums_add(&merge->functions, &rank->functions, counts_add);
-		part_sums_add(&merge->regions, &rank->regions, counts_add_beside);
+		part_sums_add(&merge->functions, &rank->functions, PART_FUNCTION);
+		part_sums_add(&merge->regions, &rank->regions, PART_REGION);
 		if (!merge->lowest.command || rank->rank < merge->lowest.rank) {
 			struct result higher = merge->lowest;
 			merge->lowest = *rank;

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "job/sums.h"
+#include "util/places.h"
 #include "util/util.h"
 
 struct rank_note {

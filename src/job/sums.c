@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/part_identity.h"
+#include "util/places.h"
 #include "util/util.h"
 
 void counts_add_beside(struct counts *sum, const struct counts *counts)
@@ -12,17 +14,6 @@ void counts_add_beside(struct counts *sum, const struct counts *counts)
 	if (!isnan(sum->seconds.value))
 		sum->seconds =
 			(struct estimate){fmax(a.value, b.value), fmax(a.low, b.low), fmax(a.high, b.high)};
-}
-
-size_t place_of(json_t **places, const char *key, size_t count)
-{
-	if (!*places)
-		*places = json_object();
-	const json_t *place = json_object_get(*places, key);
-	if (place)
-		return (size_t)json_integer_value(place);
-	json_object_set_new_nocheck(*places, key, json_integer((json_int_t)count));
-	return count;
 }
 
 // Takes over `key`.
@@ -42,38 +33,45 @@ static struct part *sum_for(struct parts *list, json_t **places, char *key, cons
 	return sum;
 }
 
-void part_sums_add(struct part_sums *sums, const struct parts *parts,
-		   void (*add)(struct counts *sum, const struct counts *counts))
+static void add_loops(struct part_sums *sums, struct part *sum, const struct parts *loops)
 {
-	for (const struct part *part = parts->items; part < parts->items + parts->count; part++) {
-		char *key = xasprintf("part\n%s\n%s", part->module ?: "", part->name);
-		struct part *sum = sum_for(&sums->parts, &sums->places, key, part);
-		sum->calls += part->calls;
-		add(&sum->point.counts, &part->point.counts);
-		for (size_t i = 0; i < part->loops.count; i++) {
-			const struct part *loop = &part->loops.items[i];
-			key = xasprintf("loop\n%td\n%d\n%.0f\n%s\n%s", sum - sums->parts.items, loop->line,
-					loop->line > 0 ? 0 : loop->address, loop->file ?: "",
-					loop->name ?: "");
-			add(&sum_for(&sum->loops, &sums->places, key, loop)->point.counts,
-			    &loop->point.counts);
-		}
+	for (size_t i = 0; i < loops->count; i++) {
+		const struct part *loop = &loops->items[i];
+		char *identity = part_identity(loop, PART_LOOP, SAME_BUILD);
+		// The loops of all functions share one table of places.
+		char *key = xasprintf("%td %s", sum - sums->parts.items, identity);
+		free(identity);
+		counts_add(&sum_for(&sum->loops, &sums->places, key, loop)->point.counts,
+			   &loop->point.counts);
 	}
 }
 
-static void divide(struct estimate *estimate, double divisor)
+void part_sums_add(struct part_sums *sums, const struct parts *parts, enum part_kind kind)
 {
-	*estimate = (struct estimate){estimate->value / divisor, estimate->low / divisor,
-				      estimate->high / divisor};
+	for (const struct part *part = parts->items; part < parts->items + parts->count; part++) {
+		struct part *sum =
+			sum_for(&sums->parts, &sums->places, part_identity(part, kind, SAME_BUILD), part);
+		sum->calls += part->calls;
+		if (kind == PART_REGION)
+			counts_add_beside(&sum->point.counts, &part->point.counts);
+		else
+			counts_add(&sum->point.counts, &part->point.counts);
+		add_loops(sums, sum, &part->loops);
+	}
+}
+
+static void share_time(struct counts *counts, size_t ranks)
+{
+	counts->seconds = estimate_scaled(counts->seconds, 1 / (double)ranks);
 }
 
 void part_sums_share_time(struct part_sums *sums, size_t ranks)
 {
 	for (size_t i = 0; i < sums->parts.count; i++) {
 		struct part *part = &sums->parts.items[i];
-		divide(&part->point.counts.seconds, (double)ranks);
+		share_time(&part->point.counts, ranks);
 		for (size_t j = 0; j < part->loops.count; j++)
-			divide(&part->loops.items[j].point.counts.seconds, (double)ranks);
+			share_time(&part->loops.items[j].point.counts, ranks);
 	}
 }
 

@@ -8,18 +8,14 @@
 // Like counts_add(), but the seconds are those of the longer.
 void counts_add_beside(struct counts *sum, const struct counts *counts);
 
-// Where `key` stands in a list of `count` items, which `places` remembers. A new key gets the place `count`.
-size_t place_of(json_t **places, const char *key, size_t count);
-
 // Starts as all zeros.
 struct part_sums {
 	struct parts parts;
 	json_t *places;
 };
 
-// Parts are the same if their module and name are, and loops if their line, or else their address, is too.
-void part_sums_add(struct part_sums *sums, const struct parts *parts,
-		   void (*add)(struct counts *sum, const struct counts *counts));
+// The ranks ran side by side, so a region's seconds are those of the longest. A function's are added up.
+void part_sums_add(struct part_sums *sums, const struct parts *parts, enum part_kind kind);
 
 // Divides the seconds of each part and loop.
 void part_sums_share_time(struct part_sums *sums, size_t ranks);

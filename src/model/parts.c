@@ -116,6 +116,15 @@ void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs
 }
 // NOLINTEND(misc-no-recursion)
 
+struct counts parts_sum(const struct parts *parts)
+{
+	struct counts sum;
+	counts_zero(&sum);
+	for (size_t i = 0; i < parts->count; i++)
+		counts_add(&sum, &parts->items[i].point.counts);
+	return sum;
+}
+
 const struct part **parts_list(const struct parts *parts)
 {
 	const struct part **list = xcalloc(parts->count + 1, sizeof(struct part *));

@@ -32,6 +32,8 @@ struct parts parts_copy(const struct parts *parts);
 void parts_release(struct parts *parts);
 void part_release(struct part *part);
 
+struct counts parts_sum(const struct parts *parts);
+
 // Puts the longest first, in the lists of loops too.
 void parts_sort(struct parts *parts);
 void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/rescale.h"
 #include "model/runs_parts.h"
 #include "util/util.h"
 
@@ -134,30 +135,32 @@ static struct estimate median_by(struct estimate (*metric)(const struct counts *
 	return median;
 }
 
-static double ratio(double new, double old)
+// Gives the run a better-known time. `functions` is the sum of its functions as they were measured.
+static void set_seconds(struct measurement *run, struct estimate seconds, const struct counts *functions)
 {
-	return old > 0 ? new / old : 1;
-}
-
-static void set_seconds(struct measurement *run, struct estimate seconds)
-{
-	double scale = ratio(seconds.value, run->total.seconds.value);
+	double wall_factor = rescale_factor(run->total.seconds.value, seconds.value);
 	run->total.seconds = seconds;
-	run->total.working_seconds *= scale;
-	run->user_seconds *= scale;
-	run->system_seconds *= scale;
-	run->idle_seconds *= scale;
-	functions_scale_time(run, scale);
+	run->idle_seconds *= wall_factor;
+	parts_fit_time(&run->functions, functions->seconds.value * wall_factor);
+	// A second of serial start-up is less thread-time than a second of a parallel kernel.
+	double work_factor = functions->working_seconds > 0
+				     ? rescale_factor(functions->working_seconds,
+						      parts_sum(&run->functions).working_seconds)
+				     : wall_factor;
+	run->total.working_seconds *= work_factor;
+	run->user_seconds *= work_factor;
+	run->system_seconds *= work_factor;
+	for (size_t i = 0; i < run->thread_count; i++)
+		run->threads[i].busy_seconds *= work_factor;
 }
 
-static void set_traffic(struct counts *counts, struct counts source, struct estimate dram_bytes)
+// The split into reads and writes is that of `source`.
+static void set_dram(struct counts *counts, struct estimate bytes, const struct counts *source)
 {
-	double scale = ratio(dram_bytes.value, source.dram_bytes.value);
-	memcpy(counts->traffic, source.traffic, sizeof(counts->traffic));
-	counts->traffic[LEVEL_DRAM].read *= scale;
-	counts->traffic[LEVEL_DRAM].written *= scale;
-	counts->nontemporal_bytes = source.nontemporal_bytes * scale;
-	counts->dram_bytes = dram_bytes;
+	counts->dram_bytes = source->dram_bytes;
+	counts->traffic[LEVEL_DRAM] = source->traffic[LEVEL_DRAM];
+	counts->nontemporal_bytes = source->nontemporal_bytes;
+	counts_rescale(counts, RESCALE_DRAM, bytes);
 }
 
 static bool has_note_like(const struct note *notes, size_t count, const struct note *note)
@@ -210,10 +213,10 @@ struct measurement *runs_combine(struct measurement *runs, size_t count)
 	struct estimate seconds = median_by(seconds_of, runs, count, &chosen);
 	struct estimate bytes = median_by(dram_bytes_of, runs, count, &of_median_bytes);
 	struct estimate flops = median_by(flops_of, runs, count, &unused);
+	set_dram(&chosen->total, bytes, &of_median_bytes->total);
+	struct counts functions = parts_sum(&chosen->functions);
 	parts_take_medians(chosen, runs, count);
-	set_seconds(chosen, seconds);
-	set_traffic(&chosen->total, of_median_bytes->total, bytes);
-	functions_fit_traffic(chosen);
+	set_seconds(chosen, seconds, &functions);
 	// The count itself stays, since its parts add up to it.
 	chosen->total.flops.low = fmin(flops.low, chosen->total.flops.low);
 	chosen->total.flops.high = fmax(flops.high, chosen->total.flops.high);
@@ -235,8 +238,9 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 			  (struct note){.code = NOTE_EXACT_TIME_DIFFERS, .numbers = {seconds.value}});
 		return false;
 	}
-	regions_take_time(sampled, untouched, ratio(seconds.value, sampled->total.seconds.value));
-	set_seconds(sampled, seconds);
+	regions_take_time(sampled, untouched);
+	struct counts functions = parts_sum(&sampled->functions);
+	set_seconds(sampled, seconds, &functions);
 	double working_seconds = sampled->total.working_seconds;
 	sampled->total = traced->total;
 	sampled->total.seconds = seconds;
@@ -245,7 +249,6 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 	sampled->system_seconds = untouched->system_seconds;
 	sampled->page_faults = untouched->page_faults;
 	parts_take_work(sampled, traced);
-	functions_fit_traffic(sampled);
 	inherit_gap(sampled, traced);
 	return true;
 }

@@ -1,185 +1,116 @@
 #include "model/runs_parts.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/parts.h"
+#include "model/part_identity.h"
+#include "model/rescale.h"
 #include "model/runs.h"
 #include "util/util.h"
 
-static double ratio(double new, double old)
+static double left_over(double total, double listed)
 {
-	return old > 0 && new >= 0 ? new / old : 1;
+	return total < listed ? 0 : total - listed;
 }
 
-static bool is_same_text(const char *a, const char *b)
+// The traffic of the functions that are not listed is the total's less that of those that are.
+static void take_unlisted_traffic(struct parts *functions, const struct counts *total)
 {
-	return a && b ? strcmp(a, b) == 0 : a == b;
-}
-
-static bool is_namesake(const struct part *a, const struct part *b)
-{
-	bool is_unnamed_loop = a->address >= 0 && a->line < 0;
-	return is_same_text(a->name, b->name) && is_same_text(a->module, b->module) &&
-	       (is_unnamed_loop ? a->address == b->address : !(a->address >= 0) || a->line == b->line);
-}
-
-// Runs list their parts in much the same order, so the search starts where the last one ended.
-static const struct part *find_namesake(const struct parts *parts, const struct part *part, size_t *cursor)
-{
-	for (size_t step = 0; step < parts->count; step++) {
-		size_t index = (*cursor + step) % parts->count;
-		if (is_namesake(part, &parts->items[index])) {
-			*cursor = index;
-			return &parts->items[index];
-		}
+	struct counts listed, *other = NULL;
+	counts_zero(&listed);
+	for (size_t i = 0; i < functions->count; i++) {
+		if (strcmp(functions->items[i].name, OTHER_FUNCTIONS) == 0)
+			other = &functions->items[i].point.counts;
+		else
+			counts_add(&listed, &functions->items[i].point.counts);
 	}
-	return NULL;
+	if (!other)
+		return;
+	for (enum level level = 0; level < LEVEL_COUNT; level++)
+		other->traffic[level] = (struct traffic){
+			left_over(total->traffic[level].read, listed.traffic[level].read),
+			left_over(total->traffic[level].written, listed.traffic[level].written)};
+	other->nontemporal_bytes = left_over(total->nontemporal_bytes, listed.nontemporal_bytes);
+	double bytes = left_over(total->dram_bytes.value, listed.dram_bytes.value);
+	other->dram_bytes = (struct estimate){bytes, fmin(bytes, other->dram_bytes.low),
+					      fmax(bytes, other->dram_bytes.high)};
 }
 
-// Index 0 is the part's own, and the others are those of its loops.
-static struct counts *counts_within(struct part *part, size_t index)
+// `counterparts` has a list for each run, in which the part has the place `index`.
+static void take_median(struct part *part, enum rescaled what, const struct part **const counterparts[],
+			size_t runs, size_t index)
 {
-	return &(index ? &part->loops.items[index - 1] : part)->point.counts;
-}
-
-static void scale_time(struct part *part, double factor)
-{
-	for (size_t i = 0; i <= part->loops.count; i++) {
-		struct counts *counts = counts_within(part, i);
-		counts->seconds = estimate_scaled(counts->seconds, factor);
-		counts->working_seconds *= factor;
+	struct estimate *samples = xcalloc(runs, sizeof(*samples));
+	for (size_t run = 0; run < runs; run++) {
+		const struct part *same = counterparts[run][index];
+		samples[run] = same ? counts_estimate(&same->point.counts, what) : exactly(NAN);
 	}
-}
-
-static void scale_traffic(struct part *part, enum level level, double factor)
-{
-	for (size_t i = 0; i <= part->loops.count; i++) {
-		struct counts *counts = counts_within(part, i);
-		counts->traffic[level].read *= factor;
-		counts->traffic[level].written *= factor;
-		if (level == LEVEL_DRAM) {
-			double high = counts->dram_bytes.high;
-			counts->dram_bytes = estimate_scaled(counts->dram_bytes, factor);
-			counts->dram_bytes.high = factor > 0 ? counts->dram_bytes.high : high;
-			counts->nontemporal_bytes *= factor;
-		}
-	}
-}
-
-static const struct parts *list_of(const struct measurement *run, enum part_kind kind)
-{
-	return kind == PART_FUNCTION ? &run->functions : &run->regions;
+	// The median is unknown for a function that some runs did not list, which is too small to matter.
+	struct estimate median = runs_median(samples, runs);
+	if (!isnan(median.value) && counts_estimate(&part->point.counts, what).value > 0)
+		part_rescale(part, what, median);
+	free(samples);
 }
 
 static void take_medians(struct parts *parts, enum part_kind kind, const struct measurement *runs,
 			 size_t count)
 {
-	struct estimate *seconds = xcalloc(count, sizeof(*seconds)), *bytes = xcalloc(count, sizeof(*bytes));
-	size_t *cursors = xcalloc(count, sizeof(*cursors));
+	const struct part ***counterparts = xcalloc(count, sizeof(*counterparts));
+	for (size_t run = 0; run < count; run++)
+		counterparts[run] = parts_counterparts(
+			parts, kind == PART_FUNCTION ? &runs[run].functions : &runs[run].regions, kind);
 	for (size_t i = 0; i < parts->count; i++) {
-		struct part *part = &parts->items[i];
-		size_t found = 0;
-		for (size_t run = 0; run < count; run++) {
-			const struct part *namesake =
-				find_namesake(list_of(&runs[run], kind), part, &cursors[run]);
-			if (namesake) {
-				seconds[found] = namesake->point.counts.seconds;
-				bytes[found++] = namesake->point.counts.dram_bytes;
-			}
-		}
-		// A function that some runs did not list is too small for its median to matter.
-		if (found < count)
-			continue;
-		struct estimate median_seconds = runs_median(seconds, count),
-				median_bytes = runs_median(bytes, count);
-		struct counts *counts = &part->point.counts;
-		if (counts->seconds.value > 0) {
-			scale_time(part, ratio(median_seconds.value, counts->seconds.value));
-			counts->seconds = median_seconds;
-		}
-		if (counts->dram_bytes.value > 0 && median_bytes.value >= 0) {
-			scale_traffic(part, LEVEL_DRAM, ratio(median_bytes.value, counts->dram_bytes.value));
-			counts->dram_bytes = median_bytes;
-		}
+		take_median(&parts->items[i], RESCALE_TIME, counterparts, count, i);
+		take_median(&parts->items[i], RESCALE_DRAM, counterparts, count, i);
 	}
-	free(cursors);
-	free(bytes);
-	free(seconds);
-}
-
-static struct counts sum_of(const struct parts *parts)
-{
-	struct counts sum;
-	counts_zero(&sum);
-	for (size_t i = 0; i < parts->count; i++)
-		counts_add(&sum, &parts->items[i].point.counts);
-	return sum;
+	for (size_t run = 0; run < count; run++)
+		free(counterparts[run]);
+	free(counterparts);
 }
 
 void parts_take_medians(struct measurement *chosen, const struct measurement *runs, size_t count)
 {
-	double seconds = sum_of(&chosen->functions).seconds.value;
 	take_medians(&chosen->functions, PART_FUNCTION, runs, count);
 	take_medians(&chosen->regions, PART_REGION, runs, count);
-	double factor = ratio(seconds, sum_of(&chosen->functions).seconds.value);
-	for (size_t i = 0; i < chosen->functions.count; i++)
-		scale_time(&chosen->functions.items[i], factor);
+	take_unlisted_traffic(&chosen->functions, &chosen->total);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): loops have no loops
-static void take_work(struct parts *parts, const struct parts *source)
+static void take_work(struct parts *parts, const struct parts *source, enum part_kind kind)
 {
-	size_t cursor = 0;
+	const struct part **counterparts = parts_counterparts(parts, source, kind);
 	for (size_t i = 0; i < parts->count; i++) {
 		struct part *part = &parts->items[i];
-		const struct part *namesake = find_namesake(source, part, &cursor);
-		// The runs may have folded different functions into this one.
-		if (!namesake || is_same_text(part->name, OTHER_FUNCTIONS))
+		// The runs may have folded different functions into OTHER_FUNCTIONS.
+		if (!counterparts[i] || (kind == PART_FUNCTION && strcmp(part->name, OTHER_FUNCTIONS) == 0))
 			continue;
 		struct counts own = part->point.counts;
-		part->point.counts = namesake->point.counts;
+		part->point.counts = counterparts[i]->point.counts;
 		part->point.counts.seconds = own.seconds;
 		part->point.counts.working_seconds = own.working_seconds;
-		take_work(&part->loops, &namesake->loops);
+		take_work(&part->loops, &counterparts[i]->loops, PART_LOOP);
 	}
+	free(counterparts);
 }
 
 void parts_take_work(struct measurement *run, const struct measurement *source)
 {
-	take_work(&run->functions, &source->functions);
-	take_work(&run->regions, &source->regions);
+	take_work(&run->functions, &source->functions, PART_FUNCTION);
+	take_work(&run->regions, &source->regions, PART_REGION);
+	take_unlisted_traffic(&run->functions, &source->total);
 }
 
-void functions_scale_time(struct measurement *run, double factor)
+void regions_take_time(struct measurement *run, const struct measurement *timed)
 {
-	for (size_t i = 0; i < run->functions.count; i++)
-		scale_time(&run->functions.items[i], factor);
-	for (size_t i = 0; i < run->thread_count; i++)
-		run->threads[i].busy_seconds *= factor;
-}
-
-void regions_take_time(struct measurement *run, const struct measurement *timed, double factor)
-{
-	size_t cursor = 0;
+	const struct part **counterparts = parts_counterparts(&run->regions, &timed->regions, PART_REGION);
 	for (size_t i = 0; i < run->regions.count; i++) {
 		struct part *region = &run->regions.items[i];
-		const struct part *namesake = find_namesake(&timed->regions, region, &cursor);
-		struct estimate *seconds = &region->point.counts.seconds;
-		scale_time(region,
-			   namesake ? ratio(namesake->point.counts.seconds.value, seconds->value) : factor);
-		if (namesake)
-			*seconds = namesake->point.counts.seconds;
+		struct estimate seconds =
+			counterparts[i] ? counterparts[i]->point.counts.seconds
+					: estimate_corrected(region->point.counts.seconds, run->total.seconds,
+							     timed->total.seconds.value);
+		part_rescale(region, RESCALE_TIME, seconds);
 	}
-}
-
-void functions_fit_traffic(struct measurement *run)
-{
-	struct counts sum = sum_of(&run->functions);
-	for (enum level level = 0; level < LEVEL_COUNT; level++) {
-		struct traffic total = run->total.traffic[level], parts = sum.traffic[level];
-		double factor = ratio(total.read + total.written, parts.read + parts.written);
-		for (size_t i = 0; i < run->functions.count; i++)
-			scale_traffic(&run->functions.items[i], level, factor);
-	}
+	free(counterparts);
 }

@@ -133,7 +133,7 @@ static bool stands_for_whole(const struct subject *subject, const struct mark *m
 
 static bool are_same_part(const struct mark *a, const struct mark *b)
 {
-	return a && b && a->kind == b->kind && (a->kind == MARK_WHOLE || strcmp(a->name, b->name) == 0);
+	return a && b && strcmp(a->identity, b->identity) == 0;
 }
 
 // In an overlay, a part that is large in any one result is followed through them all.

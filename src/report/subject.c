@@ -1,4 +1,5 @@
 #include "report/subject.h"
+#include "model/part_identity.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -88,13 +89,25 @@ static char *label_of(const char *name, enum mark_kind kind)
 	return label;
 }
 
+static char *identity_of(const struct result *result, enum mark_kind kind, size_t index)
+{
+	if (kind == MARK_WHOLE)
+		return xstrdup("");
+	return kind == MARK_REGION ? part_identity(&result->regions.items[index], PART_REGION, ANY_BUILD)
+				   : part_identity(&result->functions.items[index], PART_FUNCTION, ANY_BUILD);
+}
+
 static void add_mark(struct subject *subject, const struct result *result, enum mark_kind kind, size_t index,
 		     const char *name, const struct point *point)
 {
 	subject->marks = xreallocarray(subject->marks, subject->mark_count + 1, sizeof(*subject->marks));
 	subject->marks[subject->mark_count++] =
-		(struct mark){kind, index, label_of(name, kind),
-			      point->counts.seconds.value / result->total.counts.seconds.value, *point};
+		(struct mark){kind,
+			      index,
+			      label_of(name, kind),
+			      identity_of(result, kind, index),
+			      point->counts.seconds.value / result->total.counts.seconds.value,
+			      *point};
 }
 
 // Overloads, and instances of one template, would have one label.
@@ -197,8 +210,10 @@ void subjects_release(struct subjects *subjects)
 {
 	for (size_t i = 0; i < subjects->count; i++) {
 		struct subject *subject = &subjects->items[i];
-		for (size_t mark = 0; mark < subject->mark_count; mark++)
+		for (size_t mark = 0; mark < subject->mark_count; mark++) {
 			free(subject->marks[mark].name);
+			free(subject->marks[mark].identity);
+		}
 		free(subject->marks);
 		machine_file_release(&subject->machine);
 		free(subject->verdict);

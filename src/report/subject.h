@@ -8,9 +8,10 @@ enum mark_kind { MARK_WHOLE, MARK_FUNCTION, MARK_REGION };
 
 struct mark {
 	enum mark_kind kind;
-	size_t index; // in the result's list of its kind
-	char *name;   // the user's text, without parameters
-	double share; // of the run's time
+	size_t index;   // in the result's list of its kind
+	char *name;     // the user's text, without parameters
+	char *identity; // see part_identity(); empty for the whole
+	double share;   // of the run's time
 	struct point point;
 };
 

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "model/counts.h"
+#include "model/parts.h"
 #include "model/roofs.h"
 #include "util/util.h"
 
@@ -63,4 +63,13 @@ static inline struct measurement sample_run(double seconds, double flops, double
 	for (enum level level = 0; level < LEVEL_COUNT; level++)
 		run.total.traffic[level].read = bytes;
 	return run;
+}
+
+static inline struct part *add_function(struct measurement *run, const char *name, double seconds,
+					double flops, double bytes)
+{
+	struct part *function = parts_add(&run->functions, name);
+	function->point.counts = sample_run(seconds, flops, bytes).total;
+	counts_add(&run->total, &function->point.counts);
+	return function;
 }
