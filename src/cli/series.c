@@ -3,7 +3,9 @@
 #include <stdlib.h>
 
 #include "launch/replay.h"
+#include "machine/throttling.h"
 #include "model/runs.h"
+#include "util/identity.h"
 #include "util/util.h"
 
 // The fewest runs that give --exact a median and a range.
@@ -98,9 +100,12 @@ int series_measure(const struct backend *backend, const struct run_options *opti
 		   struct launch_outcome *outcome)
 {
 	struct series series = plan(backend, options);
+	struct throttling throttling = throttling_start(sysroot());
 	int status = make_runs(&series, backend, options->command, outcome);
-	if (status == 0)
+	if (status == 0) {
 		summarise(&series, options->command, outcome, result);
+		throttling_note(&throttling, &result->notes);
+	}
 	for (size_t i = 0; i < series.made; i++)
 		measurement_release(&series.runs[i]);
 	free(series.runs);

@@ -100,15 +100,15 @@ static char *group_of(const char *root, const char *controller)
 	return NULL;
 }
 
-// The tightest limit of the group and its ancestors. A container that sees only its own group finds it at
-// the top. fmin() passes over the NAN of a group with no limit.
-static double tightest(const char *root, const char *controller, double (*limit_of)(const char *directory))
+// Visits the directories of the group and its ancestors. A container that sees only its own group finds it at
+// the top.
+static void visit_groups(const char *root, const char *controller,
+			 void (*visit)(const char *directory, void *found), void *found)
 {
-	double limit = INFINITY;
 	char *group = group_of(root, controller);
 	while (group) {
 		char *directory = xasprintf("%s/sys/fs/cgroup/%s%s", root, controller, group);
-		limit = fmin(limit, limit_of(directory));
+		visit(directory, found);
 		free(directory);
 		char *last_slash = strrchr(group, '/');
 		if (!last_slash)
@@ -116,46 +116,69 @@ static double tightest(const char *root, const char *controller, double (*limit_
 		*last_slash = '\0';
 	}
 	free(group);
-	return limit;
 }
 
-static double cpu_quota_v1(const char *directory)
+static void add_quota(struct cpu_quotas *quotas, double cpus, double throttled_seconds)
 {
-	return read_number(directory, "cpu.cfs_quota_us") / read_number(directory, "cpu.cfs_period_us");
+	if (isfinite(cpus) && quotas->count < MOST_CPU_QUOTAS)
+		quotas->items[quotas->count++] = (struct cpu_quota){cpus, throttled_seconds};
 }
 
-static double cpu_quota_v2(const char *directory)
+static void add_quota_v1(const char *directory, void *quotas)
 {
-	struct text text = read_text(directory, "cpu.max");
-	return number(text.bytes) / number(text.bytes + strcspn(text.bytes, " "));
+	struct text usage = read_text(directory, "cpu.stat");
+	add_quota(quotas,
+		  read_number(directory, "cpu.cfs_quota_us") / read_number(directory, "cpu.cfs_period_us"),
+		  1e-9 * number(field(&usage, "throttled_time", " ")));
+}
+
+static void add_quota_v2(const char *directory, void *quotas)
+{
+	struct text limit = read_text(directory, "cpu.max"), usage = read_text(directory, "cpu.stat");
+	add_quota(quotas, number(limit.bytes) / number(limit.bytes + strcspn(limit.bytes, " ")),
+		  1e-6 * number(field(&usage, "throttled_usec", " ")));
+}
+
+struct cpu_quotas host_cpu_quotas(const char *root)
+{
+	struct cpu_quotas quotas = {0};
+	visit_groups(root, "cpu", add_quota_v1, &quotas);
+	visit_groups(root, "", add_quota_v2, &quotas);
+	return quotas;
 }
 
 double host_cpu_quota(const char *root)
 {
-	return fmin(tightest(root, "cpu", cpu_quota_v1), tightest(root, "", cpu_quota_v2));
+	struct cpu_quotas quotas = host_cpu_quotas(root);
+	double cpus = INFINITY;
+	for (int i = 0; i < quotas.count; i++)
+		cpus = fmin(cpus, quotas.items[i].cpus);
+	return cpus;
 }
 
-// Cached files do not count as used, since they give way.
-static double memory_left(const char *directory, double limit, const char *anonymous, const char *shared)
+// Lowers `least` to what the group has left. Cached files do not count as used, since they give way.
+static void limit_memory(double *least, const char *directory, double limit, const char *anonymous,
+			 const char *shared)
 {
 	const double unlimited = 0x1p60;
 	if (!(limit < unlimited))
-		return NAN;
+		return;
 	struct text usage = read_text(directory, "memory.stat");
-	return limit - fmax(0, number(field(&usage, anonymous, " "))) -
-	       fmax(0, number(field(&usage, shared, " ")));
+	double used =
+		fmax(0, number(field(&usage, anonymous, " "))) + fmax(0, number(field(&usage, shared, " ")));
+	*least = fmin(*least, limit - used);
 }
 
-static double memory_left_v1(const char *directory)
+static void limit_memory_v1(const char *directory, void *least)
 {
-	return memory_left(directory, read_number(directory, "memory.limit_in_bytes"), "total_rss",
-			   "total_shmem");
+	limit_memory(least, directory, read_number(directory, "memory.limit_in_bytes"), "total_rss",
+		     "total_shmem");
 }
 
-static double memory_left_v2(const char *directory)
+static void limit_memory_v2(const char *directory, void *least)
 {
 	double limit = fmin(read_number(directory, "memory.max"), read_number(directory, "memory.high"));
-	return memory_left(directory, limit, "anon", "shmem");
+	limit_memory(least, directory, limit, "anon", "shmem");
 }
 
 static double resource_limit(int resource)
@@ -168,7 +191,9 @@ double host_free_memory(const char *root)
 {
 	struct text info = read_text(root, "proc/meminfo");
 	double machine = 1024 * number(field(&info, "MemAvailable", ": "));
-	double group = fmin(tightest(root, "memory", memory_left_v1), tightest(root, "", memory_left_v2));
+	double group = INFINITY;
+	visit_groups(root, "memory", limit_memory_v1, &group);
+	visit_groups(root, "", limit_memory_v2, &group);
 	double process = fmin(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA));
 	return fmax(0, fmin(machine, fmin(group, process)));
 }

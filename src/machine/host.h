@@ -10,6 +10,18 @@ char *host_cpu_name(const char *root);
 // Text that changes whenever the topology may have. The caller frees it.
 char *host_topology_stamp(const char *root);
 
+enum { MOST_CPU_QUOTAS = 8 };
+
+// Those of this process's control group and its ancestors, the innermost first.
+struct cpu_quotas {
+	struct cpu_quota {
+		double cpus;
+		double throttled_seconds; // since the group was made; NAN if unknown
+	} items[MOST_CPU_QUOTAS];
+	int count;
+};
+
+struct cpu_quotas host_cpu_quotas(const char *root);
 // The CPUs' worth of time that control groups allow; infinite without a quota.
 double host_cpu_quota(const char *root);
 

@@ -60,6 +60,14 @@ struct note *notes_add_code(struct notes *notes, enum note_code code)
 	return notes_add(notes, (struct note){.code = code});
 }
 
+const struct note *notes_find(const struct notes *notes, enum note_code code)
+{
+	for (size_t i = 0; i < notes->count; i++)
+		if (notes->items[i].code == code)
+			return &notes->items[i];
+	return NULL;
+}
+
 struct notes notes_copy(const struct notes *notes)
 {
 	struct notes copy = {0};

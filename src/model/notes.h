@@ -52,7 +52,8 @@ enum note_code {
 	NOTE_REGIONS_UNREACHABLE, // rlprof's process ID
 	NOTE_REGIONS_IN_THREADS,
 
-	// --repeat and --exact.
+	// Runs, --repeat and --exact.
+	NOTE_CPU_QUOTA,       // CPUs, the share of the time for which it throttled
 	NOTE_RUNS_DIFFER,     // runs
 	NOTE_RUN_FAILED,      // which run, runs planned, runs used
 	NOTE_RUN_INTERRUPTED, // the same
@@ -98,6 +99,9 @@ struct note *notes_add(struct notes *notes, struct note note);
 struct note *notes_add_code(struct notes *notes, enum note_code code);
 // Appends a text to a note that is in a list.
 void note_add_text(struct note *note, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+// The first note with the code, or NULL.
+const struct note *notes_find(const struct notes *notes, enum note_code code);
 
 // A key that is equal for notes that differ only in numbers, those within texts too, as in "worker12". The
 // caller frees it.

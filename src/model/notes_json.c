@@ -49,6 +49,7 @@ static const struct {
 	[NOTE_TOO_MANY_REGIONS] = {"too-many-regions", {"limit"}},
 	[NOTE_REGIONS_UNREACHABLE] = {"regions-unreachable", {"process"}},
 	[NOTE_REGIONS_IN_THREADS] = {"regions-in-threads", {NULL}},
+	[NOTE_CPU_QUOTA] = {"cpu-quota", {"cpus", "share"}},
 	[NOTE_RUNS_DIFFER] = {"runs-differ", {"runs"}},
 	[NOTE_RUN_FAILED] = {"run-failed", {"run", "planned", "used"}},
 	[NOTE_RUN_INTERRUPTED] = {"run-interrupted", {"run", "planned", "used"}},

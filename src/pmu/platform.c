@@ -10,16 +10,11 @@
 #include <cpuid.h>
 #endif
 
+#include "util/identity.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"
-
-static const char *sysroot(void)
-{
-	const char *root = getenv("RLPROF_SYSROOT");
-	return root ? root : "";
-}
 
 static __attribute__((format(printf, 1, 0))) char *read_text(const char *path_format, va_list arguments)
 {

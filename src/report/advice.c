@@ -29,6 +29,7 @@ enum {
 	TIP_KERNEL,
 	TIP_IDLE,
 	TIP_CROWDED,
+	TIP_QUOTA,
 	TIP_COUNT
 };
 
@@ -222,6 +223,23 @@ static void find_crowding(struct tip *tip, const struct subjects *subjects)
 	append(&tip->text, "It had to share its CPU with other work. Measure again on a quiet machine.");
 }
 
+// Throttled threads look as if they shared a CPU or slept, so a quota takes its time from those two tips.
+static void find_quota(struct tip tips[TIP_COUNT], const struct result *result)
+{
+	const struct note *quota = notes_find(&result->notes, NOTE_CPU_QUOTA);
+	if (!quota)
+		return;
+	double throttled = quota->numbers[1] * result->total.counts.seconds.value;
+	double as_crowded = fmin(throttled, tips[TIP_CROWDED].seconds);
+	double as_idle = fmin(throttled - as_crowded, tips[TIP_IDLE].seconds);
+	tips[TIP_CROWDED].seconds -= as_crowded;
+	tips[TIP_IDLE].seconds -= as_idle;
+	tips[TIP_QUOTA].seconds = as_crowded + as_idle;
+	append(&tips[TIP_QUOTA].text,
+	       "It waited for a CPU quota of %s. Measure again with a higher quota, or none.",
+	       figure_cpus(quota->numbers[0]).text);
+}
+
 static struct tip *best_tip(struct tip tips[TIP_COUNT])
 {
 	struct tip *best = tips;
@@ -269,6 +287,7 @@ void add_advice(struct summary *summary, const struct result *result)
 	find_imbalance(&tips[TIP_IMBALANCE], result);
 	find_time_outside(tips, result);
 	find_crowding(&tips[TIP_CROWDED], &subjects);
+	find_quota(tips, result);
 	add_best_tips(summary, tips, seconds);
 	for (int i = 0; i < TIP_COUNT; i++) {
 		free(tips[i].text);

@@ -61,6 +61,11 @@ struct figure figure_seconds(double seconds)
 	return printed("%s ms", figure(seconds * 1e3).text);
 }
 
+struct figure figure_cpus(double cpus)
+{
+	return printed("%.4g CPU%s", cpus, cpus == 1 ? "" : "s");
+}
+
 struct figure figure_cache_size(double bytes)
 {
 	if (bytes > 0 && fmod(bytes, 1 << 20) == 0)

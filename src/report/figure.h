@@ -17,5 +17,8 @@ struct figure figure_with_unit(double value, const char *unit);
 
 struct figure figure_seconds(double seconds);
 
+// "0.5 CPUs", "1 CPU".
+struct figure figure_cpus(double cpus);
+
 // As --cache takes it: "32K", "1280K", "32M".
 struct figure figure_cache_size(double bytes);

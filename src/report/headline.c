@@ -36,7 +36,11 @@ static void print_title(FILE *out, const struct result *result)
 static void print_time_outside_program(FILE *out, const struct result *result)
 {
 	double idle = fmax(result_idle_share(result), 0), system = fmax(result_system_share(result), 0);
-	if (idle > 0.5)
+	const struct note *quota = notes_find(&result->notes, NOTE_CPU_QUOTA);
+	if (idle > 0.5 && quota)
+		fprintf(out, "Mostly idle: it waited for %s of the time, under a CPU quota of %s.\n",
+			figure_percent(idle).text, figure_cpus(quota->numbers[0]).text);
+	else if (idle > 0.5)
 		fprintf(out, "Mostly idle: it waited for %s of the time.\n", figure_percent(idle).text);
 	else if (system > 0.5)
 		fprintf(out, "Mostly in the kernel: page faults and system calls took %s of the time.\n",

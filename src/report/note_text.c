@@ -203,6 +203,12 @@ static char *on_runs(const struct note *note)
 {
 	const double *numbers = note->numbers;
 	switch (note->code) {
+	case NOTE_CPU_QUOTA:
+		return xasprintf("The run was throttled by a CPU quota of %s, so its speeds are lower than "
+				 "the machine allows. "
+				 "Raise the quota (docker --cpus, a Kubernetes CPU limit, systemd's "
+				 "CPUQuota), or run no more threads than it covers.",
+				 figure_cpus(numbers[0]).text);
 	case NOTE_RUNS_DIFFER:
 		return xasprintf(
 			"The %.0f runs did different amounts of work, so this is the one run of median "

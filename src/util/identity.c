@@ -3,6 +3,7 @@
 #include <hwloc.h>
 #include <limits.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "util/util.h"
@@ -12,6 +13,12 @@ const char *host_name(void)
 	static struct utsname system;
 	uname(&system);
 	return system.nodename;
+}
+
+const char *sysroot(void)
+{
+	const char *root = getenv("RLPROF_SYSROOT");
+	return root ? root : "";
 }
 
 hwloc_bitmap_t allowed_cpus(pid_t pid)

@@ -6,6 +6,9 @@
 
 const char *host_name(void);
 
+// The directory that stands in for / when another machine is replayed: $RLPROF_SYSROOT, or else "".
+const char *sysroot(void);
+
 // The CPUs that a process, or with 0 this thread, may run on. NULL if unknown. The caller frees them.
 hwloc_bitmap_t allowed_cpus(pid_t pid);
 

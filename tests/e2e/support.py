@@ -25,6 +25,10 @@ def shell_status(done):
     return done.returncode if done.returncode >= 0 else 128 - done.returncode
 
 
+def words(text):
+    return " ".join(text.split())
+
+
 class RlprofTest(unittest.TestCase):
     """Each test runs its commands in a directory of its own, which also holds rlprof's cache."""
 

@@ -6,7 +6,7 @@ import shutil
 import unittest
 
 from pmu_hardware import Hardware, SimulatedTest, phase
-from support import MACHINE, RLPROF, ROOT, RlprofTest, load_json
+from support import MACHINE, RLPROF, ROOT, RlprofTest, load_json, words
 
 SAMPLE = json.loads((ROOT / "tests/data/result-parts-format1.json").read_text())
 DOT = """#include <mpi.h>
@@ -22,10 +22,6 @@ int main(int argc, char **argv) {
 
 def slurm_task(rank, size=4, **more):
     return dict(SLURM_PROCID=str(rank), SLURM_STEP_NUM_TASKS=str(size), SLURM_JOB_ID="77", SLURM_STEP_ID="3", **more)
-
-
-def words(text):
-    return " ".join(text.split())
 
 
 def roof(result, threads, level="dram", access="read"):
