@@ -6,7 +6,7 @@
 #include "model/roofs.h"
 #include "pmu/affinity.h"
 #include "pmu/platform.h"
-#include "pmu/probe.h"
+#include "pmu/source.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
@@ -51,11 +51,19 @@ static bool is_used(const struct pmu *pmu, const struct source *source)
 {
 	if (source->set->core < 0)
 		return source == pmu->uncore && !pmu->unavailable;
-	const struct counters *planned = &pmu->cores[source->set->core].plan.counters;
-	for (size_t i = 0; i < planned->count; i++)
-		if (planned->items[i].set == source->set)
-			return true;
-	return false;
+	return source_is_in_plan(source, &pmu->cores[source->set->core].plan);
+}
+
+static json_t *describe_trials_in_plan(const struct pmu *pmu, const struct source *source)
+{
+	if (!source->trials_in_plan.count)
+		return json_null();
+	const struct plan *plan = &pmu->cores[source->set->core].plan;
+	char *key = is_used(pmu, source) ? saved_trials_key(source->set, &plan->counters) : NULL;
+	json_t *json =
+		json_pack("{s:s? s:o}", "saved_as", key, "trials", trials_to_json(&source->trials_in_plan));
+	free(key);
+	return json;
 }
 
 static json_t *describe_source(const struct pmu *pmu, const struct source *source)
@@ -64,13 +72,14 @@ static json_t *describe_source(const struct pmu *pmu, const struct source *sourc
 	json_t *events = json_array();
 	for (size_t i = 0; i < source->counters.count; i++)
 		json_array_append_new(events, describe_counter(&source->counters.items[i]));
-	char *key = source->trials.count ? saved_trials_key(&source->counters) : NULL;
-	json_t *json = json_pack("{s:s s:s s:s s:o s:b s:b s:o s:o s:s? s:o}", "name", set->name, "role",
-				 role_names[set->role], "counts", quantity_names[set->events[0].quantity],
-				 "pmu", jsonio_string(set->core < 0 ? set->pmu : pmu->cores[set->core].pmu),
-				 "works", source->failure.cause == CAUSE_NONE, "used", is_used(pmu, source),
-				 "failure", describe_failure(&source->failure), "events", events, "saved_as",
-				 key, "trials", trials_to_json(&source->trials));
+	char *key = source->trials.count ? saved_trials_key(set, &source->counters) : NULL;
+	json_t *json =
+		json_pack("{s:s s:s s:s s:o s:b s:b s:o s:o s:s? s:o s:o}", "name", set->name, "role",
+			  role_names[set->role], "counts", quantity_names[set->events[0].quantity], "pmu",
+			  jsonio_string(set->core < 0 ? set->pmu : pmu->cores[set->core].pmu), "works",
+			  source->failure.cause == CAUSE_NONE, "used", is_used(pmu, source), "failure",
+			  describe_failure(&source->failure), "events", events, "saved_as", key, "trials",
+			  trials_to_json(&source->trials), "in_plan", describe_trials_in_plan(pmu, source));
 	free(key);
 	return json;
 }

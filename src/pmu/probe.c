@@ -1,60 +1,17 @@
 #include "pmu/probe.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "pmu/affinity.h"
 #include "pmu/platform.h"
+#include "pmu/source.h"
 #include "util/util.h"
 
 bool core_is_allowed(const struct core *core)
 {
 	return core->pmu && !hwloc_bitmap_iszero(core->cpus);
-}
-
-static int encode_source(const struct pmu *pmu, struct source *source)
-{
-	const struct event_set *set = source->set;
-	if (set->role == ROLE_UNCORE)
-		return counters_add_uncore(&source->counters, set, &source->failure);
-	return counters_add_core(&source->counters, set, pmu->cores[set->core].pmu, &source->failure);
-}
-
-static int obtain_trials(struct pmu *pmu, struct source *source)
-{
-	if (pmu->options.test_everything)
-		saved_trials_lock(&pmu->saved);
-	else if (saved_trials_find(&pmu->saved, &source->counters, &source->trials))
-		return 0;
-	int core = source->set->core;
-	hwloc_bitmap_t cpus = core < 0 ? affinity_get() : hwloc_bitmap_dup(pmu->cores[core].cpus);
-	int status = selftest_run(&source->counters, cpus, &pmu->buffer, &source->trials, &source->failure);
-	hwloc_bitmap_free(cpus);
-	if (status == 0)
-		saved_trials_put(&pmu->saved, &source->counters, &source->trials);
-	return status;
-}
-
-// Permission can change within a boot, so every probe tries it; only the trials are saved. The events of a
-// core all need the same permission as its flops.
-static int try_opening(struct source *source)
-{
-	enum role role = source->set->role;
-	if (role != ROLE_FLOPS && role != ROLE_FLOPS_BY_PRECISION && role != ROLE_UNCORE)
-		return 0;
-	if (counters_open(&source->counters, CALLING_THREAD, &source->failure) < 0)
-		return -1;
-	counters_close(&source->counters);
-	return 0;
-}
-
-static bool source_works(struct pmu *pmu, struct source *source)
-{
-	if (!source->examined && encode_source(pmu, source) == 0 && try_opening(source) == 0 &&
-	    obtain_trials(pmu, source) == 0)
-		trials_judge(&source->trials, source->set->fix, &source->failure);
-	source->examined = true;
-	return source->failure.cause == CAUSE_NONE;
 }
 
 // `quantity` narrows the search unless it is QUANTITY_COUNT.
@@ -108,6 +65,12 @@ static int try_groups(const struct plan *plan, struct failure *failure)
 	return 0;
 }
 
+static void drop_plan(struct core *core)
+{
+	counters_release(&core->plan.counters);
+	core->plan = (struct plan){0};
+}
+
 static void fit_plan(struct core *core, struct plan_request request)
 {
 	failure_set(&core->failure, CAUSE_NO_EVENT, NULL, "the flop events do not fit in the counters");
@@ -115,15 +78,14 @@ static void fit_plan(struct core *core, struct plan_request request)
 		core->failure = (struct failure){0};
 		if (try_groups(&core->plan, &core->failure) == 0)
 			return;
-		counters_release(&core->plan.counters);
-		core->plan = (struct plan){0};
+		drop_plan(core);
 		int error_number = core->failure.error_number;
 		if (error_number && error_number != EINVAL && error_number != ENOSPC)
 			return;
 	}
 }
 
-static void plan_core(struct pmu *pmu, int index)
+static void draft_plan(struct pmu *pmu, int index)
 {
 	struct core *core = &pmu->cores[index];
 	const struct core_type *type = core->type;
@@ -167,6 +129,51 @@ static bool counts_flops(struct pmu *pmu, int index)
 	return false;
 }
 
+// The lower the number, the sooner a source gives up its counters.
+static int need_for(struct pmu *pmu, const struct source *source)
+{
+	switch (source->set->role) {
+	case ROLE_CACHE:
+		return 0;
+	case ROLE_FP32_INSTRUCTIONS:
+		return 1;
+	case ROLE_FLOPS_BY_PRECISION:
+		return first_working(pmu, source->set->core, ROLE_FLOPS, QUANTITY_COUNT) ? 2 : 4;
+	case ROLE_CORE_DRAM:
+		return 3;
+	default:
+		return 4;
+	}
+}
+
+static void give_up_least_needed(struct pmu *pmu, const struct plan *plan, const struct failure *failure)
+{
+	struct source *least = pmu->sources;
+	int least_need = INT_MAX;
+	for (struct source *source = pmu->sources; source < pmu->sources + pmu->table.set_count; source++) {
+		if (source_is_in_plan(source, plan) && need_for(pmu, source) <= least_need) {
+			least = source;
+			least_need = need_for(pmu, source);
+		}
+	}
+	failure_set(&least->failure, failure->cause, failure->fix, "with all planned events open, %s",
+		    failure->reason);
+}
+
+// Each source has passed alone, so a plan that fails is too crowded, whichever of its events read wrongly.
+static void plan_core(struct pmu *pmu, int index)
+{
+	struct core *core = &pmu->cores[index];
+	while (counts_flops(pmu, index)) {
+		draft_plan(pmu, index);
+		struct failure failure = {0};
+		if (!core->plan.group_count || sources_test_plan(pmu, core, &failure) == 0)
+			return;
+		give_up_least_needed(pmu, &core->plan, &failure);
+		drop_plan(core);
+	}
+}
+
 static void find_cores(struct pmu *pmu)
 {
 	int present = 0;
@@ -196,8 +203,7 @@ static void choose_sources(struct pmu *pmu)
 	if (any_flops)
 		pmu->uncore = first_working(pmu, -1, ROLE_UNCORE, QUANTITY_COUNT);
 	for (int i = 0; i < pmu->table.core_count; i++)
-		if (counts_flops(pmu, i))
-			plan_core(pmu, i);
+		plan_core(pmu, i);
 	for (size_t i = 0; pmu->options.test_everything && i < pmu->table.set_count; i++) {
 		int core = pmu->sources[i].set->core;
 		if (core < 0 || core_is_allowed(&pmu->cores[core]))

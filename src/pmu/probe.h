@@ -14,7 +14,8 @@ struct source {
 	bool examined;
 	struct failure failure;
 	struct counters counters;
-	struct trials trials;
+	struct trials trials;         // of its events alone
+	struct trials trials_in_plan; // under the groups of the last plan that held it
 };
 
 // One of the table's kinds of core, on this machine.

@@ -84,7 +84,7 @@ static void widen_dram_range(const struct pmu *pmu, struct estimate *bytes)
 	struct estimate counted = *bytes;
 	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
 		if (core->plan.has_dram) {
-			struct estimate widened = trials_widen(&core->dram->trials, counted);
+			struct estimate widened = trials_widen(&core->dram->trials_in_plan, counted);
 			bytes->low = fmin(bytes->low, widened.low);
 			bytes->high = fmax(bytes->high, widened.high);
 		}

@@ -17,7 +17,7 @@ static uint64_t mix_in(uint64_t hash, uint64_t value)
 	return (hash ^ value) * 0x100000001b3; // FNV-1a, a word at a time
 }
 
-char *saved_trials_key(const struct counters *counters)
+static uint64_t hash_of(const struct counters *counters)
 {
 	uint64_t hash = 0xcbf29ce484222325;
 	for (const struct counter *counter = counters->items; counter < counters->items + counters->count;
@@ -28,14 +28,19 @@ char *saved_trials_key(const struct counters *counters)
 					  code->config[1],
 					  code->config[2],
 					  counter->cpu,
+					  counter->joins_group,
 					  (int64_t)(counter->weight * 1024),
 					  counter->event->quantity,
 					  counter->event->precision};
 		for (size_t i = 0; i < ARRAY_LENGTH(facts); i++)
 			hash = mix_in(hash, facts[i]);
 	}
-	const struct event_set *set = counters->items[0].set;
-	return xasprintf("%s/%s/%016" PRIx64, role_names[set->role], set->name, hash);
+	return hash;
+}
+
+char *saved_trials_key(const struct event_set *set, const struct counters *opened)
+{
+	return xasprintf("%s/%s/%016" PRIx64, role_names[set->role], set->name, hash_of(opened));
 }
 
 static char *file_name(void)
@@ -63,11 +68,9 @@ static void load(struct saved_trials *saved)
 	free(name);
 }
 
-static bool look_up(const struct saved_trials *saved, const struct counters *counters, struct trials *trials)
+static bool look_up(const struct saved_trials *saved, const char *key, struct trials *trials)
 {
-	char *key = saved_trials_key(counters);
 	const json_t *entry = json_object_get(json_object_get(saved->file, "sources"), key);
-	free(key);
 	if (!trials_from_json(json_object_get(entry, "trials"), trials))
 		return false;
 	double age = monotonic_seconds() - json_number_value(json_object_get(entry, "seconds_since_boot"));
@@ -83,24 +86,21 @@ void saved_trials_lock(struct saved_trials *saved)
 	load(saved);
 }
 
-bool saved_trials_find(struct saved_trials *saved, const struct counters *counters, struct trials *trials)
+bool saved_trials_find(struct saved_trials *saved, const char *key, struct trials *trials)
 {
 	if (!saved->file)
 		load(saved);
-	if (look_up(saved, counters, trials))
+	if (look_up(saved, key, trials))
 		return true;
 	saved_trials_lock(saved);
-	return look_up(saved, counters, trials);
+	return look_up(saved, key, trials);
 }
 
-void saved_trials_put(struct saved_trials *saved, const struct counters *counters,
-		      const struct trials *trials)
+void saved_trials_put(struct saved_trials *saved, const char *key, const struct trials *trials)
 {
-	char *key = saved_trials_key(counters);
 	json_object_set_new(json_object_get(saved->file, "sources"), key,
 			    json_pack("{s:f s:o}", "seconds_since_boot", monotonic_seconds(), "trials",
 				      trials_to_json(trials)));
-	free(key);
 }
 
 void saved_trials_release(struct saved_trials *saved)

@@ -19,8 +19,10 @@
 static const double flop_tolerance = 0.05, upper_bound_tolerance = 0.5;
 static const double least_byte_ratio = 0.7, most_byte_ratio = 1.35, most_stray_ratio = 0.3;
 static const double idle_seconds = 0.03;
+// Where a plan's groups take turns, each must count for this long, and scaled flops may be off by this much.
+static const double least_turn_seconds = 0.008, scaled_flop_tolerance = 0.25;
 
-enum { ROUNDS = 4000, MOST_KERNELS = 16, MOST_RUNS = 32, TIMES_CACHE_SIZE = 4 };
+enum { ROUNDS = 4000, MOST_KERNELS = 16, MOST_RUNS = 32, MOST_RUNS_OF_PLAN = 1024, TIMES_CACHE_SIZE = 4 };
 
 struct kernel {
 	enum precision precision;
@@ -37,8 +39,9 @@ struct kernel {
 };
 
 struct test {
-	struct counters *counters;
+	struct counters *counters, *plan;
 	const struct event_set *set;
+	double flop_tolerance;
 	struct selftest_buffer *buffer;
 	struct cache_sizes caches;
 	struct kernel kernels[MOST_KERNELS];
@@ -61,7 +64,27 @@ static void run_kernel(struct kernel *kernel, const struct selftest_buffer *buff
 	}
 }
 
-// Runs a kernel until each counter has had a turn, and adds what they saw of one run.
+static bool had_long_turns(const struct counters *counters)
+{
+	for (size_t i = 0; i < counters->count; i++) {
+		struct reading reading = counters->items[i].recent;
+		if (reading.running < reading.enabled && 1e-9 * (double)reading.running < least_turn_seconds)
+			return false;
+	}
+	return true;
+}
+
+static bool needs_more_runs(const struct test *test, const struct counters *counters, int runs)
+{
+	// A plan whose groups never all run must not keep the test going for minutes.
+	static const double most_seconds = 1;
+	if (!test->plan)
+		return !counters_all_ran(counters) && runs < MOST_RUNS;
+	return !had_long_turns(counters) && runs < MOST_RUNS_OF_PLAN &&
+	       1e-9 * (double)counters->items[0].recent.enabled < most_seconds;
+}
+
+// Runs a kernel until each counter has had a turn, and adds what those of the set saw of one run.
 static void count_kernel(struct test *test, struct kernel *kernel, struct counters *counters,
 			 const struct idle_traffic *idle)
 {
@@ -78,10 +101,14 @@ static void count_kernel(struct test *test, struct kernel *kernel, struct counte
 			run_kernel(kernel, test->buffer);
 		seconds = monotonic_seconds() - start;
 		counters_read(counters);
-	} while (!counters_all_ran(counters) && runs < MOST_RUNS);
+	} while (needs_more_runs(test, counters, runs));
 
 	for (size_t i = 0; i < counters->count; i++) {
 		const struct counter *counter = &counters->items[i];
+		if (counter->set != test->set)
+			continue;
+		if (test->plan && counter->recent.running < counter->recent.enabled)
+			test->flop_tolerance = scaled_flop_tolerance;
 		double counted = counter->weight * scale_reading(counter->recent, seconds).value / runs;
 		kernel->counted[counter->event->quantity] += counted;
 		if (counter->event->precision != kernel->precision)
@@ -107,9 +134,11 @@ static int count_kernels_with(struct test *test, struct counters *counters)
 	return 0;
 }
 
-// A core's events are tested one at a time, so that no count needs scaling.
+// Outside a plan, a core's events are tested one at a time, so that no count needs scaling.
 static int count_kernels(struct test *test)
 {
+	if (test->plan)
+		return count_kernels_with(test, test->plan);
 	if (test->set->role == ROLE_UNCORE)
 		return count_kernels_with(test, test->counters);
 	for (size_t i = 0; i < test->counters->count; i++)
@@ -158,8 +187,8 @@ static int test_fp32_instructions(struct test *test)
 		int lanes = LANES(kernel->precision, kernel->width);
 		double seen = kernel->precision == PRECISION_FP32;
 		expect_of_arithmetic(test, kernel, "instructions", kernel->flops / lanes,
-				     kernel->counted[QUANTITY_FP32_INSTRUCTIONS], seen * (1 - flop_tolerance),
-				     seen + flop_tolerance);
+				     kernel->counted[QUANTITY_FP32_INSTRUCTIONS],
+				     seen * (1 - test->flop_tolerance), seen + test->flop_tolerance);
 	}
 	return 0;
 }
@@ -168,12 +197,12 @@ static int test_flops(struct test *test)
 {
 	if (count_arithmetic(test) < 0)
 		return -1;
-	double excess = test->set->upper_bound ? upper_bound_tolerance : flop_tolerance;
+	double excess = test->set->upper_bound ? upper_bound_tolerance : test->flop_tolerance;
 	double all_flops = 0, misplaced = 0;
 	for (const struct kernel *kernel = test->kernels; kernel < test->kernels + test->kernel_count;
 	     kernel++) {
 		expect_of_arithmetic(test, kernel, "flops", kernel->flops, kernel->counted[QUANTITY_FLOPS],
-				     1 - flop_tolerance, 1 + excess);
+				     1 - test->flop_tolerance, 1 + excess);
 		all_flops += kernel->flops;
 		misplaced += kernel->counted_as_other_precision;
 	}
@@ -275,14 +304,16 @@ static int test_cache(struct test *test)
 	return 0;
 }
 
-int selftest_run(struct counters *counters, hwloc_const_bitmap_t cpus, struct selftest_buffer *buffer,
-		 struct trials *trials, struct failure *failure)
+int selftest_run(struct selftest_subject subject, struct selftest_buffer *buffer, struct trials *trials,
+		 struct failure *failure)
 {
 	hwloc_bitmap_t original = affinity_get();
-	struct test test = {.counters = counters,
-			    .set = counters->items[0].set,
+	struct test test = {.counters = subject.counters,
+			    .plan = subject.plan,
+			    .set = subject.counters->items[0].set,
+			    .flop_tolerance = flop_tolerance,
 			    .buffer = buffer,
-			    .caches = platform_caches(affinity_pin(cpus)),
+			    .caches = platform_caches(affinity_pin(subject.cpus)),
 			    .trials = trials,
 			    .failure = failure};
 	if (!test.caches.l2)

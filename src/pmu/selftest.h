@@ -12,8 +12,14 @@ struct selftest_buffer {
 	size_t size;
 };
 
-// Runs the kernels for the set of `counters` on one of `cpus`, and leaves the verdict to trials_judge().
-// Returns -1 if the test could not be made.
-int selftest_run(struct counters *counters, hwloc_const_bitmap_t cpus, struct selftest_buffer *buffer,
-		 struct trials *trials, struct failure *failure);
+// What to test.
+struct selftest_subject {
+	struct counters *counters; // of one set
+	struct counters *plan;     // groups that hold the set, to be opened together; NULL to test it alone
+	hwloc_const_bitmap_t cpus; // the kernels run on one of them
+};
+
+// Runs the set's kernels, and leaves the verdict to trials_judge(). Returns -1 if the test could not be made.
+int selftest_run(struct selftest_subject subject, struct selftest_buffer *buffer, struct trials *trials,
+		 struct failure *failure);
 void selftest_release(struct selftest_buffer *buffer);

@@ -64,13 +64,19 @@ class SoftwareEventsFixture(RlprofTest):
     def pass_the_self_test(self):
         """No page fault is a flop, so the saved trials are overwritten with what a real PMU would have counted."""
         failures = self.examine()
+        self.overwrite_trials()
+        # Only events that pass alone are tried as a plan.
+        self.rlprof(*self.OPTIONS, "true")
+        self.overwrite_trials()
+        return failures
+
+    def overwrite_trials(self):
         [path] = (self.dir / "cache/rlprof").glob("*self-test*")
         saved = json.loads(path.read_text())
         for source in saved["sources"].values():
             for trial in source["trials"]:
                 trial["counted"] = trial["expected"] if trial["passing_ratio"][0] else 0
         path.write_text(json.dumps(saved))
-        return failures
 
     OPTIONS = ("--backend", "pmu", "--events", "events", "--machine", "machine.json", "--json", "result.json")
 

@@ -371,6 +371,41 @@ class SelfTest(MachineTest):
         self.assertExact(self.count()[1]["total"], FLOPS)
 
 
+class Plans(MachineTest):
+    """Guests that offer more counters than they back. Each event passes alone, on the first counter."""
+
+    def install_guest(self, uarch, backed, **options):
+        hardware = Hardware(uarch, **options)
+        hardware.pmus["cpu"]["dead_from"] = backed
+        self.install(hardware, phase(WORK_512))
+
+    def test_cache_events_give_way_and_are_unknown_rather_than_zero(self):
+        self.install_guest("zen4", 4, uncore=False, watchdog=False)
+        total = self.count()[1]["total"]
+        self.assertExact(total, FLOPS_512)
+        self.assertClose(total["dram_bytes"], 3e9)
+        self.assertIsNone(total["l2_read_bytes"])
+        self.assertIn("with all planned events open, the self-test counted 0.00", " ".join(self.rlprof("doctor").stdout.split()))
+
+    def test_a_smaller_set_of_dram_events_takes_the_last_good_counter(self):
+        self.install_guest("spr", 6, uncore=False)
+        total = self.count()[1]["total"]
+        self.assertExact(total, FLOPS_512)
+        self.assertGreater(total["dram_read_bytes"], 2.5e9)
+        self.assertIsNone(total["dram_write_bytes"])
+
+    def test_flops_that_do_not_fit_the_good_counters_are_refused(self):
+        self.install_guest("spr", 4)
+        self.assertIn("0.00 times the flops", self.refusal())
+        self.assertEqual(self.automatic_source(), "instrument")
+
+    def test_groups_that_run_side_by_side_are_tested_side_by_side(self):
+        hardware = Hardware("skx")
+        hardware.pmus["cpu"].update(counters=8, dead_from=4)
+        self.install(hardware)
+        self.assertIn("with all planned events open", self.refusal())
+
+
 class Doctor(MachineTest):
     def test_each_errno_has_its_cause_and_fix(self):
         paranoid, seccomp = "/proc/sys/kernel/perf_event_paranoid", {"/proc/self/status": "Seccomp:\t2"}
@@ -431,6 +466,8 @@ class Doctor(MachineTest):
             saved = json.loads(path.read_text())
             for source in pmu["sources"]:
                 saved["sources"].get(source["saved_as"], {})["trials"] = source["trials"]
+                if source["used"] and source.get("in_plan"):
+                    saved["sources"][source["in_plan"]["saved_as"]] = source["in_plan"]
             path.write_text(json.dumps(saved))
         if not pmu["works"]:
             self.assertIn(pmu["failure"]["reason"], self.refusal())
