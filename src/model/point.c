@@ -72,11 +72,17 @@ static double bytes_at(const struct counts *counts, enum level level)
 	return traffic.read + traffic.written;
 }
 
+static bool has_only_dram_reads(const struct counts *counts)
+{
+	return !isnan(counts->traffic[LEVEL_DRAM].read) && isnan(counts->traffic[LEVEL_DRAM].written);
+}
+
 static void find_intensities(struct point *point)
 {
 	double flops = point->counts.flops.value;
 	struct estimate bytes = point->counts.dram_bytes;
 	point->intensity_at_least = flops > 0 && bytes.value == 0;
+	point->intensity_at_most = flops > 0 && bytes.value > 0 && has_only_dram_reads(&point->counts);
 	point->intensity =
 		flops == 0 ? 0 : quotient(flops, point->intensity_at_least ? bytes.high : bytes.value);
 	double core_bytes = bytes_at(&point->counts, LEVEL_L1);
@@ -161,10 +167,22 @@ bool point_is_in_doubt(const struct point *point)
 	return point->borderline || point_is_well_above_roof(point);
 }
 
+// Whether traffic that was not counted could make the point memory-bound.
+static bool leaves_time_unexplained(const struct point *point)
+{
+	return point->bound != BOUND_MEMORY && point->fraction_of_roof < decisive_fraction &&
+	       point->threads >= least_bound_fraction;
+}
+
 bool point_may_hide_cache_limit(const struct point *point)
 {
-	return isnan(point->resources[RESOURCE_L2].rate) && point->bound != BOUND_MEMORY &&
-	       point->fraction_of_roof < decisive_fraction && point->threads >= least_bound_fraction;
+	return isnan(point->resources[RESOURCE_L2].rate) && leaves_time_unexplained(point);
+}
+
+// The range of the bytes allows a write-back for each read. Streaming stores need no read, so it omits them.
+static bool may_hide_streaming_stores(const struct point *point)
+{
+	return has_only_dram_reads(&point->counts) && leaves_time_unexplained(point);
 }
 
 static void judge(struct point *point, bool incomplete)
@@ -185,8 +203,9 @@ static void judge(struct point *point, bool incomplete)
 	point->bound = find_bound(fractions, sees_everything || hardly_ran);
 	bool ranges_disagree =
 		find_bound(least, true) != point->bound || find_bound(most, true) != point->bound;
-	point->borderline = point->bound != BOUND_UNKNOWN && !hardly_ran &&
-			    (ranges_disagree || point_may_hide_cache_limit(point));
+	point->borderline =
+		point->bound != BOUND_UNKNOWN && !hardly_ran &&
+		(ranges_disagree || point_may_hide_cache_limit(point) || may_hide_streaming_stores(point));
 }
 
 // Without widths the roof is the widest one, so code at the limit of narrower instructions looks far below

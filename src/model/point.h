@@ -38,6 +38,7 @@ struct point {
 	int roof_threads;
 	double gflops, intensity, core_intensity;
 	bool intensity_at_least; // no DRAM traffic was seen
+	bool intensity_at_most;  // DRAM writes were not counted
 
 	struct resource_use resources[RESOURCE_COUNT];
 	double peak_gflops; // of the best code in the point's main precision
@@ -47,7 +48,7 @@ struct point {
 	enum resource limiter;
 	double fraction_of_roof, roof_gflops;
 	enum bound bound;
-	bool borderline; // the ranges of time and bytes, or a cache that was not counted, allow another bound
+	bool borderline; // the ranges of time and bytes, or traffic that was not counted, allow another bound
 };
 
 // The thread count whose roofs apply to these counts.

@@ -168,6 +168,7 @@ static void verdict_fields(struct fields fields, struct point *point,
 	field_number(fields, "roof_gflops", &point->roof_gflops);
 	field_number(fields, "intensity", &point->intensity);
 	flag(fields, "intensity_at_least", &point->intensity_at_least);
+	flag(fields, "intensity_at_most", &point->intensity_at_most);
 	field_number(fields, "core_intensity", &point->core_intensity);
 	field_choice(fields, "ridge_side", &point->ridge_side, point_bound_names, BOUND_NEITHER);
 	field_estimate(fields, "seconds", "seconds_range", &point->counts.seconds);

@@ -81,6 +81,7 @@ static void find_intensity(struct dot *dot, enum level level)
 	struct estimate flops = point->counts.flops, bytes = point->counts.dram_bytes;
 	dot->intensity = chart_intensity(point, level);
 	dot->at_least = level == LEVEL_DRAM && point->intensity_at_least;
+	dot->at_most = level == LEVEL_DRAM && point->intensity_at_most;
 	if (level == LEVEL_DRAM && !dot->at_least)
 		dot->intensity_range = (struct span){flops.low / bytes.high, flops.high / bytes.low};
 }

@@ -39,6 +39,7 @@ struct dot {
 	double roof_gflops; // its own; NAN if unknown
 	double size;        // its time, as a share of the longest dot's
 	bool at_least;      // its intensity is higher than drawn
+	bool at_most;       // it may be lower
 	bool is_limit;      // what the roofs allow, and no measurement
 	bool major;         // worth a label
 	bool leads;         // it is, or stands for, the point that reports lead with

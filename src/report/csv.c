@@ -13,7 +13,7 @@ const char csv_result_header[] =
 	"dram_bytes,dram_bytes_low,dram_bytes_high,dram_read_bytes,dram_write_bytes,l3_bytes,l2_bytes,core_"
 	"bytes,"
 	"intensity,core_intensity,gflops,roof_gflops,peak_gflops,fraction_of_roof,intensity_at_least,"
-	"incomplete\n";
+	"incomplete,intensity_at_most\n";
 
 const char csv_machine_header[] =
 	"source,kind,threads,precision,width,mix,level,access,intensity,gflops,gb_per_s,roof_gflops\n";
@@ -102,6 +102,7 @@ static void put_entry(const struct entry *entry, void *context)
 	put_number(out, point->fraction_of_roof);
 	put_flag(out, point->intensity_at_least);
 	put_flag(out, sheet->result->incomplete);
+	put_flag(out, point->intensity_at_most);
 	fputc('\n', out);
 }
 

@@ -91,11 +91,13 @@ struct figure entry_intensity(const struct entry *entry, enum level level, doubl
 {
 	*value = chart_intensity(entry->point, level);
 	struct figure text = figure_if_known(figure, *value);
-	if (level != LEVEL_DRAM || !entry->point->intensity_at_least || !isfinite(*value))
+	if (level != LEVEL_DRAM || !(entry->point->intensity_at_least || entry->point->intensity_at_most) ||
+	    !isfinite(*value))
 		return text;
-	struct figure at_least;
-	snprintf(at_least.text, sizeof(at_least.text), "≥ %.20s", text.text);
-	return at_least;
+	struct figure limit;
+	snprintf(limit.text, sizeof(limit.text), "%s %.20s", entry->point->intensity_at_least ? "≥" : "≤",
+		 text.text);
+	return limit;
 }
 
 struct figure entry_bound(const struct entry *entry)

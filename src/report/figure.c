@@ -74,3 +74,10 @@ struct figure figure_cache_size(double bytes)
 		return printed("%.0fK", bytes / (1 << 10));
 	return printed("%.0f", bytes);
 }
+
+const char *figure_limit_words(bool at_least, bool at_most)
+{
+	if (at_least)
+		return "at least ";
+	return at_most ? "at most " : "";
+}

@@ -2,6 +2,8 @@
 // printf("%s", figure(x).text).
 #pragma once
 
+#include <stdbool.h>
+
 struct figure {
 	char text[32];
 };
@@ -22,3 +24,6 @@ struct figure figure_cpus(double cpus);
 
 // As --cache takes it: "32K", "1280K", "32M".
 struct figure figure_cache_size(double bytes);
+
+// What goes before a number that is only a limit: "at least ", "at most " or nothing.
+const char *figure_limit_words(bool at_least, bool at_most);

@@ -71,8 +71,8 @@ static const char *why_unknown(const struct result *result)
 static void print_verdict(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
-	bool at_least =
-		result->incomplete || (point->bound == BOUND_COMPUTE && point_main_width(&point->counts) < 0);
+	bool at_least = result->incomplete || (point->limiter == RESOURCE_DRAM && point->intensity_at_most) ||
+			(point->bound == BOUND_COMPUTE && point_main_width(&point->counts) < 0);
 	if (point->bound == BOUND_UNKNOWN)
 		fprintf(out, "Bound unknown: %s", why_unknown(result));
 	else if (point->bound == BOUND_NEITHER)

@@ -33,11 +33,13 @@ static struct figure intensity_of(const struct point *point)
 {
 	// Beyond this the bytes are few and uncertain, and the exact figure tells nothing.
 	static const double highest = 1e4;
-	if (point->intensity > highest)
+	if (point->intensity > highest && !point->intensity_at_most)
 		return (struct figure){">10000"};
+	const char *sign = point->intensity_at_most ? "<" : "";
+	if (point->intensity_at_least)
+		sign = ">";
 	struct figure text;
-	snprintf(text.text, sizeof(text.text), "%s%.20s",
-		 point->intensity_at_least && point->intensity >= 0.001 ? ">" : "",
+	snprintf(text.text, sizeof(text.text), "%s%.20s", point->intensity >= 0.001 ? sign : "",
 		 known(point->intensity, rough).text);
 	return text;
 }

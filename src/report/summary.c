@@ -58,16 +58,25 @@ static void append_intensity_range(char **text, const struct point *point)
 		append_range(text, figure(low), figure(high));
 }
 
+static const char *side_of_ridge(const struct point *point)
+{
+	if (point->ridge_side == BOUND_MEMORY)
+		return "left";
+	double with_writes = point->counts.flops.value / point->counts.dram_bytes.high;
+	return point->intensity_at_most && with_writes < point->ridge_intensity ? "on either side" : "right";
+}
+
 static void describe_intensity(char **text, const struct result *result)
 {
 	const struct point *point = &result->total;
 	if (isnan(point->intensity))
 		return;
-	append(text, "%s%s Flop/Byte", point->intensity_at_least ? "at least " : "",
+	append(text, "%s%s Flop/Byte",
+	       figure_limit_words(point->intensity_at_least, point->intensity_at_most),
 	       figure(point->intensity).text);
 	append_intensity_range(text, point);
 	if (point->ridge_side != BOUND_UNKNOWN && point->intensity > 0)
-		append(text, ", %s of the ridge at %s", point->ridge_side == BOUND_MEMORY ? "left" : "right",
+		append(text, ", %s of the ridge at %s", side_of_ridge(point),
 		       figure(point->ridge_intensity).text);
 	if (point->core_intensity > 0)
 		append(text, "; %s at the core", figure(point->core_intensity).text);

@@ -118,7 +118,7 @@ static void put_tooltip(FILE *out, const struct dot *dot)
 	fputs("<title>", out);
 	put_xml(out, dot->name);
 	fprintf(out, ": %s GFlop/s at %s%s Flop/Byte</title>\n", figure(dot->gflops).text,
-		dot->at_least ? "at least " : "", figure(dot->intensity).text);
+		figure_limit_words(dot->at_least, dot->at_most), figure(dot->intensity).text);
 }
 
 static void draw_dot(struct drawing *drawing, const struct dot *dot)

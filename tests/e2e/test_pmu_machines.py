@@ -283,6 +283,9 @@ class CloudGuest(MachineTest):
         self.assertEqual(result["source"]["dram"], "core-events")
         self.assertEqual((total["dram_bytes_range"], total["dram_write_bytes"]), ([3e9, 6e9], None))
         self.assertIn("reads alone", report)
+        self.assertIn("Intensity at most 0.833 Flop/Byte", report)
+        self.assertTrue(total["intensity_at_most"])
+        self.assertIn("at most 0.833", self.rlprof("report", "--plot", "-", "--quiet", "result.json").stdout)
 
     def test_intels_write_estimate_is_used_and_labelled(self):
         self.install(Hardware("spr", uncore=False), phase(WORK_512))

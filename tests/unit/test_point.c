@@ -25,6 +25,29 @@ static void streaming_is_memory_bound(void **state)
 	assert_false(point.borderline);
 }
 
+static struct point place_with_reads_alone(double flops, double read_bytes)
+{
+	struct counts counts = sample_run(1, flops, read_bytes).total;
+	counts.dram_bytes = (struct estimate){read_bytes, read_bytes, 2 * read_bytes};
+	counts.traffic[LEVEL_DRAM] = (struct traffic){read_bytes, NAN};
+	return place(counts, false);
+}
+
+static void verdicts_that_uncounted_writes_could_change_are_in_doubt(void **state)
+{
+	(void)state;
+	struct point streaming = place_with_reads_alone(1e9, 6e9);
+	assert_true(streaming.intensity_at_most);
+	assert_false(streaming.borderline);
+	assert_false(place_with_reads_alone(18e9, 1e9).borderline);
+	// Write-backs would take DRAM from 40% to 80%, past the arithmetic's 60%.
+	assert_true(place_with_reads_alone(12e9, 4e9).borderline);
+	// Streaming stores could fill the time that nothing else explains.
+	assert_true(place_with_reads_alone(1e8, 1e6).borderline);
+	struct point with_writes = place(sample_run(1, 1e8, 1e6).total, false);
+	assert_false(with_writes.intensity_at_most || with_writes.borderline);
+}
+
 static void scalar_code_gets_the_scalar_roof(void **state)
 {
 	(void)state;
@@ -166,6 +189,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(streaming_is_memory_bound),
+		cmocka_unit_test(verdicts_that_uncounted_writes_could_change_are_in_doubt),
 		cmocka_unit_test(scalar_code_gets_the_scalar_roof),
 		cmocka_unit_test(threads_choose_the_roof),
 		cmocka_unit_test(a_cache_can_limit_right_of_the_ridge),
