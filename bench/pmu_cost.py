@@ -47,6 +47,7 @@ def main() -> None:
             fixture.add_uncore()
         has_uncore = not fixture.pass_the_self_test()["uncore"]["errno"] and has_uncore
         (fixture.dir / f"root{DEVICES}/msr/type").unlink(missing_ok=True)
+        fixture.pass_the_self_test()  # the plan is another without the uncore
         load_libpfm_too(fixture)
         triad = fixture.build(Path(__file__).resolve().parents[1] / "tests/pmu/triad.c", name="triad")
         compare(fixture, "PMU, core events: true", ["true"], 21)

@@ -80,6 +80,7 @@ int failure_from_errno(struct failure *failure, int error_number, const char *ev
 	case ENOENT:
 		return failure_set(failure, CAUSE_NO_PMU, "in a virtual machine, have the PMU passed through",
 				   "the kernel has no PMU that counts %s", event);
+	case ENXIO: // Linux could not reach an offcore register, which hypervisors often withhold
 	case ENODEV:
 	case EOPNOTSUPP:
 		return failure_set(failure, CAUSE_NO_EVENT, NULL,

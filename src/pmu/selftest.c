@@ -266,7 +266,8 @@ static int test_dram(struct test *test)
 	const struct kernel *read = add_stream(test, ACCESS_READ, size), *update = NULL, *cached = NULL;
 	if (sees_writes || mixes_writes)
 		update = add_stream(test, ACCESS_UPDATE, size);
-	if (test->set->role == ROLE_CORE_DRAM && caches.l3 >= 3 * TIMES_CACHE_SIZE * caches.l2)
+	bool has_large_cache = test->set->system_cache || caches.l3 >= 3 * TIMES_CACHE_SIZE * caches.l2;
+	if (test->set->role == ROLE_CORE_DRAM && has_large_cache)
 		cached = add_stream(test, ACCESS_READ, TIMES_CACHE_SIZE * caches.l2);
 	if (grow_buffer(test, size) < 0 || count_kernels(test) < 0)
 		return -1;

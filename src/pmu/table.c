@@ -157,11 +157,12 @@ static int read_set(struct reader *reader, struct place place, struct event_set 
 {
 	json_t *included = NULL, *events = NULL;
 	const char *source, *file, *pmu = NULL, *fix = NULL;
-	int upper_bound = false;
+	int upper_bound = false, system_cache = false;
 	json_error_t problem;
-	if (json_unpack_ex((json_t *)place.entry, &problem, JSON_STRICT, "{s:s s?s s?s s?s s?b s?o s?o}",
+	if (json_unpack_ex((json_t *)place.entry, &problem, JSON_STRICT, "{s:s s?s s?s s?s s?b s?b s?o s?o}",
 			   "source", &source, "file", &file, "pmu", &pmu, "fix", &fix, "upper_bound",
-			   &upper_bound, "include", &included, "events", &events) < 0)
+			   &upper_bound, "system_cache", &system_cache, "include", &included, "events",
+			   &events) < 0)
 		return reject(reader, place, "%s", problem.text);
 	if (!is_list(included) || !is_list(events) || !(json_array_size(included) + json_array_size(events)))
 		return reject(reader, place, "it needs a list of \"events\", or of sets to \"include\"");
@@ -178,6 +179,7 @@ static int read_set(struct reader *reader, struct place place, struct event_set 
 	set->pmu = pmu ? pmu : set->pmu;
 	set->fix = fix ? fix : set->fix;
 	set->upper_bound |= upper_bound;
+	set->system_cache |= system_cache;
 	return 0;
 }
 

@@ -57,6 +57,7 @@ struct event_set {
 	const char *pmu; // with ROLE_UNCORE, a pattern for the PMUs' names
 	const char *fix; // what may help when it fails, or NULL
 	bool upper_bound;
+	bool system_cache; // it should count misses of a cache that Linux may not list
 	struct event *events;
 	size_t event_count;
 };

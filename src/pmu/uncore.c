@@ -31,15 +31,41 @@ void uncore_watch_idle(struct counters *counters, double seconds)
 	counters_read(counters);
 }
 
+// Some counters over one window.
+struct turns {
+	double bytes_per_second; // the sum over those that ran
+	int ran, waited;
+};
+
+static void add_turn(struct turns *turns, const struct counter *counter)
+{
+	struct reading reading = counter->recent;
+	if (!reading.running) {
+		turns->waited++;
+		return;
+	}
+	turns->ran++;
+	turns->bytes_per_second += counter->weight * 1e9 * (double)reading.count / (double)reading.running;
+}
+
+// A window is shorter than a turn, so where events outnumber the counters, some never run in it. Each of
+// those is given the mean rate of the events of its quantity that ran, or failing that, of all that ran.
 struct idle_traffic uncore_idle_traffic(const struct counters *counters, hwloc_const_bitmap_t cpus)
 {
-	struct idle_traffic idle = {0};
+	struct turns all = {0}, by_quantity[QUANTITY_COUNT] = {0};
 	for (const struct counter *counter = counters->items; counter < counters->items + counters->count;
-	     counter++)
-		if (is_among(counter, cpus) && counter->recent.running)
-			idle.bytes_per_second[counter->event->quantity] += counter->weight * 1e9 *
-									   (double)counter->recent.count /
-									   (double)counter->recent.running;
+	     counter++) {
+		if (is_among(counter, cpus)) {
+			add_turn(&all, counter);
+			add_turn(&by_quantity[counter->event->quantity], counter);
+		}
+	}
+	struct idle_traffic idle = {0};
+	for (enum quantity quantity = 0; all.ran && quantity < QUANTITY_COUNT; quantity++) {
+		const struct turns *own = &by_quantity[quantity], *sample = own->ran ? own : &all;
+		idle.bytes_per_second[quantity] =
+			(own->ran + own->waited) * sample->bytes_per_second / sample->ran;
+	}
 	return idle;
 }
 

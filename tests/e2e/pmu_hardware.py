@@ -61,6 +61,7 @@ CPUS = {
     "spr": intel("8F", 8, 512), "emr": intel("CF", 8, 512), "gnr": intel("AD AE", 8, 512), "srf": intel("AF", 8, 256),
     "adl": intel("97 9A B7 BA BF", 8, 256, ["adl_p", "adl_e"]), "mtl": intel("AA AC B5", 8, 256, ["mtl_p", "mtl_e"]),
     "lnl": intel("BD", 10, 256, ["lnl_p", "lnl_e"]), "arl": intel("C5 C6", 10, 256, ["arl_p", "arl_e", "arl_lpe"]),
+    "ptl": intel("CC D5 E5", 10, 256, ["ptl_p", "ptl_e"]), "cwf": intel("DD", 8, 256),
     "zen1": amd("17", "01 08 2F", 256), "zen2": amd("17", "31 71 A0", 256), "zen3": amd("19", "01 21 50", 256),
     "zen4": amd("19", "11 18 61 A0", 512), "zen5": amd("1A", "02 11 44 60 70", 512),
     "neoverse_n1": Cpu(["Arm-41-D0C"], 6, 128), "neoverse_v1": Cpu(["Arm-41-D40"], 6, 256),

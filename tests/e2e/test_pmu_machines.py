@@ -261,11 +261,14 @@ class Arm(MachineTest):
         self.assertIn("no event that counts flops", self.refusal())
 
     def test_last_level_misses_that_repeat_l2_refills_are_passed_over(self):
-        hardware = Hardware("neoverse_v1", uncore=False)
-        hardware.pmus["armv8_pmuv3_0"]["events"]["0x37/0"]["gains"] = {"l3_read": 1 / 64}
-        self.install(hardware, phase(WORK))
-        self.assertIsNone(self.count()[1]["total"]["dram_bytes"])
-        self.assertIn("EXTLLC", self.rlprof("doctor").stdout)
+        for lists_l3, activity, expected in ((True, "l3_read", None), (False, "l3_read", None), (False, "dram_read", 3e9)):
+            with self.subTest(lists_l3=lists_l3, activity=activity):
+                hardware = Hardware("neoverse_v1", uncore=False)
+                hardware.files = {path: text for path, text in hardware.files.items() if lists_l3 or "/index3/" not in path}
+                hardware.pmus["armv8_pmuv3_0"]["events"]["0x37/0"]["gains"] = {activity: 1 / 64}
+                self.install(hardware, phase(WORK))
+                self.assertEqual(self.count()[1]["total"]["dram_bytes"], expected)
+                self.assertEqual("EXTLLC" in self.rlprof("doctor").stdout, expected is None)
 
     def test_grace_and_a64fx_have_their_own_units(self):
         for uarch in ("grace", "a64fx"):
@@ -286,6 +289,21 @@ class CloudGuest(MachineTest):
         self.assertIn("Intensity at most 0.833 Flop/Byte", report)
         self.assertTrue(total["intensity_at_most"])
         self.assertIn("at most 0.833", self.rlprof("report", "--plot", "-", "--quiet", "result.json").stdout)
+
+    def test_zen_prefetches_that_count_a_line_again_are_left_out(self):
+        hardware = Hardware("zen4", uncore=False)
+        hardware.pmus["cpu"]["events"]["0x1f72/0"]["gains"] = {"dram_read": 0.6 / 64}
+        self.install(hardware, phase(WORK))
+        self.assertClose(self.count()[1]["total"]["dram_bytes"], 3e9)
+
+    def test_intels_l3_prefetches_replace_the_write_estimate_where_they_bring_much(self):
+        hardware = Hardware("spr", uncore=False)
+        for config1 in (0x73C004477, 0x94002380):
+            hardware.pmus["cpu"]["events"][f"0x12a/{config1}"]["gains"] = {"dram_read": 0.5 / 64}
+        self.install(hardware, phase(WORK))
+        total = self.count()[1]["total"]
+        self.assertClose(total["dram_read_bytes"], 3e9)
+        self.assertIsNone(total["dram_write_bytes"])
 
     def test_intels_write_estimate_is_used_and_labelled(self):
         self.install(Hardware("spr", uncore=False), phase(WORK_512))
@@ -419,7 +437,7 @@ class Doctor(MachineTest):
                 ("EPERM", {}, "permission", "CAP_PERFMON"), ("ENOSYS", {}, "no-pmu", "CONFIG_PERF_EVENTS"),
                 ("ENOENT", {}, "no-pmu", "no PMU"), ("EINVAL", {}, "refused", "Invalid argument"),
                 ("ENODEV", {}, "no-event", "does not support"), ("EOPNOTSUPP", {}, "no-event", "does not support"),
-                ("EMFILE", {}, "descriptors", "ulimit"), ("E2BIG", {}, "refused", "newer kernel"),
+                ("ENXIO", {}, "no-event", "does not support"), ("EMFILE", {}, "descriptors", "ulimit"), ("E2BIG", {}, "refused", "newer kernel"),
                 ("EBUSY", {}, "busy", "exclusive"), ("ESRCH", {}, "refused", "ended")):
             with self.subTest(name, cause=cause):
                 hardware = Hardware("zen4", uncore=False)

@@ -13,6 +13,7 @@
 #include "pmu/scaling.h"
 #include "pmu/table.h"
 #include "pmu/trial.h"
+#include "pmu/uncore.h"
 
 static unsigned short seed[3] = {1, 2, 3};
 
@@ -184,6 +185,27 @@ static void the_vector_length_is_that_of_the_cpu(void **state)
 	assert_int_equal(platform_vector_granules(), bytes / 16);
 }
 
+static void idle_traffic_covers_the_channels_that_had_no_turn(void **state)
+{
+	(void)state;
+	const struct event read = {.quantity = QUANTITY_DRAM_READ}, write = {.quantity = QUANTITY_DRAM_WRITE};
+	const struct reading whole_window = {10, 2000000, 2000000}, half_window = {15, 2000000, 1000000};
+	const struct reading no_turn = {0, 2000000, 0};
+	struct counter channels[] = {
+		{.event = &read, .weight = 64, .recent = whole_window},
+		{.event = &read, .weight = 64, .recent = half_window},
+		{.event = &read, .weight = 64, .recent = no_turn},
+		{.event = &write, .weight = 64, .recent = no_turn},
+	};
+	// The two that ran saw 5,000 and 15,000 lines a second.
+	struct idle_traffic idle =
+		uncore_idle_traffic(&(struct counters){.items = channels, .count = 4}, NULL);
+	assert_int_equal(lround(idle.bytes_per_second[QUANTITY_DRAM_READ]), 3 * 10000 * 64);
+	assert_int_equal(lround(idle.bytes_per_second[QUANTITY_DRAM_WRITE]), 10000 * 64);
+	idle = uncore_idle_traffic(&(struct counters){.items = &channels[2], .count = 2}, NULL);
+	assert_true(idle.bytes_per_second[QUANTITY_DRAM_READ] == 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -193,6 +215,7 @@ int main(void)
 		cmocka_unit_test(plans_fit_and_extras_never_add_a_group),
 		cmocka_unit_test(split_fields_take_their_bits_in_order),
 		cmocka_unit_test(saved_trials_pass_only_the_right_count),
+		cmocka_unit_test(idle_traffic_covers_the_channels_that_had_no_turn),
 		cmocka_unit_test(the_tables_are_built_in),
 		cmocka_unit_test(the_vector_length_is_that_of_the_cpu),
 	};
