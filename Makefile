@@ -1,5 +1,5 @@
 # `make` builds build/rlprof. The other targets: deps, demo, install, uninstall, deb, test, test-sanitized,
-# test-aarch64, test-browser, lint, format, fuzz, bench, clean.
+# test-aarch64, test-aarch64-pmu, test-browser, lint, format, fuzz, bench, clean.
 # A part with rules of its own keeps them in src/PART/rules.mk.
 
 VERSION := 0.1.0
@@ -31,7 +31,7 @@ UNIT_TEST_SOURCES := $(wildcard tests/unit/test_*.c)
 .SECONDARY:
 all: $(BUILD)/rlprof
 
-include $(wildcard src/*/rules.mk examples/rules.mk bench/rules.mk packaging/rules.mk tests/fuzz/rules.mk)
+include $(wildcard src/*/rules.mk examples/rules.mk bench/rules.mk packaging/rules.mk tests/*/rules.mk)
 
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(EXTRA_OBJECTS)
 MAIN_OBJECT := $(BUILD)/src/cli/main.o

@@ -45,17 +45,20 @@ test: $(BUILD)/tests/rlprof-simulated
 AARCH64_ROOT := $(abspath $(BUILD))/aarch64-root
 AARCH64_PACKAGES = $(filter-out $(TOOL_PACKAGES),$(PACKAGES)) libcmocka-dev
 QEMU_AARCH64 := qemu-aarch64 -cpu max,sve256=on,pauth=off -L $(AARCH64_ROOT)/sysroot
+# The library path of tools that were unpacked under a directory.
+libraries_under = $(1)/tools/usr/lib/$(ARCH)-linux-gnu:$(1)/tools/lib/$(ARCH)-linux-gnu
+CROSS_BUILD := BUILD=$(BUILD)/aarch64 CC='aarch64-linux-gnu-gcc --sysroot=$(AARCH64_ROOT)/sysroot' \
+	AR=aarch64-linux-gnu-ar CFLAGS=-O1
 
-$(AARCH64_ROOT)/unpacked: .ci/aarch64-root Makefile
+$(AARCH64_ROOT)/unpacked: .ci/aarch64-root .ci/private-apt Makefile
 	.ci/aarch64-root $(@D) $(AARCH64_PACKAGES)
 	touch $@
 
 .PHONY: test-aarch64 test-under-qemu
 test-aarch64: export PATH := $(AARCH64_ROOT)/tools/usr/bin:$(PATH)
-test-aarch64: export LD_LIBRARY_PATH := $(AARCH64_ROOT)/tools/usr/lib/$(ARCH)-linux-gnu
+test-aarch64: export LD_LIBRARY_PATH := $(call libraries_under,$(AARCH64_ROOT))
 test-aarch64: $(AARCH64_ROOT)/unpacked
-	$(MAKE) BUILD=$(BUILD)/aarch64 CC='aarch64-linux-gnu-gcc --sysroot=$(AARCH64_ROOT)/sysroot' \
-		AR=aarch64-linux-gnu-ar CFLAGS=-O1 QEMU='$(QEMU_AARCH64)' test-under-qemu
+	$(MAKE) $(CROSS_BUILD) QEMU='$(QEMU_AARCH64)' test-under-qemu
 
 # Runs inside the cross build, which has its own list of unit tests, complete only once every rules.mk is read.
 test-under-qemu: $(BUILD)/rlprof

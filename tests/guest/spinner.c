@@ -1,0 +1,62 @@
+// Usage: spinner INSTRUCTIONS [thread|child|exec|kernel]
+// Runs that many instructions, and as many again in a thread, in a child or after an exec. With `kernel`, it
+// then has the kernel clear memory for it.
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "spin.h"
+
+static uint64_t instructions;
+
+static void *work(void *unused)
+{
+	spin(instructions);
+	return unused;
+}
+
+static int work_in_thread(void)
+{
+	pthread_t thread;
+	return pthread_create(&thread, NULL, work, NULL) || pthread_join(thread, NULL);
+}
+
+static int work_in_child(void)
+{
+	if (fork() != 0)
+		return wait(NULL) < 0;
+	work(NULL);
+	return 0;
+}
+
+static int work_in_kernel(void)
+{
+	enum { READS = 100 };
+	static char buffer[1 << 20];
+	int zeros = open("/dev/zero", O_RDONLY);
+	for (int i = 0; i < READS; i++)
+		if (zeros < 0 || read(zeros, buffer, sizeof(buffer)) < 0)
+			return 1;
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	if (argc < 2)
+		return 2;
+	instructions = strtoull(argv[1], NULL, 10);
+	const char *mode = argc > 2 ? argv[2] : "";
+	work(NULL);
+	if (strcmp(mode, "thread") == 0)
+		return work_in_thread();
+	if (strcmp(mode, "child") == 0)
+		return work_in_child();
+	if (strcmp(mode, "kernel") == 0)
+		return work_in_kernel();
+	if (strcmp(mode, "exec") == 0)
+		return execl("/proc/self/exe", argv[0], argv[1], NULL);
+	return 0;
+}
