@@ -1,52 +1,49 @@
 #include "cli/rank.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "pmu/affinity.h"
 #include "report/job.h"
 #include "util/launcher.h"
 #include "util/util.h"
 
-static bool holds_number(const char *text, int number)
-{
-	while (text && *text) {
-		char *end = (char *)text + 1;
-		if (isdigit((unsigned char)*text) && strtol(text, &end, 10) == number)
-			return true;
-		text = end;
-	}
-	return false;
-}
-
-// A number in the directory that all ranks start from tells none of them apart.
-static const char *below_start_directory(const char *path)
-{
-	const char *start = job_start_directory() ?: "";
-	size_t length = strlen(start);
-	bool is_below = path && strncmp(path, start, length) == 0 && (!path[length] || path[length] == '/');
-	return is_below ? path + length : path;
-}
-
-// A script may have given each rank a name or a directory of its own.
-static bool may_be_own_file(const char *pattern, int rank)
+static bool is_stream(const char *pattern)
 {
 	struct stat file;
-	if (strcmp(pattern, "-") == 0 || strncmp(pattern, "/dev/", 5) == 0 ||
-	    (stat(pattern, &file) == 0 && !S_ISREG(file.st_mode)))
-		return true;
-	if (strstr(pattern, "%r") || strstr(pattern, "%p") ||
-	    (strstr(pattern, "%h") && job_ranks_on_node() <= 1))
-		return true;
-	char *directory = pattern[0] == '/' ? NULL : getcwd(NULL, 0);
-	bool numbered =
-		(!job_shares_argument(pattern) && holds_number(below_start_directory(pattern), rank)) ||
-		holds_number(below_start_directory(directory), rank);
-	free(directory);
-	return numbered;
+	return strcmp(pattern, "-") == 0 || strncmp(pattern, "/dev/", 5) == 0 ||
+	       (stat(pattern, &file) == 0 && !S_ISREG(file.st_mode));
+}
+
+// No rank can see the others' arguments, so only the pattern itself can show that its file is the rank's own.
+static bool may_be_shared(const char *pattern)
+{
+	return !is_stream(pattern) && !output_pattern_has(pattern, 'r') &&
+	       !output_pattern_has(pattern, 'p') &&
+	       !(output_pattern_has(pattern, 'h') && job_ranks_on_node() <= 1);
+}
+
+// "out.json" becomes "out.rank%r.json". The caller frees it.
+static char *pattern_with_rank(const char *pattern)
+{
+	const char *name = basename(pattern), *suffix = strrchr(name, '.');
+	if (!suffix || suffix == name)
+		suffix = strchr(name, '\0');
+	return xasprintf("%.*s.rank%%r%s", (int)(suffix - pattern), pattern, suffix);
+}
+
+// To refuse a rank would leave the others waiting for it in MPI_Init. Rank 0 keeps the name that was given,
+// since a script may profile it alone.
+static void give_each_rank_its_files(struct reports *reports)
+{
+	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++) {
+		if (!reports->patterns[format] || !may_be_shared(reports->patterns[format]))
+			continue;
+		reports->rank_patterns[format] = pattern_with_rank(reports->patterns[format]);
+		if (job_rank() > 0)
+			reports->patterns[format] = reports->rank_patterns[format];
+	}
 }
 
 static bool has_outputs(const struct reports *reports)
@@ -76,16 +73,8 @@ int rank_prepare(struct run_options *options)
 	}
 	int rank = job_rank();
 	struct reports *reports = &options->reports;
-	// A script may profile rank 0 alone.
-	bool has_rivals = rank > 0 || (job_size() > 1 && job_shares_program());
-	for (enum report_format format = 0; has_rivals && format < REPORT_FORMAT_COUNT; format++) {
-		if (reports->patterns[format] && !may_be_own_file(reports->patterns[format], rank)) {
-			print_error("every rank would replace '%s'; put %%r, which stands for the rank, in "
-				    "the name",
-				    reports->patterns[format]);
-			return -1;
-		}
-	}
+	if (rank > 0 || job_size() > 1)
+		give_each_rank_its_files(reports);
 	options->one_line = rank > 0 && !reports->quiet && !has_outputs(reports);
 	reports->quiet |= rank > 0;
 	return 0;
@@ -172,6 +161,19 @@ void rank_describe(struct result *result)
 		drop_slight_loops(result);
 	if (may_start_remote_ranks(result->command))
 		notes_add_code(&result->notes, NOTE_REMOTE_RANKS);
+}
+
+void rank_note_file_names(const struct reports *reports, struct result *result)
+{
+	struct note *note = NULL;
+	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++) {
+		if (!reports->rank_patterns[format])
+			continue;
+		if (!note)
+			note = notes_add_code(&result->notes, NOTE_FILE_FOR_EACH_RANK);
+		note->numbers[0]++;
+		note_add_text(note, "%s", reports->rank_patterns[format]);
+	}
 }
 
 void rank_print_line(const struct run_options *options, const struct result *result)

@@ -273,7 +273,9 @@ int reports_commit(struct reports *reports)
 
 void reports_release(struct reports *reports)
 {
-	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++)
+	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++) {
 		output_free(reports->outputs[format]);
+		free(reports->rank_patterns[format]);
+	}
 	subjects_release(&reports->plotted);
 }

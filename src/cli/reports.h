@@ -56,6 +56,8 @@ enum text_plot { TEXT_PLOT_AUTO, TEXT_PLOT_ALWAYS, TEXT_PLOT_NEVER };
 // Starts as all zeros.
 struct reports {
 	const char *patterns[REPORT_FORMAT_COUNT];
+	char *rank_patterns[REPORT_FORMAT_COUNT]; // for ranks after the first, where a pattern would be
+						  // shared
 	bool quiet;
 	enum text_plot text_plot;
 	struct output *outputs[REPORT_FORMAT_COUNT];

@@ -149,6 +149,7 @@ static int measure(struct profile *profile)
 	result->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
 	result->interrupted = profile->outcome.interrupted;
 	describe_setting(&profile->backend, result);
+	rank_note_file_names(&profile->options.reports, result);
 	result->started = utc_text(started);
 	return 0;
 }

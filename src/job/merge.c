@@ -181,6 +181,10 @@ static void note_doubts(struct result *job, struct socket_doubts doubts, bool ex
 		notes_add_code(&job->notes, NOTE_JOB_OTHER_WORK);
 	if (doubts.other_sockets)
 		notes_add_code(&job->notes, NOTE_JOB_OTHER_SOCKETS);
+	if (doubts.cut_short)
+		notes_add_code(&job->notes, NOTE_JOB_DRAM_CUT_SHORT);
+	if (doubts.missing)
+		notes_add_code(&job->notes, NOTE_JOB_DRAM_MISSING);
 	if (extrapolated)
 		notes_add_code(&job->notes, NOTE_JOB_ROOFS_SCALED);
 }
@@ -206,6 +210,16 @@ static void note_passed_roof(struct result *job)
 					.numbers = {(double)real.l1, (double)real.l2, (double)real.l3}});
 }
 
+// A range never ends at 0, unless only ranks that left the counting to another were in the region.
+static void forget_unwatched_regions(struct parts *regions, struct socket_doubts doubts)
+{
+	for (size_t i = 0; i < regions->count; i++) {
+		struct counts *counts = &regions->items[i].point.counts;
+		if (doubts.missing || counts->dram_bytes.high == 0)
+			counts_forget_dram(counts);
+	}
+}
+
 static void add_up_nodes(struct merge *merge, struct result *job)
 {
 	struct node_sum **sums = take_members(merge, &job->job);
@@ -220,6 +234,7 @@ static void add_up_nodes(struct merge *merge, struct result *job)
 		extrapolated |= job_place_node(node, merge->incomplete, &sums[i]->machine, true, &roofs);
 		counts_add_beside(&job->total.counts, &node->point.counts);
 	}
+	forget_unwatched_regions(&job->regions, doubts);
 	result_place(job, &roofs);
 	note_doubts(job, doubts, extrapolated);
 	note_passed_roof(job);

@@ -11,12 +11,14 @@
 // Other work counts from this share of the job's CPU time, plus what each rank's rlprof and the ticks
 // explain.
 static const double doubtful_share = 0.25, slack_seconds_per_rank = 0.05;
+// A watcher has seen all of a node's run if it lasted for this share of it.
+static const double whole_share = 0.9;
 
 struct socket_watcher {
 	unsigned sockets;
 	struct socket_view view;
 	struct traffic traffic;
-	double seconds, working_seconds;
+	double seconds;
 };
 
 void node_sum_init(struct node_sum *node, const char *host)
@@ -46,12 +48,24 @@ static void drop_dram(struct counts *counts)
 	counts->traffic[LEVEL_DRAM] = (struct traffic){0, 0};
 }
 
+static void drop_dram_of_regions(struct result *rank)
+{
+	for (size_t i = 0; i < rank->regions.count; i++)
+		drop_dram(&rank->regions.items[i].point.counts);
+}
+
+static void add_watched_rank(struct node_sum *node, struct result *rank)
+{
+	node->relies_on_watcher = true;
+	drop_dram(&rank->total.counts);
+	drop_dram_of_regions(rank);
+}
+
 static void add_watcher(struct node_sum *node, struct result *rank)
 {
 	struct counts *total = &rank->total.counts;
 	struct socket_watcher watcher = {(unsigned)rank->job.sockets.mask, rank->job.sockets,
-					 total->traffic[LEVEL_DRAM], total->seconds.value,
-					 total->working_seconds};
+					 total->traffic[LEVEL_DRAM], total->seconds.value};
 	if (watcher.view.count <= 0 || watcher.view.mask <= 0) {
 		watcher.sockets = UINT_MAX;
 		watcher.view = (struct socket_view){.busy_seconds = NAN, .bytes = total->dram_bytes};
@@ -61,8 +75,8 @@ static void add_watcher(struct node_sum *node, struct result *rank)
 	drop_dram(total);
 
 	// A region's traffic is what the first rank on each socket saw while it was in the region.
-	for (size_t i = 0; i < rank->regions.count && (node->watched_sockets & watcher.sockets); i++)
-		drop_dram(&rank->regions.items[i].point.counts);
+	if (node->watched_sockets & watcher.sockets)
+		drop_dram_of_regions(rank);
 	node->watched_sockets |= watcher.sockets;
 }
 
@@ -75,7 +89,9 @@ void node_sum_add(struct node_sum *node, struct result *rank)
 		roofs_release(&node->machine);
 		node->machine = roofs_copy(&rank->machine);
 	}
-	if (rank->dram_source == DRAM_FROM_UNCORE)
+	if (notes_find(&rank->notes, NOTE_DRAM_IN_OTHER_RANK))
+		add_watched_rank(node, rank);
+	else if (rank->dram_source == DRAM_FROM_UNCORE)
 		add_watcher(node, rank);
 	counts_add_beside(&node->counts, &rank->total.counts);
 }
@@ -92,10 +108,9 @@ static void add_socket_traffic(struct node_sum *node, struct counts *sum, struct
 {
 	qsort(node->watchers, node->watcher_count, sizeof(*node->watchers), widest_and_longest_first);
 	unsigned counted = 0;
-	double busy_seconds = 0, own_seconds = 0;
+	double busy_seconds = 0, own_seconds = node->counts.working_seconds;
 	for (size_t i = 0; i < node->watcher_count; i++) {
 		const struct socket_watcher *watcher = &node->watchers[i];
-		own_seconds += watcher->working_seconds;
 		if (watcher->sockets & counted)
 			continue;
 		counted |= watcher->sockets;
@@ -112,6 +127,11 @@ static void add_socket_traffic(struct node_sum *node, struct counts *sum, struct
 		doubts->other_sockets = true;
 		sum->dram_bytes.high *= 2;
 	}
+	double watched_share = node->watchers[0].seconds / node->counts.seconds.value;
+	if (node->relies_on_watcher && watched_share < whole_share) {
+		doubts->cut_short = true;
+		sum->dram_bytes.high /= watched_share;
+	}
 }
 
 struct job_node node_sum_finish(struct node_sum *node, struct socket_doubts *doubts)
@@ -123,8 +143,12 @@ struct job_node node_sum_finish(struct node_sum *node, struct socket_doubts *dou
 		.cores = (int)fmin(node->threads, allowed > 0 ? allowed : INT_MAX),
 		.point.counts = node->counts,
 	};
-	if (node->watcher_count > 0)
+	if (node->watcher_count > 0) {
 		add_socket_traffic(node, &finished.point.counts, doubts);
+	} else if (node->relies_on_watcher) {
+		doubts->missing = true;
+		counts_forget_dram(&finished.point.counts);
+	}
 	return finished;
 }
 

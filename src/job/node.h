@@ -17,11 +17,14 @@ struct node_sum {
 	struct socket_watcher *watchers;
 	size_t watcher_count;
 	unsigned watched_sockets;
+	bool relies_on_watcher; // some rank left its DRAM bytes to another
 };
 
 struct socket_doubts {
 	bool other_work;    // work outside the job shared its sockets
 	bool other_sockets; // some sockets' traffic is left out
+	bool cut_short;     // a rank outlasted the one that counted for it
+	bool missing;       // that one is not among the files
 };
 
 void node_sum_init(struct node_sum *node, const char *host);

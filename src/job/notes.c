@@ -37,10 +37,16 @@ static bool is_judged_anew(const struct note *note, const struct result *rank)
 	       (note->code == NOTE_OTHER_WORK || note->code == NOTE_OTHER_SOCKETS);
 }
 
+static bool is_settled_by_merging(const struct note *note)
+{
+	return note->code == NOTE_FILE_FOR_EACH_RANK || note->code == NOTE_DRAM_IN_OTHER_RANK;
+}
+
 void rank_notes_add(struct rank_notes *notes, const struct result *rank)
 {
 	for (size_t i = 0; i < rank->notes.count; i++)
-		if (!is_judged_anew(&rank->notes.items[i], rank))
+		if (!is_judged_anew(&rank->notes.items[i], rank) &&
+		    !is_settled_by_merging(&rank->notes.items[i]))
 			add(notes, rank->rank, &rank->notes.items[i]);
 	if (rank->exit_status > 0)
 		add(notes, rank->rank,

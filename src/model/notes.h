@@ -62,6 +62,8 @@ enum note_code {
 
 	// Jobs.
 	NOTE_REMOTE_RANKS,
+	NOTE_FILE_FOR_EACH_RANK, // outputs; texts: their patterns on the ranks after the first
+	NOTE_DRAM_IN_OTHER_RANK,
 	NOTE_RANK_FAILED,              // exit status
 	NOTE_RANKS_MISSING,            // gaps, ranks found, the job's size; texts: the first gaps, as "3-5"
 	NOTE_RANKS_MISSING_OF_UNKNOWN, // the same, with the least size that the job can have
@@ -69,6 +71,8 @@ enum note_code {
 	NOTE_MORE_IN_RANKS, // notes
 	NOTE_JOB_OTHER_WORK,
 	NOTE_JOB_OTHER_SOCKETS,
+	NOTE_JOB_DRAM_CUT_SHORT,
+	NOTE_JOB_DRAM_MISSING,
 	NOTE_JOB_ROOFS_SCALED,
 	NOTE_JOB_ABOVE_DRAM_ROOF, // the bytes of the machine's L1, L2 and L3
 

@@ -56,6 +56,8 @@ static const struct {
 	[NOTE_EXACT_WORK_DIFFERS] = {"exact-work-differs", {NULL}},
 	[NOTE_EXACT_TIME_DIFFERS] = {"exact-time-differs", {"seconds"}},
 	[NOTE_REMOTE_RANKS] = {"remote-ranks", {NULL}},
+	[NOTE_FILE_FOR_EACH_RANK] = {"file-for-each-rank", {"outputs"}},
+	[NOTE_DRAM_IN_OTHER_RANK] = {"dram-in-other-rank", {NULL}},
 	[NOTE_RANK_FAILED] = {"rank-failed", {"exit_status"}},
 	[NOTE_RANKS_MISSING] = {"ranks-missing", {"gaps", "found", "size"}},
 	[NOTE_RANKS_MISSING_OF_UNKNOWN] = {"ranks-missing-of-unknown", {"gaps", "found", "least_size"}},
@@ -63,6 +65,8 @@ static const struct {
 	[NOTE_MORE_IN_RANKS] = {"more-in-ranks", {"notes"}},
 	[NOTE_JOB_OTHER_WORK] = {"job-other-work", {NULL}},
 	[NOTE_JOB_OTHER_SOCKETS] = {"job-other-sockets", {NULL}},
+	[NOTE_JOB_DRAM_CUT_SHORT] = {"job-dram-cut-short", {NULL}},
+	[NOTE_JOB_DRAM_MISSING] = {"job-dram-missing", {NULL}},
 	[NOTE_JOB_ROOFS_SCALED] = {"job-roofs-scaled", {NULL}},
 	[NOTE_JOB_ABOVE_DRAM_ROOF] = {"job-above-dram-roof", {"l1", "l2", "l3"}},
 };

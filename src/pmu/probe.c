@@ -7,6 +7,7 @@
 #include "pmu/affinity.h"
 #include "pmu/platform.h"
 #include "pmu/source.h"
+#include "util/launcher.h"
 #include "util/util.h"
 
 bool core_is_allowed(const struct core *core)
@@ -254,6 +255,7 @@ struct pmu *pmu_probe(const struct pmu_options *options)
 {
 	struct pmu *pmu = xcalloc(1, sizeof(*pmu));
 	pmu->options = *options;
+	pmu->leaves_uncore_to_other_rank = job_rank_on_node() > 0;
 	// Sysfs is asked first, since a paranoid level hides a missing PMU from the system call.
 	if (!options->events_directory && !options->test_everything && !platform_core_pmu_count()) {
 		failure_no_pmu(&pmu->failure);

@@ -36,6 +36,7 @@ struct pmu {
 	struct core cores[MOST_CORE_TYPES];
 	bool hybrid;
 	struct source *uncore;
+	bool leaves_uncore_to_other_rank; // the first on a node reads it for all, or they would take turns
 	struct failure failure;
 	char *unavailable;
 

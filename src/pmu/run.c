@@ -22,10 +22,16 @@ struct run {
 	bool was_followed;
 };
 
+// NULL if this process is not to read the memory controllers.
+static struct source *uncore_to_read(const struct pmu *pmu)
+{
+	return pmu->leaves_uncore_to_other_rank ? NULL : pmu->uncore;
+}
+
 static int attach(void *context, pid_t child)
 {
 	struct run *run = context;
-	struct source *uncore = run->pmu->uncore;
+	struct source *uncore = uncore_to_read(run->pmu);
 	struct failure failure = {0};
 	if (counters_open(&run->counters, child, &failure) == 0 &&
 	    (!uncore || uncore_start(&run->uncore, &uncore->counters, &failure) == 0))
@@ -116,7 +122,7 @@ static void count_region(struct counts *counts, int id, void *context)
 	*counts = region.total;
 	measurement_release(&region);
 	widen(&counts->flops, doubt);
-	if (run->pmu->uncore) {
+	if (uncore_to_read(run->pmu)) {
 		doubt = region_readings_load(run->uncore.counters, KIND_UNCORE, shared, id, run->end_ns);
 		uncore_count_recent(&run->uncore, counts);
 	}
@@ -143,13 +149,15 @@ static void record(struct run *run, const struct launch_outcome *outcome, struct
 	counters_read(&run->counters);
 	double followed_seconds = tally_followed_seconds(&run->counters);
 	record_times(outcome, followed_seconds, measurement);
-	if (pmu->uncore)
+	if (uncore_to_read(pmu))
 		uncore_finish(&run->uncore, measurement);
+	else if (pmu->uncore)
+		notes_add_code(&measurement->notes, NOTE_DRAM_IN_OTHER_RANK);
 	run->was_followed = check_following(followed_seconds, measurement);
 	if (run->was_followed)
 		tally_counters(&run->counters, pmu->hybrid, measurement);
 	widen_dram_range(pmu, &measurement->total.dram_bytes);
-	if (pmu->uncore)
+	if (uncore_to_read(pmu))
 		widen_dram_range(pmu, &measurement->sockets.bytes);
 	if (measurement->dram_source == DRAM_FROM_NOWHERE)
 		notes_add_code(&measurement->notes, NOTE_NO_DRAM_COUNTER);

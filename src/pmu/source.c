@@ -42,20 +42,24 @@ static int obtain_trials(struct pmu *pmu, struct source *source, struct counters
 
 // Permission can change within a boot, so every probe tries it; only the trials are saved. The events of a
 // core all need the same permission as its flops.
-static int try_opening(struct source *source)
+static int try_opening(const struct pmu *pmu, struct source *source)
 {
 	enum role role = source->set->role;
 	if (role != ROLE_FLOPS && role != ROLE_FLOPS_BY_PRECISION && role != ROLE_UNCORE)
 		return 0;
-	if (counters_open(&source->counters, CALLING_THREAD, &source->failure) < 0)
+	struct counters tried = source->counters;
+	// One event shows that the first rank has permission, and hardly gets in its way.
+	if (role == ROLE_UNCORE && pmu->leaves_uncore_to_other_rank)
+		tried.count = 1;
+	if (counters_open(&tried, CALLING_THREAD, &source->failure) < 0)
 		return -1;
-	counters_close(&source->counters);
+	counters_close(&tried);
 	return 0;
 }
 
 bool source_works(struct pmu *pmu, struct source *source)
 {
-	if (!source->examined && encode_source(pmu, source) == 0 && try_opening(source) == 0 &&
+	if (!source->examined && encode_source(pmu, source) == 0 && try_opening(pmu, source) == 0 &&
 	    obtain_trials(pmu, source, NULL, &source->failure) == 0)
 		trials_judge(&source->trials, source->set->fix, &source->failure);
 	source->examined = true;

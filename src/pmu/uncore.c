@@ -10,6 +10,7 @@
 #include "pmu/affinity.h"
 #include "pmu/platform.h"
 #include "pmu/scaling.h"
+#include "util/launcher.h"
 #include "util/util.h"
 
 // Idle traffic is sampled before and after the program, out of the 20 ms that a run may add.
@@ -92,9 +93,24 @@ static void number_socket(struct uncore_run *run, enum side side)
 		run->socket_masks[side] |= 1 << run->socket_count++;
 }
 
+// The first rank on a node counts for the others too, and they may be on any of the launcher's CPUs.
+static hwloc_bitmap_t cpus_to_watch(void)
+{
+	hwloc_bitmap_t cpus = affinity_get();
+	if (job_rank_on_node() != 0 || job_ranks_on_node() == 1)
+		return cpus;
+	hwloc_bitmap_t of_job = job_launcher_cpus();
+	if (of_job)
+		hwloc_bitmap_or(cpus, cpus, of_job);
+	else
+		hwloc_bitmap_fill(cpus);
+	hwloc_bitmap_free(of_job);
+	return cpus;
+}
+
 static void divide_sockets(struct uncore_run *run)
 {
-	hwloc_bitmap_t allowed = affinity_get(), seen = hwloc_bitmap_alloc();
+	hwloc_bitmap_t allowed = cpus_to_watch(), seen = hwloc_bitmap_alloc();
 	run->cpus[SIDE_AWAY] = hwloc_bitmap_alloc();
 	for (size_t i = 0; i < run->counters->count; i++) {
 		int cpu = run->counters->items[i].cpu;

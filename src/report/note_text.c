@@ -39,6 +39,15 @@ static const char *const without_arguments[NOTE_CODE_COUNT] = {
 		"Give the program a fixed amount of work to use --exact.",
 	[NOTE_REMOTE_RANKS] = "Only the ranks on this node are counted. For the others, write: mpirun rlprof "
 			      "--json 'out.%r.json' PROGRAM",
+	[NOTE_DRAM_IN_OTHER_RANK] =
+		"The first rank on this node counts the DRAM bytes of all. Merge the ranks' files "
+		"with 'rlprof report', or use --backend instrument for this rank's own.",
+	[NOTE_JOB_DRAM_CUT_SHORT] =
+		"DRAM bytes may be too low: the first rank on a node counts them for all, and it "
+		"ran for less time than another rank there.",
+	[NOTE_JOB_DRAM_MISSING] =
+		"DRAM bytes are unknown: the first rank on a node counts them for all, and on some "
+		"node no file has them. Profile that rank too, or use --backend instrument.",
 	[NOTE_MIXED_SOURCES] =
 		"The ranks were not all counted in the same way: give each the same --backend and --isa.",
 	[NOTE_JOB_OTHER_WORK] = "DRAM bytes are doubtful: the counters see whole sockets, and work outside "
@@ -242,10 +251,23 @@ static char *missing_ranks(const struct note *note)
 	return text;
 }
 
+static char *file_for_each_rank(const struct note *note)
+{
+	char *names = list_of_texts(note, "'");
+	char *text = xasprintf(
+		"So that no rank replaces another's file, those after rank 0 write %s. To choose the "
+		"names, put %%r, which stands for the rank, in them.",
+		names);
+	free(names);
+	return text;
+}
+
 static char *on_jobs(const struct note *note)
 {
 	const double *numbers = note->numbers;
 	switch (note->code) {
+	case NOTE_FILE_FOR_EACH_RANK:
+		return file_for_each_rank(note);
 	case NOTE_RANK_FAILED:
 		return xasprintf("It ended with status %.0f.", numbers[0]);
 	case NOTE_RANKS_MISSING:

@@ -1,6 +1,5 @@
 #include "util/launcher.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,6 +15,9 @@ static const char *const size_variables[] = {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
 					     "SLURM_NTASKS", NULL};
 static const char *const local_size_variables[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
 						   "PALS_LOCAL_SIZE", NULL};
+
+static const char *const local_rank_variables[] = {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID",
+						   "PALS_LOCAL_RANKID", "SLURM_LOCALID", NULL};
 
 static int number_in(const char *variable)
 {
@@ -41,6 +43,32 @@ static int first_number(const char *const variables[])
 	return variable ? number_in(variable) : -1;
 }
 
+// What follows `prefix` in the first record of /proc/PID/NAME that begins with it, or NULL.
+static char *process_record(pid_t pid, const char *name, char separator, const char *prefix)
+{
+	char *path = xasprintf("/proc/%d/%s", pid, name), *record = NULL, *value = NULL;
+	FILE *file = fopen(path, "re");
+	size_t capacity = 0;
+	while (file && !value && getdelim(&record, &capacity, separator, file) > 0)
+		if (strncmp(record, prefix, strlen(prefix)) == 0)
+			value = xstrdup(record + strlen(prefix));
+	if (file)
+		fclose(file);
+	free(record);
+	free(path);
+	return value;
+}
+
+static bool is_within_rank(pid_t pid)
+{
+	char *prefix = xasprintf("%s=", first_set(rank_variables));
+	char *rank = process_record(pid, "environ", '\0', prefix);
+	bool found = rank != NULL;
+	free(rank);
+	free(prefix);
+	return found;
+}
+
 bool job_uses_mpi(void)
 {
 	const char *variable = first_set(rank_variables);
@@ -55,9 +83,35 @@ static bool in_batch_script(void)
 	       !job_uses_mpi();
 }
 
+static bool reads_terminal(pid_t pid)
+{
+	static const char terminals[] = "/dev/pts/";
+	char *path = xasprintf("/proc/%d/fd/0", pid), target[sizeof(terminals)] = "";
+	bool found = readlink(path, target, sizeof(target) - 1) > 0 && strcmp(target, terminals) == 0;
+	free(path);
+	return found;
+}
+
+// The shell of `srun --pty bash` is task 0, and what is typed into it inherits that. Steps that are started
+// from it inherit SLURM_PTY_PORT in turn, so the task itself must be looked at: an interactive shell reads a
+// terminal, and gives each command a process group of its own.
+static bool in_interactive_shell(void)
+{
+	pid_t task = number_in("SLURM_TASK_PID");
+	if (!getenv("SLURM_PTY_PORT") || task <= 0 || !first_set(rank_variables))
+		return false;
+	bool has_other_launcher = first_set(local_size_variables) || !is_within_rank(task);
+	return !has_other_launcher && reads_terminal(task) && getpgid(task) != getpgrp();
+}
+
 int job_rank(void)
 {
-	return in_batch_script() ? -1 : first_number(rank_variables);
+	return in_batch_script() || in_interactive_shell() ? -1 : first_number(rank_variables);
+}
+
+int job_rank_on_node(void)
+{
+	return job_rank() < 0 ? -1 : first_number(local_rank_variables);
 }
 
 int job_size(void)
@@ -105,61 +159,6 @@ char *job_id(void)
 	if (getenv("MPI_LOCALNRANKS") || !getenv("SLURM_JOB_ID"))
 		return NULL;
 	return xasprintf("%s.%s", getenv("SLURM_JOB_ID"), getenv("SLURM_STEP_ID") ?: "0");
-}
-
-const char *job_start_directory(void)
-{
-	return getenv("OMPI_MCA_initial_wdir") ?: getenv("SLURM_SUBMIT_DIR");
-}
-
-static bool has_one_command(void)
-{
-	return number_in("OMPI_NUM_APP_CTX") == 1;
-}
-
-bool job_shares_program(void)
-{
-	return has_one_command() && strcmp(getenv("OMPI_COMMAND") ?: "", program_invocation_short_name) == 0;
-}
-
-bool job_shares_argument(const char *argument)
-{
-	const char *arguments = getenv("OMPI_ARGV");
-	if (!arguments || !has_one_command())
-		return false;
-	char *line = xasprintf(" %s ", arguments);
-	char *word = xasprintf(" %s ", argument), *value = xasprintf("=%s ", argument);
-	bool found = strstr(line, word) || strstr(line, value);
-	free(value);
-	free(word);
-	free(line);
-	return found;
-}
-
-// What follows `prefix` in the first record of /proc/PID/NAME that begins with it, or NULL.
-static char *process_record(pid_t pid, const char *name, char separator, const char *prefix)
-{
-	char *path = xasprintf("/proc/%d/%s", pid, name), *record = NULL, *value = NULL;
-	FILE *file = fopen(path, "re");
-	size_t capacity = 0;
-	while (file && !value && getdelim(&record, &capacity, separator, file) > 0)
-		if (strncmp(record, prefix, strlen(prefix)) == 0)
-			value = xstrdup(record + strlen(prefix));
-	if (file)
-		fclose(file);
-	free(record);
-	free(path);
-	return value;
-}
-
-static bool is_within_rank(pid_t pid)
-{
-	char *prefix = xasprintf("%s=", first_set(rank_variables));
-	char *rank = process_record(pid, "environ", '\0', prefix);
-	bool found = rank != NULL;
-	free(rank);
-	free(prefix);
-	return found;
 }
 
 static pid_t parent_of(pid_t pid)

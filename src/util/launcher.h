@@ -7,19 +7,11 @@
 // Each is -1 outside a job, or where the launcher does not say.
 int job_rank(void);
 int job_size(void);
+int job_rank_on_node(void);
 int job_ranks_on_node(void);
 
 // The same for all ranks of one launch, or NULL. The caller frees it.
 char *job_id(void);
-
-// The directory that the job was started from, or NULL.
-const char *job_start_directory(void);
-
-// Whether the launcher is known to have started this program itself, with no script between, as every rank.
-bool job_shares_program(void);
-
-// Whether the launcher is known to have given this very argument to every rank.
-bool job_shares_argument(const char *argument);
 
 // Whether the launcher has set this process up to join MPI, which a rank can do only once.
 bool job_uses_mpi(void);

@@ -48,6 +48,14 @@ char *output_expand(const char *pattern)
 	return path;
 }
 
+bool output_pattern_has(const char *pattern, char letter)
+{
+	for (const char *at = strchr(pattern, '%'); at && at[1]; at = strchr(at + 2, '%'))
+		if (at[1] == letter)
+			return true;
+	return false;
+}
+
 static const char *last_component(const char *path)
 {
 	const char *slash = strrchr(path, '/');

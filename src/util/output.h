@@ -16,6 +16,8 @@ void output_let_reader_leave(struct output *output);
 
 // The path that a pattern stands for. The caller frees it.
 char *output_expand(const char *pattern);
+// Whether it has a field, such as %r for the letter r. "%%r" has none.
+bool output_pattern_has(const char *pattern, char letter);
 
 // Where to write the contents. They stay in memory until the commit, so writes need no checks.
 FILE *output_stream(struct output *output);

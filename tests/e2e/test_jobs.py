@@ -1,8 +1,12 @@
 """Ranks of MPI and Slurm jobs, and `rlprof report` on their files."""
 import copy
 import json
+import os
+import pty
 import random
+import shlex
 import shutil
+import subprocess
 import unittest
 
 from pmu_hardware import Hardware, SimulatedTest, phase
@@ -22,6 +26,14 @@ int main(int argc, char **argv) {
 
 def slurm_task(rank, size=4, **more):
     return dict(SLURM_PROCID=str(rank), SLURM_STEP_NUM_TASKS=str(size), SLURM_JOB_ID="77", SLURM_STEP_ID="3", **more)
+
+
+def proc_stat(ticks: int) -> str:
+    return "cpu 0 0 0\n" + "".join(f"cpu{cpu} {ticks * (cpu in (0, 4))} 0 0 9\n" for cpu in range(8)) + "intr 1"
+
+
+# A program that copies the second over the first shows five seconds of work on each socket.
+BOTH_SOCKETS_GET_BUSY = {"/proc/stat": proc_stat(0), "/later": proc_stat(500)}
 
 
 def roof(result, threads, level="dram", access="read"):
@@ -239,31 +251,43 @@ class Ranks(RlprofTest):
         result = self.profile("true", env={**self.env, **batch})[1]
         self.assertEqual((result["rank"], result["job"]), (None, None))
 
-    def test_ranks_may_not_share_a_file(self):
-        task = slurm_task(987654321, 987654322)
-        done = self.task(task, "--json", "out.json", "touch", "ran")
-        self.assertEqual((done.returncode, (self.dir / "ran").exists()), (125, False))
-        self.assertIn("%r", done.stderr)
-        self.assertEqual(self.task(task, "--json", "out.987654321.json", "true").returncode, 0)
+    def test_ranks_that_are_given_one_name_each_get_a_file(self):
+        (self.dir / "run1.d").mkdir()
+        first, second = (self.task(slurm_task(rank, 2), "--json", "run1.d/v1.json", "--csv", "run1.d/100%%r", "true") for rank in (0, 1))
+        self.assertEqual((first.returncode, second.returncode), (0, 0))
+        self.assertEqual({path.name for path in (self.dir / "run1.d").iterdir()}, {"v1.json", "v1.rank1.json", "100%r", "100%r.rank1"})
+        self.assertIn("those after rank 0 write 'run1.d/v1.rank%r.json', ", words(first.stderr))
+        job = load_json(self.rlprof("report", "--json", "-", "run1.d/v1.json", "run1.d/v1.rank1.json").stdout)
+        self.assertEqual((len(job["job"]["ranks"]), job["notes"]), (2, []))
 
-    def test_the_first_rank_spares_a_shared_file_unless_a_script_may_have_singled_it_out(self):
-        (self.dir / "out.json").write_text("old")
-        rank = dict(OMPI_COMM_WORLD_RANK="0", OMPI_COMM_WORLD_SIZE="2", OMPI_NUM_APP_CTX="1",
-                    OMPI_ARGV="--json out.json true", OMPI_MCA_initial_wdir=str(self.dir.resolve()))
-        done = self.task({**rank, "OMPI_COMMAND": "rlprof"}, "--json", "out.json", "true")
-        self.assertEqual((done.returncode, (self.dir / "out.json").read_text()), (125, "old"))
-        self.assertEqual(self.task({**rank, "OMPI_COMMAND": "wrapper.sh"}, "--json", "out.json", "true").returncode, 0)
+    def test_streams_and_names_that_differ_by_rank_are_kept(self):
+        for name, ranks_on_node, kept in (("-", 2, True), ("/dev/null", 2, True), ("%p.json", 2, True),
+                                          ("%h.json", 1, True), ("%h.json", 2, False)):
+            with self.subTest(name, ranks_on_node=ranks_on_node):
+                done = self.task(slurm_task(1, MPI_LOCALNRANKS=str(ranks_on_node)), "--json", name, "--output", "-", "true")
+                self.assertEqual((done.returncode, "after rank 0" in words(done.stdout)), (0, not kept))
 
-    def test_a_number_that_all_ranks_share_makes_no_file_their_own(self):
-        start = self.dir.resolve() / "run1"
-        (start / "1").mkdir(parents=True)
-        task = slurm_task(1, 2, SLURM_SUBMIT_DIR=str(start))
-        self.assertEqual(self.task(task, "--json", start / "out.json", "true").returncode, 125)
-        self.assertEqual(self.task(task, "--json", start / "1/out.json", "true").returncode, 0)
-        rank = dict(OMPI_COMM_WORLD_RANK="1", OMPI_COMM_WORLD_SIZE="2", OMPI_NUM_APP_CTX="1",
-                    OMPI_MCA_initial_wdir=str(self.dir.resolve()))
-        for arguments, status in (("--json v1.json true", 125), ("wrapper.sh true", 0)):
-            self.assertEqual(self.task({**rank, "OMPI_ARGV": arguments}, "--json", "v1.json", "true").returncode, status)
+    def rank_under_task(self, job_control: str, has_terminal: bool, variables: str = "", **inherited: str) -> int | None:
+        """The rank of an rlprof that a shell runs, where that shell is task 0 and --pty has left its mark."""
+        controller, terminal = pty.openpty()
+        self.addCleanup(os.close, controller)
+        self.addCleanup(os.close, terminal)
+        command = shlex.join([RLPROF, "--machine", str(MACHINE), "--json", "task.json", "true"])
+        done = self.execute("bash", "-c", f"set {job_control}; export SLURM_TASK_PID=$$; {variables} {command}; exit $?",
+                            env={**self.env, **slurm_task(0, SLURM_PTY_PORT="1"), **inherited}, start_new_session=True,
+                            stdin=terminal if has_terminal else subprocess.DEVNULL)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return load_json((self.dir / "task.json").read_text())["rank"]
+
+    def test_a_command_typed_into_sruns_shell_is_no_rank(self):
+        self.assertIsNone(self.rank_under_task("-m", has_terminal=True))
+        self.assertIsNone(self.rank_under_task("-m", has_terminal=True, PMI_RANK="0"))
+
+    def test_scripts_steps_and_mpi_jobs_under_that_shell_are_ranks(self):
+        self.assertEqual(self.rank_under_task("+m", has_terminal=True), 0)
+        self.assertEqual(self.rank_under_task("-m", has_terminal=False), 0)
+        self.assertEqual(self.rank_under_task("-m", True, "PMIX_RANK=0"), 0)
+        self.assertEqual(self.rank_under_task("-m", True, "MPI_LOCALNRANKS=2", PMI_RANK="0"), 0)
 
     def test_what_cannot_work_is_refused(self):
         self.assertIn("srun rlprof", self.task({}, "srun", "app").stderr)
@@ -299,21 +323,91 @@ class OpenMpi(RlprofTest):
             self.assertAlmostEqual(result["total"]["flops"], 4e6, delta=1e5)
 
 
+@unittest.skipUnless(shutil.which("mpiexec.hydra"), "needs MPICH")
+class Mpich(RlprofTest):
+    def test_a_job_whose_ranks_are_given_one_name_runs_to_its_end(self):
+        launcher = shutil.which("mpiexec.hydra")
+        compiler = shutil.which("mpicc.mpich") or os.path.join(os.path.dirname(launcher), "mpicc")
+        libraries = os.path.join(os.path.dirname(compiler), "../lib")
+        (self.dir / "dot.c").write_text(DOT)
+        self.assertEqual(self.execute(compiler, "-cc=cc", "-O2", "dot.c", "-o", "dot", f"-Wl,-rpath,{libraries}").returncode, 0)
+        done = self.execute(launcher, "-n", 2, RLPROF, "--machine", MACHINE, "--json", "same.json", "./dot")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        job = load_json(self.rlprof("report", "--json", "-", "same.json", "same.rank1.json").stdout)
+        self.assertEqual((job["job"]["size"], job["incomplete"]), (2, False))
+        # MPICH does some arithmetic of its own.
+        self.assertGreaterEqual(job["total"]["flops"], 4e6)
+
+
+class OneRankReadsTheUncore(SimulatedTest):
+    """Rank 0 is on the first socket and rank 1 on the second. Each moves 1 GB, and keeps its socket busy for 5 s."""
+
+    def run_rank(self, rank: int, launcher_cpus: tuple[int, ...] = (0, 4)) -> dict:
+        hardware = Hardware("spr", sockets=2)
+        hardware.allowed = [4 * rank]
+        hardware.files.update(BOTH_SOCKETS_GET_BUSY)
+        self.install(hardware, phase({"fp64.0": 1e8, "dram_read": 1e9}, 4 * rank),
+                     phase({"dram_read": 1e9}, 4 - 4 * rank, foreign=True), launcher_allowed=launcher_cpus)
+        self.env.update(slurm_task(rank, 2, SLURM_LOCALID=str(rank)))
+        done = self.rlprof("--machine", MACHINE, "--json", "-", "cp", self.root / "later", self.root / "proc/stat")
+        result = load_json(done.stdout)
+        result["total"].update(seconds=5, seconds_range=[5, 5], working_seconds=5)
+        return result
+
+    def merge(self, *results: dict) -> tuple[dict, set[str]]:
+        for number, result in enumerate(results):
+            (self.dir / f"{number}.json").write_text(json.dumps(result))
+        job = load_json(self.rlprof("report", "--json", "-", *(f"{number}.json" for number in range(len(results)))).stdout)
+        return job, {note["code"] for note in job["note_codes"]} - {"cpu-caveat", "no-precision"}
+
+    def test_the_first_rank_counts_every_socket_of_the_job(self):
+        first, second = self.run_rank(0), self.run_rank(1)
+        self.assertEqual((second["source"]["flops"], second["total"]["dram_bytes"]), ("pmu", None))
+        self.assertIn("first rank on this node", " ".join(second["notes"]))
+        job, codes = self.merge(second, first)
+        self.assertClose(job["total"]["dram_bytes"], 2e9)
+        self.assertClose(job["total"]["flops"], 2e8)
+        self.assertEqual(codes, set())
+
+    def test_a_busy_socket_outside_the_job_is_left_out(self):
+        self.assertClose(self.run_rank(0, launcher_cpus=(0, 1))["total"]["dram_bytes"], 1e9)
+
+    def test_a_first_rank_that_ends_early_widens_the_range(self):
+        first, second = self.run_rank(0), self.run_rank(1)
+        second["total"].update(seconds=10, seconds_range=[10, 10])
+        job, codes = self.merge(first, second)
+        self.assertEqual(codes, {"job-dram-cut-short"})
+        self.assertClose(job["total"]["dram_bytes_range"][1], 4e9)
+
+    def test_without_the_first_ranks_file_the_bytes_are_unknown(self):
+        second = self.run_rank(1)
+        second["job"]["size"] = 3
+        job, codes = self.merge(second, {**second, "rank": 2})
+        self.assertIsNone(job["total"]["dram_bytes"])
+        self.assertIn("job-dram-missing", codes)
+
+    def test_a_region_has_the_bytes_that_the_first_rank_saw_in_it(self):
+        first, second = self.run_rank(0), self.run_rank(1)
+        region = SAMPLE["regions"][0]
+        uncounted = {**region, "dram_bytes": None, "dram_bytes_range": None}
+        first["regions"], second["regions"] = [region], [uncounted, {**uncounted, "name": "elsewhere"}]
+        merged = {part["name"]: part["dram_bytes"] for part in self.merge(first, second)[0]["regions"]}
+        self.assertEqual(merged, {region["name"]: region["dram_bytes"], "elsewhere": None})
+
+
 class Sockets(SimulatedTest):
     def test_each_sockets_traffic_counts_once(self):
-        """Two ranks on each of two sockets. Each sees 4 GB on its own socket, and the other socket busy."""
-        def stat(ticks):
-            return "cpu 0 0 0\n" + "".join(f"cpu{cpu} {ticks * (cpu in (0, 4))} 0 0 9\n" for cpu in range(8)) + "intr 1"
+        """Two ranks on each of two sockets, whose launcher names no first one. Each sees 4 GB on its own socket, and the other socket busy."""
         names = []
         for rank, cpu in enumerate((0, 1, 4, 5)):
             hardware = Hardware("spr", sockets=2)
             hardware.allowed = [cpu]
-            hardware.files.update({"/proc/stat": stat(0), "/later": stat(500)})
+            hardware.files.update(BOTH_SOCKETS_GET_BUSY)
             self.install(hardware, phase({"fp64.0": 1e8, "dram_read": 1e9}, cpu),
                          phase({"dram_read": 3e9}, cpu ^ 1, foreign=True), phase({"dram_read": 4e9}, cpu ^ 4, foreign=True))
             self.env.update(slurm_task(rank))
             names.append(f"out.{rank}.json")
-            self.rlprof("--backend", "pmu", "--machine", MACHINE, "--json", names[-1],
+            self.rlprof("--backend", "pmu", "--machine", MACHINE, "--json", "out.%r.json",
                         "cp", self.root / "later", self.root / "proc/stat")
 
         def merge(*files):

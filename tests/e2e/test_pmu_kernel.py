@@ -70,7 +70,7 @@ class SoftwareEventsFixture(RlprofTest):
         self.overwrite_trials()
         return failures
 
-    def overwrite_trials(self):
+    def overwrite_trials(self) -> None:
         [path] = (self.dir / "cache/rlprof").glob("*self-test*")
         saved = json.loads(path.read_text())
         for source in saved["sources"].values():

@@ -395,7 +395,7 @@ class SelfTest(MachineTest):
 class Plans(MachineTest):
     """Guests that offer more counters than they back. Each event passes alone, on the first counter."""
 
-    def install_guest(self, uarch, backed, **options):
+    def install_guest(self, uarch: str, backed: int, **options: bool) -> None:
         hardware = Hardware(uarch, **options)
         hardware.pmus["cpu"]["dead_from"] = backed
         self.install(hardware, phase(WORK_512))

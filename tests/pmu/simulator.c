@@ -69,8 +69,12 @@ static __attribute__((constructor)) void load_machine(void)
 
 int __wrap_sched_getaffinity(pid_t pid, size_t size, cpu_set_t *set)
 {
-	(void)pid;
 	memset(set, 0, size);
+	const json_t *of_launcher = pid ? json_object_get(machine, "launcher_allowed") : NULL;
+	for (size_t i = 0; i < json_array_size(of_launcher); i++)
+		CPU_SET(json_integer_value(json_array_get(of_launcher, i)), set);
+	if (of_launcher)
+		return 0;
 	memcpy(set, &affinity, size < sizeof(affinity) ? size : sizeof(affinity));
 	return 0;
 }
