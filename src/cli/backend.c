@@ -10,8 +10,7 @@ static bool pmu_serves(const struct pmu *pmu, const struct run_options *options)
 
 int backend_choose(struct backend *backend, const struct run_options *options)
 {
-	*backend = (struct backend){
-		.instrument = {.caches = options->caches, .careful_bytes = options->careful_bytes}};
+	*backend = (struct backend){.instrument = {.caches = options->caches}};
 	if (options->isa && !(backend->instrument.isa = instrument_find_isa(options->isa)))
 		return -1;
 	const char *no_instrument = options->backend == BACKEND_PMU ? NULL : instrument_unavailable();

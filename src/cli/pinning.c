@@ -15,14 +15,6 @@ static bool names_a_part(const struct gates *gates)
 	return false;
 }
 
-static bool needs_traffic(const struct gates *gates)
-{
-	for (size_t i = 0; i < gates->count; i++)
-		if (gates->items[i].metric->basis == (ON_CODE | ON_CACHES))
-			return true;
-	return false;
-}
-
 static bool asks_for_instrument(const struct run_options *options)
 {
 	return options->backend == BACKEND_INSTRUMENT || options->caches.l1 || options->isa;
@@ -46,7 +38,6 @@ static void follow_baseline(struct run_options *options, const struct result *ba
 void pin_options(struct run_options *options)
 {
 	const struct gating *gating = &options->gating;
-	options->careful_bytes = gating->update || needs_traffic(&gating->gates);
 	if (gating->has_baseline)
 		follow_baseline(options, &gating->baseline.result);
 	// Only instrumentation finds functions, and only simulated traffic is free of the neighbours'.

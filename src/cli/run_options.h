@@ -22,7 +22,6 @@ struct run_options {
 	int repeat;
 	bool one_line; // in place of the report; see rank.h
 	bool exact, split_precision;
-	bool careful_bytes; // gates need a narrow range of traffic
 };
 
 // Leaves `command` NULL if there is nothing to run, and then returns the exit status.

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "instrument/rows.h"
 #include "util/util.h"
 
 static struct followed_process *follow(struct harvest *harvest, const struct session_file *file,
@@ -16,16 +16,35 @@ static struct followed_process *follow(struct harvest *harvest, const struct ses
 	if (!harvest->followed)
 		harvest->followed = xcalloc(MAX_PROCESSES, sizeof(*harvest->followed));
 	struct followed_process *process = &harvest->followed[slot];
-	ledger_follow_files(&harvest->ledger, &process->files, file, slot);
-	sharing_follow(&process->sharing, file, slot, is_last_look);
+	mapped_files_follow(&process->files, &harvest->code, file, slot);
+	samples_follow(&process->samples, file, slot, is_last_look);
 	return process;
 }
 
 static void forget(struct followed_process *process)
 {
 	free(process->files.items);
-	process->files = (struct process_files){0};
-	sharing_release(&process->sharing);
+	process->files = (struct mapped_files){0};
+	samples_release(&process->samples);
+}
+
+static void end_open_regions(const struct session_file *file, uint32_t slot)
+{
+	uint64_t last_active = file->session->processes[slot].regions_active_at;
+	if (!last_active)
+		return;
+	uint32_t *open_counts = slot_read(file, slot, offsetof(struct process_data, open_counts), MAX_REGIONS,
+					  sizeof(*open_counts));
+	for (uint32_t id = 0; id < MAX_REGIONS; id++) {
+		struct region *region = &file->session->regions.regions[id];
+		if (!open_counts[id])
+			continue;
+		region_report(region, REGION_UNENDED);
+		if (__atomic_sub_fetch(&region->depth, open_counts[id], __ATOMIC_RELAXED) == 0 &&
+		    region->open_ns < 0)
+			rise_end(&region->open_ns, last_active);
+	}
+	free(open_counts);
 }
 
 static void harvest_slot(struct harvest *harvest, const struct session_file *file, uint32_t slot)
@@ -33,18 +52,16 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	const struct process_record *record = &file->session->processes[slot];
 	struct snapshot snapshot;
 	snapshot_take(&snapshot, file, slot);
-	for (uint32_t id = 0; id < snapshot.block_count; id++)
-		snapshot_add_block(&harvest->total, &snapshot, id);
 	struct followed_process *process = follow(harvest, file, slot, true);
-	ledger_add_process(&harvest->ledger, &snapshot, &process->files, &process->sharing);
+	struct code_place *places = mapped_files_place_blocks(&process->files, &harvest->code, &snapshot);
+	rows_add_process(&harvest->recording, &snapshot, places, &process->samples);
 	threads_add_process(&harvest->threads, &snapshot, record->pid);
+	free(places);
 	forget(process);
-	region_harvest_add(&harvest->regions, file, slot, &snapshot);
 	snapshot_release(&snapshot);
-	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
-		harvest->cpu_seconds[activity] += 1e-9 * (double)record->cpu_ns[activity];
+	end_open_regions(file, slot);
 	harvest->own_bytes += (double)record->own_bytes;
-	harvest->largest_own_bytes = fmax(harvest->largest_own_bytes, (double)record->own_bytes);
+	__atomic_sub_fetch(&file->session->resident_bytes, record->resident_bytes, __ATOMIC_RELAXED);
 }
 
 static bool has_ended(const struct process_record *record)
@@ -102,6 +119,6 @@ void harvest_release(struct harvest *harvest)
 			forget(&harvest->followed[slot]);
 	free(harvest->followed);
 	free(harvest->threads.items);
-	ledger_release(&harvest->ledger);
-	region_harvest_release(&harvest->regions);
+	code_release(&harvest->code);
+	recording_release(&harvest->recording);
 }

@@ -1,29 +1,25 @@
 // Reads the counts of processes out of the session file, and frees their slots for others.
 #pragma once
 
-#include "instrument/ledger.h"
-#include "instrument/region_harvest.h"
-#include "instrument/session.h"
+#include "instrument/mapped_files.h"
+#include "instrument/samples.h"
 #include "instrument/threads.h"
-#include "instrument/work.h"
 
 enum { MAX_NAMED_SURVIVORS = 4 };
 
 // What is kept up to date while a process runs.
 struct followed_process {
-	struct process_files files;
-	struct sharing sharing;
+	struct mapped_files files;
+	struct samples samples;
 };
 
 // Starts as all zeros.
 struct harvest {
-	struct work total;
-	struct region_harvest regions;
-	struct ledger ledger;
+	struct recording recording;
+	struct code code;
 	struct thread_list threads;
 	struct followed_process *followed; // by slot
-	double cpu_seconds[ACTIVITY_COUNT];
-	double own_bytes, largest_own_bytes; // the runtime's memory: of all processes, and of one
+	double own_bytes;                  // the runtime's memory, in all processes
 	int survivor_count;
 	char survivors[MAX_NAMED_SURVIVORS][NAME_BYTES];
 };

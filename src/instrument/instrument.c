@@ -9,11 +9,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "instrument/estimate.h"
-#include "instrument/functions.h"
 #include "instrument/harvest.h"
 #include "instrument/notes.h"
 #include "instrument/runtime/exec_plan.h"
+#include "instrument/timeline.h"
+#include "records/estimate.h"
+#include "records/functions.h"
+#include "records/native_time.h"
+#include "records/recording_json.h"
+#include "regions/collect.h"
 #include "util/util.h"
 
 #ifndef MFD_EXEC
@@ -124,22 +128,30 @@ static struct run_facts gather_facts(const struct run *run, const struct instrum
 				     const struct launch_outcome *outcome)
 {
 	const struct session *session = run->file.session;
-	struct run_facts facts = {
-		.wall_seconds = outcome->wall_seconds,
-		.timeline = &run->timeline,
-		.issue_slot_seconds = issue_slot_seconds(session),
-		.line_bytes = session_line_bytes(session),
-		.near_line_bytes = LINE_BYTES << session->l1.shift,
-		.footprint_bytes =
-			fmax(1024.0 * (double)outcome->usage.ru_maxrss - run->harvest.largest_own_bytes, 0),
-		.has_third_level = options->caches.l3 != 0};
-	for (uint32_t i = 0; i < session->last_cache_count; i++) {
-		const struct last_cache_state *state = &session->last_caches[i];
-		facts.recaptured_lines += (double)state->recaptured;
-		if (state->touched || state->window)
-			facts.last_cache_bytes += (double)last_cache_lines(session) * facts.line_bytes;
-	}
+	double near_line_bytes = (double)group_bytes(&session->near_sample);
+	struct run_facts facts = {.wall_seconds = outcome->wall_seconds,
+				  .issue_slot_seconds = issue_slot_seconds(session),
+				  .line_bytes = {[LEVEL_L2] = near_line_bytes,
+						 [LEVEL_L3] = options->caches.l3 ? near_line_bytes : 0,
+						 [LEVEL_DRAM] = (double)group_bytes(&session->last_sample)},
+				  .last_cache_lines = (double)last_cache_lines(session),
+				  .trial_misses = (double)session->trial_misses,
+				  .trial_reuses = (double)session->trial_reuses,
+				  .untraced_bytes = (double)session->untraced_bytes};
+	memcpy(facts.busy_seconds, run->timeline.wall, sizeof(facts.busy_seconds));
 	return facts;
+}
+
+// For the tests' fixtures: see docs/translator.md.
+static void save_recording(const struct recording *recording)
+{
+	const char *path = getenv("RLPROF_RECORDING");
+	if (!path)
+		return;
+	json_t *json = recording_to_json(recording);
+	if (json_dump_file(json, path, JSON_COMPACT) < 0)
+		print_error("cannot write the recording '%s': %m; change or unset RLPROF_RECORDING", path);
+	json_decref(json);
 }
 
 static double seconds_of(struct timeval time)
@@ -150,7 +162,12 @@ static double seconds_of(struct timeval time)
 static void estimate_usage(struct measurement *measurement, const struct run *run,
 			   const struct launch_outcome *outcome)
 {
-	const double *cpu = run->harvest.cpu_seconds, *wall = run->timeline.wall;
+	const struct recording *recording = &run->harvest.recording;
+	const double *wall = run->timeline.wall;
+	double cpu[ACTIVITY_COUNT] = {0};
+	for (size_t i = 0; i < recording->context_count; i++)
+		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+			cpu[activity] += recording->contexts[i].cpu_seconds[activity];
 	double translated = cpu[ACTIVITY_FAST] + cpu[ACTIVITY_TRACED] + cpu[ACTIVITY_SIMULATING] +
 			    cpu[ACTIVITY_TRANSLATING];
 	double used = seconds_of(outcome->usage.ru_utime) + seconds_of(outcome->usage.ru_stime);
@@ -170,6 +187,15 @@ static void estimate_usage(struct measurement *measurement, const struct run *ru
 		round(fmax(faults - run->harvest.own_bytes / (double)sysconf(_SC_PAGESIZE), 0));
 }
 
+static void count_region(struct counts *counts, int id, void *context)
+{
+	const struct run *run = context;
+	const struct recording *recording = &run->harvest.recording;
+	const struct region *region = &run->file.session->regions.regions[id];
+	uint64_t open_ns = rise_total(region->open_ns, (uint64_t)(1e9 * recording->facts.wall_seconds));
+	*counts = estimate_region(recording, id, 1e-9 * (double)open_ns, (double)region->calls);
+}
+
 static void conclude(struct run *run, const struct instrument_options *options,
 		     const struct launch_outcome *outcome, struct measurement *measurement)
 {
@@ -178,15 +204,20 @@ static void conclude(struct run *run, const struct instrument_options *options,
 	harvest_all(&run->harvest, &run->file);
 	timeline_collect(&run->timeline, session, session_elapsed_ns(session) + (1 << SLICE_SHIFT));
 
-	struct run_facts facts = gather_facts(run, options, outcome);
-	estimate_total(&measurement->total, &run->harvest.total, &facts);
+	struct recording *recording = &run->harvest.recording;
+	recording->facts = gather_facts(run, options, outcome);
+	save_recording(recording);
+	native_time_estimate(recording);
+	struct group all = group_of_all(recording);
+	measurement->total = estimate_total(&all, &recording->facts);
 	estimate_usage(measurement, run, outcome);
-	functions_describe(measurement, &run->harvest.ledger, &facts, options->kept_functions);
+	functions_describe(measurement, &run->harvest.code, recording, options->kept_functions);
 	threads_describe(measurement, &run->harvest.threads);
-	region_harvest_conclude(&run->harvest.regions, session, &facts, measurement);
+	regions_collect(measurement, &session->regions, count_region, run);
 	measurement->flop_source = FLOPS_FROM_INSTRUMENT;
 	measurement->dram_source = DRAM_FROM_SIMULATION;
 	measurement->simulated_caches = options->caches;
+	note_unwritten_memory(measurement, all.unwritten_bytes);
 	note_escapes(measurement, session);
 	note_survivors(measurement, &run->harvest);
 }

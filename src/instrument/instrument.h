@@ -12,12 +12,11 @@ struct instrument_options {
 	// With NULL, all threads share one.
 	const int *last_cache_of_cpu;
 	int cpu_count;
-	const char *isa;    // from instrument_find_isa(), or NULL to show the real CPU
-	bool careful_bytes; // trace for about half of the wall time, whatever that costs
+	const char *isa; // from instrument_find_isa(), or NULL to show the real CPU
 	// Names or globs of functions to list however little they do. The list ends with NULL, and may be
 	// NULL.
 	const char *const *kept_functions;
-	bool trace_everything; // no time sampling: bytes are at their best, and the time estimate is poor
+	bool trace_everything; // all models see all of the run: bytes are at their best, and the time is poor
 };
 
 // NULL if this backend works here; otherwise the reason.

@@ -19,6 +19,16 @@ static bool repeats_earlier(const struct session *session, const struct escape_r
 	return false;
 }
 
+// Every program reads some zeros. They matter once they would have been much of the traffic of a large run.
+void note_unwritten_memory(struct measurement *measurement, double bytes)
+{
+	const struct cache_sizes *caches = &measurement->simulated_caches;
+	double last_cache_bytes = (double)(caches->l3 ? caches->l3 : caches->l2);
+	if (bytes > last_cache_bytes && bytes > 0.1 * measurement->total.dram_bytes.value)
+		notes_add(&measurement->notes,
+			  (struct note){.code = NOTE_UNWRITTEN_MEMORY, .numbers = {bytes}});
+}
+
 void note_escapes(struct measurement *measurement, const struct session *session)
 {
 	for (const struct escape_record *record = session->escapes; record < session->escapes + MAX_ESCAPES;

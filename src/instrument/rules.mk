@@ -6,7 +6,7 @@ EXTRA_OBJECTS += $(BUILD)/src/instrument/runtime_image.o
 NEEDED_HEADERS += Zydis/Zydis.h:libzydis-dev Zycore/Types.h:libzycore-dev
 LDLIBS += -lZydis -ldl
 
-RUNTIME_SOURCES := $(wildcard $(addprefix src/instrument/runtime/,*.c x86/*.c x86/*.S)) src/instrument/statistics.c
+RUNTIME_SOURCES := $(wildcard $(addprefix src/instrument/runtime/,*.c x86/*.c x86/*.S))
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%=$(BUILD)/runtime/%.o)
 # CFLAGS are left out: sanitizers, hardening and -march all assume what the runtime does not have. It must
 # not touch the program's floating-point state, nor turn its own memcpy into a call to memcpy.

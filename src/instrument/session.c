@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
@@ -14,8 +15,8 @@
 #include "instrument/runtime/x86/sys.h"
 #include "util/util.h"
 
-// With 4096 lines, a model's miss ratio is good to 2%. Tracing everything can afford four times as many.
-enum { NEAR_SHIFT = 5, MAX_LAST_SHIFT = 9, LAST_LINES = 4096, EXACT_EXTRA_BITS = 2, TARGET_WAYS = 16 };
+// With 2048 lines, a model's miss ratio is good to 2%. Tracing everything can afford four times as many.
+enum { LAST_LINES = 2048, EXACT_LAST_LINES = 4 * LAST_LINES, TARGET_WAYS = 16 };
 #define CALIBRATION_SECONDS 200e-6
 #define FILE_BYTES (MAX_PROCESSES * SLOT_BYTES)
 
@@ -23,7 +24,15 @@ static struct cache_geometry miniature(size_t bytes, uint32_t sample_shift)
 {
 	size_t lines = bytes / LINE_BYTES >> sample_shift;
 	uint32_t sets = lines < TARGET_WAYS ? 1 : lines / TARGET_WAYS;
-	return (struct cache_geometry){sets, lines ? lines / sets : 1, sample_shift};
+	return (struct cache_geometry){sets, lines ? lines / sets : 1};
+}
+
+static uint32_t last_sample_shift(size_t bytes, size_t least_lines)
+{
+	uint32_t shift = DENSEST_SHIFT;
+	while (shift < SPARSEST_SHIFT && bytes / LINE_BYTES >> (shift + 1) >= least_lines)
+		shift++;
+	return shift;
 }
 
 static void describe_caches(struct session *session, const struct instrument_options *options)
@@ -31,12 +40,20 @@ static void describe_caches(struct session *session, const struct instrument_opt
 	// Where there is no third level, the second is the last, and the model's second adds nothing.
 	const struct cache_sizes *sizes = &options->caches;
 	size_t last_bytes = sizes->l3 ? sizes->l3 : sizes->l2;
-	uint32_t extra_bits = options->trace_everything ? EXACT_EXTRA_BITS : 0, last_shift = NEAR_SHIFT;
-	while (last_shift < MAX_LAST_SHIFT && last_bytes / LINE_BYTES >> (last_shift + 1) >= LAST_LINES)
-		last_shift++;
-	session->l1 = miniature(sizes->l1, NEAR_SHIFT - extra_bits);
-	session->l2 = miniature(sizes->l3 ? sizes->l2 : sizes->l1, NEAR_SHIFT - extra_bits);
-	session->last = miniature(last_bytes, last_shift - extra_bits);
+	uint32_t near_shift = DENSEST_SHIFT;
+	uint32_t last_shift =
+		last_sample_shift(last_bytes, options->trace_everything ? EXACT_LAST_LINES : LAST_LINES);
+	session->trace_everything = options->trace_everything;
+	// A full trace, to check the sampling against.
+	if (getenv("RLPROF_EVERY_LINE")) {
+		near_shift = last_shift = 0;
+		session->trace_everything = true;
+	}
+	line_sample_init(&session->near_sample, near_shift);
+	line_sample_init(&session->last_sample, last_shift);
+	session->l1 = miniature(sizes->l1, near_shift);
+	session->l2 = miniature(sizes->l3 ? sizes->l2 : sizes->l1, near_shift);
+	session->last = miniature(last_bytes, last_shift);
 	session->last_cache_count = 1;
 	for (int cpu = 0; options->last_cache_of_cpu && cpu < options->cpu_count && cpu < MAX_CPUS; cpu++) {
 		uint8_t instance = options->last_cache_of_cpu[cpu] < 0
@@ -123,9 +140,6 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 		return -1;
 	}
 	file->session = mapped;
-	file->session->window_weights[0] = WEIGHT_ONE;
-	file->session->careful_bytes = options->careful_bytes;
-	file->session->trace_everything = options->trace_everything;
 	describe_host(file->session, file->fd);
 	describe_caches(file->session, options);
 	isa_describe(&file->session->cpuid, options->isa, &options->caches);
@@ -147,9 +161,4 @@ void session_close(struct session_file *file)
 uint64_t session_elapsed_ns(const struct session *session)
 {
 	return session_cycles_to_ns(session, read_cycles() - session->start_cycles);
-}
-
-double session_line_bytes(const struct session *session)
-{
-	return LINE_BYTES << session->last.shift;
 }

@@ -15,5 +15,3 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 void session_close(struct session_file *file);
 
 uint64_t session_elapsed_ns(const struct session *session);
-// The bytes that one line of the last-cache model stands for.
-double session_line_bytes(const struct session *session);

@@ -9,9 +9,9 @@
 #include <stdint.h>
 
 #include "instrument/cpuid_rules.h"
-#include "instrument/region_data.h"
-#include "instrument/statistics.h"
-#include "model/kinds.h"
+#include "instrument/line_sample.h"
+#include "records/kinds.h"
+#include "regions/table.h"
 
 #define RUNTIME_VARIABLE "RLPROF_RUNTIME="
 
@@ -25,7 +25,10 @@ enum {
 	MAX_THREADS = 8000,   // alive at one time in a process
 	MAX_BLOCKS = 1 << 20,
 	MAX_COUNTERS = 1 << 21,
-	MAX_STATISTICS = 1 << 18,
+	MAX_CONTEXTS = 1 << 16,
+	MAX_COUNT_RECORDS = 1 << 21,
+	MAX_MISS_RECORDS = 1 << 19,
+	RECORD_BUCKETS = 1 << 17,
 	MAX_MAPPINGS = 8192,
 	PATHS_BYTES = 1 << 21,
 	SAMPLE_RING = 1 << 15,
@@ -33,7 +36,6 @@ enum {
 	MAX_LAST_CACHES = 256,
 	MAX_ESCAPES = 16,
 	NAME_BYTES = 32,
-	LINE_BYTES = 64,
 	PROBED_ISSUE_SLOTS = 24000,
 	NO_BLOCK = 0,   // the id that takes time which no sample placed
 	NO_MAPPING = 0, // that of code which came from no file
@@ -41,12 +43,7 @@ enum {
 
 #define THREAD_COUNTER_BYTES (MAX_COUNTERS * sizeof(int64_t))
 
-enum { FLOP_KINDS = PRECISION_COUNT * WIDTH_COUNT * OPERATION_COUNT, FLOP_TERMS = 6 };
-
-static inline int flop_kind(enum precision precision, enum width width, enum operation operation)
-{
-	return (precision * WIDTH_COUNT + width) * OPERATION_COUNT + operation;
-}
+enum { FLOP_TERMS = 6 };
 
 // The work of one run of a block.
 struct tally {
@@ -55,21 +52,9 @@ struct tally {
 	uint8_t flop_kinds[FLOP_TERMS];
 };
 
-// Where control can go after a block, within its function. A call goes on.
-enum block_exit {
-	BLOCK_COUNTS_UNITS, // not a block of its own: see enum units
-	BLOCK_GOES_ON,
-	BLOCK_JUMPS,
-	BLOCK_BRANCHES,
-	BLOCK_SWITCHES,
-	BLOCK_RETURNS,
-};
-
 struct block_record {
 	uint64_t address;
-	uint32_t statistics; // index into process_data.statistics; 0 for none yet
 	uint16_t instructions;
-	uint16_t entries; // what one traced run writes to the address buffer
 	struct tally tally;
 	uint16_t mapping; // index into process_data.mappings
 	uint16_t length : 12, exit : 4;
@@ -90,46 +75,73 @@ struct thread_record {
 	uint32_t users;
 };
 
+enum { PACE_ONE = 1 << 16 };
+
+// The time since a thread's previous sample, and where the thread was at this one.
 struct sample_record {
-	uint32_t block, slice;
+	uint32_t block;
+	uint16_t context, version;
+	uint32_t slice;
 	uint32_t ns, runnable_ns; // on a CPU; and that or waiting for one
+	// The time that an instruction took just then in the fast version over that in the traced one, in
+	// units of 1 / PACE_ONE; 0 if it was not measured.
+	uint32_t pace;
 };
 
 // What a counter counts. A path has a counter for each of its blocks and bumps only the one where it
 // was left, so such a count also applies to the counter before it.
 struct counter_record {
 	uint32_t block : 20, version : 1, includes_previous : 1;
-	uint32_t inserted : 10; // instructions that the translator added to a run which ends with this count
-};
-enum { MAX_INSERTED = 1023 };
-
-// Translating stands for all that the runtime does besides simulating.
-enum activity {
-	ACTIVITY_FAST,
-	ACTIVITY_TRACED,
-	ACTIVITY_SIMULATING,
-	ACTIVITY_TRANSLATING,
-	ACTIVITY_SPINNING,
-	ACTIVITY_COUNT
+	uint32_t is_overhead : 1;   // it counts inserted instructions, and no runs of its block
+	uint32_t is_tight : 1;      // it counts the rounds of a tight loop
+	uint16_t inserted, retired; // the translator's and the program's instructions in one count
 };
 
-struct region_share {
-	uint32_t open_count; // threads that have it open
+// Each keyed record starts with this. The runtime finds records through `next`.
+struct record_key {
+	uint32_t item;
+	uint16_t context, coverage;
+	uint32_t next;
+};
+
+// The item is a region, which this context adds to the one in its key.
+struct context_record {
+	struct record_key key;
 	uint64_t cpu_ns[ACTIVITY_COUNT];
 };
 
-// Entry 0 of each list is unused.
-struct process_regions {
-	struct region_share usage[MAX_REGIONS];
-	struct region_count counts[MAX_REGION_COUNTS];
-	struct region_statistics statistics[MAX_REGION_STATISTICS];
+// The item is a counter. What no such record claims of it belongs to ROOT_CONTEXT and COVERAGE_LAST.
+struct count_record {
+	struct record_key key;
+	int64_t count;
+};
+
+// In sampled lines, by the level that served them.
+struct misses {
+	uint64_t lines[LEVEL_COUNT][DIRECTION_COUNT];
+	uint64_t unwritten; // loads of memory that was never written
+};
+
+// The item is a block.
+struct miss_record {
+	struct record_key key;
+	struct misses misses;
+};
+
+// Record 0 of each list has the key of all zeros, and is in no bucket.
+struct record_index {
+	uint32_t last_used;
+	uint32_t buckets[RECORD_BUCKETS];
 };
 
 struct process_data {
 	struct block_record blocks[MAX_BLOCKS];
 	struct counter_record counters[MAX_COUNTERS];
-	struct block_statistics statistics[MAX_STATISTICS];
-	struct process_regions regions;
+	struct context_record contexts[MAX_CONTEXTS];
+	struct count_record counts[MAX_COUNT_RECORDS];
+	struct miss_record misses[MAX_MISS_RECORDS];
+	struct record_index context_index, count_index, miss_index;
+	uint32_t open_counts[MAX_REGIONS]; // how many threads have each region open
 	struct mapping_record mappings[MAX_MAPPINGS];
 	char paths[PATHS_BYTES];
 	struct thread_record threads[MAX_THREADS];
@@ -144,12 +156,11 @@ enum slot_state { SLOT_FREE, SLOT_LIVE, SLOT_ENDED };
 struct process_record {
 	uint32_t state;
 	int32_t pid; // 0 while unknown, or in another PID namespace
-	uint32_t block_count, counter_count, statistics_count, thread_count;
+	uint32_t block_count, counter_count, thread_count;
 	uint32_t mapping_count, path_bytes, sample_count;
-	uint64_t cpu_ns[ACTIVITY_COUNT];
-	uint32_t region_counts_used, region_statistics_used;
 	uint64_t regions_active_at; // when it last accounted for time, if it has marked any region
 	uint64_t own_bytes;         // memory that the runtime touched
+	uint64_t resident_bytes;    // the program's, at their peak
 	char name[NAME_BYTES];
 };
 
@@ -178,28 +189,9 @@ struct slice {
 	uint64_t ns[ACTIVITY_COUNT];
 };
 
-// All threads trace together, in windows. Times are session nanoseconds.
-struct window_state {
-	uint64_t phase;         // even while a window is open; half of it is the window's number
-	uint64_t settled_phase; // `phase` + 1 once the window has met all that is in steady use
-	uint64_t opened, closed;
-	uint64_t cost, total_cost; // what tracing added to the last window, and to all
-	uint64_t refill_time;      // to replace the last cache, untraced, at the last window's rate of misses
-	uint64_t gap_before, untraced_duration; // the latter is how long it would have taken
-	uint64_t restless_windows;              // left of those that follow a change in that rate
-	bool is_doubtful;
-	uint64_t trusted_age; // in windows: lines older than this are probably evicted
-};
-
-struct last_cache_state {
-	_Alignas(LINE_BYTES) uint64_t window; // the one that the next three count for
-	uint64_t touched, missed, doubted;    // distinct lines
-	uint64_t recaptured; // hits on lines from before the previous window, over the whole run
-};
-
-// A model simulates one line in 2^shift, in a cache that is smaller by the same factor.
+// A model simulates the sampled lines, in a cache that is smaller than the real one by the same factor.
 struct cache_geometry {
-	uint32_t sets, ways, shift;
+	uint32_t sets, ways;
 };
 
 // The fields that threads write have cache lines of their own.
@@ -209,11 +201,20 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	uint64_t start_cycles, ns_per_cycle_q32;
 	uint32_t last_cache_count;
 	struct cache_geometry l1, l2, last;
+	struct line_sample near_sample, last_sample; // the former is for L1 and L2
 	struct cpuid_rules cpuid;
-	bool careful_bytes, trace_everything;
+	bool trace_everything;
 	bool host_gone;
 
-	_Alignas(LINE_BYTES) struct window_state window;
+	// See residence.h.
+	_Alignas(LINE_BYTES) uint64_t resident_bytes; // of all processes
+	uint64_t unsettled_slice;                     // the latest with a miss or a new mapping
+	uint64_t untraced_bytes;                      // became resident while no model looked
+	bool has_evicted;
+
+	// See struct cache_model.
+	_Alignas(LINE_BYTES) uint64_t trial_misses;
+	uint64_t trial_reuses;
 
 	_Alignas(LINE_BYTES) uint64_t issue_probes; // each times PROBED_ISSUE_SLOTS
 	uint64_t issue_cycles;                      // of them all
@@ -222,9 +223,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	uint32_t address_spaces; // ever made
 	uint32_t escape_count;
 	struct escape_record escapes[MAX_ESCAPES];
-	uint32_t window_weights[WINDOW_WEIGHTS];
 	uint8_t last_cache_of_cpu[MAX_CPUS];
-	struct last_cache_state last_caches[MAX_LAST_CACHES];
 	struct process_record processes[MAX_PROCESSES]; // by slot; 0 is unused
 	struct region_table regions;
 	struct slice timeline[TIMELINE_SLICES]; // a ring, emptied by rlprof

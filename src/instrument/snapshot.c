@@ -22,7 +22,9 @@ static double *flops_by_counter(const struct snapshot *snapshot)
 	for (size_t i = 1; i < snapshot->counter_count; i++) {
 		struct counter_record counter = snapshot->counters[i];
 		flops[i] = counter.includes_previous ? flops[i - 1] : 0;
-		for (int term = 0; term < FLOP_TERMS && counter.block < snapshot->block_count; term++)
+		for (int term = 0;
+		     term < FLOP_TERMS && counter.block < snapshot->block_count && !counter.is_overhead;
+		     term++)
 			flops[i] += snapshot->blocks[counter.block].tally.flops[term];
 	}
 	return flops;
@@ -49,60 +51,75 @@ static int64_t *read_counts(struct snapshot *snapshot, const struct session_file
 	return sums;
 }
 
-static struct block_runs *count_runs(const struct snapshot *snapshot, const int64_t *counts)
+static void count_runs(struct snapshot *snapshot)
 {
-	struct block_runs *runs = xcalloc(snapshot->block_count, sizeof(*runs));
+	snapshot->runs = xcalloc(snapshot->block_count, sizeof(*snapshot->runs));
+	snapshot->has_counts = xcalloc(snapshot->block_count, sizeof(*snapshot->has_counts));
 	int64_t from_later = 0;
 	for (size_t i = snapshot->counter_count; i-- > 0;) {
 		struct counter_record counter = snapshot->counters[i];
-		int64_t count = counts[i] + from_later;
-		if (counter.block < snapshot->block_count) {
-			runs[counter.block].by_version[counter.version] += count;
-			runs[counter.block].inserted[counter.version] += (double)counts[i] * counter.inserted;
+		int64_t count = snapshot->counts[i] + from_later;
+		if (counter.block < snapshot->block_count && !counter.is_overhead) {
+			snapshot->runs[counter.block] += count;
+			snapshot->has_counts[counter.block] |= count != 0;
 		}
 		from_later = counter.includes_previous ? count : 0;
 	}
-	return runs;
 }
 
+static size_t records_in_use(const struct session_file *file, uint32_t slot, size_t index_offset,
+			     size_t limit)
+{
+	uint32_t *last_used = slot_read(file, slot, index_offset + offsetof(struct record_index, last_used),
+					1, sizeof(*last_used));
+	size_t count = at_most(*last_used + 1ul, limit);
+	free(last_used);
+	return count;
+}
+
+#define READ_LIST(member, count)                                            \
+	slot_read(file, slot, offsetof(struct process_data, member), count, \
+		  sizeof(((struct process_data *)NULL)->member[0]))
+
+static void read_keyed_records(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
+{
+	snapshot->count_record_count =
+		records_in_use(file, slot, offsetof(struct process_data, count_index), MAX_COUNT_RECORDS);
+	snapshot->miss_record_count =
+		records_in_use(file, slot, offsetof(struct process_data, miss_index), MAX_MISS_RECORDS);
+	snapshot->context_count =
+		records_in_use(file, slot, offsetof(struct process_data, context_index), MAX_CONTEXTS);
+	snapshot->count_records = READ_LIST(counts, snapshot->count_record_count);
+	snapshot->miss_records = READ_LIST(misses, snapshot->miss_record_count);
+	snapshot->contexts = READ_LIST(contexts, snapshot->context_count);
+}
+
+// The process may still be running, so each list is read before those that it names.
 void snapshot_take(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
 {
 	const struct process_record *record = &file->session->processes[slot];
-	// Counters first: they name only blocks that were there before them.
+	read_keyed_records(snapshot, file, slot);
 	snapshot->counter_count =
 		at_most(__atomic_load_n(&record->counter_count, __ATOMIC_ACQUIRE), MAX_COUNTERS);
-	snapshot->block_count = at_most(record->block_count, MAX_BLOCKS);
-	snapshot->statistics_count = at_most(record->statistics_count + 1ul, MAX_STATISTICS);
+	snapshot->block_count = at_most(record->block_count ? record->block_count : NO_BLOCK + 1, MAX_BLOCKS);
 	snapshot->thread_count = at_most(record->thread_count, MAX_THREADS);
-	snapshot->blocks = slot_read(file, slot, offsetof(struct process_data, blocks), snapshot->block_count,
-				     sizeof(struct block_record));
-	snapshot->counters = slot_read(file, slot, offsetof(struct process_data, counters),
-				       snapshot->counter_count, sizeof(struct counter_record));
-	snapshot->statistics = slot_read(file, slot, offsetof(struct process_data, statistics),
-					 snapshot->statistics_count, sizeof(struct block_statistics));
-	for (size_t i = 0; i < snapshot->statistics_count; i++)
-		statistics_weigh(&snapshot->statistics[i], file->session->window_weights);
-	snapshot->threads = slot_read(file, slot, offsetof(struct process_data, threads),
-				      snapshot->thread_count, sizeof(struct thread_record));
-	int64_t *counts = read_counts(snapshot, file, slot);
-	snapshot->runs = count_runs(snapshot, counts);
-	free(counts);
+	snapshot->blocks = READ_LIST(blocks, snapshot->block_count);
+	snapshot->counters = READ_LIST(counters, snapshot->counter_count);
+	snapshot->threads = READ_LIST(threads, snapshot->thread_count);
+	snapshot->counts = read_counts(snapshot, file, slot);
+	count_runs(snapshot);
 }
 
 void snapshot_release(struct snapshot *snapshot)
 {
 	free(snapshot->blocks);
 	free(snapshot->counters);
-	free(snapshot->statistics);
 	free(snapshot->threads);
+	free(snapshot->contexts);
+	free(snapshot->count_records);
+	free(snapshot->miss_records);
+	free(snapshot->counts);
 	free(snapshot->runs);
+	free(snapshot->has_counts);
 	free(snapshot->thread_flops);
-}
-
-void snapshot_add_block(struct work *work, const struct snapshot *snapshot, uint32_t id)
-{
-	const struct block_record *block = &snapshot->blocks[id];
-	bool has_statistics = block->statistics && block->statistics < snapshot->statistics_count;
-	work_add_block(work, block, &snapshot->runs[id],
-		       has_statistics ? &snapshot->statistics[block->statistics] : NULL);
 }

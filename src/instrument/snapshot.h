@@ -1,24 +1,26 @@
-// A private copy of one process's counts. A wild store of the program's can reach the session file, so every
-// count and index from it is checked.
+// A private copy of one process's records. A wild store of the program's can reach the session file, so every
+// count and index from it is checked before use.
 #pragma once
 
 #include "instrument/session.h"
-#include "instrument/work.h"
 
 struct snapshot {
-	size_t block_count, counter_count, statistics_count, thread_count;
+	size_t block_count, counter_count, thread_count;
+	size_t context_count, count_record_count, miss_record_count;
 	struct block_record *blocks;
 	struct counter_record *counters;
-	struct block_statistics *statistics;
 	struct thread_record *threads;
-	struct block_runs *runs; // by block, over all threads
+	struct context_record *contexts;
+	struct count_record *count_records;
+	struct miss_record *miss_records;
+	int64_t *counts;  // by counter, over all threads
+	int64_t *runs;    // by block, likewise
+	bool *has_counts; // by block
 	double *thread_flops;
 };
 
 void snapshot_take(struct snapshot *snapshot, const struct session_file *file, uint32_t slot);
 void snapshot_release(struct snapshot *snapshot);
-
-void snapshot_add_block(struct work *work, const struct snapshot *snapshot, uint32_t id);
 
 // Copies part of a slot, for the caller to free.
 void *slot_read(const struct session_file *file, uint32_t slot, uint64_t offset, size_t count, size_t size);

@@ -15,7 +15,6 @@ enum region_problem {
 	REGION_TOO_DEEP = 1 << 3,
 	REGION_OUT_OF_ROOM = 1 << 4,
 	REGION_NO_COUNTERS = 1 << 5,
-	REGION_UNTRACED = 1 << 6,
 };
 
 // How far a rising quantity, such as a clock, rose in some intervals. Each interval subtracts its first

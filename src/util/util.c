@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <search.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +51,11 @@ void *xgrow(void *array, size_t count, size_t size)
 {
 	bool is_full = (count & (count - 1)) == 0;
 	return is_full ? xreallocarray(array, count ? 2 * count : 1, size) : array;
+}
+
+void xtsearch(void *item, void **root, int (*compare)(const void *, const void *))
+{
+	or_exit(tsearch(item, root, compare));
 }
 
 char *xstrdup(const char *text)

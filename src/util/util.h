@@ -27,6 +27,8 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 char *xvasprintf(const char *format, va_list arguments)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 // NOLINTEND(readability-redundant-declaration)
+// Adds an item that the tree does not have yet, as tsearch() does.
+void xtsearch(void *item, void **root, int (*compare)(const void *, const void *));
 FILE *xopen_memstream(char **text, size_t *size) __attribute__((returns_nonnull));
 
 // Writes all of the bytes, even to a non-blocking pipe. Returns -1 with errno set.

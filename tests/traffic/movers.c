@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BYTES = 16 << 20, LINE = 64, PASSES = 24 };
+enum { BYTES = 16 << 20, LINE = 64, PAGE = 4096, PASSES = 24 };
 static _Alignas(LINE) char from[BYTES], to[BYTES];
 
 static void copy(void)
@@ -88,6 +88,8 @@ int main(int argc, char **argv)
 	for (const struct way *way = ways; argc > 1 && way < ways + sizeof(ways) / sizeof(ways[0]); way++) {
 		if (strcmp(way->name, argv[1]) != 0)
 			continue;
+		for (long i = 0; i < BYTES; i += PAGE) // or it would all be the one page of zeros
+			from[i] = 1;
 		for (int pass = 0; pass < PASSES; pass++) {
 			way->pass();
 			__asm__ volatile("" : : "r"(from), "r"(to) : "memory");

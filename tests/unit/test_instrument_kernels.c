@@ -3,13 +3,14 @@
 #include "samples.h"
 
 #include <Zydis/Zydis.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "instrument/instrument.h"
 #include "machine/kernels.h"
 
-enum { ROUNDS = 1000, LENGTH = 4 << 20, PASSES = 3, MOST_ARRAYS = 8, MULTIPLIES = 5 };
+enum { ROUNDS = 1000, LENGTH = 4 << 20, PASSES = 3, MOST_ARRAYS = 8, MULTIPLIES = 5, PAGE = 4096 };
 
 static const char *this_program;
 
@@ -20,6 +21,12 @@ static int run_kernel(char **argv)
 	struct arrays arrays = {buffer, LENGTH, LENGTH};
 	const struct stream_set *set = stream_sets[strtol(argv[2], NULL, 10)];
 	long index = strtol(argv[3], NULL, 10);
+	// Unwritten memory is all one page. Linux writes it, so that the only traffic is the kernel's under
+	// test.
+	int noise = open("/dev/urandom", O_RDONLY);
+	for (size_t offset = 0; offset < sizeof(buffer); offset += PAGE)
+		if (read(noise, buffer + offset, 1) != 1)
+			return 1;
 	if (strcmp(argv[1], "arithmetic") == 0)
 		arithmetic_kernels[index].run(ROUNDS);
 	else if (strcmp(argv[1], "stream") == 0)

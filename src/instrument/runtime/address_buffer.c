@@ -3,179 +3,245 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/process.h"
 #include "instrument/runtime/thread.h"
-#include "instrument/runtime/windows.h"
 #include "instrument/runtime/x86/zydis_library.h"
 
-enum { LINE_SHIFT = 6, FEW_ENTRIES = 256, COUNT_STRIDE = 13, LONG_STRING_BYTES = 2048 };
-// L1 and L2 warm up quickly, so they are simulated only for a part of each window.
-enum { NEAR_BATCHES = 128, NEAR_PERIOD = 2048 };
+// The entries pass through the program's own L1, and should leave most of it alone.
+enum { MOST_ROOM = 16 << 10, LEAST_ROOM = sizeof(uint64_t) };
+// Threads that share a last cache must take turns in its model many times while they fill it.
+enum { TURNS_PER_FILL = 16 };
+// The last cache is so much larger than L1 that its streams may take turns this much less often.
+enum { LAST_CHUNK_FACTOR = 32 };
+// CPUs write whole lines of a string this long without fetching them.
+enum { LONG_STRING_BYTES = 2048 };
+// A count beyond this is about to fault, and must not keep the program's handler waiting.
+#define MAX_STRING_BYTES (1ul << 36)
 
-void address_buffer_reset(struct thread *thread)
-{
-	thread->cpu.cursor = -(int64_t)(BUFFER_ENTRIES * sizeof(struct entry));
-}
-
-void address_buffer_locate(struct thread *thread)
-{
-	unsigned cpu = 0;
-	if (process.session->last_cache_count > 1 && sys(SYS_getcpu, &cpu) == 0)
-		thread->buffer.last_cache = process.session->last_cache_of_cpu[cpu % MAX_CPUS];
-}
-
-static void publish_block(struct address_buffer *buffer, int slot)
-{
-	struct line_counts *pending = &buffer->pending[slot];
-	uint64_t lines = 0;
-	for (const uint64_t *field = pending->l2; field < (const uint64_t *)(pending + 1); field++)
-		lines += *field;
-	// Most blocks run a few times and miss nothing. Their counters say enough.
-	struct block_statistics *statistics = lines || pending->entries >= FEW_ENTRIES
-						      ? process_statistics(buffer->pending_ids[slot])
-						      : NULL;
-	if (statistics) {
-		pending->entries = MAX(pending->entries, 1u);
-		pending->near_entries = buffer->is_near ? pending->entries : 0;
-		pending->settled_entries = buffer->model.stage == STAGE_SETTLED ? pending->entries : 0;
-		statistics_add(statistics, buffer->model.window, pending, process.session->window_weights);
-		region_counts_add_lines(buffer->pending_ids[slot], buffer->model.window, pending);
-	}
-	*pending = (struct line_counts){0};
-	buffer->pending_ids[slot] = NO_BLOCK;
-}
-
-static void publish_all(struct address_buffer *buffer)
-{
-	for (int slot = 0; buffer->has_pending && slot < PENDING_BLOCKS; slot++)
-		if (buffer->pending_ids[slot] != NO_BLOCK)
-			publish_block(buffer, slot);
-	buffer->has_pending = false;
-}
-
-static struct line_counts *pending_for(struct address_buffer *buffer, const struct entry *entry)
-{
-	uint32_t id = entry->site >> SITE_BLOCK_SHIFT, slot = id % PENDING_BLOCKS;
-	if (buffer->pending_ids[slot] != id && buffer->pending_ids[slot] != NO_BLOCK)
-		publish_block(buffer, (int)slot);
-	buffer->pending_ids[slot] = id;
-	return &buffer->pending[slot];
-}
-
-// Counting every entry would double the cost of a batch. The start moves on, so that no loop falls into step.
-static void count_entries(struct address_buffer *buffer, const struct entry *end)
-{
-	for (const struct entry *entry = buffer->entries + buffer->batches % COUNT_STRIDE; entry < end;
-	     entry += COUNT_STRIDE)
-		if (!(entry->site & SITE_REPEATS))
-			pending_for(buffer, entry)->entries += COUNT_STRIDE;
-}
-
-// One of the two models, and which lines it sees.
-struct sieve {
-	int group_shift;
-	uint64_t multiplier;
-	bool is_near;
+// What some code did to the lines that it met.
+struct walker {
+	struct cache_model *model;
+	uint64_t base;
+	enum line_use use;
+	uint32_t block;
 };
 
-// The multiplier is the fraction of the square root of 2, so that any stride meets the simulated lines at an
-// even rate. It applies to the group's number.
-static struct sieve sieve_for(struct cache_geometry geometry, bool is_near)
+// Keeps a sample's figures in registers.
+struct sieve {
+	const struct line_sample *sample;
+	uint64_t group_bytes;
+};
+
+static struct sieve sieve_of(const struct cache_model *model)
 {
-	int group_shift = (int)geometry.shift + LINE_SHIFT;
-	return (struct sieve){group_shift, 0x6a09e667f3bcc909ul >> group_shift, is_near};
+	return (struct sieve){model->sample, group_bytes(model->sample)};
 }
 
-static inline bool covers_simulated_line(struct sieve sieve, uint64_t group_start, uint64_t address,
-					 uint64_t bytes)
+static __attribute__((noinline)) void cover(const struct walker *walker, uint64_t start, uint64_t bytes)
 {
-	uint64_t last_byte = group_start * sieve.multiplier >> (64 - sieve.group_shift) | (LINE_BYTES - 1);
-	return group_start + last_byte - address < bytes + (LINE_BYTES - 1);
-}
-
-static enum line_use use_of(const struct entry *entry, uint64_t bytes)
-{
-	if (entry->site & SITE_NONTEMPORAL)
-		return LINE_BYPASSED;
-	if (entry->site & SITE_STORE)
-		return bytes >= LONG_STRING_BYTES ? LINE_OVERWRITTEN : LINE_STORED;
-	return LINE_LOADED;
-}
-
-static __attribute__((noinline)) void simulate(struct address_buffer *buffer, const struct sieve *sieve,
-					       const struct entry *entry)
-{
-	struct line_counts *counts = pending_for(buffer, entry);
-	uint64_t address = entry->address + (entry->site & SITE_IN_TLS ? read_fs_base() : 0);
-	uint64_t bytes = entry->site % MAX_ENTRY_BYTES + 1;
-	if (entry->site & SITE_REPEATS) {
-		bytes *= entry->repeats;
-		counts->entries += sieve->is_near ? 0 : entry->repeats;
-	}
-	uint64_t last_group = (address + bytes - 1) >> sieve->group_shift;
-	for (uint64_t group = address >> sieve->group_shift; bytes && group <= last_group; group++)
-		if (covers_simulated_line(*sieve, group << sieve->group_shift, address, bytes))
-			(sieve->is_near ? cache_model_access_near : cache_model_access_last)(
-				&buffer->model, group, use_of(entry, bytes), counts);
-}
-
-// Most of tracing's cost is in this loop, and nearly every entry covers no simulated line.
-static void sift(struct address_buffer *buffer, const struct entry *end, const struct sieve sieve)
-{
-	const uint64_t group_mask = ~0ul << sieve.group_shift;
-	const struct sieve shared = sieve; // taking its address would keep `sieve` out of registers
-	for (const struct entry *entry = buffer->entries; entry < end; entry++) {
-		uint64_t address = entry->address, group_start = address & group_mask,
-			 extent = entry->site % MAX_ENTRY_BYTES;
-		bool needs_look = covers_simulated_line(sieve, group_start, address, extent + 1) ||
-				  ((address + extent) & group_mask) != group_start ||
-				  (entry->site & (SITE_REPEATS | SITE_IN_TLS));
-		if (__builtin_expect(needs_look, 0))
-			simulate(buffer, &shared, entry);
+	struct sieve sieve = sieve_of(walker->model);
+	uint64_t first_line = align_down(start, LINE_BYTES), span = start - first_line + bytes;
+	uint64_t group = align_down(start, sieve.group_bytes);
+	for (uint64_t offset = 0, end = start - group + bytes; offset < end; offset += sieve.group_bytes) {
+		uint64_t line = sampled_line(sieve.sample, group + offset);
+		if (line - first_line < span)
+			cache_model_access(walker->model, line, walker->base, walker->use, walker->block);
 	}
 }
 
-static void begin_batch(struct address_buffer *buffer)
+// Most of the cost of draining is here: nearly every short range lies in one group, and misses its sampled
+// line.
+static inline bool may_meet_sample(struct sieve sieve, uint64_t start, uint64_t bytes)
 {
-	const struct session *session = process.session;
-	struct cache_model *model = &buffer->model;
-	uint64_t window = window_number();
-	buffer->batches = window == model->window ? buffer->batches + 1 : 0;
-	enum stage stage = window_stage(buffer->last_cache);
-	bool is_near = session->trace_everything || buffer->batches % NEAR_PERIOD < NEAR_BATCHES;
-	if (window != model->window || stage != model->stage || is_near != buffer->is_near)
-		publish_all(buffer);
-	buffer->is_near = is_near;
-	buffer->has_pending = true;
-	model->window = window;
-	model->stage = stage;
-	model->trusted_age = session->window.trusted_age;
-	model->salt = process.address_space * 0x9e3779b97f4a7c15ul;
-	model->last = process.last_caches + buffer->last_cache * last_cache_lines(session);
-	model->touched = model->missed = model->doubted = model->recaptured = 0;
+	uint64_t group = align_down(start, sieve.group_bytes);
+	uint64_t last_byte = sampled_line(sieve.sample, group) + LINE_BYTES - 1;
+	return last_byte - start < bytes + LINE_BYTES - 1 || start - group + bytes > sieve.group_bytes;
+}
+
+static __attribute__((noinline)) void cover_strided(const struct walker *walker, uint64_t start,
+						    uint64_t stride, uint64_t bytes, uint64_t count)
+{
+	uint32_t mask = walker->model->sample->mask;
+	for (; count; count--, start += stride)
+		if (start % LINE_BYTES + bytes > LINE_BYTES || !(line_hash(start) & mask))
+			cover(walker, start, bytes);
+}
+
+static inline uint64_t term_value(struct term term, const uint64_t *inputs)
+{
+	return inputs[term.input] * (int64_t)term.factor;
+}
+
+static inline uint64_t first_address(const struct stream *stream, const uint64_t *inputs)
+{
+	return stream->address + term_value(stream->address_terms[0], inputs) +
+	       term_value(stream->address_terms[1], inputs) + term_value(stream->address_terms[2], inputs);
+}
+
+static void cover_rounds(struct cache_model *model, const struct stream *stream, const uint64_t *inputs,
+			 uint64_t first, uint64_t count)
+{
+	uint64_t stride = stream->stride + term_value(stream->stride_term, inputs);
+	uint64_t start = first_address(stream, inputs) + first * stride;
+	struct walker walker = {model, 0, stream->use, stream->block};
+	uint64_t distance = MIN(stride, -stride), extent = distance * (count - 1);
+	if (distance < stream->bytes + LINE_BYTES)
+		cover(&walker, stride == distance ? start : start - extent, extent + stream->bytes);
+	else
+		cover_strided(&walker, start, stride, stream->bytes, count);
+}
+
+// The streams take turns in short chunks, as they do in the program.
+static __attribute__((noinline)) void drain_long_stay(struct cache_model *model, const struct loop_plan *plan,
+						      const uint64_t *inputs, uint64_t rounds,
+						      uint32_t extra_steps, uint64_t chunk)
+{
+	const struct stream *end = plan->streams + plan->stream_count;
+	uint64_t first = 0;
+	for (; rounds - first > chunk; first += chunk)
+		for (const struct stream *stream = plan->streams; stream < end; stream++)
+			cover_rounds(model, stream, inputs, first, chunk);
+	for (const struct stream *stream = plan->streams; stream < end; stream++) {
+		uint64_t count = rounds - first + (stream->step < extra_steps);
+		if (count)
+			cover_rounds(model, stream, inputs, first, count);
+	}
+}
+
+static inline void drain_short_stay(struct cache_model *model, struct sieve sieve,
+				    const struct loop_plan *plan, const uint64_t *inputs, uint64_t rounds)
+{
+	for (const struct stream *stream = plan->streams, *end = stream + plan->stream_count; stream < end;
+	     stream++) {
+		uint64_t start = first_address(stream, inputs),
+			 bytes = stream->stride * (rounds - 1) + stream->bytes;
+		if (may_meet_sample(sieve, start, bytes))
+			cover(&(struct walker){model, 0, stream->use, stream->block}, start, bytes);
+	}
+}
+
+// The rows of a sparse matrix, for one, are short stays that each go on where the last one stopped.
+static inline bool continues(const struct loop_plan *plan, const struct loop_entry *first,
+			     const struct loop_entry *later)
+{
+	uint64_t rounds = later->first_count - first->first_count;
+	for (int i = 0; i < plan->input_count; i++)
+		if (later->inputs[i] != first->inputs[i] + rounds * plan->inputs[i].step)
+			return false;
+	return true;
+}
+
+// Takes the entries of one loop that follow each other, up to `end`. Returns where they stop.
+static __attribute__((noinline)) const void *drain_loop(struct thread *thread, const struct loop_entry *next,
+							const void *end)
+{
+	struct cache_model *model = &thread->buffer.model;
+	struct sieve sieve = sieve_of(model);
+	uint32_t site = next->site;
+	const struct loop_plan *plan = arena_object(site - ENTRY_LOOP);
+	size_t entry_bytes = sizeof(*next) + plan->input_count * sizeof(*next->inputs);
+	uint64_t chunk = plan->chunk_rounds * (model->simulates_near ? 1 : LAST_CHUNK_FACTOR);
+	int64_t stays = 0;
+	while ((const void *)next < end && next->site == site) {
+		const struct loop_entry *first = next, *last;
+		do {
+			last = next;
+			next = (const void *)((const char *)next + entry_bytes);
+			stays++;
+		} while ((const void *)next < end && next->site == site && plan->is_contiguous &&
+			 !last->extra_steps && continues(plan, first, next));
+		uint64_t rounds = last->last_count - first->first_count;
+		if (plan->is_contiguous && rounds - 1 < chunk && !last->extra_steps)
+			drain_short_stay(model, sieve, plan, first->inputs, rounds);
+		else
+			drain_long_stay(model, plan, first->inputs, rounds, last->extra_steps, chunk);
+	}
+	thread_add_to_counter(thread, plan->entry_counter, stays);
+	return next;
+}
+
+static void drain_repeated(struct address_buffer *buffer, const struct entry *entry)
+{
+	if (entry->repeats[0] == buffer->unfinished_reps)
+		return;
+	buffer->unfinished_reps = 0;
+	uint64_t bytes = entry->repeats[0] * (entry->last_byte + 1);
+	bool overwrites = entry->use == LINE_STORED && bytes >= LONG_STRING_BYTES;
+	cover(&(struct walker){&buffer->model, 0, overwrites ? LINE_OVERWRITTEN : entry->use, entry->block},
+	      entry->address, MIN(bytes, MAX_STRING_BYTES));
+}
+
+static const uint8_t *drain_until(struct thread *thread, const uint8_t *next, const uint8_t *end)
+{
+	struct cache_model *model = &thread->buffer.model;
+	struct sieve sieve = sieve_of(model);
+	while (next < end) {
+		const struct entry *entry = (const struct entry *)next;
+		if (entry->form == ENTRY_LOOP) {
+			next = drain_loop(thread, (const struct loop_entry *)next, end);
+			continue;
+		}
+		next += sizeof(*entry);
+		if (entry->form == ENTRY_REPEATED) {
+			drain_repeated(&thread->buffer, entry);
+			next += sizeof(*entry->repeats);
+		} else if (may_meet_sample(sieve, entry->address, entry->last_byte + 1)) {
+			uint64_t base = entry->form == ENTRY_IN_TLS ? read_fs_base() : 0;
+			cover(&(struct walker){model, base, entry->use, entry->block}, entry->address,
+			      entry->last_byte + 1);
+		}
+	}
+	return next;
+}
+
+// Another thread may switch this one's context at any time, and notes the cursor as it does.
+static void restart_at(struct thread *thread, uint32_t start, struct context_switches *taken)
+{
+	struct context_switches *switches = &thread->counts.switches;
+	counts_lock(thread);
+	if (taken) {
+		taken->count = switches->count;
+		memcpy(taken->items, switches->items, switches->count * sizeof(*switches->items));
+		switches->count = 0;
+	}
+	thread->cpu.cursor = thread->buffer.start = start;
+	counts_unlock(thread);
+}
+
+void address_buffer_init(struct thread *thread)
+{
+	restart_at(thread, BUFFER_BYTES - MOST_ROOM, NULL);
+}
+
+// One entry may stand for a few bytes or for gigabytes, so the room follows what the last entries stood for.
+static uint32_t next_room(uint32_t room, uint32_t used, uint64_t accesses)
+{
+	uint64_t wanted = MAX(last_cache_lines(process.session) / TURNS_PER_FILL, 1u);
+	room = accesses > wanted ? used * wanted / accesses : 2 * room;
+	return align_up(MIN(MAX(room, 1u), MOST_ROOM), LEAST_ROOM);
 }
 
 void address_buffer_drain(struct thread *thread)
 {
-	region_counts_split_buffer(thread);
 	struct address_buffer *buffer = &thread->buffer;
-	const struct entry *end =
-		buffer->entries + BUFFER_ENTRIES + thread->cpu.cursor / (int64_t)sizeof(struct entry);
-	if (end == buffer->entries)
+	uint32_t start = buffer->start, end = thread->cpu.cursor;
+	if (end == start)
 		return;
-	uint64_t start = read_cycles();
-	begin_batch(buffer);
-	count_entries(buffer, end);
-	sift(buffer, end, sieve_for(process.session->last, false));
-	uint64_t last_cache_cycles = read_cycles() - start;
-	if (buffer->is_near)
-		sift(buffer, end, sieve_for(process.session->l1, true));
-	address_buffer_reset(thread);
-	uint64_t cycles = read_cycles() - start;
-	thread->sampler.simulating_cycles += cycles;
-	window_add_batch(thread, last_cache_cycles, cycles - last_cache_cycles);
+	uint64_t accesses = 0;
+	const uint8_t *next = buffer->bytes + start;
+	struct context_switches switches;
+	restart_at(thread, start, &switches);
+	for (int i = 0; i <= switches.count; i++) {
+		uint32_t until = i < switches.count ? MIN(start + switches.items[i].offset, end) : end;
+		next = drain_until(thread, next, buffer->bytes + until);
+		accesses += buffer->model.last_accesses;
+		cache_model_flush(&buffer->model);
+		if (i < switches.count)
+			buffer->model.context = switches.items[i].context;
+	}
+	restart_at(thread, BUFFER_BYTES - next_room(BUFFER_BYTES - start, end - start, accesses), NULL);
 }
 
-void address_buffer_finish(struct thread *thread)
+void address_buffer_note_unfinished(struct thread *thread, uint64_t elements)
 {
 	address_buffer_drain(thread);
-	publish_all(&thread->buffer);
+	thread->buffer.unfinished_reps = elements;
 }

@@ -6,6 +6,7 @@
 #include "instrument/runtime/files.h"
 #include "instrument/runtime/overwritten.h"
 #include "instrument/runtime/process.h"
+#include "instrument/runtime/x86/accesses.h"
 #include "instrument/runtime/x86/guard.h"
 
 enum { BUCKETS = 1 << 16, PAGE_BUCKETS = 1 << 12, ID_MARGIN = 1024 };
@@ -79,7 +80,7 @@ static void assign_record(struct block *block, const struct tally *tally, const 
 {
 	uint16_t mapping = files_mapping_at(block->pc);
 	if (predecessor && process.data->blocks[predecessor->id].mapping == mapping &&
-	    does_work(predecessor, tally)) {
+	    predecessor->length == block->length && does_work(predecessor, tally)) {
 		block->id = predecessor->id;
 		memcpy(block->counters, predecessor->counters, sizeof(block->counters));
 		return;
@@ -111,8 +112,9 @@ static void describe_from_listing(struct block *block)
 	block->instruction_count = listing.count;
 	block->flow = last->shape->flow;
 	block->target_distance = (int32_t)instruction_immediate(last);
-	block->dead_flags = listing_dead_flags(&listing, 0);
-	block->repeats = last->shape->units == UNITS_REPEAT || last->shape->units == UNITS_REPEAT_UNTIL;
+	block->dead_flags = listing_dead_flags(&listing, 0, 0);
+	block->traced_accesses = accesses_to_trace(&listing);
+	block->repeats = shape_repeats(last->shape);
 	for (int i = 0; i < listing.count; i++)
 		block->pauses |= listing.instructions[i].shape->is_pause;
 	if (!block->is_volatile)
@@ -221,10 +223,10 @@ struct block *block_remainder(struct block *block, int offset)
 	return add_block(link, false, true);
 }
 
-static uint32_t add_counter(const struct block *block, enum version version, bool includes_previous)
+static uint32_t add_counter(struct counter_record record)
 {
 	uint32_t counter = MAX(process.record->counter_count, 1u);
-	process.data->counters[counter] = (struct counter_record){block->id, version, includes_previous, 0};
+	process.data->counters[counter] = record;
 	__atomic_store_n(&process.record->counter_count, counter + 1, __ATOMIC_RELEASE);
 	return counter;
 }
@@ -232,16 +234,27 @@ static uint32_t add_counter(const struct block *block, enum version version, boo
 uint32_t block_counter(struct block *block, enum version version)
 {
 	if (!block->counters[version])
-		block->counters[version] = add_counter(block, version, false);
+		block->counters[version] = blocks_path_counters(&block, 1, version);
 	return block->counters[version];
 }
 
-uint32_t blocks_path_counters(struct block *const steps[], int count)
+uint32_t blocks_path_counters(struct block *const steps[], int count, enum version version)
 {
-	uint32_t first = add_counter(steps[0], VERSION_FAST, false);
-	for (int step = 1; step < count; step++)
-		add_counter(steps[step], VERSION_FAST, true);
-	return first;
+	struct counter_record record = {.version = version};
+	uint32_t last = 0;
+	for (int step = 0; step < count; step++) {
+		record.block = steps[step]->id;
+		record.includes_previous = step > 0;
+		record.retired += steps[step]->instruction_count;
+		last = add_counter(record);
+	}
+	return last + 1 - count;
+}
+
+uint32_t block_overhead_counter(const struct block *block)
+{
+	return add_counter(
+		(struct counter_record){.block = block->id, .version = VERSION_TRACED, .is_overhead = true});
 }
 
 bool blocks_nearly_exhausted(void)
@@ -280,6 +293,35 @@ void blocks_drop_changed(struct block *const blocks[], int count)
 			overwritten_keep(blocks[i]);
 		block_drop(blocks[i]);
 	}
+}
+
+static bool is_step_of(const struct fragment *fragment, const struct block *block)
+{
+	for (int step = 0; step < fragment->step_count; step++)
+		if (fragment->steps[step] == block)
+			return true;
+	return false;
+}
+
+static void end_blocks_in_page(uintptr_t page, const struct fragment *loop)
+{
+	uintptr_t head = loop->steps[0]->pc;
+	for (struct block *block = block_at(page_bucket_for(page)); block;
+	     block = block_at(&block->next_in_page)) {
+		if (block->pc >= head || block_end(block) <= head || block->is_dropped ||
+		    block->is_volatile || block->is_remainder || is_step_of(loop, block))
+			continue;
+		if (read_listing(block->pc, head, false) != DECODE_OK || block->pc + listing.length != head)
+			continue;
+		block_drop(block);
+		add_block(find_link(block->pc, 0), false, false);
+	}
+}
+
+void blocks_end_at_loop(const struct fragment *loop)
+{
+	end_blocks_in_page(loop->steps[0]->pc, loop);
+	end_blocks_in_page(loop->steps[0]->pc - PAGE_BYTES, loop);
 }
 
 static void drop_from_page_bucket(uint32_t *link, uintptr_t start, uintptr_t end)

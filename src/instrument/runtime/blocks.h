@@ -23,10 +23,12 @@ struct block {
 	int32_t target_distance;          // of a direct branch, from the block's end
 	uint16_t length;
 	uint8_t instruction_count, flow;
-	uint8_t dead_flags; // at its entry
+	uint8_t dead_flags;      // at its entry
+	uint8_t traced_accesses; // at most; a gather has one for each lane
 	bool is_volatile : 1, is_dropped : 1, was_rewritten : 1, is_remainder : 1, pauses : 1, repeats : 1;
 	bool is_in_page_bucket : 1;
-	bool ends_path : 1; // it may rewrite what follows, or be rewritten all the time
+	bool was_passed : 1, was_taken : 1; // the ways that its branch has ever gone, in cold code
+	bool ends_path : 1;                 // it may rewrite what follows, or be rewritten all the time
 };
 
 static inline uintptr_t block_end(const struct block *block)
@@ -54,11 +56,15 @@ struct block *block_remainder(struct block *block, int offset);
 
 uint32_t block_counter(struct block *block, enum version version);
 // Consecutive counters for the blocks of a path.
-uint32_t blocks_path_counters(struct block *const steps[], int count);
+uint32_t blocks_path_counters(struct block *const steps[], int count, enum version version);
+// A counter for inserted instructions of the traced version that come with no run of the block.
+uint32_t block_overhead_counter(const struct block *block);
 
 void block_add_dependent(struct block *block, struct fragment *path);
 // Dropping a block retires every translation that relies on it.
 void blocks_drop_changed(struct block *const blocks[], int count);
 void blocks_drop_range(uintptr_t start, uintptr_t end);
+// Replaces the blocks that run on into the head of this loop with ones that end there.
+void blocks_end_at_loop(const struct fragment *loop);
 
 bool blocks_nearly_exhausted(void);

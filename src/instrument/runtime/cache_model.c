@@ -3,18 +3,16 @@
 #include <sys/mman.h>
 
 #include "instrument/runtime/base.h"
+#include "instrument/runtime/line_tags.h"
 #include "instrument/runtime/process.h"
+#include "instrument/runtime/records.h"
+#include "instrument/runtime/residence.h"
 
-// A line is one word: tag, the window that last touched it, and flags. A set is ordered by last use.
-// The last cache takes no lock: a lost update is noise, and a killed lock holder would be a hang.
-enum { TAG_SHIFT = 20, WINDOW_SHIFT = 4, WINDOW_MASK = 0xffff };
-enum {
-	LINE_DIRTY = 1,
-	LINE_WAS_DIRTY = 2,  // in an earlier window, and not stored to in this one
-	LINE_WAS_STALE = 4,  // this window found it, but does not trust it to have stayed
-	LINE_INTO_EMPTY = 8, // it displaced nothing
-};
-#define EVICTED_LINE (1ul << TAG_SHIFT)
+// A line is one word of tag and flags, or 0. A set is ordered by last use. The last cache takes no lock: a
+// lost update is noise, and a killed lock holder would be a hang.
+enum { FLAG_BITS = 4, VALID = 1, DIRTY = 2, FETCHED_IN_TRIAL = 4, DIRTIED_IN_TRIAL = 8 };
+// `recent` stands in for the last cache, so it has to forget a line long before that would.
+enum { LEAST_LINES_PER_RECENT = 8 };
 
 static size_t lines_of(struct cache_geometry geometry)
 {
@@ -30,6 +28,10 @@ bool cache_model_init(struct cache_model *model)
 {
 	model->l1 = reserve_memory(private_bytes(), PROT_READ | PROT_WRITE);
 	model->l2 = model->l1 + lines_of(process.session->l1);
+	model->last = process.last_caches;
+	model->recent_mask = RECENT_LINES - 1;
+	while (model->recent_mask * LEAST_LINES_PER_RECENT > last_cache_lines(process.session))
+		model->recent_mask /= 2;
 	return model->l1;
 }
 
@@ -38,127 +40,193 @@ void cache_model_release(struct cache_model *model)
 	sys(SYS_munmap, model->l1, private_bytes());
 }
 
+void cache_model_locate(struct cache_model *model)
+{
+	const struct session *session = process.session;
+	unsigned cpu = 0;
+	if (session->last_cache_count > 1 && sys(SYS_getcpu, &cpu) == 0)
+		model->last = process.last_caches +
+			      session->last_cache_of_cpu[cpu % MAX_CPUS] * last_cache_lines(session);
+}
+
+static void hand_in(struct cache_model *model, int slot)
+{
+	struct misses *pending = &model->pending[slot];
+	struct misses *total = &records_misses(model->pending_blocks[slot], model->context)->misses;
+	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++)
+		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+			atomic_add(&total->lines[level][direction], pending->lines[level][direction]);
+	atomic_add(&total->unwritten, pending->unwritten);
+	*pending = (struct misses){0};
+}
+
+static struct misses *misses_of(struct cache_model *model, uint32_t block)
+{
+	int slot = (int)(block % PENDING_BLOCKS);
+	if ((model->pending_slots >> slot & 1) && model->pending_blocks[slot] != block)
+		hand_in(model, slot);
+	model->pending_slots |= 1u << slot;
+	model->pending_blocks[slot] = block;
+	return &model->pending[slot];
+}
+
+void cache_model_flush(struct cache_model *model)
+{
+	for (; model->pending_slots; model->pending_slots &= model->pending_slots - 1)
+		hand_in(model, __builtin_ctz(model->pending_slots));
+	atomic_add(&process.session->trial_misses, model->trial_misses);
+	atomic_add(&process.session->trial_reuses, model->trial_reuses);
+	if (model->has_missed)
+		residence_unsettle();
+	if (model->last_accesses)
+		memset(model->recent, 0, sizeof(model->recent));
+	model->trial_misses = model->trial_reuses = model->last_accesses = 0;
+	model->has_missed = false;
+}
+
 // Fibonacci hashing spreads an array evenly over the sets, whatever its stride.
 static uint64_t *set_for(uint64_t *cache, struct cache_geometry geometry, uint64_t tag)
 {
-	uint64_t hash = (tag >> TAG_SHIFT) * 0x9e3779b97f4a7c15ul >> 32;
+	uint64_t hash = tag * 0x9e3779b97f4a7c15ul >> 32;
 	return cache + (hash * geometry.sets >> 32) * geometry.ways;
 }
 
 static bool has_tag(uint64_t line, uint64_t tag)
 {
-	return (line ^ tag) >> TAG_SHIFT == 0;
+	return line >> FLAG_BITS == tag && line;
 }
 
-// Frees set[0], and returns the line with this tag or else the one that fell out.
-static uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag)
+// Frees set[0], and returns the line with this tag, or 0 after the oldest has fallen out.
+static inline uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag)
 {
 	uint64_t line = set[0];
-	for (uint32_t way = 1; way < ways && !has_tag(line, tag); way++) {
+	for (uint32_t way = 1; way < ways && line && !has_tag(line, tag); way++) {
 		uint64_t next = set[way];
 		set[way] = line;
 		line = next;
 	}
-	return line;
+	return has_tag(line, tag) ? line : 0;
 }
 
-// Returns whether the next level is involved, and adds to the traffic between the two.
-static bool access_private(uint64_t *cache, struct cache_geometry geometry, uint64_t tag, enum line_use use,
-			   uint64_t traffic[DIRECTION_COUNT])
-{
-	bool is_store = use != LINE_LOADED;
-	uint64_t *set = set_for(cache, geometry, tag);
-	uint64_t line = take_line(set, geometry.ways, tag);
-	bool misses = !has_tag(line, tag);
-	if (misses)
-		line = tag;
-	bool dirties = is_store && !(line & LINE_DIRTY);
-	set[0] = line | (is_store ? LINE_DIRTY : 0);
-	traffic[DIRECTION_READ] += misses && use != LINE_OVERWRITTEN;
-	traffic[DIRECTION_WRITTEN] += dirties;
-	return misses || dirties;
-}
-
-static uint64_t fill_line(struct cache_model *model, uint64_t tag, uint64_t victim, bool fetches,
-			  struct line_counts *counts)
-{
-	enum evidence evidence = victim ? EVIDENCE_EVICTING : EVIDENCE_EMPTY;
-	counts->dram[model->stage][evidence][DIRECTION_READ] += fetches;
-	model->touched++;
-	model->missed++;
-	return tag | (victim ? 0 : LINE_INTO_EMPTY);
-}
-
-// The first hit of this window on a line from an earlier one.
-static uint64_t recapture_line(struct cache_model *model, uint64_t line, uint64_t age, bool fetches,
-			       struct line_counts *counts)
-{
-	model->touched++;
-	model->recaptured += age > 1;
-	if (age <= model->trusted_age)
-		return line & ~(uint64_t)(LINE_WAS_STALE);
-	counts->dram[model->stage][EVIDENCE_STALE][DIRECTION_READ] += fetches;
-	model->doubted++;
-	uint64_t was_dirty = line & (LINE_DIRTY | LINE_WAS_DIRTY) ? LINE_WAS_DIRTY : 0;
-	return (line & ~(uint64_t)LINE_DIRTY) | was_dirty | LINE_WAS_STALE;
-}
-
-static uint64_t dirty_line(const struct cache_model *model, uint64_t line, struct line_counts *counts)
-{
-	enum evidence evidence = line & LINE_INTO_EMPTY ? EVIDENCE_EMPTY : EVIDENCE_EVICTING;
-	if (line & LINE_WAS_DIRTY)
-		evidence = EVIDENCE_STALE;
-	if (!(line & LINE_WAS_DIRTY) || (line & LINE_WAS_STALE))
-		counts->dram[model->stage][evidence][DIRECTION_WRITTEN]++;
-	return (line & ~(uint64_t)LINE_WAS_DIRTY) | LINE_DIRTY;
-}
-
-static void evict_from(uint64_t *cache, struct cache_geometry geometry, uint64_t tag)
+// For LINE_EVICTED and LINE_CLEANED. Empty ways stay at the end of their set.
+static void retire_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag, enum line_use use)
 {
 	uint64_t *set = set_for(cache, geometry, tag);
-	for (uint32_t way = 0; way < geometry.ways; way++)
-		if (has_tag(set[way], tag))
-			set[way] = EVICTED_LINE;
+	uint32_t way = 0;
+	while (way < geometry.ways && !has_tag(set[way], tag))
+		way++;
+	if (way < geometry.ways && use == LINE_CLEANED)
+		set[way] &= ~(uint64_t)(DIRTY | DIRTIED_IN_TRIAL);
+	for (; way < geometry.ways && use == LINE_EVICTED; way++)
+		set[way] = way + 1 < geometry.ways ? set[way + 1] : 0;
 }
 
-static uint64_t tag_for(const struct cache_model *model, uint64_t group)
-{
-	return (group + model->salt) << TAG_SHIFT;
-}
+struct outcome {
+	uint64_t *line; // now the first of its set
+	bool misses, fetches, dirties;
+};
 
-void cache_model_access_last(struct cache_model *model, uint64_t group, enum line_use use,
-			     struct line_counts *counts)
+static inline struct outcome use_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag,
+				      enum line_use use)
 {
-	struct cache_geometry geometry = process.session->last;
-	uint64_t tag = tag_for(model, group);
-	if (use == LINE_BYPASSED) {
-		evict_from(model->last, geometry, tag);
-		return;
-	}
-	uint64_t *set = set_for(model->last, geometry, tag);
-	uint64_t line = take_line(set, geometry.ways, tag);
-	uint64_t age = (model->window - (line >> WINDOW_SHIFT)) & WINDOW_MASK;
-	if (!has_tag(line, tag))
-		line = fill_line(model, tag, line, use != LINE_OVERWRITTEN, counts);
-	else if (age)
-		line = recapture_line(model, line, age, use != LINE_OVERWRITTEN, counts);
-	if (use != LINE_LOADED && !(line & LINE_DIRTY))
-		line = dirty_line(model, line, counts);
-	line = (line & ~((uint64_t)WINDOW_MASK << WINDOW_SHIFT)) | (model->window & WINDOW_MASK)
-									   << WINDOW_SHIFT;
+	uint64_t *set = set_for(cache, geometry, tag);
+	uint64_t found = take_line(set, geometry.ways, tag);
+	uint64_t line = found | tag << FLAG_BITS | VALID | (use == LINE_LOADED ? 0 : DIRTY);
 	if (set[0] != line) // other threads may be reading it
 		set[0] = line;
+	return (struct outcome){set, !found, !found && use != LINE_OVERWRITTEN, (line ^ found) & DIRTY};
 }
 
-void cache_model_access_near(struct cache_model *model, uint64_t group, enum line_use use,
-			     struct line_counts *counts)
+static void count_traffic(struct cache_model *model, uint32_t block, enum level level, struct outcome outcome)
 {
-	const struct session *session = process.session;
-	uint64_t tag = tag_for(model, group);
-	if (use == LINE_BYPASSED) {
-		evict_from(model->l1, session->l1, tag);
-		evict_from(model->l2, session->l2, tag);
-	} else if (access_private(model->l1, session->l1, tag, use, counts->l2)) {
-		access_private(model->l2, session->l2, tag, use, counts->l3);
+	uint64_t *lines = misses_of(model, block)->lines[level];
+	lines[DIRECTION_READ] += outcome.fetches;
+	lines[DIRECTION_WRITTEN] += outcome.dirties;
+}
+
+static void follow_trial(struct cache_model *model, struct outcome outcome, enum line_use use)
+{
+	if (model->is_trial) {
+		*outcome.line |=
+			(outcome.fetches ? FETCHED_IN_TRIAL : 0) | (outcome.dirties ? DIRTIED_IN_TRIAL : 0);
+		model->trial_misses += outcome.fetches + outcome.dirties;
+		return;
 	}
+	uint64_t marks = *outcome.line & (FETCHED_IN_TRIAL | (use == LINE_LOADED ? 0 : DIRTIED_IN_TRIAL));
+	if (marks) {
+		*outcome.line &= ~marks;
+		model->trial_reuses += !!(marks & FETCHED_IN_TRIAL) + !!(marks & DIRTIED_IN_TRIAL);
+	}
+}
+
+static __attribute__((noinline)) void access_last(struct cache_model *model, uint64_t line, enum line_use use,
+						  uint32_t block)
+{
+	struct cache_geometry geometry = process.session->last;
+	uint64_t tag = line_tag(line, use != LINE_LOADED);
+	model->last_accesses++;
+	if (tag == UNWRITTEN_TAG) {
+		misses_of(model, block)->unwritten++;
+		model->has_missed = true; // the note on it needs every such load
+	} else if (use >= LINE_EVICTED) {
+		retire_line(model->last, geometry, tag, use);
+		residence_note_eviction();
+	} else {
+		struct outcome outcome = use_line(model->last, geometry, tag, use);
+		follow_trial(model, outcome, use);
+		if (outcome.misses || outcome.dirties) {
+			count_traffic(model, block, LEVEL_DRAM, outcome);
+			model->has_missed = true;
+		}
+	}
+}
+
+// Returns whether `next`, the level below, is involved.
+static inline bool access_private(struct cache_model *model, enum level next, uint64_t tag, enum line_use use,
+				  uint32_t block)
+{
+	uint64_t *cache = next == LEVEL_L2 ? model->l1 : model->l2;
+	struct cache_geometry geometry = next == LEVEL_L2 ? process.session->l1 : process.session->l2;
+	if (use >= LINE_EVICTED) {
+		retire_line(cache, geometry, tag, use);
+		return true;
+	}
+	struct outcome outcome = use_line(cache, geometry, tag, use);
+	if (model->counts_near && (outcome.fetches || outcome.dirties))
+		count_traffic(model, block, next, outcome);
+	return outcome.misses || outcome.dirties;
+}
+
+static __attribute__((noinline)) void access_near(struct cache_model *model, uint64_t line, enum line_use use,
+						  uint32_t block)
+{
+	uint64_t tag = group_number(model->sample, line);
+	if (use == LINE_LOADED && line_tags_show_unwritten(line))
+		return;
+	if (access_private(model, LEVEL_L2, tag, use, block))
+		access_private(model, LEVEL_L3, tag, use, block);
+}
+
+// The same use again, or a load after a store, would change nothing.
+static inline bool is_recent(struct cache_model *model, uint64_t line, enum line_use use)
+{
+	uint64_t *recent =
+		&model->recent[group_number(&process.session->last_sample, line) & model->recent_mask];
+	if (*recent == line + use || (use == LINE_LOADED && *recent == line + LINE_STORED))
+		return true;
+	*recent = line + use;
+	return false;
+}
+
+void cache_model_access(struct cache_model *model, uint64_t line, uint64_t base, enum line_use use,
+			uint32_t block)
+{
+	uint64_t address = align_down(line + base, LINE_BYTES);
+	if (model->simulates_near) {
+		access_near(model, address, use, block);
+		if (!line_is_sampled(&process.session->last_sample, line))
+			return;
+	}
+	if (!is_recent(model, address, use))
+		access_last(model, address, use, block);
 }

@@ -1,32 +1,46 @@
-// LRU models of a thread's first two caches ("near") and of the shared last one. Each sees one line of every
-// group of 2^shift, at a hashed position, and is smaller than the real cache by the same factor. The last
-// cache is large enough to be sampled more thinly, so it is fed directly, not by the near ones.
+// LRU models of a thread's first two caches ("near") and of the shared last one. Each sees only the sampled
+// lines (line_sample.h). The last cache is large enough to be sampled more thinly, so it is fed directly, not
+// by the near ones.
 //
 // A write-back is charged when its line becomes dirty, so that it belongs to the code that stored.
 #pragma once
 
+#include "instrument/runtime/entries.h"
 #include "instrument/shared.h"
+
+enum { RECENT_LINES = 128, PENDING_BLOCKS = 32 };
 
 struct cache_model {
 	uint64_t *l1, *l2, *last;
-	// These hold for one batch of addresses.
-	uint64_t window, trusted_age, salt;
-	enum stage stage;
-	// What that batch did to the last cache, as in struct last_cache_state.
-	uint64_t touched, missed, doubted, recaptured;
+	const struct line_sample *sample; // of the lines that it wants to see
+	uint16_t context;
+	bool simulates_near, counts_near;
+
+	// The models are blind while the program is timed. A miss that they lose then is made up for if the
+	// line is used again while it would still be cached. To learn how often that is, a *trial* marks the
+	// lines that it misses, and later hits count the marks.
+	bool is_trial;
+	uint64_t trial_misses, trial_reuses;
+
+	// Since the last flush.
+	uint32_t last_accesses;
+	bool has_missed;
+	// The lines that the last cache has just seen, which spares most accesses of a loop that fits in L2.
+	uint64_t recent[RECENT_LINES];
+	uint32_t recent_mask;
+	// Misses are added up here before they go to the records that threads share.
+	uint32_t pending_slots;
+	uint32_t pending_blocks[PENDING_BLOCKS];
+	struct misses pending[PENDING_BLOCKS];
 };
 
 bool cache_model_init(struct cache_model *model);
 void cache_model_release(struct cache_model *model);
+// Follows the calling thread to the last cache of the CPU that it is on now.
+void cache_model_locate(struct cache_model *model);
 
-enum line_use {
-	LINE_LOADED,
-	LINE_STORED,
-	LINE_OVERWRITTEN, // by a long `rep stos` or `rep movs`, for which CPUs fetch nothing
-	LINE_BYPASSED,    // by a non-temporal store, which takes it out of the caches
-};
-
-void cache_model_access_near(struct cache_model *model, uint64_t group, enum line_use use,
-			     struct line_counts *counts);
-void cache_model_access_last(struct cache_model *model, uint64_t group, enum line_use use,
-			     struct line_counts *counts);
+// `line` is in the model's sample. `base` is that of thread-local storage for an offset into it, or else 0.
+void cache_model_access(struct cache_model *model, uint64_t line, uint64_t base, enum line_use use,
+			uint32_t block);
+// Hands in the misses so far.
+void cache_model_flush(struct cache_model *model);

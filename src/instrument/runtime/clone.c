@@ -4,6 +4,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/exec.h"
+#include "instrument/runtime/line_tags.h"
 #include "instrument/runtime/native.h"
 #include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/syscalls.h"
@@ -36,7 +37,6 @@ static void allow_second_slot(const struct thread *thread, int sign)
 // The lock keeps other threads from leaving half a translation in the child's copy of the memory.
 static long fork_process(struct thread *thread, long number, const uint64_t arguments[6], struct birth birth)
 {
-	address_buffer_finish(thread);
 	runtime_lock();
 	long result = SYSCALL_RESTART;
 	allow_second_slot(thread, 1);
@@ -95,6 +95,7 @@ void child_started(struct thread *thread, uintptr_t stack_pointer)
 		runtime_unlock();
 		process.has_foreign_pids |= (flags & CLONE_NEWPID) != 0;
 		process_forked_child(&thread->birth.fork_slot);
+		line_tags_forked();
 		thread_keep_only(thread);
 		allow_second_slot(thread, -1);
 		regions_forked(thread);

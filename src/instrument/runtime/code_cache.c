@@ -138,7 +138,7 @@ void fragment_retire(struct fragment *fragment)
 	if (fragment->is_retired)
 		return;
 	fragment->is_retired = true;
-	__atomic_store_n(&fragment->steps[0]->fragments[fragment_version(fragment)], NULL, __ATOMIC_RELEASE);
+	__atomic_store_n(&fragment->steps[0]->fragments[fragment->version], NULL, __ATOMIC_RELEASE);
 	lookup_remove(fragment);
 	while (fragment->incoming) {
 		struct exit *exit = arena_object(fragment->incoming);

@@ -4,12 +4,12 @@
 
 #include "instrument/runtime/blocks.h"
 
+// Each version has fragments of every kind.
 enum fragment_kind {
-	FRAGMENT_COLD,    // one block, fast, until it turns out to be hot
-	FRAGMENT_PATH,    // a likely sequence of blocks, fast, with one count for the whole
+	FRAGMENT_COLD,    // one block, until it turns out to be hot
+	FRAGMENT_PATH,    // a likely sequence of blocks, with one count for the whole
 	FRAGMENT_LOOP,    // a path whose last block leads back to its first
-	FRAGMENT_TRACED,  // one block that records its addresses
-	FRAGMENT_LANDING, // lets indirect branches into a cold or traced fragment
+	FRAGMENT_LANDING, // lets indirect branches into a cold fragment
 };
 
 enum mark_flags {
@@ -20,6 +20,7 @@ enum mark_flags {
 	MARK_AT_TARGET = 1 << 4,         // the block's direct branch has been taken
 	MARK_PC_IN_R11 = 1 << 5,         // its indirect branch has been taken
 	MARK_COUNT_IN_REGISTER = 1 << 6, // the last step's counter is in the fragment's count_register
+	MARK_LOOP_ENTRY_OPEN = 1 << 7,   // the loop's entry in the address buffer lacks its last count
 };
 
 // How to recover the program's state from any instruction between here and the next mark.
@@ -31,11 +32,17 @@ struct mark {
 	uint8_t flags;
 };
 
+// The blocks that have begun to run in a round of a loop that has not been counted yet.
+static inline int unfinished_steps(const struct mark *mark)
+{
+	return mark->flags & MARK_COUNTED ? 0 : mark->step + 1;
+}
+
 enum exit_reason {
 	EXIT_LINK,
 	EXIT_SYSCALL,
 	EXIT_HOT,
-	EXIT_BUFFER_FULL,
+	EXIT_BUFFER_FULL, // from anywhere in a block: the state is recovered as for a signal
 	EXIT_CODE_CHANGED,
 	EXIT_TILE_CONFIG,
 	EXIT_CPUID,
@@ -60,10 +67,11 @@ struct fragment {
 	uint32_t incoming;      // arena offset of the first exit that is linked here
 	uint32_t first_counter; // step n has first_counter + n
 	uint16_t entry_offset, size, mark_count;
-	uint8_t step_count, kind;
-	bool is_retired, is_in_lookup, spins;
-	uint8_t count_register; // see MARK_COUNT_IN_REGISTER
-	struct block *steps[];  // then the marks
+	uint8_t step_count, kind, version;
+	bool is_retired : 1, is_in_lookup : 1, spins : 1;
+	bool is_closed_loop : 1; // it jumps back within itself, and not through an exit
+	uint8_t count_register;  // see MARK_COUNT_IN_REGISTER
+	struct block *steps[];   // then the marks
 };
 
 static inline uint8_t *fragment_entry(const struct fragment *fragment)
@@ -74,11 +82,6 @@ static inline uint8_t *fragment_entry(const struct fragment *fragment)
 static inline struct mark *fragment_marks(const struct fragment *fragment)
 {
 	return (struct mark *)(fragment->steps + fragment->step_count);
-}
-
-static inline enum version fragment_version(const struct fragment *fragment)
-{
-	return fragment->kind == FRAGMENT_TRACED ? VERSION_TRACED : VERSION_FAST;
 }
 
 static inline bool is_path(enum fragment_kind kind)

@@ -7,11 +7,11 @@
 
 enum { MAX_AREAS = 1 << 18 };
 
-// Only mappings that are executable, or shared and so volatile should they become executable, are kept.
+// Only mappings that are executable or not anonymous are kept.
 struct area {
 	uintptr_t start, end;
 	int protection;
-	bool is_shared;
+	struct backing backing;
 };
 
 static struct area *areas; // sorted and disjoint
@@ -91,12 +91,12 @@ void code_map_unmapped(uintptr_t start, uintptr_t bytes)
 	area_count = first;
 }
 
-void code_map_mapped(uintptr_t start, uintptr_t bytes, int protection, bool is_shared)
+void code_map_mapped(uintptr_t start, uintptr_t bytes, int protection, struct backing backing)
 {
 	code_map_unmapped(start, bytes);
-	if (bytes && (is_shared || (protection & PROT_EXEC)))
+	if (bytes && (backing.kind != BACKING_ANONYMOUS || (protection & PROT_EXEC)))
 		insert_at(first_ending_after(start),
-			  (struct area){start, start + align_up(bytes, PAGE_BYTES), protection, is_shared});
+			  (struct area){start, start + align_up(bytes, PAGE_BYTES), protection, backing});
 }
 
 void code_map_protected(uintptr_t start, uintptr_t bytes, int protection)
@@ -108,7 +108,8 @@ void code_map_protected(uintptr_t start, uintptr_t bytes, int protection)
 		bool is_known = next.start <= start;
 		uintptr_t piece_end = MIN(end, is_known ? next.end : next.start);
 		if (!is_known || next.protection != protection)
-			code_map_mapped(start, piece_end - start, protection, is_known && next.is_shared);
+			code_map_mapped(start, piece_end - start, protection,
+					is_known ? next.backing : (struct backing){0});
 		start = piece_end;
 	}
 }
@@ -118,7 +119,14 @@ void code_map_moved(uintptr_t from, uintptr_t from_bytes, uintptr_t to, uintptr_
 	const struct area *found = area_at(from);
 	struct area old = found ? *found : (struct area){0};
 	code_map_unmapped(from, from_bytes);
-	code_map_mapped(to, to_bytes, old.protection, old.is_shared);
+	old.backing.shift += from - to;
+	code_map_mapped(to, to_bytes, old.protection, old.backing);
+}
+
+struct backing code_map_backing(uintptr_t address)
+{
+	const struct area *area = area_at(address);
+	return area ? area->backing : (struct backing){0};
 }
 
 uintptr_t code_map_end_of(uintptr_t address)
@@ -129,7 +137,7 @@ uintptr_t code_map_end_of(uintptr_t address)
 
 static bool is_volatile(const struct area *area)
 {
-	return area->is_shared || (area->protection & PROT_WRITE);
+	return area->backing.changes_unseen || (area->protection & PROT_WRITE);
 }
 
 bool code_map_find_code(uintptr_t pc, struct code_range *range)

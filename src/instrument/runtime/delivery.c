@@ -123,7 +123,21 @@ static void capture(struct thread *thread, struct signal_context *context, enum 
 	context_enter_runtime(context, &thread->cpu);
 }
 
-static void on_tick(struct thread *thread, struct signal_context *context, enum whereabouts whereabouts)
+static void tick_in_fragment(struct thread *thread, struct signal_context *context)
+{
+	uintptr_t address = context_pc(context);
+	bool leaves_first = thread->signals.group->is_native || must_reenter(address);
+	if (leaves_first)
+		capture(thread, context, IN_FRAGMENT);
+	else
+		save_loop_count(thread, context);
+	sampler_tick(thread, sample_at(address));
+	if (!leaves_first && thread->version != fragment_at(address)->version)
+		capture(thread, context, IN_FRAGMENT);
+}
+
+static void on_tick(struct thread *thread, int timer_id, struct signal_context *context,
+		    enum whereabouts whereabouts)
 {
 	thread->signals.saw_hidden_signal = true;
 	bool is_in_syscall = whereabouts == AFTER_SYSCALL && thread->is_in_syscall;
@@ -132,19 +146,15 @@ static void on_tick(struct thread *thread, struct signal_context *context, enum 
 	if (is_in_syscall)
 		sampler_after_syscall(thread);
 	else
-		sampler_enter_runtime(thread);
+		sampler_enter_for_tick(thread, timer_id);
 	if (whereabouts == IN_FRAGMENT)
-		save_loop_count(thread, context);
-	if (whereabouts == IN_NATIVE_CODE && context_pc(context) != thread->cpu.pc)
-		leave_translator(thread, ESCAPE_INSTRUCTION);
-	else if (whereabouts == IN_FRAGMENT)
-		sampler_tick(thread, sample_at(context_pc(context)));
+		tick_in_fragment(thread, context);
 	else if (is_in_syscall)
 		sampler_tick(thread, (struct sample){.block = sample_at(thread->syscall_stub).block,
 						     .is_spinning = thread->is_yielding});
-	bool must_leave = thread->signals.group->is_native || thread->version != window_version() ||
-			  (whereabouts == IN_FRAGMENT && must_reenter(context_pc(context)));
-	if (must_leave && !is_in_syscall)
+	else if (context_pc(context) != thread->cpu.pc)
+		leave_translator(thread, ESCAPE_INSTRUCTION);
+	if (whereabouts == IN_NATIVE_CODE && thread->signals.group->is_native)
 		capture(thread, context, whereabouts);
 	sampler_leave_runtime(thread);
 }
@@ -202,7 +212,7 @@ void on_signal(int number, siginfo_t *info, struct signal_context *context)
 	if (is_fault(info) && context_pc(context) == (uintptr_t)guest_copy_access) {
 		context_set_pc(context, guest_copy_failed);
 	} else if (is_tick) {
-		on_tick(thread, context, whereabouts);
+		on_tick(thread, info->si_timerid, context, whereabouts);
 	} else if (number == TICK_SIGNAL && info->si_code == SI_USER &&
 		   context_pc(context) == (uintptr_t)resume_knocked) {
 		thread->cpu.signal_waiting = false;

@@ -9,6 +9,7 @@
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/cpuid.h"
 #include "instrument/runtime/x86/lookup.h"
+#include "instrument/runtime/x86/recover.h"
 #include "instrument/runtime/x86/translate.h"
 
 #define VSYSCALL_PAGE 0xffffffffff600000ul
@@ -24,6 +25,16 @@ static struct fragment *fragment_of(const struct exit *exit)
 	return fragment_at((uintptr_t)code_cache_address(exit->stub));
 }
 
+static void note_way(const struct exit *exit)
+{
+	const struct fragment *from = fragment_of(exit);
+	struct block *block = from->steps[0];
+	if (from->kind != FRAGMENT_COLD)
+		return;
+	block->was_passed |= exit->pc == block_end(block);
+	block->was_taken |= exit->pc == block_target(block);
+}
+
 static void promote(struct thread *thread, const struct exit *exit)
 {
 	struct fragment *cold = fragment_of(exit);
@@ -32,8 +43,9 @@ static void promote(struct thread *thread, const struct exit *exit)
 		fragment_retire(cold);
 	} else if (!cold->is_retired) {
 		struct block *steps[MAX_STEPS];
-		struct path_choice choice = path_choose(steps, cold->steps[0], thread_counters(thread));
-		translate(choice.loops ? FRAGMENT_LOOP : FRAGMENT_PATH, steps, choice.step_count);
+		struct path_choice choice =
+			path_choose(steps, cold->steps[0], cold->version, thread_counters(thread));
+		translate_path(steps, choice, cold->version);
 	}
 	runtime_unlock();
 }
@@ -61,6 +73,7 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 		promote(thread, exit);
 		break;
 	case EXIT_BUFFER_FULL:
+		recover_from_fragment(thread, (uintptr_t)code_cache_address(exit->stub));
 		address_buffer_drain(thread);
 		break;
 	case EXIT_CODE_CHANGED:
@@ -84,6 +97,18 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 	}
 }
 
+// The fast version is timed in moments too brief for its code to become hot, so it takes over the traced
+// one's paths.
+static struct fragment *translate_first(struct block *block, enum version version)
+{
+	const struct fragment *traced = block->fragments[VERSION_TRACED];
+	if (!traced || !is_path(traced->kind))
+		return translate_block(block, version);
+	struct path_choice choice = {.step_count = traced->step_count,
+				     .loops = traced->kind == FRAGMENT_LOOP};
+	return translate_path(traced->steps, choice, version);
+}
+
 // Returns NULL with `escape` left at ESCAPE_NONE where `pc` holds no code. Hold the lock.
 static struct fragment *find_or_translate(uintptr_t pc, enum version version, enum escape_reason *escape)
 {
@@ -102,8 +127,7 @@ static struct fragment *find_or_translate(uintptr_t pc, enum version version, en
 		}
 		struct fragment *fragment = block->fragments[version];
 		if (!fragment)
-			fragment = translate(version == VERSION_FAST ? FRAGMENT_COLD : FRAGMENT_TRACED,
-					     &block, 1);
+			fragment = translate_first(block, version);
 		if (fragment)
 			return fragment;
 	}
@@ -120,16 +144,15 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 		return fragment;
 
 	enum escape_reason escape = ESCAPE_NONE;
-	uint64_t start = read_cycles();
 	runtime_lock();
 	fragment = find_or_translate(thread->cpu.pc, thread->version, &escape);
-	if (fragment && link && link->version == thread->version)
+	if (fragment && link && link->version == thread->version) {
+		note_way(link);
 		fragment_link(link, fragment);
+	}
 	if (fragment && looked_up)
 		lookup_add(fragment);
 	runtime_unlock();
-	if (thread->version == VERSION_TRACED)
-		window_add_translation(thread, read_cycles() - start);
 	if (escape != ESCAPE_NONE)
 		leave_translator(thread, escape);
 	return fragment;
@@ -153,14 +176,14 @@ uintptr_t dispatch(struct thread *thread)
 	if (exit)
 		handle_exit(thread, exit);
 	release_held_signal(thread);
-	enum version version = window_version();
-	if (version != thread->version)
-		sampler_switch_version(thread, version);
 
 	const struct fragment *fragment =
 		next_fragment(thread, exit && exit->reason == EXIT_LINK ? exit : NULL, looked_up);
 	if (thread->signals.group->is_native)
 		go_native(thread);
-	sampler_leave_runtime(thread);
+	if (exit && exit->reason == EXIT_BUFFER_FULL)
+		sampler_charge_as_simulation(thread);
+	else
+		sampler_leave_runtime(thread);
 	return fragment ? (uintptr_t)fragment_entry(fragment) : thread->cpu.pc;
 }

@@ -4,15 +4,19 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
+#include <sys/stat.h>
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_map.h"
 #include "instrument/runtime/files.h"
+#include "instrument/runtime/line_tags.h"
 #include "instrument/runtime/syscalls.h"
+#include "instrument/runtime/thread.h"
 
-enum { MAX_STACK_BYTES = 1 << 30 };
+enum { MAX_STACK_BYTES = 1 << 30, ADVICE_DONTNEED_LOCKED = 24 };
 
 static int memory_file = -1; // the latest descriptor of /proc/self/mem
+static uintptr_t program_break;
 
 void mappings_note_executable_stack(uintptr_t top)
 {
@@ -31,12 +35,21 @@ static void note_protection(const uint64_t arguments[6])
 		code_map_protected(arguments[0], arguments[1], protection);
 }
 
+// Numbers that lie far apart, so that no two files overlap.
+static uint64_t identity_of(uint64_t device, uint64_t inode)
+{
+	return (device * 0xc2b2ae3d27d4eb4ful + inode) * 0x9e3779b97f4a7c15ul;
+}
+
 static void note_segment(uintptr_t address, const uint64_t arguments[6])
 {
 	struct shmid_ds segment = {0};
 	sys(SYS_shmctl, arguments[0], IPC_STAT, &segment);
-	code_map_mapped(address, segment.shm_segsz,
-			PROT_READ | PROT_WRITE | (arguments[2] & SHM_EXEC ? PROT_EXEC : 0), true);
+	code_map_mapped(
+		address, segment.shm_segsz,
+		PROT_READ | PROT_WRITE | (arguments[2] & SHM_EXEC ? PROT_EXEC : 0),
+		(struct backing){BACKING_SHARED, true, identity_of(UINT64_MAX, arguments[0]) - address});
+	line_tags_forget(address, segment.shm_segsz);
 }
 
 // Code is forgotten before its memory goes: after that, another thread may map new code at the address.
@@ -51,35 +64,73 @@ static void forget_before(long number, const uint64_t arguments[6])
 	}
 }
 
-// Until a private mapping is written to, it shows what is written to its file.
-static bool can_change_unseen(const uint64_t arguments[6])
+static struct backing backing_of(uintptr_t address, const uint64_t arguments[6])
 {
-	if (arguments[3] & (MAP_SHARED | MAP_ANONYMOUS))
-		return arguments[3] & MAP_SHARED;
-	return (sys(SYS_fcntl, arguments[4], F_GETFL) & O_ACCMODE) == O_RDWR;
+	bool is_shared = arguments[3] & MAP_SHARED;
+	struct stat file = {0};
+	if ((arguments[3] & MAP_ANONYMOUS) || sys(SYS_fstat, arguments[4], &file) < 0 ||
+	    S_ISCHR(file.st_mode))
+		return is_shared ? (struct backing){BACKING_SHARED, true, line_tags_new_identity()}
+				 : (struct backing){0};
+	uint64_t shift = identity_of(file.st_dev, file.st_ino) + arguments[5] - address;
+	if (is_shared)
+		return (struct backing){BACKING_SHARED, true, shift};
+	// Until a private mapping is written to, it shows what is written to its file.
+	bool is_writable = (sys(SYS_fcntl, arguments[4], F_GETFL) & O_ACCMODE) == O_RDWR;
+	return (struct backing){BACKING_PRIVATE_FILE, is_writable, shift};
 }
 
+static void note_remapping(uintptr_t from, uintptr_t from_bytes, uintptr_t to, uintptr_t to_bytes)
+{
+	uintptr_t kept = align_up(MIN(from_bytes, to_bytes), PAGE_BYTES);
+	code_map_moved(from, from_bytes, to, to_bytes);
+	files_unmapped(from, from_bytes);
+	files_unmapped(to, to_bytes);
+	if (to != from)
+		line_tags_move(from, to, kept);
+	line_tags_forget(to + kept, align_up(to_bytes, PAGE_BYTES) - kept);
+}
+
+static void note_break(uintptr_t address)
+{
+	uintptr_t end = align_up(address, PAGE_BYTES);
+	if (program_break && end > program_break)
+		line_tags_forget(program_break, end - program_break);
+	program_break = end;
+}
+
+static bool discards(uint64_t advice)
+{
+	return advice == MADV_DONTNEED || advice == ADVICE_DONTNEED_LOCKED;
+}
+
+// Tags are forgotten when new memory comes, and not when the old goes: other threads may have yet to drain
+// their last accesses to it.
 static void note_after(long number, const uint64_t arguments[6], uintptr_t result)
 {
 	switch (number) {
 	case SYS_mmap:
-		code_map_mapped(result, arguments[1], (int)arguments[2], can_change_unseen(arguments));
+		code_map_mapped(result, arguments[1], (int)arguments[2], backing_of(result, arguments));
+		line_tags_forget(result, arguments[1]);
 		files_unmapped(result, arguments[1]);
 		if ((arguments[2] & PROT_EXEC) && !(arguments[3] & MAP_ANONYMOUS))
 			files_mapped(result, arguments[1], (int)arguments[4], arguments[5]);
 		break;
 	case SYS_mremap:
-		code_map_moved(arguments[0], arguments[1], result, arguments[2]);
-		files_unmapped(arguments[0], arguments[1]);
-		files_unmapped(result, arguments[2]);
+		note_remapping(arguments[0], arguments[1], result, arguments[2]);
+		break;
+	case SYS_brk:
+		note_break(result);
 		break;
 	case SYS_mprotect:
 	case SYS_pkey_mprotect:
 		note_protection(arguments);
 		break;
 	case SYS_madvise:
-		if (arguments[2] == MADV_DONTNEED)
+		if (discards(arguments[2])) {
 			code_map_discarded(arguments[0], arguments[1]);
+			line_tags_forget(arguments[0], arguments[1]);
+		}
 		break;
 	case SYS_shmat:
 		note_segment(result, arguments);
@@ -105,6 +156,7 @@ long emulate_mapping(struct thread *thread, long number, uint64_t arguments[6])
 		runtime_lock();
 		note_after(number, arguments, result);
 		runtime_unlock();
+		schedule_after_new_memory(thread);
 	}
 	return result;
 }

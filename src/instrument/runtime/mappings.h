@@ -1,4 +1,4 @@
-// System calls that change what is mapped, and so what is code.
+// System calls that change what is mapped, and so what is code and which memory an address holds.
 #pragma once
 
 #include <stdint.h>

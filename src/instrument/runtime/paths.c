@@ -5,10 +5,14 @@
 
 enum { MAX_PATH_INSTRUCTIONS = 400, ROOM_FOR_COPIES = 2 << 20 };
 
+// To record a loop's ranges costs about as much as to test one access in each of this many rounds.
+enum { STEADY_ROUNDS = 8 };
+
 struct walk {
 	const int64_t *counters;
+	enum version version;
 	struct block **steps;
-	int count, instructions;
+	int count, instructions, traced_accesses;
 	uintptr_t returns[MAX_STEPS];
 	int depth;
 };
@@ -24,6 +28,8 @@ static int64_t runs_of(const struct walk *walk, const struct block *block)
 // Blocks are counted, not edges. But the block after a branch is seldom reached any other way.
 static uintptr_t likely_way(const struct walk *walk, const struct block *block)
 {
+	if (block->was_taken != block->was_passed)
+		return block->was_taken ? block_target(block) : block_end(block);
 	int64_t runs = runs_of(walk, block);
 	int64_t passed = runs_of(walk, block_find(block_end(block))),
 		taken = runs_of(walk, block_find(block_target(block)));
@@ -88,7 +94,10 @@ static bool may_join(const struct walk *walk, const struct block *block)
 	if (block->is_volatile != walk->steps[0]->is_volatile || block->was_rewritten ||
 	    walk->steps[walk->count - 1]->ends_path)
 		return false;
-	const struct fragment *fragment = block->fragments[VERSION_FAST];
+	if (walk->version == VERSION_TRACED &&
+	    walk->traced_accesses + block->traced_accesses > MAX_PATH_ACCESSES)
+		return false;
+	const struct fragment *fragment = block->fragments[walk->version];
 	return !(fragment && ends_other_paths(fragment)) && !is_on_path(walk, block) &&
 	       walk->count < MAX_STEPS &&
 	       walk->instructions + block->instruction_count <= MAX_PATH_INSTRUCTIONS;
@@ -134,17 +143,36 @@ static void end_at_patching_store(struct walk *walk)
 	}
 }
 
-struct path_choice path_choose(struct block *steps[], struct block *head, const int64_t *counters)
+static bool seldom_leaves(const struct walk *walk, const struct block *block, uintptr_t next)
 {
-	struct walk walk = {.counters = counters, .steps = steps};
+	if (block->flow != FLOW_BRANCH || !block->was_taken || !block->was_passed)
+		return true;
+	uintptr_t other_way = next == block_end(block) ? block_target(block) : block_end(block);
+	return STEADY_ROUNDS * runs_of(walk, block_find(other_way)) <= runs_of(walk, block);
+}
+
+// A loop of one block is taken to be, since its first stays say little about the later ones.
+static bool is_steady(const struct walk *walk)
+{
+	for (int step = 0; step < walk->count && walk->count > 1; step++)
+		if (!seldom_leaves(walk, walk->steps[step], walk->steps[(step + 1) % walk->count]->pc))
+			return false;
+	return true;
+}
+
+struct path_choice path_choose(struct block *steps[], struct block *head, enum version version,
+			       const int64_t *counters)
+{
+	struct walk walk = {.counters = counters, .version = version, .steps = steps};
 	struct block *block = head;
 	do {
 		steps[walk.count++] = block;
 		walk.instructions += block->instruction_count;
+		walk.traced_accesses += block->traced_accesses;
 		block = block_find(likely_successor(&walk, block));
 	} while (block && may_join(&walk, block));
 	if (head->is_volatile)
 		end_at_patching_store(&walk);
-	return (struct path_choice){walk.count, block == head && !head->was_rewritten &&
-							!steps[walk.count - 1]->ends_path};
+	bool loops = block == head && !head->was_rewritten && !steps[walk.count - 1]->ends_path;
+	return (struct path_choice){walk.count, loops, is_steady(&walk)};
 }

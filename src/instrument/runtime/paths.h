@@ -6,7 +6,9 @@
 struct path_choice {
 	int step_count; // 1 to MAX_STEPS
 	bool loops;     // its last block leads back to its first
+	bool is_steady; // as a loop, it runs many rounds at a time
 };
 
 // Hold the lock.
-struct path_choice path_choose(struct block *steps[], struct block *head, const int64_t *counters);
+struct path_choice path_choose(struct block *steps[], struct block *head, enum version version,
+			       const int64_t *counters);

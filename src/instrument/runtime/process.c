@@ -107,10 +107,7 @@ bool process_prepare_fork(struct fork_slot *child)
 	}
 
 	const struct process_record *parent = process.record;
-	for (uint32_t block = 0; block < parent->block_count; block++) {
-		child->data->blocks[block] = process.data->blocks[block];
-		child->data->blocks[block].statistics = 0;
-	}
+	memcpy(child->data->blocks, process.data->blocks, parent->block_count * sizeof(struct block_record));
 	memcpy(child->data->counters, process.data->counters,
 	       parent->counter_count * sizeof(struct counter_record));
 	files_copy_to_child(child->record, child->data);
@@ -136,17 +133,4 @@ void process_forked_child(const struct fork_slot *child)
 	become_new_address_space();
 	if (!child->slot)
 		session_note_escape(process.session, ESCAPE_LIMIT, process.record->name);
-}
-
-struct block_statistics *process_statistics(uint32_t block_id)
-{
-	uint32_t *index = &process.data->blocks[block_id].statistics;
-	if (!*index) {
-		if (process.record->statistics_count >= MAX_STATISTICS - MAX_THREADS)
-			return NULL;
-		// The loser of a race wastes one entry.
-		__sync_bool_compare_and_swap(
-			index, 0, __atomic_add_fetch(&process.record->statistics_count, 1, __ATOMIC_RELAXED));
-	}
-	return &process.data->statistics[*index];
 }

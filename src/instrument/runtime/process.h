@@ -31,7 +31,4 @@ bool process_prepare_fork(struct fork_slot *child);
 void process_forked_parent(const struct fork_slot *child, long pid);
 void process_forked_child(const struct fork_slot *child);
 
-// What sampling has seen of a block, or NULL at the limit.
-struct block_statistics *process_statistics(uint32_t block_id);
-
 uint64_t session_now(void);

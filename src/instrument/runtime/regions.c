@@ -3,6 +3,7 @@
 #define RLPROF_DISABLE
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/process.h"
+#include "instrument/runtime/records.h"
 #include "instrument/runtime/thread.h"
 #include "rlprof.h"
 
@@ -11,26 +12,31 @@ static struct region *region_with(int id)
 	return &process.session->regions.regions[id];
 }
 
-static void add_to_set(struct region_set *set, uint16_t id)
+static uint16_t context_with(uint16_t context, uint16_t id)
 {
-	for (int i = 0; i < set->count; i++)
-		if (set->ids[i] == id)
-			return;
-	if (set->count < MAX_REGION_DEPTH)
-		set->ids[set->count++] = id;
-	else
-		region_report(region_with(id), REGION_TOO_DEEP);
+	int depth = 0;
+	for (uint16_t outer = context; outer != ROOT_CONTEXT;
+	     outer = context_key(process.data, outer)->context, depth++)
+		if (context_key(process.data, outer)->item == id)
+			return context;
+	uint16_t wider = depth < MAX_REGION_DEPTH ? records_context(context, id) : ROOT_CONTEXT;
+	if (wider != ROOT_CONTEXT)
+		return wider;
+	region_report(region_with(id), depth < MAX_REGION_DEPTH ? REGION_OUT_OF_ROOM : REGION_TOO_DEEP);
+	return context;
 }
 
 // An ancestor's list may be changing. If so, that ancestor refreshes this thread again afterwards.
 static void refresh(struct thread *thread)
 {
-	struct region_set *set = region_counts_begin_switch(thread);
+	uint16_t context = ROOT_CONTEXT;
+	counts_lock(thread);
 	for (const struct thread *owner = thread; owner; owner = owner->regions.parent)
 		for (int i = 0; i < __atomic_load_n(&owner->regions.open_count, __ATOMIC_ACQUIRE); i++)
 			if (owner == thread || owner->regions.open[i].covers_descendants)
-				add_to_set(set, owner->regions.open[i].id);
-	region_counts_end_switch(thread);
+				context = context_with(context, owner->regions.open[i].id);
+	counts_switch_context(thread, context);
+	counts_unlock(thread);
 }
 
 static bool descends_from(const struct thread *thread, const struct thread *ancestor)
@@ -63,10 +69,10 @@ static struct open_region *find_open(struct thread_regions *regions, int id)
 static void open_region(struct thread *thread, int id, bool covers_descendants)
 {
 	struct thread_regions *regions = &thread->regions;
-	sampler_flush(thread);
+	sampler_account(thread);
 	if (__atomic_fetch_add(&region_with(id)->depth, 1, __ATOMIC_RELAXED) == 0)
 		rise_begin(&region_with(id)->open_ns, session_now());
-	__atomic_add_fetch(&process.data->regions.usage[id].open_count, 1, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&process.data->open_counts[id], 1, __ATOMIC_RELAXED);
 	regions->open[regions->open_count] = (struct open_region){id, covers_descendants, 1};
 	__atomic_store_n(&regions->open_count, regions->open_count + 1, __ATOMIC_RELEASE);
 	refresh_family(thread, covers_descendants);
@@ -76,10 +82,10 @@ static void close_region(struct thread *thread, struct open_region *open)
 {
 	struct thread_regions *regions = &thread->regions;
 	struct open_region closed = *open;
-	sampler_flush(thread);
+	sampler_account(thread);
 	if (__atomic_sub_fetch(&region_with(closed.id)->depth, 1, __ATOMIC_RELAXED) == 0)
 		rise_end(&region_with(closed.id)->open_ns, session_now());
-	__atomic_sub_fetch(&process.data->regions.usage[closed.id].open_count, 1, __ATOMIC_RELAXED);
+	__atomic_sub_fetch(&process.data->open_counts[closed.id], 1, __ATOMIC_RELAXED);
 	*open = regions->open[regions->open_count - 1];
 	__atomic_store_n(&regions->open_count, regions->open_count - 1, __ATOMIC_RELEASE);
 	refresh_family(thread, closed.covers_descendants);
@@ -88,9 +94,7 @@ static void close_region(struct thread *thread, struct open_region *open)
 static void begin(struct thread *thread, int id, bool is_in_team)
 {
 	struct open_region *open = find_open(&thread->regions, id);
-	// It may be the only call, and too short for any window that the clock opens.
-	if (__atomic_fetch_add(&region_with(id)->calls, 1, __ATOMIC_RELAXED) == 0)
-		window_tick(thread, true);
+	__atomic_add_fetch(&region_with(id)->calls, 1, __ATOMIC_RELAXED);
 	if (open)
 		open->depth++;
 	else if (thread->regions.open_count == MAX_REGION_DEPTH)
@@ -108,13 +112,6 @@ static void end(struct thread *thread, int id)
 		close_region(thread, open);
 }
 
-// Unlike translating, marking leaves no cold code behind, and the estimate of time must not allow for any.
-static void charge_as_simulation(struct thread *thread)
-{
-	thread->sampler.simulating_cycles += read_cycles() - thread->sampler.entered_at;
-	sampler_leave_runtime(thread);
-}
-
 void regions_mark(struct thread *thread)
 {
 	uint64_t *registers = thread->cpu.registers, length = registers[RDX];
@@ -129,20 +126,21 @@ void regions_mark(struct thread *thread)
 	int id = region_find(&process.session->regions, name, length);
 	if (id == NO_REGION)
 		return;
-	region_counts_start();
-	charge_as_simulation(thread);
+	counts_start_flagging();
+	address_buffer_drain(thread);
+	sampler_charge_as_simulation(thread);
 	if (request == RLPROF_END_)
 		end(thread, id);
 	else
 		begin(thread, id, request & RLPROF_IN_TEAM_);
-	charge_as_simulation(thread);
+	sampler_charge_as_simulation(thread);
 }
 
 void regions_thread_born(struct thread *child, struct thread *parent)
 {
 	child->regions.open_count = 0;
 	__atomic_store_n(&child->regions.parent, parent, __ATOMIC_SEQ_CST);
-	if (region_counts_are_kept())
+	if (counts_are_flagged())
 		refresh(child);
 }
 
@@ -153,7 +151,6 @@ void regions_thread_exits(struct thread *thread)
 		region_report(region_with(regions->open[0].id), REGION_UNENDED);
 		close_region(thread, &regions->open[0]);
 	}
-	region_counts_settle(thread);
 	// With the lock, a parent and its child cannot both leave their orphans to a thread that is gone.
 	runtime_lock();
 	for (struct thread *other = thread_first(); other; other = other->next)
@@ -167,5 +164,5 @@ void regions_forked(struct thread *thread)
 {
 	thread->regions.parent = NULL;
 	thread->regions.open_count = 0;
-	region_counts_forked(thread);
+	counts_forked(thread);
 }

@@ -2,7 +2,9 @@
 // those that the threads which started it have open outside any OpenMP team.
 #pragma once
 
-#include "instrument/runtime/region_counts.h"
+#include "instrument/shared.h"
+
+struct thread;
 
 struct open_region {
 	uint16_t id;

@@ -5,18 +5,15 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/blocks.h"
-#include "instrument/runtime/code_cache.h"
 #include "instrument/runtime/process.h"
 #include "instrument/runtime/thread.h"
-#include "instrument/runtime/time_log.h"
 
 enum {
 	TICK_NS = 1000000,
-	HOT_NS = 1500000,
-	CROSSING_CYCLES = 120, // into the runtime and out again, outside the bracket
-	MAX_SPREAD_SLICES = 256,
+	CROSSING_CYCLES = 120,    // into the runtime and out again, outside the bracket
+	MAX_WAIT_NS = 500000000,  // a thread that waits longer for a CPU was stopped
+	MAX_DELIVERY_NS = 100000, // a tick that comes later was held up by something else
 	MAX_PROBE_RATIO = 3,
-	MAX_STRETCH = 16, // a thread that waits longer for a CPU was stopped
 };
 #define WALL_TIMER_UNTIL_NS 4000000000ul
 
@@ -62,6 +59,7 @@ void sampler_start(struct thread *thread)
 		set_timer(sampler->cpu_timer, TICK_NS);
 	}
 	runtime_unlock();
+	schedule_start(thread);
 }
 
 void sampler_charge_start_up(struct thread *thread, uint64_t started)
@@ -83,11 +81,32 @@ void sampler_enter_runtime(struct thread *thread)
 	thread->sampler.entered_at = read_cycles() - CROSSING_CYCLES;
 }
 
+// The interrupt and the signal take some 20 us in a virtual machine, which shows in how late the tick is.
+void sampler_enter_for_tick(struct thread *thread, int timer_id)
+{
+	struct sampler *sampler = &thread->sampler;
+	sampler_enter_runtime(thread);
+	if (timer_id + 1 != sampler->wall_timer || !sampler->wall_period_ns)
+		return;
+	uint64_t cycles = sampler->entered_at - sampler->wall_timer_set_at;
+	uint64_t ns = session_cycles_to_ns(process.session, cycles), late_ns = ns % sampler->wall_period_ns;
+	if (late_ns < MAX_DELIVERY_NS && ns > late_ns)
+		sampler->entered_at = MAX(sampler->entered_at - cycles * late_ns / ns, sampler->left_at);
+}
+
 void sampler_leave_runtime(struct thread *thread)
 {
 	uint64_t now = read_cycles();
 	thread->sampler.runtime_cycles += now - thread->sampler.entered_at;
-	thread->sampler.entered_at = now;
+	thread->sampler.entered_at = thread->sampler.left_at = now;
+}
+
+void sampler_charge_as_simulation(struct thread *thread)
+{
+	struct sampler *sampler = &thread->sampler;
+	uint64_t before = sampler->runtime_cycles;
+	sampler_leave_runtime(thread);
+	sampler->simulating_cycles += sampler->runtime_cycles - before;
 }
 
 // total x part / whole, and no more than total.
@@ -99,8 +118,8 @@ static uint64_t part_of(uint64_t total, uint64_t part, uint64_t whole)
 // Takes the time to have been spent without a break of the thread's own making, ending now.
 static void add_to_timeline(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, uint64_t runnable)
 {
-	uint64_t now = session_now(), span = MIN(runnable, (uint64_t)MAX_SPREAD_SLICES << SLICE_SHIFT);
-	for (uint64_t time = now - MIN(span, now); time < now;) {
+	uint64_t now = session_now();
+	for (uint64_t time = now - MIN(runnable, now); time < now;) {
 		uint64_t number = time >> SLICE_SHIFT, end = MIN((number + 1) << SLICE_SHIFT, now);
 		struct slice *slice = &process.session->timeline[number % TIMELINE_SLICES];
 		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
@@ -109,8 +128,7 @@ static void add_to_timeline(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, 
 	}
 }
 
-// Call inside the runtime's bracket.
-static void account(struct thread *thread)
+void sampler_account(struct thread *thread)
 {
 	struct sampler *sampler = &thread->sampler;
 	sampler_leave_runtime(thread);
@@ -120,59 +138,75 @@ static void account(struct thread *thread)
 	uint64_t runnable = MAX(session_cycles_to_ns(process.session, MAX((int64_t)cycles, 0)), spent);
 	uint64_t runtime =
 		part_of(spent, session_cycles_to_ns(process.session, sampler->runtime_cycles), runnable);
+	runnable = MIN(runnable, spent + MAX_WAIT_NS);
 
 	uint64_t cpu[ACTIVITY_COUNT] = {0};
 	if (sampler->is_spinning) {
 		cpu[ACTIVITY_SPINNING] = spent;
 	} else {
-		cpu[thread->version == VERSION_FAST ? ACTIVITY_FAST : ACTIVITY_TRACED] = spent - runtime;
+		cpu[thread->version] = spent - runtime;
 		cpu[ACTIVITY_SIMULATING] =
 			part_of(runtime, sampler->simulating_cycles, sampler->runtime_cycles);
 		cpu[ACTIVITY_TRANSLATING] = runtime - cpu[ACTIVITY_SIMULATING];
 		sampler->unsampled_ns[thread->version] += spent - runtime;
-		sampler->unsampled_runnable_ns[thread->version] +=
-			part_of(MIN(runnable, MAX_STRETCH * spent), spent - runtime, spent);
+		sampler->unsampled_runnable_ns[thread->version] += part_of(runnable, spent - runtime, spent);
 	}
 	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
-		atomic_add(&process.record->cpu_ns[activity], cpu[activity]);
-	add_to_timeline(cpu, spent, MIN(runnable, MAX_STRETCH * spent));
-	region_counts_add_time(thread, cpu);
+		atomic_add(&process.data->contexts[thread->counts.context].cpu_ns[activity], cpu[activity]);
+	add_to_timeline(cpu, spent, runnable);
+	if (counts_are_flagged())
+		process.record->regions_active_at = session_now();
+	sampler->program_ns += spent - runtime;
+	sampler->simulating_ns += cpu[ACTIVITY_SIMULATING];
+	sampler->translating_ns += cpu[ACTIVITY_TRANSLATING];
 	sampler->accounted_cpu_ns = now;
 	sampler->accounted_at = sampler->entered_at;
 	sampler->runtime_cycles = sampler->simulating_cycles = sampler->syscall_cycles = 0;
 }
 
 // A sample stands for all the time in its version since the one before.
-static const struct block_statistics *attribute(struct thread *thread, enum version version,
-						struct sample sample)
+static void record_sample(struct thread *thread, enum version version, const struct block *block,
+			  uint32_t pace)
 {
-	uint64_t *ns = &thread->sampler.unsampled_ns[version];
-	struct block_statistics *statistics =
-		*ns ? process_statistics(sample.block ? sample.block->id : NO_BLOCK) : NULL;
-	if (statistics)
-		atomic_add(&statistics->sampled_ns[version], *ns);
-	uint32_t id = sample.block ? sample.block->id : NO_BLOCK;
-	time_log_add(thread, id, *ns, thread->sampler.unsampled_runnable_ns[version]);
-	region_counts_add_sample(thread, id, version, *ns);
-	*ns = thread->sampler.unsampled_runnable_ns[version] = 0;
-	return statistics;
+	struct sampler *sampler = &thread->sampler;
+	uint64_t ns = sampler->unsampled_ns[version];
+	if (!ns)
+		return;
+	process.data->threads[thread->index].busy_ns += ns;
+	// A thread that has slept may have spent most of this time long before.
+	uint64_t now = session_now(), lag = MIN(MIN(ns / 2, now), 1ul << SLICE_SHIFT);
+	uint32_t index = __atomic_fetch_add(&process.record->sample_count, 1, __ATOMIC_RELAXED);
+	process.data->samples[index % SAMPLE_RING] = (struct sample_record){
+		.block = block ? block->id : NO_BLOCK,
+		.context = thread->counts.context,
+		.version = version,
+		.slice = (now - lag) >> SLICE_SHIFT,
+		.ns = MIN(ns, UINT32_MAX),
+		.runnable_ns = MIN(sampler->unsampled_runnable_ns[version], UINT32_MAX),
+		.pace = pace};
+	sampler->unsampled_ns[version] = sampler->unsampled_runnable_ns[version] = 0;
 }
 
 void sampler_stop(struct thread *thread)
 {
 	sampler_delete_timers(thread);
-	account(thread);
+	sampler_account(thread);
 	for (int version = 0; version < VERSION_COUNT; version++)
-		attribute(thread, version, (struct sample){0});
-	process.record->own_bytes = arena_used() + code_cache_used();
+		record_sample(thread, version, NULL, 0);
+	process.record->own_bytes = residence_own_bytes();
+}
+
+static void set_wall_timer(struct sampler *sampler, long period_ns)
+{
+	sampler->wall_timer_set_at = read_cycles();
+	set_timer(sampler->wall_timer, period_ns);
+	sampler->wall_period_ns = period_ns;
 }
 
 void sampler_before_syscall(struct thread *thread)
 {
-	struct sampler *sampler = &thread->sampler;
-	if (sampler->wall_timer_runs)
-		set_timer(sampler->wall_timer, 0);
-	sampler->wall_timer_runs = false;
+	if (thread->sampler.wall_period_ns)
+		set_wall_timer(&thread->sampler, 0);
 	sampler_leave_runtime(thread);
 }
 
@@ -182,29 +216,6 @@ void sampler_after_syscall(struct thread *thread)
 	uint64_t now = read_cycles();
 	sampler->syscall_cycles += now - sampler->entered_at;
 	sampler->entered_at = now;
-}
-
-void sampler_flush(struct thread *thread)
-{
-	address_buffer_finish(thread);
-	account(thread);
-}
-
-void sampler_switch_version(struct thread *thread, enum version version)
-{
-	sampler_flush(thread);
-	thread->version = version;
-	if (version == VERSION_TRACED)
-		window_join(thread);
-}
-
-// One window gives a hot block's traffic. It takes a second to narrow its range.
-static bool lacks_trace(const struct block *block, const struct block_statistics *statistics)
-{
-	if (!block || !statistics || statistics->sampled_ns[VERSION_FAST] < HOT_NS)
-		return false;
-	bool has_one_window = statistics->latest.entries && !statistics->seen_entries;
-	return !block->counters[VERSION_TRACED] || (process.session->careful_bytes && has_one_window);
 }
 
 // Measured here, where the core runs at the program's clock and beside its SMT sibling. A probe that takes
@@ -220,31 +231,36 @@ static void probe_issue_rate(struct sampler *sampler)
 	}
 }
 
+static long wall_period_for(const struct thread *thread)
+{
+	if (thread->is_in_syscall)
+		return 0;
+	if (thread->schedule.phase != PHASE_USUAL && !process.session->trace_everything)
+		return BRIEF_PHASE_NS;
+	return session_now() < WALL_TIMER_UNTIL_NS ? TICK_NS : 0;
+}
+
 void sampler_tick(struct thread *thread, struct sample sample)
 {
 	struct sampler *sampler = &thread->sampler;
+	address_buffer_drain(thread);
+	sampler_charge_as_simulation(thread);
 	if (process.session->host_gone) {
 		sampler_delete_timers(thread);
+		thread->version = VERSION_FAST;
 		return;
 	}
-	probe_issue_rate(sampler);
-	bool has_drained = sampler->simulating_cycles;
-	address_buffer_finish(thread);
 	sampler->is_spinning = sample.is_spinning;
-	account(thread);
-	if (thread->version == VERSION_FAST)
-		pace_fast_tick(thread, sample.fragment, sampler->unsampled_ns[VERSION_FAST]);
-	// Code that records next to no addresses is slowed by tracing all the same.
-	if (thread->version == VERSION_TRACED && sample.is_inserted && !has_drained)
-		window_add_cost(thread, sampler->unsampled_ns[VERSION_TRACED] * 3 / 4);
-	const struct block_statistics *statistics = attribute(thread, thread->version, sample);
-	address_buffer_locate(thread);
-	region_counts_settle(thread);
-	window_tick(thread, lacks_trace(sample.block, statistics) ||
-				    region_counts_lack_trace(thread, sample.block, HOT_NS));
+	sampler_account(thread);
 
-	bool wants_wall_timer = !thread->is_in_syscall && session_now() < WALL_TIMER_UNTIL_NS;
-	if (wants_wall_timer != sampler->wall_timer_runs)
-		set_timer(sampler->wall_timer, wants_wall_timer ? TICK_NS : 0);
-	sampler->wall_timer_runs = wants_wall_timer;
+	enum version version = thread->version;
+	enum phase phase = thread->schedule.phase;
+	record_sample(thread, version, sample.block, schedule_tick(thread));
+	probe_issue_rate(sampler);
+	cache_model_locate(&thread->buffer.model);
+	counts_save(thread);
+	long period_ns = wall_period_for(thread);
+	if (period_ns != sampler->wall_period_ns || phase != thread->schedule.phase)
+		set_wall_timer(sampler, period_ns);
+	sampler_charge_as_simulation(thread);
 }

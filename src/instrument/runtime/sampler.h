@@ -1,21 +1,23 @@
 // Where each thread's time goes: to the runtime, which is measured, or to a block, which timers sample.
 //
 // A timer on the thread's CPU clock never interrupts a system call, but fires only at the kernel's tick.
-// Early in a run each of its ticks also starts a faster wall-clock timer, which any system call stops.
+// Early in a run each of its ticks also starts a faster wall-clock timer, which any system call stops. That
+// timer also ends the brief phases of schedule.h.
 #pragma once
 
 #include "instrument/shared.h"
 
 struct thread;
 struct block;
-struct fragment;
 
 struct sampler {
 	int cpu_timer, wall_timer; // the timer's id plus one, or 0
-	bool wall_timer_runs;
+	long wall_period_ns;       // 0 while that timer is stopped
+	uint64_t wall_timer_set_at;
 	bool is_spinning;
 	uint64_t accounted_cpu_ns, accounted_at;
-	uint64_t entered_at;
+	uint64_t entered_at, left_at;                               // the runtime
+	uint64_t program_ns, simulating_ns, translating_ns;         // CPU time so far
 	uint64_t best_probe;                                        // of the issue rate; 0 before the first
 	uint64_t runtime_cycles, simulating_cycles, syscall_cycles; // since the last accounting
 	uint64_t unsampled_ns[VERSION_COUNT];
@@ -33,20 +35,22 @@ void sampler_delete_timers(struct thread *thread);
 
 // These bracket time that is not the program's.
 void sampler_enter_runtime(struct thread *thread);
+void sampler_enter_for_tick(struct thread *thread, int timer_id);
 void sampler_leave_runtime(struct thread *thread);
 
 // And these a system call of the program's, from inside the first bracket.
 void sampler_before_syscall(struct thread *thread);
 void sampler_after_syscall(struct thread *thread);
 
-// Accounts for all that the thread has done until now.
-void sampler_flush(struct thread *thread);
-void sampler_switch_version(struct thread *thread, enum version version);
+// Unlike translating, the time since the bracket began leaves no cold code behind.
+void sampler_charge_as_simulation(struct thread *thread);
+// Accounts for all that the thread has done until now. Call it before the version or the context changes.
+void sampler_account(struct thread *thread);
 
 struct sample {
-	const struct block *block;       // NULL if unknown
-	const struct fragment *fragment; // likewise
-	bool is_inserted, is_spinning;
+	const struct block *block; // NULL if unknown
+	bool is_spinning;
 };
 
+// The address buffer must be fit to drain.
 void sampler_tick(struct thread *thread, struct sample sample);

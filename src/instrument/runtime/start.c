@@ -11,6 +11,7 @@
 #include "instrument/runtime/elf_loader.h"
 #include "instrument/runtime/exec_plan.h"
 #include "instrument/runtime/files.h"
+#include "instrument/runtime/line_tags.h"
 #include "instrument/runtime/mappings.h"
 #include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/thread.h"
@@ -81,7 +82,7 @@ static void note_code(const Elf64_Phdr *segments, int count, uintptr_t bias, int
 		uintptr_t address = bias + segment->p_vaddr, start = align_down(address, PAGE_BYTES);
 		if (segment->p_type == PT_LOAD)
 			code_map_mapped(start, address + segment->p_memsz - start,
-					elf_segment_protection(segment), false);
+					elf_segment_protection(segment), (struct backing){0});
 		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
 			files_mapped(start, address + segment->p_memsz - start, fd,
 				     align_down(segment->p_offset, PAGE_BYTES));
@@ -164,7 +165,8 @@ static struct thread *set_up_runtime(const struct startup *startup)
 	bool has_fsgsbase = *auxiliary(startup, AT_HWCAP2) & HWCAP2_FSGSBASE;
 	bool is_ready =
 		process_attach(startup->session_fd, startup->replaced_slot, text_base_name(startup->name)) &&
-		zydis_library_load(startup->session_fd, has_fsgsbase) && arena_init() && code_map_init();
+		zydis_library_load(startup->session_fd, has_fsgsbase) && arena_init() && code_map_init() &&
+		line_tags_init();
 	if (startup->keeps_session_fd)
 		session_descriptor_keep_copy(startup->session_fd);
 	sys(SYS_close, startup->session_fd);

@@ -175,6 +175,7 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_madvise:
 	case SYS_shmat:
 	case SYS_shmdt:
+	case SYS_brk:
 		return emulate_mapping(thread, number, arguments);
 	case SYS_write:
 	case SYS_writev:
@@ -222,6 +223,10 @@ void syscall_handle(struct thread *thread)
 	uint64_t arguments[6] = {registers[RDI], registers[RSI], registers[RDX],
 				 registers[R10], registers[R8],  registers[R9]};
 	long number = (int)registers[RAX];
+	// The call may wait for long, or change what the addresses so far mean.
+	address_buffer_drain(thread);
+	sampler_charge_as_simulation(thread);
+	schedule_before_syscall(thread);
 	enum escape_reason reason = reason_to_leave(number, arguments);
 	if (reason != ESCAPE_NONE)
 		leave_translator(thread, reason);

@@ -5,7 +5,6 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/process.h"
-#include "instrument/runtime/time_log.h"
 
 enum {
 	DISTINCT_THREADS = 64,
@@ -96,16 +95,19 @@ struct thread *thread_acquire(const struct thread *parent)
 void thread_start(struct thread *thread)
 {
 	cpu_attach(&thread->cpu);
-	address_buffer_reset(thread);
-	thread->version = VERSION_FAST;
+	address_buffer_init(thread);
+	cache_model_locate(&thread->buffer.model);
 	signals_start_thread(thread);
-	time_log_start(thread);
+	struct thread_record *record = &process.data->threads[thread->index];
+	record->id = (int32_t)sys(SYS_gettid);
+	record->users++;
 	sampler_start(thread);
 }
 
 void thread_stop(struct thread *thread)
 {
-	address_buffer_finish(thread);
+	address_buffer_drain(thread);
+	counts_settle(thread);
 	sampler_stop(thread);
 }
 

@@ -1,14 +1,15 @@
 // Each thread's private state. One mapping holds, in order: a guard page, the runtime's stack, its signal
-// stack, struct thread (where %gs points), and the thread's counters, which rlprof can read.
+// stack, struct thread (where %gs points), the counters as last settled, and the counters, which rlprof can
+// read.
 #pragma once
 
 #include "instrument/runtime/address_buffer.h"
 #include "instrument/runtime/clone.h"
-#include "instrument/runtime/pace.h"
 #include "instrument/runtime/regions.h"
 #include "instrument/runtime/sampler.h"
+#include "instrument/runtime/schedule.h"
 #include "instrument/runtime/signals.h"
-#include "instrument/runtime/windows.h"
+#include "instrument/runtime/thread_counts.h"
 #include "instrument/runtime/x86/cpu.h"
 #include "instrument/shared.h"
 
@@ -31,15 +32,15 @@ struct thread {
 	} exec_scratch; // a vfork child leaves this for its parent to unmap
 	struct thread_signals signals;
 	struct sampler sampler;
-	struct window_share window_share;
-	struct pace pace;
+	struct schedule schedule;
 	struct address_buffer buffer;
 	struct thread_regions regions;
-	struct region_counts region_counts;
+	struct thread_counts counts;
 };
 
-enum { THREAD_COUNTERS_OFFSET = 1 << 19, SIGNAL_STACK_BYTES = 64 << 10 };
-_Static_assert(sizeof(struct thread) <= THREAD_COUNTERS_OFFSET, "the counters follow the thread");
+enum { SETTLED_OFFSET = 1 << 19, THREAD_COUNTERS_OFFSET = SETTLED_OFFSET + THREAD_COUNTER_BYTES };
+enum { SIGNAL_STACK_BYTES = 64 << 10 };
+_Static_assert(sizeof(struct thread) <= SETTLED_OFFSET, "the counters follow the thread");
 
 #define THREAD_OFFSET(field) ((int32_t)offsetof(struct thread, field))
 
@@ -48,13 +49,17 @@ static inline int64_t *thread_counters(struct thread *thread)
 	return (int64_t *)((char *)thread + THREAD_COUNTERS_OFFSET);
 }
 
+static inline int64_t *thread_settled_counters(struct thread *thread)
+{
+	return (int64_t *)((char *)thread + SETTLED_OFFSET);
+}
+
 // For the runtime's corrections. Translated code sets the flag itself.
 static inline void thread_add_to_counter(struct thread *thread, uint32_t counter, int64_t amount)
 {
 	thread_counters(thread)[counter] += amount;
-	if (region_counts_are_kept())
-		__atomic_store_n(&thread->region_counts.flags[counter / COUNTERS_PER_FLAG], 1,
-				 __ATOMIC_RELEASE);
+	if (counts_are_flagged())
+		__atomic_store_n(&thread->counts.flags[counter / COUNTERS_PER_FLAG], 1, __ATOMIC_RELEASE);
 }
 
 static inline struct thread *current_thread(void)

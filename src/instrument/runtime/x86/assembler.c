@@ -133,6 +133,12 @@ void asm_store_constant_32(struct assembler *a, struct memory to, uint32_t value
 	dword(a, value);
 }
 
+void asm_store_constant_64(struct assembler *a, struct memory to, int32_t value)
+{
+	with_memory(a, REX_W, 0xc7, 0, to);
+	dword(a, value);
+}
+
 void asm_lea(struct assembler *a, int reg, struct memory address)
 {
 	with_memory(a, REX_W, 0x8d, reg, address);
@@ -193,6 +199,13 @@ void asm_crc32(struct assembler *a, int reg, struct memory from, int bytes)
 	with_memory(a, bytes == 8 ? REX_W : 0, bytes == 1 ? 0x0f38f0 : 0x0f38f1, reg, from);
 }
 
+// The low half is both the CRC so far and the first four bytes to fold into it, so it cancels.
+void asm_crc32_of_high_half(struct assembler *a, int reg)
+{
+	byte(a, 0xf2);
+	with_register(a, REX_W, 0x0f38f1, reg, reg);
+}
+
 void asm_jump_via(struct assembler *a, struct memory pointer)
 {
 	with_memory(a, 0, 0xff, 4, pointer);
@@ -201,6 +214,23 @@ void asm_jump_via(struct assembler *a, struct memory pointer)
 void asm_increment(struct assembler *a, struct memory counter)
 {
 	with_memory(a, REX_W, 0xff, 0, counter);
+}
+
+void asm_shift_left(struct assembler *a, int reg, uint8_t bits)
+{
+	with_register(a, REX_W, 0xc1, 4, reg);
+	byte(a, bits);
+}
+
+void asm_test_32(struct assembler *a, int reg, struct memory mask)
+{
+	with_memory(a, 0, 0x85, reg, mask);
+}
+
+void asm_compare(struct assembler *a, int reg, int32_t right)
+{
+	with_register(a, REX_W, 0x81, 7, reg);
+	dword(a, right);
 }
 
 void asm_compare_byte(struct assembler *a, struct memory left, uint8_t right)

@@ -47,7 +47,7 @@ static inline bool fits_32_bits(int64_t value)
 }
 
 // The low four bits of a conditional jump's opcode. Flipping the lowest inverts the condition.
-enum condition { CONDITION_ZERO = 0x4, CONDITION_NOT_SIGN = 0x9, CONDITION_ALWAYS = 0x10 };
+enum condition { CONDITION_NOT_BELOW = 0x3, CONDITION_ZERO = 0x4, CONDITION_ALWAYS = 0x10 };
 
 void asm_bytes(struct assembler *a, const void *bytes, int count);
 void asm_nops(struct assembler *a, int count);
@@ -60,6 +60,8 @@ void asm_store_32(struct assembler *a, struct memory to, int reg);
 void asm_store_constant_8(struct assembler *a, struct memory to, uint8_t value);
 // Its last four bytes are the value.
 void asm_store_constant_32(struct assembler *a, struct memory to, uint32_t value);
+// Extends the sign of `value`.
+void asm_store_constant_64(struct assembler *a, struct memory to, int32_t value);
 void asm_lea(struct assembler *a, int reg, struct memory address);
 void asm_lea_32(struct assembler *a, int reg, struct memory address);
 void asm_move(struct assembler *a, int to, int from);
@@ -72,11 +74,16 @@ void asm_pop(struct assembler *a, int reg);
 void asm_push_constant(struct assembler *a, int32_t value);
 // Folds 1, 4 or 8 bytes into the low half of `reg`.
 void asm_crc32(struct assembler *a, int reg, struct memory from, int bytes);
+// Replaces `reg` with the CRC of its high half.
+void asm_crc32_of_high_half(struct assembler *a, int reg);
 void asm_jump_via(struct assembler *a, struct memory pointer);
 
 // Changes all arithmetic flags but the carry.
 void asm_increment(struct assembler *a, struct memory counter);
-// Changes all arithmetic flags.
+// These change all arithmetic flags.
+void asm_shift_left(struct assembler *a, int reg, uint8_t bits);
+void asm_test_32(struct assembler *a, int reg, struct memory mask);
+void asm_compare(struct assembler *a, int reg, int32_t right);
 void asm_compare_byte(struct assembler *a, struct memory left, uint8_t right);
 
 // These return the offset of a 32-bit displacement for asm_resolve() or asm_redirect().
@@ -90,7 +97,8 @@ void asm_jump_back(struct assembler *a, int condition, const uint8_t *target);
 // jrcxz to `distance` bytes after its own end.
 void asm_skip_if_rcx_zero(struct assembler *a, int distance);
 
-// Changes a jump that other threads may be running. Its displacement must not cross 16 bytes.
+// Changes a jump that other threads may be running. Its displacement must not cross a multiple of this.
+enum { ATOMIC_BYTES = 16 };
 void asm_redirect(uint8_t *displacement, const uint8_t *target);
 uint8_t *asm_jump_target(uint8_t *displacement);
 

@@ -1,8 +1,8 @@
 #include "instrument/runtime/x86/branches.h"
 
+#include "instrument/runtime/x86/closed_loop.h"
 #include "instrument/runtime/x86/lookup.h"
 #include "instrument/runtime/x86/relocate.h"
-#include "instrument/runtime/x86/tight_loop.h"
 
 static void emit_load_target(struct draft *draft, const struct instruction *branch)
 {
@@ -83,8 +83,8 @@ void branch_emit_side_exit(struct draft *draft, struct side_exit *side)
 		lookup_emit_jump(draft);
 		return;
 	}
-	if (draft->count_register != NO_REGISTER)
-		tight_loop_emit_leave(draft);
+	if (draft->is_closed_loop)
+		closed_loop_emit_leave(draft);
 	struct block *target = block_find(side->pc);
 	side->assumed = target && !target->is_volatile && (target->dead_flags & FLAGS_OTHER) ? target : NULL;
 	draft_count(draft, side->assumed ? FLAGS_OTHER : 0);

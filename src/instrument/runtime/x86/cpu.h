@@ -23,7 +23,9 @@ struct cpu {
 	uint64_t spills[REGISTER_COUNT];
 
 	void (*leave_cache)(void);
-	int64_t cursor; // into the address buffer: negative while there is room
+	uint32_t sample_mask; // for the tests in tracing.h
+	int64_t cursor;       // into the address buffer
+	int64_t open_loop;    // the cursor at the entry of the loop that is running
 	int64_t last_units;
 	uint8_t gather_indices[64];
 	uint8_t set_bits[4][256]; // how many of the low 1, 2, 4 and 8 bits of a byte are set

@@ -3,16 +3,19 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/thread.h"
 
-struct draft *draft_begin(enum fragment_kind kind, struct block *const steps[], int step_count, int alignment,
-			  int misalignment)
+struct draft *draft_begin(const struct outline *outline, int alignment, int misalignment)
 {
 	static struct draft draft;
-	uintptr_t origin = align_up((uintptr_t)code_cache_end(kind) - misalignment, alignment) + misalignment;
+	uintptr_t end = (uintptr_t)code_cache_end(outline->kind);
+	uintptr_t origin = align_up(end - misalignment, alignment) + misalignment;
 	draft.assembler = (struct assembler){draft.code, (uint8_t *)origin, 0};
-	draft.kind = kind;
-	draft.steps = steps;
-	draft.step_count = step_count;
-	draft.first_counter = 0;
+	draft.kind = outline->kind;
+	draft.version = outline->version;
+	draft.steps = outline->steps;
+	draft.step_count = outline->step_count;
+	draft.first_counter = outline->first_counter;
+	draft.is_closed_loop = false;
+	draft.streams = NULL;
 	draft.count_register = NO_REGISTER;
 	draft.state = (struct mark){0};
 	draft.saved = KEPT_REGISTERS;
@@ -57,12 +60,12 @@ void draft_copy(struct draft *draft, const uint8_t *bytes, int length)
 	a->size += length;
 }
 
-static struct memory spill_memory(int reg)
+struct memory spill_memory(int reg)
 {
 	return at_thread(CPU_SPILLS + reg * (int)sizeof(uint64_t));
 }
 
-static void save(struct draft *draft, int reg)
+void draft_save(struct draft *draft, int reg)
 {
 	if (!((draft->saved | draft->state.spilled) & REGISTER_BIT(reg)))
 		asm_store(inserted(draft), spill_memory(reg), reg);
@@ -71,20 +74,33 @@ static void save(struct draft *draft, int reg)
 
 void draft_save_kept(struct draft *draft)
 {
-	save(draft, RCX);
-	save(draft, R11);
+	draft_save(draft, RCX);
+	draft_save(draft, R11);
 }
 
 void draft_note_copied(struct draft *draft, const struct shape *shape)
 {
 	// A write that the decoder took for a read would corrupt the program, and a spare store costs little.
 	draft->saved &= ~shape->registers_used;
+	draft->state.spilled &= ~shape->registers_replaced;
 }
 
 void draft_spill(struct draft *draft, int reg)
 {
-	save(draft, reg);
+	draft_save(draft, reg);
 	draft->state.spilled |= REGISTER_BIT(reg);
+}
+
+int draft_borrow(struct draft *draft, unsigned in_use, unsigned unwelcome)
+{
+	unsigned choice = ALL_REGISTERS & ~(in_use | draft->state.spilled | REGISTER_BIT(RSP));
+	if (choice & ~unwelcome)
+		choice &= ~unwelcome;
+	if (choice & draft->saved) // which spares a store
+		choice &= draft->saved;
+	int reg = highest_register(choice);
+	draft_spill(draft, reg);
+	return reg;
 }
 
 void draft_restore(struct draft *draft, int reg)
@@ -108,13 +124,18 @@ void draft_add_exit(struct draft *draft, int jump, enum exit_reason reason, uint
 
 void draft_jump_to(struct draft *draft, int condition, uintptr_t pc, struct mark taken)
 {
-	enum { ATOMIC_BYTES = 16 };
 	draft_save_kept(draft);
 	int last_byte = (int)(((uintptr_t)asm_here(&draft->assembler) + asm_jump_bytes(condition) - 1) %
 			      ATOMIC_BYTES);
 	if (last_byte < 3)
 		asm_nops(programs(draft), 3 - last_byte);
 	draft_add_exit(draft, asm_jump(programs(draft), condition), EXIT_LINK, pc, taken);
+}
+
+int draft_jump_unless_rcx_zero(struct draft *draft)
+{
+	asm_skip_if_rcx_zero(inserted(draft), asm_jump_bytes(CONDITION_ALWAYS));
+	return asm_jump(inserted(draft), CONDITION_ALWAYS);
 }
 
 void draft_push_address(struct draft *draft, uintptr_t address)
@@ -133,11 +154,10 @@ struct memory counter_memory(uint32_t counter)
 
 void draft_flag_counter(struct draft *draft, uint32_t counter)
 {
-	if (region_counts_are_kept())
-		asm_store_constant_8(inserted(draft),
-				     at_thread(THREAD_OFFSET(region_counts.flags) +
-					       (int32_t)(counter / COUNTERS_PER_FLAG)),
-				     1);
+	if (counts_are_flagged())
+		asm_store_constant_8(
+			inserted(draft),
+			at_thread(THREAD_OFFSET(counts.flags) + (int32_t)(counter / COUNTERS_PER_FLAG)), 1);
 }
 
 static void emit_increment(struct draft *draft, struct memory counter, int dead_flags)
@@ -166,8 +186,7 @@ void draft_count(struct draft *draft, int dead_flags)
 
 void draft_record_inserted(const struct draft *draft)
 {
-	process.data->counters[draft->first_counter + draft->state.step].inserted =
-		MIN(draft->inserted_count, MAX_INSERTED);
+	process.data->counters[draft->first_counter + draft->state.step].inserted = draft->inserted_count;
 }
 
 //	(restore what is spilled)
@@ -181,10 +200,11 @@ static void emit_stub(struct draft *draft, const struct draft_exit *planned)
 			      .jump = code_cache_offset(a->origin + planned->jump),
 			      .stub = code_cache_offset(asm_here(a)),
 			      .reason = planned->reason,
-			      .version = draft_version(draft)};
+			      .version = draft->version};
 	asm_resolve(a, planned->jump, asm_here(a));
 	draft->state = planned->state;
-	draft_restore_all(draft);
+	if (planned->reason != EXIT_BUFFER_FULL)
+		draft_restore_all(draft);
 	asm_store_constant_32(inserted(draft), at_thread(CPU_EXIT), arena_offset(exit));
 	asm_jump_via(inserted(draft), at_thread(THREAD_OFFSET(cpu.leave_cache)));
 }
@@ -212,6 +232,8 @@ struct fragment *draft_finish(struct draft *draft)
 				      .mark_count = draft->mark_count,
 				      .step_count = draft->step_count,
 				      .kind = draft->kind,
+				      .version = draft->version,
+				      .is_closed_loop = draft->is_closed_loop,
 				      .count_register = draft->count_register};
 	memcpy(fragment->steps, draft->steps, step_bytes);
 	memcpy(fragment_marks(fragment), draft->marks, mark_bytes);

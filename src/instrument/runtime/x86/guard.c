@@ -110,9 +110,8 @@ static void emit_verdict(struct guard *guard)
 		expected += guard->checksums[chain];
 	}
 	asm_lea_32(inserted(draft), RCX, at_register(RCX, (int32_t)-expected));
-	asm_skip_if_rcx_zero(inserted(draft), asm_jump_bytes(CONDITION_ALWAYS));
-	draft_add_exit(draft, asm_jump(inserted(draft), CONDITION_ALWAYS), EXIT_CODE_CHANGED,
-		       draft->steps[0]->pc, draft->state);
+	draft_add_exit(draft, draft_jump_unless_rcx_zero(draft), EXIT_CODE_CHANGED, draft->steps[0]->pc,
+		       draft->state);
 	draft_restore_all(draft);
 }
 

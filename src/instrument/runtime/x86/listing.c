@@ -150,7 +150,7 @@ enum decode_status listing_read(struct listing *listing, uintptr_t pc, uintptr_t
 	return DECODE_OK;
 }
 
-int listing_dead_flags(const struct listing *listing, int first)
+int listing_dead_flags(const struct listing *listing, int first, int dead_at_end)
 {
 	int dead = 0, live = 0;
 	for (int i = first; i < listing->count && (dead | live) != FLAGS_ALL; i++) {
@@ -158,7 +158,7 @@ int listing_dead_flags(const struct listing *listing, int first)
 		live |= shape->flags_read & ~dead;
 		dead |= shape->flags_overwritten & ~live;
 	}
-	return dead;
+	return dead | (dead_at_end & ~live);
 }
 
 static int64_t read_signed(const uint8_t *bytes, int count)

@@ -24,8 +24,8 @@ struct listing {
 // each store. Returns why the first instruction could not be read, or DECODE_OK. Hold the lock.
 enum decode_status listing_read(struct listing *listing, uintptr_t pc, uintptr_t end, bool is_volatile);
 
-// The flags whose values at instruction `first` the rest of the block overwrites unread.
-int listing_dead_flags(const struct listing *listing, int first);
+// The flags whose values at instruction `first` are overwritten unread, given those that are at the end.
+int listing_dead_flags(const struct listing *listing, int first, int dead_at_end);
 
 static inline const struct instruction *listing_last(const struct listing *listing)
 {
@@ -39,6 +39,12 @@ static inline uintptr_t instruction_end(const struct instruction *instruction)
 
 int64_t instruction_displacement(const struct instruction *instruction);
 int64_t instruction_immediate(const struct instruction *instruction);
+
+// The constant source of enum arithmetic. `inc`, `dec` and a shift by one have no immediate.
+static inline int64_t instruction_constant(const struct instruction *instruction)
+{
+	return instruction->shape->immediate_bytes ? instruction_immediate(instruction) : 1;
+}
 
 // Where a direct branch goes.
 static inline uintptr_t instruction_target(const struct instruction *instruction)

@@ -5,12 +5,7 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/x86/cpu.h"
 
-enum {
-	TABLE_ENTRIES = 1 << 16,
-	NEXT_LANDING_OFFSET = 17,
-	LANDING_INSTRUCTIONS = 6,
-	BELOW_PROGRAMS = 1 << 20
-};
+enum { TABLE_ENTRIES = 1 << 16, LANDING_INSTRUCTIONS = 6, BELOW_PROGRAMS = 1 << 20 };
 
 struct table {
 	uint8_t *entries[TABLE_ENTRIES];
@@ -60,23 +55,17 @@ static struct table *table_for(enum version version)
 
 void lookup_emit_jump(struct draft *draft)
 {
-	int32_t table = (int32_t)(uintptr_t)table_for(draft_version(draft));
+	int32_t table = (int32_t)(uintptr_t)table_for(draft->version);
 	asm_zero_extend(inserted(draft), RCX, R11, 16);
 	asm_jump_via(programs(draft), at_sum(NO_REGISTER, RCX, sizeof(uint8_t *), table));
 	draft->inserted_count += LANDING_INSTRUCTIONS;
-}
-
-static int emit_jump_unless_rcx_zero(struct draft *draft)
-{
-	asm_skip_if_rcx_zero(inserted(draft), asm_jump_bytes(CONDITION_ALWAYS));
-	return asm_jump(inserted(draft), CONDITION_ALWAYS);
 }
 
 static int emit_long_check(struct draft *draft, uintptr_t pc)
 {
 	asm_move_constant_64(inserted(draft), RCX, -pc);
 	asm_lea(inserted(draft), RCX, at_sum(RCX, R11, 1, 0));
-	return emit_jump_unless_rcx_zero(draft);
+	return draft_jump_unless_rcx_zero(draft);
 }
 
 int lookup_emit_check(struct draft *draft, uintptr_t pc)
@@ -84,7 +73,7 @@ int lookup_emit_check(struct draft *draft, uintptr_t pc)
 	if (pc > INT32_MAX)
 		return emit_long_check(draft, pc);
 	asm_lea(inserted(draft), RCX, at_register(R11, -(int32_t)pc));
-	return emit_jump_unless_rcx_zero(draft);
+	return draft_jump_unless_rcx_zero(draft);
 }
 
 void lookup_emit_landing(struct draft *draft)
@@ -98,10 +87,17 @@ void lookup_emit_landing(struct draft *draft)
 	draft->inserted_count = 0; // the branch that comes here is charged for the landing
 }
 
+int lookup_landing_padding(uintptr_t start)
+{
+	int overhang = (int)((start + NEXT_LANDING_OFFSET) % ATOMIC_BYTES + sizeof(int32_t)) - ATOMIC_BYTES;
+	return MAX(overhang, 0);
+}
+
 static uint8_t *translate_landing(const struct fragment *target)
 {
-	struct draft *draft = draft_begin(FRAGMENT_LANDING, target->steps, 1, 16, -LANDING_BYTES & 15);
-	draft->first_counter = target->first_counter;
+	struct draft *draft = draft_begin(
+		&(struct outline){FRAGMENT_LANDING, target->version, target->steps, 1, target->first_counter},
+		16, -LANDING_BYTES & 15);
 	lookup_emit_landing(draft);
 	asm_resolve(&draft->assembler, asm_jump(inserted(draft), CONDITION_ALWAYS), fragment_entry(target));
 	return draft_finish(draft)->start;
@@ -109,7 +105,7 @@ static uint8_t *translate_landing(const struct fragment *target)
 
 static uint8_t **chain_for(const struct fragment *fragment)
 {
-	return &table_for(fragment_version(fragment))->entries[fragment->steps[0]->pc % TABLE_ENTRIES];
+	return &table_for(fragment->version)->entries[fragment->steps[0]->pc % TABLE_ENTRIES];
 }
 
 void lookup_add(struct fragment *fragment)

@@ -10,7 +10,7 @@
 
 #include "instrument/runtime/x86/draft.h"
 
-enum { LANDING_BYTES = 39 };
+enum { LANDING_BYTES = 39, NEXT_LANDING_OFFSET = 17 };
 
 // Returns the end of the code that it put at `code`, or NULL on failure.
 uint8_t *lookup_init(uint8_t *code);
@@ -20,7 +20,8 @@ bool lookup_tables_overlap(uintptr_t start, size_t bytes);
 void lookup_emit_jump(struct draft *draft);
 // Runs on if %r11 holds `pc`. Returns the displacement of the jump that is taken if not.
 int lookup_emit_check(struct draft *draft, uintptr_t pc);
-// The draft must start LANDING_BYTES before a multiple of 16.
+// How many bytes before `start` a landing has to begin, so that its jump can be changed while it runs.
+int lookup_landing_padding(uintptr_t start);
 void lookup_emit_landing(struct draft *draft);
 
 void lookup_add(struct fragment *fragment);

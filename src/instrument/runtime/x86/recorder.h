@@ -1,27 +1,30 @@
-// Makes a traced block write the addresses that it uses to the thread's address buffer.
+// Code that appends entries to the thread's address buffer. It leaves the flags alone.
 #pragma once
 
+#include "instrument/runtime/x86/accesses.h"
 #include "instrument/runtime/x86/draft.h"
 
-// One entry of the buffer: neighbouring accesses through the same registers share it.
-struct planned_entry {
-	int instruction;
-	const struct access *access;
-	struct memory address;
-	int bytes;
-};
-
-struct recorder {
-	const struct listing *listing;
-	struct planned_entry entries[2 * MAX_BLOCK_INSTRUCTIONS];
-	int count, next;
-	// A stretch is a run of instructions that leave two registers free, for the cursor and an address.
-	int stretch_end; // the entry after its last
+// Entries are appended in batches, which borrow two registers and move the cursor once.
+struct batch {
 	int cursor, address;
-	int written; // in this stretch
-	int total_written;
+	int bytes; // appended so far
 };
 
-void recorder_plan(struct recorder *recorder, const struct listing *listing);
-// Call before each instruction in turn.
-void recorder_emit(struct recorder *recorder, struct draft *draft, int instruction);
+// Leaves for the runtime if the buffer is full.
+void recorder_emit_room_check(struct draft *draft, int dead_flags);
+
+// `address` is a register that the caller has borrowed already, or NO_REGISTER.
+struct batch recorder_open(struct draft *draft, unsigned in_use, int address);
+void recorder_append(struct draft *draft, struct batch *batch, const struct shape *shape,
+		     const struct traced_access *access);
+// Restores the cursor's register, but not the other.
+void recorder_close(struct draft *draft, const struct batch *batch);
+
+// Where the field at `offset` is in the entry that `cursor` points to.
+struct memory recorder_field(int cursor, size_t offset);
+
+// A gather's addresses come from a copy of its indices. The first call makes that; the second returns the
+// address of a lane, for which it loads `scratch`.
+void recorder_emit_copy_indices(struct draft *draft, const struct shape *shape, int index, int scratch);
+struct memory recorder_emit_lane(struct draft *draft, const struct shape *shape, struct memory address,
+				 int lane, int scratch);

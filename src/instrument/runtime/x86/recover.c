@@ -38,7 +38,7 @@ static void correct_counts(struct thread *thread, const struct fragment *fragmen
 			   int done_bytes)
 {
 	struct block *block = fragment->steps[mark->step];
-	enum version version = fragment_version(fragment);
+	enum version version = fragment->version;
 	bool is_counted = mark->flags & MARK_COUNTED;
 	if (mark->flags & MARK_UNITS_COUNTED)
 		take_back_units(thread, block, version);
@@ -51,28 +51,55 @@ static void correct_counts(struct thread *thread, const struct fragment *fragmen
 		thread_add_to_counter(thread, block_counter(remainder, version), -1);
 }
 
+static int64_t *loop_count(struct thread *thread, const struct fragment *loop)
+{
+	return &thread_counters(thread)[loop->first_counter + loop->step_count - 1];
+}
+
+static void store_loop_count(struct thread *thread, const struct fragment *loop, int64_t count)
+{
+	thread_add_to_counter(thread, loop->first_counter + loop->step_count - 1,
+			      count - *loop_count(thread, loop));
+}
+
 void save_loop_count(struct thread *thread, const struct signal_context *context)
 {
 	const struct fragment *fragment = fragment_at(context_pc(context));
-	uint32_t counter = fragment->first_counter + fragment->step_count - 1;
 	if (fragment_mark_at(fragment, context_pc(context))->flags & MARK_COUNT_IN_REGISTER)
-		thread_add_to_counter(thread, counter,
-				      (int64_t)context_register(context, fragment->count_register) -
-					      thread_counters(thread)[counter]);
+		store_loop_count(thread, fragment,
+				 (int64_t)context_register(context, fragment->count_register));
 }
 
 bool must_reenter(uintptr_t address)
 {
 	const struct fragment *fragment = fragment_at(address);
-	return fragment->count_register != NO_REGISTER &&
-	       (fragment->is_retired || fragment->steps[0]->is_volatile);
+	if (fragment->is_closed_loop && (fragment->is_retired || fragment->steps[0]->is_volatile))
+		return true;
+	// A batch of entries can stay open from one of the program's instructions to the next.
+	const struct mark *mark = fragment_mark_at(fragment, address);
+	return fragment->version == VERSION_TRACED &&
+	       ((mark->flags & (MARK_INSERTED | MARK_LOOP_ENTRY_OPEN)) ||
+		(mark->spilled && !fragment->is_closed_loop));
 }
 
-static void recover_from_fragment(struct thread *thread, uintptr_t address)
+static void leave_loop(struct thread *thread, const struct fragment *loop, const struct mark *mark)
+{
+	if (mark->flags & MARK_COUNT_IN_REGISTER)
+		store_loop_count(thread, loop, (int64_t)thread->cpu.registers[loop->count_register]);
+	if (mark->flags & MARK_LOOP_ENTRY_OPEN) {
+		struct loop_entry *entry =
+			(struct loop_entry *)(thread->buffer.bytes + thread->cpu.open_loop);
+		entry->last_count = *loop_count(thread, loop);
+		entry->extra_steps = unfinished_steps(mark);
+	}
+}
+
+void recover_from_fragment(struct thread *thread, uintptr_t address)
 {
 	struct cpu *cpu = &thread->cpu;
 	const struct fragment *fragment = fragment_at(address);
 	const struct mark *mark = fragment_mark_at(fragment, address);
+	leave_loop(thread, fragment, mark);
 	const struct block *block = fragment->steps[mark->step];
 	int done_bytes = mark->pc_offset;
 	if (mark->flags & MARK_COPIED)
@@ -88,6 +115,8 @@ static void recover_from_fragment(struct thread *thread, uintptr_t address)
 	runtime_lock();
 	correct_counts(thread, fragment, mark, done_bytes);
 	runtime_unlock();
+	if (block->repeats && (mark->flags & MARK_UNITS_COUNTED) && fragment->version == VERSION_TRACED)
+		address_buffer_note_unfinished(thread, cpu->registers[RCX]);
 }
 
 void recover_state(struct thread *thread, const struct signal_context *context, enum whereabouts whereabouts)
@@ -95,10 +124,8 @@ void recover_state(struct thread *thread, const struct signal_context *context, 
 	if (whereabouts == IN_RESUME)
 		return;
 	context_to_cpu(&thread->cpu, context);
-	if (whereabouts == IN_FRAGMENT) {
-		save_loop_count(thread, context);
+	if (whereabouts == IN_FRAGMENT)
 		recover_from_fragment(thread, context_pc(context));
-	}
 }
 
 // An interrupt is taken when an instruction retires, so the time belongs to the one before `address`. At a
@@ -109,8 +136,5 @@ struct sample sample_at(uintptr_t address)
 	bool is_entry =
 		address == (uintptr_t)fragment->start || address == (uintptr_t)fragment_entry(fragment);
 	const struct mark *mark = fragment_mark_at(fragment, is_entry ? address : address - 1);
-	return (struct sample){.block = fragment->steps[mark->step],
-			       .fragment = fragment,
-			       .is_inserted = !is_entry && (mark->flags & MARK_INSERTED),
-			       .is_spinning = fragment->spins};
+	return (struct sample){.block = fragment->steps[mark->step], .is_spinning = fragment->spins};
 }

@@ -25,9 +25,13 @@ static inline bool can_recover(enum whereabouts whereabouts)
 // Fills in thread->cpu, and corrects the counters for the part of the fragment that will not run.
 void recover_state(struct thread *thread, const struct signal_context *context, enum whereabouts whereabouts);
 
-// A tight loop keeps its count in a register, and does not look up to see whether its code has changed.
-// Each tick in a fragment makes up for both.
+// The same for a thread whose registers at `address` are in thread->cpu.
+void recover_from_fragment(struct thread *thread, uintptr_t address);
+
+// A tight loop keeps its count in a register, so each tick in a fragment stores that.
 void save_loop_count(struct thread *thread, const struct signal_context *context);
+// Whether a tick has to take the thread out of its fragment: a closed loop does not look up to see whether
+// its code has changed, and the address buffer cannot be drained while an entry is being written.
 bool must_reenter(uintptr_t address);
 
 struct sample sample_at(uintptr_t address);

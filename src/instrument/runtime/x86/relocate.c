@@ -46,7 +46,7 @@ static int spare_base_register(const struct draft *draft, const struct shape *sh
 {
 	unsigned bank = shape->extends_base ? 0xff00 : 0x00ff;
 	unsigned need_sib = REGISTER_BIT(RSP) | REGISTER_BIT(R12);
-	return 31 - __builtin_clz(bank & ~(need_sib | shape->registers_used | draft->state.spilled));
+	return highest_register(bank & ~(need_sib | shape->registers_used | draft->state.spilled));
 }
 
 static void advance(struct draft *draft, const struct shape *shape)
@@ -82,7 +82,7 @@ void relocate_instruction(struct draft *draft, const struct instruction *instruc
 	int64_t distance = (int64_t)(address - (uintptr_t)asm_here(&draft->assembler)) - shape->length;
 	if (fits_32_bits(distance)) {
 		copy_changed(draft, instruction, instruction->bytes[shape->modrm_offset], (int32_t)distance);
-	} else if (shape->is_lea_64) {
+	} else if (shape->arithmetic == ARITHMETIC_LEA) {
 		asm_move_constant(programs(draft), shape->register_operand, address);
 	} else if (fits_32_bits((int64_t)address) && !shape->extends_index &&
 		   shape->length < MAX_INSTRUCTION_BYTES) {

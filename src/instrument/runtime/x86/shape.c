@@ -167,6 +167,10 @@ static void use_register(struct shape *shape, ZydisRegister reg, bool is_written
 static int access_kinds(const struct decoded *decoded, const ZydisDecodedOperand *operand)
 {
 	const char *name = decoded->name;
+	if (text_after(name, "clflush"))
+		return ACCESS_FLUSH;
+	if (text_equal(name, "clwb"))
+		return ACCESS_WRITE_BACK;
 	if (operand->mem.type == ZYDIS_MEMOP_TYPE_AGEN || operand->mem.type == ZYDIS_MEMOP_TYPE_MIB ||
 	    decoded->instruction.mnemonic == ZYDIS_MNEMONIC_NOP || text_after(name, "cl") ||
 	    text_after(name, "vgatherpf") || text_after(name, "vscatterpf"))
@@ -181,6 +185,17 @@ static int access_kinds(const struct decoded *decoded, const ZydisDecodedOperand
 			kinds |= ACCESS_NONTEMPORAL;
 	}
 	return kinds;
+}
+
+static struct address_form form_of(const struct decoded *decoded, const ZydisDecodedOperandMem *memory)
+{
+	bool is_gather = memory->type == ZYDIS_MEMOP_TYPE_VSIB;
+	return (struct address_form){.base = general_register(memory->base),
+				     .index = is_gather ? vector_register(memory->index)
+							: general_register(memory->index),
+				     .scale = memory->scale,
+				     .in_tls = memory->segment == ZYDIS_REGISTER_FS,
+				     .is_32_bit = decoded->instruction.address_width == 32};
 }
 
 static void describe_memory(struct shape *shape, const struct decoded *decoded,
@@ -198,19 +213,13 @@ static void describe_memory(struct shape *shape, const struct decoded *decoded,
 	int kinds = access_kinds(decoded, operand);
 	if (!kinds || shape->access_count == 2)
 		return;
-	bool is_gather = memory->type == ZYDIS_MEMOP_TYPE_VSIB;
 	shape->accesses[shape->access_count++] = (struct access){
-		.form = {.base = general_register(memory->base),
-			 .index =
-				 is_gather ? vector_register(memory->index) : general_register(memory->index),
-			 .scale = memory->scale,
-			 .in_tls = memory->segment == ZYDIS_REGISTER_FS,
-			 .is_32_bit = decoded->instruction.address_width == 32},
+		.form = form_of(decoded, memory),
 		.kinds = kinds,
-		.bytes = operand->size / 8,
+		.bytes = kinds & (ACCESS_LOAD | ACCESS_STORE) ? operand->size / 8 : 1,
 		.is_explicit = operand->visibility == ZYDIS_OPERAND_VISIBILITY_EXPLICIT,
 	};
-	if (is_gather)
+	if (memory->type == ZYDIS_MEMOP_TYPE_VSIB)
 		shape->index_bytes = decoded->instruction.opcode & 1 ? 8 : 4;
 }
 
@@ -228,11 +237,64 @@ static void describe_operands(struct shape *shape, const struct decoded *decoded
 	bool starts_with_register =
 		decoded->instruction.operand_count && first->type == ZYDIS_OPERAND_TYPE_REGISTER;
 	shape->register_operand = starts_with_register ? general_register(first->reg.value) : NO_REGISTER;
-	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
-	if (starts_with_register && first->size == 64 && shape->immediate_bytes)
-		shape->step_sign = (int8_t)(mnemonic == ZYDIS_MNEMONIC_ADD   ? 1
-					    : mnemonic == ZYDIS_MNEMONIC_SUB ? -1
-									     : 0);
+}
+
+static enum arithmetic arithmetic_of(ZydisMnemonic mnemonic)
+{
+	switch (mnemonic) {
+	case ZYDIS_MNEMONIC_MOV:
+		return ARITHMETIC_MOVE;
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_INC:
+		return ARITHMETIC_ADD;
+	case ZYDIS_MNEMONIC_SUB:
+	case ZYDIS_MNEMONIC_DEC:
+		return ARITHMETIC_SUBTRACT;
+	case ZYDIS_MNEMONIC_SHL:
+		return ARITHMETIC_SHIFT_LEFT;
+	case ZYDIS_MNEMONIC_LEA:
+		return ARITHMETIC_LEA;
+	default:
+		return ARITHMETIC_OTHER;
+	}
+}
+
+static void describe_arithmetic(struct shape *shape, const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *source = &decoded->operands[1];
+	shape->source_register = NO_REGISTER;
+	if (shape->register_operand == NO_REGISTER || decoded->operands[0].size != 64)
+		return;
+	if (decoded->instruction.operand_count_visible > 1 && source->type == ZYDIS_OPERAND_TYPE_REGISTER) {
+		if (source->size != 64 || general_register(source->reg.value) == NO_REGISTER)
+			return;
+		shape->source_register = general_register(source->reg.value);
+	}
+	shape->arithmetic = arithmetic_of(decoded->instruction.mnemonic);
+	if (shape->arithmetic == ARITHMETIC_LEA)
+		shape->lea_form = form_of(decoded, &source->mem);
+}
+
+static bool replaces_first_operand(ZydisMnemonic mnemonic)
+{
+	return mnemonic == ZYDIS_MNEMONIC_MOV || mnemonic == ZYDIS_MNEMONIC_MOVZX ||
+	       mnemonic == ZYDIS_MNEMONIC_MOVSX || mnemonic == ZYDIS_MNEMONIC_MOVSXD ||
+	       mnemonic == ZYDIS_MNEMONIC_LEA;
+}
+
+static void describe_replacement(struct shape *shape, const struct decoded *decoded)
+{
+	const ZydisDecodedOperand *source = &decoded->operands[1];
+	int reg = shape->register_operand;
+	if (!replaces_first_operand(decoded->instruction.mnemonic) || reg == NO_REGISTER ||
+	    decoded->operands[0].size < 32)
+		return;
+	bool is_read =
+		source->type == ZYDIS_OPERAND_TYPE_REGISTER && general_register(source->reg.value) == reg;
+	if (source->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		is_read = general_register(source->mem.base) == reg ||
+			  general_register(source->mem.index) == reg;
+	shape->registers_replaced = is_read ? 0 : REGISTER_BIT(reg);
 }
 
 static void count_accesses_per_unit(struct shape *shape, enum units units, int bytes)
@@ -405,7 +467,6 @@ enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_
 
 	*shape = (struct shape){
 		.flow = classify_flow(&decoded),
-		.is_lea_64 = instruction->mnemonic == ZYDIS_MNEMONIC_LEA && instruction->operand_width == 64,
 		.is_pause = instruction->mnemonic == ZYDIS_MNEMONIC_PAUSE ||
 			    instruction->meta.category == ZYDIS_CATEGORY_WAITPKG,
 		.is_serializing = instruction->mnemonic == ZYDIS_MNEMONIC_CPUID ||
@@ -416,6 +477,8 @@ enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_
 	describe_layout(shape, instruction, &context);
 	describe_flags(shape, instruction);
 	describe_operands(shape, &decoded);
+	describe_arithmetic(shape, &decoded);
+	describe_replacement(shape, &decoded);
 	describe_flops(shape, &decoded);
 	describe_units(shape, &decoded);
 	return DECODE_OK;

@@ -8,8 +8,14 @@
 
 // In the order of their encodings.
 enum reg { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15, REGISTER_COUNT };
-enum { NO_REGISTER = REGISTER_COUNT };
+enum { NO_REGISTER = REGISTER_COUNT, ALL_REGISTERS = (1 << REGISTER_COUNT) - 1 };
 #define REGISTER_BIT(reg) (1u << (reg))
+
+// Of a set that is not empty.
+static inline int highest_register(unsigned set)
+{
+	return 31 - __builtin_clz(set);
+}
 
 // The arithmetic flags in two groups, since `inc` spares the carry.
 enum { FLAGS_CARRY = 1, FLAGS_OTHER = 2, FLAGS_ALL = 3 };
@@ -45,7 +51,25 @@ enum units {
 			    // source
 };
 
-enum access_kind { ACCESS_LOAD = 1, ACCESS_STORE = 2, ACCESS_NONTEMPORAL = 4, ACCESS_PREFETCH = 8 };
+enum access_kind {
+	ACCESS_LOAD = 1,
+	ACCESS_STORE = 2,
+	ACCESS_NONTEMPORAL = 4,
+	ACCESS_PREFETCH = 8,
+	ACCESS_FLUSH = 16,      // clflush and clflushopt
+	ACCESS_WRITE_BACK = 32, // clwb
+};
+
+// What an instruction does to all 64 bits of `register_operand`, where that keeps an address linear. The
+// source is `source_register`, or else the memory operand, or else the constant.
+enum arithmetic {
+	ARITHMETIC_OTHER,
+	ARITHMETIC_MOVE,
+	ARITHMETIC_ADD,
+	ARITHMETIC_SUBTRACT,
+	ARITHMETIC_SHIFT_LEFT,
+	ARITHMETIC_LEA, // of `lea_form`
+};
 
 struct address_form {
 	uint8_t base, index, scale; // a vector register's number for a gather's index
@@ -67,11 +91,13 @@ struct shape {
 	uint8_t modrm_offset, displacement_offset, displacement_bytes, displacement_scale;
 	uint8_t immediate_offset, immediate_bytes;
 	uint8_t flags_read, flags_overwritten;
-	uint8_t register_operand; // an indirect branch's target, or where a RIP-relative lea puts its result
-	int8_t step_sign;         // of an add or subtract of a constant to `register_operand`; otherwise 0
+	uint8_t register_operand; // the first operand, if that is a general register
+	uint8_t arithmetic, source_register;
+	struct address_form lea_form;
 	uint16_t registers_used, registers_written;
+	uint16_t registers_replaced; // wholly, without being read; only by the commonest instructions
 
-	bool is_rip_relative, is_lea_64, extends_base, extends_index;
+	bool is_rip_relative, extends_base, extends_index;
 	bool is_pause, is_serializing;
 
 	uint8_t flop_kind;
@@ -83,6 +109,19 @@ struct shape {
 	uint8_t access_count;
 	struct access accesses[2];
 };
+
+enum { TILE_ROWS = 16, TILE_ROW_BYTES = 64 };
+
+static inline bool shape_repeats(const struct shape *shape)
+{
+	return shape->units == UNITS_REPEAT || shape->units == UNITS_REPEAT_UNTIL;
+}
+
+// How many separate addresses each of its accesses has.
+static inline int shape_addresses(const struct shape *shape)
+{
+	return shape->index_bytes ? shape->lanes : shape->units == UNITS_TILE_BYTES ? TILE_ROWS : 1;
+}
 
 // Every CPU refuses an invalid instruction; an unknown one may just be newer than Zydis.
 enum decode_status { DECODE_OK, DECODE_TRUNCATED, DECODE_INVALID, DECODE_UNKNOWN };

@@ -1,8 +1,9 @@
-// Turns blocks into a fragment.
+// Turns blocks into a fragment, which becomes the one that starts at the first of them. These return NULL,
+// after dropping the block, if the code of one has changed. Hold the lock.
 #pragma once
 
+#include "instrument/runtime/paths.h"
 #include "instrument/runtime/x86/draft.h"
 
-// Only a path has more than one step. The fragment becomes the one that starts at steps[0]. Returns NULL,
-// after dropping the block, if the code of one has changed. Hold the lock.
-struct fragment *translate(enum fragment_kind kind, struct block *const steps[], int step_count);
+struct fragment *translate_block(struct block *block, enum version version);
+struct fragment *translate_path(struct block *const steps[], struct path_choice choice, enum version version);

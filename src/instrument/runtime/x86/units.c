@@ -5,12 +5,12 @@
 
 static struct memory unit_counter(const struct draft *draft)
 {
-	return counter_memory(block_counter(draft_block(draft)->units, draft_version(draft)));
+	return counter_memory(block_counter(draft_block(draft)->units, draft->version));
 }
 
 static void flag_unit_counter(struct draft *draft)
 {
-	draft_flag_counter(draft, block_counter(draft_block(draft)->units, draft_version(draft)));
+	draft_flag_counter(draft, block_counter(draft_block(draft)->units, draft->version));
 }
 
 static void emit_mask_to_rcx(struct draft *draft, const struct shape *shape)

@@ -1,0 +1,146 @@
+#include "instrument/rows.h"
+
+#include <stdlib.h>
+
+#include "util/util.h"
+
+// A block is seldom still in the instruction cache and the branch predictor if, on average, more instructions
+// than this come between two of its runs.
+enum { SELDOM_DISTANCE = 4000 };
+
+struct source {
+	struct recording *recording;
+	const struct snapshot *snapshot;
+	const struct code_place *places;
+	uint32_t *contexts; // the table's numbers, by the process's
+	double seldom_runs;
+	// Each block's latest row. Most blocks have only one.
+	struct row **rows;
+};
+
+static uint32_t *add_contexts(struct recording *recording, const struct snapshot *snapshot)
+{
+	uint32_t *numbers = xcalloc(snapshot->context_count, sizeof(*numbers));
+	recording_root_context(recording);
+	for (size_t i = 0; i < snapshot->context_count; i++) {
+		const struct context_record *record = &snapshot->contexts[i];
+		if (i != ROOT_CONTEXT && record->key.context < i)
+			numbers[i] =
+				recording_context(recording, numbers[record->key.context], record->key.item);
+		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+			recording->contexts[numbers[i]].cpu_seconds[activity] +=
+				1e-9 * (double)record->cpu_ns[activity];
+	}
+	return numbers;
+}
+
+// A block counts as translated in the first context that it is met in.
+static struct row *row_of(struct source *source, uint32_t block, uint32_t own_context)
+{
+	uint32_t context =
+		source->contexts[own_context < source->snapshot->context_count ? own_context : ROOT_CONTEXT];
+	if (block >= source->snapshot->block_count)
+		block = NO_BLOCK;
+	struct row *latest = source->rows[block];
+	if (latest && latest->key.context == context)
+		return latest;
+	struct code_place place = source->places[block];
+	struct row *row =
+		recording_row(source->recording, (struct row_key){context, place.function, place.loop});
+	row->latch = row->latch ? row->latch : place.latch;
+	row->blocks += !latest;
+	return source->rows[block] = row;
+}
+
+// Runs are negative where they take back the rest of an interrupted block.
+static void add_runs(struct row *row, const struct block_record *block, double runs, enum version version,
+		     enum coverage coverage)
+{
+	const struct tally *tally = &block->tally;
+	for (int term = 0; term < FLOP_TERMS && tally->flops[term]; term++)
+		row->work.flops[tally->flop_kinds[term] % FLOP_KINDS] += tally->flops[term] * runs;
+	row->work.loaded += tally->loaded * runs;
+	row->work.stored += tally->stored * runs;
+	row->work.nontemporal += tally->nontemporal * runs;
+	row->versions[version].instructions += block->instructions * runs;
+	row->exposure[coverage] += (block->instructions + tally->loaded + tally->stored) * runs;
+}
+
+static void add_count(struct source *source, struct record_key key, int64_t count)
+{
+	const struct snapshot *snapshot = source->snapshot;
+	const struct counter_record *counter = &snapshot->counters[key.item];
+	if (!count || counter->block >= snapshot->block_count)
+		return;
+	struct version_sums *sums = &row_of(source, counter->block, key.context)->versions[counter->version];
+	sums->inserted += (double)count * counter->inserted;
+	sums->tight_rounds += (double)count * counter->is_tight;
+	if ((double)snapshot->runs[counter->block] < source->seldom_runs)
+		sums->seldom_inserted += (double)count * counter->inserted;
+	for (; !counter->is_overhead && counter->block < snapshot->block_count; counter--) {
+		add_runs(row_of(source, counter->block, key.context), &snapshot->blocks[counter->block],
+			 (double)count, counter->version, key.coverage % COVERAGE_COUNT);
+		if (!counter->includes_previous || counter == snapshot->counters)
+			break;
+	}
+}
+
+static void add_counts(struct source *source)
+{
+	const struct snapshot *snapshot = source->snapshot;
+	uint64_t *claimed = xcalloc(snapshot->counter_count, sizeof(*claimed));
+	for (size_t i = 0; i < snapshot->count_record_count; i++) {
+		const struct count_record *record = &snapshot->count_records[i];
+		if (record->key.item >= snapshot->counter_count)
+			continue;
+		claimed[record->key.item] += record->count;
+		add_count(source, record->key, record->count);
+	}
+	for (uint32_t counter = 0; counter < snapshot->counter_count; counter++)
+		add_count(source, (struct record_key){.item = counter},
+			  (int64_t)(snapshot->counts[counter] - claimed[counter]));
+	free(claimed);
+}
+
+static void add_misses(struct source *source, const struct miss_record *record)
+{
+	struct row *row = row_of(source, record->key.item, record->key.context);
+	for (int level = 0; level < LEVEL_COUNT; level++)
+		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+			row->lines[level][direction] += (double)record->misses.lines[level][direction];
+	row->unwritten_lines += (double)record->misses.unwritten;
+}
+
+static void add_samples(struct source *source, const struct block_samples *samples)
+{
+	struct row *row = row_of(source, samples->block, samples->context);
+	for (int version = 0; version < VERSION_COUNT; version++)
+		version_sums_add(&row->versions[version], &samples->versions[version]);
+	pace_sums_add(&row->paces, &samples->paces);
+}
+
+static double instructions_of(const struct snapshot *snapshot)
+{
+	double instructions = 0;
+	for (size_t id = 0; id < snapshot->block_count; id++)
+		instructions += (double)snapshot->runs[id] * snapshot->blocks[id].instructions;
+	return instructions;
+}
+
+void rows_add_process(struct recording *recording, const struct snapshot *snapshot,
+		      const struct code_place places[], const struct samples *samples)
+{
+	struct source source = {recording,
+				snapshot,
+				places,
+				add_contexts(recording, snapshot),
+				instructions_of(snapshot) / SELDOM_DISTANCE,
+				xcalloc(snapshot->block_count, sizeof(struct row *))};
+	add_counts(&source);
+	for (size_t i = 0; i < snapshot->miss_record_count; i++)
+		add_misses(&source, &snapshot->miss_records[i]);
+	for (size_t i = 0; i < samples->count; i++)
+		add_samples(&source, samples->items[i]);
+	free(source.rows);
+	free(source.contexts);
+}

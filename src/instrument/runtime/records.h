@@ -1,0 +1,15 @@
+// Finds and adds the keyed records of this process's slot. Any thread may call these, with no lock.
+#pragma once
+
+#include "instrument/shared.h"
+
+// These return 0, which stands for the root context, or NULL, where there is no room.
+uint16_t records_context(uint16_t parent, uint16_t region);
+struct count_record *records_count(uint32_t counter, uint16_t context, enum coverage coverage);
+// Where there is no room, it returns the record of NO_BLOCK.
+struct miss_record *records_misses(uint32_t block, uint16_t context);
+
+static inline const struct record_key *context_key(const struct process_data *data, uint16_t context)
+{
+	return &data->contexts[context].key;
+}

@@ -1,0 +1,80 @@
+#include "instrument/samples.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "instrument/snapshot.h"
+#include "util/util.h"
+
+// Longer than the slowest kernel tick, at which running threads report.
+enum { SETTLING_NS = 20000000 };
+
+static double working_threads(const struct session *session, uint32_t slice_number)
+{
+	const struct slice *slice = &session->timeline[slice_number % TIMELINE_SLICES];
+	double ns = 0;
+	for (int activity = 0; activity < ACTIVITY_SPINNING; activity++)
+		ns += (double)slice->ns[activity];
+	return fmax(ns / (1 << SLICE_SHIFT), 1);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	return memcmp(left, right, offsetof(struct block_samples, versions));
+}
+
+static struct block_samples *sums_for(struct samples *samples, struct sample_record sample)
+{
+	struct block_samples wanted = {.block = sample.block, .context = sample.context};
+	struct block_samples **found = tfind(&wanted, &samples->index, compare_keys);
+	if (found)
+		return *found;
+	struct block_samples *added = xcalloc(1, sizeof(*added));
+	*added = wanted;
+	xtsearch(added, &samples->index, compare_keys);
+	samples->items = xgrow(samples->items, samples->count, sizeof(struct block_samples *));
+	return samples->items[samples->count++] = added;
+}
+
+static void add_sample(struct samples *samples, const struct session *session, struct sample_record sample)
+{
+	struct block_samples *sums = sums_for(samples, sample);
+	struct version_sums *version = &sums->versions[sample.version % VERSION_COUNT];
+	version->thread_seconds += 1e-9 * sample.ns;
+	version->wall_seconds += 1e-9 * sample.runnable_ns / working_threads(session, sample.slice);
+	if (sample.pace) {
+		double pace = log((double)sample.pace / PACE_ONE);
+		pace_sums_add(&sums->paces, &(struct pace_sums){1, pace, pace * pace});
+	}
+}
+
+void samples_follow(struct samples *samples, const struct session_file *file, uint32_t slot, bool has_ended)
+{
+	const struct session *session = file->session;
+	uint32_t written = session->processes[slot].sample_count;
+	uint32_t settled = (session_elapsed_ns(session) - SETTLING_NS) >> SLICE_SHIFT;
+	if (written - samples->read > SAMPLE_RING)
+		samples->read = written - SAMPLE_RING;
+	for (bool is_early = false; !is_early && samples->read != written;) {
+		size_t first = samples->read % SAMPLE_RING;
+		size_t count = at_most(written - samples->read, SAMPLE_RING - first);
+		struct sample_record *records = slot_read(
+			file, slot, offsetof(struct process_data, samples) + first * sizeof(*records), count,
+			sizeof(*records));
+		for (size_t i = 0; i < count; i++, samples->read++) {
+			if ((is_early = !has_ended && (int32_t)(records[i].slice - settled) > 0))
+				break;
+			add_sample(samples, session, records[i]);
+		}
+		free(records);
+	}
+}
+
+void samples_release(struct samples *samples)
+{
+	tdestroy(samples->index, free);
+	free(samples->items);
+	*samples = (struct samples){0};
+}

@@ -1,0 +1,25 @@
+// Adds up a process's timer samples while it runs. A slice of wall time is shared equally among the threads
+// that worked in it, so a parallel function gets less of it than a serial one does.
+#pragma once
+
+#include "instrument/session.h"
+#include "records/recording.h"
+
+struct block_samples {
+	uint32_t block, context; // as the process numbers them
+	struct version_sums versions[VERSION_COUNT];
+	struct pace_sums paces;
+};
+
+// Starts as all zeros.
+struct samples {
+	uint32_t read;
+	struct block_samples **items;
+	size_t count;
+	void *index;
+};
+
+// Call while the timeline still holds the slices of the new samples. Until the process has ended, the newest
+// are left for later, since other threads have yet to add to their slices.
+void samples_follow(struct samples *samples, const struct session_file *file, uint32_t slot, bool has_ended);
+void samples_release(struct samples *samples);

@@ -1,0 +1,43 @@
+// The code of all processes, by module, function and loop. It gives each block its place in the table.
+#pragma once
+
+#include "records/loops.h"
+#include "records/recording.h"
+#include "symbols/module.h"
+
+struct code_module {
+	struct module module;
+	bool is_program;
+	bool is_intact; // when the pieces were listed
+	// Their numbers by symbol, and NO_FUNCTION for those that never ran. One more at the end is for the
+	// code that has no symbol.
+	uint32_t *functions;
+	struct code_module *next;
+};
+
+// The code of one symbol.
+struct code_function {
+	struct code_module *owner;
+	size_t symbol;
+};
+
+// Starts as all zeros.
+struct code {
+	struct code_module *modules;
+	struct code_function *functions; // by number; NO_FUNCTION's is unused
+	size_t function_count;
+};
+
+struct code_place {
+	uint32_t function;
+	uint64_t loop, latch; // as in struct row
+};
+
+// Finds or opens a file that process `pid` has mapped.
+struct code_module *code_module(struct code *code, const char *path, struct file_identity identity, int pid);
+
+// For blocks of one mapping, whose first byte would be at `base`. They come with the process's addresses, and
+// are changed and reordered. Sets `places[block.id]` for each.
+void code_place_blocks(struct code *code, struct code_module *owner, uint64_t base, struct loop_block *blocks,
+		       size_t count, struct code_place places[]);
+void code_release(struct code *code);

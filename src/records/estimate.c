@@ -1,0 +1,189 @@
+#include "records/estimate.h"
+
+#include <math.h>
+
+#include "records/tuning.h"
+
+static void add_work(struct work *sum, const struct work *work)
+{
+	for (int kind = 0; kind < FLOP_KINDS; kind++)
+		sum->flops[kind] += work->flops[kind];
+	sum->loaded += work->loaded;
+	sum->stored += work->stored;
+	sum->nontemporal += work->nontemporal;
+}
+
+static void add_time(struct group *group, const struct native_time *time)
+{
+	group->native.thread_seconds += time->thread_seconds;
+	group->native.wall_seconds += time->wall_seconds;
+	group->native.doubt += time->doubt;
+	group->waiting_seconds += fmax(time->wall_seconds - time->thread_seconds, 0);
+}
+
+static double ratio_or_zero(double part, double whole)
+{
+	return whole > 0 && part > 0 ? part / whole : 0;
+}
+
+// The stretches that the last cache's model did not see missed as often as the rest of the row's code. But it
+// has counted those of their misses whose lines were used again, when they were.
+static void add_traffic(struct group *group, const struct row *row, const struct run_facts *facts)
+{
+	const double *exposure = row->exposure;
+	double seen = exposure[COVERAGE_LAST] + exposure[COVERAGE_ALL];
+	double blind_ratio = ratio_or_zero(exposure[COVERAGE_NONE], seen);
+	double lost_share = fmax(1 - ratio_or_zero(facts->trial_reuses, facts->trial_misses), 0);
+	double near_scale = ratio_or_zero(seen + exposure[COVERAGE_NONE], exposure[COVERAGE_ALL]);
+	for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
+		double lines = row->lines[LEVEL_DRAM][direction],
+		       bytes = lines * facts->line_bytes[LEVEL_DRAM];
+		group->dram_lines += lines;
+		group->blind_bytes += bytes * blind_ratio;
+		group->bytes[LEVEL_DRAM][direction] += bytes * (1 + lost_share * blind_ratio);
+		for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
+			group->bytes[level][direction] +=
+				row->lines[level][direction] * facts->line_bytes[level] * near_scale;
+	}
+	group->bytes[LEVEL_DRAM][DIRECTION_WRITTEN] += row->work.nontemporal;
+	group->unwritten_bytes += row->unwritten_lines * facts->line_bytes[LEVEL_DRAM] * (1 + blind_ratio);
+}
+
+void group_add(struct group *group, const struct row *row, const struct run_facts *facts)
+{
+	add_work(&group->work, &row->work);
+	add_time(group, &row->native);
+	add_traffic(group, row, facts);
+}
+
+struct group group_of_all(const struct recording *recording)
+{
+	struct group all = {0};
+	for (size_t i = 0; i < recording->row_count; i++)
+		group_add(&all, recording->rows[i], &recording->facts);
+	return all;
+}
+
+static void count_flops(struct counts *counts, const struct work *work)
+{
+	double total = 0;
+	for (int precision = 0; precision < PRECISION_COUNT; precision++) {
+		for (int width = 0; width < WIDTH_COUNT; width++) {
+			for (int operation = 0; operation < OPERATION_COUNT; operation++) {
+				double flops = fmax(work->flops[flop_kind(precision, width, operation)], 0);
+				counts->flops_by_operation[precision][width][operation] = flops;
+				counts->flops_by_width[precision][width] += flops;
+				counts->flops_by_precision[precision] += flops;
+				total += flops;
+			}
+		}
+	}
+	counts->flops = exactly(total);
+}
+
+// What a level serves passes every level above it.
+static struct traffic served_by(const struct group *group, enum level level, struct traffic below)
+{
+	return (struct traffic){fmax(group->bytes[level][DIRECTION_READ], below.read),
+				fmax(group->bytes[level][DIRECTION_WRITTEN], below.written)};
+}
+
+// The same few thousand lines miss again and again, so more misses than that do not make the sample better.
+static double sampling_error(const struct group *group, const struct run_facts *facts)
+{
+	double lines = group->dram_lines + 1;
+	return STANDARD_ERRORS * lines / sqrt(fmin(lines, facts->last_cache_lines)) *
+	       facts->line_bytes[LEVEL_DRAM];
+}
+
+static void count_traffic(struct counts *counts, const struct group *group, const struct run_facts *facts)
+{
+	struct traffic dram = served_by(group, LEVEL_DRAM, (struct traffic){0}),
+		       l3 = served_by(group, LEVEL_L3, dram);
+	counts->traffic[LEVEL_DRAM] = dram;
+	counts->traffic[LEVEL_L3] = facts->line_bytes[LEVEL_L3] ? l3 : (struct traffic){NAN, NAN};
+	counts->traffic[LEVEL_L2] = served_by(group, LEVEL_L2, l3);
+	counts->traffic[LEVEL_L1] = (struct traffic){group->work.loaded, group->work.stored};
+	counts->nontemporal_bytes = fmax(group->work.nontemporal, dram.written - dram.read);
+
+	double value = dram.read + dram.written,
+	       doubt = hypot(sampling_error(group, facts), group->blind_bytes / 2);
+	counts->dram_bytes = (struct estimate){value, fmax(value - doubt, 0), value + doubt};
+}
+
+static struct counts without_seconds(const struct group *group, const struct run_facts *facts)
+{
+	struct counts counts;
+	counts_zero(&counts);
+	count_flops(&counts, &group->work);
+	count_traffic(&counts, group, facts);
+	counts.working_seconds = group->native.thread_seconds;
+	return counts;
+}
+
+// Time spent waiting for a CPU may be the doing of other programs, or of rlprof itself.
+static struct estimate seconds_of(const struct group *group, double idle_seconds, double other_doubt)
+{
+	const struct native_time *time = &group->native;
+	double value = time->wall_seconds + fmax(idle_seconds, 0);
+	double doubt = hypot(hypot(tuning.time_doubt * time->wall_seconds, time->doubt), other_doubt);
+	return (struct estimate){value, fmax(value - doubt - group->waiting_seconds, 0), value + doubt};
+}
+
+struct counts estimate_part(const struct group *group, const struct run_facts *facts)
+{
+	struct counts counts = without_seconds(group, facts);
+	double thread_seconds = group->native.thread_seconds;
+	double wall_share = thread_seconds > 0 ? group->native.wall_seconds / thread_seconds : 1;
+	double noise =
+		STANDARD_ERRORS * sqrt((thread_seconds + tuning.sample_seconds) * tuning.sample_seconds);
+	counts.seconds = seconds_of(group, 0, noise * wall_share);
+	return counts;
+}
+
+static double working_time(const double seconds[ACTIVITY_COUNT])
+{
+	double sum = 0;
+	for (int activity = 0; activity < ACTIVITY_SPINNING; activity++)
+		sum += seconds[activity];
+	return sum;
+}
+
+struct counts estimate_total(const struct group *all, const struct run_facts *facts)
+{
+	struct counts counts = without_seconds(all, facts);
+	double idle = fmax(facts->wall_seconds - working_time(facts->busy_seconds), 0);
+	double teardown = fmin(tuning.teardown_cost * facts->busy_seconds[ACTIVITY_TRANSLATING], idle);
+	counts.seconds = seconds_of(all, idle - teardown, teardown);
+	// A first store moves its line twice.
+	counts.dram_bytes.high += 2 * facts->untraced_bytes;
+	return counts;
+}
+
+// A region's calls may be far shorter than a slice of wall time, so its threads share its own wall time
+// evenly.
+static void fit_into(struct group *group, double cpu_seconds, double open_seconds)
+{
+	struct native_time *time = &group->native;
+	double wall_seconds = time->thread_seconds * fmin(ratio_or_zero(open_seconds, cpu_seconds), 1);
+	double factor = ratio_or_zero(wall_seconds, time->wall_seconds);
+	*time = (struct native_time){time->thread_seconds, wall_seconds, time->doubt * factor};
+	group->waiting_seconds *= factor;
+}
+
+struct counts estimate_region(const struct recording *recording, uint32_t region, double open_seconds,
+			      double calls)
+{
+	struct group group = {0};
+	double cpu_seconds = 0;
+	for (size_t i = 0; i < recording->row_count; i++)
+		if (recording_context_has_region(recording, recording->rows[i]->key.context, region))
+			group_add(&group, recording->rows[i], &recording->facts);
+	for (uint32_t context = 0; context < recording->context_count; context++)
+		if (recording_context_has_region(recording, context, region))
+			cpu_seconds += working_time(recording->contexts[context].cpu_seconds);
+	fit_into(&group, cpu_seconds, open_seconds);
+	struct counts counts = without_seconds(&group, &recording->facts);
+	counts.seconds = seconds_of(&group, open_seconds - cpu_seconds, calls * tuning.call_doubt_seconds);
+	return counts;
+}

@@ -1,0 +1,213 @@
+#include "records/functions.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/names.h"
+#include "model/part_identity.h"
+#include "records/estimate.h"
+#include "records/pieces.h"
+#include "util/places.h"
+#include "util/util.h"
+
+// A function is listed if it has this share of the flops, or this share and amount of anything else.
+static const double least_flop_share = 1e-6, least_share = 1e-3, least_bytes = 1e6, least_seconds = 2e-3;
+// A program with no more functions than this has all of them listed.
+enum { FEW_FUNCTIONS = 100 };
+// Reading lines takes time, so only the first functions get them, and their loops.
+enum { MOST_LOCATED = 500, MOST_LOOPS = 16 };
+static const double least_loop_share = 0.01;
+// Unpacking a library's compressed debug information can take a tenth of a second.
+static const double unpacking_share = 0.05, unpacking_seconds = 0.1;
+
+// A listed function that is yet to get its lines and loops.
+struct listed {
+	size_t part, first_piece;
+	double seconds, flops;
+	bool was_asked_for;
+};
+
+static double core_bytes(const struct counts *counts)
+{
+	return counts->traffic[LEVEL_L1].read + counts->traffic[LEVEL_L1].written;
+}
+
+static bool has_weight(const struct counts *counts, const struct counts *total)
+{
+	return counts->flops.value > least_flop_share * total->flops.value ||
+	       counts->seconds.value >= fmax(least_share * total->seconds.value, least_seconds) ||
+	       counts->dram_bytes.value >= fmax(least_share * total->dram_bytes.value, least_bytes) ||
+	       core_bytes(counts) >= fmax(least_share * core_bytes(total), least_bytes);
+}
+
+static bool is_programs_own(const struct piece *piece)
+{
+	// The compiler's start-up code has no sizes.
+	return piece->owner->is_program && piece->symbol && piece->symbol->has_size &&
+	       strcmp(piece->name, "_start") != 0;
+}
+
+static bool matches_any(const char *name, const char *const patterns[])
+{
+	for (size_t i = 0; patterns && patterns[i]; i++)
+		if (name_match(name, patterns[i]) != MATCH_NONE)
+			return true;
+	return false;
+}
+
+static bool matters_to(const struct counts *loop, const struct counts *function)
+{
+	return loop->seconds.value > least_loop_share * function->seconds.value ||
+	       loop->flops.value > least_loop_share * function->flops.value ||
+	       core_bytes(loop) > least_loop_share * core_bytes(function);
+}
+
+// The compiler makes several loops of one: vector and remainder, or one in each clone.
+static void add_loop(struct part *function, json_t **places, struct part loop)
+{
+	// A parallel region may be inlined into its own wrapper.
+	if (loop.name && (loop.name[0] == '.' || strcmp(loop.name, function->name) == 0)) {
+		free(loop.name);
+		loop.name = NULL;
+	}
+	char *identity = part_identity(&loop, PART_LOOP, SAME_BUILD);
+	size_t place = place_of(places, identity, function->loops.count);
+	free(identity);
+	if (place == function->loops.count) {
+		struct part *added = parts_add(&function->loops, NULL);
+		added->name = loop.name;
+		added->file = loop.file;
+		added->line = loop.line;
+		added->address = loop.address;
+		added->point.counts = loop.point.counts;
+		return;
+	}
+	struct part *known = &function->loops.items[place];
+	if (core_bytes(&loop.point.counts) > core_bytes(&known->point.counts))
+		known->address = loop.address;
+	counts_add(&known->point.counts, &loop.point.counts);
+	part_release(&loop);
+}
+
+static void add_loops(struct part *function, json_t **places, const struct piece *piece,
+		      struct source *source, const struct run_facts *facts)
+{
+	for (size_t i = 0; i < piece->row_count;) {
+		const struct row *first = piece->rows[i];
+		struct group group = {0};
+		for (; i < piece->row_count && piece->rows[i]->key.loop == first->key.loop; i++)
+			group_add(&group, piece->rows[i], facts);
+		struct counts counts = estimate_part(&group, facts);
+		if (first->key.loop == OUTSIDE_LOOPS || !matters_to(&counts, &function->point.counts))
+			continue;
+		struct source_place place = {.line = -1};
+		if (source)
+			place = source_of_instruction(source, first->latch);
+		add_loop(function, places,
+			 (struct part){.name = place.function,
+				       .file = place.file,
+				       .line = place.line,
+				       .address = (double)first->key.loop,
+				       .point.counts = counts});
+	}
+}
+
+static void locate(struct measurement *measurement, const struct pieces *pieces, const struct listed *listed,
+		   const struct run_facts *facts)
+{
+	json_t *loop_places = NULL;
+	struct part *function = &measurement->functions.items[listed->part];
+	const struct piece *first = &pieces->items[listed->first_piece];
+	bool is_worth_unpacking = listed->was_asked_for || first->owner->is_program ||
+				  listed->seconds >= fmax(unpacking_share * measurement->total.seconds.value,
+							  unpacking_seconds);
+	const struct piece *end = first + pieces_of_function(pieces, listed->first_piece);
+	for (const struct piece *piece = first; piece < end; piece++) {
+		struct source *source =
+			piece->symbol ? module_source(&piece->owner->module, is_worth_unpacking) : NULL;
+		if (source && !function->file) {
+			struct source_place place = source_of_function(source, piece->symbol->start);
+			function->file = place.file;
+			function->line = place.line;
+		}
+		add_loops(function, &loop_places, piece, source, facts);
+	}
+	json_decref(loop_places);
+	parts_sort(&function->loops);
+	while (function->loops.count > MOST_LOOPS)
+		part_release(&function->loops.items[--function->loops.count]);
+}
+
+static int compare_listed(const void *left, const void *right)
+{
+	const struct listed *a = left, *b = right;
+	if (a->was_asked_for != b->was_asked_for)
+		return b->was_asked_for - a->was_asked_for;
+	if (a->seconds != b->seconds)
+		return a->seconds < b->seconds ? 1 : -1;
+	return (a->flops < b->flops) - (a->flops > b->flops);
+}
+
+static bool has_few_functions(const struct pieces *pieces)
+{
+	size_t count = 0;
+	for (size_t i = 0; i < pieces->count; i++)
+		count += is_programs_own(&pieces->items[i]);
+	return count <= FEW_FUNCTIONS;
+}
+
+static void add_pieces(struct group *group, const struct piece *pieces, size_t count,
+		       const struct run_facts *facts)
+{
+	for (const struct piece *piece = pieces; piece < pieces + count; piece++)
+		for (size_t i = 0; i < piece->row_count; i++)
+			group_add(group, piece->rows[i], facts);
+}
+
+// Adds the functions to the measurement, or to `other`. Returns an entry for each of the former.
+static struct listed *list_functions(struct measurement *measurement, const struct pieces *pieces,
+				     const char *const kept[], struct group *other,
+				     const struct run_facts *facts)
+{
+	struct listed *listed = xcalloc(pieces->count, sizeof(*listed));
+	bool lists_program = has_few_functions(pieces);
+	for (size_t first = 0, count; first < pieces->count; first += count) {
+		const struct piece *piece = &pieces->items[first];
+		count = pieces_of_function(pieces, first);
+		struct group group = {0};
+		add_pieces(&group, piece, count, facts);
+		struct counts counts = estimate_part(&group, facts);
+		bool was_asked_for = matches_any(piece->name, kept);
+		if (!was_asked_for && !(lists_program && is_programs_own(piece)) &&
+		    !has_weight(&counts, &measurement->total)) {
+			add_pieces(other, piece, count, facts);
+			continue;
+		}
+		size_t index = measurement->functions.count;
+		listed[index] = (struct listed){index, first, counts.seconds.value, counts.flops.value,
+						was_asked_for};
+		struct part *function = parts_add(&measurement->functions, piece->name);
+		function->module =
+			piece->owner->module.path[0] == '/' ? xstrdup(piece->owner->module.path) : NULL;
+		function->point.counts = counts;
+	}
+	return listed;
+}
+
+void functions_describe(struct measurement *measurement, const struct code *code, struct recording *recording,
+			const char *const kept[])
+{
+	const struct run_facts *facts = &recording->facts;
+	struct pieces pieces = pieces_list(code, recording);
+	struct group other = {0};
+	add_pieces(&other, &pieces.unplaced, 1, facts);
+	struct listed *listed = list_functions(measurement, &pieces, kept, &other, facts);
+	size_t count = measurement->functions.count;
+	qsort(listed, count, sizeof(*listed), compare_listed);
+	for (size_t i = 0; i < count && i < MOST_LOCATED; i++)
+		locate(measurement, &pieces, &listed[i], facts);
+	parts_add(&measurement->functions, OTHER_FUNCTIONS)->point.counts = estimate_part(&other, facts);
+	free(listed);
+	pieces_release(&pieces);
+}

@@ -1,0 +1,85 @@
+#include "records/pieces.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/part_identity.h"
+#include "util/util.h"
+
+static char *name_piece(const struct piece *piece)
+{
+	struct module *module = &piece->owner->module;
+	if (!piece->symbol)
+		return xasprintf("[%s]", basename(module->path));
+	struct source *source = strncmp(piece->symbol->name, ".omp", strlen(".omp")) == 0
+					? module_source(module, true)
+					: NULL;
+	char *name = source ? source_enclosing_function(source, piece->symbol->start) : NULL;
+	return name ? name : demangle(piece->symbol->name, module->symbols.dialect);
+}
+
+static void describe(struct piece *piece, struct code_function function)
+{
+	struct module *module = &function.owner->module;
+	piece->owner = function.owner;
+	if (function.symbol < module->symbols.count && function.owner->is_intact)
+		piece->symbol = &module->symbols.symbols[function.symbol];
+	piece->name = name_piece(piece);
+	piece->is_clone = piece->symbol && strchr(piece->symbol->name, '.');
+	piece->identity = part_identity(&(struct part){.name = piece->name, .module = module->path},
+					PART_FUNCTION, SAME_BUILD);
+}
+
+static int by_function_and_loop(const void *left, const void *right)
+{
+	const struct row_key *a = &(*(struct row *const *)left)->key,
+			     *b = &(*(struct row *const *)right)->key;
+	if (a->function != b->function)
+		return a->function < b->function ? -1 : 1;
+	return (a->loop > b->loop) - (a->loop < b->loop);
+}
+
+static int compare_pieces(const void *left, const void *right)
+{
+	const struct piece *a = left, *b = right;
+	int order = strcmp(a->identity, b->identity);
+	return order ? order : a->is_clone - b->is_clone;
+}
+
+struct pieces pieces_list(const struct code *code, struct recording *recording)
+{
+	struct pieces pieces = {.items = xcalloc(code->function_count, sizeof(struct piece))};
+	for (struct code_module *owner = code->modules; owner; owner = owner->next)
+		owner->is_intact = module_is_intact(&owner->module);
+	qsort(recording->rows, recording->row_count, sizeof(struct row *), by_function_and_loop);
+	for (size_t first = 0, end; first < recording->row_count; first = end) {
+		uint32_t function = recording->rows[first]->key.function;
+		for (end = first + 1;
+		     end < recording->row_count && recording->rows[end]->key.function == function;)
+			end++;
+		struct piece *piece =
+			function == NO_FUNCTION ? &pieces.unplaced : &pieces.items[pieces.count++];
+		*piece = (struct piece){.rows = recording->rows + first, .row_count = end - first};
+		if (function != NO_FUNCTION)
+			describe(piece, code->functions[function]);
+	}
+	qsort(pieces.items, pieces.count, sizeof(struct piece), compare_pieces);
+	return pieces;
+}
+
+void pieces_release(struct pieces *pieces)
+{
+	for (size_t i = 0; i < pieces->count; i++) {
+		free(pieces->items[i].name);
+		free(pieces->items[i].identity);
+	}
+	free(pieces->items);
+}
+
+size_t pieces_of_function(const struct pieces *pieces, size_t first)
+{
+	size_t end = first + 1;
+	while (end < pieces->count && strcmp(pieces->items[first].identity, pieces->items[end].identity) == 0)
+		end++;
+	return end - first;
+}

@@ -1,0 +1,95 @@
+#include "records/recording.h"
+
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/util.h"
+
+static int compare_keys(const void *left, const void *right)
+{
+	return memcmp(left, right, sizeof(struct row_key));
+}
+
+struct row *recording_row(struct recording *recording, struct row_key key)
+{
+	struct row **found = tfind(&key, &recording->row_index, compare_keys);
+	if (found)
+		return *found;
+	struct row *row = xcalloc(1, sizeof(*row));
+	row->key = key;
+	xtsearch(row, &recording->row_index, compare_keys);
+	recording->rows = xgrow(recording->rows, recording->row_count, sizeof(struct row *));
+	return recording->rows[recording->row_count++] = row;
+}
+
+static uint32_t add_context(struct recording *recording, uint32_t parent, uint32_t region)
+{
+	recording->contexts =
+		xgrow(recording->contexts, recording->context_count, sizeof(*recording->contexts));
+	recording->contexts[recording->context_count] = (struct context){.parent = parent, .region = region};
+	return recording->context_count++;
+}
+
+struct context *recording_root_context(struct recording *recording)
+{
+	if (!recording->context_count)
+		add_context(recording, ROOT_CONTEXT, 0);
+	return &recording->contexts[ROOT_CONTEXT];
+}
+
+struct known_context {
+	uint32_t parent, region, number;
+};
+
+static int compare_contexts(const void *left, const void *right)
+{
+	return memcmp(left, right, offsetof(struct known_context, number));
+}
+
+uint32_t recording_context(struct recording *recording, uint32_t parent, uint32_t region)
+{
+	struct known_context wanted = {parent, region, 0};
+	struct known_context **found = tfind(&wanted, &recording->context_index, compare_contexts);
+	if (found)
+		return (*found)->number;
+	recording_root_context(recording);
+	struct known_context *known = xcalloc(1, sizeof(*known));
+	*known = (struct known_context){parent, region, add_context(recording, parent, region)};
+	xtsearch(known, &recording->context_index, compare_contexts);
+	return known->number;
+}
+
+bool recording_context_has_region(const struct recording *recording, uint32_t context, uint32_t region)
+{
+	for (; context != ROOT_CONTEXT; context = recording->contexts[context].parent)
+		if (recording->contexts[context].region == region)
+			return true;
+	return false;
+}
+
+void recording_release(struct recording *recording)
+{
+	tdestroy(recording->row_index, free);
+	tdestroy(recording->context_index, free);
+	free(recording->rows);
+	free(recording->contexts);
+	*recording = (struct recording){0};
+}
+
+void version_sums_add(struct version_sums *sum, const struct version_sums *addend)
+{
+	sum->instructions += addend->instructions;
+	sum->inserted += addend->inserted;
+	sum->seldom_inserted += addend->seldom_inserted;
+	sum->tight_rounds += addend->tight_rounds;
+	sum->thread_seconds += addend->thread_seconds;
+	sum->wall_seconds += addend->wall_seconds;
+}
+
+void pace_sums_add(struct pace_sums *sum, const struct pace_sums *addend)
+{
+	sum->count += addend->count;
+	sum->sum += addend->sum;
+	sum->squares += addend->squares;
+}

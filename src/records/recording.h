@@ -1,0 +1,96 @@
+// All that was recorded of a run, as one table. The total, functions, loops and regions are groups of its
+// rows. Every recorded figure in a row is a plain sum. estimate.h works out the rest, from the table alone.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "model/counts.h"
+#include "records/kinds.h"
+
+enum { NO_FUNCTION = 0, OUTSIDE_LOOPS = 0 };
+
+struct row_key {
+	uint32_t context;
+	uint32_t function; // see code.h; NO_FUNCTION takes time that no sample placed
+	uint64_t loop;     // the address of the innermost loop's head, as the linker gave it
+};
+
+// These are exact.
+struct work {
+	double flops[FLOP_KINDS];
+	double loaded, stored, nontemporal; // bytes; `stored` includes `nontemporal`
+};
+
+struct version_sums {
+	double instructions, inserted; // the program's, and the translator's
+	double seldom_inserted;        // of the latter, those in blocks that seldom run
+	double tight_rounds; // of loops that count in a register, whose one instruction is not in `inserted`
+	double thread_seconds, wall_seconds; // sampled; threads that work at once share the wall time
+};
+
+// Of the logarithms of measured paces: the time of the fast version over that of the traced one.
+struct pace_sums {
+	double count, sum, squares;
+};
+
+// What a row's code would take without rlprof, and how far off that may be.
+struct native_time {
+	double thread_seconds, wall_seconds;
+	double doubt; // of the wall time
+};
+
+struct row {
+	struct row_key key;
+	uint64_t latch; // the last byte of the loop's busiest backward branch
+	struct work work;
+	struct version_sums versions[VERSION_COUNT];
+	struct pace_sums paces;
+	double blocks;                   // that ran, and so were translated
+	double exposure[COVERAGE_COUNT]; // instructions plus bytes, as a measure of what each model saw
+	// In sampled lines, by the level that served them.
+	double lines[LEVEL_COUNT][DIRECTION_COUNT], unwritten_lines;
+
+	struct native_time native; // estimated
+};
+
+// A set of open regions: those of `parent`, and one more. Its time is clocked, not sampled.
+struct context {
+	uint32_t parent, region;
+	double cpu_seconds[ACTIVITY_COUNT];
+};
+
+// What holds for the run as a whole.
+struct run_facts {
+	double wall_seconds;
+	double busy_seconds[ACTIVITY_COUNT]; // the wall time, shared out among what threads did in it
+	double issue_slot_seconds; // what one instruction takes when the core issues all that it can
+	// The bytes that one sampled line stands for, by the level that served it; 0 for a missing level.
+	double line_bytes[LEVEL_COUNT];
+	double last_cache_lines; // in its model
+	double trial_misses,
+		trial_reuses;  // how many misses at random moments were of lines that were used again
+	double untraced_bytes; // of memory that was first touched while no model looked
+};
+
+// Starts as all zeros.
+struct recording {
+	struct row **rows;
+	size_t row_count;
+	struct context *contexts; // each after its parent
+	size_t context_count;
+	struct run_facts facts;
+	void *row_index, *context_index;
+};
+
+// These find or add. A row stays where it is.
+struct row *recording_row(struct recording *recording, struct row_key key);
+uint32_t recording_context(struct recording *recording, uint32_t parent, uint32_t region);
+struct context *recording_root_context(struct recording *recording);
+
+bool recording_context_has_region(const struct recording *recording, uint32_t context, uint32_t region);
+void recording_release(struct recording *recording);
+
+void version_sums_add(struct version_sums *sum, const struct version_sums *addend);
+void pace_sums_add(struct pace_sums *sum, const struct pace_sums *addend);
