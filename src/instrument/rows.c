@@ -52,13 +52,18 @@ static struct row *row_of(struct source *source, uint32_t block, uint32_t own_co
 	return source->rows[block] = row;
 }
 
+static double *sum_of_kind(struct work *work, int kind)
+{
+	return kind < FLOP_KINDS ? &work->flops[kind] : &work->int_ops[(kind - FLOP_KINDS) % INTEGER_KINDS];
+}
+
 // Runs are negative where they take back the rest of an interrupted block.
 static void add_runs(struct row *row, const struct block_record *block, double runs, enum version version,
 		     enum coverage coverage)
 {
 	const struct tally *tally = &block->tally;
 	for (int term = 0; term < FLOP_TERMS && tally->flops[term]; term++)
-		row->work.flops[tally->flop_kinds[term] % FLOP_KINDS] += tally->flops[term] * runs;
+		*sum_of_kind(&row->work, tally->flop_kinds[term]) += tally->flops[term] * runs;
 	row->work.loaded += tally->loaded * runs;
 	row->work.stored += tally->stored * runs;
 	row->work.nontemporal += tally->nontemporal * runs;

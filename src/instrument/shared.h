@@ -45,7 +45,8 @@ enum {
 
 enum { FLOP_TERMS = 6 };
 
-// The work of one run of a block.
+// The work of one run of a block. Integer operations share the terms with flops, which keeps blocks small:
+// their kind is FLOP_KINDS + integer_kind().
 struct tally {
 	uint16_t loaded, stored, nontemporal; // bytes; `stored` includes `nontemporal`
 	uint16_t flops[FLOP_TERMS];

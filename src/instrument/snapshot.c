@@ -15,6 +15,15 @@ void *slot_read(const struct session_file *file, uint32_t slot, uint64_t offset,
 	return array;
 }
 
+static double flops_of(const struct tally *tally)
+{
+	double flops = 0;
+	for (int term = 0; term < FLOP_TERMS; term++)
+		if (tally->flop_kinds[term] < FLOP_KINDS)
+			flops += tally->flops[term];
+	return flops;
+}
+
 // The flops that one count of each counter stands for.
 static double *flops_by_counter(const struct snapshot *snapshot)
 {
@@ -22,10 +31,8 @@ static double *flops_by_counter(const struct snapshot *snapshot)
 	for (size_t i = 1; i < snapshot->counter_count; i++) {
 		struct counter_record counter = snapshot->counters[i];
 		flops[i] = counter.includes_previous ? flops[i - 1] : 0;
-		for (int term = 0;
-		     term < FLOP_TERMS && counter.block < snapshot->block_count && !counter.is_overhead;
-		     term++)
-			flops[i] += snapshot->blocks[counter.block].tally.flops[term];
+		if (counter.block < snapshot->block_count && !counter.is_overhead)
+			flops[i] += flops_of(&snapshot->blocks[counter.block].tally);
 	}
 	return flops;
 }

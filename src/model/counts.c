@@ -17,6 +17,10 @@ void counts_init(struct counts *counts)
 				counts->flops_by_operation[precision][width][operation] = NAN;
 		}
 	}
+	counts->instructions = counts->int_ops = NAN;
+	for (int element = 0; element < ELEMENT_COUNT; element++)
+		for (int width = 0; width < WIDTH_COUNT; width++)
+			counts->int_ops_by_width[element][width] = NAN;
 	for (int level = 0; level < LEVEL_COUNT; level++)
 		counts->traffic[level] = (struct traffic){NAN, NAN};
 }
@@ -47,10 +51,23 @@ void counts_add(struct counts *sum, const struct counts *counts)
 					counts->flops_by_operation[precision][width][operation];
 		}
 	}
+	sum->instructions += counts->instructions;
+	sum->int_ops += counts->int_ops;
+	for (int element = 0; element < ELEMENT_COUNT; element++)
+		for (int width = 0; width < WIDTH_COUNT; width++)
+			sum->int_ops_by_width[element][width] += counts->int_ops_by_width[element][width];
 	for (int level = 0; level < LEVEL_COUNT; level++) {
 		sum->traffic[level].read += counts->traffic[level].read;
 		sum->traffic[level].written += counts->traffic[level].written;
 	}
+}
+
+double counts_int_ops_of_element(const struct counts *counts, enum element element)
+{
+	double ops = 0;
+	for (int width = 0; width < WIDTH_COUNT; width++)
+		ops += counts->int_ops_by_width[element][width];
+	return ops;
 }
 
 void measurement_init(struct measurement *measurement)

@@ -28,6 +28,10 @@ struct counts {
 	double flops_by_width[PRECISION_COUNT][WIDTH_COUNT];
 	double flops_by_operation[PRECISION_COUNT][WIDTH_COUNT][OPERATION_COUNT];
 
+	double instructions; // the program's own, outside the kernel
+	double int_ops;      // the lanes of vector integer arithmetic
+	double int_ops_by_width[ELEMENT_COUNT][WIDTH_COUNT];
+
 	struct estimate dram_bytes; // `high` is never 0
 	struct traffic traffic[LEVEL_COUNT];
 	double nontemporal_bytes; // the part of DRAM writes that fetched no line first
@@ -92,6 +96,8 @@ void counts_init(struct counts *counts);
 void counts_zero(struct counts *counts);
 // Adds every number, seconds and the ends of ranges too. A sum with "not counted" is not counted.
 void counts_add(struct counts *sum, const struct counts *counts);
+
+double counts_int_ops_of_element(const struct counts *counts, enum element element);
 
 void measurement_init(struct measurement *measurement);
 void measurement_release(struct measurement *measurement);

@@ -17,6 +17,9 @@ enum width { WIDTH_SCALAR, WIDTH_128, WIDTH_256, WIDTH_512, WIDTH_TILE, WIDTH_CO
 // ADD includes subtract, min and max; MUL, reciprocal estimates; FMA, dot products; DIV, square roots.
 enum operation { OPERATION_ADD, OPERATION_MUL, OPERATION_FMA, OPERATION_DIV, OPERATION_COUNT };
 
+// The size of the integers that a vector instruction reads.
+enum element { ELEMENT_INT8, ELEMENT_INT16, ELEMENT_INT32, ELEMENT_INT64, ELEMENT_COUNT };
+
 enum level { LEVEL_L1, LEVEL_L2, LEVEL_L3, LEVEL_DRAM, LEVEL_COUNT };
 
 // The width at which fp32 has as many lanes as fp64 has at this one. None does for 128 bits.

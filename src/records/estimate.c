@@ -8,6 +8,8 @@ static void add_work(struct work *sum, const struct work *work)
 {
 	for (int kind = 0; kind < FLOP_KINDS; kind++)
 		sum->flops[kind] += work->flops[kind];
+	for (int kind = 0; kind < INTEGER_KINDS; kind++)
+		sum->int_ops[kind] += work->int_ops[kind];
 	sum->loaded += work->loaded;
 	sum->stored += work->stored;
 	sum->nontemporal += work->nontemporal;
@@ -52,6 +54,8 @@ static void add_traffic(struct group *group, const struct row *row, const struct
 void group_add(struct group *group, const struct row *row, const struct run_facts *facts)
 {
 	add_work(&group->work, &row->work);
+	for (int version = 0; version < VERSION_COUNT; version++)
+		group->instructions += row->versions[version].instructions;
 	add_time(group, &row->native);
 	add_traffic(group, row, facts);
 }
@@ -79,6 +83,17 @@ static void count_flops(struct counts *counts, const struct work *work)
 		}
 	}
 	counts->flops = exactly(total);
+}
+
+static void count_int_ops(struct counts *counts, const struct work *work)
+{
+	for (enum element element = 0; element < ELEMENT_COUNT; element++) {
+		for (enum width width = WIDTH_128; width < WIDTH_COUNT; width++) {
+			double ops = fmax(work->int_ops[integer_kind(element, width)], 0);
+			counts->int_ops_by_width[element][width] = ops;
+			counts->int_ops += ops;
+		}
+	}
 }
 
 // What a level serves passes every level above it.
@@ -116,6 +131,8 @@ static struct counts without_seconds(const struct group *group, const struct run
 	struct counts counts;
 	counts_zero(&counts);
 	count_flops(&counts, &group->work);
+	count_int_ops(&counts, &group->work);
+	counts.instructions = fmax(group->instructions, 0);
 	count_traffic(&counts, group, facts);
 	counts.working_seconds = group->native.thread_seconds;
 	return counts;

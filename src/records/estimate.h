@@ -6,6 +6,7 @@
 // Starts as all zeros.
 struct group {
 	struct work work;
+	double instructions;
 	struct native_time native;
 	double waiting_seconds;                     // of the wall time, what was spent waiting for a CPU
 	double bytes[LEVEL_COUNT][DIRECTION_COUNT]; // that each level served

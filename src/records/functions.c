@@ -36,6 +36,7 @@ static double core_bytes(const struct counts *counts)
 static bool has_weight(const struct counts *counts, const struct counts *total)
 {
 	return counts->flops.value > least_flop_share * total->flops.value ||
+	       counts->int_ops > least_share * total->int_ops ||
 	       counts->seconds.value >= fmax(least_share * total->seconds.value, least_seconds) ||
 	       counts->dram_bytes.value >= fmax(least_share * total->dram_bytes.value, least_bytes) ||
 	       core_bytes(counts) >= fmax(least_share * core_bytes(total), least_bytes);
@@ -60,6 +61,7 @@ static bool matters_to(const struct counts *loop, const struct counts *function)
 {
 	return loop->seconds.value > least_loop_share * function->seconds.value ||
 	       loop->flops.value > least_loop_share * function->flops.value ||
+	       loop->int_ops > least_loop_share * function->int_ops ||
 	       core_bytes(loop) > least_loop_share * core_bytes(function);
 }
 

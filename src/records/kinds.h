@@ -47,3 +47,11 @@ static inline int flop_kind(enum precision precision, enum width width, enum ope
 {
 	return (precision * WIDTH_COUNT + width) * OPERATION_COUNT + operation;
 }
+
+// Only vectors and tiles count as integer work, so the scalar width has no kinds.
+enum { VECTOR_WIDTHS = WIDTH_COUNT - WIDTH_128, INTEGER_KINDS = ELEMENT_COUNT * VECTOR_WIDTHS };
+
+static inline int integer_kind(enum element element, enum width width)
+{
+	return element * VECTOR_WIDTHS + (width - WIDTH_128);
+}

@@ -20,6 +20,7 @@ struct row_key {
 // These are exact.
 struct work {
 	double flops[FLOP_KINDS];
+	double int_ops[INTEGER_KINDS];
 	double loaded, stored, nontemporal; // bytes; `stored` includes `nontemporal`
 };
 

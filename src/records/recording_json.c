@@ -15,6 +15,7 @@ struct figures {
 
 // NOLINTBEGIN(bugprone-sizeof-expression): the structs hold only doubles
 static const struct figures row_figures[] = {FIGURES(struct row, work.flops),
+					     FIGURES(struct row, work.int_ops),
 					     FIGURES(struct row, work.loaded),
 					     FIGURES(struct row, work.stored),
 					     FIGURES(struct row, work.nontemporal),

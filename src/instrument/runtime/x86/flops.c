@@ -135,3 +135,45 @@ bool flop_rule_for(const char *mnemonic, struct flop_rule *rule)
 	}
 	return simd_rule(name, rule) || x87_rule(mnemonic, rule);
 }
+
+// Minima and maxima are left out with the comparisons, since libc searches strings with them.
+static const struct integer_family {
+	struct integer_rule rule;
+	const char *names[8];
+} integer_families[] = {
+	{{ELEMENT_INT8, 8, 1}, {"paddb", "paddsb", "paddusb", "psubb", "psubsb", "psubusb", "pavgb"}},
+	{{ELEMENT_INT16, 16, 1}, {"paddw", "paddsw", "paddusw", "psubw", "psubsw", "psubusw", "pavgw"}},
+	{{ELEMENT_INT16, 16, 1}, {"phaddw", "phaddsw", "phsubw", "phsubsw"}},
+	{{ELEMENT_INT16, 16, 1}, {"pmullw", "pmulhw", "pmulhuw", "pmulhrsw"}},
+	{{ELEMENT_INT32, 32, 1}, {"paddd", "psubd", "phaddd", "phsubd", "pmulld"}},
+	{{ELEMENT_INT32, 64, 1}, {"pmuldq", "pmuludq"}},
+	{{ELEMENT_INT64, 64, 1}, {"paddq", "psubq", "pmullq"}},
+	// Two multiplies, and the add between them.
+	{{ELEMENT_INT8, 16, 3}, {"pmaddubsw"}},
+	{{ELEMENT_INT16, 32, 3}, {"pmaddwd"}},
+	// These accumulate, so there is an add for each multiply.
+	{{ELEMENT_INT8, 32, 8}, {"pdpbusd", "pdpbusds", "tdpbssd", "tdpbsud", "tdpbusd", "tdpbuud"}},
+	{{ELEMENT_INT8, 32, 8}, {"pdpbssd", "pdpbssds", "pdpbsud", "pdpbsuds", "pdpbuud", "pdpbuuds"}},
+	{{ELEMENT_INT16, 32, 4}, {"pdpwssd", "pdpwssds"}},
+	{{ELEMENT_INT16, 32, 4}, {"pdpwsud", "pdpwsuds", "pdpwusd", "pdpwusds", "pdpwuud", "pdpwuuds"}},
+	{{ELEMENT_INT64, 64, 2}, {"pmadd52luq", "pmadd52huq"}},
+	// A sum of n differences is n subtractions and n - 1 adds.
+	{{ELEMENT_INT8, 64, 15}, {"psadbw"}},
+	{{ELEMENT_INT8, 16, 7}, {"mpsadbw", "dbpsadbw"}},
+};
+
+bool integer_rule_for(const char *mnemonic, struct integer_rule *rule)
+{
+	const char *name = skip(mnemonic, "v");
+	for (const struct integer_family *family = integer_families; family < END_OF(integer_families);
+	     family++) {
+		for (const char *const *member = family->names; member < END_OF(family->names) && *member;
+		     member++) {
+			if (text_equal(name, *member)) {
+				*rule = family->rule;
+				return true;
+			}
+		}
+	}
+	return false;
+}

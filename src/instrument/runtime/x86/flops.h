@@ -1,4 +1,4 @@
-// Which instructions are floating-point arithmetic, and what each is worth.
+// Which instructions are floating-point or vector integer arithmetic, and what each is worth.
 #pragma once
 
 #include <stdbool.h>
@@ -17,3 +17,12 @@ struct flop_rule {
 
 // Returns false for a mnemonic that counts nothing.
 bool flop_rule_for(const char *mnemonic, struct flop_rule *rule);
+
+struct integer_rule {
+	enum element element; // of the sources
+	int lane_bits;        // of what one mask bit covers
+	int ops;              // per lane
+};
+
+// Likewise.
+bool integer_rule_for(const char *mnemonic, struct integer_rule *rule);

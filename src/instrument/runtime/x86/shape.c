@@ -325,20 +325,19 @@ static int tile_register(const ZydisDecodedOperand *operand)
 	return (int)(operand->reg.value - ZYDIS_REGISTER_TMM0);
 }
 
-static void describe_flops(struct shape *shape, const struct decoded *decoded)
+// Returns the width of the instruction.
+static enum width describe_lanes(struct shape *shape, const struct decoded *decoded, enum flop_lanes lanes,
+				 int lane_bits)
 {
-	struct flop_rule rule;
-	if (!flop_rule_for(decoded->name, &rule))
-		return;
 	int bits = decoded->instruction.avx.vector_length ? decoded->instruction.avx.vector_length : 128;
 	enum width width = WIDTH_SCALAR;
 	shape->lanes = 1;
-	if (rule.lanes == LANES_VECTOR) {
+	if (lanes == LANES_VECTOR) {
 		width = bits == 512 ? WIDTH_512 : bits == 256 ? WIDTH_256 : WIDTH_128;
-		shape->lanes = bits / rule.lane_bits;
-	} else if (rule.lanes == LANES_MMX) {
-		shape->lanes = 2;
-	} else if (rule.lanes == LANES_TILE) {
+		shape->lanes = bits / lane_bits;
+	} else if (lanes == LANES_MMX) {
+		shape->lanes = 64 / lane_bits;
+	} else if (lanes == LANES_TILE) {
 		width = WIDTH_TILE;
 		shape->units = UNITS_TILE_PRODUCT;
 		shape->unit_register =
@@ -346,8 +345,30 @@ static void describe_flops(struct shape *shape, const struct decoded *decoded)
 	}
 	if (has_opmask(&decoded->instruction))
 		shape->units = UNITS_OPMASK;
+	return width;
+}
+
+static void describe_flops(struct shape *shape, const struct decoded *decoded)
+{
+	struct flop_rule rule;
+	if (!flop_rule_for(decoded->name, &rule))
+		return;
+	enum width width = describe_lanes(shape, decoded, rule.lanes, rule.lane_bits);
 	shape->flop_kind = flop_kind(rule.precision, width, rule.operation);
 	shape->flops = shape->units ? rule.flops : rule.flops * shape->lanes;
+}
+
+static void describe_int_ops(struct shape *shape, const struct decoded *decoded)
+{
+	struct integer_rule rule;
+	if (!integer_rule_for(decoded->name, &rule))
+		return;
+	bool is_mmx = decoded->operands[0].size == 64;
+	enum flop_lanes lanes = decoded->name[0] == 't' ? LANES_TILE : is_mmx ? LANES_MMX : LANES_VECTOR;
+	enum width width = describe_lanes(shape, decoded, lanes, rule.lane_bits);
+	// MMX has no roof of its own.
+	shape->flop_kind = FLOP_KINDS + integer_kind(rule.element, is_mmx ? WIDTH_128 : width);
+	shape->flops = shape->units ? rule.ops : rule.ops * shape->lanes;
 }
 
 // These shuffle their source, although Zydis gives them the exception class of those that do not.
@@ -362,7 +383,7 @@ static bool is_misclassed_shuffle(ZydisMnemonic mnemonic)
 static bool memory_follows_opmask(const struct shape *shape, const ZydisDecodedInstruction *instruction,
 				  const ZydisDecodedOperand *memory)
 {
-	if (shape->flops)
+	if (shape->flops && shape->flop_kind < FLOP_KINDS)
 		return memory->element_count == shape->lanes;
 	if (instruction->avx.broadcast.mode != ZYDIS_BROADCAST_MODE_INVALID ||
 	    is_misclassed_shuffle(instruction->mnemonic))
@@ -393,8 +414,9 @@ static void describe_masked_memory(struct shape *shape, const struct decoded *de
 		shape->lanes = instruction->avx.vector_length / 8 / widest;
 	} else if (is_maskmov ||
 		   (has_opmask(instruction) && memory_follows_opmask(shape, instruction, memory))) {
-		shape->lanes = memory->element_count;
-		shape->lane_bytes = memory->element_size / 8;
+		// One mask bit of a dot product covers several elements.
+		shape->lanes = shape->flops ? shape->lanes : memory->element_count;
+		shape->lane_bytes = memory->size / 8 / shape->lanes;
 	} else {
 		return;
 	}
@@ -480,6 +502,7 @@ enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_
 	describe_arithmetic(shape, &decoded);
 	describe_replacement(shape, &decoded);
 	describe_flops(shape, &decoded);
+	describe_int_ops(shape, &decoded);
 	describe_units(shape, &decoded);
 	return DECODE_OK;
 }

@@ -100,8 +100,8 @@ struct shape {
 	bool is_rip_relative, extends_base, extends_index;
 	bool is_pause, is_serializing;
 
-	uint8_t flop_kind;
-	uint16_t flops; // per unit, if there are units
+	uint8_t flop_kind; // as in struct tally, so these two serve integer operations too
+	uint16_t flops;    // per unit, if there are units
 
 	uint8_t units, unit_register, lanes, lane_bytes;
 	uint8_t index_bytes; // of a gather's or scatter's indices; otherwise 0
