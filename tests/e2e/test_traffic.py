@@ -1,4 +1,5 @@
 """The instrumenting backend's bytes, against closed forms."""
+import os
 import platform
 import unittest
 from pathlib import Path
@@ -7,6 +8,11 @@ from support import ROOT, RlprofTest
 
 SMALL_CACHES = "32K,128K,2M"
 START_UP_BYTES = 1e6
+
+
+def last_cache_of(cpu):
+    lists = sorted(Path(f"/sys/devices/system/cpu/cpu{cpu}/cache").glob("index*/shared_cpu_list"))
+    return lists[-1].read_text() if lists else None
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "the translator needs x86-64")
@@ -58,3 +64,149 @@ class TrafficTest(RlprofTest):
     def test_a_tiny_last_cache_still_counts(self):
         _, result = self.profile("--cache", "32K,128K,512K", self.build(ROOT / "tests/traffic/movers.c"), "stride")
         self.assertGreater(result["total"]["core_bytes"], 12e6)
+
+
+@unittest.skipUnless(platform.machine() == "x86_64", "the translator needs x86-64")
+class ClosedFormTest(RlprofTest):
+    """Runs the cases of a program that is built on tests/traffic/cases.h."""
+    source = None
+
+    def run_case(self, case, cpus=1):
+        """Returns the closed form and the result. Unless it needs more, the case gets one CPU, and so one cache."""
+        allowed = sorted(os.sched_getaffinity(0))[:cpus]
+        if len(allowed) < cpus or len(set(map(last_cache_of, allowed))) > 1:
+            self.skipTest(f"needs {cpus} CPUs that share a last cache")
+        program = self.build(ROOT / "tests/traffic" / self.source, "-pthread", "-I", ROOT / "include")
+        done, result = self.profile("--cache", "32K,256K,4M", program, case,
+                                    preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return float(done.stdout), result
+
+    def check(self, case, needs=None):
+        if needs and needs not in Path("/proc/cpuinfo").read_text().split():
+            self.skipTest(f"this CPU has no {needs}")
+        expected, result = self.run_case(case)
+        self.assertAlmostEqual(result["total"]["dram_bytes"], expected, delta=0.05 * expected + START_UP_BYTES / 2)
+        return result
+
+
+class LoopTrafficTest(ClosedFormTest):
+    source = "loops.c"
+
+    def test_a_negative_stride(self):
+        self.check("backwards")
+
+    def test_one_loop_with_small_large_negative_and_zero_strides(self):
+        self.check("variable stride")
+
+    def test_a_stride_that_grows(self):
+        self.check("growing stride")
+
+    def test_a_side_exit_ends_every_stream(self):
+        self.check("side exit")
+
+    def test_pointers_and_strides_on_the_stack(self):
+        self.check("stack slots")
+
+    def test_a_masked_store_moves_its_whole_line(self):
+        self.check("masked store", needs="avx")
+
+    def test_scattered_loads(self):
+        self.check("scattered")
+
+    def test_short_rows_leave_out_the_gaps_between_them(self):
+        self.check("short rows")
+
+    def test_a_tile_is_fetched_once_however_often_it_is_used(self):
+        self.check("tiles")
+
+    def test_one_kernel_on_a_large_and_a_small_array(self):
+        self.check("two sizes")
+
+    def test_each_region_gets_its_own_traffic_from_one_kernel(self):
+        expected, result = self.run_case("two regions")
+        moved = {region["name"]: region["dram_bytes"] for region in result["regions"]}
+        self.assertAlmostEqual(moved["large"], expected, delta=0.05 * expected)
+        self.assertAlmostEqual(moved["small"], expected / 64, delta=0.1 * expected / 64)
+
+    def test_a_flushed_line_is_fetched_again(self):
+        self.check("flushes")
+
+    def test_a_line_that_is_written_back_stays(self):
+        self.check("write backs", needs="clwb")
+
+    def test_a_short_string_store_fetches_its_lines(self):
+        self.check("short strings")
+
+    def test_a_long_string_store_fetches_nothing(self):
+        self.check("long strings")
+
+
+class MemoryTrafficTest(ClosedFormTest):
+    source = "memories.c"
+
+    def test_a_child_shares_the_lines_that_it_only_reads(self):
+        self.check("inherited")
+
+    def test_a_child_gets_copies_of_the_lines_that_it_writes(self):
+        self.check("copied on write")
+
+    def test_a_shared_mapping_is_not_copied(self):
+        self.check("shared with child")
+
+    def test_threads_whose_data_fit_alone_but_not_together(self):
+        self.check("two threads")
+
+    def test_threads_that_take_turns_by_spinning_evict_each_other(self):
+        expected, result = self.run_case("spinning threads", cpus=2)
+        # Turns this brief blur in the model. With buffers that held many of them, the share would be 0.4.
+        self.assertGreater(result["total"]["dram_bytes"] / expected, 0.65)
+
+    def test_threads_that_end_before_their_first_tick(self):
+        self.check("brief threads")
+
+    def test_a_file_at_two_addresses(self):
+        self.check("file twice")
+
+    def test_a_segment_at_two_addresses(self):
+        self.check("segment twice")
+
+    def test_remapped_memory_keeps_its_lines(self):
+        self.check("moved")
+
+    def test_a_new_mapping_at_an_old_address_has_new_lines(self):
+        self.check("mapped again")
+
+    def test_discarded_pages_have_new_lines(self):
+        self.check("discarded")
+
+    def test_a_heap_that_shrinks_and_grows_has_new_lines(self):
+        self.check("heap regrown")
+
+    def test_memory_that_only_the_kernel_wrote(self):
+        self.check("read into")
+
+    def test_huge_pages(self):
+        self.check("huge pages")
+
+    def test_first_touches_between_short_pauses(self):
+        expected, result = self.run_case("short pauses")
+        self.assertGreater(result["total"]["dram_bytes"], 0.97 * expected)
+
+    def test_a_late_phase_on_static_memory(self):
+        self.check("late static")
+
+    def test_a_late_phase_on_a_new_mapping(self):
+        self.check("late mapping")
+
+    def test_a_late_phase_on_what_was_read(self):
+        self.check("late read")
+
+    def test_the_range_covers_first_touches_while_tracing_rests(self):
+        expected, result = self.run_case("late touch")
+        low, high = result["total"]["dram_bytes_range"]
+        self.assertTrue(low - START_UP_BYTES < expected < high < 3 * expected, (low, expected, high))
+
+    def test_memory_that_was_never_written_moves_nothing_and_gets_a_note(self):
+        self.assertIn("never wrote", str(self.check("never written")["notes"]))
+        self.assertNotIn("never wrote", str(self.check("read into")["notes"]))

@@ -78,6 +78,14 @@ static void check_memory_forms(int reg, struct memory memory)
 	asm_increment(fresh(), memory);
 	expect(ZYDIS_MNEMONIC_INC);
 	expect_address(&operands[0], memory, 64);
+	asm_test_32(fresh(), reg, memory);
+	expect(ZYDIS_MNEMONIC_TEST);
+	expect_address(&operands[0], memory, 32);
+	assert_int_equal(operands[1].reg.value, named(reg, 32));
+	asm_store_constant_64(fresh(), memory, -2);
+	expect(ZYDIS_MNEMONIC_MOV);
+	expect_address(&operands[0], memory, 64);
+	assert_int_equal(operands[1].imm.value.s, -2);
 	asm_jump_via(fresh(), memory);
 	expect(ZYDIS_MNEMONIC_JMP);
 	expect_address(&operands[0], memory, 64);
@@ -116,6 +124,28 @@ static void constants_round_trip(void **state)
 	}
 }
 
+static void register_forms_round_trip(void **state)
+{
+	(void)state;
+	static const int32_t values[] = {0, 127, 128, -1, INT32_MIN, INT32_MAX};
+	for (int reg = 0; reg < REGISTER_COUNT; reg++) {
+		asm_shift_left(fresh(), reg, 26);
+		expect(ZYDIS_MNEMONIC_SHL);
+		assert_int_equal(operands[0].reg.value, named(reg, 64));
+		assert_int_equal(operands[1].imm.value.u, 26);
+		asm_crc32_of_high_half(fresh(), reg);
+		expect(ZYDIS_MNEMONIC_CRC32);
+		assert_int_equal(operands[0].reg.value, named(reg, 64));
+		assert_int_equal(operands[1].reg.value, named(reg, 64));
+		for (size_t i = 0; i < ARRAY_LENGTH(values); i++) {
+			asm_compare(fresh(), reg, values[i]);
+			expect(ZYDIS_MNEMONIC_CMP);
+			assert_int_equal(operands[0].reg.value, named(reg, 64));
+			assert_int_equal(operands[1].imm.value.s, values[i]);
+		}
+	}
+}
+
 static void backward_jumps_land_on_their_target(void **state)
 {
 	(void)state;
@@ -137,6 +167,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_address_form_round_trips),
 		cmocka_unit_test(constants_round_trip),
+		cmocka_unit_test(register_forms_round_trip),
 		cmocka_unit_test(backward_jumps_land_on_their_target),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

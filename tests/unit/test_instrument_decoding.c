@@ -248,6 +248,80 @@ static void instructions_have_their_documented_worth(void **state)
 	}
 }
 
+static void only_whole_registers_have_linear_arithmetic(void **state)
+{
+	(void)state;
+	static const struct {
+		const char *hex;
+		enum arithmetic arithmetic;
+		int source;
+	} cases[] = {
+		{"48 89 d8", ARITHMETIC_MOVE, RBX},                  // mov %rbx, %rax
+		{"48 8b 04 24", ARITHMETIC_MOVE, NO_REGISTER},       // mov (%rsp), %rax
+		{"4c 01 c8", ARITHMETIC_ADD, R9},                    // add %r9, %rax
+		{"48 ff c0", ARITHMETIC_ADD, NO_REGISTER},           // inc %rax
+		{"48 83 e8 80", ARITHMETIC_SUBTRACT, NO_REGISTER},   // sub $-128, %rax
+		{"48 ff c8", ARITHMETIC_SUBTRACT, NO_REGISTER},      // dec %rax
+		{"48 c1 e0 03", ARITHMETIC_SHIFT_LEFT, NO_REGISTER}, // shl $3, %rax
+		{"48 8d 04 cb", ARITHMETIC_LEA, NO_REGISTER},        // lea (%rbx,%rcx,8), %rax
+		{"48 d3 e0", ARITHMETIC_OTHER, NO_REGISTER},         // shl %cl, %rax
+		{"83 c0 01", ARITHMETIC_OTHER, NO_REGISTER},         // add $1, %eax
+		{"48 01 03", ARITHMETIC_OTHER, NO_REGISTER},         // add %rax, (%rbx)
+		{"48 83 d0 01", ARITHMETIC_OTHER, NO_REGISTER},      // adc $1, %rax
+		{"48 8c d8", ARITHMETIC_OTHER, NO_REGISTER},         // mov %ds, %rax
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		struct shape shape = shape_of(cases[i].hex);
+		assert_int_equal(shape.arithmetic, cases[i].arithmetic);
+		assert_int_equal(shape.source_register, cases[i].source);
+	}
+	struct address_form form = shape_of("48 8d 04 cb").lea_form;
+	assert_true(form.base == RBX && form.index == RCX && form.scale == 8);
+}
+
+static void flushes_name_one_line_and_neither_load_nor_store(void **state)
+{
+	(void)state;
+	static const struct {
+		const char *hex;
+		enum access_kind kind;
+	} cases[] = {
+		{"0f ae 38", ACCESS_FLUSH},         // clflush (%rax)
+		{"66 0f ae 38", ACCESS_FLUSH},      // clflushopt (%rax)
+		{"66 0f ae 30", ACCESS_WRITE_BACK}, // clwb (%rax)
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++) {
+		struct shape shape = shape_of(cases[i].hex);
+		assert_int_equal(shape.access_count, 1);
+		assert_int_equal(shape.accesses[0].kinds, cases[i].kind);
+		assert_int_equal(shape.accesses[0].bytes, 1);
+	}
+	assert_int_equal(shape_of("0f 1c 00").access_count, 0); // cldemote (%rax)
+}
+
+static void a_register_is_replaced_only_if_its_old_value_is_lost(void **state)
+{
+	(void)state;
+	static const struct {
+		const char *hex;
+		unsigned replaced;
+	} cases[] = {
+		{"48 8b 03", REGISTER_BIT(RAX)},    // mov (%rbx), %rax
+		{"41 89 d9", REGISTER_BIT(R9)},     // mov %ebx, %r9d
+		{"0f b6 c3", REGISTER_BIT(RAX)},    // movzbl %bl, %eax
+		{"48 8d 0c 18", REGISTER_BIT(RCX)}, // lea (%rax,%rbx), %rcx
+		{"66 8b 03", 0},                    // mov (%rbx), %ax
+		{"48 8b 00", 0},                    // mov (%rax), %rax
+		{"67 8b 04 03", 0},                 // mov (%ebx,%eax), %eax
+		{"0f b6 c4", 0},                    // movzbl %ah, %eax
+		{"48 63 c0", 0},                    // movslq %eax, %rax
+		{"48 0f 44 c3", 0},                 // cmove %rbx, %rax
+		{"48 89 03", 0},                    // mov %rax, (%rbx)
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(cases); i++)
+		assert_int_equal(shape_of(cases[i].hex).registers_replaced, cases[i].replaced);
+}
+
 static void fill_with_likely_instruction(uint8_t bytes[16], unsigned *seed)
 {
 	static const uint8_t starts[] = {0x0f, 0x48, 0x4d, 0x62, 0x66, 0xc4, 0xc5, 0xf2, 0xf3, 0x8f};
@@ -287,6 +361,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_floating_point_mnemonic_is_ruled_or_excused),
 		cmocka_unit_test(instructions_have_their_documented_worth),
+		cmocka_unit_test(only_whole_registers_have_linear_arithmetic),
+		cmocka_unit_test(flushes_name_one_line_and_neither_load_nor_store),
+		cmocka_unit_test(a_register_is_replaced_only_if_its_old_value_is_lost),
 		cmocka_unit_test(a_shape_depends_only_on_its_fixed_bytes),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
