@@ -130,7 +130,7 @@ static bool is_slight(const struct counts *part, const struct counts *total)
 {
 	static const double share = 1e-3;
 	return part->seconds.value <= share * total->seconds.value &&
-	       part->flops.value <= share * total->flops.value &&
+	       part->flops.value <= share * total->flops.value && !(part->int_ops > share * total->int_ops) &&
 	       part->dram_bytes.value <= share * total->dram_bytes.value;
 }
 

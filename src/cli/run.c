@@ -167,7 +167,7 @@ static bool recheck_passed_roof(struct profile *profile)
 	struct hot_spot spot = find_main_spot(&profile->result, surely_passes_roof);
 	if (!spot.point || (spot.function && spot.seconds < main_part_seconds))
 		return false;
-	bool by_other_caches = profile->options.caches.l1 && spot.point->limiter != RESOURCE_FP;
+	bool by_other_caches = profile->options.caches.l1 && !resource_is_arithmetic(spot.point->limiter);
 	return !by_other_caches && machine_recheck_roofs(profile->machine, spot.point->roof_threads);
 }
 

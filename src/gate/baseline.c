@@ -13,12 +13,18 @@ static const double least_kept_share = 0.005;
 
 static const char *const run_keys[] = {"format", "command", "cpu", "cpus", "rank", "source", NULL};
 // Readers add up the traffic of a cache level from its two directions.
-static const char *const main_keys[] = {
-	"flops",           "flops_range",      "dram_bytes", "dram_bytes_range",
-	"core_read_bytes", "core_write_bytes", "intensity",  "intensity_at_least",
-	"seconds",         "seconds_range",    "gflops",     NULL};
+static const char *const main_keys[] = {"flops",           "flops_range",
+					"dram_bytes",      "dram_bytes_range",
+					"core_read_bytes", "core_write_bytes",
+					"intensity",       "intensity_at_least",
+					"seconds",         "seconds_range",
+					"gflops",          "instructions",
+					"int_ops",         NULL};
 static const char *const detail_keys[] = {"flops_by_precision",
 					  "flops_by_width",
+					  "int_ops_by_width",
+					  "int_gops",
+					  "int_intensity",
 					  "dram_read_bytes",
 					  "dram_write_bytes",
 					  "l3_read_bytes",

@@ -171,6 +171,11 @@ static double take_unit(struct parser *parser)
 		{UNIT_FLOPS, "k", 1e3}, {UNIT_FLOPS, "M", 1e6}, {UNIT_FLOPS, "G", 1e9}, {UNIT_FLOPS, "T", 1e12},
 		{UNIT_FLOPS, "Flop", 1}, {UNIT_FLOPS, "kFlop", 1e3}, {UNIT_FLOPS, "MFlop", 1e6},
 		{UNIT_FLOPS, "GFlop", 1e9}, {UNIT_FLOPS, "TFlop", 1e12},
+		{UNIT_OPS, "k", 1e3}, {UNIT_OPS, "M", 1e6}, {UNIT_OPS, "G", 1e9}, {UNIT_OPS, "T", 1e12},
+		{UNIT_OPS, "Op", 1}, {UNIT_OPS, "kOp", 1e3}, {UNIT_OPS, "MOp", 1e6},
+		{UNIT_OPS, "GOp", 1e9}, {UNIT_OPS, "TOp", 1e12},
+		{UNIT_INSTRUCTIONS, "k", 1e3}, {UNIT_INSTRUCTIONS, "M", 1e6},
+		{UNIT_INSTRUCTIONS, "G", 1e9}, {UNIT_INSTRUCTIONS, "T", 1e12},
 		{UNIT_BYTES, "k", 1e3}, {UNIT_BYTES, "M", 1e6}, {UNIT_BYTES, "G", 1e9}, {UNIT_BYTES, "T", 1e12},
 		{UNIT_BYTES, "B", 1}, {UNIT_BYTES, "kB", 1e3}, {UNIT_BYTES, "MB", 1e6},
 		{UNIT_BYTES, "GB", 1e9}, {UNIT_BYTES, "TB", 1e12},
@@ -229,6 +234,10 @@ static const char *unit_advice(enum unit unit)
 	switch (unit) {
 	case UNIT_FLOPS:
 		return "write one such as MFlop or GFlop";
+	case UNIT_OPS:
+		return "write one such as MOp or GOp";
+	case UNIT_INSTRUCTIONS:
+		return "write k, M, G or T";
 	case UNIT_BYTES:
 		return "write one such as MB, GB or GiB";
 	case UNIT_SECONDS:

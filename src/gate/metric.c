@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/position.h"
 #include "model/rescale.h"
 #include "util/jsonio.h"
 #include "util/util.h"
@@ -115,6 +116,24 @@ static struct estimate read_intensity(const struct point *point, size_t offset)
 	return intensity;
 }
 
+static struct estimate read_element(const struct point *point, size_t element)
+{
+	return exactly(counts_int_ops_of_element(&point->counts, element));
+}
+
+static struct estimate read_int_speed(const struct point *point, size_t offset)
+{
+	return over(read_number(point, offset), point->counts.seconds);
+}
+
+static struct estimate read_int_intensity(const struct point *point, size_t offset)
+{
+	struct estimate intensity = over(read_number(point, offset), point->counts.dram_bytes);
+	if (position_on(point, ARITHMETIC_INT).at_least)
+		intensity.high = INFINITY;
+	return intensity;
+}
+
 static struct estimate read_fraction(const struct point *point, size_t offset)
 {
 	struct estimate fraction = over(read_number(point, offset), point->counts.seconds);
@@ -152,6 +171,15 @@ static const struct metric metrics[] = {
 	NUMBER("flops_by_width.256",      UNIT_FLOPS, ON_CODE, read_width, WIDTH_256),
 	NUMBER("flops_by_width.512",      UNIT_FLOPS, ON_CODE, read_width, WIDTH_512),
 	NUMBER("flops_by_width.tile",     UNIT_FLOPS, ON_CODE, read_width, WIDTH_TILE),
+
+	NUMBER("instructions",  UNIT_INSTRUCTIONS, ON_CODE, read_number,  AT(counts.instructions)),
+	NUMBER("int_ops",       UNIT_OPS,          ON_CODE, read_number,  AT(counts.int_ops)),
+	NUMBER("int_ops.int8",  UNIT_OPS,          ON_CODE, read_element, ELEMENT_INT8),
+	NUMBER("int_ops.int16", UNIT_OPS,          ON_CODE, read_element, ELEMENT_INT16),
+	NUMBER("int_ops.int32", UNIT_OPS,          ON_CODE, read_element, ELEMENT_INT32),
+	NUMBER("int_ops.int64", UNIT_OPS,          ON_CODE, read_element, ELEMENT_INT64),
+	NUMBER("int_intensity", UNIT_NONE, ON_TRAFFIC,           read_int_intensity, AT(int_intensity)),
+	NUMBER("int_gops",      UNIT_NONE, ON_CODE | ON_MACHINE, read_int_speed,     AT(int_gops)),
 
 	NUMBER("dram_bytes",        UNIT_BYTES, ON_TRAFFIC, read_estimate,        AT(counts.dram_bytes)),
 	NUMBER("dram_read_bytes",   UNIT_BYTES, ON_TRAFFIC, read_dram_direction,  AT(counts.traffic[LEVEL_DRAM].read)),
@@ -225,8 +253,7 @@ bool metric_values_agree(const struct metric *metric, double a, double b)
 {
 	// 8.2 GB is not quite a whole number as a double, and a baseline keeps seven digits of what is no
 	// count.
-	bool is_count = metric->unit == UNIT_FLOPS || metric->unit == UNIT_BYTES;
-	return fabs(a - b) <= (is_count ? 1e-15 : 1e-6) * a;
+	return fabs(a - b) <= (unit_is_count(metric->unit) ? 1e-15 : 1e-6) * a;
 }
 
 static unsigned verdict_bit(const struct metric *metric, const struct point *point)
@@ -279,6 +306,10 @@ struct figure metric_figure(const struct metric *metric, double value)
 		return figure_seconds(value);
 	case UNIT_FLOPS:
 		return figure_with_unit(value, "Flop");
+	case UNIT_OPS:
+		return figure_with_unit(value, "Op");
+	case UNIT_INSTRUCTIONS:
+		return figure_with_unit(value, "Instr");
 	case UNIT_BYTES:
 		return figure_with_unit(value, "B");
 	case UNIT_VERDICT:

@@ -8,7 +8,21 @@
 #include "model/point.h"
 #include "report/figure.h"
 
-enum unit { UNIT_NONE, UNIT_SHARE, UNIT_SECONDS, UNIT_FLOPS, UNIT_BYTES, UNIT_VERDICT };
+enum unit {
+	UNIT_NONE,
+	UNIT_SHARE,
+	UNIT_SECONDS,
+	UNIT_FLOPS,
+	UNIT_OPS,
+	UNIT_INSTRUCTIONS,
+	UNIT_BYTES,
+	UNIT_VERDICT
+};
+
+static inline bool unit_is_count(enum unit unit)
+{
+	return unit == UNIT_FLOPS || unit == UNIT_OPS || unit == UNIT_INSTRUCTIONS || unit == UNIT_BYTES;
+}
 
 // What a metric rests on, and so which two runs it can be compared between.
 enum {

@@ -26,6 +26,7 @@ $(BUILD)/src/instrument/runtime_image.o: src/instrument/runtime_image.S $(BUILD)
 	$(CC) -DRUNTIME_IMAGE='"$(@:.o=.bin)"' -c -o $@ $<
 
 # The parts of the runtime that are plain computation are tested in ordinary programs.
+$(BUILD)/tests/unit/test_instrument_kernels: $(BUILD)/src/instrument/runtime/x86/flops.o
 $(BUILD)/tests/unit/test_instrument_decoding: $(addprefix $(BUILD)/src/instrument/runtime/x86/,shape.o flops.o)
 $(BUILD)/tests/unit/test_instrument_assembler: $(BUILD)/src/instrument/runtime/x86/assembler.o
 

@@ -26,6 +26,20 @@ static void add_compute(struct roofs *next, const struct roofs *sum, const struc
 		roofs_set_compute(next, roof);
 }
 
+static void add_integer(struct roofs *next, const struct roofs *sum, const struct addition *addition,
+			struct integer_roof roof)
+{
+	const struct integer_roof *old =
+		roofs_find_integer(sum, addition->old_threads, roof.element, roof.width);
+	double gops = roofs_int_gops(addition->machine, addition->cores, roof.element, roof.width);
+	roof.gops = (old ? old->gops : 0) + fmax(addition->scale * gops, 0);
+	// The sum would be too low if it left out a node whose roofs have no integers.
+	bool all_have_roofs =
+		addition->machine->integer_count > 0 && (!addition->old_threads || sum->integer_count > 0);
+	if (roof.gops > 0 && all_have_roofs)
+		roofs_set_integer(next, roof);
+}
+
 static void add_memory(struct roofs *next, const struct roofs *sum, const struct addition *addition,
 		       struct memory_roof roof)
 {
@@ -66,6 +80,10 @@ static void add_cores(struct roofs *sum, const struct roofs *machine, int cores,
 			for (enum mix mix = 0; mix < MIX_COUNT; mix++)
 				add_compute(&next, sum, &addition,
 					    (struct compute_roof){threads, precision, width, mix, 0, NAN});
+	for (enum element element = 0; element < ELEMENT_COUNT; element++)
+		for (enum width width = WIDTH_128; width < WIDTH_COUNT; width++)
+			add_integer(&next, sum, &addition,
+				    (struct integer_roof){threads, element, width, 0, NAN});
 	for (enum level level = 0; level < LEVEL_COUNT; level++)
 		for (enum access access = 0; access < ACCESS_COUNT; access++)
 			add_memory(&next, sum, &addition,

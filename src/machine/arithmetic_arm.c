@@ -39,6 +39,26 @@ static bool has_sve256_bf16(void)
 	return has_sve256() && (getauxval(AT_HWCAP2) & HWCAP2_SVEBF16);
 }
 
+static bool has_dot_products(void)
+{
+	return getauxval(AT_HWCAP) & HWCAP_ASIMDDP;
+}
+
+static bool has_i8mm(void)
+{
+	return getauxval(AT_HWCAP2) & HWCAP2_I8MM;
+}
+
+static bool has_sve256_i8mm(void)
+{
+	return has_sve256() && (getauxval(AT_HWCAP2) & HWCAP2_SVEI8MM);
+}
+
+static bool has_sve512_i8mm(void)
+{
+	return has_sve512() && (getauxval(AT_HWCAP2) & HWCAP2_SVEI8MM);
+}
+
 // clang-format off
 #define NEXT_ROUND "subs %[rounds], %[rounds], 1\nb.ne 1b\n"
 #define CLOBBERED "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11", "v12", "v13", "v14", \
@@ -104,7 +124,40 @@ static bool has_sve256_bf16(void)
 KERNELS(DEFINE_BOTH, DEFINE_DOT)
 
 const struct arithmetic_kernel arithmetic_kernels[] = {KERNELS(LIST_BOTH, LIST_DOT)};
+
+#define INTEGER_ADD(type, file) "add " VECTOR_OPERANDS(file, type)
+#define PRODUCTS(name, sum, type, file) name " " ACCUMULATOR(file, sum) ", " ONES(file, type) ", " ONES(file, type)
+#define NEON_MLA(type, file) PRODUCTS("mla", type, type, file)
+#define SVE_MLA(type, file) "mla " ACCUMULATOR(file, type) ", p0/m, " ONES(file, type) ", " ONES(file, type)
+
+#define OF_ELEMENT(KERNEL, name, element, width, supported, ISA, file, type, lanes) \
+	ALONE(KERNEL, name, element, width, supported, ISA, file, INTEGER_ADD(type, file), lanes) \
+	WITH_ADDS(KERNEL, name##_mla, element, width, supported, ISA, file, \
+		  ISA##_MLA(type, file), 2 * (lanes), INTEGER_ADD(type, file), lanes)
+
+// For 128 bits, sdot does 16 multiply-adds of bytes and smmla does 32.
+#define INTEGERS(KERNEL, bits, supported, has_dot, has_matrices, ISA, file, b, h, s, d) \
+	OF_ELEMENT(KERNEL, int8_##bits,  ELEMENT_INT8,  WIDTH_##bits, supported, ISA, file, b, 16) \
+	OF_ELEMENT(KERNEL, int16_##bits, ELEMENT_INT16, WIDTH_##bits, supported, ISA, file, h, 8) \
+	OF_ELEMENT(KERNEL, int32_##bits, ELEMENT_INT32, WIDTH_##bits, supported, ISA, file, s, 4) \
+	ALONE(KERNEL, int64_##bits,     ELEMENT_INT64, WIDTH_##bits, supported,    ISA, file, INTEGER_ADD(d, file), 2) \
+	ALONE(KERNEL, int8_dot_##bits,  ELEMENT_INT8,  WIDTH_##bits, has_dot,      ISA, file, PRODUCTS("sdot", s, b, file), 32) \
+	ALONE(KERNEL, int8_mmla_##bits, ELEMENT_INT8,  WIDTH_##bits, has_matrices, ISA, file, PRODUCTS("smmla", s, b, file), 64)
+
+#define SVE_INTEGERS(KERNEL, bits) \
+	INTEGERS(KERNEL, bits, has_sve##bits, has_sve##bits, has_sve##bits##_i8mm, SVE, z, "b", "h", "s", "d") \
+	ALONE(KERNEL, int16_dot_##bits, ELEMENT_INT16, WIDTH_##bits, has_sve##bits, SVE, z, PRODUCTS("sdot", "d", "h", z), 16)
+
+#define INTEGER_KERNELS(KERNEL) \
+	INTEGERS(KERNEL, 128, always, has_dot_products, has_i8mm, NEON, v, "16b", "8h", "4s", "2d") \
+	SVE_INTEGERS(KERNEL, 256) \
+	SVE_INTEGERS(KERNEL, 512)
+
+INTEGER_KERNELS(DEFINE_INTEGER)
+
+const struct integer_kernel integer_kernels[] = {INTEGER_KERNELS(LIST_INTEGER)};
 // clang-format on
 const size_t arithmetic_kernel_count = ARRAY_LENGTH(arithmetic_kernels);
+const size_t integer_kernel_count = ARRAY_LENGTH(integer_kernels);
 
 #endif

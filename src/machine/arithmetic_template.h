@@ -80,4 +80,22 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 
 #define LIST_DOT(name, precision, width, supported, ISA, type, size) \
 	ENTRY(name##_dot, precision, width, MIX_FMA, supported, 2 * COUNT(ALL))
+
+// An integer kernel runs `first` on half of the accumulators and `second` on the rest. Each comes with its
+// operations for 128 bits. The registers may hold any bits, since no integer is slower than another.
+#define DEFINE_INTEGER(name, element, width, supported, ISA, size, first, first_ops, second, second_ops) \
+	DEFINE_MIX(name, PRECISION_FP32, ISA, "", size, FOR_EACH(first, HALF_1) FOR_EACH(second, HALF_2))
+
+#define LIST_INTEGER(name, element, width, supported, ISA, size, first, first_ops, second, second_ops) \
+	{element, width, REPEATS * (1 << ((width) - WIDTH_128)) * \
+			 ((first_ops) * COUNT(HALF_1) + (second_ops) * COUNT(HALF_2)), supported, name},
+
+// One instruction throughout.
+#define ALONE(KERNEL, name, element, width, supported, ISA, size, instruction, ops) \
+	KERNEL(name, element, width, supported, ISA, size, instruction, ops, instruction, ops)
+
+// A multiply-add alone, and with adds for the ports that it leaves free.
+#define WITH_ADDS(KERNEL, name, element, width, supported, ISA, size, instruction, ops, add, add_ops) \
+	ALONE(KERNEL, name, element, width, supported, ISA, size, instruction, ops) \
+	KERNEL(name##_add, element, width, supported, ISA, size, instruction, ops, add, add_ops)
 // clang-format on

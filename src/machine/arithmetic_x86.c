@@ -40,7 +40,39 @@ static struct cpuid extended_features(unsigned subleaf)
 	return id;
 }
 
-enum { EDX0_AMX_BF16 = 1 << 22, EDX0_AVX512_FP16 = 1 << 23, EAX1_AVX512_BF16 = 1 << 5 };
+enum {
+	ECX0_AVX512_VNNI = 1 << 11,
+	EDX0_AMX_BF16 = 1 << 22,
+	EDX0_AVX512_FP16 = 1 << 23,
+	EDX0_AMX_INT8 = 1 << 25
+};
+enum { EAX1_AVX_VNNI = 1 << 4, EAX1_AVX512_BF16 = 1 << 5 };
+
+static bool has_ssse3(void)
+{
+	return __builtin_cpu_supports("ssse3");
+}
+
+static bool has_avx2(void)
+{
+	return __builtin_cpu_supports("avx2");
+}
+
+static bool has_avx512bw(void)
+{
+	return __builtin_cpu_supports("avx512bw");
+}
+
+static bool has_avx512_vnni(void)
+{
+	return __builtin_cpu_supports("avx512vl") && (extended_features(0).ecx & ECX0_AVX512_VNNI);
+}
+
+// The same instructions in another encoding, so a CPU with both needs to run only one.
+static bool has_only_avx_vnni(void)
+{
+	return has_avx2() && (extended_features(1).eax & EAX1_AVX_VNNI) && !has_avx512_vnni();
+}
 
 static bool has_fp16(void)
 {
@@ -53,11 +85,21 @@ static bool has_bf16(void)
 }
 
 // Linux gives the tile registers only to a process that asks. An exec takes the permission back.
-static bool has_amx(void)
+static bool may_use_tiles(unsigned feature)
 {
 	enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
-	return has_avx512() && (extended_features(0).edx & EDX0_AMX_BF16) &&
+	return has_avx512() && (extended_features(0).edx & feature) &&
 	       syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+}
+
+static bool has_amx(void)
+{
+	return may_use_tiles(EDX0_AMX_BF16);
+}
+
+static bool has_amx_int8(void)
+{
+	return may_use_tiles(EDX0_AMX_INT8);
 }
 
 // clang-format off
@@ -121,6 +163,43 @@ static bool has_amx(void)
 
 KERNELS(DEFINE_UNFUSED, DEFINE_FUSED, DEFINE_DOT)
 
+#define SSE_INTEGER(name, size) name " %%xmm15, %%xmm\\r"
+#define AVX_INTEGER(name, size) "v" name AVX_OPERANDS(size)
+#define VNNI(prefix, name, size) prefix name " %%" #size "15, %%" #size "15, %%" #size "\\r"
+
+#define PLAIN_INTEGERS(KERNEL, bits, supported, has_byte_products, ISA, size) \
+	ALONE(KERNEL, int8_##bits,  ELEMENT_INT8,  WIDTH_##bits, supported, ISA, size, ISA##_INTEGER("paddb", size), 16) \
+	ALONE(KERNEL, int16_##bits, ELEMENT_INT16, WIDTH_##bits, supported, ISA, size, ISA##_INTEGER("paddw", size), 8) \
+	ALONE(KERNEL, int32_##bits, ELEMENT_INT32, WIDTH_##bits, supported, ISA, size, ISA##_INTEGER("paddd", size), 4) \
+	ALONE(KERNEL, int64_##bits, ELEMENT_INT64, WIDTH_##bits, supported, ISA, size, ISA##_INTEGER("paddq", size), 2) \
+	WITH_ADDS(KERNEL, int8_madd_##bits, ELEMENT_INT8, WIDTH_##bits, has_byte_products, ISA, size, \
+		  ISA##_INTEGER("pmaddubsw", size), 24, ISA##_INTEGER("paddb", size), 16) \
+	WITH_ADDS(KERNEL, int16_madd_##bits, ELEMENT_INT16, WIDTH_##bits, supported, ISA, size, \
+		  ISA##_INTEGER("pmaddwd", size), 12, ISA##_INTEGER("paddw", size), 8)
+
+// A dot product takes up to five cycles, so beside adds it runs on every accumulator too.
+#define VNNI_INTEGERS(KERNEL, encoding, bits, supported, prefix, size) \
+	DOTS(KERNEL, int8_##encoding##_##bits, ELEMENT_INT8, WIDTH_##bits, supported, size, \
+	     VNNI(prefix, "vpdpbusd", size), 32, SPARE_ADD("vpaddb", size), 16) \
+	DOTS(KERNEL, int16_##encoding##_##bits, ELEMENT_INT16, WIDTH_##bits, supported, size, \
+	     VNNI(prefix, "vpdpwssd", size), 16, SPARE_ADD("vpaddw", size), 8)
+#define SPARE_ADD(name, size) name " %%" #size "15, %%" #size "15, %%" #size "14"
+#define DOTS(KERNEL, name, element, width, supported, size, dot, ops, add, add_ops) \
+	ALONE(KERNEL, name, element, width, supported, AVX, size, dot, ops) \
+	ALONE(KERNEL, name##_add, element, width, supported, AVX, size, dot "\n" add, (ops) + (add_ops))
+
+#define INTEGER_KERNELS(KERNEL) \
+	PLAIN_INTEGERS(KERNEL, 128, always,       has_ssse3,    SSE, xmm) \
+	PLAIN_INTEGERS(KERNEL, 256, has_avx2,     has_avx2,     AVX, ymm) \
+	PLAIN_INTEGERS(KERNEL, 512, has_avx512bw, has_avx512bw, AVX, zmm) \
+	VNNI_INTEGERS(KERNEL, vex,  128, has_only_avx_vnni, "%{vex%} ", xmm) \
+	VNNI_INTEGERS(KERNEL, vex,  256, has_only_avx_vnni, "%{vex%} ", ymm) \
+	VNNI_INTEGERS(KERNEL, evex, 128, has_avx512_vnni,   "",         xmm) \
+	VNNI_INTEGERS(KERNEL, evex, 256, has_avx512_vnni,   "",         ymm) \
+	VNNI_INTEGERS(KERNEL, evex, 512, has_avx512_vnni,   "",         zmm)
+
+INTEGER_KERNELS(DEFINE_INTEGER)
+
 // x87 has a stack of eight registers, with the ones on top.
 #define X87_ALL 1,2,3,4,5,6,7
 #define X87(operation, ...) FOR_EACH(operation " %%st, %%st(\\r)", __VA_ARGS__)
@@ -135,11 +214,14 @@ DEFINE_X87(fp80_mul_add, X87("fmul", 1,2,3) X87("fadd", 4,5,6,7))
 // Tiles 6 and 7 are the sources. Configuring the tiles fills them with zeros.
 #define TILES 0,1,2,3,4,5
 DEFINE_KERNEL(multiply_tiles, PRECISION_BF16, "", FOR_EACH("tdpbf16ps %%tmm7, %%tmm6, %%tmm\\r", TILES), "")
+DEFINE_KERNEL(multiply_int8_tiles, PRECISION_BF16, "", FOR_EACH("tdpbssd %%tmm7, %%tmm6, %%tmm\\r", TILES), "")
 // clang-format on
 
 enum { TILE_ROWS = 16, TILE_ROW_BYTES = 64, TILE_FLOPS = 2 * TILE_ROWS * TILE_ROWS * TILE_ROW_BYTES / 2 };
 
-static void bf16_tile(size_t rounds)
+enum { TILE_INT8_OPS = 2 * TILE_ROWS * TILE_ROWS * TILE_ROW_BYTES };
+
+static inline __attribute__((always_inline)) void configure_tiles(void)
 {
 	static const struct {
 		uint8_t palette, start_row, reserved[14];
@@ -148,7 +230,19 @@ static void bf16_tile(size_t rounds)
 	} shape = {.palette = 1, .row_bytes = {[0 ... 7] = TILE_ROW_BYTES}, .rows = {[0 ... 7] = TILE_ROWS}};
 
 	__asm__ volatile("ldtilecfg %0" : : "m"(shape));
+}
+
+static void bf16_tile(size_t rounds)
+{
+	configure_tiles();
 	multiply_tiles(rounds);
+	__asm__ volatile("tilerelease");
+}
+
+static void int8_tile(size_t rounds)
+{
+	configure_tiles();
+	multiply_int8_tiles(rounds);
 	__asm__ volatile("tilerelease");
 }
 
@@ -161,7 +255,13 @@ const struct arithmetic_kernel arithmetic_kernels[] = {
 	KERNELS(LIST_UNFUSED, LIST_FUSED, LIST_DOT)
 	{PRECISION_BF16, WIDTH_TILE, MIX_FMA, REPEATS * COUNT(TILES) * TILE_FLOPS, has_amx, bf16_tile},
 };
+
+const struct integer_kernel integer_kernels[] = {
+	INTEGER_KERNELS(LIST_INTEGER)
+	{ELEMENT_INT8, WIDTH_TILE, REPEATS * COUNT(TILES) * TILE_INT8_OPS, has_amx_int8, int8_tile},
+};
 // clang-format on
 const size_t arithmetic_kernel_count = ARRAY_LENGTH(arithmetic_kernels);
+const size_t integer_kernel_count = ARRAY_LENGTH(integer_kernels);
 
 #endif

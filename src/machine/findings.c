@@ -12,6 +12,17 @@ static void raise_compute(struct roofs *roofs, struct compute_roof roof)
 		roofs_set_compute(roofs, roof);
 }
 
+// A disturbed sample is better than no roof, whose lack would have every run measure again.
+static void raise_integer(struct roofs *roofs, int threads, const struct integer_kernel *kernel,
+			  const struct tally *tally)
+{
+	const struct integer_roof *old = roofs_find_integer(roofs, threads, kernel->element, kernel->width);
+	double gops = tally_rate(tally) / 1e9;
+	if (gops > (old ? old->gops : 0))
+		roofs_set_integer(roofs, (struct integer_roof){threads, kernel->element, kernel->width, gops,
+							       tally_spread(tally)});
+}
+
 static void raise_memory(struct roofs *roofs, struct memory_roof roof)
 {
 	const struct memory_roof *old = roofs_find_memory(roofs, roof.threads, roof.level, roof.access);
@@ -95,6 +106,8 @@ static double record_jobs(const struct survey *survey, bool only_undisturbed, st
 			raise_compute(roofs,
 				      (struct compute_roof){plan->threads, kernel->precision, kernel->width,
 							    kernel->mix, rate, tally_spread(tally)});
+		else if (job->kind == JOB_INTEGER)
+			raise_integer(roofs, plan->threads, job->integer, tally);
 		else if (job->kind == JOB_STREAM || job->kind == JOB_PRODUCTS)
 			raise_memory(roofs, (struct memory_roof){plan->threads, job->level, access, rate,
 								 tally_spread(tally),

@@ -20,6 +20,18 @@ struct arithmetic_kernel {
 extern const struct arithmetic_kernel arithmetic_kernels[];
 extern const size_t arithmetic_kernel_count;
 
+// Vector integer arithmetic in registers. The fastest kernel of each element and width sets the roof.
+struct integer_kernel {
+	enum element element;
+	enum width width;
+	int ops_per_round;
+	bool (*supported)(void);
+	void (*run)(size_t rounds); // at least 1
+};
+
+extern const struct integer_kernel integer_kernels[];
+extern const size_t integer_kernel_count;
+
 // Equally spaced arrays of doubles.
 struct arrays {
 	char *first;

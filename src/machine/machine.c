@@ -215,7 +215,8 @@ static bool may_measure_again(const struct machine *machine, const struct roof_c
 static bool needs_measuring(const struct machine *machine, int threads)
 {
 	const struct roof_conditions *conditions = roofs_find_conditions(&machine->roofs, threads);
-	if (!conditions)
+	// Every CPU has this integer roof, unless an earlier release saved the file.
+	if (!conditions || !roofs_find_integer(&machine->roofs, threads, ELEMENT_INT32, WIDTH_128))
 		return true;
 	if (!conditions->busy || !may_measure_again(machine, conditions))
 		return false;

@@ -66,15 +66,26 @@ static void add_job(struct plan *plan, struct job job)
 	plan->jobs[plan->job_count++] = job;
 }
 
-static void add_arithmetic_jobs(struct plan *plan)
+static void add_arithmetic_jobs(struct plan *plan, enum width width)
 {
 	for (size_t i = 0; i < arithmetic_kernel_count; i++) {
 		const struct arithmetic_kernel *kernel = &arithmetic_kernels[i];
 		// A core holds wide vectors back for up to a millisecond, while its power supply catches up.
 		double seconds = CORE_SAMPLE_SECONDS * (kernel->width >= WIDTH_256 ? 3 : 1);
-		if (kernel->supported())
+		if (kernel->width == width && kernel->supported())
 			add_job(plan, (struct job){JOB_ARITHMETIC, .arithmetic = kernel,
 						   .sample_seconds = seconds});
+	}
+}
+
+// These follow the floating-point jobs of their width, so the core has already granted the power.
+static void add_integer_jobs(struct plan *plan, enum width width)
+{
+	for (size_t i = 0; i < integer_kernel_count; i++) {
+		const struct integer_kernel *kernel = &integer_kernels[i];
+		if (kernel->width == width && kernel->supported())
+			add_job(plan, (struct job){JOB_INTEGER, .integer = kernel,
+						   .sample_seconds = CORE_SAMPLE_SECONDS});
 	}
 }
 
@@ -119,7 +130,10 @@ static void add_products_job(struct plan *plan, int multiplies, enum prefetch pr
 void plan_add_roof_jobs(struct plan *plan)
 {
 	add_job(plan, (struct job){JOB_CLOCK, .sample_seconds = CORE_SAMPLE_SECONDS});
-	add_arithmetic_jobs(plan);
+	for (enum width width = 0; width < WIDTH_COUNT; width++) {
+		add_arithmetic_jobs(plan, width);
+		add_integer_jobs(plan, width);
+	}
 	for (int level = 0; level < LEVEL_DRAM; level++)
 		add_stream_jobs(plan, level);
 	add_capacity_jobs(plan);
@@ -158,6 +172,7 @@ size_t plan_warm_up_bytes(const struct job *job, const struct seat *seat)
 	switch (job->kind) {
 	case JOB_CLOCK:
 	case JOB_ARITHMETIC:
+	case JOB_INTEGER:
 		return 0;
 	case JOB_CAPACITY:
 		return 6 * job->capacity;

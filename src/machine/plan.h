@@ -7,6 +7,7 @@
 enum job_kind {
 	JOB_CLOCK,      // counts cycles
 	JOB_ARITHMETIC, // counts flops
+	JOB_INTEGER,    // counts integer operations
 	JOB_STREAM,     // counts bytes
 	JOB_CAPACITY,   // counts the bytes of a read that may or may not fit the last cache
 	JOB_PRODUCTS,   // counts the bytes of A = B * C * ... * C, which are those of a triad
@@ -19,6 +20,7 @@ struct job {
 	enum job_kind kind;
 	enum level level;
 	const struct arithmetic_kernel *arithmetic;
+	const struct integer_kernel *integer;
 	const struct stream_kernel *stream;
 	size_t capacity;        // the working set of JOB_CAPACITY
 	int multiplies;         // of JOB_PRODUCTS

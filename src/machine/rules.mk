@@ -4,5 +4,5 @@ $(KERNEL_OBJECTS): override CFLAGS += -O2 -fno-sanitize=all -fno-lto -falign-loo
 
 ifeq ($(ARCH),aarch64)
 $(BUILD)/src/machine/streams_sve.o: override CFLAGS += -march=armv8.2-a+sve
-$(BUILD)/src/machine/arithmetic_arm.o: override CFLAGS += -march=armv8.2-a+fp16+bf16+sve
+$(BUILD)/src/machine/arithmetic_arm.o: override CFLAGS += -march=armv8.2-a+fp16+bf16+dotprod+i8mm+sve
 endif

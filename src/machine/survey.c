@@ -21,7 +21,7 @@ struct fieldwork {
 
 static bool is_stable(const struct job *job, const struct tally *tally)
 {
-	bool in_core = job->kind == JOB_CLOCK || job->kind == JOB_ARITHMETIC;
+	bool in_core = job->kind == JOB_CLOCK || job->kind == JOB_ARITHMETIC || job->kind == JOB_INTEGER;
 	return tally_spread(tally) <= (in_core ? 0.005 : 0.02);
 }
 

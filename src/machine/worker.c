@@ -91,6 +91,9 @@ static void turn_to(struct worker *worker, const struct job *job)
 		worker->repeats =
 			job->arithmetic->mix == MIX_DIV || job->arithmetic->width == WIDTH_TILE ? 300 : 1500;
 		break;
+	case JOB_INTEGER:
+		worker->repeats = job->integer->width == WIDTH_TILE ? 300 : 1500;
+		break;
 	case JOB_STREAM:
 	case JOB_CAPACITY:
 		lay_out_arrays(worker, job->stream->arrays, working_set, step_bytes[job->level]);
@@ -122,6 +125,9 @@ static double run_kernel(const struct worker *worker, struct arrays arrays)
 	case JOB_ARITHMETIC:
 		job->arithmetic->run(worker->repeats);
 		return (double)worker->repeats * job->arithmetic->flops_per_round;
+	case JOB_INTEGER:
+		job->integer->run(worker->repeats);
+		return (double)worker->repeats * job->integer->ops_per_round;
 	case JOB_PRODUCTS:
 		worker->plan->streams->products(arrays, job->multiplies, job->prefetch);
 		return (double)arrays.length / sizeof(double) * (SWEEP_READ_BYTES + SWEEP_WRITTEN_BYTES);

@@ -102,6 +102,7 @@ void parts_restore_roofs(struct parts *parts, const struct roofs *roofs)
 		memcpy(point->resources, placed.resources, sizeof(point->resources));
 		point->roof_threads = placed.roof_threads;
 		point->peak_gflops = placed.peak_gflops;
+		point->peak_int_gops = placed.peak_int_gops;
 		point->ridge_intensity = placed.ridge_intensity;
 	}
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/position.h"
+
 _Static_assert((int)RESOURCE_DRAM == (int)LEVEL_DRAM && (int)RESOURCE_FP == (int)LEVEL_COUNT,
 	       "a level is its own resource");
 
@@ -56,6 +58,25 @@ int point_main_width(const struct counts *counts)
 	return index_of_largest(flops, WIDTH_COUNT);
 }
 
+int point_main_element(const struct counts *counts)
+{
+	double ops[ELEMENT_COUNT];
+	for (enum element element = 0; element < ELEMENT_COUNT; element++)
+		ops[element] = counts_int_ops_of_element(counts, element);
+	return index_of_largest(ops, ELEMENT_COUNT);
+}
+
+int point_main_int_width(const struct counts *counts)
+{
+	int element = point_main_element(counts);
+	return element < 0 ? -1 : index_of_largest(counts->int_ops_by_width[element], WIDTH_COUNT);
+}
+
+static bool is_integer_work(const struct point *point)
+{
+	return arithmetic_of(&point->counts) == ARITHMETIC_INT;
+}
+
 static double quotient(double dividend, double divisor)
 {
 	return divisor > 0 ? dividend / divisor : NAN;
@@ -77,14 +98,20 @@ static bool has_only_dram_reads(const struct counts *counts)
 	return !isnan(counts->traffic[LEVEL_DRAM].read) && isnan(counts->traffic[LEVEL_DRAM].written);
 }
 
+// With no traffic seen, this is the least that the range of the bytes allows.
+static double per_dram_byte(double operations, struct estimate bytes)
+{
+	return operations == 0 ? 0 : quotient(operations, bytes.value == 0 ? bytes.high : bytes.value);
+}
+
 static void find_intensities(struct point *point)
 {
 	double flops = point->counts.flops.value;
 	struct estimate bytes = point->counts.dram_bytes;
 	point->intensity_at_least = flops > 0 && bytes.value == 0;
 	point->intensity_at_most = flops > 0 && bytes.value > 0 && has_only_dram_reads(&point->counts);
-	point->intensity =
-		flops == 0 ? 0 : quotient(flops, point->intensity_at_least ? bytes.high : bytes.value);
+	point->intensity = per_dram_byte(flops, bytes);
+	point->int_intensity = per_dram_byte(point->counts.int_ops, bytes);
 	double core_bytes = bytes_at(&point->counts, LEVEL_L1);
 	point->core_intensity = flops == 0 && !isnan(core_bytes) ? 0 : quotient(flops, core_bytes);
 }
@@ -106,6 +133,16 @@ static void find_resource_use(struct point *point, const struct roofs *roofs)
 	point->resources[RESOURCE_FP] = use_of(counts->flops.value, seconds,
 					       roofs_matching_gflops(roofs, point->roof_threads, counts));
 	point->gflops = point->resources[RESOURCE_FP].rate;
+	point->resources[RESOURCE_INT] =
+		use_of(counts->int_ops, seconds, roofs_matching_int_gops(roofs, point->roof_threads, counts));
+	point->int_gops = counts->int_ops == 0 ? 0 : point->resources[RESOURCE_INT].rate;
+}
+
+static enum bound side_of_ridge(struct position position)
+{
+	if (isnan(position.intensity) || isnan(position.ridge_intensity))
+		return BOUND_UNKNOWN;
+	return position.intensity < position.ridge_intensity ? BOUND_MEMORY : BOUND_COMPUTE;
 }
 
 static void find_ridge(struct point *point, const struct roofs *roofs)
@@ -120,10 +157,10 @@ static void find_ridge(struct point *point, const struct roofs *roofs)
 		gflops = roofs_peak_gflops(roofs, point->roof_threads, PRECISION_FP64);
 	point->ridge_intensity = quotient(gflops, point->resources[RESOURCE_DRAM].roof);
 
-	if (isnan(point->intensity) || isnan(point->ridge_intensity))
-		point->ridge_side = BOUND_UNKNOWN;
-	else
-		point->ridge_side = point->intensity < point->ridge_intensity ? BOUND_MEMORY : BOUND_COMPUTE;
+	int element = point_main_element(&point->counts);
+	point->peak_int_gops = element < 0 ? NAN : roofs_peak_int_gops(roofs, point->roof_threads, element);
+	point->ridge_side =
+		side_of_ridge(position_on(point, is_integer_work(point) ? ARITHMETIC_INT : ARITHMETIC_FP));
 }
 
 static enum resource find_limiter(const double fractions[RESOURCE_COUNT])
@@ -144,7 +181,7 @@ static enum bound find_bound(const double fractions[RESOURCE_COUNT], bool sees_e
 		return BOUND_UNKNOWN;
 	if (fractions[limiter] < least_bound_fraction)
 		return BOUND_NEITHER;
-	return limiter == RESOURCE_FP ? BOUND_COMPUTE : BOUND_MEMORY;
+	return resource_is_arithmetic(limiter) ? BOUND_COMPUTE : BOUND_MEMORY;
 }
 
 // Each resource's fraction, had the point taken these seconds and moved these DRAM bytes.
@@ -155,6 +192,8 @@ static void fractions_at(const struct point *point, double seconds, double dram_
 		fractions[resource] =
 			point->resources[resource].fraction * (point->counts.seconds.value / seconds);
 	fractions[RESOURCE_DRAM] = use_of(dram_bytes, seconds, point->resources[RESOURCE_DRAM].roof).fraction;
+	if (!is_integer_work(point))
+		fractions[RESOURCE_INT] = NAN;
 }
 
 bool point_is_well_above_roof(const struct point *point)
@@ -194,6 +233,9 @@ static void judge(struct point *point, bool incomplete)
 	fractions_at(point, seconds.low, bytes.high, most);
 
 	bool sees_arithmetic = !isnan(fractions[RESOURCE_FP]) || point->gflops < negligible_gflops;
+	if (is_integer_work(point) && isnan(fractions[RESOURCE_INT]) &&
+	    !(point->int_gops < negligible_gflops))
+		sees_arithmetic = false;
 	bool sees_everything = !incomplete && sees_arithmetic && !isnan(fractions[RESOURCE_DRAM]);
 	bool hardly_ran = !incomplete && point->threads < least_bound_fraction;
 

@@ -16,6 +16,7 @@ enum resource {
 	RESOURCE_L3,
 	RESOURCE_DRAM,
 	RESOURCE_FP,
+	RESOURCE_INT,
 	RESOURCE_COUNT
 };
 
@@ -25,7 +26,12 @@ enum bound { BOUND_UNKNOWN = -1, BOUND_MEMORY, BOUND_COMPUTE, BOUND_NEITHER, BOU
 extern const char *const point_resource_names[RESOURCE_COUNT];
 extern const char *const point_bound_names[BOUND_COUNT];
 
-// In GFlop/s for arithmetic, and in GB/s for a level.
+static inline bool resource_is_arithmetic(enum resource resource)
+{
+	return resource == RESOURCE_FP || resource == RESOURCE_INT;
+}
+
+// In GFlop/s or GOp/s for arithmetic, and in GB/s for a level.
 struct resource_use {
 	double rate;
 	double roof;     // the one that matches the point
@@ -39,11 +45,13 @@ struct point {
 	double gflops, intensity, core_intensity;
 	bool intensity_at_least; // no DRAM traffic was seen
 	bool intensity_at_most;  // DRAM writes were not counted
+	double int_gops, int_intensity;
 
 	struct resource_use resources[RESOURCE_COUNT];
-	double peak_gflops; // of the best code in the point's main precision
+	double peak_gflops;   // of the best code in the point's main precision
+	double peak_int_gops; // likewise in its main element; unknown without integer work
 	double ridge_intensity;
-	enum bound ridge_side;
+	enum bound ridge_side; // on the integer roofline for integer work
 
 	enum resource limiter;
 	double fraction_of_roof, roof_gflops;
@@ -63,6 +71,9 @@ bool point_may_hide_cache_limit(const struct point *point);
 // The precision or width with the most flops, or -1 where that is unknown or there are none.
 int point_main_precision(const struct counts *counts);
 int point_main_width(const struct counts *counts);
+// Likewise for integer operations.
+int point_main_element(const struct counts *counts);
+int point_main_int_width(const struct counts *counts);
 // The flops that are known to be of this width.
 double point_flops_of_width(const struct counts *counts, enum width width);
 

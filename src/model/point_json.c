@@ -1,9 +1,11 @@
 #include <math.h>
+#include <string.h>
 
+#include "model/arithmetic.h"
 #include "model/fields.h"
 #include "model/point.h"
 
-const char *const point_resource_names[RESOURCE_COUNT] = {"l1", "l2", "l3", "dram", "fp"};
+const char *const point_resource_names[RESOURCE_COUNT] = {"l1", "l2", "l3", "dram", "fp", "int"};
 const char *const point_bound_names[BOUND_COUNT] = {"memory", "compute", "neither"};
 static const char *const width_names[WIDTH_COUNT] = {"scalar", "128", "256", "512", "tile"};
 static const char *const operation_names[OPERATION_COUNT] = {"add", "mul", "fma", "div"};
@@ -74,6 +76,7 @@ static void roof_fields(struct fields fields, struct point *point)
 {
 	field_integer(fields, "roof_threads", &point->roof_threads);
 	field_number(fields, "peak_gflops", &point->peak_gflops);
+	field_number(fields, "peak_int_gops", &point->peak_int_gops);
 	field_number(fields, "ridge_intensity", &point->ridge_intensity);
 	struct fields resources = field_object(fields, "resources");
 	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
@@ -97,6 +100,44 @@ static void sparse_flag(struct fields fields, const char *key, bool *flag)
 {
 	if (!fields.writing || *flag)
 		field_flag(fields, key, flag);
+}
+
+static void int_split_fields(struct fields fields, struct counts *counts)
+{
+	struct fields by_width = field_object(fields, "int_ops_by_width");
+	for (enum element element = 0; element < ELEMENT_COUNT; element++) {
+		if (fields.writing && counts_int_ops_of_element(counts, element) == 0)
+			continue;
+		struct fields of_element = field_object(by_width, roof_element_names[element]);
+		for (enum width width = WIDTH_128; width < WIDTH_COUNT; width++) {
+			double *ops = &counts->int_ops_by_width[element][width];
+			if (by_width.object)
+				sparse_number(of_element, width_names[width], ops);
+			else
+				*ops = NAN;
+		}
+	}
+}
+
+// The brief form leaves out what follows from `int_ops` being 0 or unknown.
+static void integer_fields(struct fields fields, struct point *point, bool is_brief)
+{
+	struct counts *counts = &point->counts;
+	field_number(fields, "instructions", &counts->instructions);
+	field_number(fields, "int_ops", &counts->int_ops);
+	if (!fields.writing)
+		memset(counts->int_ops_by_width, 0, sizeof(counts->int_ops_by_width));
+	if (fields.writing ? counts->int_ops > 0 : counts->int_ops != 0)
+		int_split_fields(fields, counts);
+	if (is_brief && !(counts->int_ops > 0)) {
+		point->int_gops = point->int_intensity = counts->int_ops;
+	} else {
+		field_number(fields, "int_gops", &point->int_gops);
+		field_number(fields, "int_intensity", &point->int_intensity);
+	}
+	int kind = (int)arithmetic_of(counts);
+	if (fields.writing)
+		field_choice(fields, "arithmetic", &kind, arithmetic_names, ARITHMETIC_KIND_COUNT);
 }
 
 static void brief_precision_fields(struct fields of_precision, struct counts *counts,
@@ -183,6 +224,7 @@ void point_fields(struct fields fields, struct point *point)
 {
 	verdict_fields(fields, point, field_flag);
 	flop_fields(fields, &point->counts);
+	integer_fields(fields, point, false);
 	byte_fields(fields, &point->counts);
 	roof_fields(fields, point);
 }
@@ -200,6 +242,7 @@ void point_brief_fields(struct fields fields, struct point *point)
 		*point = (struct point){0};
 	verdict_fields(fields, point, sparse_flag);
 	brief_flop_fields(fields, &point->counts);
+	integer_fields(fields, point, true);
 	brief_byte_fields(fields, &point->counts);
 }
 

@@ -7,6 +7,7 @@
 #include "util/util.h"
 
 const char *const roof_precision_names[PRECISION_COUNT] = {"fp64", "fp32", "fp16", "bf16", "fp80"};
+const char *const roof_element_names[ELEMENT_COUNT] = {"int8", "int16", "int32", "int64"};
 const char *const roof_mix_names[MIX_COUNT] = {"add", "mul", "fma", "fma+add", "div", "mul+add"};
 const char *const roof_level_names[LEVEL_COUNT] = {"l1", "l2", "l3", "dram"};
 const char *const roof_access_names[ACCESS_COUNT] = {"read", "copy", "triad", "update", "nontemporal"};
@@ -19,6 +20,17 @@ const struct compute_roof *roofs_find_compute(const struct roofs *roofs, int thr
 		const struct compute_roof *roof = &roofs->compute[i];
 		if (roof->threads == threads && roof->precision == precision && roof->width == width &&
 		    roof->mix == mix)
+			return roof;
+	}
+	return NULL;
+}
+
+const struct integer_roof *roofs_find_integer(const struct roofs *roofs, int threads, enum element element,
+					      enum width width)
+{
+	for (size_t i = 0; i < roofs->integer_count; i++) {
+		const struct integer_roof *roof = &roofs->integer[i];
+		if (roof->threads == threads && roof->element == element && roof->width == width)
 			return roof;
 	}
 	return NULL;
@@ -60,6 +72,12 @@ void roofs_set_compute(struct roofs *roofs, struct compute_roof roof)
 	roofs->compute = put(roofs->compute, &roofs->compute_count, old, &roof, sizeof(roof));
 }
 
+void roofs_set_integer(struct roofs *roofs, struct integer_roof roof)
+{
+	const void *old = roofs_find_integer(roofs, roof.threads, roof.element, roof.width);
+	roofs->integer = put(roofs->integer, &roofs->integer_count, old, &roof, sizeof(roof));
+}
+
 void roofs_set_memory(struct roofs *roofs, struct memory_roof roof)
 {
 	const void *old = roofs_find_memory(roofs, roof.threads, roof.level, roof.access);
@@ -75,14 +93,18 @@ void roofs_set_conditions(struct roofs *roofs, struct roof_conditions conditions
 
 void roofs_remove(struct roofs *roofs, int threads)
 {
-	size_t compute_kept = 0, memory_kept = 0;
+	size_t compute_kept = 0, integer_kept = 0, memory_kept = 0;
 	for (size_t i = 0; i < roofs->compute_count; i++)
 		if (roofs->compute[i].threads != threads)
 			roofs->compute[compute_kept++] = roofs->compute[i];
 	for (size_t i = 0; i < roofs->memory_count; i++)
 		if (roofs->memory[i].threads != threads)
 			roofs->memory[memory_kept++] = roofs->memory[i];
+	for (size_t i = 0; i < roofs->integer_count; i++)
+		if (roofs->integer[i].threads != threads)
+			roofs->integer[integer_kept++] = roofs->integer[i];
 	roofs->compute_count = compute_kept;
+	roofs->integer_count = integer_kept;
 	roofs->memory_count = memory_kept;
 }
 
@@ -120,6 +142,7 @@ struct roofs roofs_copy(const struct roofs *roofs)
 	struct roofs copy = *roofs;
 	copy.cpu = roofs->cpu ? xstrdup(roofs->cpu) : NULL;
 	copy.compute = copy_array(roofs->compute, roofs->compute_count, sizeof(*roofs->compute));
+	copy.integer = copy_array(roofs->integer, roofs->integer_count, sizeof(*roofs->integer));
 	copy.memory = copy_array(roofs->memory, roofs->memory_count, sizeof(*roofs->memory));
 	copy.conditions = copy_array(roofs->conditions, roofs->conditions_count, sizeof(*roofs->conditions));
 	return copy;
@@ -129,6 +152,7 @@ void roofs_release(struct roofs *roofs)
 {
 	free(roofs->cpu);
 	free(roofs->compute);
+	free(roofs->integer);
 	free(roofs->memory);
 	free(roofs->conditions);
 	*roofs = (struct roofs){0};

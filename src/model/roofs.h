@@ -22,6 +22,14 @@ struct compute_roof {
 	double gflops, spread;
 };
 
+// The best that any vector instructions do on such integers.
+struct integer_roof {
+	int threads;
+	enum element element;
+	enum width width;
+	double gops, spread;
+};
+
 struct memory_roof {
 	int threads;
 	enum level level;
@@ -48,22 +56,26 @@ struct roofs {
 	struct cache_sizes caches; // as the system reports them
 	double usable_last_cache;  // bytes that were seen to fit, if far fewer than reported; else 0
 	struct compute_roof *compute;
+	struct integer_roof *integer;
 	struct memory_roof *memory;
 	struct roof_conditions *conditions;
-	size_t compute_count, memory_count, conditions_count;
+	size_t compute_count, integer_count, memory_count, conditions_count;
 };
 
 // These replace the entry of the same kind and thread count, if there is one.
 void roofs_set_compute(struct roofs *roofs, struct compute_roof roof);
+void roofs_set_integer(struct roofs *roofs, struct integer_roof roof);
 void roofs_set_memory(struct roofs *roofs, struct memory_roof roof);
 void roofs_set_conditions(struct roofs *roofs, struct roof_conditions conditions);
 
-// Removes the compute and memory roofs of one thread count.
+// Removes all roofs of one thread count.
 void roofs_remove(struct roofs *roofs, int threads);
 
 // The entry for exactly this kind and thread count, or NULL.
 const struct compute_roof *roofs_find_compute(const struct roofs *roofs, int threads,
 					      enum precision precision, enum width width, enum mix mix);
+const struct integer_roof *roofs_find_integer(const struct roofs *roofs, int threads, enum element element,
+					      enum width width);
 const struct memory_roof *roofs_find_memory(const struct roofs *roofs, int threads, enum level level,
 					    enum access access);
 const struct roof_conditions *roofs_find_conditions(const struct roofs *roofs, int threads);
@@ -96,6 +108,12 @@ double roofs_peak_gb_per_s(const struct roofs *roofs, int threads, enum level le
 // operations. NAN without flops, or when most of them are of a kind that has no roof.
 double roofs_matching_gflops(const struct roofs *roofs, int threads, const struct counts *counts);
 
+// For integer operations: of one kind, the best of any width, and for the work of `counts`. The last is NAN
+// without such work, or when most of it has no roof.
+double roofs_int_gops(const struct roofs *roofs, int threads, enum element element, enum width width);
+double roofs_peak_int_gops(const struct roofs *roofs, int threads, enum element element);
+double roofs_matching_int_gops(const struct roofs *roofs, int threads, const struct counts *counts);
+
 // The roof of a level for the mix of reads and writes that `counts` has there; the level's peak if the mix
 // is unknown.
 double roofs_matching_gb_per_s(const struct roofs *roofs, int threads, enum level level,
@@ -103,6 +121,7 @@ double roofs_matching_gb_per_s(const struct roofs *roofs, int threads, enum leve
 
 // The names in files and reports: "fp64", "fma+add", "dram", "triad".
 extern const char *const roof_precision_names[PRECISION_COUNT];
+extern const char *const roof_element_names[ELEMENT_COUNT];
 extern const char *const roof_mix_names[MIX_COUNT];
 extern const char *const roof_level_names[LEVEL_COUNT];
 extern const char *const roof_access_names[ACCESS_COUNT];

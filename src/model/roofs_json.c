@@ -23,6 +23,13 @@ static json_t *compute_to_json(const struct compute_roof *roof)
 			 jsonio_number(roof->spread));
 }
 
+static json_t *integer_to_json(const struct integer_roof *roof)
+{
+	return json_pack("{si ss si so so}", "threads", roof->threads, "element",
+			 roof_element_names[roof->element], "width", roof_width_bits[roof->width], "gops",
+			 jsonio_number(roof->gops), "spread", jsonio_number(roof->spread));
+}
+
 static json_t *memory_to_json(const struct memory_roof *roof)
 {
 	return json_pack("{si ss ss so so so}", "threads", roof->threads, "level",
@@ -48,9 +55,12 @@ static json_t *conditions_to_json(const struct roof_conditions *conditions)
 
 json_t *roofs_to_json(const struct roofs *roofs)
 {
-	json_t *compute = json_array(), *memory = json_array(), *conditions = json_array();
+	json_t *compute = json_array(), *integer = json_array(), *memory = json_array(),
+	       *conditions = json_array();
 	for (size_t i = 0; i < roofs->compute_count; i++)
 		json_array_append_new(compute, compute_to_json(&roofs->compute[i]));
+	for (size_t i = 0; i < roofs->integer_count; i++)
+		json_array_append_new(integer, integer_to_json(&roofs->integer[i]));
 	for (size_t i = 0; i < roofs->memory_count; i++)
 		json_array_append_new(memory, memory_to_json(&roofs->memory[i]));
 	for (size_t i = 0; i < roofs->conditions_count; i++)
@@ -59,9 +69,9 @@ json_t *roofs_to_json(const struct roofs *roofs)
 		json_pack("{so so so so}", "l1", positive_or_null(roofs->caches.l1), "l2",
 			  positive_or_null(roofs->caches.l2), "l3", positive_or_null(roofs->caches.l3),
 			  "l3_usable", positive_or_null(roofs->usable_last_cache));
-	return json_pack("{si so sb so so so so}", "format", FORMAT, "cpu", jsonio_string(roofs->cpu),
+	return json_pack("{si so sb so so so so so}", "format", FORMAT, "cpu", jsonio_string(roofs->cpu),
 			 "on_paper", roofs->on_paper, "caches", caches, "conditions", conditions, "compute",
-			 compute, "memory", memory);
+			 compute, "integer", integer, "memory", memory);
 }
 
 // Reads the keys of one object after another, and keeps the first problem.
@@ -163,6 +173,18 @@ static void read_compute(struct reader *reader, void *entry)
 	roof->spread = read_optional(reader, "spread");
 }
 
+static void read_integer(struct reader *reader, void *entry)
+{
+	struct integer_roof *roof = entry;
+	roof->threads = read_threads(reader);
+	roof->element = read_name(reader, "element", roof_element_names, ELEMENT_COUNT);
+	roof->width = read_width(reader);
+	if (roof->width == WIDTH_SCALAR)
+		complain(reader, "width", "128, 256, 512 or 8192");
+	roof->gops = read_positive(reader, "gops");
+	roof->spread = read_optional(reader, "spread");
+}
+
 static void read_memory(struct reader *reader, void *entry)
 {
 	struct memory_roof *roof = entry;
@@ -234,6 +256,9 @@ char *roofs_from_json(const json_t *json, struct roofs *roofs)
 		read_table(&reader, "compute", read_compute, sizeof(*roofs->compute), &roofs->compute_count);
 	roofs->memory =
 		read_table(&reader, "memory", read_memory, sizeof(*roofs->memory), &roofs->memory_count);
+	if (json_object_get(json, "integer"))
+		roofs->integer = read_table(&reader, "integer", read_integer, sizeof(*roofs->integer),
+					    &roofs->integer_count);
 	if (json_object_get(json, "conditions"))
 		roofs->conditions = read_table(&reader, "conditions", read_conditions,
 					       sizeof(*roofs->conditions), &roofs->conditions_count);

@@ -222,6 +222,50 @@ double roofs_matching_gflops(const struct roofs *roofs, int threads, const struc
 	return flops / nanoseconds;
 }
 
+double roofs_int_gops(const struct roofs *roofs, int threads, enum element element, enum width width)
+{
+	struct neighbours near = no_neighbours(threads);
+	for (size_t i = 0; i < roofs->integer_count; i++) {
+		const struct integer_roof *roof = &roofs->integer[i];
+		if (roof->element == element && roof->width == width)
+			consider(&near, roof->threads, roof->gops);
+	}
+	return most_allowed(&near);
+}
+
+double roofs_peak_int_gops(const struct roofs *roofs, int threads, enum element element)
+{
+	double peak = NAN;
+	for (enum width width = WIDTH_128; width < WIDTH_COUNT; width++)
+		peak = fmax(peak, roofs_int_gops(roofs, threads, element, width));
+	return peak;
+}
+
+// Elements of different sizes may run side by side, as int8 products do with the int32 adds of their sums. So
+// the size that needs the most time sets the pace.
+double roofs_matching_int_gops(const struct roofs *roofs, int threads, const struct counts *counts)
+{
+	double longest = 0, ops_with_roof = 0;
+	for (enum element element = 0; element < ELEMENT_COUNT; element++) {
+		double nanoseconds = 0;
+		for (enum width width = WIDTH_128; width < WIDTH_COUNT; width++) {
+			double ops = counts->int_ops_by_width[element][width];
+			if (!(ops > 0))
+				continue;
+			// A machine that lacks the width would do the work at another.
+			double gops = roofs_int_gops(roofs, threads, element, width);
+			if (isnan(gops))
+				gops = roofs_peak_int_gops(roofs, threads, element);
+			if (isnan(gops))
+				continue;
+			nanoseconds += ops / gops;
+			ops_with_roof += ops;
+		}
+		longest = fmax(longest, nanoseconds);
+	}
+	return longest > 0 && ops_with_roof >= counts->int_ops / 2 ? counts->int_ops / longest : NAN;
+}
+
 // The share of writes in the traffic of each access. Below L1, a stored line is read as well.
 static double write_share(enum level level, enum access access)
 {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/arithmetic.h"
 #include "model/rescale.h"
 #include "model/runs_parts.h"
 #include "util/util.h"
@@ -13,6 +14,7 @@ struct tolerance {
 	double share, amount;
 };
 static const struct tolerance flop_tolerance = {0.005, 1e3};
+static const struct tolerance int_op_tolerance = {0.005, 1e5};
 static const struct tolerance core_byte_tolerance = {0.02, 1e6};
 static const struct tolerance dram_byte_tolerance = {0.15, 1e7};
 static const struct tolerance time_tolerance = {0.5, 0.02};
@@ -85,15 +87,24 @@ static double core_bytes(const struct counts *counts)
 	return counts->traffic[LEVEL_L1].read + counts->traffic[LEVEL_L1].written;
 }
 
+// Other programs' few integer operations say nothing of how much work they did.
+static struct estimate operations_of(const struct counts *counts)
+{
+	return arithmetic_of(counts) == ARITHMETIC_INT ? exactly(counts->int_ops) : counts->flops;
+}
+
 bool runs_did_same_work(const struct counts *a, const struct counts *b)
 {
 	if (apart(a->flops, b->flops, flop_tolerance))
+		return false;
+	bool has_integer_work = arithmetic_of(a) == ARITHMETIC_INT || arithmetic_of(b) == ARITHMETIC_INT;
+	if (has_integer_work && apart(exactly(a->int_ops), exactly(b->int_ops), int_op_tolerance))
 		return false;
 	if (!apart(exactly(core_bytes(a)), exactly(core_bytes(b)), core_byte_tolerance))
 		return true;
 	// Threads that spin at a barrier load more the longer they wait, but add no flops and no DRAM
 	// traffic.
-	return a->flops.value > least_telling_intensity * fmin(core_bytes(a), core_bytes(b)) &&
+	return operations_of(a).value > least_telling_intensity * fmin(core_bytes(a), core_bytes(b)) &&
 	       !apart(a->dram_bytes, b->dram_bytes, dram_byte_tolerance);
 }
 
@@ -114,7 +125,7 @@ static struct estimate dram_bytes_of(const struct counts *counts)
 
 static struct estimate speed_of(const struct counts *counts)
 {
-	double work = counts->flops.value > 0 ? counts->flops.value : core_bytes(counts);
+	double work = operations_of(counts).value > 0 ? operations_of(counts).value : core_bytes(counts);
 	return exactly(work / counts->seconds.value);
 }
 

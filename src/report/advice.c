@@ -145,7 +145,7 @@ static double gain_from_threads(const struct point *point, const struct roofs *r
 		return 1;
 	if (point_is_well_above_roof(point))
 		return 1;
-	if (point->limiter == RESOURCE_FP)
+	if (resource_is_arithmetic(point->limiter))
 		return roofs_peak_gflops(roofs, most, PRECISION_FP64) /
 		       roofs_peak_gflops(roofs, used, PRECISION_FP64);
 	enum level level = (enum level)point->limiter;

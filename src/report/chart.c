@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "report/figure.h"
+#include "report/units.h"
 #include "util/util.h"
 
 enum {
@@ -51,71 +52,87 @@ struct span chart_line_extent(const struct chart *chart, const struct chart_line
 char *chart_dot_detail(const struct chart *chart, const struct dot *dot)
 {
 	if (!dot->mark || dot->mark->kind == MARK_WHOLE || chart->dot_count == 1)
-		return xasprintf("%s GFlop/s", figure(dot->gflops).text);
+		return xasprintf("%s %s", figure(dot->gflops).text, units_of(chart->arithmetic).rate);
 	bool has_share = chart->subjects->count == 1 && !dot->is_limit && isfinite(dot->mark->share);
 	return has_share ? xstrdup(figure_percent(dot->mark->share).text) : NULL;
 }
 
 const char *chart_why_unplaced(const struct dot *dot)
 {
-	const struct counts *counts = &dot->mark->point.counts;
-	if (counts->flops.value == 0)
+	const struct point *point = &dot->mark->point;
+	const struct counts *counts = &point->counts;
+	enum arithmetic_kind kind = arithmetic_of(counts);
+	if (kind == ARITHMETIC_INT && isnan(position_of(point).arithmetic_roof))
+		return "no integer roof";
+	if (kind == ARITHMETIC_INT && dot->is_of_other_kind)
+		return "integer work";
+	if (kind != ARITHMETIC_INT && counts->flops.value == 0)
 		return "no flops";
 	if (isnan(counts->flops.value))
 		return "flops not counted";
+	if (dot->is_of_other_kind)
+		return kind == ARITHMETIC_FP ? "floating-point work" : "hardly any flops";
 	if (isnan(dot->gflops))
 		return dot->is_limit ? "no roof" : "too short to time";
-	return isnan(dot->intensity) ? "bytes not counted" : "hardly any flops";
+	if (isnan(dot->intensity))
+		return "bytes not counted";
+	return kind == ARITHMETIC_INT ? "hardly any ops" : "hardly any flops";
 }
 
-double chart_intensity(const struct point *point, enum level level)
+double chart_intensity(const struct point *point, enum arithmetic_kind kind, enum level level)
 {
-	if (level == LEVEL_DRAM)
-		return point->intensity;
-	return point->gflops == 0 ? 0 : point->gflops / point->resources[level].rate;
+	struct position position = position_on(point, kind);
+	if (level == LEVEL_DRAM || kind == ARITHMETIC_NONE)
+		return position.intensity;
+	return position.rate == 0 ? 0 : position.rate / point->resources[level].rate;
 }
 
-static void find_intensity(struct dot *dot, enum level level)
+static void find_intensity(struct dot *dot, const struct chart *chart)
 {
 	const struct point *point = &dot->mark->point;
-	struct estimate flops = point->counts.flops, bytes = point->counts.dram_bytes;
-	dot->intensity = chart_intensity(point, level);
-	dot->at_least = level == LEVEL_DRAM && point->intensity_at_least;
-	dot->at_most = level == LEVEL_DRAM && point->intensity_at_most;
-	if (level == LEVEL_DRAM && !dot->at_least)
-		dot->intensity_range = (struct span){flops.low / bytes.high, flops.high / bytes.low};
+	struct position position = position_on(point, chart->arithmetic);
+	struct estimate amount = position.amount, bytes = point->counts.dram_bytes;
+	bool is_dram = chart->level == LEVEL_DRAM;
+	dot->intensity = chart_intensity(point, chart->arithmetic, chart->level);
+	dot->at_least = is_dram && position.at_least;
+	dot->at_most = is_dram && position.at_most;
+	if (is_dram && !dot->at_least)
+		dot->intensity_range = (struct span){amount.low / bytes.high, amount.high / bytes.low};
 }
 
 static struct dot dot_of(const struct chart *chart, size_t index, const struct mark *mark)
 {
 	const struct subject *subject = &chart->subjects->items[index];
 	const struct point *point = &mark->point;
-	struct estimate flops = point->counts.flops, seconds = point->counts.seconds;
+	struct position position = position_on(point, chart->arithmetic);
+	struct estimate amount = position.amount, seconds = point->counts.seconds;
 	bool overlaid = chart->subjects->count > 1;
 	struct dot dot = {.subject = index,
 			  .mark = mark,
 			  .name = overlaid && mark->kind == MARK_WHOLE ? subject->name : mark->name,
 			  .series = overlaid ? (int)index : NO_SERIES,
-			  .gflops = subject->other_machine ? point->roof_gflops : point->gflops,
+			  .gflops = subject->other_machine ? position.roof_rate : position.rate,
 			  .intensity_range = {NAN, NAN},
 			  .gflops_range = {NAN, NAN},
-			  .roof_gflops = point->roof_gflops,
+			  .roof_gflops = position.roof_rate,
+			  .is_of_other_kind = arithmetic_of(&point->counts) != chart->arithmetic,
 			  .size = seconds.value,
 			  .is_limit = subject->other_machine};
 	if (dot.is_limit)
 		dot.size *= point->fraction_of_roof;
 	else
 		dot.gflops_range =
-			(struct span){flops.low / seconds.high / 1e9, flops.high / seconds.low / 1e9};
-	find_intensity(&dot, chart->level);
+			(struct span){amount.low / seconds.high / 1e9, amount.high / seconds.low / 1e9};
+	find_intensity(&dot, chart);
 	return dot;
 }
 
 static bool has_place(const struct dot *dot)
 {
 	double least = dot->mark->kind == MARK_WHOLE ? least_whole_speed : least_part_speed;
-	return chart_can_show(dot->gflops) && (chart_can_show(dot->intensity) || dot->intensity > 1) &&
-	       !(dot->gflops < least * dot->mark->point.peak_gflops);
+	return !dot->is_of_other_kind && chart_can_show(dot->gflops) &&
+	       (chart_can_show(dot->intensity) || dot->intensity > 1) &&
+	       !(dot->gflops < least * position_of(&dot->mark->point).peak_rate);
 }
 
 static bool within_ratio(double a, double b, double ratio)
@@ -127,9 +144,11 @@ static bool within_ratio(double a, double b, double ratio)
 static bool stands_for_whole(const struct subject *subject, const struct mark *mark)
 {
 	const struct counts *whole = &subject->marks[0].point.counts, *part = &mark->point.counts;
-	return mark->kind != MARK_WHOLE && part->flops.value > 0 &&
+	enum arithmetic_kind kind = arithmetic_of(whole) == ARITHMETIC_INT ? ARITHMETIC_INT : ARITHMETIC_FP;
+	double amount = arithmetic_amount(part, kind).value;
+	return mark->kind != MARK_WHOLE && amount > 0 &&
 	       within_ratio(part->seconds.value, whole->seconds.value, 1.05) &&
-	       within_ratio(part->flops.value, whole->flops.value, 1.05);
+	       within_ratio(amount, arithmetic_amount(whole, kind).value, 1.05);
 }
 
 static bool are_same_part(const struct mark *a, const struct mark *b)
@@ -198,7 +217,7 @@ static void add_model_intensity(struct chart *chart, size_t index)
 			  .is_limit = true,
 			  .leads = true,
 			  .major = true};
-	if (chart_can_show(dot.intensity) && chart_can_show(dot.gflops))
+	if (chart->arithmetic == ARITHMETIC_FP && chart_can_show(dot.intensity) && chart_can_show(dot.gflops))
 		CHART_APPEND(chart->dots, chart->dot_count, dot);
 }
 
@@ -227,7 +246,8 @@ static bool are_versions(const struct subject *a, const struct subject *b)
 				 strcmp(a->marks[1].name, b->marks[1].name) == 0 &&
 				 strcmp(a->marks[1].name, "main") != 0;
 	return strcmp(a->program, b->program) == 0 || same_top_function ||
-	       within_ratio(a->marks[0].point.counts.flops.value, b->marks[0].point.counts.flops.value, 1.1);
+	       within_ratio(position_of(&a->marks[0].point).amount.value,
+			    position_of(&b->marks[0].point).amount.value, 1.1);
 }
 
 static void add_arrows(struct chart *chart)
@@ -324,9 +344,27 @@ static void drop_dots_outside(struct chart *chart)
 	chart->dot_count = kept;
 }
 
+// A plot has one roofline: that of the first point with arithmetic, be it the whole or a major part.
+static enum arithmetic_kind choose_arithmetic(const struct subjects *subjects)
+{
+	for (const struct subject *subject = subjects->items; subject < subjects->items + subjects->count;
+	     subject++) {
+		for (size_t i = 0; i < subject->mark_count; i++) {
+			const struct mark *mark = &subject->marks[i];
+			enum arithmetic_kind kind = arithmetic_of(&mark->point.counts);
+			if (kind != ARITHMETIC_NONE &&
+			    (mark->kind == MARK_WHOLE || mark->share >= least_major_share))
+				return isnan(position_of(&mark->point).arithmetic_roof) ? ARITHMETIC_FP
+											: kind;
+		}
+	}
+	return ARITHMETIC_FP;
+}
+
 struct chart chart_of(const struct subjects *subjects, enum level level)
 {
-	struct chart chart = {.subjects = subjects, .level = level};
+	struct chart chart = {
+		.subjects = subjects, .level = level, .arithmetic = choose_arithmetic(subjects)};
 	for (size_t i = 0; i < subjects->count; i++) {
 		add_marks(&chart, i);
 		add_model_intensity(&chart, i);

@@ -1,8 +1,10 @@
-// What a roofline plot shows, in Flop/Byte and GFlop/s. The terminal, SVG and HTML all draw this.
+// What a roofline plot shows, in Flop/Byte and GFlop/s. On the integer roofline, the same fields hold Op/Byte
+// and GOp/s. The terminal, SVG and HTML all draw this.
 #pragma once
 
 #include <stdbool.h>
 
+#include "model/position.h"
 #include "report/subject.h"
 
 // A series has a colour of its own. What is common to all has NO_SERIES.
@@ -36,14 +38,15 @@ struct dot {
 	int series;
 	double intensity, gflops;
 	struct span intensity_range, gflops_range;
-	double roof_gflops; // its own; NAN if unknown
-	double size;        // its time, as a share of the longest dot's
-	bool at_least;      // its intensity is higher than drawn
-	bool at_most;       // it may be lower
-	bool is_limit;      // what the roofs allow, and no measurement
-	bool major;         // worth a label
-	bool leads;         // it is, or stands for, the point that reports lead with
-	bool superseded;    // an arrow leads from it to a later dot of the same name
+	double roof_gflops;    // its own; NAN if unknown
+	bool is_of_other_kind; // its arithmetic is not the chart's
+	double size;           // its time, as a share of the longest dot's
+	bool at_least;         // its intensity is higher than drawn
+	bool at_most;          // it may be lower
+	bool is_limit;         // what the roofs allow, and no measurement
+	bool major;            // worth a label
+	bool leads;            // it is, or stands for, the point that reports lead with
+	bool superseded;       // an arrow leads from it to a later dot of the same name
 };
 
 // Indices of dots.
@@ -60,7 +63,8 @@ struct curve {
 // It points into the subjects, which must outlive it.
 struct chart {
 	const struct subjects *subjects;
-	enum level level; // whose bytes the intensities are of
+	enum level level;                // whose bytes the intensities are of
+	enum arithmetic_kind arithmetic; // never ARITHMETIC_NONE
 	struct span intensity, gflops;
 	int threads; // of the first roofline
 	bool one_machine;
@@ -83,8 +87,8 @@ extern const char *const chart_level_names[LEVEL_COUNT];
 struct chart chart_of(const struct subjects *subjects, enum level level);
 void chart_release(struct chart *chart);
 
-// Flops per byte that a level served: INFINITY for a cache that served none.
-double chart_intensity(const struct point *point, enum level level);
+// Flops or integer operations per byte that a level served: INFINITY for a cache that served none.
+double chart_intensity(const struct point *point, enum arithmetic_kind kind, enum level level);
 
 // Whether a figure is known and of a size that the axes can take.
 bool chart_can_show(double value);

@@ -22,6 +22,8 @@ struct roofline {
 	const char *arithmetic; // what `gflops` is the roof for; NULL for the peak
 	int series;
 	const char *owner; // tells it from other rooflines, or NULL
+	bool is_integer;
+	enum element element; // in place of the precision, if so
 };
 
 static bool is_near(double a, double b, double ratio)
@@ -31,6 +33,8 @@ static bool is_near(double a, double b, double ratio)
 
 static double peak_of(const struct roofline *roofline)
 {
+	if (roofline->is_integer)
+		return roofs_peak_int_gops(roofline->roofs, roofline->threads, roofline->element);
 	return roofs_peak_gflops(roofline->roofs, roofline->threads, roofline->precision);
 }
 
@@ -59,9 +63,11 @@ static char *name_for(const struct roofline *roofline, const char *what)
 
 static void add_roofline(struct chart *chart, const struct roofline *roofline)
 {
-	char peak[sizeof("fp64 peak")] = "peak";
+	char peak[sizeof("int16 peak")] = "peak";
 	if (!roofline->roofs->on_paper)
-		snprintf(peak, sizeof(peak), "%s peak", roof_precision_names[roofline->precision]);
+		snprintf(peak, sizeof(peak), "%s peak",
+			 roofline->is_integer ? roof_element_names[roofline->element]
+					      : roof_precision_names[roofline->precision]);
 	// Measured rates differ a little even where the code is the best there can be.
 	bool below_peak = roofline->gflops < 0.97 * peak_of(roofline);
 	const char *arithmetic = roofline->arithmetic ? roofline->arithmetic : peak;
@@ -105,11 +111,26 @@ static void add_cache_ceilings(struct chart *chart, const struct roofline *roofl
 					 top, LINE_CEILING, NO_SERIES, xstrdup(chart_level_names[level])});
 }
 
+static void add_integer_ceilings(struct chart *chart, const struct roofline *roofline)
+{
+	for (enum width width = WIDTH_512; width >= WIDTH_128; width--) {
+		double gops = roofs_int_gops(roofline->roofs, roofline->threads, roofline->element, width);
+		char *name =
+			xasprintf("%d-bit %s", roof_width_bits[width], roof_element_names[roofline->element]);
+		add_line(chart,
+			 (struct chart_line){false, gops, roofline->gb_per_s, LINE_CEILING, NO_SERIES, name});
+	}
+}
+
 static void add_ceilings(struct chart *chart, const struct roofline *roofline)
 {
 	if (roofline->roofs->on_paper)
 		return;
 	add_cache_ceilings(chart, roofline);
+	if (roofline->is_integer) {
+		add_integer_ceilings(chart, roofline);
+		return;
+	}
 	enum width widest = WIDTH_512;
 	while (widest > WIDTH_SCALAR &&
 	       isnan(roofs_gflops(roofline->roofs, roofline->threads, roofline->precision, widest, MIX_ADD)))
@@ -125,15 +146,25 @@ static void add_ceilings(struct chart *chart, const struct roofline *roofline)
 		add_compute_ceiling(chart, roofline, WIDTH_SCALAR, MIX_FMA);
 }
 
+static enum element main_element(const struct chart *chart)
+{
+	const struct mark *first = chart->dot_count > 0 ? chart->dots[0].mark : NULL;
+	int element = first ? point_main_element(&first->point.counts) : -1;
+	return element < 0 ? ELEMENT_INT8 : element;
+}
+
 static struct roofline best_roofline(const struct chart *chart, const struct roofs *roofs, int threads,
 				     enum precision precision)
 {
-	return (struct roofline){roofs,
-				 threads,
-				 precision,
-				 roofs_peak_gb_per_s(roofs, threads, chart->level),
-				 roofs_peak_gflops(roofs, threads, precision),
-				 .series = NO_SERIES};
+	struct roofline roofline = {roofs,
+				    threads,
+				    precision,
+				    roofs_peak_gb_per_s(roofs, threads, chart->level),
+				    .series = NO_SERIES,
+				    .is_integer = chart->arithmetic == ARITHMETIC_INT,
+				    .element = main_element(chart)};
+	roofline.gflops = peak_of(&roofline);
+	return roofline;
 }
 
 // On as many threads as its busiest major dot used.
@@ -165,7 +196,8 @@ static void raise_over_dots(const struct chart *chart, struct roofline *roofline
 			continue;
 		const struct resource_use *resources = dot->mark->point.resources;
 		if (dot->major && dot->gflops > roofline->gflops)
-			roofline->gflops = fmax(roofline->gflops, resources[RESOURCE_FP].roof);
+			roofline->gflops =
+				fmax(roofline->gflops, position_of(&dot->mark->point).arithmetic_roof);
 		if (dot->major && dot->gflops > roofline->gb_per_s * dot->intensity)
 			roofline->gb_per_s = fmax(roofline->gb_per_s, resources[chart->level].roof);
 	}
@@ -175,7 +207,9 @@ static void add_roofs_of_result(struct chart *chart)
 {
 	const struct counts *counts = &chart->subjects->items[0].marks[0].point.counts;
 	struct roofline roofline = best_roofline_of(chart, 0);
-	double matching = roofs_matching_gflops(roofline.roofs, roofline.threads, counts);
+	double matching = roofline.is_integer
+				  ? roofs_matching_int_gops(roofline.roofs, roofline.threads, counts)
+				  : roofs_matching_gflops(roofline.roofs, roofline.threads, counts);
 	roofline.gb_per_s = roofs_matching_gb_per_s(roofline.roofs, roofline.threads, chart->level, counts);
 	if (chart->dot_count > 0 && !isnan(matching) && !roofline.roofs->on_paper) {
 		roofline.gflops = matching;
@@ -270,7 +304,8 @@ static void add_overlaid_roofs(struct chart *chart)
 		struct roofline roofline = best_roofline_of(chart, i);
 		roofline.series = (int)i;
 		roofline.owner = subject->name;
-		add_sweep(chart, &subject->machine.sweep, &roofline);
+		if (!roofline.is_integer)
+			add_sweep(chart, &subject->machine.sweep, &roofline);
 		if (!subject->program || !share_roofline(rooflines, count, &roofline))
 			rooflines[count++] = roofline;
 	}

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdint.h>
 
+#include "model/arithmetic.h"
 #include "report/entries.h"
 #include "report/escape.h"
 
@@ -13,10 +14,11 @@ const char csv_result_header[] =
 	"dram_bytes,dram_bytes_low,dram_bytes_high,dram_read_bytes,dram_write_bytes,l3_bytes,l2_bytes,core_"
 	"bytes,"
 	"intensity,core_intensity,gflops,roof_gflops,peak_gflops,fraction_of_roof,intensity_at_least,"
-	"incomplete,intensity_at_most\n";
+	"incomplete,intensity_at_most,"
+	"instructions,int_ops,int8_ops,int16_ops,int32_ops,int64_ops,int_gops,int_intensity,arithmetic\n";
 
 const char csv_machine_header[] =
-	"source,kind,threads,precision,width,mix,level,access,intensity,gflops,gb_per_s,roof_gflops\n";
+	"source,kind,threads,precision,width,mix,level,access,intensity,gflops,gb_per_s,roof_gflops,gops\n";
 
 struct sheet {
 	FILE *out;
@@ -76,6 +78,17 @@ static void put_counts(FILE *out, const struct point *point)
 		put_number(out, round(counts->traffic[level].read) + round(counts->traffic[level].written));
 }
 
+static void put_integer_work(FILE *out, const struct point *point)
+{
+	put_number(out, point->counts.instructions);
+	put_number(out, point->counts.int_ops);
+	for (enum element element = 0; element < ELEMENT_COUNT; element++)
+		put_number(out, counts_int_ops_of_element(&point->counts, element));
+	put_number(out, point->int_gops);
+	put_number(out, point->int_intensity);
+	put_choice(out, (int)arithmetic_of(&point->counts), arithmetic_names);
+}
+
 static void put_entry(const struct entry *entry, void *context)
 {
 	const struct sheet *sheet = context;
@@ -103,6 +116,7 @@ static void put_entry(const struct entry *entry, void *context)
 	put_flag(out, point->intensity_at_least);
 	put_flag(out, sheet->result->incomplete);
 	put_flag(out, point->intensity_at_most);
+	put_integer_work(out, point);
 	fputc('\n', out);
 }
 
@@ -138,6 +152,14 @@ static void end_machine_row(FILE *out, double intensity, double gflops, double g
 	put_number(out, gflops);
 	put_number(out, gb_per_s);
 	put_number(out, roof_gflops);
+	fputs(",\n", out);
+}
+
+static void put_integer_roof(FILE *out, const struct integer_roof *roof, const char *source)
+{
+	start_machine_row(out, source, "integer", roof->threads);
+	fprintf(out, ",%s,%d,,,,,,,", roof_element_names[roof->element], roof_width_bits[roof->width]);
+	put_number(out, roof->gops);
 	fputc('\n', out);
 }
 
@@ -151,6 +173,8 @@ void report_machine_csv(FILE *out, const struct machine_file *machine, const cha
 			roof_width_bits[roof->width], roof_mix_names[roof->mix]);
 		end_machine_row(out, NAN, roof->gflops, NAN, NAN);
 	}
+	for (size_t i = 0; i < roofs->integer_count; i++)
+		put_integer_roof(out, &roofs->integer[i], source);
 	for (size_t i = 0; i < roofs->memory_count; i++) {
 		const struct memory_roof *roof = &roofs->memory[i];
 		start_machine_row(out, source, "memory", roof->threads);

@@ -5,6 +5,7 @@
 
 #include "report/chart.h"
 #include "report/rows.h"
+#include "report/units.h"
 #include "util/util.h"
 
 const char *const entry_kind_names[] = {"total", "function", "loop", "region", "node", "thread"};
@@ -20,7 +21,8 @@ static struct entry entry_of(const struct result *result, enum entry_kind kind, 
 			      .line = part->line,
 			      .calls = kind == ENTRY_REGION ? part->calls : NAN,
 			      .share = part->point.counts.seconds.value / result->total.counts.seconds.value,
-			      .point = &part->point};
+			      .point = &part->point,
+			      .whole = &result->total};
 }
 
 static void visit_functions(const struct result *result, size_t most, entry_visitor *visit, void *context)
@@ -42,7 +44,8 @@ static void visit_functions(const struct result *result, size_t most, entry_visi
 
 void entries_visit(const struct result *result, size_t most, entry_visitor *visit, void *context)
 {
-	visit(&(struct entry){ENTRY_TOTAL, .line = -1, .calls = NAN, .share = 1, .point = &result->total},
+	visit(&(struct entry){ENTRY_TOTAL, .line = -1, .calls = NAN, .share = 1, .point = &result->total,
+			      .whole = &result->total},
 	      context);
 	visit_functions(result, most, visit, context);
 	for (size_t i = 0; i < result->regions.count && i < most; i++) {
@@ -51,7 +54,8 @@ void entries_visit(const struct result *result, size_t most, entry_visitor *visi
 	}
 	for (size_t i = 0; i < result->job.node_count && i < most; i++)
 		visit(&(struct entry){ENTRY_NODE, i, result->job.nodes[i].host, .line = -1, .calls = NAN,
-				      .share = NAN, .point = &result->job.nodes[i].point},
+				      .share = NAN, .point = &result->job.nodes[i].point,
+				      .whole = &result->total},
 		      context);
 }
 
@@ -87,16 +91,28 @@ struct figure figure_if_known(struct figure (*format)(double), double value)
 	return isfinite(value) ? format(value) : (struct figure){""};
 }
 
+struct figure entry_rate(const struct entry *entry, double *value)
+{
+	*value = position_on(entry->point, units_kind_in_table(entry->point, entry->whole)).rate;
+	const char *remark = units_remark(entry->point, entry->whole);
+	struct figure text = figure_if_known(figure, *value);
+	if (!remark || !isfinite(*value))
+		return text;
+	struct figure remarked;
+	snprintf(remarked.text, sizeof(remarked.text), "%.16s (%.10s)", text.text, remark);
+	return remarked;
+}
+
 struct figure entry_intensity(const struct entry *entry, enum level level, double *value)
 {
-	*value = chart_intensity(entry->point, level);
+	enum arithmetic_kind kind = units_kind_in_table(entry->point, entry->whole);
+	struct position position = position_on(entry->point, kind);
+	*value = chart_intensity(entry->point, kind, level);
 	struct figure text = figure_if_known(figure, *value);
-	if (level != LEVEL_DRAM || !(entry->point->intensity_at_least || entry->point->intensity_at_most) ||
-	    !isfinite(*value))
+	if (level != LEVEL_DRAM || !(position.at_least || position.at_most) || !isfinite(*value))
 		return text;
 	struct figure limit;
-	snprintf(limit.text, sizeof(limit.text), "%s %.20s", entry->point->intensity_at_least ? "≥" : "≤",
-		 text.text);
+	snprintf(limit.text, sizeof(limit.text), "%s %.20s", position.at_least ? "≥" : "≤", text.text);
 	return limit;
 }
 

@@ -17,6 +17,7 @@ struct entry {
 	int line;
 	double calls, share;
 	const struct point *point;
+	const struct point *whole; // which gives a table its units
 };
 
 // Visits the total, the longest `most` functions with as many loops in all, and as many regions and nodes.
@@ -30,6 +31,8 @@ char *entries_left_out(const struct result *result, size_t most);
 char *entry_place(const struct entry *entry);
 
 // As people read them; empty if unknown.
+// In the units of the table, or in its own with a remark.
+struct figure entry_rate(const struct entry *entry, double *value);
 struct figure entry_intensity(const struct entry *entry, enum level level, double *value);
 struct figure entry_bound(const struct entry *entry);
 struct figure figure_if_known(struct figure (*format)(double), double value);

@@ -7,12 +7,13 @@
 #include "model/phases.h"
 #include "report/figure.h"
 #include "report/part_names.h"
+#include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
 
 static const char *const roof_titles[RESOURCE_COUNT] = {
 	"the L1 cache's bandwidth", "the L2 cache's bandwidth",    "the L3 cache's bandwidth",
-	"DRAM bandwidth",           "the roof for its arithmetic",
+	"DRAM bandwidth",           "the roof for its arithmetic", "the roof for its integer arithmetic",
 };
 
 static void print_title(FILE *out, const struct result *result)
@@ -61,6 +62,8 @@ static const char *why_unknown(const struct result *result)
 		return "its DRAM traffic was not counted";
 	if (isnan(point->gflops))
 		return "it was too short to time";
+	if (arithmetic_of(&point->counts) == ARITHMETIC_INT && isnan(point->resources[RESOURCE_INT].fraction))
+		return "these roofs have none for its integer arithmetic";
 	if (isnan(point->resources[RESOURCE_FP].fraction))
 		return "this machine has no roof for its kind of arithmetic";
 	if (isnan(point->resources[RESOURCE_DRAM].fraction))
@@ -72,7 +75,8 @@ static void print_verdict(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
 	bool at_least = result->incomplete || (point->limiter == RESOURCE_DRAM && point->intensity_at_most) ||
-			(point->bound == BOUND_COMPUTE && point_main_width(&point->counts) < 0);
+			(point->bound == BOUND_COMPUTE && point->limiter == RESOURCE_FP &&
+			 point_main_width(&point->counts) < 0);
 	if (point->bound == BOUND_UNKNOWN)
 		fprintf(out, "Bound unknown: %s", why_unknown(result));
 	else if (point->bound == BOUND_NEITHER)
@@ -98,8 +102,12 @@ static void print_limit_elsewhere(FILE *out, const struct result *result)
 		print_verdict(out, result);
 		return;
 	}
-	fprintf(out, "%s GFlop/s and at least %s on %d thread%s, set by %s.\n",
-		figure(point->roof_gflops).text,
+	if (arithmetic_of(&point->counts) == ARITHMETIC_NONE)
+		fputs("At least ", out);
+	else
+		fprintf(out, "%s %s and at least ", figure(position_of(point).roof_rate).text,
+			units_of_point(point).rate);
+	fprintf(out, "%s on %d thread%s, set by %s.\n",
 		figure_seconds(point->fraction_of_roof * point->counts.seconds.value).text,
 		point->roof_threads, point->roof_threads == 1 ? "" : "s", roof_titles[point->limiter]);
 }

@@ -9,6 +9,7 @@
 #include "report/machine.h"
 #include "report/summary.h"
 #include "report/svg.h"
+#include "report/units.h"
 #include "util/util.h"
 
 // Browsers sort this many rows at once.
@@ -95,7 +96,9 @@ static void put_entry(const struct entry *entry, void *context)
 	start_row(table, entry);
 	put_figure(out, figure_seconds, point->counts.seconds.value);
 	put_figure(out, figure_percent, entry->share);
-	put_figure(out, figure, point->gflops);
+	double speed;
+	struct figure speed_text = entry_rate(entry, &speed);
+	put_number(out, "", speed, speed_text);
 	for (int level = LEVEL_DRAM; level >= 0; level--) {
 		char attribute[sizeof(" data-level=\"dram\"")];
 		snprintf(attribute, sizeof(attribute), " data-level=\"%s\"", roof_level_names[level]);
@@ -116,16 +119,18 @@ static void put_entry(const struct entry *entry, void *context)
 	free(place);
 }
 
-static void put_table_head(FILE *out)
+static void put_table_head(FILE *out, struct units units)
 {
-	fputs("<thead><tr><th class=\"words\"><button>Part</button></th><th><button>Time</button></th>"
-	      "<th><button>Share</button></th><th><button>GFlop/s</button></th>\n",
-	      out);
+	fprintf(out,
+		"<thead><tr><th class=\"words\"><button>Part</button></th><th><button>Time</button></th>"
+		"<th><button>Share</button></th><th><button>%s</button></th>\n",
+		units.rate);
 	for (int level = LEVEL_DRAM; level >= 0; level--)
 		fprintf(out,
 			"<th data-level=\"%s\"><button>%s GB/s</button></th>"
-			"<th data-level=\"%s\"><button>Flop/Byte</button></th>\n",
-			roof_level_names[level], chart_level_names[level], roof_level_names[level]);
+			"<th data-level=\"%s\"><button>%s</button></th>\n",
+			roof_level_names[level], chart_level_names[level], roof_level_names[level],
+			units.intensity);
 	fputs("<th class=\"words\"><button>Bound</button></th><th><button>Of its&nbsp;roof</button></th>"
 	      "<th class=\"words\"><button>Where</button></th></tr></thead>\n",
 	      out);
@@ -136,7 +141,7 @@ void report_html_section(FILE *out, const struct result *result, const struct su
 	fputs("<section>\n", out);
 	put_summary(out, result, subjects);
 	fputs("<div class=\"parts\"><table>\n", out);
-	put_table_head(out);
+	put_table_head(out, units_of_point(&result->total));
 	const char *headline;
 	result_headline(result, &headline);
 	entries_visit(result, MOST_ENTRIES, put_entry, &(struct table){out, subjects, headline != NULL});

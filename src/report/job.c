@@ -6,6 +6,7 @@
 
 #include "report/figure.h"
 #include "report/rows.h"
+#include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
 
@@ -85,13 +86,14 @@ static struct figure known(double value, struct figure (*format)(double))
 	return isnan(value) ? (struct figure){"-"} : format(value);
 }
 
-static void print_node(FILE *out, const struct job_node *node)
+static void print_node(FILE *out, const struct job_node *node, enum arithmetic_kind kind)
 {
 	const struct point *point = &node->point;
+	struct position position = position_on(point, kind);
 	char *host = text_printable(node->host);
 	fprintf(out, "  %-20s %5d %5d %9s %9s %9s %7s %s\n", host, node->ranks, node->cores,
-		known(point->gflops, figure).text, known(point->resources[RESOURCE_DRAM].rate, figure).text,
-		known(point->intensity, figure).text, known(point->fraction_of_roof, figure_percent).text,
+		known(position.rate, figure).text, known(point->resources[RESOURCE_DRAM].rate, figure).text,
+		known(position.intensity, figure).text, known(point->fraction_of_roof, figure_percent).text,
 		point->bound == BOUND_UNKNOWN ? "-" : point_bound_names[point->bound]);
 	free(host);
 }
@@ -100,7 +102,7 @@ static int slower_first(const void *left, const void *right)
 {
 	const struct job_node *a = *(const struct job_node *const *)left;
 	const struct job_node *b = *(const struct job_node *const *)right;
-	double speed_a = fmax(a->point.gflops, 0), speed_b = fmax(b->point.gflops, 0);
+	double speed_a = fmax(position_of(&a->point).rate, 0), speed_b = fmax(position_of(&b->point).rate, 0);
 	return speed_a != speed_b ? (speed_a > speed_b) - (speed_a < speed_b) : (a > b) - (a < b);
 }
 
@@ -113,14 +115,15 @@ void print_nodes(FILE *out, const struct result *result)
 	for (size_t i = 0; i < count; i++)
 		nodes[i] = &result->job.nodes[i];
 	qsort(nodes, count, sizeof(struct job_node *), slower_first);
+	enum arithmetic_kind kind = arithmetic_of(&result->total.counts);
 	fprintf(out, "\n  %-20s %5s %5s %9s %9s %9s %7s %s\n", "Node, slowest first", "Ranks", "Cores",
-		"GFlop/s", "GB/s", "Flop/Byte", "Of roof", "Bound");
+		units_of(kind).rate, "GB/s", units_of(kind).intensity, "Of roof", "Bound");
 	for (size_t i = 0; i < count; i++) {
 		if (count > MOST_NODES_SHOWN && i == MOST_NODES_SHOWN / 2) {
 			fprintf(out, "  (%zu more)\n", count - MOST_NODES_SHOWN);
 			i += count - MOST_NODES_SHOWN;
 		}
-		print_node(out, nodes[i]);
+		print_node(out, nodes[i], kind);
 	}
 	free(nodes);
 }
@@ -128,7 +131,12 @@ void print_nodes(FILE *out, const struct result *result)
 char *job_rank_line(const struct result *result)
 {
 	const struct point *point = &result->total;
-	return xasprintf("rlprof: rank %d: %s GFlop/s, %s Flop/Byte, %s\n", result->rank,
-			 known(point->gflops, figure).text, known(point->intensity, figure).text,
-			 known(point->counts.seconds.value, figure_seconds).text);
+	struct position position = position_of(point);
+	struct units units = units_of_point(point);
+	char *line = xasprintf("rlprof: rank %d: %s %s, ", result->rank, known(position.rate, figure).text,
+			       units.rate);
+	if (arithmetic_of(&point->counts) != ARITHMETIC_NONE)
+		append(&line, "%s %s, ", known(position.intensity, figure).text, units.intensity);
+	append(&line, "%s\n", known(point->counts.seconds.value, figure_seconds).text);
+	return line;
 }

@@ -130,12 +130,20 @@ static double best_fma(const struct tables *tables)
 	return best;
 }
 
+static void print_columns(FILE *out, const char *unit, const char *const names[], int count)
+{
+	fprintf(out, "\n  %-*s", LABEL_WIDTH, unit);
+	for (int column = 0; column < count; column++)
+		fprintf(out, "%*s", CELL_WIDTH, names[column]);
+	fputc('\n', out);
+}
+
 static void print_compute(FILE *out, const struct tables *tables)
 {
-	fprintf(out, "\n  %-*s", LABEL_WIDTH, "GFlop/s");
+	const char *names[MIX_COUNT];
 	for (int column = 0; column < MIX_COUNT; column++)
-		fprintf(out, "%*s", CELL_WIDTH, roof_mix_names[mix_columns[column]]);
-	fputc('\n', out);
+		names[column] = roof_mix_names[mix_columns[column]];
+	print_columns(out, "GFlop/s", names, MIX_COUNT);
 	for (int precision = 0; precision < PRECISION_COUNT; precision++) {
 		for (int width = 0; width < WIDTH_COUNT; width++) {
 			const double *row = tables->gflops[precision][width];
@@ -147,6 +155,27 @@ static void print_compute(FILE *out, const struct tables *tables)
 				print_cell(out, CELL_WIDTH, row[mix_columns[column]]);
 			fputc('\n', out);
 		}
+	}
+}
+
+static void print_integer(FILE *out, const struct roofs *roofs, int threads)
+{
+	bool has_heading = false;
+	for (enum width width = WIDTH_128; width < WIDTH_COUNT; width++) {
+		double row[ELEMENT_COUNT];
+		for (enum element element = 0; element < ELEMENT_COUNT; element++) {
+			const struct integer_roof *roof = roofs_find_integer(roofs, threads, element, width);
+			row[element] = roof ? roof->gops : 0;
+		}
+		if (largest(row, ELEMENT_COUNT) == 0)
+			continue;
+		if (!has_heading)
+			print_columns(out, "GOp/s", roof_element_names, ELEMENT_COUNT);
+		has_heading = true;
+		fprintf(out, "  %-*s", LABEL_WIDTH, width_labels[width]);
+		for (enum element element = 0; element < ELEMENT_COUNT; element++)
+			print_cell(out, CELL_WIDTH, row[element]);
+		fputc('\n', out);
 	}
 }
 
@@ -197,6 +226,7 @@ static void print_roofs(FILE *out, const struct roofs *roofs)
 		if (roofs->on_paper)
 			continue;
 		print_compute(out, &tables);
+		print_integer(out, roofs, threads);
 		print_memory(out, &tables);
 		print_quality(out, &tables, conditions);
 	}

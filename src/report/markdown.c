@@ -8,6 +8,7 @@
 #include "report/machine.h"
 #include "report/shorten.h"
 #include "report/summary.h"
+#include "report/units.h"
 #include "util/util.h"
 
 // A comment on a pull request holds 65,536 characters.
@@ -51,15 +52,15 @@ static void put_entry(const struct entry *entry, void *out)
 					       [ENTRY_NODE] = "node "};
 	const struct point *point = entry->point;
 	bool is_code = entry->kind == ENTRY_FUNCTION || entry->kind == ENTRY_LOOP;
-	if (is_code && point->counts.flops.value == 0 && !(entry->share >= least_share))
+	if (is_code && point->counts.flops.value == 0 && !(point->counts.int_ops > 0) &&
+	    !(entry->share >= least_share))
 		return;
 	fprintf(out, "| %s", prefixes[entry->kind]);
 	put_name(out, entry->kind == ENTRY_LOOP ? entry->inlined : entry->name);
-	double intensity;
+	double rate, intensity;
 	fprintf(out, " | %s | %s | %s | %s | %s | %s | %s | ",
 		figure_if_known(figure_seconds, point->counts.seconds.value).text,
-		figure_if_known(figure_percent, entry->share).text,
-		figure_if_known(figure, point->gflops).text,
+		figure_if_known(figure_percent, entry->share).text, entry_rate(entry, &rate).text,
 		figure_if_known(figure, point->resources[RESOURCE_DRAM].rate).text,
 		entry_intensity(entry, LEVEL_DRAM, &intensity).text, entry_bound(entry).text,
 		figure_if_known(figure_percent, point->fraction_of_roof).text);
@@ -74,9 +75,11 @@ void report_markdown(FILE *out, const struct result *result)
 	put_summary(out, result);
 	if (result->functions.count + result->regions.count + result->job.node_count == 0)
 		return;
-	fputs("\n| Part | Time | Share | GFlop/s | DRAM GB/s | Flop/Byte | Bound | Of its roof | Where |\n"
-	      "|---|--:|--:|--:|--:|--:|---|--:|---|\n",
-	      out);
+	struct units units = units_of_point(&result->total);
+	fprintf(out,
+		"\n| Part | Time | Share | %s | DRAM GB/s | %s | Bound | Of its roof | Where |\n"
+		"|---|--:|--:|--:|--:|--:|---|--:|---|\n",
+		units.rate, units.intensity);
 	entries_visit(result, MOST_ENTRIES, put_entry, out);
 	char *left_out = entries_left_out(result, MOST_ENTRIES);
 	if (left_out)

@@ -46,7 +46,7 @@ static void add_passed_roof(struct summary *summary, const struct result *result
 		return;
 	char *name = spot.function ? short_function_name(spot.function->name, NAME_COLUMNS) : xstrdup("It");
 	const char *within = spot.loop ? "A loop of " : "";
-	if (spot.point->limiter != RESOURCE_FP && simulated_other_caches(result))
+	if (!resource_is_arithmetic(spot.point->limiter) && simulated_other_caches(result))
 		summary_add_row(
 			summary, "Note",
 			"%s%s is above its roof, as can happen when the simulated caches are not this "

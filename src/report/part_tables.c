@@ -7,6 +7,7 @@
 #include "model/phases.h"
 #include "report/figure.h"
 #include "report/part_names.h"
+#include "report/units.h"
 #include "util/util.h"
 
 enum { MOST_FUNCTIONS = 8, MOST_LOOPS = 3, MOST_REGIONS = 20 };
@@ -29,24 +30,24 @@ static struct figure rough(double value)
 	return value > 0 && value < 0.001 ? (struct figure){"<0.001"} : figure(value);
 }
 
-static struct figure intensity_of(const struct point *point)
+static struct figure intensity_of(struct position position)
 {
 	// Beyond this the bytes are few and uncertain, and the exact figure tells nothing.
 	static const double highest = 1e4;
-	if (point->intensity > highest && !point->intensity_at_most)
+	if (position.intensity > highest && !position.at_most)
 		return (struct figure){">10000"};
-	const char *sign = point->intensity_at_most ? "<" : "";
-	if (point->intensity_at_least)
+	const char *sign = position.at_most ? "<" : "";
+	if (position.at_least)
 		sign = ">";
 	struct figure text;
-	snprintf(text.text, sizeof(text.text), "%s%.20s", point->intensity >= 0.001 ? sign : "",
-		 known(point->intensity, rough).text);
+	snprintf(text.text, sizeof(text.text), "%s%.20s", position.intensity >= 0.001 ? sign : "",
+		 known(position.intensity, rough).text);
 	return text;
 }
 
 static struct figure bound_of(const struct point *point)
 {
-	static const char *const limiters[RESOURCE_COUNT] = {"L1", "L2", "L3", "DRAM", "compute"};
+	static const char *const limiters[RESOURCE_COUNT] = {"L1", "L2", "L3", "DRAM", "compute", "compute"};
 	const char *doubt = point_is_in_doubt(point) ? "?" : "";
 	struct figure text = {"-"};
 	if (point->bound == BOUND_NEITHER)
@@ -57,9 +58,10 @@ static struct figure bound_of(const struct point *point)
 	return text;
 }
 
-static void print_heading(FILE *out, const char *title)
+static void print_heading(FILE *out, const struct result *result, const char *title)
 {
-	fprintf(out, "\n  %5s %8s %9s  %-13s %s\n", "Time", "GFlop/s", "Flop/Byte", "Bound", title);
+	struct units units = units_of_point(&result->total);
+	fprintf(out, "\n  %5s %8s %9s  %-13s %s\n", "Time", units.rate, units.intensity, "Bound", title);
 }
 
 // The remark, which may be NULL, goes on a line of its own if it must.
@@ -67,11 +69,15 @@ static void print_part(FILE *out, const struct result *result, const struct poin
 		       const char *remark)
 {
 	double share = point->counts.seconds.value / result->total.counts.seconds.value;
+	struct position position = position_on(point, units_kind_in_table(point, &result->total));
 	fprintf(out, "  %5s %8s %9s  %-13s %s", isfinite(share) ? figure_percent(share).text : "-",
-		known(point->gflops, rough).text, intensity_of(point).text, bound_of(point).text, name);
+		known(position.rate, rough).text, intensity_of(position).text, bound_of(point).text, name);
 	if (remark && text_columns(name) + 2 + text_columns(remark) > NAME_COLUMNS)
 		fprintf(out, "\n%*s", FIGURE_COLUMNS, "");
 	fprintf(out, "%s%s\n", remark ? "  " : "", remark ? remark : "");
+	const char *other_units = units_remark(point, &result->total);
+	if (other_units)
+		fprintf(out, "  %5s %18s\n", "", other_units);
 }
 
 static void print_loop(FILE *out, const struct result *result, const struct part *loop)
@@ -119,7 +125,7 @@ void print_functions(FILE *out, const struct result *result)
 		    !(functions[i]->point.counts.seconds.value >= least_function_share * seconds))
 			continue;
 		if (shown++ == 0)
-			print_heading(out, "Function");
+			print_heading(out, result, "Function");
 		print_function(out, result, functions[i], seconds);
 	}
 	free(functions);
@@ -129,7 +135,7 @@ void print_regions(FILE *out, const struct result *result)
 {
 	const struct parts *regions = &result->regions;
 	if (regions->count > 0)
-		print_heading(out, "Region");
+		print_heading(out, result, "Region");
 	for (size_t i = 0; i < regions->count && i < MOST_REGIONS; i++) {
 		const struct part *region = &regions->items[i];
 		char *name = short_text(region->name, NAME_COLUMNS);

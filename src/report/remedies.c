@@ -4,6 +4,7 @@
 
 #include "report/figure.h"
 #include "report/rows.h"
+#include "report/units.h"
 
 // Smaller gains are within the noise of the roofs.
 static const double least_gain = 1.4;
@@ -62,10 +63,30 @@ static void fuse(double flops[OPERATION_COUNT])
 	flops[OPERATION_FMA] += 2 * pairs;
 }
 
+static double gain_from_integer_vectors(const struct point *point, const struct roofs *roofs)
+{
+	enum width widest = widest_width(point, roofs);
+	struct counts best = point->counts;
+	for (enum element element = 0; element < ELEMENT_COUNT; element++)
+		for (enum width width = 0; width < widest; width++)
+			move_flops(&best.int_ops_by_width[element][width],
+				   &best.int_ops_by_width[element][widest]);
+	return roofs_matching_int_gops(roofs, point->roof_threads, &best) /
+	       point->resources[RESOURCE_INT].roof;
+}
+
+static int limiting_width(const struct point *point)
+{
+	return point->limiter == RESOURCE_INT ? point_main_int_width(&point->counts)
+					      : point_main_width(&point->counts);
+}
+
 // How much higher the roof is for the same operations, as the best compiler could write them. The peak is no
 // measure of that: divisions stay slow, and it may take more additions than the code has.
 static double gain_from_vectors(const struct point *point, const struct roofs *roofs)
 {
+	if (point->limiter == RESOURCE_INT)
+		return gain_from_integer_vectors(point, roofs);
 	enum width widest = widest_width(point, roofs);
 	struct counts best = point->counts;
 	for (enum precision precision = 0; precision < PRECISION_FP80; precision++) {
@@ -109,7 +130,7 @@ static bool is_about_arithmetic(const struct point *point)
 {
 	static const double least_fraction = 0.04;
 	return point->bound == BOUND_COMPUTE ||
-	       (point->bound == BOUND_NEITHER && point->limiter == RESOURCE_FP &&
+	       (point->bound == BOUND_NEITHER && resource_is_arithmetic(point->limiter) &&
 		point->fraction_of_roof >= least_fraction && !waits_for_dram(point));
 }
 
@@ -161,8 +182,8 @@ double remedy_saving(enum remedy remedy, const struct point *point, const struct
 
 int remedy_wording(enum remedy remedy, const struct point *point)
 {
-	_Static_assert((int)RESOURCE_COUNT <= (int)MOST_WORDINGS, "each limiter has a wording");
-	int wording = remedy == REMEDY_VECTORISE     ? point_main_width(&point->counts)
+	_Static_assert((int)WIDTH_COUNT <= (int)MOST_WORDINGS, "each width has a wording");
+	int wording = remedy == REMEDY_VECTORISE     ? limiting_width(point)
 		      : remedy == REMEDY_FEWER_BYTES ? point->limiter
 						     : 0;
 	return wording < 0 ? 0 : wording;
@@ -170,7 +191,7 @@ int remedy_wording(enum remedy remedy, const struct point *point)
 
 static void describe_vectors(char **text, const struct point *point, const struct roofs *roofs)
 {
-	int width = point_main_width(&point->counts), widest = widest_width(point, roofs);
+	int width = limiting_width(point), widest = widest_width(point, roofs);
 	struct figure gain = figure(gain_from_vectors(point, roofs));
 	// Compilers stop at 256 bits on most CPUs that have 512.
 	const char *flag = widest == WIDTH_512 ? " -mprefer-vector-width=512" : "";
@@ -206,7 +227,7 @@ static void describe_fewer_bytes(char **text, const struct point *point, double 
 		"Work on blocks that fit in L2, or fuse loops so that each load is used more than once.",
 		"Fuse loops, work on blocks that fit in cache, or use smaller types.",
 	};
-	if (point->limiter != RESOURCE_FP)
+	if (!resource_is_arithmetic(point->limiter))
 		append(text, "At %s of %s bandwidth, only fewer bytes will help. %s", nearness(fraction).text,
 		       levels[point->limiter], means[point->limiter]);
 }
@@ -233,8 +254,9 @@ void remedy_describe(char **text, enum remedy remedy, const struct point *point,
 		describe_fewer_bytes(text, point, fraction);
 		break;
 	case REMEDY_FEWER_FLOPS:
-		append(text, "At %s of its roof, only fewer or cheaper flops will help.",
-		       nearness(fraction).text);
+		append(text, "At %s of its roof, only fewer or cheaper %s will help.",
+		       nearness(fraction).text,
+		       units_of(point->limiter == RESOURCE_INT ? ARITHMETIC_INT : ARITHMETIC_FP).plural);
 		break;
 	case REMEDY_STALLED_MEMORY:
 		append(text,
@@ -243,7 +265,7 @@ void remedy_describe(char **text, enum remedy remedy, const struct point *point,
 		       figure(1 / fraction).text);
 		break;
 	case REMEDY_STALLED_ARITHMETIC:
-		if (point_main_width(&point->counts) < 0) {
+		if (limiting_width(point) < 0) {
 			append(text,
 			       "Its own instructions may be at their limit; --backend instrument can tell.");
 			break;

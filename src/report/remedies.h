@@ -18,7 +18,7 @@ enum remedy {
 	REMEDY_COUNT
 };
 
-enum { MOST_WORDINGS = WIDTH_COUNT };
+enum { MOST_WORDINGS = RESOURCE_COUNT };
 
 // The share of the point's time that the remedy could save at most; 0 if it does not apply, or if the point
 // is well above its roof, which leaves nothing sound to go by. `outside` is the share that may be the

@@ -11,10 +11,12 @@
 #include "report/job.h"
 #include "report/notes.h"
 #include "report/rows.h"
+#include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
 
-static const char *const resource_titles[RESOURCE_COUNT] = {"L1", "L2", "L3", "DRAM", "arithmetic"};
+static const char *const resource_titles[RESOURCE_COUNT] = {"L1",   "L2",         "L3",
+							    "DRAM", "arithmetic", "integer arithmetic"};
 
 static void append_range(char **text, struct figure low, struct figure high)
 {
@@ -28,29 +30,56 @@ static void append_amount(char **text, struct estimate amount, const char *unit)
 	append_range(text, figure_with_unit(amount.low, unit), figure_with_unit(amount.high, unit));
 }
 
+// Another machine's clock says nothing of this run's cycles.
+static double instructions_per_cycle(const struct result *result)
+{
+	bool is_other_cpu =
+		result->cpu && result->machine.cpu && strcmp(result->cpu, result->machine.cpu) != 0;
+	return result->other_machine || is_other_cpu
+		       ? NAN
+		       : position_instructions_per_cycle(&result->total, &result->machine);
+}
+
+static void describe_instruction_speed(char **text, const struct result *result)
+{
+	double per_cycle = instructions_per_cycle(result), rate = position_of(&result->total).rate;
+	if (isfinite(rate))
+		append(text, "%s GInstr/s", figure(rate).text);
+	else
+		append(text, "too short to time");
+	if (isfinite(rate) && isfinite(per_cycle))
+		append(text, ", about %s instructions a cycle", figure(per_cycle).text);
+}
+
 static void describe_speed(char **text, const struct result *result)
 {
 	const struct point *point = &result->total;
-	if (!(point->gflops > 0)) {
-		append(text, point->gflops == 0 ? "0 GFlop/s: no floating-point arithmetic" : "not counted");
+	struct position position = position_of(point);
+	if (arithmetic_of(&point->counts) == ARITHMETIC_NONE) {
+		describe_instruction_speed(text, result);
 		return;
 	}
-	append(text, "%s GFlop/s", figure(point->gflops).text);
-	if (isnan(point->resources[RESOURCE_FP].roof))
+	if (!(position.rate > 0)) {
+		append(text, position.rate == 0 ? "0 GFlop/s: no floating-point arithmetic" : "not counted");
+		return;
+	}
+	append(text, "%s %s", figure(position.rate).text, units_of_point(point).rate);
+	if (isnan(position.arithmetic_roof))
 		append(text, "; no roof is known for this arithmetic");
 	else if (point->bound == BOUND_MEMORY || point->bound == BOUND_COMPUTE)
-		append(text, "; its roof is %s", figure(point->roof_gflops).text);
-	if (!isnan(point->peak_gflops))
-		append(text, "; the peak is %s", figure(point->peak_gflops).text);
+		append(text, "; its roof is %s", figure(position.roof_rate).text);
+	if (!isnan(position.peak_rate))
+		append(text, "; the peak is %s", figure(position.peak_rate).text);
 }
 
 // A narrow one would only repeat the range of the bytes.
 static void append_intensity_range(char **text, const struct point *point)
 {
 	static const double wide_ratio = 1.3;
-	double low = point->counts.flops.low / point->counts.dram_bytes.high;
-	double high = point->counts.flops.high / point->counts.dram_bytes.low;
-	if (point->intensity_at_least || !(high > wide_ratio * low))
+	struct position position = position_of(point);
+	double low = position.amount.low / point->counts.dram_bytes.high;
+	double high = position.amount.high / point->counts.dram_bytes.low;
+	if (position.at_least || !(high > wide_ratio * low))
 		return;
 	if (isinf(high))
 		append(text, " (at least %s)", figure(low).text);
@@ -69,17 +98,17 @@ static const char *side_of_ridge(const struct point *point)
 static void describe_intensity(char **text, const struct result *result)
 {
 	const struct point *point = &result->total;
-	if (isnan(point->intensity))
+	struct position position = position_of(point);
+	if (isnan(position.intensity))
 		return;
-	append(text, "%s%s Flop/Byte",
-	       figure_limit_words(point->intensity_at_least, point->intensity_at_most),
-	       figure(point->intensity).text);
+	append(text, "%s%s %s", figure_limit_words(position.at_least, position.at_most),
+	       figure(position.intensity).text, units_of_point(point).intensity);
 	append_intensity_range(text, point);
-	if (point->ridge_side != BOUND_UNKNOWN && point->intensity > 0)
+	if (point->ridge_side != BOUND_UNKNOWN && position.intensity > 0)
 		append(text, ", %s of the ridge at %s", side_of_ridge(point),
-		       figure(point->ridge_intensity).text);
-	if (point->core_intensity > 0)
-		append(text, "; %s at the core", figure(point->core_intensity).text);
+		       figure(position.ridge_intensity).text);
+	if (position.core_intensity > 0 && isfinite(position.core_intensity))
+		append(text, "; %s at the core", figure(position.core_intensity).text);
 }
 
 static void describe_dram(char **text, const struct result *result)
@@ -98,11 +127,11 @@ static void describe_dram(char **text, const struct result *result)
 	}
 }
 
-static void describe_flops(char **text, const struct result *result)
+static const char *const width_titles[WIDTH_COUNT] = {"scalar", "128-bit vectors", "256-bit vectors",
+						      "512-bit vectors", "matrix tiles"};
+
+static void describe_flops(char **text, const struct counts *counts)
 {
-	static const char *const width_titles[WIDTH_COUNT] = {"scalar", "128-bit vectors", "256-bit vectors",
-							      "512-bit vectors", "matrix tiles"};
-	const struct counts *counts = &result->total.counts;
 	double flops = counts->flops.value;
 	if (!(flops > 0))
 		return;
@@ -118,6 +147,29 @@ static void describe_flops(char **text, const struct result *result)
 		 0) // counters that see only flops per instruction cannot tell one vector from another
 		append(text, "; %s scalar",
 		       figure_percent(point_flops_of_width(counts, WIDTH_SCALAR) / flops).text);
+}
+
+static void describe_int_ops(char **text, const struct counts *counts)
+{
+	append(text, "%s on integers", figure_with_unit(counts->int_ops, "Op").text);
+	int element = point_main_element(counts);
+	if (element >= 0)
+		append(text, "; %s %s, mostly in %s",
+		       figure_percent(counts_int_ops_of_element(counts, element) / counts->int_ops).text,
+		       roof_element_names[element], width_titles[point_main_int_width(counts)]);
+}
+
+static void describe_work(char **text, const struct result *result)
+{
+	const struct counts *counts = &result->total.counts;
+	enum arithmetic_kind kind = arithmetic_of(counts);
+	if (kind == ARITHMETIC_FP)
+		describe_flops(text, counts);
+	else if (kind == ARITHMETIC_INT)
+		describe_int_ops(text, counts);
+	else
+		append(text, "%s; next to no floating-point or vector arithmetic",
+		       figure_with_unit(counts->instructions, "Instr").text);
 }
 
 static void describe_time(char **text, const struct result *result)
@@ -143,7 +195,7 @@ static void describe_threads(char **text, const struct result *result)
 		return;
 	append(text, "%d busy for %s to %s", balance.workers, figure_seconds(balance.least_seconds).text,
 	       figure_seconds(balance.most_seconds).text);
-	if (balance.most_flops > 0)
+	if (balance.most_flops > 0 && arithmetic_of(&result->total.counts) == ARITHMETIC_FP)
 		append(text, ", with %s to %s", figure_with_unit(balance.least_flops, "Flop").text,
 		       figure_with_unit(balance.most_flops, "Flop").text);
 	if (balance.imbalance >= even_ratio)
@@ -158,9 +210,12 @@ static void describe_missing_functions(char **text, const struct result *result)
 
 static void describe_roofs(char **text, const struct result *result)
 {
-	for (int resource = RESOURCE_FP; resource >= 0; resource--) {
+	enum arithmetic_kind kind = arithmetic_of(&result->total.counts);
+	for (int resource = RESOURCE_COUNT - 1; resource >= 0; resource--) {
 		double fraction = result->total.resources[resource].fraction;
-		if (fraction > 0)
+		bool is_its_own = resource == RESOURCE_INT ? kind == ARITHMETIC_INT
+							   : resource != RESOURCE_FP || kind == ARITHMETIC_FP;
+		if (fraction > 0 && (is_its_own || resource == result->total.limiter))
 			append(text, "%s%s %s", *text ? ", " : "", resource_titles[resource],
 			       figure_percent(fraction).text);
 	}
@@ -195,7 +250,7 @@ static const struct {
 	{"Intensity", describe_intensity},
 	{"DRAM", describe_dram},
 	{"Roofs used", describe_roofs},
-	{"Work", describe_flops},
+	{"Work", describe_work},
 	{"Time", describe_time},
 	{"Threads", describe_threads},
 	{"Job", describe_job},

@@ -4,6 +4,7 @@
 
 #include "report/escape.h"
 #include "report/svg_drawing.h"
+#include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
 
@@ -111,13 +112,16 @@ static void draw_axes(struct drawing *drawing)
 	canvas_line(&drawing->canvas, origin, (struct spot){frame.right, frame.bottom}, axis);
 	canvas_line(&drawing->canvas, origin, (struct spot){frame.left, frame.top}, axis);
 
-	char *unit = xasprintf("(Flop/Byte of %s traffic)", chart_level_names[chart->level]);
+	char *unit = xasprintf("(%s of %s traffic)", units_of(chart->arithmetic).intensity,
+			       chart_level_names[chart->level]);
 	draw_text(drawing, (struct spot){(frame.left + frame.right) / 2, frame.bottom + 40}, 0.5,
 		  (struct label){"Arithmetic intensity", unit, palette->ink, palette->muted, .size = 15});
 	free(unit);
 	canvas_label(&drawing->canvas,
 		     (struct placement){{MARGIN + 3, (frame.top + frame.bottom) / 2}, -M_PI_2}, 0.5,
-		     &(struct label){"Performance", "(GFlop/s)", palette->ink, palette->muted, .size = 15});
+		     &(struct label){"Performance",
+				     chart->arithmetic == ARITHMETIC_INT ? "(integer GOp/s)" : "(GFlop/s)",
+				     palette->ink, palette->muted, .size = 15});
 }
 
 // Returns where they end.

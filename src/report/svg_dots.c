@@ -7,6 +7,7 @@
 #include "report/labels.h"
 #include "report/shorten.h"
 #include "report/svg_drawing.h"
+#include "report/units.h"
 #include "util/util.h"
 
 enum { LONGEST_DOT_NAME = 34, MOST_LABELS = 40 };
@@ -115,10 +116,12 @@ void draw_stem(struct canvas *canvas, struct spot from, struct spot to, const ch
 
 static void put_tooltip(FILE *out, const struct dot *dot)
 {
+	struct units units = units_of(dot->mark ? arithmetic_of(&dot->mark->point.counts) : ARITHMETIC_FP);
 	fputs("<title>", out);
 	put_xml(out, dot->name);
-	fprintf(out, ": %s GFlop/s at %s%s Flop/Byte</title>\n", figure(dot->gflops).text,
-		figure_limit_words(dot->at_least, dot->at_most), figure(dot->intensity).text);
+	fprintf(out, ": %s %s at %s%s %s</title>\n", figure(dot->gflops).text, units.rate,
+		figure_limit_words(dot->at_least, dot->at_most), figure(dot->intensity).text,
+		units.intensity);
 }
 
 static void draw_dot(struct drawing *drawing, const struct dot *dot)

@@ -7,6 +7,7 @@
 #include "report/rows.h"
 #include "report/shorten.h"
 #include "report/svg_drawing.h"
+#include "report/units.h"
 #include "util/util.h"
 
 enum { LONGEST_LINE_NAME = 36, LABEL_ROOM = 18 };
@@ -158,7 +159,7 @@ void label_roofs(struct drawing *drawing, enum line_rank rank)
 		}
 		// The lowest of the lines is the longest.
 		find_ends(drawing, &drawing->chart->lines[i], ends);
-		append(&rate, line->slopes ? " GB/s" : " GFlop/s");
+		append(&rate, " %s", line->slopes ? "GB/s" : units_of(drawing->chart->arithmetic).rate);
 		struct label label = {name, rate, drawing_series_colour(drawing, line->series), .size = 14,
 				      .bold = rank == LINE_ROOF};
 		if (rank == LINE_CEILING)

@@ -10,6 +10,7 @@
 
 #include "report/figure.h"
 #include "report/shorten.h"
+#include "report/units.h"
 #include "util/util.h"
 
 enum { MOST_COLUMNS = 80, FEWEST_COLUMNS = 60, ROWS = 12, AXIS_WIDTH = 9, KEY_WIDTH = 28 };
@@ -147,7 +148,8 @@ static void draw_roofs(struct screen *screen)
 			    line->slopes ? chart_level_names[chart->level]
 			    : is_peak    ? "peak"
 					 : "roof",
-			    xasprintf("%s %s", figure(line->rate).text, line->slopes ? "GB/s" : "GFlop/s"));
+			    xasprintf("%s %s", figure(line->rate).text,
+				      line->slopes ? "GB/s" : units_of(screen->chart->arithmetic).rate));
 	}
 }
 
@@ -246,7 +248,7 @@ static void put_intensity_axis(FILE *out, const struct screen *screen)
 	fprintf(out, "%*s%s", AXIS_WIDTH - 1, "", utf8 ? "└" : "+");
 	for (int column = 0; column < screen->width; column++)
 		fputs(ticks[column] ? (utf8 ? "┬" : "+") : (utf8 ? "─" : "-"), out);
-	fputs("  Flop/Byte\n", out);
+	fprintf(out, "  %s\n", units_of(screen->chart->arithmetic).intensity);
 
 	int written = 0;
 	for (int decade = (int)ceil(log10(axis.low)); decade <= log10(axis.high); decade++) {
@@ -270,7 +272,8 @@ void report_terminal_plot(FILE *out, const struct chart *chart, struct terminal 
 	draw_sweep(&screen);
 	draw_dots(&screen);
 
-	fprintf(out, "\n  GFlop/s on %d thread%s\n", chart->threads, chart->threads == 1 ? "" : "s");
+	fprintf(out, "\n  %s on %d thread%s\n", units_of(chart->arithmetic).rate, chart->threads,
+		chart->threads == 1 ? "" : "s");
 	for (int row = 0; row < ROWS; row++)
 		put_row(out, &screen, row);
 	put_intensity_axis(out, &screen);

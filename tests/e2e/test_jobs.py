@@ -232,7 +232,7 @@ class Ranks(RlprofTest):
         self.assertEqual(load_json((self.dir / "out.1.json").read_text())["job"], {"id": "77.3", "size": 4})
 
     def test_a_rank_with_no_output_prints_one_line(self):
-        self.assertRegex(self.task(slurm_task(2), "true").stderr, r"\Arlprof: rank 2: .*GFlop/s.*\n\Z")
+        self.assertRegex(self.task(slurm_task(2), "true").stderr, r"\Arlprof: rank 2: .*GInstr/s.*\n\Z")
 
     def test_a_rank_keeps_only_the_loops_that_matter(self):
         program = self.build("""int main(void) {

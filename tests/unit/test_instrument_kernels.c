@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "instrument/instrument.h"
+#include "instrument/runtime/x86/flops.h"
 #include "machine/kernels.h"
 
 enum { ROUNDS = 1000, LENGTH = 4 << 20, PASSES = 3, MOST_ARRAYS = 8, MULTIPLIES = 5, PAGE = 4096 };
@@ -29,6 +30,8 @@ static int run_kernel(char **argv)
 			return 1;
 	if (strcmp(argv[1], "arithmetic") == 0)
 		arithmetic_kernels[index].run(ROUNDS);
+	else if (strcmp(argv[1], "integer") == 0)
+		integer_kernels[index].run(ROUNDS);
 	else if (strcmp(argv[1], "stream") == 0)
 		set->kernels[index].run(arrays, PASSES);
 	else if (strcmp(argv[1], "products") == 0)
@@ -43,7 +46,8 @@ static struct counts count(const char *kind, size_t set, size_t index)
 	snprintf(index_text, sizeof(index_text), "%zu", index);
 	char *argv[] = {(char *)this_program, (char *)kind, set_text, index_text, NULL};
 	struct instrument_options options = {.caches = {32 << 10, 256 << 10, 1 << 20},
-					     .trace_everything = strcmp(kind, "arithmetic") != 0};
+					     .trace_everything = strcmp(kind, "arithmetic") != 0 &&
+								 strcmp(kind, "integer") != 0};
 	struct launch_outcome outcome;
 	struct measurement measurement;
 	measurement_init(&measurement);
@@ -81,6 +85,22 @@ static void counted_flops_are_as_declared(void **state)
 		assert_within(counts.flops_by_width[kernel->precision][kernel->width] -
 				      nothing.flops_by_width[kernel->precision][kernel->width],
 			      (double)ROUNDS * kernel->flops_per_round, 0);
+	}
+}
+
+static void counted_int_ops_are_as_declared(void **state)
+{
+	(void)state;
+	require_backend();
+	struct counts nothing = count("nothing", 0, 0);
+	for (size_t i = 0; i < integer_kernel_count; i++) {
+		const struct integer_kernel *kernel = &integer_kernels[i];
+		if (!kernel->supported() || kernel->width == WIDTH_TILE)
+			continue;
+		struct counts counts = count("integer", 0, i);
+		assert_within(counts.int_ops_by_width[kernel->element][kernel->width] -
+				      nothing.int_ops_by_width[kernel->element][kernel->width],
+			      (double)ROUNDS * kernel->ops_per_round, 0);
 	}
 }
 
@@ -191,6 +211,31 @@ static void decoded_flops_are_as_declared(void **state)
 	}
 }
 
+static int int_ops_of(const struct decoded *next, const struct integer_kernel *kernel)
+{
+	// A product of tiles has a lane for each of 16 x 16 sums and 16 groups of four bytes.
+	enum { TILE_LANES = 16 * 16 * 16 };
+	struct integer_rule rule;
+	if (!integer_rule_for(next->name, &rule))
+		return 0;
+	int bits = ZydisRegisterGetWidth(ZYDIS_MACHINE_MODE_LONG_64, next->operands[0].reg.value);
+	assert_int_equal(rule.element, kernel->element);
+	assert_int_equal(bits, roof_width_bits[kernel->width]);
+	return rule.ops * (kernel->width == WIDTH_TILE ? TILE_LANES : bits / rule.lane_bits);
+}
+
+static void decoded_int_ops_are_as_declared(void **state)
+{
+	(void)state;
+	for (size_t i = 0; i < integer_kernel_count; i++) {
+		const char *code = (const char *)integer_kernels[i].run;
+		int ops = 0;
+		for (struct decoded next; next = decode_next(&code), strcmp(next.name, "jnz") != 0;)
+			ops += int_ops_of(&next, &integer_kernels[i]);
+		assert_int_equal(ops, integer_kernels[i].ops_per_round);
+	}
+}
+
 // The vector accesses to arrays, in the code up to the first return after one.
 static struct traffic decode_accesses(const char *code, int vector_bits, bool *nontemporal)
 {
@@ -236,6 +281,8 @@ int main(int argc, char **argv)
 	this_program = argv[0];
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(counted_flops_are_as_declared),
+		cmocka_unit_test(counted_int_ops_are_as_declared),
+		cmocka_unit_test(decoded_int_ops_are_as_declared),
 		cmocka_unit_test(counted_bytes_are_as_declared),
 		cmocka_unit_test(counted_products_are_as_declared),
 		cmocka_unit_test(decoded_flops_are_as_declared),

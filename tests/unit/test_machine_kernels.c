@@ -40,6 +40,70 @@ static void arithmetic_stays_with_ordinary_numbers(void **state)
 	assert_int_equal(fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT), 0);
 }
 
+#ifdef __aarch64__
+// The operations of an instruction for each 128 bits. Bits 22 and 23 give a size of element.
+static int arm_int_ops(uint32_t word, enum element element)
+{
+	static const struct {
+		uint32_t mask, bits;
+		int ops_per_element;
+		int size_above_element;
+	} forms[] = {
+		{0xff20fc00, 0x4e208400, 1, 0}, // NEON add
+		{0xff20fc00, 0x4e209400, 2, 0}, // NEON mla
+		{0xff20fc00, 0x4e009400, 2, 2}, // NEON sdot
+		{0xff20fc00, 0x4e00a400, 4, 2}, // NEON smmla
+		{0xff20fc00, 0x04200000, 1, 0}, // SVE add
+		{0xff20e000, 0x04004000, 2, 0}, // SVE mla
+		{0xff20fc00, 0x44000000, 2, 2}, // SVE sdot
+		{0xff20fc00, 0x45009800, 4, 0}, // SVE smmla
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(forms); i++) {
+		if ((word & forms[i].mask) != forms[i].bits)
+			continue;
+		assert_int_equal(word >> 22 & 3, element + forms[i].size_above_element);
+		return forms[i].ops_per_element * (16 >> element);
+	}
+	return 0;
+}
+
+// SVE kernels of two lengths have the same code, so the compiler may make one a jump to the other.
+static const uint32_t *code_of(const struct integer_kernel *kernel)
+{
+	const uint32_t *code = (const uint32_t *)kernel->run;
+	bool is_jump = *code >> 26 == 5;
+	return is_jump ? code + ((int32_t)(*code << 6) >> 6) : code;
+}
+
+static void decoded_int_ops_are_as_declared(void **state)
+{
+	(void)state;
+	const uint32_t branch_mask = 0xff00001f, branch_if_not_equal = 0x54000001;
+	for (const struct integer_kernel *kernel = integer_kernels;
+	     kernel < integer_kernels + integer_kernel_count; kernel++) {
+		int ops = 0;
+		for (const uint32_t *word = code_of(kernel); (*word & branch_mask) != branch_if_not_equal;
+		     word++)
+			ops += arm_int_ops(*word, kernel->element);
+		assert_int_equal(ops * roof_width_bits[kernel->width] / 128, kernel->ops_per_round);
+	}
+}
+#endif
+
+static void every_element_has_a_kernel_that_runs(void **state)
+{
+	(void)state;
+	bool ran[ELEMENT_COUNT] = {false};
+	for (size_t i = 0; i < integer_kernel_count; i++) {
+		if (integer_kernels[i].supported()) {
+			integer_kernels[i].run(10);
+			ran[integer_kernels[i].element] |= integer_kernels[i].width == WIDTH_128;
+		}
+	}
+	for (enum element element = 0; element < ELEMENT_COUNT; element++)
+		assert_true(ran[element]);
+}
+
 static double value_after(const struct stream_kernel *kernel, int array, int element)
 {
 	int group = kernel->stored ? kernel->arrays / kernel->stored : 0;
@@ -121,6 +185,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(arithmetic_stays_with_ordinary_numbers),
+		cmocka_unit_test(every_element_has_a_kernel_that_runs),
+#ifdef __aarch64__
+		cmocka_unit_test(decoded_int_ops_are_as_declared),
+#endif
 		cmocka_unit_test(streams_store_to_their_own_arrays),
 		cmocka_unit_test(products_multiply_as_often_as_asked),
 		cmocka_unit_test(a_store_miss_fetches_its_line_unless_it_is_nontemporal),

@@ -136,12 +136,13 @@ bool flop_rule_for(const char *mnemonic, struct flop_rule *rule)
 	return simd_rule(name, rule) || x87_rule(mnemonic, rule);
 }
 
-// Minima and maxima are left out with the comparisons, since libc searches strings with them.
+// Minima, maxima and psubb are left out with the comparisons, since libc searches strings with them. The
+// dynamic linker's strcmp alone would make every short program look like integer work.
 static const struct integer_family {
 	struct integer_rule rule;
 	const char *names[8];
 } integer_families[] = {
-	{{ELEMENT_INT8, 8, 1}, {"paddb", "paddsb", "paddusb", "psubb", "psubsb", "psubusb", "pavgb"}},
+	{{ELEMENT_INT8, 8, 1}, {"paddb", "paddsb", "paddusb", "psubsb", "psubusb", "pavgb"}},
 	{{ELEMENT_INT16, 16, 1}, {"paddw", "paddsw", "paddusw", "psubw", "psubsw", "psubusw", "pavgw"}},
 	{{ELEMENT_INT16, 16, 1}, {"phaddw", "phaddsw", "phsubw", "phsubsw"}},
 	{{ELEMENT_INT16, 16, 1}, {"pmullw", "pmulhw", "pmulhuw", "pmulhrsw"}},

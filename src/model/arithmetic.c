@@ -1,0 +1,22 @@
+#include "model/arithmetic.h"
+
+// For each instruction. Any program does a little of both. The bar for integers is higher, since one
+// instruction has up to 64 lanes of them.
+static const double least_flops = 1e-3, least_int_ops = 1e-2;
+
+const char *const arithmetic_names[ARITHMETIC_KIND_COUNT] = {"fp", "int", "none"};
+
+enum arithmetic_kind arithmetic_of(const struct counts *counts)
+{
+	double flops = counts->flops.value;
+	if (counts->int_ops > flops && counts->int_ops >= least_int_ops * counts->instructions)
+		return ARITHMETIC_INT;
+	return flops < least_flops * counts->instructions ? ARITHMETIC_NONE : ARITHMETIC_FP;
+}
+
+struct estimate arithmetic_amount(const struct counts *counts, enum arithmetic_kind kind)
+{
+	if (kind == ARITHMETIC_FP)
+		return counts->flops;
+	return exactly(kind == ARITHMETIC_INT ? counts->int_ops : counts->instructions);
+}
