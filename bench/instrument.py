@@ -2,8 +2,8 @@
 """Prints the instrumenting backend's overhead, time error and byte error per workload, beside Cachegrind's overhead.
 
 Each figure is the median of runs paired with native ones. Bytes are compared with the closed form where
-there is one, and otherwise with --exact. Name workloads as arguments to run only those; "extremes" is the start-up and
-a long run.
+there is one, and otherwise with a full trace. Name workloads as arguments to run only those; "exact" is the cost
+of --exact on loops, and "extremes" is the start-up and a long run.
 """
 import json
 import os
@@ -81,8 +81,8 @@ def byte_error(workload: Workload, native: Run, results: list[dict[str, Any]], s
         return f"{dram_bytes / float(native.output.split()[1]) - 1:+.1%} of closed form"
     if dram_bytes / native.seconds < LOW_TRAFFIC * roof * 1e9:
         return "low traffic"
-    exact = profile(workload.at(workload.full_scale), scratch, "--exact")[1]["total"]["dram_bytes"]
-    return f"{dram_bytes / exact - 1:+.1%} of --exact"
+    traced = profile(workload.at(workload.full_scale), scratch, RLPROF_EVERY_LINE="1")[1]["total"]["dram_bytes"]
+    return f"{dram_bytes / traced - 1:+.1%} of full trace"
 
 
 def cachegrind_overhead(workload: Workload) -> str:
@@ -112,6 +112,13 @@ def measure(workload: Workload, scratch: Path) -> float:
     return overhead
 
 
+def measure_exact(workload: Workload, scratch: Path) -> float:
+    """The overhead of the traced run of --exact, which also makes one ordinary run and three untouched ones."""
+    argv = workload.at(workload.full_scale)
+    native, ordinary = run(argv).seconds, profile(argv, scratch)[0].seconds
+    return (profile(argv, scratch, "--exact")[0].seconds - ordinary - 3 * native) / native
+
+
 def measure_extremes(workload: Workload, scratch: Path) -> None:
     start_up = statistics.median(profile(["true"], scratch)[0].seconds for _ in range(21))
     print(f"rlprof true: {start_up * 1000:.0f} ms", flush=True)
@@ -128,12 +135,15 @@ def main() -> None:
         print("| Workload | Native | Overhead | Time error | DRAM byte error | Cachegrind, small input |\n|---|---|---|---|---|---|")
         overheads: dict[str, list[float]] = {}
         workloads = {workload.name: workload for workload in build_workloads(scratch)}
-        chosen = sys.argv[1:] or [*workloads, "extremes"]
+        chosen = sys.argv[1:] or [*workloads, "exact", "extremes"]
         for workload in workloads.values():
             if workload.name in chosen:
                 overheads.setdefault(workload.kind, []).append(measure(workload, scratch))
         for kind, values in overheads.items():
             print(f"Geometric mean overhead of {kind}: {statistics.geometric_mean(values):.2f}x")
+        if "exact" in chosen:
+            costs = {name: measure_exact(one, scratch) for name, one in workloads.items() if one.kind == "loops"}
+            print("The traced run of --exact:", ", ".join(f"{name} {cost:.1f}x" for name, cost in costs.items()))
         if "extremes" in chosen:
             measure_extremes(workloads[LONG_WORKLOAD], scratch)
 

@@ -170,7 +170,7 @@ struct counts estimate_total(const struct group *all, const struct run_facts *fa
 {
 	struct counts counts = without_seconds(all, facts);
 	double idle = fmax(facts->wall_seconds - working_time(facts->busy_seconds), 0);
-	double teardown = fmin(tuning.teardown_cost * facts->busy_seconds[ACTIVITY_TRANSLATING], idle);
+	double teardown = fmin(tuning.new_code_cost * facts->busy_seconds[ACTIVITY_TRANSLATING], idle);
 	counts.seconds = seconds_of(all, idle - teardown, teardown);
 	// A first store moves its line twice.
 	counts.dram_bytes.high += 2 * facts->untraced_bytes;

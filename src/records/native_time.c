@@ -45,8 +45,7 @@ static struct share modelled_share(const struct version_sums *sums, const struct
 	double instructions = fmax(sums->instructions, 0);
 	double value = fmax(1 - slots * facts->issue_slot_seconds / sums->thread_seconds,
 			    instructions / (instructions + sums->inserted));
-	double doubt = fmin(tuning.inserted_doubt * (1 - value), tuning.most_inserted_doubt) * value;
-	return (struct share){value, doubt};
+	return (struct share){value, tuning.inserted_doubt * (1 - value) * value};
 }
 
 // A core overlaps the cache misses of as many instructions as it can hold, so inserted ones may crowd some
@@ -72,7 +71,7 @@ static void use_paces(struct share shares[VERSION_COUNT], const struct stratum *
 {
 	const struct pace_sums *paces = &stratum->paces;
 	double mean = paces->sum / paces->count, pace = exp(mean);
-	double variance = fmax(paces->squares / paces->count - mean * mean, 0) / fmax(paces->count - 1, 1);
+	double variance = fmax(paces->squares / paces->count - mean * mean, 0) / (paces->count - 1);
 	struct share *fast = &shares[VERSION_FAST];
 	double crowded = crowded_share(&stratum->versions[VERSION_TRACED], &stratum->versions[VERSION_FAST],
 				       pace, facts);
@@ -85,7 +84,7 @@ static void use_paces(struct share shares[VERSION_COUNT], const struct stratum *
 // Dividing takes off nearly as much as subtracting would, and always leaves some.
 static struct share without_first_runs(struct share share, double translating_share)
 {
-	double factor = share.value / (share.value + tuning.first_run_cost * translating_share);
+	double factor = share.value / (share.value + tuning.new_code_cost * translating_share);
 	return (struct share){factor * share.value, hypot(factor * share.doubt, (1 - factor) * share.value)};
 }
 
@@ -94,7 +93,7 @@ static void find_shares(struct share shares[VERSION_COUNT], const struct stratum
 {
 	for (int version = 0; version < VERSION_COUNT; version++)
 		shares[version] = modelled_share(&stratum->versions[version], facts);
-	if (stratum->paces.count >= tuning.least_paces)
+	if (stratum->paces.count > 1) // one alone has no error
 		use_paces(shares, stratum, facts);
 	for (int version = 0; version < VERSION_COUNT && thread_seconds(stratum) > 0; version++)
 		if (shares[version].value > 0)

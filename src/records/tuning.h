@@ -1,5 +1,5 @@
 // Every tuned number of the estimator. tests/unit/test_recordings.c takes each out in turn, and shows a
-// recorded run that is then estimated wrongly. A number that no run needs is deleted.
+// run that is then estimated wrongly. A number that no run needs is deleted.
 #pragma once
 
 // For ranges that hold nine times in ten.
@@ -9,14 +9,12 @@ struct tuning {
 	// What an inserted instruction costs, in issue slots; and where the core has to fetch and predict it
 	// afresh.
 	double inserted_slots, seldom_inserted_slots;
-	// How wrong that may be: as a share of the correction, and at most as a share of what is left.
-	double inserted_doubt, most_inserted_doubt;
+	double inserted_doubt; // how wrong that may be, as a share of the correction
 
 	// New code misses every cache and predictor when it first runs, and the kernel has to free it at the
-	// end. These are shares of the time spent translating it, and may be wrong by as much again.
-	double first_run_cost, teardown_cost;
+	// end. Each costs this share of the time spent translating it, which may be wrong by as much again.
+	double new_code_cost;
 
-	double least_paces; // fewer measured paces are a worse guide than the count of inserted instructions
 	double least_own_seconds; // a shorter function is corrected together with the other short ones
 
 	// How far rlprof's presence moves any time, by moving code, data and the scheduler's decisions.
