@@ -221,7 +221,8 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	uint64_t issue_cycles;                      // of them all
 
 	_Alignas(LINE_BYTES) uint32_t slots_used;
-	uint32_t address_spaces; // ever made
+	uint32_t line_owners,
+		fork_children; // see line_tags.c; the latter have not ended or replaced their memory
 	uint32_t escape_count;
 	struct escape_record escapes[MAX_ESCAPES];
 	uint8_t last_cache_of_cpu[MAX_CPUS];

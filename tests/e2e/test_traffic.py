@@ -105,6 +105,18 @@ class LoopTrafficTest(ClosedFormTest):
     def test_a_side_exit_ends_every_stream(self):
         self.check("side exit")
 
+    def test_a_stack_slot_that_changes_through_an_alias(self):
+        self.check("aliased slot")
+
+    def test_a_string_search_moves_what_it_passes(self):
+        self.check("searched string")
+
+    def test_a_string_that_faults_moves_only_what_came_before(self):
+        self.check("endless string")
+
+    def test_prefetches_of_unmapped_addresses_move_nothing(self):
+        self.check("wild prefetches")
+
     def test_pointers_and_strides_on_the_stack(self):
         self.check("stack slots")
 
@@ -154,13 +166,28 @@ class MemoryTrafficTest(ClosedFormTest):
     def test_a_shared_mapping_is_not_copied(self):
         self.check("shared with child")
 
+    def test_a_parent_gets_a_copy_of_what_it_writes(self):
+        self.check("parent writes")
+
+    def test_a_parent_keeps_its_lines_once_its_children_are_gone(self):
+        self.check("brief children")
+
+    def test_a_child_inherits_what_the_kernel_wrote(self):
+        self.check("read then inherited")
+
+    def test_zeros_become_memory_when_their_page_is_written(self):
+        self.check("written late")
+
+    def test_a_new_loop_ends_the_rest_from_tracing(self):
+        self.check("late new loop")
+
     def test_threads_whose_data_fit_alone_but_not_together(self):
         self.check("two threads")
 
     def test_threads_that_take_turns_by_spinning_evict_each_other(self):
         expected, result = self.run_case("spinning threads", cpus=2)
         # Turns this brief blur in the model. With buffers that held many of them, the share would be 0.4.
-        self.assertGreater(result["total"]["dram_bytes"] / expected, 0.65)
+        self.assertGreater(result["total"]["dram_bytes"] / expected, 0.75)
 
     def test_threads_that_end_before_their_first_tick(self):
         self.check("brief threads")
@@ -206,8 +233,7 @@ class MemoryTrafficTest(ClosedFormTest):
     def test_the_range_widens_for_first_touches_while_tracing_rests(self):
         expected, result = self.run_case("late touch")
         low, high = result["total"]["dram_bytes_range"]
-        # Up to 1 MiB of the 2 may go unnoticed.
-        self.assertTrue(low - START_UP_BYTES < expected and 0.4 < high / expected < 3, (low, expected, high))
+        self.assertTrue(low - START_UP_BYTES < expected and 0.9 < high / expected < 3, (low, expected, high))
 
     def test_memory_that_was_never_written_moves_nothing_and_gets_a_note(self):
         self.assertIn("never wrote", str(self.check("never written")["notes"]))

@@ -1,6 +1,8 @@
 // Loops of each form that the translator records as ranges or tests inline, and loops that reuse data.
 #include <immintrin.h>
 #include <rlprof.h>
+#include <setjmp.h>
+#include <signal.h>
 
 #include "cases.h"
 
@@ -219,6 +221,59 @@ static double long_strings(void)
 	return WHOLE;
 }
 
+// The store is to the stack slot that the load reads its pointer from.
+static double aliased_slot(void)
+{
+	char *array = new_array(BYTES);
+	volatile int unknown = 0;
+	int which = unknown;
+	for (int pass = 0; pass < PASSES; pass++) {
+		char *cursors[2] = {array, array};
+		for (long i = 0; i < LINES; i++) {
+			(void)*(volatile char *)cursors[0];
+			cursors[which] += LINE;
+		}
+	}
+	return WHOLE;
+}
+
+static double searched_string(void)
+{
+	char *array = new_array(BYTES), *cursor = array;
+	long left = -1;
+	array[BYTES - 1] = 1;
+	__asm__ volatile("repne scasb" : "+D"(cursor), "+c"(left) : "a"(1) : "memory", "cc");
+	return BYTES;
+}
+
+static sigjmp_buf after_fault;
+
+static void on_fault(int number)
+{
+	siglongjmp(after_fault, number);
+}
+
+static double endless_string(void)
+{
+	char *cursor = new_array(BYTES + PAGE);
+	long left = -1;
+	mprotect(cursor + BYTES, PAGE, PROT_NONE);
+	signal(SIGSEGV, on_fault);
+	if (!sigsetjmp(after_fault, 1))
+		__asm__ volatile("rep stosb" : "+D"(cursor), "+c"(left) : "a"(0) : "memory");
+	return BYTES;
+}
+
+static double wild_prefetches(void)
+{
+	unsigned long random = 1;
+	for (long i = 0; i < 4 * LINES; i++) {
+		random = random * 6364136223846793005 + 1;
+		_mm_prefetch((const char *)(random >> 17), _MM_HINT_T0);
+	}
+	return 0;
+}
+
 int main(int argc, char **argv)
 {
 	static const struct traffic_case cases[] = {
@@ -237,6 +292,10 @@ int main(int argc, char **argv)
 		{"write backs", write_backs},
 		{"short strings", short_strings},
 		{"long strings", long_strings},
+		{"aliased slot", aliased_slot},
+		{"searched string", searched_string},
+		{"endless string", endless_string},
+		{"wild prefetches", wild_prefetches},
 		{0},
 	};
 	return run_case(cases, argv[argc - 1]);

@@ -294,6 +294,57 @@ static double late_read(void)
 	return (double)ROUNDS * LARGE;
 }
 
+static double parent_writes(void)
+{
+	char *array = new_array(MOST);
+	store_pass(array);
+	turns_with_child((struct turns){.arrays = {array, array}, .passes = {store_pass, load_pass}});
+	return (3.0 * ROUNDS + 1) * MOST;
+}
+
+// Each child is gone before its parent writes again, so nothing is copied.
+static double brief_children(void)
+{
+	char *array = new_array(MOST);
+	for (int round = 0; round < ROUNDS; round++) {
+		store_pass(array);
+		if (fork() == 0)
+			_exit(0);
+		wait(NULL);
+	}
+	return 2.0 * MOST;
+}
+
+static double read_then_inherited(void)
+{
+	char *array = map_anonymous(MOST, MAP_PRIVATE);
+	fill_by_reading(array, MOST);
+	turns_with_child((struct turns){.arrays = {array, array}, .passes = {load_pass, load_pass}});
+	return MOST;
+}
+
+// One store makes a whole page real.
+static double written_late(void)
+{
+	char *array = map_anonymous(LARGE, MAP_PRIVATE);
+	madvise(array, LARGE, MADV_NOHUGEPAGE);
+	load_lines(array, LARGE, 8);
+	for (long i = 0; i < LARGE; i += PAGE)
+		array[i] = 0;
+	load_lines(array, LARGE, 6);
+	return 6.0 * LARGE + 2.0 * LARGE / PAGE * LINE;
+}
+
+static double late_new_loop(void)
+{
+	static char array[CACHE / 2];
+	compute_in_cache(LONG_PAUSE_MS);
+	for (size_t i = 0; i < sizeof(array); i += LINE)
+		((volatile char *)array)[i] = 1;
+	compute_in_cache(LONG_PAUSE_MS);
+	return 2.0 * sizeof(array);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct traffic_case cases[] = {
@@ -317,6 +368,11 @@ int main(int argc, char **argv)
 		{"late static", late_static},
 		{"late mapping", late_mapping},
 		{"late read", late_read},
+		{"parent writes", parent_writes},
+		{"brief children", brief_children},
+		{"read then inherited", read_then_inherited},
+		{"written late", written_late},
+		{"late new loop", late_new_loop},
 		{0},
 	};
 	return run_case(cases, argv[argc - 1]);

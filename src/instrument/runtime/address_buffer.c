@@ -13,8 +13,6 @@ enum { TURNS_PER_FILL = 16 };
 enum { LAST_CHUNK_FACTOR = 32 };
 // CPUs write whole lines of a string this long without fetching them.
 enum { LONG_STRING_BYTES = 2048 };
-// A count beyond this is about to fault, and must not keep the program's handler waiting.
-#define MAX_STRING_BYTES (1ul << 36)
 
 // What some code did to the lines that it met.
 struct walker {
@@ -158,15 +156,15 @@ static __attribute__((noinline)) const void *drain_loop(struct thread *thread, c
 	return next;
 }
 
-static void drain_repeated(struct address_buffer *buffer, const struct entry *entry)
+static void drain_string(struct cache_model *model, const struct string_entry *string)
 {
-	if (entry->repeats[0] == buffer->unfinished_reps)
-		return;
-	buffer->unfinished_reps = 0;
-	uint64_t bytes = entry->repeats[0] * (entry->last_byte + 1);
-	bool overwrites = entry->use == LINE_STORED && bytes >= LONG_STRING_BYTES;
-	cover(&(struct walker){&buffer->model, 0, overwrites ? LINE_OVERWRITTEN : entry->use, entry->block},
-	      entry->address, MIN(bytes, MAX_STRING_BYTES));
+	const struct entry *element = &string->element;
+	uint64_t bytes = (string->first_count - string->last_count) * (element->last_byte + 1);
+	bool overwrites = element->use == LINE_STORED && bytes >= LONG_STRING_BYTES;
+	if (bytes)
+		cover(&(struct walker){model, 0, overwrites ? LINE_OVERWRITTEN : element->use,
+				       element->block},
+		      element->address, bytes);
 }
 
 static const uint8_t *drain_until(struct thread *thread, const uint8_t *next, const uint8_t *end)
@@ -179,10 +177,9 @@ static const uint8_t *drain_until(struct thread *thread, const uint8_t *next, co
 			next = drain_loop(thread, (const struct loop_entry *)next, end);
 			continue;
 		}
-		next += sizeof(*entry);
+		next += entry->form == ENTRY_REPEATED ? sizeof(struct string_entry) : sizeof(*entry);
 		if (entry->form == ENTRY_REPEATED) {
-			drain_repeated(&thread->buffer, entry);
-			next += sizeof(*entry->repeats);
+			drain_string(model, (const struct string_entry *)entry);
 		} else if (may_meet_sample(sieve, entry->address, entry->last_byte + 1)) {
 			uint64_t base = entry->form == ENTRY_IN_TLS ? read_fs_base() : 0;
 			cover(&(struct walker){model, base, entry->use, entry->block}, entry->address,
@@ -208,7 +205,7 @@ static void restart_at(struct thread *thread, uint32_t start, struct context_swi
 
 void address_buffer_init(struct thread *thread)
 {
-	restart_at(thread, BUFFER_BYTES - MOST_ROOM, NULL);
+	restart_at(thread, BUFFER_BYTES - LEAST_ROOM, NULL);
 }
 
 // One entry may stand for a few bytes or for gigabytes, so the room follows what the last entries stood for.
@@ -238,10 +235,4 @@ void address_buffer_drain(struct thread *thread)
 			buffer->model.context = switches.items[i].context;
 	}
 	restart_at(thread, BUFFER_BYTES - next_room(BUFFER_BYTES - start, end - start, accesses), NULL);
-}
-
-void address_buffer_note_unfinished(struct thread *thread, uint64_t elements)
-{
-	address_buffer_drain(thread);
-	thread->buffer.unfinished_reps = elements;
 }

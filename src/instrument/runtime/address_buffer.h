@@ -5,8 +5,7 @@
 #include "instrument/runtime/cache_model.h"
 
 struct address_buffer {
-	uint32_t start;           // of the entries: the more room there is, the lower
-	uint64_t unfinished_reps; // the elements left in a `rep` that was interrupted, or 0
+	uint32_t start; // of the entries: the more room there is, the lower
 	struct cache_model model;
 	_Alignas(LINE_BYTES) uint8_t bytes[BUFFER_LIMIT + 2 * BLOCK_ENTRY_BYTES];
 };
@@ -16,5 +15,3 @@ struct thread;
 void address_buffer_init(struct thread *thread);
 // No entry may be half written.
 void address_buffer_drain(struct thread *thread);
-// The entry of a `rep` covers all of it, so the one for its rest must be ignored.
-void address_buffer_note_unfinished(struct thread *thread, uint64_t elements);

@@ -114,7 +114,7 @@ static void describe_from_listing(struct block *block)
 	block->target_distance = (int32_t)instruction_immediate(last);
 	block->dead_flags = listing_dead_flags(&listing, 0, 0);
 	block->traced_accesses = accesses_to_trace(&listing);
-	block->repeats = shape_repeats(last->shape);
+	block->repeats = shape_repeats(last->shape) ? last->shape->access_count : 0;
 	for (int i = 0; i < listing.count; i++)
 		block->pauses |= listing.instructions[i].shape->is_pause;
 	if (!block->is_volatile)

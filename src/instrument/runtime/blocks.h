@@ -25,7 +25,8 @@ struct block {
 	uint8_t instruction_count, flow;
 	uint8_t dead_flags;      // at its entry
 	uint8_t traced_accesses; // at most; a gather has one for each lane
-	bool is_volatile : 1, is_dropped : 1, was_rewritten : 1, is_remainder : 1, pauses : 1, repeats : 1;
+	bool is_volatile : 1, is_dropped : 1, was_rewritten : 1, is_remainder : 1, pauses : 1;
+	uint8_t repeats : 2; // the strings of its last instruction, if that is a `rep`
 	bool is_in_page_bucket : 1;
 	bool was_passed : 1, was_taken : 1; // the ways that its branch has ever gone, in cold code
 	bool ends_path : 1;                 // it may rewrite what follows, or be rewritten all the time

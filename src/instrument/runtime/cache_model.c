@@ -80,7 +80,7 @@ void cache_model_flush(struct cache_model *model)
 		residence_unsettle();
 	if (model->last_accesses)
 		memset(model->recent, 0, sizeof(model->recent));
-	model->trial_misses = model->trial_reuses = model->last_accesses = 0;
+	model->trial_misses = model->trial_reuses = model->last_accesses = model->faults = 0;
 	model->has_missed = false;
 }
 
@@ -163,7 +163,7 @@ static __attribute__((noinline)) void access_last(struct cache_model *model, uin
 						  uint32_t block)
 {
 	struct cache_geometry geometry = process.session->last;
-	uint64_t tag = line_tag(line, use != LINE_LOADED);
+	uint64_t tag = line_tag(line, use != LINE_LOADED, &model->faults);
 	model->last_accesses++;
 	if (tag == UNWRITTEN_TAG) {
 		misses_of(model, block)->unwritten++;

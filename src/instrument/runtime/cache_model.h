@@ -16,15 +16,16 @@ struct cache_model {
 	uint16_t context;
 	bool simulates_near, counts_near;
 
-	// The models are blind while the program is timed. A miss that they lose then is made up for if the
-	// line is used again while it would still be cached. To learn how often that is, a *trial* marks the
-	// lines that it misses, and later hits count the marks.
+	// The models are *blind* while the fast version is timed: they see none of its accesses. A miss that
+	// they lose then is made up for if the line is used again while it would still be cached. To learn
+	// how often that is, a *trial* marks the lines that it misses, and later hits count the marks.
 	bool is_trial;
 	uint64_t trial_misses, trial_reuses;
 
 	// Since the last flush.
 	uint32_t last_accesses;
 	bool has_missed;
+	uint64_t faults; // for line_tag()
 	// The lines that the last cache has just seen, which spares most accesses of a loop that fits in L2.
 	uint64_t recent[RECENT_LINES];
 	uint32_t recent_mask;

@@ -42,8 +42,11 @@ static long fork_process(struct thread *thread, long number, const uint64_t argu
 	allow_second_slot(thread, 1);
 	if (process_prepare_fork(&birth.fork_slot)) {
 		thread->birth = birth;
+		line_tags_before_fork();
 		result = clone_as_program(thread, number, arguments, thread);
 		process_forked_parent(&birth.fork_slot, result);
+		if (result < 0)
+			line_tags_stop_sharing(true);
 	}
 	allow_second_slot(thread, -1);
 	runtime_unlock();
@@ -116,6 +119,8 @@ long emulate_exit(struct thread *thread, long number, int status)
 		return SYSCALL_RESTART;
 	regions_thread_exits(thread);
 	thread_stop(thread);
+	if (number == SYS_exit_group && !thread->borrows_memory)
+		line_tags_stop_sharing(false);
 	if (number == SYS_exit && !thread->is_freed_by_parent)
 		release_and_exit(&thread->in_use, status);
 	return sys(number, status);

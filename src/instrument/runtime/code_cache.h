@@ -20,7 +20,7 @@ enum mark_flags {
 	MARK_AT_TARGET = 1 << 4,         // the block's direct branch has been taken
 	MARK_PC_IN_R11 = 1 << 5,         // its indirect branch has been taken
 	MARK_COUNT_IN_REGISTER = 1 << 6, // the last step's counter is in the fragment's count_register
-	MARK_LOOP_ENTRY_OPEN = 1 << 7,   // the loop's entry in the address buffer lacks its last count
+	MARK_ENTRY_OPEN = 1 << 7, // the entry of a loop or a `rep` in the address buffer lacks its last count
 };
 
 // How to recover the program's state from any instruction between here and the next mark.

@@ -38,6 +38,7 @@ static void note_way(const struct exit *exit)
 static void promote(struct thread *thread, const struct exit *exit)
 {
 	struct fragment *cold = fragment_of(exit);
+	bool is_new_loop = false;
 	runtime_lock();
 	if (is_out_of_room()) {
 		fragment_retire(cold);
@@ -46,8 +47,12 @@ static void promote(struct thread *thread, const struct exit *exit)
 		struct path_choice choice =
 			path_choose(steps, cold->steps[0], cold->version, thread_counters(thread));
 		translate_path(steps, choice, cold->version);
+		is_new_loop = choice.loops;
 	}
 	runtime_unlock();
+	// A new phase of the program has begun, and may have arrays of its own.
+	if (is_new_loop && cold->version == VERSION_FAST)
+		schedule_wake(thread);
 }
 
 static void forget_changed_code(const struct exit *exit)

@@ -27,7 +27,7 @@ static inline bool use_absorbs(enum line_use *use, enum line_use other)
 enum entry_form { ENTRY_PLAIN, ENTRY_IN_TLS, ENTRY_REPEATED, ENTRY_LOOP };
 enum { FORM_BITS = 2, USE_BITS = 3, LENGTH_BITS = 7, MAX_ENTRY_BYTES = 1 << LENGTH_BITS };
 
-// Some bytes that a block accessed. Only ENTRY_REPEATED has the last field.
+// Some bytes that a block accessed.
 struct entry {
 	union {
 		uint32_t site;
@@ -36,7 +36,12 @@ struct entry {
 		};
 	};
 	uint64_t address;
-	uint64_t repeats[];
+};
+
+// ENTRY_REPEATED, where those bytes are the first element of a string.
+struct string_entry {
+	struct entry element;
+	uint64_t first_count, last_count; // in %rcx
 };
 
 static inline uint32_t make_site(enum entry_form form, enum line_use use, int bytes, uint32_t block)

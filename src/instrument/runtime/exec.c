@@ -5,6 +5,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/exec_plan.h"
+#include "instrument/runtime/line_tags.h"
 #include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/syscalls.h"
 #include "instrument/runtime/thread.h"
@@ -159,6 +160,8 @@ static long try_exec(struct thread *thread, const struct exec_call *call, long n
 	if (scratch)
 		make_plan(scratch, call);
 	thread_stop(thread);
+	if (!thread->borrows_memory)
+		line_tags_stop_sharing(false);
 	signals_before_exec(thread);
 	if (scratch && scratch->plan.elf_fd >= 0) {
 		long result =

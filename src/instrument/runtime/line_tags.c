@@ -1,6 +1,7 @@
 #include "instrument/runtime/line_tags.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_map.h"
@@ -17,7 +18,8 @@ union slot {
 	struct {
 		uint64_t state : 2;
 		uint64_t owner : OWNER_BITS; // who may write a private line without getting a copy of it
-		uint64_t tag : TAG_BITS;     // of an unwritten line: how often it has been read
+		uint64_t tag
+		    : TAG_BITS; // of an unwritten line: the count of page faults when that was found out
 	};
 };
 
@@ -27,7 +29,9 @@ static struct {
 	size_t used, size;
 } pool;
 static uint64_t salt; // new tags are this plus the group's number, so that an array's are consecutive
-static uint32_t owner;
+// A process is a new owner after each fork. It has been all of those from `first_owner` on that it can meet.
+static uint32_t owner, first_owner;
+static bool shares_with_parent;
 
 static const struct line_sample *sample(void)
 {
@@ -39,16 +43,36 @@ uint64_t line_tags_new_identity(void)
 	return salt = salt * 6364136223846793005ul + 1442695040888963407ul;
 }
 
+static void become_new_owner(void)
+{
+	salt = __atomic_add_fetch(&process.session->line_owners, 1, __ATOMIC_RELAXED);
+	owner = salt % ((1 << OWNER_BITS) - 1) + 1;
+	line_tags_new_identity();
+}
+
+void line_tags_before_fork(void)
+{
+	__atomic_add_fetch(&process.session->fork_children, 1, __ATOMIC_RELAXED);
+	become_new_owner();
+}
+
 void line_tags_forked(void)
 {
-	owner = process.address_space % ((1 << OWNER_BITS) - 1) + 1;
-	salt = process.address_space;
-	line_tags_new_identity();
+	become_new_owner();
+	first_owner = owner;
+	shares_with_parent = true;
+}
+
+void line_tags_stop_sharing(bool is_failed_fork)
+{
+	if (is_failed_fork || __atomic_exchange_n(&shares_with_parent, false, __ATOMIC_RELAXED))
+		__atomic_sub_fetch(&process.session->fork_children, 1, __ATOMIC_RELAXED);
 }
 
 bool line_tags_init(void)
 {
-	line_tags_forked();
+	become_new_owner();
+	first_owner = owner;
 	pool.size = memory_limits_afford(MAX_POOL_BYTES);
 	pool.start = reserve_memory(pool.size, PROT_READ | PROT_WRITE);
 	return pool.start;
@@ -80,53 +104,75 @@ static union slot own_copy(uint64_t group)
 	return (union slot){.state = PRIVATE, .owner = owner, .tag = group + (salt >> (64 - TAG_BITS))};
 }
 
-static union slot at_first_sight(uintptr_t line, bool is_written)
+// Only a page fault can give a page of zeros memory of its own. So the kernel is asked again only after one.
+static union slot anonymous_line(union slot slot, uintptr_t line, uint64_t *faults)
+{
+	if (!*faults) {
+		struct rusage usage = {0};
+		sys(SYS_getrusage, RUSAGE_SELF, &usage);
+		*faults = usage.ru_minflt + usage.ru_majflt;
+	}
+	if ((slot.state == UNWRITTEN && slot.tag == *faults) || is_zero_page(line))
+		return (union slot){.state = UNWRITTEN, .tag = *faults};
+	return own_copy(group_number(sample(), line));
+}
+
+// It stays UNSEEN if it is anonymous.
+static union slot at_first_sight(uintptr_t line)
 {
 	runtime_lock();
 	struct backing backing = code_map_backing(line);
 	runtime_unlock();
+	if (backing.kind == BACKING_ANONYMOUS)
+		return (union slot){.state = UNSEEN};
 	uintptr_t group_start = align_down(line, group_bytes(sample()));
-	if (backing.kind != BACKING_ANONYMOUS)
-		return (union slot){.state = backing.kind == BACKING_SHARED ? SHARED : PRIVATE,
-				    .owner = NO_OWNER,
-				    .tag = group_number(sample(), group_start + backing.shift)};
-	if (!is_written && is_zero_page(line))
-		return (union slot){.state = UNWRITTEN};
-	return own_copy(group_number(sample(), line));
+	return (union slot){.state = backing.kind == BACKING_SHARED ? SHARED : PRIVATE,
+			    .owner = NO_OWNER,
+			    .tag = group_number(sample(), group_start + backing.shift)};
 }
 
-// The kernel, or a store to another line, may write the page unseen. Asking again after 2, 4, 8... reads
-// costs little, and finds that out before the count of unwritten reads has doubled.
-static union slot read_again(union slot slot, uintptr_t line)
+// A parent keeps its page if no child still shares it.
+static union slot written_line(union slot slot, uintptr_t line)
 {
-	uint64_t reads = ++slot.tag;
-	bool is_due = reads > 1 && (reads & (reads - 1)) == 0;
-	return is_due && !is_zero_page(line) ? own_copy(group_number(sample(), line)) : slot;
+	if (slot.state != PRIVATE || slot.owner < first_owner || process.session->fork_children)
+		return own_copy(group_number(sample(), line));
+	slot.owner = owner;
+	return slot;
 }
 
-static __attribute__((noinline)) uint64_t update(union slot *place, uintptr_t line, bool is_written)
+static __attribute__((noinline)) uint64_t update(union slot *place, uintptr_t line, bool is_written,
+						 uint64_t *faults)
 {
 	union slot slot = *place;
 	if (slot.state == UNSEEN)
-		slot = at_first_sight(line, is_written);
+		slot = at_first_sight(line);
 	if (is_written && slot.state != SHARED && slot.owner != owner)
-		slot = own_copy(group_number(sample(), line));
-	else if (slot.state == UNWRITTEN)
-		slot = read_again(slot, line);
+		slot = written_line(slot, line);
+	else if (slot.state == UNSEEN || slot.state == UNWRITTEN)
+		slot = anonymous_line(slot, line, faults);
 	place->word = slot.word;
 	return slot.state == UNWRITTEN ? UNWRITTEN_TAG : slot.tag;
 }
 
-uint64_t line_tag(uintptr_t line, bool is_written)
+// Past the pool's room, which prefetches of wild addresses soon reach.
+static __attribute__((noinline)) uint64_t tag_by_address(uintptr_t line, bool is_written)
+{
+	if (!is_written && is_zero_page(line))
+		return UNWRITTEN_TAG;
+	return (group_number(sample(), line) + ((uint64_t)first_owner << (TAG_BITS - OWNER_BITS))) %
+	       (1ul << TAG_BITS);
+}
+
+uint64_t line_tag(uintptr_t line, bool is_written, uint64_t *faults)
 {
 	uint64_t group = group_number(sample(), line);
 	union slot *place = slot_of(group, true);
-	if (!place) // past the pool's room, lines go by their addresses
-		return (group + ((uint64_t)owner << (TAG_BITS - OWNER_BITS))) % (1ul << TAG_BITS);
+	if (!place)
+		return tag_by_address(line, is_written);
 	union slot slot = *place;
 	if (slot.state == SHARED || (slot.state == PRIVATE && (!is_written || slot.owner == owner)))
 		return slot.tag;
-	return update(place, line, is_written);
+	return update(place, line, is_written, faults);
 }
 
 bool line_tags_show_unwritten(uintptr_t address)
@@ -140,6 +186,13 @@ static uint64_t group_from(uintptr_t address)
 {
 	uintptr_t line = sampled_line(sample(), align_down(address, group_bytes(sample())));
 	return group_number(sample(), address) + (line < address);
+}
+
+void line_tags_note_written(uintptr_t start, uintptr_t bytes)
+{
+	uint64_t faults = 0;
+	for (uint64_t group = group_from(start), end = group_from(start + bytes); group < end; group++)
+		line_tag(sampled_line(sample(), group * group_bytes(sample())), true, &faults);
 }
 
 // Calls `visit` for each slot in use, and skips the missing nodes of a large, sparse mapping.

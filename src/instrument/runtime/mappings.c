@@ -156,9 +156,17 @@ long emulate_mapping(struct thread *thread, long number, uint64_t arguments[6])
 		runtime_lock();
 		note_after(number, arguments, result);
 		runtime_unlock();
-		schedule_after_new_memory(thread);
+		schedule_wake(thread);
 	}
 	return result;
+}
+
+long emulate_read(struct thread *thread, long number, const uint64_t arguments[6])
+{
+	long bytes = syscall_pass(thread, number, arguments);
+	if (bytes > 0)
+		line_tags_note_written(arguments[1], MIN((uint64_t)bytes, arguments[2]));
+	return bytes;
 }
 
 void mappings_note_memory_file(int fd)

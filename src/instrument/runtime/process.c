@@ -46,9 +46,8 @@ static int claim_slot(void)
 	return 0;
 }
 
-static void become_new_address_space(void)
+static void record_pid(void)
 {
-	process.address_space = __atomic_add_fetch(&process.session->address_spaces, 1, __ATOMIC_RELAXED);
 	if (!process.has_foreign_pids)
 		process.record->pid = (int32_t)sys(SYS_getpid);
 }
@@ -72,7 +71,7 @@ bool process_attach(int session_fd, int replaced_slot, const char *name)
 	process.record = &session->processes[process.slot];
 	memcpy(process.record->name, name, MIN(strlen(name), NAME_BYTES - 1u));
 	process.record->block_count = NO_BLOCK + 1;
-	become_new_address_space();
+	record_pid();
 	process.last_caches =
 		map_shared(NULL, LAST_CACHES_OFFSET,
 			   align_up(last_cache_lines(session) * session->last_cache_count * sizeof(uint64_t),
@@ -130,7 +129,7 @@ void process_forked_child(const struct fork_slot *child)
 	process.slot = child->slot;
 	process.record = child->record;
 	process.data = child->data;
-	become_new_address_space();
+	record_pid();
 	if (!child->slot)
 		session_note_escape(process.session, ESCAPE_LIMIT, process.record->name);
 }

@@ -11,8 +11,7 @@ struct process {
 	int slot; // 0 if none was free: the counts then go to private memory, and are lost
 	struct process_record *record;
 	struct process_data *data;
-	uint32_t address_space; // tells its lines from others' in the last cache
-	bool has_foreign_pids;  // in a PID namespace of its own, a pid means nothing to rlprof
+	bool has_foreign_pids; // in a PID namespace of its own, a pid means nothing to rlprof
 	char executable[PATH_MAX];
 };
 

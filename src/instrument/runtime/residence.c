@@ -62,12 +62,12 @@ void residence_follow(struct residence *residence, uint64_t program_ns)
 	int64_t grown =
 		MAX((int64_t)(faulted - residence->faulted_bytes), (int64_t)(peak - residence->peak_bytes)) -
 		(int64_t)(own - residence->own_bytes);
-	if (residence->is_settled && grown > UNNOTICED_BYTES) {
-		atomic_add(&process.session->untraced_bytes, grown);
+	if (residence->is_settled && grown > UNNOTICED_BYTES)
 		residence_unsettle();
-	}
 	uint64_t slice = process.session->unsettled_slice;
 	if (!all_fits(peak - MIN(own, peak)) || slice != residence->seen_slice) {
+		if (residence->is_settled && grown > 0)
+			atomic_add(&process.session->untraced_bytes, grown);
 		residence_wake(residence);
 		residence->seen_slice = slice;
 		residence->quiet_since = program_ns;

@@ -6,7 +6,7 @@
 
 enum {
 	USUAL_PHASE_NS = 12000000, // on average
-	// Pacing is skipped while the last cache's model has been blind to more than this part of the
+	// Pacing is skipped while the fast halves, which no model sees, have had more than this part of the
 	// instructions.
 	BLIND_DIVISOR = 25,
 	// Tracing that adds less than one instruction in this many, or in this many nanoseconds, is free.
@@ -88,7 +88,8 @@ static bool tracing_is_free(struct progress half)
 }
 
 // The program may have moved on to other work between the halves. Inserted instructions explain a slowdown of
-// about their share, so a pace far outside that, on either side, is 0 for unknown.
+// about their share, so a pace far outside that, on either side, is 0 for unknown. If the program's own are
+// half of all, for example, a pace from 1/4 to 2 is believed.
 static uint32_t pace_between(struct progress traced, struct progress fast)
 {
 	uint64_t retired = traced.instructions.retired;
@@ -178,7 +179,7 @@ void schedule_before_syscall(struct thread *thread)
 	enter(thread, PHASE_USUAL);
 }
 
-void schedule_after_new_memory(struct thread *thread)
+void schedule_wake(struct thread *thread)
 {
 	residence_unsettle();
 	if (!thread->schedule.residence.is_settled || process.session->host_gone)

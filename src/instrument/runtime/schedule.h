@@ -38,4 +38,5 @@ void schedule_start(struct thread *thread);
 uint32_t schedule_tick(struct thread *thread);
 // Call after draining. A system call stops the timer that would end a brief phase.
 void schedule_before_syscall(struct thread *thread);
-void schedule_after_new_memory(struct thread *thread);
+// For a thread that may be about to touch memory for the first time.
+void schedule_wake(struct thread *thread);

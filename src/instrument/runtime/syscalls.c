@@ -177,6 +177,10 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_shmdt:
 	case SYS_brk:
 		return emulate_mapping(thread, number, arguments);
+	case SYS_read:
+	case SYS_pread64:
+	case SYS_recvfrom:
+		return emulate_read(thread, number, arguments);
 	case SYS_write:
 	case SYS_writev:
 	case SYS_pwrite64:

@@ -44,7 +44,7 @@ int closed_loop_count_register(const struct outline *outline)
 bool closed_loop_can_have_streams(const struct outline *outline, int count_register)
 {
 	for (int step = 0; step < outline->step_count; step++)
-		if (!has_simple_flow(outline->steps[step]))
+		if (!has_simple_flow(outline->steps[step]) || outline->steps[step]->repeats)
 			return false;
 	// Only a tight loop is worth the price of not checking its code in every round.
 	return count_register != NO_REGISTER || !outline->steps[0]->is_volatile;
@@ -52,7 +52,7 @@ bool closed_loop_can_have_streams(const struct outline *outline, int count_regis
 
 struct mark closed_loop_state(const struct draft *draft, int step)
 {
-	struct mark state = {.step = step, .flags = draft->streams ? MARK_LOOP_ENTRY_OPEN : 0};
+	struct mark state = {.step = step, .flags = draft->streams ? MARK_ENTRY_OPEN : 0};
 	if (draft->count_register != NO_REGISTER) {
 		state.spilled = REGISTER_BIT(draft->count_register);
 		state.flags |= MARK_COUNT_IN_REGISTER;
@@ -95,8 +95,7 @@ static void emit_open_entry(struct draft *draft)
 	batch.bytes = sizeof(struct loop_entry);
 	for (int i = 0; i < plan->input_count; i++, batch.bytes += sizeof(uint64_t))
 		emit_input(draft, &batch, plan->inputs[i], recorder_field(batch.cursor, batch.bytes));
-	// From here a signal completes the entry, whether or not the cursor has passed it yet.
-	draft->state.flags |= MARK_LOOP_ENTRY_OPEN;
+	batch.ends_open = true;
 	recorder_close(draft, &batch);
 	draft_restore(draft, batch.address);
 }
@@ -117,7 +116,7 @@ static void emit_complete_entry(struct draft *draft)
 		asm_store_constant_32(inserted(draft),
 				      recorder_field(entry, offsetof(struct loop_entry, extra_steps)),
 				      unfinished_steps(&draft->state));
-	draft->state.flags &= ~MARK_LOOP_ENTRY_OPEN;
+	draft->state.flags &= ~MARK_ENTRY_OPEN;
 	draft_restore(draft, entry);
 }
 

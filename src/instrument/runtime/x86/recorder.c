@@ -32,6 +32,8 @@ void recorder_close(struct draft *draft, const struct batch *batch)
 {
 	asm_lea(inserted(draft), batch->cursor, at_register(batch->cursor, batch->bytes));
 	asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.cursor)), batch->cursor);
+	if (batch->ends_open)
+		draft->state.flags |= MARK_ENTRY_OPEN;
 	draft_restore(draft, batch->cursor);
 }
 
@@ -114,11 +116,23 @@ static void append_tile_rows(struct draft *draft, struct batch *batch, struct me
 			   at_sum(batch->address, row ? address.index : NO_REGISTER, address.scale, 0), site);
 }
 
+static void append_counts(struct draft *draft, struct batch *batch)
+{
+	size_t start = batch->bytes - sizeof(struct entry);
+	asm_store(inserted(draft),
+		  recorder_field(batch->cursor, start + offsetof(struct string_entry, first_count)), RCX);
+	asm_store_constant_64(
+		inserted(draft),
+		recorder_field(batch->cursor, start + offsetof(struct string_entry, last_count)), 0);
+	batch->bytes = (int)(start + sizeof(struct string_entry));
+	batch->ends_open = true;
+}
+
 void recorder_append(struct draft *draft, struct batch *batch, const struct shape *shape,
 		     const struct traced_access *access)
 {
 	enum entry_form form = access->address.segment ? ENTRY_IN_TLS : ENTRY_PLAIN;
-	if (shape->units == UNITS_REPEAT)
+	if (shape_repeats(shape))
 		form = ENTRY_REPEATED;
 	uint32_t site = make_site(form, access->use, access->bytes, draft_block(draft)->id);
 	if (shape->index_bytes)
@@ -127,8 +141,24 @@ void recorder_append(struct draft *draft, struct batch *batch, const struct shap
 		append_tile_rows(draft, batch, access->address, site);
 	else
 		emit_entry(draft, batch, access->address, site);
-	if (form == ENTRY_REPEATED) {
-		asm_store(inserted(draft), recorder_field(batch->cursor, batch->bytes), RCX);
-		batch->bytes += sizeof(uint64_t);
+	if (form == ENTRY_REPEATED)
+		append_counts(draft, batch);
+}
+
+// Only a string that is compared can end early.
+void recorder_complete_strings(struct draft *draft, const struct shape *shape)
+{
+	if (shape->units != UNITS_REPEAT_UNTIL) {
+		draft->state.flags &= ~MARK_ENTRY_OPEN;
+		return;
 	}
+	int cursor = draft_borrow(draft, REGISTER_BIT(RCX), 0);
+	asm_load(inserted(draft), cursor, at_thread(THREAD_OFFSET(cpu.cursor)));
+	for (size_t back = 1; back <= shape->access_count; back++)
+		asm_store(inserted(draft),
+			  recorder_field(cursor, offsetof(struct string_entry, last_count) -
+							 back * sizeof(struct string_entry)),
+			  RCX);
+	draft->state.flags &= ~MARK_ENTRY_OPEN;
+	draft_restore(draft, cursor);
 }

@@ -7,7 +7,8 @@
 // Entries are appended in batches, which borrow two registers and move the cursor once.
 struct batch {
 	int cursor, address;
-	int bytes; // appended so far
+	int bytes;      // appended so far
+	bool ends_open; // see MARK_ENTRY_OPEN
 };
 
 // Leaves for the runtime if the buffer is full.
@@ -19,6 +20,9 @@ void recorder_append(struct draft *draft, struct batch *batch, const struct shap
 		     const struct traced_access *access);
 // Restores the cursor's register, but not the other.
 void recorder_close(struct draft *draft, const struct batch *batch);
+
+// Call after a `rep` instruction.
+void recorder_complete_strings(struct draft *draft, const struct shape *shape);
 
 // Where the field at `offset` is in the entry that `cursor` points to.
 struct memory recorder_field(int cursor, size_t offset);

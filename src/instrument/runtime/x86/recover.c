@@ -77,21 +77,21 @@ bool must_reenter(uintptr_t address)
 		return true;
 	// A batch of entries can stay open from one of the program's instructions to the next.
 	const struct mark *mark = fragment_mark_at(fragment, address);
-	return fragment->version == VERSION_TRACED &&
-	       ((mark->flags & (MARK_INSERTED | MARK_LOOP_ENTRY_OPEN)) ||
-		(mark->spilled && !fragment->is_closed_loop));
+	return fragment->version == VERSION_TRACED && ((mark->flags & (MARK_INSERTED | MARK_ENTRY_OPEN)) ||
+						       (mark->spilled && !fragment->is_closed_loop));
 }
 
-static void leave_loop(struct thread *thread, const struct fragment *loop, const struct mark *mark)
+static void complete_entries(struct thread *thread, const struct fragment *fragment, const struct mark *mark)
 {
-	if (mark->flags & MARK_COUNT_IN_REGISTER)
-		store_loop_count(thread, loop, (int64_t)thread->cpu.registers[loop->count_register]);
-	if (mark->flags & MARK_LOOP_ENTRY_OPEN) {
-		struct loop_entry *entry =
-			(struct loop_entry *)(thread->buffer.bytes + thread->cpu.open_loop);
-		entry->last_count = *loop_count(thread, loop);
-		entry->extra_steps = unfinished_steps(mark);
-	}
+	const struct block *block = fragment->steps[mark->step];
+	struct string_entry *end = (struct string_entry *)(thread->buffer.bytes + thread->cpu.cursor);
+	for (struct string_entry *string = end - block->repeats; string < end; string++)
+		string->last_count = thread->cpu.registers[RCX];
+	if (block->repeats)
+		return;
+	struct loop_entry *entry = (struct loop_entry *)(thread->buffer.bytes + thread->cpu.open_loop);
+	entry->last_count = *loop_count(thread, fragment);
+	entry->extra_steps = unfinished_steps(mark);
 }
 
 void recover_from_fragment(struct thread *thread, uintptr_t address)
@@ -99,7 +99,8 @@ void recover_from_fragment(struct thread *thread, uintptr_t address)
 	struct cpu *cpu = &thread->cpu;
 	const struct fragment *fragment = fragment_at(address);
 	const struct mark *mark = fragment_mark_at(fragment, address);
-	leave_loop(thread, fragment, mark);
+	if (mark->flags & MARK_COUNT_IN_REGISTER)
+		store_loop_count(thread, fragment, (int64_t)cpu->registers[fragment->count_register]);
 	const struct block *block = fragment->steps[mark->step];
 	int done_bytes = mark->pc_offset;
 	if (mark->flags & MARK_COPIED)
@@ -112,11 +113,11 @@ void recover_from_fragment(struct thread *thread, uintptr_t address)
 	for (int reg = 0; reg < REGISTER_COUNT; reg++)
 		if (mark->spilled & REGISTER_BIT(reg))
 			cpu->registers[reg] = cpu->spills[reg];
+	if (mark->flags & MARK_ENTRY_OPEN)
+		complete_entries(thread, fragment, mark);
 	runtime_lock();
 	correct_counts(thread, fragment, mark, done_bytes);
 	runtime_unlock();
-	if (block->repeats && (mark->flags & MARK_UNITS_COUNTED) && fragment->version == VERSION_TRACED)
-		address_buffer_note_unfinished(thread, cpu->registers[RCX]);
 }
 
 void recover_state(struct thread *thread, const struct signal_context *context, enum whereabouts whereabouts)

@@ -8,6 +8,7 @@ struct search {
 	struct round now, finished;
 	struct stream streams[MAX_STREAMS]; // whose terms name inputs as struct linear does
 	int stream_count;
+	bool may_alias_slots; // some store could be to a stack slot, by another name
 };
 
 // Returns false if `value` needs more than `count` terms.
@@ -58,10 +59,10 @@ static void add_stream(struct search *search, struct stream stream)
 }
 
 static bool try_as_stream(struct search *search, const struct listing *listing, int instruction, int step,
-			  uint32_t block_id)
+			  uint32_t block_id, bool *moves)
 {
 	const struct shape *shape = listing->instructions[instruction].shape;
-	if (shape->access_count != 1 || shape_addresses(shape) != 1 || shape_repeats(shape) ||
+	if (shape->access_count != 1 || shape_addresses(shape) != 1 ||
 	    !access_is_worth_tracing(shape, &shape->accesses[0]) || search->stream_count == MAX_STREAMS)
 		return false;
 	struct traced_access access = access_describe(listing, instruction, &shape->accesses[0]);
@@ -77,7 +78,25 @@ static bool try_as_stream(struct search *search, const struct listing *listing, 
 	    !write_terms(&stream.stride_term, 1, &stride))
 		return false;
 	add_stream(search, stream);
+	*moves = stream.stride || stream.stride_term.factor;
 	return true;
+}
+
+static bool stores_through_pointer(const struct shape *shape)
+{
+	for (int k = 0; k < shape->access_count; k++)
+		if ((shape->accesses[k].kinds & ACCESS_STORE) &&
+		    access_is_worth_tracing(shape, &shape->accesses[k]))
+			return true;
+	return false;
+}
+
+static bool collect(struct search *search, const struct listing *listing, int instruction, int step,
+		    uint32_t block_id)
+{
+	bool moves = false, is_stream = try_as_stream(search, listing, instruction, step, block_id, &moves);
+	search->may_alias_slots |= !moves && stores_through_pointer(listing->instructions[instruction].shape);
+	return is_stream;
 }
 
 // With `covered`, it also collects the streams. Returns false if the code has changed.
@@ -90,7 +109,7 @@ static bool follow_round(struct search *search, struct block *const steps[], int
 		if (!listing)
 			return false;
 		for (int i = 0; i < listing->count; i++) {
-			if (covered && try_as_stream(search, listing, i, step, steps[step]->id))
+			if (covered && collect(search, listing, i, step, steps[step]->id))
 				covered[step] |= 1ul << i;
 			round_follow(&search->now, &listing->instructions[i]);
 		}
@@ -143,16 +162,27 @@ static struct loop_plan *make_plan(const struct search *search)
 	return plan;
 }
 
-struct loop_plan *streams_find(struct block *const steps[], int step_count, uint64_t covered[])
+// `changed_slots` is as in struct round.
+static bool search_loop(struct search *search, struct block *const steps[], int step_count,
+			uint64_t covered[], unsigned changed_slots)
 {
-	static struct search search;
-	search.stream_count = search.now.slot_count = 0;
-	search.now.changed_slots = 0;
+	search->stream_count = search->now.slot_count = 0;
+	search->may_alias_slots = false;
+	search->now.changed_slots = changed_slots;
+	memset(covered, 0, step_count * sizeof(*covered));
 	// The first round finds the stack slots, and the second which of them are stored to, even before they
 	// are loaded. The third shows what a round does, and the fourth can tell each access's stride.
 	for (int pass = 0; pass < 3; pass++)
-		if (!follow_round(&search, steps, step_count, NULL))
-			return NULL;
-	return follow_round(&search, steps, step_count, covered) && search.stream_count ? make_plan(&search)
-											: NULL;
+		if (!follow_round(search, steps, step_count, NULL))
+			return false;
+	return follow_round(search, steps, step_count, covered);
+}
+
+struct loop_plan *streams_find(struct block *const steps[], int step_count, uint64_t covered[])
+{
+	static struct search search;
+	bool is_sound = search_loop(&search, steps, step_count, covered, 0);
+	if (is_sound && search.may_alias_slots && search.now.slot_count)
+		is_sound = search_loop(&search, steps, step_count, covered, ~0u);
+	return is_sound && search.stream_count ? make_plan(&search) : NULL;
 }

@@ -5,6 +5,7 @@
 #include "instrument/runtime/x86/closed_loop.h"
 #include "instrument/runtime/x86/guard.h"
 #include "instrument/runtime/x86/lookup.h"
+#include "instrument/runtime/x86/recorder.h"
 #include "instrument/runtime/x86/relocate.h"
 #include "instrument/runtime/x86/streams.h"
 #include "instrument/runtime/x86/tracing.h"
@@ -83,6 +84,8 @@ static void emit_body(struct draft *draft, const struct listing *listing, bool i
 		relocate_instruction(draft, instruction);
 		if (shape->units)
 			units_emit_after(draft, shape);
+		if (draft->version == VERSION_TRACED && shape_repeats(shape))
+			recorder_complete_strings(draft, shape);
 	}
 }
 
