@@ -135,6 +135,7 @@ static struct run_facts gather_facts(const struct run *run, const struct instrum
 						 [LEVEL_L3] = options->caches.l3 ? near_line_bytes : 0,
 						 [LEVEL_DRAM] = (double)group_bytes(&session->last_sample)},
 				  .last_cache_lines = (double)last_cache_lines(session),
+				  .last_cache_ways = session->last.ways,
 				  .trial_misses = (double)session->trial_misses,
 				  .trial_reuses = (double)session->trial_reuses,
 				  .untraced_bytes = (double)session->untraced_bytes};

@@ -113,6 +113,8 @@ static void add_misses(struct source *source, const struct miss_record *record)
 	for (int level = 0; level < LEVEL_COUNT; level++)
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 			row->lines[level][direction] += (double)record->misses.lines[level][direction];
+	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+		row->marginal_lines[direction] += (double)record->misses.marginal[direction];
 	row->unwritten_lines += (double)record->misses.unwritten;
 }
 

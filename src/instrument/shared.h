@@ -120,7 +120,8 @@ struct count_record {
 // In sampled lines, by the level that served them.
 struct misses {
 	uint64_t lines[LEVEL_COUNT][DIRECTION_COUNT];
-	uint64_t unwritten; // loads of memory that was never written
+	uint64_t marginal[DIRECTION_COUNT]; // what a last cache with one way less would have missed besides
+	uint64_t unwritten;                 // loads of memory that was never written
 };
 
 // The item is a block.

@@ -29,20 +29,25 @@ static double ratio_or_zero(double part, double whole)
 }
 
 // The stretches that the last cache's model did not see missed as often as the rest of the row's code. But it
-// has counted those of their misses whose lines were used again, when they were.
+// has counted those of their misses whose lines were used again, when they were. The other lines would have
+// taken up room in the cache, as if it had fewer ways.
 static void add_traffic(struct group *group, const struct row *row, const struct run_facts *facts)
 {
 	const double *exposure = row->exposure;
 	double seen = exposure[COVERAGE_LAST] + exposure[COVERAGE_ALL];
 	double blind_ratio = ratio_or_zero(exposure[COVERAGE_NONE], seen);
 	double lost_share = fmax(1 - ratio_or_zero(facts->trial_reuses, facts->trial_misses), 0);
+	double lost_ways = fmin(lost_share * blind_ratio * facts->last_cache_ways, 1);
 	double near_scale = ratio_or_zero(seen + exposure[COVERAGE_NONE], exposure[COVERAGE_ALL]);
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++) {
 		double lines = row->lines[LEVEL_DRAM][direction],
 		       bytes = lines * facts->line_bytes[LEVEL_DRAM];
+		double marginal_bytes = row->marginal_lines[direction] * facts->line_bytes[LEVEL_DRAM];
 		group->dram_lines += lines;
 		group->blind_bytes += bytes * blind_ratio;
-		group->bytes[LEVEL_DRAM][direction] += bytes * (1 + lost_share * blind_ratio);
+		group->marginal_bytes += marginal_bytes;
+		group->bytes[LEVEL_DRAM][direction] +=
+			bytes * (1 + lost_share * blind_ratio) + marginal_bytes * lost_ways;
 		for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
 			group->bytes[level][direction] +=
 				row->lines[level][direction] * facts->line_bytes[level] * near_scale;
@@ -104,11 +109,13 @@ static struct traffic served_by(const struct group *group, enum level level, str
 }
 
 // The same few thousand lines miss again and again, so more misses than that do not make the sample better.
+// The sample also misjudges how full the cache is, which matters for data that only just fits.
 static double sampling_error(const struct group *group, const struct run_facts *facts)
 {
 	double lines = group->dram_lines + 1;
-	return STANDARD_ERRORS * lines / sqrt(fmin(lines, facts->last_cache_lines)) *
-	       facts->line_bytes[LEVEL_DRAM];
+	double in_misses = lines / sqrt(fmin(lines, facts->last_cache_lines)) * facts->line_bytes[LEVEL_DRAM];
+	double in_ways = facts->last_cache_ways / sqrt(facts->last_cache_lines);
+	return STANDARD_ERRORS * hypot(in_misses, in_ways * group->marginal_bytes);
 }
 
 static void count_traffic(struct counts *counts, const struct group *group, const struct run_facts *facts)

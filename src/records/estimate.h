@@ -11,7 +11,9 @@ struct group {
 	double waiting_seconds;                     // of the wall time, what was spent waiting for a CPU
 	double bytes[LEVEL_COUNT][DIRECTION_COUNT]; // that each level served
 	double dram_lines;                          // that the model saw
-	double blind_bytes, unwritten_bytes; // DRAM bytes of the stretches that it did not see, at most
+	double blind_bytes;    // the DRAM bytes of the stretches that it did not see, at most
+	double marginal_bytes; // what one way more or less in the last cache would change
+	double unwritten_bytes;
 };
 
 void group_add(struct group *group, const struct row *row, const struct run_facts *facts);

@@ -58,12 +58,16 @@ static double crowded_share(const struct version_sums *traced, const struct vers
 		return 0;
 	// All of these are for each instruction of the program's.
 	double in_fast = (fast->inserted + fast->tight_rounds) / fast->instructions;
-	double added = (traced->inserted + traced->tight_rounds) / traced->instructions - in_fast;
+	double in_traced = (traced->inserted + traced->tight_rounds) / traced->instructions;
 	double seconds = traced->thread_seconds / traced->instructions;
-	double excess = seconds * (1 - pace) - added * tuning.inserted_slots * facts->issue_slot_seconds;
-	if (added <= in_fast || excess <= 0)
+	double slot_seconds = (in_traced - in_fast) * tuning.inserted_slots * facts->issue_slot_seconds;
+	double slowdown = (seconds - slot_seconds) / (seconds * pace);
+	if (in_traced <= 2 * in_fast || slowdown <= 1) // too little to extrapolate from
 		return 0;
-	return fmin(excess / added * in_fast / (seconds * pace), in_fast / (1 + in_fast));
+	// The time grows as a power of the code's length: the first where all waiting is for misses that
+	// overlap.
+	double power = fmin(log(slowdown) / log((1 + in_traced) / (1 + in_fast)), 1);
+	return 1 - pow(1 + in_fast, -power);
 }
 
 static void use_paces(struct share shares[VERSION_COUNT], const struct stratum *stratum,
@@ -75,7 +79,7 @@ static void use_paces(struct share shares[VERSION_COUNT], const struct stratum *
 	struct share *fast = &shares[VERSION_FAST];
 	double crowded = crowded_share(&stratum->versions[VERSION_TRACED], &stratum->versions[VERSION_FAST],
 				       pace, facts);
-	*fast = (struct share){fast->value * (1 - crowded), hypot(fast->doubt, fast->value * crowded / 2)};
+	*fast = (struct share){fast->value * (1 - crowded), hypot(fast->doubt, fast->value * crowded)};
 	shares[VERSION_TRACED] =
 		(struct share){pace * fast->value,
 			       pace * hypot(fast->doubt, STANDARD_ERRORS * sqrt(variance) * fast->value)};

@@ -52,6 +52,8 @@ struct row {
 	double exposure[COVERAGE_COUNT]; // instructions plus bytes, as a measure of what each model saw
 	// In sampled lines, by the level that served them.
 	double lines[LEVEL_COUNT][DIRECTION_COUNT], unwritten_lines;
+	double marginal_lines[DIRECTION_COUNT]; // that a last cache with one way less would have missed
+						// besides
 
 	struct native_time native; // estimated
 };
@@ -69,7 +71,7 @@ struct run_facts {
 	double issue_slot_seconds; // what one instruction takes when the core issues all that it can
 	// The bytes that one sampled line stands for, by the level that served it; 0 for a missing level.
 	double line_bytes[LEVEL_COUNT];
-	double last_cache_lines; // in its model
+	double last_cache_lines, last_cache_ways; // in its model
 	double trial_misses,
 		trial_reuses;  // how many misses at random moments were of lines that were used again
 	double untraced_bytes; // of memory that was first touched while no model looked

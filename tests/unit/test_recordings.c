@@ -93,7 +93,8 @@ static struct recording empty_run(double seconds)
 			  .busy_seconds[ACTIVITY_TRACED] = seconds,
 			  .issue_slot_seconds = 1e-10,
 			  .line_bytes = {[LEVEL_L2] = NEAR_LINE, [LEVEL_L3] = NEAR_LINE, [LEVEL_DRAM] = LINE},
-			  .last_cache_lines = 2048}};
+			  .last_cache_lines = 2048,
+			  .last_cache_ways = 16}};
 	recording_root_context(&recording);
 	return recording;
 }
@@ -130,6 +131,26 @@ static void only_the_code_that_ran_unseen_is_scaled_up(void **state)
 	recording.facts.trial_misses = 400;
 	recording.facts.trial_reuses = 300;
 	assert_near(part_of(&recording, partly_seen).dram_bytes.value, 1010.0 * LINE);
+	recording_release(&recording);
+}
+
+// A radix sort of 40 MB under a cache of 32 MiB once read 9% low.
+static void unseen_lines_take_the_room_of_those_that_only_just_hit(void **state)
+{
+	(void)state;
+	struct recording recording = empty_run(1);
+	struct row *row = add_row(&recording, ROOT_CONTEXT, 1, 1);
+	row->lines[LEVEL_DRAM][DIRECTION_READ] = 10000;
+	struct estimate far_from_full = part_of(&recording, row).dram_bytes;
+	row->marginal_lines[DIRECTION_READ] = 5000;
+	struct estimate nearly_full = part_of(&recording, row).dram_bytes;
+	assert_near(nearly_full.value, far_from_full.value);
+	assert_true(far_from_full.high < 1.04 * far_from_full.value &&
+		    nearly_full.high > 1.25 * nearly_full.value);
+
+	// A hundredth of 16 ways.
+	row->exposure[COVERAGE_NONE] = 1;
+	assert_near(part_of(&recording, row).dram_bytes.value, (10100 + 0.16 * 5000) * LINE);
 	recording_release(&recording);
 }
 
@@ -263,6 +284,7 @@ int main(void)
 		cmocka_unit_test(every_recorded_run_is_estimated_well),
 		cmocka_unit_test(each_constant_is_needed_by_a_recorded_run),
 		cmocka_unit_test(only_the_code_that_ran_unseen_is_scaled_up),
+		cmocka_unit_test(unseen_lines_take_the_room_of_those_that_only_just_hit),
 		cmocka_unit_test(near_misses_scale_to_all_the_work_and_include_the_far_ones),
 		cmocka_unit_test(a_measured_pace_corrects_only_its_own_function),
 		cmocka_unit_test(a_kernel_does_not_pay_for_the_start_up_before_it),

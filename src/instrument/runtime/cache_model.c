@@ -56,6 +56,8 @@ static void hand_in(struct cache_model *model, int slot)
 	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++)
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 			atomic_add(&total->lines[level][direction], pending->lines[level][direction]);
+	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+		atomic_add(&total->marginal[direction], pending->marginal[direction]);
 	atomic_add(&total->unwritten, pending->unwritten);
 	*pending = (struct misses){0};
 }
@@ -97,14 +99,16 @@ static bool has_tag(uint64_t line, uint64_t tag)
 }
 
 // Frees set[0], and returns the line with this tag, or 0 after the oldest has fallen out.
-static inline uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag)
+static inline uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag, bool *is_oldest)
 {
 	uint64_t line = set[0];
-	for (uint32_t way = 1; way < ways && line && !has_tag(line, tag); way++) {
+	uint32_t way = 1;
+	for (; way < ways && line && !has_tag(line, tag); way++) {
 		uint64_t next = set[way];
 		set[way] = line;
 		line = next;
 	}
+	*is_oldest = way == ways && has_tag(line, tag);
 	return has_tag(line, tag) ? line : 0;
 }
 
@@ -124,17 +128,20 @@ static void retire_line(uint64_t *cache, struct cache_geometry geometry, uint64_
 struct outcome {
 	uint64_t *line; // now the first of its set
 	bool misses, fetches, dirties;
+	bool is_marginal; // it hit in the last way
 };
 
 static inline struct outcome use_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag,
 				      enum line_use use)
 {
 	uint64_t *set = set_for(cache, geometry, tag);
-	uint64_t found = take_line(set, geometry.ways, tag);
+	bool is_oldest;
+	uint64_t found = take_line(set, geometry.ways, tag, &is_oldest);
 	uint64_t line = found | tag << FLAG_BITS | VALID | (use == LINE_LOADED ? 0 : DIRTY);
 	if (set[0] != line) // other threads may be reading it
 		set[0] = line;
-	return (struct outcome){set, !found, !found && use != LINE_OVERWRITTEN, (line ^ found) & DIRTY};
+	return (struct outcome){set, !found, !found && use != LINE_OVERWRITTEN, (line ^ found) & DIRTY,
+				is_oldest};
 }
 
 static void count_traffic(struct cache_model *model, uint32_t block, enum level level, struct outcome outcome)
@@ -142,6 +149,14 @@ static void count_traffic(struct cache_model *model, uint32_t block, enum level 
 	uint64_t *lines = misses_of(model, block)->lines[level];
 	lines[DIRECTION_READ] += outcome.fetches;
 	lines[DIRECTION_WRITTEN] += outcome.dirties;
+}
+
+static void count_marginal(struct cache_model *model, uint32_t block, struct outcome outcome,
+			   enum line_use use)
+{
+	uint64_t *lines = misses_of(model, block)->marginal;
+	lines[DIRECTION_READ] += use != LINE_OVERWRITTEN;
+	lines[DIRECTION_WRITTEN] += (*outcome.line & DIRTY) && !outcome.dirties;
 }
 
 static void follow_trial(struct cache_model *model, struct outcome outcome, enum line_use use)
@@ -174,6 +189,8 @@ static __attribute__((noinline)) void access_last(struct cache_model *model, uin
 	} else {
 		struct outcome outcome = use_line(model->last, geometry, tag, use);
 		follow_trial(model, outcome, use);
+		if (outcome.is_marginal)
+			count_marginal(model, block, outcome, use);
 		if (outcome.misses || outcome.dirties) {
 			count_traffic(model, block, LEVEL_DRAM, outcome);
 			model->has_missed = true;
