@@ -9,7 +9,7 @@
 
 enum { LINE = 64, PAGE = 4096, MIB = 1 << 20, CACHE = 4 * MIB };
 
-#define KERNEL static __attribute__((noipa))
+#define KERNEL static __attribute__((noinline))
 
 struct traffic_case {
 	const char *name;
