@@ -113,10 +113,12 @@ def measure(workload: Workload, scratch: Path) -> float:
 
 
 def measure_exact(workload: Workload, scratch: Path) -> float:
-    """The overhead of the traced run of --exact, which also makes one ordinary run and three untouched ones."""
-    argv = workload.at(workload.full_scale)
-    native, ordinary = run(argv).seconds, profile(argv, scratch)[0].seconds
-    return (profile(argv, scratch, "--exact")[0].seconds - ordinary - 3 * native) / native
+    """The overhead of the traced run of --exact, which follows one ordinary run and some untouched ones."""
+    log = scratch / f"{workload.name}.seconds"
+    timer = ["bash", "-c", 'TIMEFORMAT=%R; { time "$@"; } 2>> "$0"', str(log)]
+    profile([*timer, *workload.at(workload.full_scale)], scratch, "--exact", LC_ALL="C")
+    _, *untouched, traced = map(float, log.read_text().split())
+    return traced / statistics.median(untouched)
 
 
 def measure_extremes(workload: Workload, scratch: Path) -> None:
