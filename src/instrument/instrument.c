@@ -169,8 +169,7 @@ static void estimate_usage(struct measurement *measurement, const struct run *ru
 	for (size_t i = 0; i < recording->context_count; i++)
 		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 			cpu[activity] += recording->contexts[i].cpu_seconds[activity];
-	double translated = cpu[ACTIVITY_FAST] + cpu[ACTIVITY_TRACED] + cpu[ACTIVITY_SIMULATING] +
-			    cpu[ACTIVITY_TRANSLATING];
+	double translated = working_time(cpu);
 	double used = seconds_of(outcome->usage.ru_utime) + seconds_of(outcome->usage.ru_stime);
 	// The kernel's figures leave out children that nobody waited for, and the timeline what ran natively.
 	double native = fmax(used - translated, cpu[ACTIVITY_SPINNING]) + measurement->total.working_seconds;

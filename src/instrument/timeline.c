@@ -2,16 +2,16 @@
 
 #include <math.h>
 
+#include "records/recording.h"
+
 static void add_slice(struct timeline *timeline, struct slice *slice)
 {
 	const double length = 1e-9 * (1 << SLICE_SHIFT);
-	double seconds[ACTIVITY_COUNT], working = 0;
-	for (int activity = 0; activity < ACTIVITY_COUNT; activity++) {
+	double seconds[ACTIVITY_COUNT];
+	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 		seconds[activity] =
 			1e-9 * (double)__atomic_exchange_n(&slice->ns[activity], 0, __ATOMIC_RELAXED);
-
-		working += activity == ACTIVITY_SPINNING ? 0 : seconds[activity];
-	}
+	double working = working_time(seconds);
 	for (int activity = 0; activity < ACTIVITY_SPINNING; activity++)
 		timeline->wall[activity] += seconds[activity] * length / fmax(working, length);
 	timeline->wall[ACTIVITY_SPINNING] += fmin(seconds[ACTIVITY_SPINNING], fmax(length - working, 0));

@@ -165,14 +165,6 @@ struct counts estimate_part(const struct group *group, const struct run_facts *f
 	return counts;
 }
 
-static double working_time(const double seconds[ACTIVITY_COUNT])
-{
-	double sum = 0;
-	for (int activity = 0; activity < ACTIVITY_SPINNING; activity++)
-		sum += seconds[activity];
-	return sum;
-}
-
 struct counts estimate_total(const struct group *all, const struct run_facts *facts)
 {
 	struct counts counts = without_seconds(all, facts);

@@ -93,3 +93,11 @@ void pace_sums_add(struct pace_sums *sum, const struct pace_sums *addend)
 	sum->sum += addend->sum;
 	sum->squares += addend->squares;
 }
+
+double working_time(const double seconds[ACTIVITY_COUNT])
+{
+	double sum = 0;
+	for (int activity = 0; activity < ACTIVITY_SPINNING; activity++)
+		sum += seconds[activity];
+	return sum;
+}

@@ -97,3 +97,6 @@ void recording_release(struct recording *recording);
 
 void version_sums_add(struct version_sums *sum, const struct version_sums *addend);
 void pace_sums_add(struct pace_sums *sum, const struct pace_sums *addend);
+
+// The sum of every activity but spinning.
+double working_time(const double seconds[ACTIVITY_COUNT]);
