@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "model/core.h"
 #include "model/counts.h"
 #include "model/kinds.h"
 
@@ -55,6 +56,7 @@ struct roofs {
 	bool on_paper; // from `rlprof model`: its peak holds for all arithmetic, its bandwidth for all access
 	struct cache_sizes caches; // as the system reports them
 	double usable_last_cache;  // bytes that were seen to fit, if far fewer than reported; else 0
+	struct core core;
 	struct compute_roof *compute;
 	struct integer_roof *integer;
 	struct memory_roof *memory;
