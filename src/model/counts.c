@@ -17,6 +17,7 @@ void counts_init(struct counts *counts)
 				counts->flops_by_operation[precision][width][operation] = NAN;
 		}
 	}
+	counts->causes = (struct causes){0};
 	counts->instructions = counts->int_ops = NAN;
 	for (int element = 0; element < ELEMENT_COUNT; element++)
 		for (int width = 0; width < WIDTH_COUNT; width++)
@@ -37,6 +38,7 @@ static void add_estimate(struct estimate *sum, struct estimate addend)
 
 void counts_add(struct counts *sum, const struct counts *counts)
 {
+	causes_add(sum, counts);
 	add_estimate(&sum->seconds, counts->seconds);
 	add_estimate(&sum->flops, counts->flops);
 	add_estimate(&sum->dram_bytes, counts->dram_bytes);

@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "model/causes.h"
 #include "model/kinds.h"
 #include "model/notes.h"
 
@@ -35,6 +36,8 @@ struct counts {
 	struct estimate dram_bytes; // `high` is never 0
 	struct traffic traffic[LEVEL_COUNT];
 	double nontemporal_bytes; // the part of DRAM writes that fetched no line first
+
+	struct causes causes;
 };
 
 enum flop_source { FLOPS_FROM_PMU, FLOPS_FROM_INSTRUMENT };
