@@ -38,7 +38,7 @@ static int add_sockets(struct counters *counters, const struct event_set *set, c
 	hwloc_bitmap_t cpus = platform_cpus(PMU_DIRECTORY "/%s/cpumask", pmu);
 	int status = 0;
 	if (!cpus || hwloc_bitmap_weight(cpus) < 1)
-		status = failure_set(failure, CAUSE_NO_PMU, NULL, "the PMU %s names no CPU to read it on",
+		status = failure_set(failure, FAILURE_NO_PMU, NULL, "the PMU %s names no CPU to read it on",
 				     pmu);
 	for (int cpu = -1; status == 0 && (cpu = hwloc_bitmap_next(cpus, cpu)) >= 0;)
 		status = add_events(counters, set, pmu, cpu, failure);
@@ -52,7 +52,7 @@ int counters_add_uncore(struct counters *counters, const struct event_set *set, 
 	int status = 0;
 	if (!pmus[0])
 		status =
-			failure_set(failure, CAUSE_NO_PMU, set->fix,
+			failure_set(failure, FAILURE_NO_PMU, set->fix,
 				    "Linux shows no PMU named %s, as is usual in virtual machines", set->pmu);
 	for (char **pmu = pmus; status == 0 && *pmu; pmu++)
 		status = add_sockets(counters, set, *pmu, failure);

@@ -17,9 +17,9 @@ static json_t *text_or_null(const char *text)
 
 static json_t *describe_failure(const struct failure *failure)
 {
-	if (failure->cause == CAUSE_NONE)
+	if (failure->cause == FAILURE_NONE)
 		return json_null();
-	return json_pack("{s:s s:o s:o s:o}", "cause", cause_names[failure->cause], "errno",
+	return json_pack("{s:s s:o s:o s:o}", "cause", failure_cause_names[failure->cause], "errno",
 			 failure->error_number ? json_integer(failure->error_number) : json_null(), "reason",
 			 text_or_null(failure->reason), "fix", text_or_null(failure->fix));
 }
@@ -77,14 +77,14 @@ static json_t *describe_source(const struct pmu *pmu, const struct source *sourc
 		json_pack("{s:s s:s s:s s:o s:b s:b s:o s:o s:s? s:o s:o}", "name", set->name, "role",
 			  role_names[set->role], "counts", quantity_names[set->events[0].quantity], "pmu",
 			  jsonio_string(set->core < 0 ? set->pmu : pmu->cores[set->core].pmu), "works",
-			  source->failure.cause == CAUSE_NONE, "used", is_used(pmu, source), "failure",
+			  source->failure.cause == FAILURE_NONE, "used", is_used(pmu, source), "failure",
 			  describe_failure(&source->failure), "events", events, "saved_as", key, "trials",
 			  trials_to_json(&source->trials), "in_plan", describe_trials_in_plan(pmu, source));
 	free(key);
 	return json;
 }
 
-static json_t *describe_core(const struct core *core)
+static json_t *describe_core(const struct pmu_core *core)
 {
 	json_t *groups = json_array(), *group = NULL;
 	for (size_t i = 0; i < core->plan.counters.count; i++) {

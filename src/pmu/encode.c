@@ -58,19 +58,20 @@ int encode_event(const struct event *event, const char *pmu, bool uncore, struct
 {
 	long type = platform_number(-1, PMU_DIRECTORY "/%s/type", pmu);
 	if (type < 0)
-		return failure_set(failure, CAUSE_NO_PMU, NULL, "the type of the PMU %s cannot be read", pmu);
+		return failure_set(failure, FAILURE_NO_PMU, NULL, "the type of the PMU %s cannot be read",
+				   pmu);
 	*encoding = (struct encoding){.type = type};
 	if (event->terms) {
 		if (encode_terms(event, pmu, encoding))
 			return 0;
-		return failure_set(failure, CAUSE_NO_EVENT, "use a newer kernel",
+		return failure_set(failure, FAILURE_NO_EVENT, "use a newer kernel",
 				   "the fields of the PMU %s cannot hold %s", pmu, event->terms);
 	}
 	const char *problem = strstr(event->name, "::") ? libpfm_encode(event->name, uncore, encoding) : "";
 	if (!problem)
 		return 0;
 	if (!event->has_config)
-		return failure_set(failure, CAUSE_NO_EVENT,
+		return failure_set(failure, FAILURE_NO_EVENT,
 				   "install a newer libpfm4, or give the event a config",
 				   "libpfm cannot encode %s: %s", event->name, problem);
 	*encoding = (struct encoding){.type = type, .config = {event->config, event->config1}};

@@ -3,27 +3,27 @@
 
 #include <stdbool.h>
 
-enum cause {
-	CAUSE_NONE,
-	CAUSE_NO_PMU,
-	CAUSE_UNKNOWN_CPU,
-	CAUSE_NO_EVENT,
-	CAUSE_PARANOID,
-	CAUSE_SECCOMP,
-	CAUSE_PERMISSION,
-	CAUSE_BUSY,
-	CAUSE_DESCRIPTORS,
-	CAUSE_REFUSED,
-	CAUSE_NEVER_RAN,
-	CAUSE_SELF_TEST,
-	CAUSE_COUNT
+enum failure_cause {
+	FAILURE_NONE,
+	FAILURE_NO_PMU,
+	FAILURE_UNKNOWN_CPU,
+	FAILURE_NO_EVENT,
+	FAILURE_PARANOID,
+	FAILURE_SECCOMP,
+	FAILURE_PERMISSION,
+	FAILURE_BUSY,
+	FAILURE_DESCRIPTORS,
+	FAILURE_REFUSED,
+	FAILURE_NEVER_RAN,
+	FAILURE_SELF_TEST,
+	FAILURE_COUNT
 };
 
-extern const char *const cause_names[CAUSE_COUNT];
+extern const char *const failure_cause_names[FAILURE_COUNT];
 
 // All zeros is no failure.
 struct failure {
-	enum cause cause;
+	enum failure_cause cause;
 	int error_number; // of perf_event_open, or 0
 	char reason[320];
 	char fix[256]; // empty if there is none
@@ -32,8 +32,8 @@ struct failure {
 #define FIX_BY_REPORTING "please report it with the output of 'rlprof doctor --json -'"
 
 // These fill in `failure` and return -1. `fix` may be NULL.
-int failure_set(struct failure *failure, enum cause cause, const char *fix, const char *reason_format, ...)
-	__attribute__((format(printf, 4, 5)));
+int failure_set(struct failure *failure, enum failure_cause cause, const char *fix, const char *reason_format,
+		...) __attribute__((format(printf, 4, 5)));
 int failure_from_errno(struct failure *failure, int error_number, const char *event, bool cpu_wide);
 int failure_no_pmu(struct failure *failure);
 int failure_never_ran(struct failure *failure);

@@ -10,7 +10,7 @@
 #include "util/launcher.h"
 #include "util/util.h"
 
-bool core_is_allowed(const struct core *core)
+bool core_is_allowed(const struct pmu_core *core)
 {
 	return core->pmu && !hwloc_bitmap_iszero(core->cpus);
 }
@@ -33,7 +33,7 @@ static const struct counters *counters_of(const struct source *source)
 
 static void explain_missing_flops(struct pmu *pmu, int index)
 {
-	struct core *core = &pmu->cores[index];
+	struct pmu_core *core = &pmu->cores[index];
 	for (const struct source *source = pmu->sources; source < pmu->sources + pmu->table.set_count;
 	     source++) {
 		if (source->set->core == index && event_set_counts(source->set, QUANTITY_FLOPS)) {
@@ -41,7 +41,7 @@ static void explain_missing_flops(struct pmu *pmu, int index)
 			return;
 		}
 	}
-	failure_set(&core->failure, CAUSE_NO_EVENT,
+	failure_set(&core->failure, FAILURE_NO_EVENT,
 		    pmu->hybrid ? "run on the other cores, with taskset" : NULL,
 		    "%s cores have no event that counts flops", core->type->name);
 }
@@ -66,15 +66,15 @@ static int try_groups(const struct plan *plan, struct failure *failure)
 	return 0;
 }
 
-static void drop_plan(struct core *core)
+static void drop_plan(struct pmu_core *core)
 {
 	counters_release(&core->plan.counters);
 	core->plan = (struct plan){0};
 }
 
-static void fit_plan(struct core *core, struct plan_request request)
+static void fit_plan(struct pmu_core *core, struct plan_request request)
 {
-	failure_set(&core->failure, CAUSE_NO_EVENT, NULL, "the flop events do not fit in the counters");
+	failure_set(&core->failure, FAILURE_NO_EVENT, NULL, "the flop events do not fit in the counters");
 	for (; plan_make(&request, &core->plan); request.counters--) {
 		core->failure = (struct failure){0};
 		if (try_groups(&core->plan, &core->failure) == 0)
@@ -88,7 +88,7 @@ static void fit_plan(struct core *core, struct plan_request request)
 
 static void draft_plan(struct pmu *pmu, int index)
 {
-	struct core *core = &pmu->cores[index];
+	struct pmu_core *core = &pmu->cores[index];
 	const struct core_type *type = core->type;
 	bool smt = platform_has_smt();
 	struct plan_request request = {
@@ -164,7 +164,7 @@ static void give_up_least_needed(struct pmu *pmu, const struct plan *plan, const
 // Each source has passed alone, so a plan that fails is too crowded, whichever of its events read wrongly.
 static void plan_core(struct pmu *pmu, int index)
 {
-	struct core *core = &pmu->cores[index];
+	struct pmu_core *core = &pmu->cores[index];
 	while (counts_flops(pmu, index)) {
 		draft_plan(pmu, index);
 		struct failure failure = {0};
@@ -179,7 +179,7 @@ static void find_cores(struct pmu *pmu)
 {
 	int present = 0;
 	for (int i = 0; i < pmu->table.core_count; i++) {
-		struct core *core = &pmu->cores[i];
+		struct pmu_core *core = &pmu->cores[i];
 		core->type = &pmu->table.cores[i];
 		char **names = platform_find_pmus(core->type->pmu);
 		if (names[0]) {
@@ -214,8 +214,8 @@ static void choose_sources(struct pmu *pmu)
 
 static void explain_if_unusable(struct pmu *pmu)
 {
-	const struct core *first_allowed = NULL;
-	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
+	const struct pmu_core *first_allowed = NULL;
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
 		if (core->plan.group_count)
 			return;
 		if (!first_allowed && core_is_allowed(core))
@@ -226,7 +226,7 @@ static void explain_if_unusable(struct pmu *pmu)
 	else if (!platform_core_pmu_count())
 		failure_no_pmu(&pmu->failure);
 	else
-		failure_set(&pmu->failure, CAUSE_UNKNOWN_CPU,
+		failure_set(&pmu->failure, FAILURE_UNKNOWN_CPU,
 			    "describe it with --events DIR, as docs/adding-a-cpu.md shows",
 			    "rlprof has no event table for the cores of this CPU (%s)", pmu->cpu_id);
 }
@@ -264,7 +264,7 @@ struct pmu *pmu_probe(const struct pmu_options *options)
 		return NULL;
 	}
 	const struct failure *failure = &pmu->failure;
-	if (failure->cause != CAUSE_NONE)
+	if (failure->cause != FAILURE_NONE)
 		pmu->unavailable = xasprintf("cannot count with the PMU: %s%s%s", failure->reason,
 					     *failure->fix ? "; " : "", failure->fix);
 	return pmu;
@@ -276,7 +276,7 @@ void pmu_free(struct pmu *pmu)
 		return;
 	for (size_t i = 0; pmu->sources && i < pmu->table.set_count; i++)
 		counters_release(&pmu->sources[i].counters);
-	for (struct core *core = pmu->cores; core < pmu->cores + MOST_CORE_TYPES; core++) {
+	for (struct pmu_core *core = pmu->cores; core < pmu->cores + MOST_CORE_TYPES; core++) {
 		counters_release(&core->plan.counters);
 		hwloc_bitmap_free(core->cpus);
 		free(core->pmu);
@@ -297,7 +297,7 @@ struct pmu_supply pmu_supply(const struct pmu *pmu)
 {
 	struct pmu_supply supply = {DRAM_FROM_CORE_EVENTS, .precision = true, .all_cores = true};
 	hwloc_bitmap_t uncovered = affinity_get();
-	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
 		if (!core->plan.group_count)
 			continue;
 		hwloc_bitmap_andnot(uncovered, uncovered, core->cpus);

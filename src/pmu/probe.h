@@ -19,7 +19,7 @@ struct source {
 };
 
 // One of the table's kinds of core, on this machine.
-struct core {
+struct pmu_core {
 	const struct core_type *type;
 	char *pmu;           // NULL if the machine has no such cores
 	hwloc_bitmap_t cpus; // those that the program may use
@@ -33,7 +33,7 @@ struct pmu {
 	char *cpu_id;
 	struct table table;
 	struct source *sources; // one for each of the table's sets
-	struct core cores[MOST_CORE_TYPES];
+	struct pmu_core cores[MOST_CORE_TYPES];
 	bool hybrid;
 	struct source *uncore;
 	bool leaves_uncore_to_other_rank; // the first on a node reads it for all, or they would take turns
@@ -46,4 +46,4 @@ struct pmu {
 };
 
 // Whether the program may run on this kind of core.
-bool core_is_allowed(const struct core *core);
+bool core_is_allowed(const struct pmu_core *core);

@@ -88,7 +88,7 @@ static void widen_dram_range(const struct pmu *pmu, struct estimate *bytes)
 	if (pmu->uncore)
 		*bytes = trials_widen(&pmu->uncore->trials, *bytes);
 	struct estimate counted = *bytes;
-	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
 		if (core->plan.has_dram) {
 			struct estimate widened = trials_widen(&core->dram->trials_in_plan, counted);
 			bytes->low = fmin(bytes->low, widened.low);
@@ -161,7 +161,7 @@ static void record(struct run *run, const struct launch_outcome *outcome, struct
 		widen_dram_range(pmu, &measurement->sockets.bytes);
 	if (measurement->dram_source == DRAM_FROM_NOWHERE)
 		notes_add_code(&measurement->notes, NOTE_NO_DRAM_COUNTER);
-	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
 		if (core->plan.group_count && core->type->note)
 			note_add_text(notes_add_code(&measurement->notes, NOTE_CPU_CAVEAT), "%s",
 				      core->type->note);
@@ -172,7 +172,7 @@ int pmu_run(struct pmu *pmu, char *const argv[], struct launch_outcome *outcome,
 	    struct measurement *measurement)
 {
 	struct run run = {.pmu = pmu};
-	for (const struct core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
 		for (size_t i = 0; i < core->plan.counters.count; i++)
 			counters_append(&run.counters, &core->plan.counters.items[i]);
 	int status = EXIT_RLPROF_ERROR;

@@ -222,7 +222,7 @@ static int grow_buffer(struct test *test, size_t size)
 	if ((double)size < 0.9 * host_free_memory(""))
 		values = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (values == MAP_FAILED)
-		return failure_set(test->failure, CAUSE_SELF_TEST, "raise the memory limit for one run",
+		return failure_set(test->failure, FAILURE_SELF_TEST, "raise the memory limit for one run",
 				   "the self-test needs %zu MiB of memory", size / MIB);
 	madvise(values, size, MADV_HUGEPAGE);
 	// Some CPUs skip the write-back of a line of zeros.

@@ -63,7 +63,7 @@ bool source_works(struct pmu *pmu, struct source *source)
 	    obtain_trials(pmu, source, NULL, &source->failure) == 0)
 		trials_judge(&source->trials, source->set->fix, &source->failure);
 	source->examined = true;
-	return source->failure.cause == CAUSE_NONE;
+	return source->failure.cause == FAILURE_NONE;
 }
 
 bool source_is_in_plan(const struct source *source, const struct plan *plan)
@@ -74,7 +74,7 @@ bool source_is_in_plan(const struct source *source, const struct plan *plan)
 	return false;
 }
 
-int sources_test_plan(struct pmu *pmu, struct core *core, struct failure *failure)
+int sources_test_plan(struct pmu *pmu, struct pmu_core *core, struct failure *failure)
 {
 	// A lone event has had this very test.
 	if (core->plan.counters.count == 1)

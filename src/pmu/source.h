@@ -10,4 +10,4 @@ bool source_is_in_plan(const struct source *source, const struct plan *plan);
 
 // Self-tests each source of a core's plan with all of the plan's groups open. A hypervisor may offer more
 // counters than it backs, and an event that lands on one of those reads 0 while it claims to run.
-int sources_test_plan(struct pmu *pmu, struct core *core, struct failure *failure);
+int sources_test_plan(struct pmu *pmu, struct pmu_core *core, struct failure *failure);

@@ -30,13 +30,13 @@ static const struct trial *first_failure(const struct trials *trials)
 int trials_judge(const struct trials *trials, const char *fix, struct failure *failure)
 {
 	if (!trials->count)
-		return failure_set(failure, CAUSE_SELF_TEST, NULL, "no self-test can run here");
+		return failure_set(failure, FAILURE_SELF_TEST, NULL, "no self-test can run here");
 	const struct trial *trial = first_failure(trials);
 	if (!trial)
 		return 0;
 	if (isnan(trial->counted))
 		return failure_never_ran(failure);
-	return failure_set(failure, CAUSE_SELF_TEST, fix ? fix : FIX_BY_REPORTING,
+	return failure_set(failure, FAILURE_SELF_TEST, fix ? fix : FIX_BY_REPORTING,
 			   "the self-test counted %.2f times %s%s", ratio_of(trial), trial->name,
 			   trial->low > 0 ? "" : ", where it should see none");
 }

@@ -139,7 +139,7 @@ static void split_fields_take_their_bits_in_order(void **state)
 	assert_false(encode_field("flags:0-7", 1, &encoding));
 }
 
-static enum cause verdict_on(double counted)
+static enum failure_cause verdict_on(double counted)
 {
 	struct trials made = {0}, loaded;
 	trials_add(&made, "the flops", 1000, counted, 0.95, 1.05);
@@ -154,11 +154,11 @@ static enum cause verdict_on(double counted)
 static void saved_trials_pass_only_the_right_count(void **state)
 {
 	(void)state;
-	assert_int_equal(verdict_on(1016), CAUSE_NONE);
-	assert_int_equal(verdict_on(0), CAUSE_SELF_TEST);
-	assert_int_equal(verdict_on(500), CAUSE_SELF_TEST);
-	assert_int_equal(verdict_on(3000), CAUSE_SELF_TEST);
-	assert_int_equal(verdict_on(NAN), CAUSE_NEVER_RAN);
+	assert_int_equal(verdict_on(1016), FAILURE_NONE);
+	assert_int_equal(verdict_on(0), FAILURE_SELF_TEST);
+	assert_int_equal(verdict_on(500), FAILURE_SELF_TEST);
+	assert_int_equal(verdict_on(3000), FAILURE_SELF_TEST);
+	assert_int_equal(verdict_on(NAN), FAILURE_NEVER_RAN);
 }
 
 static void the_tables_are_built_in(void **state)
