@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 #include "util/util.h"
 
@@ -67,6 +68,11 @@ static void add_conditions(struct roofs *next, const struct roofs *sum, const st
 	roofs_set_conditions(next, conditions);
 }
 
+static bool have_same_cpu(const struct roofs *a, const struct roofs *b)
+{
+	return strcmp(a->cpu ?: "", b->cpu ?: "") == 0;
+}
+
 static void add_cores(struct roofs *sum, const struct roofs *machine, int cores, double scale)
 {
 	int old_threads = roofs_most_threads(sum), threads = (int)fmin((double)old_threads + cores, INT_MAX);
@@ -75,6 +81,9 @@ static void add_cores(struct roofs *sum, const struct roofs *machine, int cores,
 	struct roofs next = {.cpu = first->cpu ? xstrdup(first->cpu) : NULL,
 			     .caches = first->caches,
 			     .usable_last_cache = first->usable_last_cache};
+	// No one core stands for nodes of different kinds.
+	if (have_same_cpu(first, machine))
+		next.core = first->core;
 	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++)
 		for (enum width width = 0; width < WIDTH_COUNT; width++)
 			for (enum mix mix = 0; mix < MIX_COUNT; mix++)

@@ -6,27 +6,8 @@
 #include <unistd.h>
 
 #include "machine/arithmetic_template.h"
+#include "machine/features_x86.h"
 #include "util/util.h"
-
-static bool always(void)
-{
-	return true;
-}
-
-static bool has_avx(void)
-{
-	return __builtin_cpu_supports("avx");
-}
-
-static bool has_fma(void)
-{
-	return __builtin_cpu_supports("fma");
-}
-
-static bool has_avx512(void)
-{
-	return __builtin_cpu_supports("avx512f");
-}
 
 struct cpuid {
 	unsigned eax, ebx, ecx, edx;
@@ -51,11 +32,6 @@ enum { EAX1_AVX_VNNI = 1 << 4, EAX1_AVX512_BF16 = 1 << 5 };
 static bool has_ssse3(void)
 {
 	return __builtin_cpu_supports("ssse3");
-}
-
-static bool has_avx2(void)
-{
-	return __builtin_cpu_supports("avx2");
 }
 
 static bool has_avx512bw(void)

@@ -2,8 +2,6 @@
 
 #include "machine/known_work.h"
 
-enum { CACHE_LINE = 64 };
-
 #if defined(__x86_64__)
 extern const struct stream_set streams_sse2, streams_avx, streams_avx512;
 const struct stream_set *const stream_sets[] = {&streams_sse2, &streams_avx, &streams_avx512, NULL};
@@ -49,11 +47,21 @@ double run_clock_cycles(size_t rounds)
 	return (double)rounds * ADDS;
 }
 
+void evict_line(char *line)
+{
+	__asm__ volatile(EVICT_LINE : : "r"(line) : "memory");
+}
+
+void await_evictions(void)
+{
+	__asm__ volatile(AWAIT_EVICTIONS : : : "memory");
+}
+
 void evict_from_caches(char *start, size_t size)
 {
 	for (char *line = start; line < start + size; line += CACHE_LINE)
-		__asm__ volatile(EVICT_LINE : : "r"(line) : "memory");
-	__asm__ volatile(AWAIT_EVICTIONS : : : "memory");
+		evict_line(line);
+	await_evictions();
 }
 
 double known_flops(enum precision precision, enum width width, enum mix mix, size_t rounds)

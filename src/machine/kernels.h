@@ -39,7 +39,7 @@ struct arrays {
 	size_t length; // bytes of each, a multiple of ARRAY_GRANULE
 };
 
-enum { ARRAY_GRANULE = 512 };
+enum { CACHE_LINE = 64, ARRAY_GRANULE = 512 };
 
 // Walks its arrays side by side. How many it takes to saturate a level differs from CPU to CPU.
 struct stream_kernel {
@@ -75,6 +75,9 @@ double run_clock_cycles(size_t rounds);
 
 // Moves these bytes out of every cache.
 void evict_from_caches(char *start, size_t size);
+// The same for scattered lines, which are gone once await_evictions() returns.
+void evict_line(char *line);
+void await_evictions(void);
 
 // How many numbers one instruction works on.
 #define LANES(precision, width)                                                            \

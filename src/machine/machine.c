@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "machine/allotment.h"
+#include "machine/core_survey.h"
 #include "machine/findings.h"
 #include "machine/host.h"
 #include "machine/store.h"
@@ -26,6 +27,7 @@ struct machine {
 	bool quiet;
 	bool unmeasurable; // an attempt failed, and the user was told
 	bool unsaved;      // likewise for saving
+	bool core_tried;   // this process has measured the core, or failed to
 };
 
 struct thread_counts {
@@ -161,9 +163,9 @@ static void announce(const char *what, struct thread_counts counts, double secon
 }
 
 static bool survey_counts(const struct machine *machine, const char *what, struct thread_counts counts,
-			  void (*add_jobs)(struct plan *), struct survey *surveys)
+			  void (*add_jobs)(struct plan *), struct survey *surveys, double later_seconds)
 {
-	double seconds = 0;
+	double seconds = later_seconds;
 	for (int i = 0; i < counts.count; i++) {
 		surveys[i].plan = plan_seats(&machine->allotment.placement, counts.threads[i],
 					     machine->allotment.memory);
@@ -189,14 +191,52 @@ static void save_roofs(struct machine *machine)
 	machine->unsaved = true;
 }
 
-// The caller holds the lock.
+static bool may_measure_core(const struct machine *machine)
+{
+	return !machine->unmeasurable && !machine->core_tried && core_survey_is_possible(&machine->allotment);
+}
+
+static bool lacks_core(const struct machine *machine)
+{
+	return !core_is_known(&machine->roofs.core) && may_measure_core(machine);
+}
+
+// The core's figures are as doubtful as the roofs that were measured with them.
+static bool core_is_due(const struct machine *machine, struct thread_counts counts)
+{
+	bool was_busy = false;
+	for (int i = 0; i < counts.count; i++) {
+		const struct roof_conditions *old = roofs_find_conditions(&machine->roofs, counts.threads[i]);
+		was_busy |= old && old->busy;
+	}
+	return lacks_core(machine) || (was_busy && may_measure_core(machine));
+}
+
+static void measure_core(struct machine *machine)
+{
+	machine->core_tried = true;
+	core_survey_run(&machine->allotment, &machine->roofs.core);
+}
+
+// The caller holds the lock, here and in the next function.
+static void add_core_and_save(struct machine *machine)
+{
+	if (!machine->quiet)
+		fprintf(stderr, "rlprof: measuring this machine's core (up to %d s)\n", CORE_SURVEY_SECONDS);
+	measure_core(machine);
+	save_roofs(machine);
+}
+
 static void measure_and_save(struct machine *machine, struct thread_counts counts)
 {
 	struct survey surveys[MOST_COUNTS] = {0};
-	machine->unmeasurable =
-		!survey_counts(machine, "this machine's roofs", counts, plan_add_roof_jobs, surveys);
+	bool with_core = core_is_due(machine, counts);
+	machine->unmeasurable = !survey_counts(machine, "this machine's roofs", counts, plan_add_roof_jobs,
+					       surveys, with_core ? CORE_SURVEY_SECONDS : 0);
 	if (!machine->unmeasurable) {
 		findings_record(surveys, counts.count, machine->allotment.cpu_quota, &machine->roofs);
+		if (with_core)
+			measure_core(machine);
 		save_roofs(machine);
 	}
 	for (int i = 0; i < counts.count; i++)
@@ -239,7 +279,7 @@ const struct roofs *machine_roofs(struct machine *machine, int threads)
 {
 	if (machine->roofs.conditions_count == 0)
 		load_roofs(machine);
-	if (missing_counts(machine, threads).count == 0)
+	if (missing_counts(machine, threads).count == 0 && !lacks_core(machine))
 		return &machine->roofs;
 
 	int lock = store_lock();
@@ -247,6 +287,8 @@ const struct roofs *machine_roofs(struct machine *machine, int threads)
 	struct thread_counts missing = missing_counts(machine, threads);
 	if (missing.count > 0)
 		measure_and_save(machine, missing);
+	else if (lacks_core(machine))
+		add_core_and_save(machine);
 	store_unlock(lock);
 	return &machine->roofs;
 }
@@ -271,6 +313,7 @@ bool machine_measure_roofs(struct machine *machine)
 {
 	int lock = store_lock();
 	forget_roofs(machine);
+	machine->core_tried = false;
 	measure_and_save(machine, counts_for_run(machine, 1));
 	store_unlock(lock);
 	return !machine->unmeasurable;
@@ -293,7 +336,7 @@ bool machine_sweep(struct machine *machine, struct sweep *sweep)
 	struct thread_counts counts = counts_for_run(machine, 1);
 	struct survey surveys[MOST_COUNTS] = {0};
 	int lock = store_lock();
-	bool done = survey_counts(machine, "the sweep", counts, plan_add_sweep_jobs, surveys);
+	bool done = survey_counts(machine, "the sweep", counts, plan_add_sweep_jobs, surveys, 0);
 	store_unlock(lock);
 
 	*sweep = (struct sweep){0};

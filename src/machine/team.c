@@ -7,9 +7,8 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
+#include "machine/thread.h"
 #include "machine/worker.h"
 #include "util/util.h"
 
@@ -142,30 +141,14 @@ static struct sample sum_sample(const struct team *team, size_t job, int sample)
 	return (struct sample){present ? rate * plan->threads / present : 0, presence / plan->threads};
 }
 
-// With its first thread, glibc takes over a signal of its own, which only setuid() and its kin need. The
-// program is to inherit that signal as rlprof did, and sigaction() refuses to touch it.
-static int create_thread(struct member *member, const pthread_attr_t *attributes)
-{
-	enum { GLIBC_SETXID_SIGNAL = 33, KERNEL_SIGSET_SIZE = 8 };
-	unsigned long kernel_action[4];
-	syscall(SYS_rt_sigaction, GLIBC_SETXID_SIGNAL, NULL, kernel_action, KERNEL_SIGSET_SIZE);
-	int error = pthread_create(&member->thread, attributes, run_member, member);
-	syscall(SYS_rt_sigaction, GLIBC_SETXID_SIGNAL, kernel_action, NULL, KERNEL_SIGSET_SIZE);
-	return error;
-}
-
 // Returns 0 or an error number.
 static int run_members(struct team *team)
 {
-	enum { STACK_SIZE = 256 << 10 };
-	pthread_attr_t attributes;
-	pthread_attr_init(&attributes);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-
 	int started = 0, error = 0;
 	pthread_mutex_lock(&team->gate);
 	while (started < team->plan->threads && !error) {
-		error = create_thread(&team->members[started], &attributes);
+		struct member *member = &team->members[started];
+		error = thread_start(&member->thread, run_member, member);
 		started += !error;
 	}
 	team->called_off = error;
@@ -173,7 +156,6 @@ static int run_members(struct team *team)
 
 	for (int i = 0; i < started; i++)
 		pthread_join(team->members[i].thread, NULL);
-	pthread_attr_destroy(&attributes);
 	return error;
 }
 

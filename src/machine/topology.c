@@ -11,8 +11,11 @@ static void set_part(struct cpu *cpu, enum cpu_part part, hwloc_obj_t object)
 	if (!object)
 		return;
 	cpu->instance[part] = (int)object->logical_index;
-	if (hwloc_obj_type_is_cache(object->type))
-		cpu->size[part] = object->attr->cache.size;
+	if (!hwloc_obj_type_is_cache(object->type))
+		return;
+	cpu->size[part] = object->attr->cache.size;
+	if (object->attr->cache.associativity > 0)
+		cpu->ways[part] = object->attr->cache.associativity;
 }
 
 static hwloc_obj_t nearest_node(hwloc_obj_t object)
@@ -143,7 +146,8 @@ int topology_instances(const struct topology *topology, int threads, enum cpu_pa
 	return instances;
 }
 
-// A CPU is one flat array, which is quick to parse: its number and slowness, then each instance and size.
+// A CPU is one flat array, which is quick to parse: its number and slowness, each instance and size, and then
+// the ways.
 json_t *topology_to_json(const struct topology *topology)
 {
 	json_t *rows = json_array();
@@ -153,6 +157,8 @@ json_t *topology_to_json(const struct topology *topology)
 			json_array_append_new(row, json_integer(cpu->instance[part]));
 			json_array_append_new(row, json_integer((json_int_t)cpu->size[part]));
 		}
+		for (int part = 0; part < PART_COUNT; part++)
+			json_array_append_new(row, json_integer(cpu->ways[part]));
 		json_array_append_new(rows, row);
 	}
 	return rows;
@@ -182,6 +188,8 @@ bool topology_from_json(const json_t *json, struct topology *topology)
 			cpu->instance[part] = (int)take_number(row, &column, index_limit, &valid);
 			cpu->size[part] = take_number(row, &column, size_limit, &valid);
 		}
+		for (int part = 0; part < PART_COUNT; part++)
+			cpu->ways[part] = (int)take_number(row, &column, index_limit, &valid);
 	}
 	if (valid)
 		set_instance_limit(topology);

@@ -16,6 +16,7 @@ struct cpu {
 	int slowness;             // 0 on the fastest kind of core
 	int instance[PART_COUNT]; // which one of each part it uses, from 0 and below the count of all CPUs
 	size_t size[PART_COUNT];  // of the caches; 0 where there is none
+	int ways[PART_COUNT];     // likewise, and 0 where the system does not say
 };
 
 struct topology {

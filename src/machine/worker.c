@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
+#include "machine/thread.h"
 #include "model/sweep.h"
 #include "util/util.h"
 
@@ -37,12 +38,7 @@ void worker_release(struct worker *worker)
 
 void worker_take_seat(struct worker *worker)
 {
-	// Not on the heap, where each thread would reserve an arena and use up a limit on address space.
-	cpu_set_t set[MOST_CPUS / CPU_SETSIZE] = {0};
-	CPU_SET_S(worker->seat->cpu, sizeof(set), set);
-	// Where a sandbox forbids this, the scheduler's choice has to do.
-	sched_setaffinity(0, sizeof(set), set);
-
+	thread_bind(worker->seat->cpu);
 	if (worker->touched)
 		return;
 	// Not zeros: some CPUs skip the write-back of a zero line over another.

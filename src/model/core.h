@@ -1,8 +1,12 @@
 // What the model of the core needs to know of a machine. `rlprof machine` measures all of it, on one thread
 // unless a figure says otherwise. NAN means "not measured", as for an instruction that the CPU lacks.
+// In a known core, only these can be NAN: instructions beyond SSE2, the ways of caches, the misses of L3
+// where there is none, and the figures of two cores.
 #pragma once
 
+#include <jansson.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 #include "model/kinds.h"
 
@@ -53,6 +57,7 @@ enum op_class {
 };
 
 // In cycles. `gap` is the time for each of many that are independent: the reciprocal of the throughput.
+// Branches, calls, fences, strings and scatters yield no value, and their latency is their gap.
 struct op_cost {
 	double latency, gap;
 };
@@ -71,7 +76,11 @@ struct core {
 	double store_queue; // likewise, of stores
 	struct op_cost ops[OP_CLASS_COUNT][WIDTH_TILE];
 
-	// Each of these is the cycles that one such event adds.
+	// Some cores hand a stored general register straight to a load whose address is written the same way,
+	// and OP_STORE shows that. This is its latency where the addresses only turn out to be equal.
+	double computed_forward;
+
+	// Each of these is the cycles that one such event adds, which may be 0.
 	double mispredict;                      // where the branch's condition is known at once
 	double failed_forward;                  // a load of bytes that two stores have just written
 	double split_load_gap, split_store_gap; // an access that crosses a line, to the throughput
@@ -102,3 +111,30 @@ static inline bool core_is_known(const struct core *core)
 {
 	return core->ghz > 0;
 }
+
+// One number of a `struct core`. Its key in files is `name`, in the object `group` if it has one.
+struct core_figure {
+	const char *group;
+	char name[32];
+	size_t offset;
+	double least, most;
+	bool required;
+};
+
+enum { MOST_CORE_FIGURES = sizeof(struct core) / sizeof(double) };
+
+// Lists every figure that a core can have, and returns how many there are.
+size_t core_list_figures(struct core_figure figures[MOST_CORE_FIGURES]);
+double core_get(const struct core *core, const struct core_figure *figure);
+void core_set(struct core *core, const struct core_figure *figure, double value);
+
+// A core in which every number is NAN.
+struct core core_unknown(void);
+// All unknown cores are equal.
+bool core_equal(const struct core *a, const struct core *b);
+
+// NULL for an unknown core. The caller owns the reference.
+json_t *core_to_json(const struct core *core);
+// Fills in `core` and returns NULL, or leaves it unknown and returns what is wrong, for the caller to free.
+// NULL and null stand for an unknown core.
+char *core_from_json(const json_t *json, struct core *core);

@@ -69,9 +69,9 @@ json_t *roofs_to_json(const struct roofs *roofs)
 		json_pack("{so so so so}", "l1", positive_or_null(roofs->caches.l1), "l2",
 			  positive_or_null(roofs->caches.l2), "l3", positive_or_null(roofs->caches.l3),
 			  "l3_usable", positive_or_null(roofs->usable_last_cache));
-	return json_pack("{si so sb so so so so so}", "format", FORMAT, "cpu", jsonio_string(roofs->cpu),
+	return json_pack("{si so sb so so so so so so*}", "format", FORMAT, "cpu", jsonio_string(roofs->cpu),
 			 "on_paper", roofs->on_paper, "caches", caches, "conditions", conditions, "compute",
-			 compute, "integer", integer, "memory", memory);
+			 compute, "integer", integer, "memory", memory, "core", core_to_json(&roofs->core));
 }
 
 // Reads the keys of one object after another, and keeps the first problem.
@@ -262,6 +262,8 @@ char *roofs_from_json(const json_t *json, struct roofs *roofs)
 	if (json_object_get(json, "conditions"))
 		roofs->conditions = read_table(&reader, "conditions", read_conditions,
 					       sizeof(*roofs->conditions), &roofs->conditions_count);
+	if (!reader.problem)
+		reader.problem = core_from_json(json_object_get(json, "core"), &roofs->core);
 	if (reader.problem)
 		roofs_release(roofs);
 	return reader.problem;

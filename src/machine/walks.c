@@ -1,0 +1,177 @@
+#include "machine/walks.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "util/util.h"
+
+enum { MIB = 1 << 20, HUGE_PAGE = 2 * MIB, LINES_IN_PAGE = SMALL_PAGE / CACHE_LINE };
+
+// Cold lines are evicted by hand, so these need not exceed the caches. The first spreads over all banks of
+// DRAM, and the second is far beyond the reach of any TLB.
+enum { DRAM_BYTES = 32 * MIB, FAR_BYTES = 256 * MIB };
+
+// Many cores fetch lines in aligned pairs, so a walk has only one line of each pair.
+enum { LINE_PAIR = 2 * CACHE_LINE };
+
+static size_t cached_lines(const struct seat *seat, enum level level)
+{
+	return seat->working_set[level] / CACHE_LINE;
+}
+
+// The walks in caches share the start of the region, and the cold lines have its end to themselves.
+static size_t huge_bytes(const struct seat *seat)
+{
+	double lines =
+		fmax(MOST_NEAR_PAGES, fmax(cached_lines(seat, LEVEL_L2), cached_lines(seat, LEVEL_L3)));
+	return (size_t)ceil(lines * LINE_PAIR / HUGE_PAGE) * HUGE_PAGE + DRAM_BYTES;
+}
+
+double walks_least_memory(const struct seat *seat)
+{
+	return (double)huge_bytes(seat) + (double)MOST_NEAR_PAGES * SMALL_PAGE;
+}
+
+static bool map_region(struct region *region, size_t size, int advice)
+{
+	char *mapping =
+		mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	if (mapping == MAP_FAILED)
+		return false;
+	*region = (struct region){mapping, mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1)), size};
+	madvise(region->start, size, advice);
+	return true;
+}
+
+static void unmap_region(struct region *region)
+{
+	if (region->mapping)
+		munmap(region->mapping, region->size + HUGE_PAGE);
+}
+
+static struct walk new_walk(char *base, size_t count)
+{
+	return (struct walk){base, xcalloc(count, sizeof(uint32_t)), count};
+}
+
+bool walks_init(struct walks *walks, const struct seat *seat, double memory)
+{
+	*walks = (struct walks){.random = 1};
+	size_t far_pages = (size_t)fmin(FAR_BYTES, memory - huge_bytes(seat)) / SMALL_PAGE;
+	if (!map_region(&walks->huge, huge_bytes(seat), MADV_HUGEPAGE) ||
+	    !map_region(&walks->small, far_pages * SMALL_PAGE, MADV_NOHUGEPAGE)) {
+		walks_release(walks);
+		return false;
+	}
+	for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
+		walks->cached[level] = new_walk(walks->huge.start, cached_lines(seat, level));
+	walks->dram.lines =
+		new_walk(walks->huge.start + walks->huge.size - DRAM_BYTES, DRAM_BYTES / SMALL_PAGE);
+	walks->dram.avoids_tlb_misses = true;
+	walks->far.lines = new_walk(walks->small.start, far_pages);
+	walks->spare_offsets = xcalloc(MOST_NEAR_PAGES, sizeof(uint32_t));
+	return true;
+}
+
+void walks_release(struct walks *walks)
+{
+	unmap_region(&walks->huge);
+	unmap_region(&walks->small);
+	for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
+		free(walks->cached[level].offsets);
+	free(walks->dram.lines.offsets);
+	free(walks->far.lines.offsets);
+	free(walks->spare_offsets);
+	*walks = (struct walks){0};
+}
+
+static size_t random_below(struct walks *walks, size_t limit)
+{
+	walks->random = walks->random * 6364136223846793005 + 1442695040888963407;
+	return (walks->random >> 32) * limit >> 32;
+}
+
+static void shuffle(struct walks *walks, struct walk walk)
+{
+	for (size_t left = walk.count; left > 1; left--) {
+		size_t chosen = random_below(walks, left);
+		uint32_t offset = walk.offsets[chosen];
+		walk.offsets[chosen] = walk.offsets[left - 1];
+		walk.offsets[left - 1] = offset;
+	}
+}
+
+// Takes a random line from each piece of `spacing` bytes.
+static void scatter(struct walks *walks, struct walk walk, size_t spacing)
+{
+	for (size_t i = 0; i < walk.count; i++)
+		walk.offsets[i] = i * spacing + random_below(walks, spacing / CACHE_LINE) * CACHE_LINE;
+	shuffle(walks, walk);
+}
+
+static void evict(struct walk walk)
+{
+	for (size_t i = 0; i < walk.count; i++)
+		evict_line(walk.base + walk.offsets[i]);
+	await_evictions();
+}
+
+// Pages that are first touched in a random order are not neighbours in physical memory, which some TLBs would
+// join into one entry.
+static void prepare_cold(struct walks *walks, struct walk walk)
+{
+	scatter(walks, walk, SMALL_PAGE);
+	for (size_t i = 0; i < walk.count; i++)
+		walk.base[walk.offsets[i] + sizeof(uint64_t)] = 1;
+	evict(walk);
+}
+
+void walks_prepare(struct walks *walks)
+{
+	for (size_t offset = 0; offset < walks->huge.size; offset += SMALL_PAGE)
+		walks->huge.start[offset + sizeof(uint64_t)] = 1;
+	for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
+		scatter(walks, walks->cached[level], LINE_PAIR);
+	prepare_cold(walks, walks->dram.lines);
+	prepare_cold(walks, walks->far.lines);
+}
+
+struct walk walks_over_pages(struct walks *walks, size_t pages)
+{
+	// The lines fill the sets of L1 evenly.
+	struct walk walk = {walks->small.start, walks->spare_offsets, pages};
+	for (size_t page = 0; page < pages; page++)
+		walk.offsets[page] =
+			page * SMALL_PAGE + (page + page / LINES_IN_PAGE) % LINES_IN_PAGE * CACHE_LINE;
+	shuffle(walks, walk);
+	return walk;
+}
+
+struct walk walks_over_lines(struct walks *walks, size_t lines)
+{
+	struct walk walk = {walks->huge.start, walks->spare_offsets, lines};
+	scatter(walks, walk, LINE_PAIR);
+	return walk;
+}
+
+// Where the system or the hypervisor grants no huge pages, a load from the other half of each page brings its
+// translation into the TLB.
+static void load_translations(struct walk walk)
+{
+	for (size_t i = 0; i < walk.count; i++)
+		(void)*(volatile char *)(walk.base + (walk.offsets[i] ^ SMALL_PAGE / 2));
+}
+
+double cold_walk_cycles(struct cold_walk *cold, size_t lines, timed_kernel *kernel, struct walk *walk)
+{
+	if (cold->next + lines > cold->lines.count)
+		cold->next = 0;
+	*walk = (struct walk){cold->lines.base, cold->lines.offsets + cold->next, lines};
+	cold->next += lines;
+	if (cold->avoids_tlb_misses)
+		load_translations(*walk);
+	double hertz = stopwatch_hertz(), seconds = stopwatch_seconds(kernel, 1, walk);
+	evict(*walk);
+	return seconds * hertz / lines;
+}

@@ -1,0 +1,59 @@
+// Lists of lines for the probes to visit, in an order that no prefetcher follows, and the memory that they
+// are in.
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "machine/plan.h"
+#include "machine/stopwatch.h"
+
+enum { SMALL_PAGE = 4 << 10, MOST_NEAR_PAGES = 12288 };
+
+// The first word of every line is 0. A chain of loads adds it to the next address, so one list serves both
+// dependent and independent accesses. Stores go to the second word.
+struct walk {
+	char *base;
+	uint32_t *offsets; // in bytes
+	size_t count;
+};
+
+// Lines that are in no cache. Each run takes the next few, and evicts them afterwards.
+struct cold_walk {
+	struct walk lines;
+	size_t next;
+	bool avoids_tlb_misses;
+};
+
+struct region {
+	char *mapping, *start;
+	size_t size;
+};
+
+struct walks {
+	struct region huge, small;      // by the pages that they ask for
+	struct walk cached[LEVEL_DRAM]; // for L2 and L3; empty where the level does not exist
+	struct cold_walk dram, far;     // on huge and on small pages
+	uint32_t *spare_offsets;        // for the one walk that is made on demand
+	uint64_t random;
+};
+
+// The least memory with which walks can be made.
+double walks_least_memory(const struct seat *seat);
+
+// Maps at most `memory` bytes without touching them. Returns false if they cannot be had.
+bool walks_init(struct walks *walks, const struct seat *seat, double memory);
+void walks_release(struct walks *walks);
+
+// Touches the memory and fills in the lists. The thread that will walk calls it, so that they are on its
+// node.
+void walks_prepare(struct walks *walks);
+
+// One line in each of so many small pages, up to MOST_NEAR_PAGES; and as many lines in few pages. Each call
+// overwrites the list of the one before.
+struct walk walks_over_pages(struct walks *walks, size_t pages);
+struct walk walks_over_lines(struct walks *walks, size_t lines);
+
+// Runs a kernel for one round on a `struct walk` of so many cold lines, and returns the cycles for each.
+// `walk` is the part of the kernel's data that takes those lines.
+double cold_walk_cycles(struct cold_walk *cold, size_t lines, timed_kernel *kernel, struct walk *walk);
