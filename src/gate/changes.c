@@ -6,6 +6,7 @@
 
 #include "gate/baseline.h"
 #include "gate/likeness.h"
+#include "model/names.h"
 #include "model/part_identity.h"
 #include "util/places.h"
 #include "util/text.h"
@@ -68,7 +69,7 @@ enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
 
 // One part in both runs. Each side is a sum, since a name may stand in several modules.
 struct pair {
-	const char *name;
+	char *name;
 	bool is_in[SIDE_COUNT];
 	struct point sums[SIDE_COUNT];
 };
@@ -85,11 +86,14 @@ static void add_side(struct pairs *pairs, enum side side, const struct parts *pa
 		const struct part *part = &parts->items[i];
 		if (strcmp(part->name, OTHER_FUNCTIONS) == 0)
 			continue;
-		char *identity = part_identity(part, kind, ANY_BUILD);
+		char *name = kind == PART_FUNCTION ? name_in_any_build(part->name) : xstrdup(part->name);
+		char *identity = part_identity(&(struct part){.name = name}, kind, ANY_BUILD);
 		size_t place = place_of(&pairs->places, identity, pairs->count);
 		free(identity);
 		if (place == pairs->count)
-			pairs->items[pairs->count++].name = part->name;
+			pairs->items[pairs->count++].name = name;
+		else
+			free(name);
 		pairs->items[place].is_in[side] = true;
 		counts_add(&pairs->items[place].sums[side].counts, &part->point.counts);
 	}
@@ -190,9 +194,9 @@ struct changes changes_find(const struct result *old, const struct result *new)
 
 void changes_release(struct changes *changes)
 {
-	for (size_t i = 0; changes->notes && changes->notes[i]; i++)
-		free(changes->notes[i]);
-	free(changes->notes);
+	texts_free(changes->notes);
+	for (size_t i = 0; i < changes->part_count; i++)
+		free(changes->parts[i].name);
 	free(changes->parts);
 	*changes = (struct changes){0};
 }

@@ -25,7 +25,7 @@ struct change {
 
 struct changed_part {
 	const char *kind; // "total", "region" or "function"
-	const char *name; // belongs to a result
+	char *name;
 	bool is_new, is_gone;
 	double weight; // the largest real change, as a share of the run's total
 	struct change changes[CHANGE_METRIC_COUNT];

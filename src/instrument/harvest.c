@@ -23,8 +23,7 @@ static struct followed_process *follow(struct harvest *harvest, const struct ses
 
 static void forget(struct followed_process *process)
 {
-	free(process->files.items);
-	process->files = (struct mapped_files){0};
+	mapped_files_release(&process->files);
 	samples_release(&process->samples);
 }
 
@@ -53,6 +52,7 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	struct snapshot snapshot;
 	snapshot_take(&snapshot, file, slot);
 	struct followed_process *process = follow(harvest, file, slot, true);
+	mapped_files_name_generated(&process->files, &harvest->code, file, slot);
 	struct code_place *places = mapped_files_place_blocks(&process->files, &harvest->code, &snapshot);
 	rows_add_process(&harvest->recording, &snapshot, places, &process->samples);
 	threads_add_process(&harvest->threads, &snapshot, record->pid);

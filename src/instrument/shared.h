@@ -1,7 +1,7 @@
 // The layout of the session file: sparse memory that rlprof shares with every translated process, so
 // that counts survive _exit, a crash and SIGKILL. The runtime writes it and never waits for rlprof.
 //
-//   slot 0   struct session | libZydis | last-cache models
+//   slot 0   struct session | libZydis | last-cache models | copies of files that have no name
 //   slot n   struct process_data | the counters of thread 0, 1, ...
 #pragma once
 
@@ -18,6 +18,7 @@
 #define SLOT_BYTES (1ul << 37)
 #define ZYDIS_OFFSET (1ul << 24)
 #define LAST_CACHES_OFFSET (1ul << 26)
+#define IMAGES_OFFSET (1ul << 36)
 #define THREADS_OFFSET (1ul << 28)
 
 enum {
@@ -36,6 +37,8 @@ enum {
 	MAX_LAST_CACHES = 256,
 	MAX_ESCAPES = 16,
 	NAME_BYTES = 32,
+	PROBE_BYTES = 64,
+	LARGEST_IMAGE_BYTES = 1 << 30,
 	PROBED_ISSUE_SLOTS = 24000,
 	NO_BLOCK = 0,   // the id that takes time which no sample placed
 	NO_MAPPING = 0, // that of code which came from no file
@@ -66,7 +69,13 @@ struct block_record {
 struct mapping_record {
 	uint64_t base; // the address that the file's first byte would have
 	uint64_t device, inode, size, modified_ns;
-	uint32_t path; // offset into process_data.paths
+	// If the file's code was replaced at its address, this says by what: the same code is taken to be
+	// there if the bytes at `probe_address` are the file's. Otherwise that address is 0.
+	uint64_t probe_address;
+	uint8_t probe[PROBE_BYTES];
+	uint32_t replacement; // a mapping
+	uint32_t path;        // offset into process_data.paths
+	uint64_t image;       // where the session file has a copy of a file that had no name, or 0
 };
 
 // Goes with a thread's counters. Once a process has had many threads, new ones take over from ended ones.
@@ -163,6 +172,7 @@ struct process_record {
 	uint64_t regions_active_at; // when it last accounted for time, if it has marked any region
 	uint64_t own_bytes;         // memory that the runtime touched
 	uint64_t resident_bytes;    // the program's, at their peak
+	bool has_generated_code;
 	char name[NAME_BYTES];
 };
 
@@ -224,6 +234,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	_Alignas(LINE_BYTES) uint32_t slots_used;
 	uint32_t line_owners,
 		fork_children; // see line_tags.c; the latter have not ended or replaced their memory
+	uint64_t image_bytes;  // in use, from IMAGES_OFFSET
 	uint32_t escape_count;
 	struct escape_record escapes[MAX_ESCAPES];
 	uint8_t last_cache_of_cpu[MAX_CPUS];

@@ -30,6 +30,7 @@ static struct part *sum_for(struct parts *list, json_t **places, char *key, cons
 	if (place < list->count)
 		return &list->items[place];
 	struct part *sum = parts_add(list, part->name);
+	sum->other_names = texts_copy(part->other_names);
 	sum->module = part->module ? xstrdup(part->module) : NULL;
 	sum->file = part->file ? xstrdup(part->file) : NULL;
 	sum->line = part->line;

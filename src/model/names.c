@@ -1,6 +1,8 @@
 #include "model/names.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,9 +112,62 @@ static bool is_fortran_symbol_of(const char *symbol, const char *name)
 	return strncasecmp(symbol, name, length) == 0 && strcmp(symbol + length, "_") == 0;
 }
 
+// A library's name ends before ".so", and before a tag such as ".cpython-311-x86_64-linux-gnu". A memory file
+// is called "memfd:NAME (deleted)".
+static int stem_length(const char *file_name)
+{
+	const char *end = strstr(file_name, " (deleted)") ?: file_name + strlen(file_name);
+	if (strstr(file_name, ".so"))
+		for (end = strchr(file_name, '.'); !isalpha((unsigned char)end[1]);)
+			end = strchr(end + 1, '.');
+	return (int)(end - file_name);
+}
+
+char *name_by_address(const char *file_name, uint64_t address)
+{
+	return xasprintf("%.*s+0x%" PRIx64, stem_length(file_name), file_name, address);
+}
+
+static bool names_a_file(const char *name)
+{
+	return name[0] == '[' && name[strlen(name) - 1] == ']';
+}
+
+// Points to the "+" in a name that name_by_address() made, or returns NULL.
+static const char *address_suffix(const char *name)
+{
+	const char *plus = strrchr(name, '+');
+	return plus && strncmp(plus, "+0x", 3) == 0 && !plus[3 + strspn(plus + 3, "0123456789abcdef")] ? plus
+												       : NULL;
+}
+
+char *name_in_any_build(const char *name)
+{
+	if (address_suffix(name))
+		return xasprintf("%.*s+*", (int)(address_suffix(name) - name), name);
+	if (!names_a_file(name) || strcmp(name, GENERATED_FUNCTIONS) == 0)
+		return xstrdup(name);
+	char *file_name = xasprintf("%.*s", (int)strlen(name) - 2, name + 1);
+	char *general = xasprintf("%.*s+*", stem_length(file_name), file_name);
+	free(file_name);
+	return general;
+}
+
+// "[libm.so.6]" means all of that file's code that has no symbol.
+static bool is_unnamed_code_of(const char *name, const char *pattern)
+{
+	if (!names_a_file(pattern) || !address_suffix(name))
+		return false;
+	char *own = name_in_any_build(name), *wanted = name_in_any_build(pattern);
+	bool is_same = strcmp(own, wanted) == 0;
+	free(own);
+	free(wanted);
+	return is_same;
+}
+
 enum name_match name_match(const char *name, const char *pattern)
 {
-	if (strcmp(name, pattern) == 0)
+	if (strcmp(name, pattern) == 0 || is_unnamed_code_of(name, pattern))
 		return MATCH_WHOLE;
 	if (is_fortran_symbol_of(pattern, name) || is_fortran_symbol_of(name, pattern))
 		return MATCH_UNQUALIFIED;
@@ -125,5 +180,13 @@ enum name_match name_match(const char *name, const char *pattern)
 	free(bare);
 	free(whole);
 	free(wanted);
+	return match;
+}
+
+enum name_match name_match_any(const char *name, char *const other_names[], const char *pattern)
+{
+	enum name_match match = name_match(name, pattern);
+	for (size_t i = 0; other_names && other_names[i]; i++)
+		match = closer(match, name_match(other_names[i], pattern));
 	return match;
 }

@@ -32,6 +32,7 @@ struct parts parts_copy(const struct parts *parts)
 		struct part *part = &copy.items[i];
 		*part = parts->items[i];
 		part->name = copy_text(part->name);
+		part->other_names = texts_copy(part->other_names);
 		part->module = copy_text(part->module);
 		part->file = copy_text(part->file);
 		part->loops = parts_copy(&part->loops);
@@ -42,6 +43,7 @@ struct parts parts_copy(const struct parts *parts)
 void part_release(struct part *part)
 {
 	free(part->name);
+	texts_free(part->other_names);
 	free(part->module);
 	free(part->file);
 	parts_release(&part->loops);
@@ -140,7 +142,8 @@ const struct part **parts_matching(const struct parts *parts, const char *patter
 	enum name_match closest = MATCH_GLOB;
 	size_t count = 0;
 	for (size_t i = 0; i < parts->count; i++) {
-		enum name_match match = name_match(parts->items[i].name, pattern);
+		enum name_match match =
+			name_match_any(parts->items[i].name, parts->items[i].other_names, pattern);
 		if (match > closest) {
 			closest = match;
 			count = 0;

@@ -15,8 +15,9 @@
 // Unknown is NULL, -1 or NAN. A part owns all that it points to. Its texts are the user's, and may hold any
 // bytes.
 struct part {
-	char *name;   // a loop has one only if it was inlined: that of the function it came from
-	char *module; // the path of the executable or library
+	char *name;         // a loop has one only if it was inlined: that of the function it came from
+	char *module;       // the path of the executable or library
+	char **other_names; // of a function whose code several share; NULL, or a list that ends with NULL
 	char *file;
 	int line;
 	double address; // of a loop, as the linker gave it

@@ -9,6 +9,9 @@ static void part_fields(struct fields fields, enum part_kind kind, struct part *
 	} else {
 		if (kind == PART_FUNCTION)
 			field_text(fields, "module", &part->module);
+		if (fields.writing ? part->other_names != NULL
+				   : json_object_get(fields.object, "other_names") != NULL)
+			field_texts(fields, "other_names", &part->other_names);
 		field_text(fields, "file", &part->file);
 		field_integer(fields, "line", &part->line);
 		if (kind == PART_LOOP)

@@ -5,21 +5,6 @@
 
 #include "util/util.h"
 
-static char **copy_texts(char *const texts[], size_t count)
-{
-	char **copy = xcalloc(count + 1, sizeof(char *));
-	for (size_t i = 0; i < count; i++)
-		copy[i] = xstrdup(texts[i]);
-	return copy;
-}
-
-static void free_texts(char **texts)
-{
-	for (size_t i = 0; texts && texts[i]; i++)
-		free(texts[i]);
-	free(texts);
-}
-
 // Scaled-up samples leave fractions of a byte, and sums of those do not survive being saved.
 static struct counts in_whole_bytes(struct counts counts)
 {
@@ -45,11 +30,8 @@ static struct parts in_report_order(const struct parts *measured)
 
 void result_init(struct result *result, char *const command[], const struct measurement *measurement)
 {
-	size_t words = 0;
-	while (command[words])
-		words++;
 	*result = (struct result){
-		.command = copy_texts(command, words),
+		.command = texts_copy(command),
 		.exit_status = -1,
 		.signal = -1,
 		.rank = -1,
@@ -145,7 +127,7 @@ double result_system_share(const struct result *result)
 
 void result_release(struct result *result)
 {
-	free_texts(result->command);
+	texts_free(result->command);
 	notes_release(&result->notes);
 	job_release(&result->job);
 	free(result->host);

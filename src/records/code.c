@@ -8,16 +8,23 @@
 // A function whose blocks all ran less often has no loop worth naming.
 enum { LEAST_LOOP_RUNS = 8 };
 
-struct code_module *code_module(struct code *code, const char *path, struct file_identity identity, int pid)
+struct code_module *code_add_module(struct code *code, const char *path, struct file_identity identity,
+				    int pid)
 {
-	for (struct code_module *known = code->modules; known; known = known->next)
-		if (memcmp(&known->module.identity, &identity, sizeof(identity)) == 0 &&
-		    (identity.inode || strcmp(known->module.path, path) == 0))
-			return known;
 	struct code_module *added = xcalloc(1, sizeof(*added));
 	module_open(&added->module, path, identity, pid);
 	added->next = code->modules;
 	return code->modules = added;
+}
+
+struct code_module *code_module(struct code *code, const char *path, struct file_identity identity, int pid)
+{
+	for (struct code_module *known = code->modules; known; known = known->next)
+		if (memcmp(&known->module.identity, &identity, sizeof(identity)) == 0 &&
+		    !known->module.generated.count &&
+		    (identity.inode || strcmp(known->module.path, path) == 0))
+			return known;
+	return code_add_module(code, path, identity, pid);
 }
 
 static uint32_t add_function(struct code *code, struct code_function function)

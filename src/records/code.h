@@ -35,6 +35,9 @@ struct code_place {
 
 // Finds or opens a file that process `pid` has mapped.
 struct code_module *code_module(struct code *code, const char *path, struct file_identity identity, int pid);
+// Opens one without looking for it first, as is right for the code that one process generates.
+struct code_module *code_add_module(struct code *code, const char *path, struct file_identity identity,
+				    int pid);
 
 // For blocks of one mapping, whose first byte would be at `base`. They come with the process's addresses, and
 // are changed and reordered. Sets `places[block.id]` for each.

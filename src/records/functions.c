@@ -49,10 +49,10 @@ static bool is_programs_own(const struct piece *piece)
 	       strcmp(piece->name, "_start") != 0;
 }
 
-static bool matches_any(const char *name, const char *const patterns[])
+static bool matches_any(const struct piece *piece, const char *const patterns[])
 {
 	for (size_t i = 0; patterns && patterns[i]; i++)
-		if (name_match(name, patterns[i]) != MATCH_NONE)
+		if (name_match_any(piece->name, piece->other_names, patterns[i]) != MATCH_NONE)
 			return true;
 	return false;
 }
@@ -128,8 +128,9 @@ static void locate(struct measurement *measurement, const struct pieces *pieces,
 	for (const struct piece *piece = first; piece < end; piece++) {
 		struct source *source =
 			piece->symbol ? module_source(&piece->owner->module, is_worth_unpacking) : NULL;
-		if (source && !function->file) {
-			struct source_place place = source_of_function(source, piece->symbol->start);
+		if (piece->symbol && !function->file) {
+			struct source_place place = module_function_place(&piece->owner->module,
+									  piece->symbol, is_worth_unpacking);
 			function->file = place.file;
 			function->line = place.line;
 		}
@@ -180,7 +181,7 @@ static struct listed *list_functions(struct measurement *measurement, const stru
 		struct group group = {0};
 		add_pieces(&group, piece, count, facts);
 		struct counts counts = estimate_part(&group, facts);
-		bool was_asked_for = matches_any(piece->name, kept);
+		bool was_asked_for = matches_any(piece, kept);
 		if (!was_asked_for && !(lists_program && is_programs_own(piece)) &&
 		    !has_weight(&counts, &measurement->total)) {
 			add_pieces(other, piece, count, facts);
@@ -190,6 +191,7 @@ static struct listed *list_functions(struct measurement *measurement, const stru
 		listed[index] = (struct listed){index, first, counts.seconds.value, counts.flops.value,
 						was_asked_for};
 		struct part *function = parts_add(&measurement->functions, piece->name);
+		function->other_names = texts_copy(piece->other_names);
 		function->module =
 			piece->owner->module.path[0] == '/' ? xstrdup(piece->owner->module.path) : NULL;
 		function->point.counts = counts;

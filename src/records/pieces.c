@@ -6,25 +6,14 @@
 #include "model/part_identity.h"
 #include "util/util.h"
 
-static char *name_piece(const struct piece *piece)
-{
-	struct module *module = &piece->owner->module;
-	if (!piece->symbol)
-		return xasprintf("[%s]", basename(module->path));
-	struct source *source = strncmp(piece->symbol->name, ".omp", strlen(".omp")) == 0
-					? module_source(module, true)
-					: NULL;
-	char *name = source ? source_enclosing_function(source, piece->symbol->start) : NULL;
-	return name ? name : demangle(piece->symbol->name, module->symbols.dialect);
-}
-
 static void describe(struct piece *piece, struct code_function function)
 {
 	struct module *module = &function.owner->module;
 	piece->owner = function.owner;
 	if (function.symbol < module->symbols.count && function.owner->is_intact)
 		piece->symbol = &module->symbols.symbols[function.symbol];
-	piece->name = name_piece(piece);
+	piece->name = module_function_name(module, piece->symbol);
+	piece->other_names = module_other_names(module, piece->symbol);
 	piece->is_clone = piece->symbol && strchr(piece->symbol->name, '.');
 	piece->identity = part_identity(&(struct part){.name = piece->name, .module = module->path},
 					PART_FUNCTION, SAME_BUILD);
@@ -71,6 +60,7 @@ void pieces_release(struct pieces *pieces)
 {
 	for (size_t i = 0; i < pieces->count; i++) {
 		free(pieces->items[i].name);
+		texts_free(pieces->items[i].other_names);
 		free(pieces->items[i].identity);
 	}
 	free(pieces->items);

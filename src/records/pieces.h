@@ -11,6 +11,7 @@ struct piece {
 	struct row *const *rows;     // in order of their loops
 	size_t row_count;
 	char *name, *identity;
+	char **other_names; // as in struct part
 	bool is_clone;
 };
 

@@ -4,6 +4,7 @@
 
 #include "model/phases.h"
 #include "report/figure.h"
+#include "report/name_notes.h"
 #include "report/note_text.h"
 #include "report/part_names.h"
 #include "util/util.h"
@@ -76,6 +77,7 @@ void add_notes(struct summary *summary, const struct result *result)
 				"Cache traffic was not counted, so a cache may be the real limit; --backend "
 				"instrument can tell.");
 	add_doubts_about_machine(summary, result);
+	add_name_notes(summary, result);
 	for (size_t i = 0; i < result->notes.count; i++) {
 		char *note = note_text(&result->notes.items[i]);
 		summary_add_row(summary, "Note", "%s", note);

@@ -3,6 +3,7 @@
 #include <elfutils/libdwelf.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <lzma.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -53,6 +54,12 @@ Elf_Scn *elf_file_section_named(Elf *elf, const char *name, GElf_Shdr *header)
 			return section;
 	}
 	return NULL;
+}
+
+Elf_Data *elf_file_symbols(Elf *elf, GElf_Shdr *header)
+{
+	Elf_Scn *full = elf_file_section_of_type(elf, SHT_SYMTAB, header);
+	return elf_getdata(full ? full : elf_file_section_of_type(elf, SHT_DYNSYM, header), NULL);
 }
 
 static bool is_of_same_build(Elf *debug, Elf *elf)
@@ -113,4 +120,43 @@ Elf *elf_file_open_debug(Elf *elf, const char *path)
 {
 	Elf *debug = open_by_build_id(elf);
 	return debug ? debug : open_by_link(elf, path);
+}
+
+struct elf_image elf_image_open(char *bytes, size_t size)
+{
+	elf_version(EV_CURRENT);
+	struct elf_image image = {elf_memory(bytes, size), bytes};
+	if (elf_kind(image.elf) != ELF_K_ELF)
+		elf_image_close(&image);
+	return image;
+}
+
+void elf_image_close(struct elf_image *image)
+{
+	elf_end(image->elf);
+	free(image->bytes);
+	*image = (struct elf_image){0};
+}
+
+struct elf_image elf_file_unpack_symbols(Elf *elf)
+{
+	enum { MOST_BYTES = 1 << 28 };
+	GElf_Shdr header;
+	Elf_Data *packed = elf_rawdata(elf_file_section_named(elf, ".gnu_debugdata", &header), NULL);
+	lzma_stream stream = LZMA_STREAM_INIT;
+	if (!packed || lzma_stream_decoder(&stream, MOST_BYTES, 0) != LZMA_OK)
+		return (struct elf_image){0};
+	stream.next_in = packed->d_buf;
+	stream.avail_in = packed->d_size;
+	char *bytes = NULL;
+	lzma_ret status = LZMA_OK;
+	for (size_t room = 1 << 16; status == LZMA_OK && room <= MOST_BYTES; room *= 2) {
+		bytes = xreallocarray(bytes, room, 1);
+		stream.next_out = (uint8_t *)bytes + stream.total_out;
+		stream.avail_out = room - stream.total_out;
+		status = lzma_code(&stream, LZMA_FINISH);
+	}
+	size_t size = status == LZMA_STREAM_END ? stream.total_out : 0;
+	lzma_end(&stream);
+	return elf_image_open(bytes, size);
 }

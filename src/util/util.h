@@ -29,6 +29,9 @@ char *xvasprintf(const char *format, va_list arguments)
 // NOLINTEND(readability-redundant-declaration)
 // Adds an item that the tree does not have yet, as tsearch() does.
 void xtsearch(void *item, void **root, int (*compare)(const void *, const void *));
+// For lists that end with NULL. Both accept NULL.
+char **texts_copy(char *const texts[]);
+void texts_free(char **texts);
 FILE *xopen_memstream(char **text, size_t *size) __attribute__((returns_nonnull));
 
 // Writes all of the bytes, even to a non-blocking pipe. Returns -1 with errno set.

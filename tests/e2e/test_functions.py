@@ -65,7 +65,7 @@ class Names(FunctionTest):
                 self.assertEqual((second["module"], second["file"], second["line"]),
                                  (str(program), f"{program}.c", self.line_of(TWO_FUNCTIONS, "double second")))
 
-    def test_stripped_code_is_named_by_module_until_its_debug_file_is_there(self):
+    def test_stripped_code_is_named_by_address_until_its_debug_file_is_there(self):
         for flags in ([], ["-Wl,--build-id=none"]):
             with self.subTest(flags):
                 program = self.build(TWO_FUNCTIONS, "-g", *flags)
@@ -73,7 +73,7 @@ class Names(FunctionTest):
                 self.execute("objcopy", "--strip-all", "--add-gnu-debuglink=program.debug", program)
                 self.assertTrue(function_named(self.count(program), "first")["file"].endswith("program.c"))
                 self.build(TWO_FUNCTIONS.replace("first", "stale"), "-g", "-O1", *flags, name="program.debug")
-                self.assertEqual(flops_by_name(self.count(program)), {"[program]": 3 * ROUNDS})
+                self.assertEqual({name.split("+0x")[0] for name in flops_by_name(self.count(program))}, {"program"})
 
     def test_cpp_names_match_with_or_without_parameters(self):
         text = PRELUDE + f"""

@@ -129,6 +129,12 @@ struct backing code_map_backing(uintptr_t address)
 	return area ? area->backing : (struct backing){0};
 }
 
+uintptr_t code_map_start_of(uintptr_t address)
+{
+	const struct area *area = area_at(address);
+	return area ? area->start : address;
+}
+
 uintptr_t code_map_end_of(uintptr_t address)
 {
 	const struct area *area = area_at(address);

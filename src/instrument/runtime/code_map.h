@@ -27,7 +27,8 @@ void code_map_discarded(uintptr_t start, uintptr_t bytes);
 // Returns false if `pc` is not executable.
 bool code_map_find_code(uintptr_t pc, struct code_range *range);
 struct backing code_map_backing(uintptr_t address);
-// Where the area that holds `address` ends, or `address` if there is none.
+// Where the area that holds `address` starts and ends, or `address` if there is none.
+uintptr_t code_map_start_of(uintptr_t address);
 uintptr_t code_map_end_of(uintptr_t address);
 
 bool code_map_init(void);

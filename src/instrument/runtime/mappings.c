@@ -84,8 +84,7 @@ static void note_remapping(uintptr_t from, uintptr_t from_bytes, uintptr_t to, u
 {
 	uintptr_t kept = align_up(MIN(from_bytes, to_bytes), PAGE_BYTES);
 	code_map_moved(from, from_bytes, to, to_bytes);
-	files_unmapped(from, from_bytes);
-	files_unmapped(to, to_bytes);
+	files_moved(from, from_bytes, to, to_bytes);
 	if (to != from)
 		line_tags_move(from, to, kept);
 	line_tags_forget(to + kept, align_up(to_bytes, PAGE_BYTES) - kept);

@@ -80,6 +80,11 @@ bool process_attach(int session_fd, int replaced_slot, const char *name)
 	return process.last_caches && process.data;
 }
 
+void *process_map_session(uint64_t offset, size_t bytes)
+{
+	return map_shared(NULL, offset, bytes);
+}
+
 bool process_map_counters(void *address, uint32_t thread_index)
 {
 	if (!process.slot)

@@ -18,6 +18,8 @@ struct process {
 extern struct process process;
 
 bool process_attach(int session_fd, int replaced_slot, const char *name);
+// Maps whole pages of the session file, or returns NULL.
+void *process_map_session(uint64_t offset, size_t bytes);
 bool process_map_counters(void *address, uint32_t thread_index);
 
 // The parent prepares the child's slot: it may be gone before the child could copy from it.
