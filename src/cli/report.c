@@ -35,7 +35,7 @@ static int add_file(struct reports *reports, struct saved_file *file, const stru
 		return -1;
 	}
 	if (other_machine) {
-		result->other_machine = true;
+		result_leave_machine(result);
 		if (result->job.node_count > 0)
 			job_place_elsewhere(result, other_machine);
 		else

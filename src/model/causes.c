@@ -4,6 +4,7 @@
 
 #include "model/counts.h"
 #include "util/lasting.h"
+#include "util/util.h"
 
 // An unknown time has no weight.
 static double mean_of(double a, double a_weight, double b, double b_weight)
@@ -49,10 +50,81 @@ double causes_modelled_seconds(const struct counts *counts)
 	       (waiting + (1 - waiting) * causes->modelled_work / counts->working_seconds);
 }
 
-double causes_seconds_saved(const struct counts *counts, enum cause cause)
+double causes_share_saved(const struct counts *counts, enum cause cause)
 {
 	const double *saved = counts->causes.saved;
-	return counts->seconds.value * saved[cause] * (cause == CAUSE_WAITING ? 1 : 1 - saved[CAUSE_WAITING]);
+	return saved[cause] * (cause == CAUSE_WAITING ? 1 : 1 - saved[CAUSE_WAITING]);
+}
+
+double causes_seconds_saved(const struct counts *counts, enum cause cause)
+{
+	return counts->seconds.value * causes_share_saved(counts, cause);
+}
+
+double causes_measured_share(const struct counts *counts)
+{
+	double share = 0;
+	for (enum cause cause = FIRST_MEASURED_CAUSE; cause < CAUSE_COUNT; cause++)
+		share += causes_share_saved(counts, cause);
+	return share;
+}
+
+bool causes_explain_time(const struct counts *counts)
+{
+	static const double widest_ratio = 3;
+	double ratio = counts->causes.modelled_work / counts->working_seconds;
+	return !isnan(causes_modelled_seconds(counts)) && ratio >= 1 / widest_ratio && ratio <= widest_ratio;
+}
+
+// A narrow cause says more than a wide one that includes it, so it stands for that if it gives most of its
+// saving.
+static bool is_covered(const struct causes *causes, enum cause cause)
+{
+	static const double covering_share = 0.75;
+	static const struct {
+		enum cause narrow, wide;
+	} inclusions[] = {
+		{CAUSE_PARTIAL_LINES, CAUSE_BANDWIDTH},
+		{CAUSE_TLB, CAUSE_BANDWIDTH},
+		{CAUSE_CONFLICTS, CAUSE_BANDWIDTH},
+		{CAUSE_SHARING, CAUSE_BANDWIDTH},
+		{CAUSE_TLB, CAUSE_LATENCY},
+		{CAUSE_CONFLICTS, CAUSE_LATENCY},
+		{CAUSE_SHARING, CAUSE_LATENCY},
+		{CAUSE_DIVIDER, CAUSE_ARITHMETIC},
+		{CAUSE_DIVIDER, CAUSE_DEPENDENCY},
+	};
+	for (size_t i = 0; i < ARRAY_LENGTH(inclusions); i++)
+		if (inclusions[i].wide == cause &&
+		    causes->saved[inclusions[i].narrow] >= covering_share * causes->saved[cause])
+			return true;
+	return false;
+}
+
+static struct cause_list list_causes(const struct counts *counts, bool covered)
+{
+	static const double least_share = 0.01;
+	struct cause_list list = {0};
+	for (enum cause cause = 0; cause < CAUSE_COUNT && counts->seconds.value > 0; cause++) {
+		double share = causes_share_saved(counts, cause);
+		if (!(share >= least_share) || is_covered(&counts->causes, cause) != covered)
+			continue;
+		int place = list.count++;
+		for (; place > 0 && causes_share_saved(counts, list.items[place - 1]) < share; place--)
+			list.items[place] = list.items[place - 1];
+		list.items[place] = cause;
+	}
+	return list;
+}
+
+struct cause_list causes_listed(const struct counts *counts)
+{
+	return list_causes(counts, false);
+}
+
+struct cause_list causes_covered(const struct counts *counts)
+{
+	return list_causes(counts, true);
 }
 
 struct evidence *evidence_new(void)

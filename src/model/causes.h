@@ -149,5 +149,23 @@ void causes_add(struct counts *sum, const struct counts *addend);
 double causes_modelled_seconds(const struct counts *counts);
 double causes_seconds_saved(const struct counts *counts, enum cause cause);
 
+// The share of the wall time that the cause's saving is.
+double causes_share_saved(const struct counts *counts, enum cause cause);
+// The share of the wall time that page faults, system calls and waiting take.
+double causes_measured_share(const struct counts *counts);
+// Whether there is a modelled time, and it is near enough to the measured one to say what bounds the point.
+bool causes_explain_time(const struct counts *counts);
+
+// The largest saving comes first.
+struct cause_list {
+	int count;
+	enum cause items[CAUSE_COUNT];
+};
+
+// The causes that would save 1% of the time, without the wide ones that a narrow cause covers.
+struct cause_list causes_listed(const struct counts *counts);
+// Those wide ones.
+struct cause_list causes_covered(const struct counts *counts);
+
 // One of which nothing is known, for the caller to fill in.
 struct evidence *evidence_new(void);

@@ -138,3 +138,27 @@ void field_collapse(struct fields fields, const char *key)
 	json_object_foreach(get(fields, key), inner_key, value) if (!json_is_null(value)) return;
 	put(fields, key, json_null());
 }
+
+struct field_list field_list(struct fields fields, const char *key, size_t count)
+{
+	if (fields.writing && count > 0) {
+		json_t *items = json_array();
+		for (size_t i = 0; i < count; i++)
+			json_array_append_new(items, json_object());
+		put(fields, key, items);
+	}
+	json_t *items = get(fields, key);
+	if (!fields.writing) {
+		require(fields, key, json_is_array(items));
+		for (size_t i = 0; i < json_array_size(items); i++)
+			require(fields, key, json_is_object(json_array_get(items, i)));
+	}
+	return (struct field_list){fields, items, json_array_size(items)};
+}
+
+struct fields field_item(struct field_list list, size_t index)
+{
+	struct fields item = list.owner;
+	item.object = json_array_get(list.items, index);
+	return item;
+}

@@ -29,3 +29,13 @@ void field_estimate(struct fields fields, const char *key, const char *range_key
 struct fields field_object(struct fields fields, const char *key);
 // After writing an inner object: makes it null if all of its values are.
 void field_collapse(struct fields fields, const char *key);
+
+// A list of objects. When writing, it gets `count` of them, and an empty list is left out.
+struct field_list {
+	struct fields owner;
+	json_t *items;
+	size_t count;
+};
+
+struct field_list field_list(struct fields fields, const char *key, size_t count);
+struct fields field_item(struct field_list list, size_t index);

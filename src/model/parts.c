@@ -117,7 +117,27 @@ void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs
 		parts_place(&part->loops, incomplete, roofs);
 	}
 }
+
+void parts_forget_causes(struct parts *parts)
+{
+	for (size_t i = 0; i < parts->count; i++) {
+		parts->items[i].point.counts.causes = (struct causes){0};
+		parts_forget_causes(&parts->items[i].loops);
+	}
+}
 // NOLINTEND(misc-no-recursion)
+
+// In a sum of ranks, a function may have one rank's copy of a loop's disassembly, and the loop another's.
+const struct disassembly *part_own_disassembly(const struct part *part)
+{
+	const struct disassembly *own = part->point.counts.causes.disassembly;
+	for (size_t i = 0; own && i < part->loops.count; i++) {
+		const struct disassembly *of_loop = part->loops.items[i].point.counts.causes.disassembly;
+		if (of_loop == own || (of_loop && !isnan(own->trip_count)))
+			return NULL;
+	}
+	return own;
+}
 
 struct counts parts_sum(const struct parts *parts)
 {

@@ -34,6 +34,10 @@ void parts_release(struct parts *parts);
 void part_release(struct part *part);
 
 struct counts parts_sum(const struct parts *parts);
+// That of a loop, or that of a function unless it is one of its loops'. It may be NULL.
+const struct disassembly *part_own_disassembly(const struct part *part);
+// Takes away what was modelled or measured on one machine, to place the parts on another.
+void parts_forget_causes(struct parts *parts);
 
 // Puts the longest first, in the lists of loops too.
 void parts_sort(struct parts *parts);

@@ -15,6 +15,10 @@ static const double most_sound_fraction = 1.15;
 static const double least_l1_fraction = 0.4;
 // Where something went uncounted, a resource must explain this much of the time to be named the bound.
 static const double decisive_fraction = 0.5;
+// Of the time. The model's savings are good to about this, so two that are nearer may be in either order.
+static const double close_savings = 0.1;
+// A point is neither memory-bound nor compute-bound if the kernel and waiting take more than this.
+static const double most_of_time = 0.5;
 // Helper threads and timing errors explain this much beyond a whole number of threads.
 static const double notable_thread_share = 0.1;
 // A tenth of the slowest arithmetic there is, x87 division. Fewer flops than this need no roof to be ruled
@@ -174,6 +178,7 @@ static enum resource find_limiter(const double fractions[RESOURCE_COUNT])
 	return limiter;
 }
 
+// BOUND_NEITHER stands for "far below every roof" here.
 static enum bound find_bound(const double fractions[RESOURCE_COUNT], bool sees_everything)
 {
 	enum resource limiter = find_limiter(fractions);
@@ -224,7 +229,7 @@ static bool may_hide_streaming_stores(const struct point *point)
 	return has_only_dram_reads(&point->counts) && leaves_time_unexplained(point);
 }
 
-static void judge(struct point *point, bool incomplete)
+static void judge_by_roofs(struct point *point, bool incomplete)
 {
 	struct estimate seconds = point->counts.seconds, bytes = point->counts.dram_bytes;
 	double fractions[RESOURCE_COUNT], least[RESOURCE_COUNT], most[RESOURCE_COUNT];
@@ -252,17 +257,56 @@ static void judge(struct point *point, bool incomplete)
 
 // Without widths the roof is the widest one, so code at the limit of narrower instructions looks far below
 // it.
-static void doubt_unknown_width(struct point *point, const struct roofs *roofs)
+bool point_may_be_scalar_bound(const struct point *point, const struct roofs *roofs)
 {
 	if (point_main_width(&point->counts) >= 0 || point->fraction_of_roof >= decisive_fraction)
-		return;
+		return false;
 	double scalar_roof = roofs_gflops(roofs, point->roof_threads, PRECISION_FP64, WIDTH_SCALAR, MIX_ADD);
-	if (!(point->gflops / scalar_roof > fmax(point->fraction_of_roof, least_bound_fraction)))
+	return point->gflops / scalar_roof > fmax(point->fraction_of_roof, least_bound_fraction);
+}
+
+bool point_is_far_below_roofs(const struct point *point)
+{
+	return point->fraction_of_roof < least_bound_fraction;
+}
+
+static void give_verdict(struct point *point, enum bound bound, bool borderline)
+{
+	point->bound = bound;
+	point->borderline = borderline;
+}
+
+void point_allow_for_time_outside(struct point *point, double share)
+{
+	if (point->bound == BOUND_UNKNOWN && point_is_far_below_roofs(point) && share > most_of_time)
+		give_verdict(point, BOUND_NEITHER, false);
+}
+
+static enum bound bound_by_model(const struct causes *causes)
+{
+	return causes->perfect_memory > causes->perfect_core ? BOUND_MEMORY : BOUND_COMPUTE;
+}
+
+bool point_is_judged_by_model(const struct point *point)
+{
+	return causes_explain_time(&point->counts) && point->bound == bound_by_model(&point->counts.causes);
+}
+
+static void judge(struct point *point, bool incomplete, const struct roofs *roofs)
+{
+	const struct causes *causes = &point->counts.causes;
+	judge_by_roofs(point, incomplete);
+	if (point->limiter == RESOURCE_UNKNOWN)
 		return;
-	if (point->bound == BOUND_NEITHER) {
-		point->bound = BOUND_UNKNOWN;
-		point->borderline = false;
-	} else if (point->bound == BOUND_MEMORY) {
+	if (causes_measured_share(&point->counts) > most_of_time) {
+		give_verdict(point, BOUND_NEITHER, false);
+	} else if (!incomplete && causes_explain_time(&point->counts)) {
+		give_verdict(point, bound_by_model(causes),
+			     fabs(causes->perfect_memory - causes->perfect_core) < close_savings);
+	} else if (point->bound == BOUND_NEITHER) {
+		give_verdict(point, BOUND_UNKNOWN, false);
+		point_allow_for_time_outside(point, 1 - point->threads);
+	} else if (point->bound == BOUND_MEMORY && point_may_be_scalar_bound(point, roofs)) {
 		point->borderline = true;
 	}
 }
@@ -275,8 +319,7 @@ static void place_under(struct point *point, int threads, bool incomplete, const
 	point->roof_threads = most_threads > 0 && threads > most_threads ? most_threads : threads;
 	find_resource_use(point, roofs);
 	find_ridge(point, roofs);
-	judge(point, incomplete);
-	doubt_unknown_width(point, roofs);
+	judge(point, incomplete, roofs);
 }
 
 struct point point_place(const struct counts *counts, bool incomplete, const struct roofs *roofs)

@@ -56,7 +56,9 @@ struct point {
 	enum resource limiter;
 	double fraction_of_roof, roof_gflops;
 	enum bound bound;
-	bool borderline; // the ranges of time and bytes, or traffic that was not counted, allow another bound
+	// The savings of perfect memory and of a perfect core are close. Without a model, the ranges of time
+	// and bytes, or traffic that was not counted, allow another bound.
+	bool borderline;
 };
 
 // The thread count whose roofs apply to these counts.
@@ -64,6 +66,16 @@ int point_roof_threads(const struct counts *counts);
 
 // With `incomplete`, part of the work is missing from the counts.
 struct point point_place(const struct counts *counts, bool incomplete, const struct roofs *roofs);
+
+// For a point without a model, of whose wall time the kernel and waiting took this share.
+void point_allow_for_time_outside(struct point *point, double share);
+
+// Whether its bound comes from the model of the core, and not from the roofline.
+bool point_is_judged_by_model(const struct point *point);
+// Whether no roof explains enough of its time to be its bound.
+bool point_is_far_below_roofs(const struct point *point);
+// Whether its widths were not counted, and it would be near its roof if it were scalar.
+bool point_may_be_scalar_bound(const struct point *point, const struct roofs *roofs);
 
 // Whether a cache whose traffic was not counted could be the real limiter.
 bool point_may_hide_cache_limit(const struct point *point);

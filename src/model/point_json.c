@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "model/arithmetic.h"
+#include "model/causes_json.h"
 #include "model/fields.h"
 #include "model/point.h"
 
@@ -215,6 +216,7 @@ static void verdict_fields(struct fields fields, struct point *point,
 	field_estimate(fields, "seconds", "seconds_range", &point->counts.seconds);
 	field_number(fields, "working_seconds", &point->counts.working_seconds);
 	field_number(fields, "threads", &point->threads);
+	causes_fields(fields, &point->counts);
 	if (!fields.writing && !*fields.bad_key && point->limiter == RESOURCE_UNKNOWN &&
 	    point->bound != BOUND_UNKNOWN)
 		*fields.bad_key = "limiter";

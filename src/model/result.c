@@ -62,9 +62,22 @@ void result_place(struct result *result, const struct roofs *roofs)
 	roofs_release(&result->machine);
 	result->machine = roofs_copy(roofs);
 	result->total = point_place(&result->total.counts, result->incomplete, roofs);
+	if (!result->incomplete)
+		point_allow_for_time_outside(&result->total, fmax(result_idle_share(result), 0) +
+								     fmax(result_system_share(result), 0));
 	// Code that ran uncounted is missing from the list of functions, and not from any one of them.
 	parts_place(&result->functions, false, roofs);
 	parts_place(&result->regions, result->incomplete, roofs);
+}
+
+void result_leave_machine(struct result *result)
+{
+	result->other_machine = true;
+	result->total.counts.causes = (struct causes){0};
+	parts_forget_causes(&result->functions);
+	parts_forget_causes(&result->regions);
+	for (size_t i = 0; i < result->job.node_count; i++)
+		result->job.nodes[i].point.counts.causes = (struct causes){0};
 }
 
 size_t result_select(const struct result *result, const struct parts *parts, const char *pattern,

@@ -51,6 +51,9 @@ void result_init(struct result *result, char *const command[], const struct meas
 // Takes a copy of the roofs, and places every point under them.
 void result_place(struct result *result, const struct roofs *roofs);
 
+// Marks the result as one that is shown on another machine, for which its causes do not hold. Place it next.
+void result_leave_machine(struct result *result);
+
 // Finds the `functions` or `regions` that `pattern` matches, and returns how many there are. `point` becomes
 // that of the only one, or of their sum.
 size_t result_select(const struct result *result, const struct parts *parts, const char *pattern,

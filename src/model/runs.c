@@ -253,7 +253,9 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 	struct counts functions = parts_sum(&sampled->functions);
 	set_seconds(sampled, seconds, &functions);
 	double working_seconds = sampled->total.working_seconds;
+	struct causes causes = sampled->total.causes;
 	sampled->total = traced->total;
+	sampled->total.causes = causes;
 	sampled->total.seconds = seconds;
 	sampled->total.working_seconds = working_seconds;
 	sampled->user_seconds = untouched->user_seconds;

@@ -89,6 +89,7 @@ static void take_work(struct parts *parts, const struct parts *source, enum part
 		part->point.counts = counterparts[i]->point.counts;
 		part->point.counts.seconds = own.seconds;
 		part->point.counts.working_seconds = own.working_seconds;
+		part->point.counts.causes = own.causes;
 		take_work(&part->loops, &counterparts[i]->loops, PART_LOOP);
 	}
 	free(counterparts);

@@ -51,7 +51,8 @@ static void print_time_outside_program(FILE *out, const struct result *result)
 			figure_percent(system).text, figure_percent(idle).text);
 }
 
-static const char *why_unknown(const struct result *result)
+// NULL if nothing is missing.
+static const char *what_is_missing(const struct result *result)
 {
 	const struct point *point = &result->total;
 	if (result->incomplete)
@@ -68,7 +69,9 @@ static const char *why_unknown(const struct result *result)
 		return "this machine has no roof for its kind of arithmetic";
 	if (isnan(point->resources[RESOURCE_DRAM].fraction))
 		return "this machine has no DRAM roof";
-	return "compute-bound if it is scalar, which these counters cannot tell";
+	if (point_may_be_scalar_bound(point, &result->machine))
+		return "compute-bound if it is scalar, which these counters cannot tell";
+	return NULL;
 }
 
 static void print_verdict(FILE *out, const struct result *result)
@@ -78,7 +81,7 @@ static void print_verdict(FILE *out, const struct result *result)
 			(point->bound == BOUND_COMPUTE && point->limiter == RESOURCE_FP &&
 			 point_main_width(&point->counts) < 0);
 	if (point->bound == BOUND_UNKNOWN)
-		fprintf(out, "Bound unknown: %s", why_unknown(result));
+		fprintf(out, "Bound unknown: %s", what_is_missing(result) ?: "it is far below its roofs");
 	else if (point->bound == BOUND_NEITHER)
 		fputs("Neither memory-bound nor compute-bound: far below its roofs", out);
 	else
@@ -98,7 +101,8 @@ static void print_limit_elsewhere(FILE *out, const struct result *result)
 	char *cpu = text_printable(result->machine.cpu ? result->machine.cpu : "the other machine");
 	fprintf(out, "Limit on %s:\n", cpu);
 	free(cpu);
-	if (point->bound == BOUND_UNKNOWN) {
+	if (point->limiter == RESOURCE_UNKNOWN ||
+	    (point->bound == BOUND_UNKNOWN && what_is_missing(result))) {
 		print_verdict(out, result);
 		return;
 	}

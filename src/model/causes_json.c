@@ -1,0 +1,266 @@
+#include "model/causes_json.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "model/point.h"
+#include "util/jsonio.h"
+#include "util/lasting.h"
+
+const char *const cause_names[CAUSE_COUNT] = {
+	[CAUSE_BANDWIDTH] = "bandwidth",     [CAUSE_PARTIAL_LINES] = "partial_lines",
+	[CAUSE_LATENCY] = "latency",         [CAUSE_TLB] = "tlb",
+	[CAUSE_CONFLICTS] = "conflicts",     [CAUSE_SHARING] = "sharing",
+	[CAUSE_ARITHMETIC] = "arithmetic",   [CAUSE_INSTRUCTIONS] = "instructions",
+	[CAUSE_DEPENDENCY] = "dependency",   [CAUSE_DIVIDER] = "divider",
+	[CAUSE_BRANCHES] = "branches",       [CAUSE_DENORMALS] = "denormals",
+	[CAUSE_PAGE_FAULTS] = "page_faults", [CAUSE_SYSTEM_CALLS] = "system_calls",
+	[CAUSE_WAITING] = "waiting",
+};
+
+static const char *const fact_names[FACT_KIND_COUNT] = {
+	[FACT_GB_PER_S] = "gb_per_s",
+	[FACT_STORE_FILL_SHARE] = "store_fill_share",
+	[FACT_USED_BYTES] = "used_bytes",
+	[FACT_STRIDE] = "stride",
+	[FACT_MISS_RATE] = "miss_rate",
+	[FACT_MISSES_IN_FLIGHT] = "misses_in_flight",
+	[FACT_PAGES] = "pages",
+	[FACT_PAGE_BYTES] = "page_bytes",
+	[FACT_THREADS] = "threads",
+	[FACT_WIDTH_BITS] = "width_bits",
+	[FACT_FMA_SHARE] = "fma_share",
+	[FACT_PER_FLOP] = "instructions_per_flop",
+	[FACT_PER_ITERATION] = "instructions_per_iteration",
+	[FACT_CYCLES] = "cycles_per_iteration",
+	[FACT_CHAIN_LENGTH] = "chain_length",
+	[FACT_SUBNORMAL_RATE] = "subnormal_rate",
+	[FACT_COUNT] = "count",
+};
+
+static const char *const work_kind_names[WORK_KIND_COUNT] = {
+	[WORK_INTEGER] = "integer",
+	[WORK_INTEGER_MULTIPLY] = "integer_multiply",
+	[WORK_INTEGER_DIVIDE] = "integer_divide",
+	[WORK_FP_ADD] = "fp_add",
+	[WORK_FP_MULTIPLY] = "fp_multiply",
+	[WORK_FP_FMA] = "fp_fma",
+	[WORK_FP_DIVIDE] = "fp_divide",
+	[WORK_FP_ROOT] = "fp_root",
+	[WORK_VECTOR_INTEGER] = "vector_integer",
+	[WORK_SHUFFLE] = "shuffle",
+	[WORK_LOAD] = "load",
+	[WORK_STORE] = "store",
+	[WORK_GATHER] = "gather",
+	[WORK_STACK] = "stack",
+	[WORK_BRANCH] = "branch",
+	[WORK_CALL] = "call",
+	[WORK_ATOMIC] = "atomic",
+};
+
+// What follows from other numbers must not change when those lose their last digits in a file.
+static double to_six_digits(double number)
+{
+	double scale = pow(10, 5 - floor(log10(number)));
+	return number > 0 && isfinite(scale) && scale >= 1 ? round(number * scale) / scale : round(number);
+}
+
+// These leave out what is unknown.
+static void known_number(struct fields fields, const char *key, double *number)
+{
+	if (!fields.writing || (*number >= 0 && isfinite(*number)))
+		field_number(fields, key, number);
+}
+
+static void known_integer(struct fields fields, const char *key, int *integer)
+{
+	if (!fields.writing || *integer >= 0)
+		field_integer(fields, key, integer);
+}
+
+static void known_choice(struct fields fields, const char *key, int *choice, const char *const names[],
+			 int count)
+{
+	if (!fields.writing || *choice >= 0)
+		field_choice(fields, key, choice, names, count);
+}
+
+static void known_text(struct fields fields, const char *key, const char **text)
+{
+	char *copy = (char *)*text;
+	if (!fields.writing || copy)
+		field_text(fields, key, &copy);
+	if (!fields.writing) {
+		*text = lasting_text(copy);
+		free(copy);
+	}
+}
+
+// This leaves out 0.
+static void amount(struct fields fields, const char *key, double *number)
+{
+	if (!fields.writing || *number > 0)
+		known_number(fields, key, number);
+	if (!fields.writing)
+		*number = fmax(*number, 0);
+}
+
+static void evidence_fields(struct fields fields, enum cause cause, struct evidence *evidence)
+{
+	known_text(fields, "function", &evidence->function);
+	known_text(fields, "file", &evidence->file);
+	known_integer(fields, "line", &evidence->line);
+	known_text(fields, "instruction", &evidence->instruction);
+	known_choice(fields, "kind", &evidence->kind, work_kind_names, WORK_KIND_COUNT);
+	known_text(fields, "array", &evidence->array);
+	known_choice(fields, "level", &evidence->level, point_resource_names, LEVEL_COUNT);
+	if (cause == CAUSE_SHARING)
+		field_flag(fields, "false_sharing", &evidence->is_false_sharing);
+	if (cause == CAUSE_DEPENDENCY || cause == CAUSE_LATENCY || cause == CAUSE_DIVIDER)
+		field_flag(fields, "recurrence", &evidence->is_recurrence);
+	for (enum fact fact = 0; fact < FACT_KIND_COUNT; fact++)
+		known_number(fields, fact_names[fact], &evidence->facts[fact]);
+
+	int kinds = 0;
+	while (kinds < COMMONEST_KINDS && evidence->commonest[kinds].kind != WORK_UNKNOWN)
+		kinds++;
+	struct field_list commonest = field_list(fields, "commonest", (size_t)kinds);
+	for (size_t i = 0; i < commonest.count && i < COMMONEST_KINDS; i++) {
+		struct fields item = field_item(commonest, i);
+		field_choice(item, "kind", &evidence->commonest[i].kind, work_kind_names, WORK_KIND_COUNT);
+		amount(item, "share", &evidence->commonest[i].share);
+	}
+	known_text(fields, "producer", &evidence->producer);
+}
+
+static void write_causes(struct fields fields, const char *key, const struct counts *counts,
+			 struct cause_list causes)
+{
+	struct field_list list = field_list(fields, key, (size_t)causes.count);
+	for (int i = 0; i < causes.count; i++) {
+		struct fields item = field_item(list, (size_t)i);
+		int cause = (int)causes.items[i];
+		double seconds = to_six_digits(causes_seconds_saved(counts, cause));
+		field_choice(item, "cause", &cause, cause_names, CAUSE_COUNT);
+		field_number(item, "seconds_saved", &seconds);
+		if (counts->causes.evidence[cause]) {
+			struct evidence evidence = *counts->causes.evidence[cause];
+			evidence_fields(item, cause, &evidence);
+		}
+	}
+}
+
+// The savings are read from `model`.
+static void read_evidence(struct fields fields, const char *key, struct causes *causes)
+{
+	enum { KEYS_WITHOUT_EVIDENCE = 2 };
+	struct field_list list = field_list(fields, key, 0);
+	for (size_t i = 0; i < list.count; i++) {
+		struct fields item = field_item(list, i);
+		int cause;
+		field_choice(item, "cause", &cause, cause_names, CAUSE_COUNT);
+		if (cause < 0 || causes->evidence[cause] ||
+		    json_object_size(item.object) <= KEYS_WITHOUT_EVIDENCE)
+			continue;
+		struct evidence *evidence = evidence_new();
+		evidence_fields(item, cause, evidence);
+		causes->evidence[cause] = evidence;
+	}
+}
+
+static bool has_savings(const struct causes *causes)
+{
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		if (causes->saved[cause] > 0)
+			return true;
+	return false;
+}
+
+static void model_fields(struct fields model, struct causes *causes)
+{
+	amount(model, "work_seconds", &causes->modelled_work);
+	amount(model, "replayed_seconds", &causes->replayed_work);
+	amount(model, "perfect_memory", &causes->perfect_memory);
+	amount(model, "perfect_core", &causes->perfect_core);
+	if (model.writing && !has_savings(causes))
+		return;
+	struct fields savings = field_object(model, "savings");
+	for (enum cause cause = 0; savings.object && cause < CAUSE_COUNT; cause++)
+		amount(savings, cause_names[cause], &causes->saved[cause]);
+}
+
+static void write_all_causes(struct fields fields, struct counts *counts)
+{
+	double seconds = to_six_digits(causes_modelled_seconds(counts));
+	field_number(fields, "modelled_seconds", &seconds);
+	json_object_set_new_nocheck(fields.object, "causes", json_array());
+	if (!(counts->causes.modelled_work > 0) && !has_savings(&counts->causes))
+		return;
+	write_causes(fields, "causes", counts, causes_listed(counts));
+	struct fields model = field_object(fields, "model");
+	model_fields(model, &counts->causes);
+	// A sum of points may list what each of them does not.
+	write_causes(model, "covered_causes", counts, causes_covered(counts));
+}
+
+void causes_fields(struct fields fields, struct counts *counts)
+{
+	if (fields.writing) {
+		write_all_causes(fields, counts);
+		return;
+	}
+	counts->causes = (struct causes){0};
+	read_evidence(fields, "causes", &counts->causes);
+	struct fields model = field_object(fields, "model");
+	if (!model.object)
+		return;
+	model_fields(model, &counts->causes);
+	read_evidence(model, "covered_causes", &counts->causes);
+}
+
+static void instruction_fields(struct fields fields, struct disassembled *instruction)
+{
+	known_number(fields, "address", &instruction->address);
+	known_text(fields, "text", &instruction->text);
+	known_text(fields, "file", &instruction->file);
+	known_integer(fields, "line", &instruction->line);
+	amount(fields, "runs", &instruction->runs);
+	amount(fields, "critical_cycles", &instruction->critical_cycles);
+	known_number(fields, "miss_rate", &instruction->miss_rate);
+	for (enum level level = 0; level < LEVEL_COUNT; level++)
+		amount(fields, point_resource_names[level], &instruction->levels[level]);
+	// No other number of a result can be negative.
+	if (!fields.writing)
+		instruction->stride = jsonio_number_value(json_object_get(fields.object, "stride"));
+	else if (isfinite(instruction->stride))
+		json_object_set_new(fields.object, "stride", jsonio_number(instruction->stride));
+}
+
+void disassembly_field(struct fields fields, const struct disassembly **disassembly)
+{
+	if (fields.writing && !*disassembly)
+		return;
+	struct fields inner = field_object(fields, "disassembly");
+	if (!inner.object)
+		return;
+	struct disassembly copy = fields.writing ? **disassembly : (struct disassembly){0};
+	double omitted = (double)copy.omitted;
+	known_number(inner, "trip_count", &copy.trip_count);
+	known_number(inner, "cycles_per_iteration", &copy.cycles);
+	amount(inner, "omitted", &omitted);
+	struct field_list list = field_list(inner, "instructions", copy.count);
+	if (fields.writing) {
+		for (size_t i = 0; i < list.count; i++) {
+			struct disassembled instruction = copy.instructions[i];
+			instruction_fields(field_item(list, i), &instruction);
+		}
+		return;
+	}
+	struct disassembled *instructions = lasting_allocate(list.count, sizeof(*instructions));
+	for (size_t i = 0; i < list.count; i++)
+		instruction_fields(field_item(list, i), &instructions[i]);
+	struct disassembly *read = lasting_allocate(1, sizeof(*read));
+	*read = (struct disassembly){copy.trip_count, copy.cycles, list.count, (size_t)fmin(omitted, 1e9),
+				     instructions};
+	*disassembly = read;
+}
