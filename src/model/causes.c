@@ -19,22 +19,57 @@ static double time_behind(const struct counts *counts, enum cause cause)
 	return fmax(cause == CAUSE_WAITING ? counts->seconds.value : counts->working_seconds, 0);
 }
 
+// Equal texts share one copy, so their addresses can be compared.
+static bool is_same_place(const struct evidence *a, const struct evidence *b)
+{
+	return a && b && a->function == b->function && a->file == b->file && a->line == b->line &&
+	       (a == b || a->function || a->file);
+}
+
+static double saved_at_evidence(const struct counts *counts, enum cause cause)
+{
+	const struct causes *causes = &counts->causes;
+	return causes->evidence[cause] ? causes->saved[cause] * (1 - causes->share_elsewhere[cause]) *
+						 time_behind(counts, cause)
+				       : 0;
+}
+
+static void add_cause(struct counts *sum, const struct counts *addend, enum cause cause)
+{
+	struct causes *a = &sum->causes;
+	const struct causes *b = &addend->causes;
+	double a_time = time_behind(sum, cause), b_time = time_behind(addend, cause);
+	double a_here = saved_at_evidence(sum, cause), b_here = saved_at_evidence(addend, cause);
+	double here = is_same_place(a->evidence[cause], b->evidence[cause]) ? a_here + b_here
+									    : fmax(a_here, b_here);
+	if (!a->evidence[cause] || b_here > a_here)
+		a->evidence[cause] = b->evidence[cause];
+	a->saved[cause] = mean_of(a->saved[cause], a_time, b->saved[cause], b_time);
+	double whole = a->saved[cause] * (a_time + b_time);
+	a->share_elsewhere[cause] = a->evidence[cause] && whole > 0 ? fmax(1 - here / whole, 0) : 0;
+}
+
+static void add_disassembly(struct causes *a, const struct causes *b)
+{
+	double a_here = a->disassembly ? a->modelled_work - a->work_elsewhere : 0;
+	double b_here = b->disassembly ? b->modelled_work - b->work_elsewhere : 0;
+	double here = a->disassembly == b->disassembly ? a_here + b_here : fmax(a_here, b_here);
+	if (!a->disassembly || b_here > a_here)
+		a->disassembly = b->disassembly;
+	a->work_elsewhere = a->modelled_work + b->modelled_work - here;
+}
+
 void causes_add(struct counts *sum, const struct counts *addend)
 {
 	struct causes *a = &sum->causes;
 	const struct causes *b = &addend->causes;
-	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-		double a_time = time_behind(sum, cause), b_time = time_behind(addend, cause);
-		if (b->evidence[cause] &&
-		    (!a->evidence[cause] || b->saved[cause] * b_time > a->saved[cause] * a_time))
-			a->evidence[cause] = b->evidence[cause];
-		a->saved[cause] = mean_of(a->saved[cause], a_time, b->saved[cause], b_time);
-	}
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+		if (a->saved[cause] > 0 || b->saved[cause] > 0)
+			add_cause(sum, addend, cause);
 	double a_time = sum->working_seconds, b_time = addend->working_seconds;
 	a->perfect_memory = mean_of(a->perfect_memory, a_time, b->perfect_memory, b_time);
 	a->perfect_core = mean_of(a->perfect_core, a_time, b->perfect_core, b_time);
-	if (b->disassembly && (!a->disassembly || b->modelled_work > a->modelled_work))
-		a->disassembly = b->disassembly;
+	add_disassembly(a, b);
 	a->modelled_work += b->modelled_work;
 	a->replayed_work += b->replayed_work;
 }

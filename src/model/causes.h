@@ -138,6 +138,11 @@ struct causes {
 	// Of the loop that has the most of each saving. Any may be NULL.
 	const struct evidence *evidence[CAUSE_COUNT];
 	const struct disassembly *disassembly; // of the loop with the most modelled time
+
+	// causes_add() keeps these: the share of each saving that is not at the place of its evidence, and
+	// the modelled work that is not the disassembly's.
+	double share_elsewhere[CAUSE_COUNT];
+	double work_elsewhere;
 };
 
 struct counts;

@@ -145,7 +145,9 @@ static void write_causes(struct fields fields, const char *key, const struct cou
 		field_number(item, "seconds_saved", &seconds);
 		if (counts->causes.evidence[cause]) {
 			struct evidence evidence = *counts->causes.evidence[cause];
+			double elsewhere = round(counts->causes.share_elsewhere[cause] * 1e4) / 1e4;
 			evidence_fields(item, cause, &evidence);
+			amount(item, "share_elsewhere", &elsewhere);
 		}
 	}
 }
@@ -165,6 +167,7 @@ static void read_evidence(struct fields fields, const char *key, struct causes *
 		struct evidence *evidence = evidence_new();
 		evidence_fields(item, cause, evidence);
 		causes->evidence[cause] = evidence;
+		amount(item, "share_elsewhere", &causes->share_elsewhere[cause]);
 	}
 }
 

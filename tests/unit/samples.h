@@ -73,3 +73,19 @@ static inline struct part *add_function(struct measurement *run, const char *nam
 	counts_add(&run->total, &function->point.counts);
 	return function;
 }
+
+// The model gives the measured time, and the cause would save this share of it. The evidence is the caller's
+// to fill in.
+static inline struct evidence *add_cause(struct counts *counts, enum cause cause, double share)
+{
+	struct causes *causes = &counts->causes;
+	struct evidence *evidence = evidence_new();
+	causes->modelled_work = causes->replayed_work = counts->working_seconds;
+	causes->saved[cause] = share;
+	causes->evidence[cause] = evidence;
+	if (cause < FIRST_CORE_CAUSE)
+		causes->perfect_memory = fmax(causes->perfect_memory, share);
+	else if (cause < FIRST_MEASURED_CAUSE)
+		causes->perfect_core = fmax(causes->perfect_core, share);
+	return evidence;
+}

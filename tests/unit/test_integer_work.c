@@ -86,7 +86,7 @@ static void floating_point_work_ignores_the_integer_roofs(void **state)
 	roofs_set_integer(&roofs, (struct integer_roof){1, ELEMENT_INT8, WIDTH_256, 1, NAN});
 	struct point point = placed(work(1e9, 0.9e9, 0), roofs);
 	assert_int_equal(point.limiter, RESOURCE_FP);
-	assert_int_equal(point.bound, BOUND_NEITHER);
+	assert_int_equal(point.bound, BOUND_UNKNOWN);
 }
 
 static void no_integer_roof_is_guessed(void **state)

@@ -43,8 +43,8 @@ static void verdicts_that_uncounted_writes_could_change_are_in_doubt(void **stat
 	// Write-backs would take DRAM from 40% to 80%, past the arithmetic's 60%.
 	assert_true(place_with_reads_alone(12e9, 4e9).borderline);
 	// Streaming stores could fill the time that nothing else explains.
-	assert_true(place_with_reads_alone(1e8, 1e6).borderline);
-	struct point with_writes = place(sample_run(1, 1e8, 1e6).total, false);
+	assert_true(place_with_reads_alone(4e9, 1e6).borderline);
+	struct point with_writes = place(sample_run(1, 4e9, 1e6).total, false);
 	assert_false(with_writes.intensity_at_most || with_writes.borderline);
 }
 
@@ -89,7 +89,8 @@ static void l1_counts_only_beyond_what_integer_code_reaches(void **state)
 	(void)state;
 	struct counts counts = sample_run(1, 0, 1e6).total;
 	counts.traffic[LEVEL_L1].read = 0.39 * 200e9;
-	assert_int_equal(place(counts, false).bound, BOUND_NEITHER);
+	assert_int_equal(place(counts, false).bound, BOUND_UNKNOWN);
+	assert_int_equal(place(counts, false).limiter, RESOURCE_DRAM);
 	assert_true(place(counts, false).intensity == 0);
 	counts.traffic[LEVEL_L1].read = 0.41 * 200e9;
 	assert_int_equal(place(counts, false).limiter, RESOURCE_L1);
@@ -124,10 +125,11 @@ static void flops_without_a_roof_matter_unless_they_are_few(void **state)
 {
 	(void)state;
 	struct counts counts = sample_run(1, 0, 1e6).total;
+	counts.dram_bytes = exactly(3e9);
 	set_flops(&counts, 5e9, PRECISION_FP16, WIDTH_512);
 	assert_int_equal(place(counts, false).bound, BOUND_UNKNOWN);
 	set_flops(&counts, 100, PRECISION_FP16, WIDTH_512);
-	assert_int_equal(place(counts, false).bound, BOUND_NEITHER);
+	assert_int_equal(place(counts, false).bound, BOUND_MEMORY);
 }
 
 static void a_wide_range_makes_a_verdict_borderline(void **state)
@@ -164,7 +166,12 @@ static void code_that_may_be_at_the_scalar_roof_is_not_called_far_below_its_roof
 {
 	(void)state;
 	assert_int_equal(place_without_widths(1.9e9, 0).bound, BOUND_UNKNOWN);
-	assert_int_equal(place_without_widths(0.1e9, 0).bound, BOUND_NEITHER);
+	struct roofs roofs = sample_roofs();
+	roofs_set_compute(&roofs, (struct compute_roof){1, PRECISION_FP64, WIDTH_SCALAR, MIX_ADD, 2, 0});
+	struct point fast = place_without_widths(1.9e9, 0), slow = place_without_widths(0.1e9, 0);
+	assert_true(point_may_be_scalar_bound(&fast, &roofs));
+	assert_false(point_may_be_scalar_bound(&slow, &roofs));
+	roofs_release(&roofs);
 	assert_int_equal(place_without_widths(6e9, 0).bound, BOUND_COMPUTE);
 	assert_true(place_without_widths(1.9e9, 2e9).borderline);
 	assert_false(place_without_widths(1.9e9, 8e9).borderline);
@@ -181,7 +188,7 @@ static void the_roof_is_the_classic_minimum(void **state)
 		assert_near(point.roof_gflops, fmin(20, 10 * flops / bytes));
 		assert_near(point.gflops, point.roof_gflops * point.fraction_of_roof);
 		assert_int_equal(point.ridge_side == BOUND_COMPUTE, point.limiter == RESOURCE_FP);
-		assert_int_equal(point.bound == BOUND_NEITHER, point.fraction_of_roof < 0.1);
+		assert_int_equal(point.bound == BOUND_UNKNOWN, point.fraction_of_roof < 0.1);
 	}
 }
 

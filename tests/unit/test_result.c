@@ -53,7 +53,7 @@ static void the_verdict_comes_first(void **state)
 			   "rlprof: ./app 'two words'\nMemory-bound: at 80% of DRAM bandwidth.\n");
 	assert_report_says(sample_run(1, 18e9, 0), "'\nCompute-bound: at 90% of");
 	assert_report_says(sample_run(1, 1e9, 11e9), "At the limit of DRAM bandwidth, only fewer bytes");
-	assert_report_says(sample_run(1, 0, 0), "'\nNeither memory-bound nor compute-bound");
+	assert_report_says(sample_run(1, 0, 0), "'\nBound unknown: it is far below its roofs");
 }
 
 static void idle_and_kernel_time_come_before_the_verdict(void **state)
@@ -101,12 +101,15 @@ static void a_gap_that_the_kernel_explains_is_not_blamed_on_the_code(void **stat
 	assert_report_says(run, "At 90% of DRAM bandwidth, only fewer bytes will help");
 }
 
-static void latency_is_told_from_integer_work(void **state)
+static void no_cause_is_guessed_without_a_model(void **state)
 {
 	(void)state;
-	assert_report_says(sample_run(1, 0, 64 * 8e6), "DRAM latency: a line arrives every 125 ns");
-	assert_report_says(sample_run(1, 0, 64 * 8e3), "integer work");
-	assert_report_says(sample_run(1, 1.6e9, 0), "chains of dependent operations");
+	struct result result = result_of(sample_run(1, 0, 64 * 8e6));
+	char *text = text_of(&result);
+	assert_null(strstr(text, "latency"));
+	assert_null(strstr(text, "save"));
+	free(text);
+	result_release(&result);
 }
 
 static void scalar_code_is_told_to_vectorise(void **state)
@@ -227,7 +230,7 @@ int main(void)
 		cmocka_unit_test(idle_and_kernel_time_come_before_the_verdict),
 		cmocka_unit_test(doubts_are_spelled_out),
 		cmocka_unit_test(a_gap_that_the_kernel_explains_is_not_blamed_on_the_code),
-		cmocka_unit_test(latency_is_told_from_integer_work),
+		cmocka_unit_test(no_cause_is_guessed_without_a_model),
 		cmocka_unit_test(scalar_code_is_told_to_vectorise),
 		cmocka_unit_test(a_saved_result_reads_back_whole),
 		cmocka_unit_test(a_damaged_result_is_read_or_refused),
