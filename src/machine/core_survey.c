@@ -9,7 +9,7 @@
 #include "machine/thread.h"
 #include "util/util.h"
 
-enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 15 };
+enum { LEAST_ROUNDS = 3, MOST_ROUNDS = 9 };
 
 struct core_survey {
 	int cpu, other_cpu; // the latter is -1 if there is no second core
@@ -45,10 +45,11 @@ static void run_round(struct core_survey *survey, struct core *core)
 {
 	const double sharing_seconds = 0.02;
 	*core = core_unknown();
-	core->ghz = stopwatch_hertz() / 1e9;
 	probe_penalties(core);
 	probe_queues(&survey->walks, core);
 	probe_memory(&survey->walks, core);
+	// Wide vectors can leave the clock lowered.
+	core->ghz = stopwatch_hertz() / 1e9;
 	probe_instructions(core);
 	if (survey->other_cpu >= 0)
 		probe_sharing(survey->other_cpu, sharing_seconds, core);

@@ -14,8 +14,6 @@ enum { FEW_PAGES = 16, PAGES_BEYOND_FIRST_TLB = 256 };
 
 enum { COLUMN_ROWS = 64 };
 
-#define UNROLLED _Pragma("GCC unroll 4")
-
 static void load_in_chain(size_t rounds, void *data)
 {
 	const struct walk walk = *(struct walk *)data;
@@ -25,13 +23,20 @@ static void load_in_chain(size_t rounds, void *data)
 			__asm__ volatile("mov (%1,%0), %0" : "+r"(zero) : "r"(walk.base + walk.offsets[i]));
 }
 
+// A program uses what it loads, and the instructions that wait for it take up room in the core.
+static inline uint64_t add_word(uint64_t sum, const char *word)
+{
+	__asm__ volatile("add %1, %0" : "+r"(sum) : "m"(*(const uint64_t *)word));
+	return sum;
+}
+
 static void load_apart(size_t rounds, void *data)
 {
 	const struct walk walk = *(struct walk *)data;
+	uint64_t sum = 0;
 	for (size_t round = 0; round < rounds; round++) {
-		UNROLLED
 		for (size_t i = 0; i < walk.count; i++)
-			(void)*(volatile uint64_t *)(walk.base + walk.offsets[i]);
+			sum = add_word(sum, walk.base + walk.offsets[i]);
 	}
 }
 
@@ -39,7 +44,6 @@ static void store_apart(size_t rounds, void *data)
 {
 	const struct walk walk = *(struct walk *)data;
 	for (size_t round = 0; round < rounds; round++) {
-		UNROLLED
 		for (size_t i = 0; i < walk.count; i++)
 			((volatile uint64_t *)(walk.base + walk.offsets[i]))[1] = i;
 	}
@@ -50,10 +54,11 @@ static void store_apart(size_t rounds, void *data)
 // A round goes down each column of a matrix whose rows are one page long.
 static void load_columns(size_t rounds, void *matrix)
 {
+	uint64_t sum = 0;
 	for (size_t round = 0; round < rounds; round++) {
 		for (char *top = matrix; top < (char *)matrix + SMALL_PAGE; top += sizeof(uint64_t))
 			for (size_t row = 0; row < COLUMN_ROWS; row++)
-				(void)*(volatile uint64_t *)(top + row * SMALL_PAGE);
+				sum = add_word(sum, top + row * SMALL_PAGE);
 	}
 }
 
@@ -87,6 +92,24 @@ static double cold_cycles(timed_kernel *kernel, struct cold_walk *cold)
 	return quantile(cycles, COLD_RUNS, 0.5);
 }
 
+// What a load takes longer because each line has 4 KiB to itself.
+static double translation_cycles(struct walks *walks, char *start, size_t pages)
+{
+	double spread = warm_cycles(load_in_chain, walks_over_pages(walks, start, pages));
+	size_t lines = pages <= PAGES_BEYOND_FIRST_TLB ? FEW_PAGES : pages;
+	return spread - warm_cycles(load_in_chain, walks_over_lines(walks, lines));
+}
+
+// This is 0 on huge pages, but the system may grant none, and a hypervisor may back them with small ones.
+// A walk in L2 has so few pages that most of them stay in the first TLB.
+static double translation_cycles_of(struct walks *walks, struct walk walk)
+{
+	size_t pages = walk.count * LINE_PAIR / SMALL_PAGE;
+	if (pages < PAGES_BEYOND_FIRST_TLB)
+		return 0;
+	return fmax(0, translation_cycles(walks, walks->huge.start, (size_t)fmin(pages, MOST_NEAR_PAGES)));
+}
+
 static void probe_caches(struct walks *walks, struct core *core)
 {
 	for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++) {
@@ -94,30 +117,25 @@ static void probe_caches(struct walks *walks, struct core *core)
 		if (walk.count == 0)
 			continue;
 		core->misses[level].load_gap = warm_cycles(load_apart, walk);
-		core->misses[level].latency = warm_cycles(load_in_chain, walk);
+		core->misses[level].latency =
+			warm_cycles(load_in_chain, walk) - translation_cycles_of(walks, walk);
 		core->misses[level].store_gap = warm_cycles(store_apart, walk);
 	}
+	char *matrix = walks_any_pages(walks);
 	const double elements = COLUMN_ROWS * (double)SMALL_PAGE / sizeof(uint64_t);
-	core->conflict_load_gap = stopwatch_cycles(load_columns, walks->small.start) / elements;
-	core->conflict_store_gap = stopwatch_cycles(store_columns, walks->small.start) / elements;
+	core->conflict_load_gap = stopwatch_cycles(load_columns, matrix) / elements;
+	core->conflict_store_gap = stopwatch_cycles(store_columns, matrix) / elements;
 }
 
 static void probe_dram(struct walks *walks, struct core *core)
 {
 	struct miss_cost *dram = &core->misses[LEVEL_DRAM];
 	dram->latency = cold_cycles(load_in_chain, &walks->dram);
-	core->far_walk.latency = cold_cycles(load_in_chain, &walks->far) - dram->latency;
 	dram->load_gap = cold_cycles(load_apart, &walks->dram);
-	core->far_walk.gap = cold_cycles(load_apart, &walks->far);
 	dram->store_gap = cold_cycles(store_apart, &walks->dram);
-}
-
-// What a load takes longer because each line has a page of its own.
-static double translation_cycles(struct walks *walks, size_t pages)
-{
-	double spread = warm_cycles(load_in_chain, walks_over_pages(walks, pages));
-	size_t lines = pages <= PAGES_BEYOND_FIRST_TLB ? FEW_PAGES : pages;
-	return spread - warm_cycles(load_in_chain, walks_over_lines(walks, lines));
+	cold_walk_warm_page_tables(&walks->far);
+	core->far_walk.latency = cold_cycles(load_in_chain, &walks->far) - dram->latency;
+	core->far_walk.gap = cold_cycles(load_apart, &walks->far);
 }
 
 // Finds the most pages whose translation takes under `limit` cycles, by bisection to within 3%.
@@ -125,7 +143,7 @@ static double tlb_pages(struct walks *walks, double fitting, double too_many, do
 {
 	while (too_many > 1.03 * fitting) {
 		double pages = sqrt(fitting * too_many);
-		if (translation_cycles(walks, (size_t)pages) < limit)
+		if (translation_cycles(walks, walks_any_pages(walks), (size_t)pages) < limit)
 			fitting = pages;
 		else
 			too_many = pages;
@@ -133,15 +151,19 @@ static double tlb_pages(struct walks *walks, double fitting, double too_many, do
 	return round(fitting);
 }
 
+static struct op_cost tlb_miss_cost(struct walks *walks, size_t pages)
+{
+	char *start = walks_any_pages(walks);
+	double latency = translation_cycles(walks, start, pages);
+	return (struct op_cost){latency, warm_cycles(load_apart, walks_over_pages(walks, start, pages))};
+}
+
 // A TLB counts as full when a quarter of the loads miss it.
 static void probe_tlbs(struct walks *walks, struct core *core)
 {
-	double second = translation_cycles(walks, PAGES_BEYOND_FIRST_TLB);
-	double walk = translation_cycles(walks, MOST_NEAR_PAGES);
-	core->second_tlb = (struct op_cost){
-		second, warm_cycles(load_apart, walks_over_pages(walks, PAGES_BEYOND_FIRST_TLB))};
-	core->near_walk =
-		(struct op_cost){walk, warm_cycles(load_apart, walks_over_pages(walks, MOST_NEAR_PAGES))};
+	core->second_tlb = tlb_miss_cost(walks, PAGES_BEYOND_FIRST_TLB);
+	core->near_walk = tlb_miss_cost(walks, MOST_NEAR_PAGES);
+	double second = core->second_tlb.latency, walk = core->near_walk.latency;
 	core->first_tlb_pages = tlb_pages(walks, FEW_PAGES, PAGES_BEYOND_FIRST_TLB, second / 4);
 	core->second_tlb_pages =
 		tlb_pages(walks, PAGES_BEYOND_FIRST_TLB, MOST_NEAR_PAGES, second + (walk - second) / 4);

@@ -21,9 +21,8 @@ PROBE_KERNEL(branch_on_bits, "mov (%%rdi), %%rsi\nmov 8(%%rdi), %%r8\nmov 16(%%r
 	     TIMES(ROUND, "add %%rax, %%rax\njc 2f\ninc %%rdx\n.p2align 4\n2:"),
 	     "mov %%rsi, (%%rdi)")
 
-// The stores and the loads reach one word through different registers, as in `count[key[i]]++`.
-PROBE_KERNEL(forward_computed, "mov (%%rdi), %%rcx\nlea 8(%%rdi), %%rsi",
-	     TIMES(ROUND, "mov %%rax, 8(%%rdi,%%rcx,8)\nmov (%%rsi,%%rcx,4), %%rax"), "")
+// Two words take turns, as in `count[key[i]]++`, so the load never wants what the last store wrote.
+PROBE_KERNEL(forward_by_turns, "xor %%ecx, %%ecx", "mov (%%rdi,%%rcx), %%rax\nmov %%rax, (%%rdi,%%rcx)\nxor $8, %%ecx", "")
 PROBE_KERNEL(forward_whole, "", TIMES(ROUND, "movups %%xmm0, (%%rdi)\nmovups (%%rdi), %%xmm0"), "")
 PROBE_KERNEL(forward_halves, "", TIMES(ROUND, "movsd %%xmm0, (%%rdi)\nmovsd %%xmm0, 8(%%rdi)\nmovups (%%rdi), %%xmm0"), "")
 
@@ -62,7 +61,7 @@ void probe_penalties(struct core *core)
 
 	// The alignment keeps the accesses that cross a line from crossing a page too.
 	_Alignas(1024) char lines[1024] = {0};
-	core->computed_forward = stopwatch_cycles(forward_computed, lines) / ROUND;
+	core->computed_forward = 2 * stopwatch_cycles(forward_by_turns, lines);
 	core->failed_forward =
 		(stopwatch_cycles(forward_halves, lines) - stopwatch_cycles(forward_whole, lines)) / ROUND;
 	core->split_load_gap = added_cycles(load_vectors, lines + CACHE_LINE - 8, lines);

@@ -20,6 +20,12 @@ static double seconds_to_read_time(void)
 	return least;
 }
 
+// Where reading the time takes a system call, runs must be longer to drown its jitter.
+static double run_seconds(void)
+{
+	return fmax(RUN_SECONDS, 50 * seconds_to_read_time());
+}
+
 double stopwatch_seconds(timed_kernel *kernel, size_t rounds, void *data)
 {
 	double overhead = seconds_to_read_time(), start = monotonic_seconds();
@@ -34,9 +40,10 @@ static void run_clock(size_t rounds, void *cycles)
 
 double stopwatch_hertz(void)
 {
+	size_t rounds = (size_t)(CLOCK_ROUNDS * run_seconds() / RUN_SECONDS);
 	double cycles = 0, seconds = INFINITY;
 	for (int run = 0; run < RUNS; run++)
-		seconds = fmin(seconds, stopwatch_seconds(run_clock, CLOCK_ROUNDS, &cycles));
+		seconds = fmin(seconds, stopwatch_seconds(run_clock, rounds, &cycles));
 	return cycles / seconds;
 }
 
@@ -45,7 +52,7 @@ double stopwatch_cycles(timed_kernel *kernel, void *data)
 	// The first run fetches the code, and so says nothing of its pace.
 	kernel(1, data);
 	size_t rounds = 1;
-	while (stopwatch_seconds(kernel, rounds, data) < RUN_SECONDS)
+	for (double enough = run_seconds(); stopwatch_seconds(kernel, rounds, data) < enough;)
 		rounds *= 2;
 	double seconds = INFINITY;
 	for (int run = 0; run < RUNS; run++)

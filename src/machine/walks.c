@@ -12,9 +12,6 @@ enum { MIB = 1 << 20, HUGE_PAGE = 2 * MIB, LINES_IN_PAGE = SMALL_PAGE / CACHE_LI
 // DRAM, and the second is far beyond the reach of any TLB.
 enum { DRAM_BYTES = 32 * MIB, FAR_BYTES = 256 * MIB };
 
-// Many cores fetch lines in aligned pairs, so a walk has only one line of each pair.
-enum { LINE_PAIR = 2 * CACHE_LINE };
-
 static size_t cached_lines(const struct seat *seat, enum level level)
 {
 	return seat->working_set[level] / CACHE_LINE;
@@ -58,7 +55,8 @@ static struct walk new_walk(char *base, size_t count)
 bool walks_init(struct walks *walks, const struct seat *seat, double memory)
 {
 	*walks = (struct walks){.random = 1};
-	size_t far_pages = (size_t)fmin(FAR_BYTES, memory - huge_bytes(seat)) / SMALL_PAGE;
+	size_t far_pages =
+		(size_t)fmin(FAR_BYTES, memory - huge_bytes(seat)) / HUGE_PAGE * (HUGE_PAGE / SMALL_PAGE);
 	if (!map_region(&walks->huge, huge_bytes(seat), MADV_HUGEPAGE) ||
 	    !map_region(&walks->small, far_pages * SMALL_PAGE, MADV_NOHUGEPAGE)) {
 		walks_release(walks);
@@ -117,33 +115,40 @@ static void evict(struct walk walk)
 	await_evictions();
 }
 
-// Pages that are first touched in a random order are not neighbours in physical memory, which some TLBs would
-// join into one entry.
+// Some TLBs join pages into one entry if they happen to be neighbours in physical memory too. Swapping each
+// pair prevents that, and still leaves a hypervisor's tables as compact as they are for a program.
+static void touch_region(const struct region *region)
+{
+	for (size_t offset = 0; offset < region->size; offset += SMALL_PAGE)
+		region->start[(offset ^ SMALL_PAGE) + sizeof(uint64_t)] = 1;
+}
+
 static void prepare_cold(struct walks *walks, struct walk walk)
 {
 	scatter(walks, walk, SMALL_PAGE);
-	for (size_t i = 0; i < walk.count; i++)
-		walk.base[walk.offsets[i] + sizeof(uint64_t)] = 1;
 	evict(walk);
 }
 
 void walks_prepare(struct walks *walks)
 {
-	for (size_t offset = 0; offset < walks->huge.size; offset += SMALL_PAGE)
-		walks->huge.start[offset + sizeof(uint64_t)] = 1;
+	touch_region(&walks->huge);
+	touch_region(&walks->small);
 	for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
 		scatter(walks, walks->cached[level], LINE_PAIR);
 	prepare_cold(walks, walks->dram.lines);
 	prepare_cold(walks, walks->far.lines);
 }
 
-struct walk walks_over_pages(struct walks *walks, size_t pages)
+struct walk walks_over_pages(struct walks *walks, char *start, size_t pages)
 {
-	// The lines fill the sets of L1 evenly.
-	struct walk walk = {walks->small.start, walks->spare_offsets, pages};
+	// The lines fill the sets of L1 evenly. They are dealt to the pages at random, since a regular
+	// pattern could crowd into a few sets of L2.
+	struct walk walk = {start, walks->spare_offsets, pages};
 	for (size_t page = 0; page < pages; page++)
-		walk.offsets[page] =
-			page * SMALL_PAGE + (page + page / LINES_IN_PAGE) % LINES_IN_PAGE * CACHE_LINE;
+		walk.offsets[page] = page % LINES_IN_PAGE * CACHE_LINE;
+	shuffle(walks, walk);
+	for (size_t page = 0; page < pages; page++)
+		walk.offsets[page] += page * SMALL_PAGE;
 	shuffle(walks, walk);
 	return walk;
 }
@@ -155,12 +160,24 @@ struct walk walks_over_lines(struct walks *walks, size_t lines)
 	return walk;
 }
 
-// Where the system or the hypervisor grants no huge pages, a load from the other half of each page brings its
-// translation into the TLB.
+// A load from the other half of each page has the page translated, and leaves the walk's own line alone.
 static void load_translations(struct walk walk)
 {
 	for (size_t i = 0; i < walk.count; i++)
 		(void)*(volatile char *)(walk.base + (walk.offsets[i] ^ SMALL_PAGE / 2));
+}
+
+void cold_walk_warm_page_tables(struct cold_walk *cold)
+{
+	load_translations(cold->lines);
+	// The first pages have long since left the TLB.
+	cold->next = 0;
+}
+
+char *walks_any_pages(struct walks *walks)
+{
+	size_t places = walks->small.size / SMALL_PAGE - MOST_NEAR_PAGES + 1;
+	return walks->small.start + random_below(walks, places) * SMALL_PAGE;
 }
 
 double cold_walk_cycles(struct cold_walk *cold, size_t lines, timed_kernel *kernel, struct walk *walk)

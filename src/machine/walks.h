@@ -8,7 +8,10 @@
 #include "machine/plan.h"
 #include "machine/stopwatch.h"
 
-enum { SMALL_PAGE = 4 << 10, MOST_NEAR_PAGES = 12288 };
+enum { SMALL_PAGE = 4 << 10, MOST_NEAR_PAGES = 8192 };
+
+// Many cores fetch lines in aligned pairs, so a walk in a cache has only one line of each pair.
+enum { LINE_PAIR = 2 * CACHE_LINE };
 
 // The first word of every line is 0. A chain of loads adds it to the next address, so one list serves both
 // dependent and independent accesses. Stores go to the second word.
@@ -22,7 +25,7 @@ struct walk {
 struct cold_walk {
 	struct walk lines;
 	size_t next;
-	bool avoids_tlb_misses;
+	bool avoids_tlb_misses; // even where the system or the hypervisor grants no huge pages
 };
 
 struct region {
@@ -49,10 +52,17 @@ void walks_release(struct walks *walks);
 // node.
 void walks_prepare(struct walks *walks);
 
-// One line in each of so many small pages, up to MOST_NEAR_PAGES; and as many lines in few pages. Each call
-// overwrites the list of the one before.
-struct walk walks_over_pages(struct walks *walks, size_t pages);
+// One line in each of so many pieces of 4 KiB, up to MOST_NEAR_PAGES; and as many lines in few pages. Each
+// call overwrites the list of the one before.
+struct walk walks_over_pages(struct walks *walks, char *start, size_t pages);
 struct walk walks_over_lines(struct walks *walks, size_t lines);
+
+// The start of MOST_NEAR_PAGES small pages, at a random place. Which sets of L2 their lines share, and what
+// pages a hypervisor backs them with, differs from place to place.
+char *walks_any_pages(struct walks *walks);
+
+// Brings the page tables into the caches, where a loop that ran for long would have them.
+void cold_walk_warm_page_tables(struct cold_walk *cold);
 
 // Runs a kernel for one round on a `struct walk` of so many cold lines, and returns the cycles for each.
 // `walk` is the part of the kernel's data that takes those lines.

@@ -14,8 +14,10 @@
 #define FIGURE(member, least, most, required) {NULL, #member, offsetof(struct core, member), least, most, required}
 #define CYCLES(member, required) FIGURE(member, LEAST_CYCLES, MOST_CYCLES, required)
 #define ADDED_CYCLES(member) FIGURE(member, 0, MOST_CYCLES, true)
+// NOLINTBEGIN(bugprone-macro-parentheses): offsetof() takes no parentheses around a member.
 #define IN_GROUP(group, object, member, least, required) \
 	{group, #member, offsetof(struct core, object.member), least, MOST_CYCLES, required}
+// NOLINTEND(bugprone-macro-parentheses)
 #define MISS(group, level, required) \
 	IN_GROUP(group, misses[level], latency, LEAST_CYCLES, required), \
 	IN_GROUP(group, misses[level], load_gap, LEAST_CYCLES, required), \

@@ -76,8 +76,9 @@ struct core {
 	double store_queue; // likewise, of stores
 	struct op_cost ops[OP_CLASS_COUNT][WIDTH_TILE];
 
-	// Some cores hand a stored general register straight to a load whose address is written the same way,
-	// and OP_STORE shows that. This is its latency where the addresses only turn out to be equal.
+	// Some cores hand a stored general register straight to a load that always follows the same store, as
+	// for a variable on the stack, and OP_STORE shows that. This is its latency where they cannot foresee
+	// the store, as in a histogram.
 	double computed_forward;
 
 	// Each of these is the cycles that one such event adds, which may be 0.

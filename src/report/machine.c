@@ -230,6 +230,7 @@ static void print_roofs(FILE *out, const struct roofs *roofs)
 		print_memory(out, &tables);
 		print_quality(out, &tables, conditions);
 	}
+	report_core(out, &roofs->core);
 }
 
 void report_machine_file(FILE *out, const struct machine_file *machine)

@@ -153,6 +153,13 @@ class Merging(RlprofTest):
         job = self.merge("--machine", "paper.json", *(self.save(rank) for rank in range(4)))[1]
         self.assertEqual(job["total"]["resources"]["dram"]["roof"], 200)
 
+    def test_the_core_is_kept_unless_the_nodes_have_different_cpus(self):
+        machine = {**SAMPLE["machine"], "core": load_json((ROOT / "tests/data/core-format1.json").read_text())}
+        files = [self.save(rank, size=2, per_node=1, machine=machine) for rank in range(2)]
+        self.assertEqual(self.merge(*files)[1]["machine"]["core"], machine["core"])
+        self.edit(files[1], lambda result: result["machine"].update(cpu="Another CPU"))
+        self.assertNotIn("core", self.merge(*files)[1]["machine"])
+
     def test_missing_ranks_are_named(self):
         report, job = self.merge(*(self.save(rank, 9) for rank in (0, 2, 6)))
         self.assertIn("Ranks 1, 3-5, 7-8 are missing", report)

@@ -1,16 +1,18 @@
 """Measuring and keeping roofs. Most tests allow one CPU, which halves the time. None asserts a speed."""
 import json
 import os
+import platform
 import resource
 import subprocess
 import time
 import unittest
 
-from support import MACHINE, RLPROF, SANITIZED, TIMEOUT, RlprofTest, load_json
+from support import MACHINE, RLPROF, ROOT, SANITIZED, TIMEOUT, RlprofTest, load_json
 
 CPUS = sorted(os.sched_getaffinity(0))
 ONE_CPU = ["taskset", "-c", str(CPUS[-1])]
 PROGRESS = "measuring this machine's roofs"
+CORE = load_json((ROOT / "tests/data/core-format1.json").read_text())
 MULTIPLIES = """
 int main(void)
 {
@@ -106,6 +108,22 @@ class MeasuredMachine(RlprofTest):
             path.write_text(json.dumps(machine))
             self.assertIn(PROGRESS, self.on_one_cpu(program).stderr)
             self.assertEqual(self.saved_roofs()[1]["conditions"][0]["measurements"], 2)
+            self.assertEqual(self.saved_roofs()[1].get("core"), machine.get("core"))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the core is measured only on x86-64")
+    def test_saved_roofs_without_the_core_gain_it_and_keep_it(self):
+        self.assertIn("One core:", self.on_one_cpu("machine").stdout)
+        path, machine = self.saved_roofs()
+        self.assertIsNone(machine.pop("core")["line_move"])
+        machine["conditions"][0].update(busy=False)
+        path.write_text(json.dumps(machine))
+
+        done = self.on_one_cpu("--json", "-", "true")
+        self.assertIn("measuring this machine's core", done.stderr)
+        self.assertNotIn(PROGRESS, done.stderr)
+        saved = self.saved_roofs()[1]
+        self.assertEqual(saved, {**machine, "core": load_json(done.stdout)["machine"]["core"]})
+        self.assertNotIn("measuring", self.on_one_cpu("machine").stderr)
 
     def test_a_function_that_passes_its_roof_has_it_measured_again(self):
         program = self.build(LATE_KERNEL)
@@ -172,6 +190,7 @@ class PaperMachine(RlprofTest):
     def test_what_is_not_given_is_unknown(self):
         model = self.model()
         self.assertEqual((model["peak_gflops"], model["attainable_gflops"], model["memory"]), (16.8, None, []))
+        self.assertNotIn("core", model)
 
     def test_the_text_shows_the_arithmetic_and_the_file_is_a_machine(self):
         text = self.rlprof("model", *self.CORES, "--bandwidth", 16, "--json", "paper.json").stdout
@@ -191,3 +210,23 @@ class PaperMachine(RlprofTest):
         machine = {**load_json(MACHINE.read_text()), "cpu": "CPU\x1b[2J"}
         (self.dir / "machine.json").write_text(json.dumps(machine))
         self.assertIn("Roofs of CPU\\x1b[2J", self.rlprof("report", "machine.json").stdout)
+
+
+class CoreInFiles(RlprofTest):
+    def report(self, **changes):
+        machine = {**load_json(MACHINE.read_text()), "core": {**CORE, **changes}}
+        (self.dir / "machine.json").write_text(json.dumps(machine))
+        return self.rlprof("report", "machine.json")
+
+    def test_the_text_has_the_main_figures_that_are_known(self):
+        text = self.report(ghz=4, line_move=200, dram={"latency": 400, "load_gap": 20, "store_gap": 20}).stdout
+        self.assertIn("DRAM 400 (100 ns), with up to 20 in flight", text)
+        self.assertIn("between cores in 50 ns", text)
+        text = self.report(line_move=None, l3=None, fp_fma=None).stdout
+        self.assertNotRegex(text[text.index("One core"):], "nan|between cores|L3|fma")
+        self.assertNotIn("One core", self.rlprof("report", MACHINE).stdout)
+
+    def test_a_bad_figure_is_named(self):
+        done = self.report(window=1e9)
+        self.assertEqual(done.returncode, 125)
+        self.assertIn('"window" in "core" must be a number from 1 to 4096', done.stderr)
