@@ -136,6 +136,7 @@ static int measure(struct profile *profile)
 	profile->roofs = profile->options.machine_path
 				 ? &profile->saved.machine
 				 : machine_roofs(profile->machine, rank_first_threads());
+	profile->backend.instrument.roofs = core_is_known(&profile->roofs->core) ? profile->roofs : NULL;
 	time_t started = time(NULL);
 	struct result *result = &profile->result;
 	const char **kept_functions = functions_to_keep(&profile->options);

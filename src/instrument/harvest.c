@@ -55,6 +55,7 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	mapped_files_name_generated(&process->files, &harvest->code, file, slot);
 	struct code_place *places = mapped_files_place_blocks(&process->files, &harvest->code, &snapshot);
 	rows_add_process(&harvest->recording, &snapshot, places, &process->samples);
+	excerpt_store_place(&harvest->excerpts, file, slot, places, snapshot.block_count);
 	threads_add_process(&harvest->threads, &snapshot, record->pid);
 	free(places);
 	forget(process);
@@ -74,6 +75,7 @@ static bool has_ended(const struct process_record *record)
 void harvest_ended(struct harvest *harvest, const struct session_file *file)
 {
 	struct session *session = file->session;
+	excerpt_store_collect(&harvest->excerpts, file);
 	for (uint32_t slot = 1; slot < at_most(session->slots_used, MAX_PROCESSES); slot++) {
 		struct process_record *record = &session->processes[slot];
 		if (record->state == SLOT_FREE)
@@ -83,6 +85,7 @@ void harvest_ended(struct harvest *harvest, const struct session_file *file)
 			continue;
 		}
 		harvest_slot(harvest, file, slot);
+		excerpt_store_end_process(&harvest->excerpts, file, slot);
 		fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)(slot * SLOT_BYTES),
 			  SLOT_BYTES);
 		*record = (struct process_record){.state = SLOT_ENDED};
@@ -119,6 +122,7 @@ void harvest_release(struct harvest *harvest)
 			forget(&harvest->followed[slot]);
 	free(harvest->followed);
 	free(harvest->threads.items);
+	excerpt_store_release(&harvest->excerpts);
 	code_release(&harvest->code);
 	recording_release(&harvest->recording);
 }

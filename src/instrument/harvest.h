@@ -1,6 +1,7 @@
 // Reads the counts of processes out of the session file, and frees their slots for others.
 #pragma once
 
+#include "instrument/excerpt_store.h"
 #include "instrument/mapped_files.h"
 #include "instrument/samples.h"
 #include "instrument/threads.h"
@@ -17,6 +18,7 @@ struct followed_process {
 struct harvest {
 	struct recording recording;
 	struct code code;
+	struct excerpt_store excerpts;
 	struct thread_list threads;
 	struct followed_process *followed; // by slot
 	double own_bytes;                  // the runtime's memory, in all processes

@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "instrument/excerpt_reader.h"
 #include "instrument/harvest.h"
 #include "instrument/notes.h"
 #include "instrument/runtime/exec_plan.h"
@@ -18,6 +19,7 @@
 #include "records/native_time.h"
 #include "records/recording_json.h"
 #include "regions/collect.h"
+#include "replay/replay.h"
 #include "util/util.h"
 
 #ifndef MFD_EXEC
@@ -196,6 +198,15 @@ static void count_region(struct counts *counts, int id, void *context)
 	*counts = estimate_region(recording, id, 1e-9 * (double)open_ns, (double)region->calls);
 }
 
+static void find_causes(struct harvest *harvest, const struct instrument_options *options)
+{
+	if (!options->roofs)
+		return;
+	struct excerpts excerpts = excerpts_read(&harvest->excerpts);
+	replay(&harvest->recording, &excerpts, &harvest->code, options->roofs, options->caches);
+	excerpts_release(&excerpts);
+}
+
 static void conclude(struct run *run, const struct instrument_options *options,
 		     const struct launch_outcome *outcome, struct measurement *measurement)
 {
@@ -208,6 +219,7 @@ static void conclude(struct run *run, const struct instrument_options *options,
 	recording->facts = gather_facts(run, options, outcome);
 	save_recording(recording);
 	native_time_estimate(recording);
+	find_causes(&run->harvest, options);
 	struct group all = group_of_all(recording);
 	measurement->total = estimate_total(&all, &recording->facts);
 	estimate_usage(measurement, run, outcome);

@@ -6,6 +6,8 @@
 #include "launch/launch.h"
 #include "model/counts.h"
 
+struct roofs;
+
 struct instrument_options {
 	struct cache_sizes caches; // the geometry to simulate
 	// For each CPU number below cpu_count, which instance of the last cache serves it, counted from 0.
@@ -16,6 +18,7 @@ struct instrument_options {
 	// Names or globs of functions to list however little they do. The list ends with NULL, and may be
 	// NULL.
 	const char *const *kept_functions;
+	const struct roofs *roofs; // with figures for the core, or else NULL for no model
 	bool trace_everything; // all models see all of the run: bytes are at their best, and the time is poor
 };
 

@@ -124,6 +124,7 @@ static void add_samples(struct source *source, const struct block_samples *sampl
 	for (int version = 0; version < VERSION_COUNT; version++)
 		version_sums_add(&row->versions[version], &samples->versions[version]);
 	pace_sums_add(&row->paces, &samples->paces);
+	kernel_sums_add(&row->kernel, &samples->kernel);
 }
 
 static double instructions_of(const struct snapshot *snapshot)

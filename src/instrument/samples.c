@@ -44,6 +44,9 @@ static void add_sample(struct samples *samples, const struct session *session, s
 	struct version_sums *version = &sums->versions[sample.version % VERSION_COUNT];
 	version->thread_seconds += 1e-9 * sample.ns;
 	version->wall_seconds += 1e-9 * sample.runnable_ns / working_threads(session, sample.slice);
+	kernel_sums_add(&sums->kernel,
+			&(struct kernel_sums){1e-9 * sample.system_call_ns, 1e-9 * sample.fault_ns,
+					      sample.system_calls, sample.faults});
 	if (sample.pace) {
 		double pace = log((double)sample.pace / PACE_ONE);
 		pace_sums_add(&sums->paces, &(struct pace_sums){1, pace, pace * pace});

@@ -9,6 +9,7 @@ struct block_samples {
 	uint32_t block, context; // as the process numbers them
 	struct version_sums versions[VERSION_COUNT];
 	struct pace_sums paces;
+	struct kernel_sums kernel;
 };
 
 // Starts as all zeros.

@@ -20,6 +20,9 @@ enum { LAST_LINES = 2048, EXACT_LAST_LINES = 4 * LAST_LINES, TARGET_WAYS = 16 };
 #define CALIBRATION_SECONDS 200e-6
 #define FILE_BYTES (MAX_PROCESSES * SLOT_BYTES)
 
+static const struct excerpt_effort usual_effort = {
+	.spacing_ns = 1500000, .cost_divisor = 50, .most_kept = 192};
+
 static struct cache_geometry miniature(size_t bytes, uint32_t sample_shift)
 {
 	size_t lines = bytes / LINE_BYTES >> sample_shift;
@@ -142,6 +145,8 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 	file->session = mapped;
 	describe_host(file->session, file->fd);
 	describe_caches(file->session, options);
+	if (options->roofs && !file->session->trace_everything)
+		file->session->excerpt_effort = usual_effort;
 	isa_describe(&file->session->cpuid, options->isa, &options->caches);
 	calibrate_cycles(file->session, start);
 	return 0;

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #include "instrument/cpuid_rules.h"
+#include "instrument/excerpt_slot.h"
 #include "instrument/line_sample.h"
 #include "records/kinds.h"
 #include "regions/table.h"
@@ -96,6 +97,9 @@ struct sample_record {
 	// The time that an instruction took just then in the fast version over that in the traced one, in
 	// units of 1 / PACE_ONE; 0 if it was not measured.
 	uint32_t pace;
+	// Of `ns`, what the kernel spent on the thread's behalf.
+	uint32_t system_call_ns, fault_ns;
+	uint32_t system_calls, faults;
 };
 
 // What a counter counts. A path has a counter for each of its blocks and bumps only the one where it
@@ -215,6 +219,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct cache_geometry l1, l2, last;
 	struct line_sample near_sample, last_sample; // the former is for L1 and L2
 	struct cpuid_rules cpuid;
+	struct excerpt_effort excerpt_effort;
 	bool trace_everything;
 	bool host_gone;
 
@@ -241,7 +246,11 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct process_record processes[MAX_PROCESSES]; // by slot; 0 is unused
 	struct region_table regions;
 	struct slice timeline[TIMELINE_SLICES]; // a ring, emptied by rlprof
+	struct excerpt_header excerpt_headers[EXCERPT_SLOTS];
+	struct excerpt_slot excerpt_slots[EXCERPT_SLOTS];
 };
+
+_Static_assert(sizeof(struct session) <= ZYDIS_OFFSET, "Zydis follows the session");
 
 static inline uint64_t session_cycles_to_ns(const struct session *session, uint64_t cycles)
 {

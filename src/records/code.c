@@ -7,6 +7,8 @@
 
 // A function whose blocks all ran less often has no loop worth naming.
 enum { LEAST_LOOP_RUNS = 8 };
+// Unpacking a library's compressed debug information can take a tenth of a second.
+static const double unpacking_share = 0.05, unpacking_seconds = 0.1;
 
 struct code_module *code_add_module(struct code *code, const char *path, struct file_identity identity,
 				    int pid)
@@ -55,7 +57,8 @@ static void place_function(uint32_t function, struct loop_block *blocks, size_t 
 		const struct loop_block *head =
 			repeats && blocks[i].loop != NO_LOOP ? &blocks[blocks[i].loop] : NULL;
 		places[blocks[i].id] = (struct code_place){function, head ? head->start : OUTSIDE_LOOPS,
-							   head ? head->latch : 0};
+							   head ? head->latch : 0, blocks[i].start,
+							   head ? head->trip_count : 0};
 	}
 }
 
@@ -97,6 +100,11 @@ void code_place_blocks(struct code *code, struct code_module *owner, uint64_t ba
 			end++;
 		place_function(function_number(code, owner, symbol), blocks + start, end - start, places);
 	}
+}
+
+bool code_is_worth_unpacking(const struct code_module *owner, double seconds, double share)
+{
+	return owner->is_program || (seconds >= unpacking_seconds && share >= unpacking_share);
 }
 
 void code_release(struct code *code)

@@ -31,6 +31,8 @@ struct code {
 struct code_place {
 	uint32_t function;
 	uint64_t loop, latch; // as in struct row
+	uint64_t start;       // of the block, as the linker gave it
+	double trip_count;    // of the loop in this process, or 0
 };
 
 // Finds or opens a file that process `pid` has mapped.
@@ -43,4 +45,7 @@ struct code_module *code_add_module(struct code *code, const char *path, struct 
 // are changed and reordered. Sets `places[block.id]` for each.
 void code_place_blocks(struct code *code, struct code_module *owner, uint64_t base, struct loop_block *blocks,
 		       size_t count, struct code_place places[]);
+// Whether code that takes these seconds, and this share of the run, earns the wait for compressed debug
+// information.
+bool code_is_worth_unpacking(const struct code_module *owner, double seconds, double share);
 void code_release(struct code *code);

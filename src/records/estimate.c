@@ -59,8 +59,11 @@ static void add_traffic(struct group *group, const struct row *row, const struct
 void group_add(struct group *group, const struct row *row, const struct run_facts *facts)
 {
 	add_work(&group->work, &row->work);
-	for (int version = 0; version < VERSION_COUNT; version++)
-		group->instructions += row->versions[version].instructions;
+	double instructions =
+		row->versions[VERSION_FAST].instructions + row->versions[VERSION_TRACED].instructions;
+	group->instructions += instructions;
+	cost_sums_add(&group->costs, row->cost, instructions, row->work.loaded + row->work.stored);
+	kernel_sums_add(&group->costs.kernel, &row->kernel);
 	add_time(group, &row->native);
 	add_traffic(group, row, facts);
 }
@@ -146,12 +149,15 @@ static struct counts without_seconds(const struct group *group, const struct run
 }
 
 // Time spent waiting for a CPU may be the doing of other programs, or of rlprof itself.
-static struct estimate seconds_of(const struct group *group, double idle_seconds, double other_doubt)
+static void count_time(struct counts *counts, const struct group *group, double idle_seconds,
+		       double other_doubt)
 {
 	const struct native_time *time = &group->native;
 	double value = time->wall_seconds + fmax(idle_seconds, 0);
 	double doubt = hypot(hypot(tuning.time_doubt * time->wall_seconds, time->doubt), other_doubt);
-	return (struct estimate){value, fmax(value - doubt - group->waiting_seconds, 0), value + doubt};
+	counts->seconds =
+		(struct estimate){value, fmax(value - doubt - group->waiting_seconds, 0), value + doubt};
+	costs_explain(counts, &group->costs, group->waiting_seconds + fmax(idle_seconds, 0));
 }
 
 struct counts estimate_part(const struct group *group, const struct run_facts *facts)
@@ -161,7 +167,7 @@ struct counts estimate_part(const struct group *group, const struct run_facts *f
 	double wall_share = thread_seconds > 0 ? group->native.wall_seconds / thread_seconds : 1;
 	double noise =
 		STANDARD_ERRORS * sqrt((thread_seconds + tuning.sample_seconds) * tuning.sample_seconds);
-	counts.seconds = seconds_of(group, 0, noise * wall_share);
+	count_time(&counts, group, 0, noise * wall_share);
 	return counts;
 }
 
@@ -170,7 +176,7 @@ struct counts estimate_total(const struct group *all, const struct run_facts *fa
 	struct counts counts = without_seconds(all, facts);
 	double idle = fmax(facts->wall_seconds - working_time(facts->busy_seconds), 0);
 	double teardown = fmin(tuning.new_code_cost * facts->busy_seconds[ACTIVITY_TRANSLATING], idle);
-	counts.seconds = seconds_of(all, idle - teardown, teardown);
+	count_time(&counts, all, idle - teardown, teardown);
 	// A first store moves its line twice.
 	counts.dram_bytes.high += 2 * facts->untraced_bytes;
 	return counts;
@@ -200,6 +206,6 @@ struct counts estimate_region(const struct recording *recording, uint32_t region
 			cpu_seconds += working_time(recording->contexts[context].cpu_seconds);
 	fit_into(&group, cpu_seconds, open_seconds);
 	struct counts counts = without_seconds(&group, &recording->facts);
-	counts.seconds = seconds_of(&group, open_seconds - cpu_seconds, calls * tuning.call_doubt_seconds);
+	count_time(&counts, &group, open_seconds - cpu_seconds, calls * tuning.call_doubt_seconds);
 	return counts;
 }

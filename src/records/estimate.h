@@ -14,6 +14,7 @@ struct group {
 	double blind_bytes;    // the DRAM bytes of the stretches that it did not see, at most
 	double marginal_bytes; // what one way more or less in the last cache would change
 	double unwritten_bytes;
+	struct cost_sums costs;
 };
 
 void group_add(struct group *group, const struct row *row, const struct run_facts *facts);

@@ -18,8 +18,6 @@ enum { FEW_FUNCTIONS = 100 };
 // Reading lines takes time, so only the first functions get them, and their loops.
 enum { MOST_LOCATED = 500, MOST_LOOPS = 16 };
 static const double least_loop_share = 0.01;
-// Unpacking a library's compressed debug information can take a tenth of a second.
-static const double unpacking_share = 0.05, unpacking_seconds = 0.1;
 
 // A listed function that is yet to get its lines and loops.
 struct listed {
@@ -121,9 +119,9 @@ static void locate(struct measurement *measurement, const struct pieces *pieces,
 	json_t *loop_places = NULL;
 	struct part *function = &measurement->functions.items[listed->part];
 	const struct piece *first = &pieces->items[listed->first_piece];
-	bool is_worth_unpacking = listed->was_asked_for || first->owner->is_program ||
-				  listed->seconds >= fmax(unpacking_share * measurement->total.seconds.value,
-							  unpacking_seconds);
+	bool is_worth_unpacking = listed->was_asked_for ||
+				  code_is_worth_unpacking(first->owner, listed->seconds,
+							  listed->seconds / measurement->total.seconds.value);
 	const struct piece *end = first + pieces_of_function(pieces, listed->first_piece);
 	for (const struct piece *piece = first; piece < end; piece++) {
 		struct source *source =

@@ -117,6 +117,10 @@ static void find_latch(struct graph *graph, int head)
 	}
 }
 
+struct loop_size {
+	double instructions, entries;
+};
+
 static double runs_outside(const struct graph *graph, int block, int head)
 {
 	return block == NONE || graph->blocks[block].loop == head ? 0 : graph->blocks[block].runs;
@@ -124,7 +128,7 @@ static double runs_outside(const struct graph *graph, int block, int head)
 
 // Blocks are counted, not edges. But a loop is entered no more often than the blocks that lead into it run,
 // nor more often than those that it leads to.
-static bool is_short(const struct graph *graph, int head, int candidates)
+static struct loop_size size_of(const struct graph *graph, int head, int candidates)
 {
 	double instructions = 0, runs_before = 0, runs_after = 0;
 	for (int i = 0; i < candidates; i++) {
@@ -138,7 +142,16 @@ static bool is_short(const struct graph *graph, int head, int candidates)
 		for (int kind = 0; kind < EDGES; kind++)
 			runs_after += runs_outside(graph, node->successors[kind], head);
 	}
-	return instructions > 0 && instructions < SHORT_LOOP_INSTRUCTIONS * fmin(runs_before, runs_after);
+	return (struct loop_size){instructions, fmin(runs_before, runs_after)};
+}
+
+// The block that enters a loop may hold its first round.
+static double rounds_of(const struct graph *graph, int head)
+{
+	double rounds = graph->blocks[head].runs;
+	for (int i = head - 1; i >= 0 && graph->blocks[i].end > graph->blocks[head].start; i--)
+		rounds += graph->blocks[i].exit == BLOCK_COUNTS_UNITS ? 0 : graph->blocks[i].runs;
+	return rounds;
 }
 
 static void give_to_parent(struct graph *graph, int head, int parent, int candidates)
@@ -162,7 +175,12 @@ static void find_loop(struct graph *graph, int head)
 		graph->blocks[head].loop = head;
 	find_latch(graph, head);
 	// The edges of a switch are unknown, and so are the entries of a loop that holds one.
-	if (parent != NO_LOOP && !takes_all && is_short(graph, head, candidates))
+	if (takes_all)
+		return;
+	struct loop_size size = size_of(graph, head, candidates);
+	graph->blocks[head].trip_count = size.entries > 0 ? rounds_of(graph, head) / size.entries : 0;
+	if (parent != NO_LOOP && size.instructions > 0 &&
+	    size.instructions < SHORT_LOOP_INSTRUCTIONS * size.entries)
 		give_to_parent(graph, head, parent, candidates);
 }
 

@@ -7,6 +7,7 @@
 #include <stdint.h>
 
 #include "model/counts.h"
+#include "records/costs.h"
 #include "records/kinds.h"
 
 enum { NO_FUNCTION = 0, OUTSIDE_LOOPS = 0 };
@@ -48,6 +49,7 @@ struct row {
 	struct work work;
 	struct version_sums versions[VERSION_COUNT];
 	struct pace_sums paces;
+	struct kernel_sums kernel;
 	double blocks;                   // that ran, and so were translated
 	double exposure[COVERAGE_COUNT]; // instructions plus bytes, as a measure of what each model saw
 	// In sampled lines, by the level that served them.
@@ -55,7 +57,8 @@ struct row {
 	double marginal_lines[DIRECTION_COUNT]; // that a last cache with one way less would have missed
 						// besides
 
-	struct native_time native; // estimated
+	struct native_time native;    // estimated
+	const struct loop_cost *cost; // modelled; NULL without figures for the core
 };
 
 // A set of open regions: those of `parent`, and one more. Its time is clocked, not sampled.

@@ -236,6 +236,16 @@ struct source_place source_of_instruction(struct source *source, uint64_t addres
 	return place;
 }
 
+const char *source_producer(struct source *source, uint64_t address)
+{
+	struct span *unit = find_span(&source->units, address);
+	if (!unit)
+		return NULL;
+	Dwarf_Attribute attribute;
+	Dwarf_Die contents = contents_of(unit);
+	return dwarf_formstring(dwarf_attr(&contents, DW_AT_producer, &attribute));
+}
+
 struct enclosing_search {
 	const char *file;
 	int line, best_line;

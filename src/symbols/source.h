@@ -25,6 +25,9 @@ struct source_place source_of_function(struct source *source, uint64_t address);
 // the compiler's and the system's headers is put at the line that called it.
 struct source_place source_of_instruction(struct source *source, uint64_t address);
 
+// The compiler and its flags, as DW_AT_producer has them, or NULL. The text belongs to `source`.
+const char *source_producer(struct source *source, uint64_t address);
+
 // The function whose text holds the one at `address`: for the bodies of parallel regions, which clang does
 // not name. Returns NULL if unknown; the caller frees the name.
 char *source_enclosing_function(struct source *source, uint64_t address);

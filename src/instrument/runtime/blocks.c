@@ -275,6 +275,7 @@ void block_add_dependent(struct block *block, struct fragment *path)
 static void block_drop(struct block *block)
 {
 	block->is_dropped = true;
+	memset(block->excerpt_codes, 0, sizeof(block->excerpt_codes));
 	for (int version = 0; version < VERSION_COUNT; version++)
 		if (block->fragments[version])
 			fragment_retire(block->fragments[version]);

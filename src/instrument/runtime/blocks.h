@@ -18,9 +18,10 @@ struct block {
 	struct block *units;                       // stands for one unit of the last instruction's work
 	uint32_t next_in_bucket, next_in_page;     // arena offsets
 	uint32_t id;
-	uint32_t counters[VERSION_COUNT]; // 0 until needed
-	uint32_t checksum;                // of volatile code
-	int32_t target_distance;          // of a direct branch, from the block's end
+	uint32_t counters[VERSION_COUNT];      // 0 until needed
+	uint32_t excerpt_codes[VERSION_COUNT]; // arena offsets; see excerpts.h
+	uint32_t checksum;                     // of volatile code
+	int32_t target_distance;               // of a direct branch, from the block's end
 	uint16_t length;
 	uint8_t instruction_count, flow;
 	uint8_t dead_flags;      // at its entry

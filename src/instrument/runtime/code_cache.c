@@ -135,7 +135,7 @@ void fragment_link(struct exit *exit, struct fragment *target)
 
 void fragment_retire(struct fragment *fragment)
 {
-	if (fragment->is_retired)
+	if (fragment->is_retired || fragment->kind == FRAGMENT_EXCERPT)
 		return;
 	fragment->is_retired = true;
 	__atomic_store_n(&fragment->steps[0]->fragments[fragment->version], NULL, __ATOMIC_RELEASE);

@@ -10,6 +10,7 @@ enum fragment_kind {
 	FRAGMENT_PATH,    // a likely sequence of blocks, with one count for the whole
 	FRAGMENT_LOOP,    // a path whose last block leads back to its first
 	FRAGMENT_LANDING, // lets indirect branches into a cold fragment
+	FRAGMENT_EXCERPT, // one block, which only the runtime enters: see excerpts.h
 };
 
 enum mark_flags {

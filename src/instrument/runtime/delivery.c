@@ -131,8 +131,12 @@ static void tick_in_fragment(struct thread *thread, struct signal_context *conte
 		capture(thread, context, IN_FRAGMENT);
 	else
 		save_loop_count(thread, context);
-	sampler_tick(thread, sample_at(address));
-	if (!leaves_first && thread->version != fragment_at(address)->version)
+	struct sample sample = sample_at(address);
+	uint64_t before_ns = thread->sampler.program_ns;
+	sampler_tick(thread, sample);
+	bool begins_excerpt = !sample.is_spinning &&
+			      excerpt_is_due(thread, sample.block, thread->sampler.program_ns - before_ns);
+	if (!leaves_first && (begins_excerpt || thread->version != fragment_at(address)->version))
 		capture(thread, context, IN_FRAGMENT);
 }
 
@@ -140,6 +144,8 @@ static void on_tick(struct thread *thread, int timer_id, struct signal_context *
 		    enum whereabouts whereabouts)
 {
 	thread->signals.saw_hidden_signal = true;
+	if (excerpt_is_open(&thread->excerpt))
+		return;
 	bool is_in_syscall = whereabouts == AFTER_SYSCALL && thread->is_in_syscall;
 	if (!is_in_syscall && whereabouts != IN_FRAGMENT && whereabouts != IN_NATIVE_CODE)
 		return;

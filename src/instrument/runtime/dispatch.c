@@ -14,7 +14,7 @@
 
 #define VSYSCALL_PAGE 0xffffffffff600000ul
 
-static bool is_out_of_room(void)
+bool dispatch_is_out_of_room(void)
 {
 	return code_cache_nearly_full() || arena_nearly_full() || blocks_nearly_exhausted() ||
 	       code_map_overflowed();
@@ -40,7 +40,7 @@ static void promote(struct thread *thread, const struct exit *exit)
 	struct fragment *cold = fragment_of(exit);
 	bool is_new_loop = false;
 	runtime_lock();
-	if (is_out_of_room()) {
+	if (dispatch_is_out_of_room()) {
 		fragment_retire(cold);
 	} else if (!cold->is_retired) {
 		struct block *steps[MAX_STEPS];
@@ -118,7 +118,7 @@ static struct fragment *translate_first(struct block *block, enum version versio
 static struct fragment *find_or_translate(uintptr_t pc, enum version version, enum escape_reason *escape)
 {
 	for (;;) {
-		if (is_out_of_room()) {
+		if (dispatch_is_out_of_room()) {
 			*escape = ESCAPE_LIMIT;
 			return NULL;
 		}
@@ -174,6 +174,9 @@ static void release_held_signal(struct thread *thread)
 
 uintptr_t dispatch(struct thread *thread)
 {
+	uintptr_t excerpt_code = excerpt_is_open(&thread->excerpt) ? excerpt_continue(thread) : 0;
+	if (excerpt_code)
+		return excerpt_code;
 	sampler_enter_runtime(thread);
 	bool looked_up = thread->cpu.exit == LOOKUP_EXIT;
 	struct exit *exit = thread->cpu.exit && !looked_up ? arena_object(thread->cpu.exit) : NULL;
@@ -190,5 +193,7 @@ uintptr_t dispatch(struct thread *thread)
 		sampler_charge_as_simulation(thread);
 	else
 		sampler_leave_runtime(thread);
+	if (thread->excerpt.due_weight_ns && (excerpt_code = excerpt_begin(thread)))
+		return excerpt_code;
 	return fragment ? (uintptr_t)fragment_entry(fragment) : thread->cpu.pc;
 }

@@ -1,8 +1,12 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct thread;
 
 // Called by enter_runtime. Returns the address to resume at.
 uintptr_t dispatch(struct thread *thread);
+
+// Whether a limit forbids further translation. Hold the lock.
+bool dispatch_is_out_of_room(void);

@@ -1,6 +1,7 @@
 #include "instrument/runtime/sampler.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include "instrument/runtime/base.h"
@@ -22,6 +23,14 @@ static uint64_t cpu_ns(void)
 	struct timespec time = {0};
 	sys(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
 	return time.tv_sec * 1000000000ul + time.tv_nsec;
+}
+
+static struct kernel_usage kernel_usage(void)
+{
+	struct rusage usage = {0};
+	sys(SYS_getrusage, RUSAGE_THREAD, &usage);
+	return (struct kernel_usage){usage.ru_stime.tv_sec * 1000000000ul + usage.ru_stime.tv_usec * 1000ul,
+				     usage.ru_minflt + usage.ru_majflt};
 }
 
 static int create_timer(int clock)
@@ -52,6 +61,8 @@ void sampler_start(struct thread *thread)
 	struct sampler *sampler = &thread->sampler;
 	uint64_t now = read_cycles();
 	*sampler = (struct sampler){.accounted_cpu_ns = cpu_ns(), .accounted_at = now, .entered_at = now};
+	sampler->kernel = kernel_usage();
+	thread->excerpt.cost_ns = thread->excerpt.due_weight_ns = 0;
 	runtime_lock();
 	if (!thread->signals.group->is_native) {
 		sampler->cpu_timer = create_timer(CLOCK_THREAD_CPUTIME_ID);
@@ -164,6 +175,24 @@ void sampler_account(struct thread *thread)
 	sampler->runtime_cycles = sampler->simulating_cycles = sampler->syscall_cycles = 0;
 }
 
+// A tick that lands in a system call samples it like any code. One that lands in a page fault comes only
+// after it, so faults get the thread's system time that no call explains.
+static void describe_kernel_work(struct thread *thread, struct sample_record *sample)
+{
+	struct sampler *sampler = &thread->sampler;
+	struct kernel_usage before = sampler->kernel;
+	sampler->kernel = kernel_usage();
+	uint64_t system_ns = sampler->kernel.system_ns - before.system_ns;
+	uint64_t call_ns = session_cycles_to_ns(process.session, sampler->unsampled_call_cycles);
+	sample->system_calls = sampler->unsampled_calls;
+	sample->faults = sampler->kernel.faults - before.faults;
+	if (thread->is_in_syscall)
+		sample->system_call_ns = sample->ns;
+	else if (sample->faults && system_ns > call_ns)
+		sample->fault_ns = MIN(system_ns - call_ns, sample->ns);
+	sampler->unsampled_calls = sampler->unsampled_call_cycles = 0;
+}
+
 // A sample stands for all the time in its version since the one before.
 static void record_sample(struct thread *thread, enum version version, const struct block *block,
 			  uint32_t pace)
@@ -175,15 +204,17 @@ static void record_sample(struct thread *thread, enum version version, const str
 	process.data->threads[thread->index].busy_ns += ns;
 	// A thread that has slept may have spent most of this time long before.
 	uint64_t now = session_now(), lag = MIN(MIN(ns / 2, now), 1ul << SLICE_SHIFT);
+	struct sample_record sample = {.block = block ? block->id : NO_BLOCK,
+				       .context = thread->counts.context,
+				       .version = version,
+				       .slice = (now - lag) >> SLICE_SHIFT,
+				       .ns = MIN(ns, UINT32_MAX),
+				       .runnable_ns =
+					       MIN(sampler->unsampled_runnable_ns[version], UINT32_MAX),
+				       .pace = pace};
+	describe_kernel_work(thread, &sample);
 	uint32_t index = __atomic_fetch_add(&process.record->sample_count, 1, __ATOMIC_RELAXED);
-	process.data->samples[index % SAMPLE_RING] = (struct sample_record){
-		.block = block ? block->id : NO_BLOCK,
-		.context = thread->counts.context,
-		.version = version,
-		.slice = (now - lag) >> SLICE_SHIFT,
-		.ns = MIN(ns, UINT32_MAX),
-		.runnable_ns = MIN(sampler->unsampled_runnable_ns[version], UINT32_MAX),
-		.pace = pace};
+	process.data->samples[index % SAMPLE_RING] = sample;
 	sampler->unsampled_ns[version] = sampler->unsampled_runnable_ns[version] = 0;
 }
 
@@ -207,6 +238,7 @@ void sampler_before_syscall(struct thread *thread)
 {
 	if (thread->sampler.wall_period_ns)
 		set_wall_timer(&thread->sampler, 0);
+	thread->sampler.unsampled_calls++;
 	sampler_leave_runtime(thread);
 }
 
@@ -215,6 +247,7 @@ void sampler_after_syscall(struct thread *thread)
 	struct sampler *sampler = &thread->sampler;
 	uint64_t now = read_cycles();
 	sampler->syscall_cycles += now - sampler->entered_at;
+	sampler->unsampled_call_cycles += now - sampler->entered_at;
 	sampler->entered_at = now;
 }
 

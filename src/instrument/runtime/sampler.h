@@ -20,6 +20,10 @@ struct sampler {
 	uint64_t program_ns, simulating_ns, translating_ns;         // CPU time so far
 	uint64_t best_probe;                                        // of the issue rate; 0 before the first
 	uint64_t runtime_cycles, simulating_cycles, syscall_cycles; // since the last accounting
+	struct kernel_usage {
+		uint64_t system_ns, faults;
+	} kernel;                                        // so far, as of the last sample
+	uint64_t unsampled_calls, unsampled_call_cycles; // system calls; the latter with their waits
 	uint64_t unsampled_ns[VERSION_COUNT];
 	uint64_t unsampled_runnable_ns[VERSION_COUNT]; // with the waits for a CPU
 };

@@ -5,6 +5,7 @@
 
 #include "instrument/runtime/address_buffer.h"
 #include "instrument/runtime/clone.h"
+#include "instrument/runtime/excerpts.h"
 #include "instrument/runtime/regions.h"
 #include "instrument/runtime/sampler.h"
 #include "instrument/runtime/schedule.h"
@@ -33,6 +34,7 @@ struct thread {
 	struct thread_signals signals;
 	struct sampler sampler;
 	struct schedule schedule;
+	struct thread_excerpt excerpt;
 	struct address_buffer buffer;
 	struct thread_regions regions;
 	struct thread_counts counts;

@@ -7,6 +7,8 @@
 #include "instrument/runtime/x86/shape.h"
 
 enum { TILE_REGISTERS = 8, ALIGNMENT_CHECK_FLAG = 1 << 18 };
+// Each instruction has three words at most, but the last, which may be a gather.
+enum { MAX_BLOCK_WORDS = 256 };
 
 struct cpu {
 	// The program's state, while the thread is in the runtime. Its vector, mask and x87 registers stay
@@ -27,6 +29,7 @@ struct cpu {
 	int64_t cursor;       // into the address buffer
 	int64_t open_loop;    // the cursor at the entry of the loop that is running
 	int64_t last_units;
+	uint64_t excerpt_words[MAX_BLOCK_WORDS];
 	uint8_t gather_indices[64];
 	uint8_t set_bits[4][256]; // how many of the low 1, 2, 4 and 8 bits of a byte are set
 	uint64_t tile_bytes[TILE_REGISTERS];

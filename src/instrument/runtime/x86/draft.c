@@ -16,6 +16,7 @@ struct draft *draft_begin(const struct outline *outline, int alignment, int misa
 	draft.first_counter = outline->first_counter;
 	draft.is_closed_loop = false;
 	draft.streams = NULL;
+	draft.excerpt_words = 0;
 	draft.count_register = NO_REGISTER;
 	draft.state = (struct mark){0};
 	draft.saved = KEPT_REGISTERS;

@@ -48,6 +48,8 @@ struct draft {
 	const struct loop_plan *streams; // or NULL
 	int loop_offset, loop_end;
 
+	int excerpt_words; // that have been emitted
+
 	unsigned saved; // the registers of which cpu.spills has the value, here
 
 	struct mark state;

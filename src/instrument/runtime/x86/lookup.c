@@ -55,6 +55,10 @@ static struct table *table_for(enum version version)
 
 void lookup_emit_jump(struct draft *draft)
 {
+	if (draft->kind == FRAGMENT_EXCERPT) {
+		asm_resolve(&draft->assembler, asm_jump(programs(draft), CONDITION_ALWAYS), end_of_chain);
+		return;
+	}
 	int32_t table = (int32_t)(uintptr_t)table_for(draft->version);
 	asm_zero_extend(inserted(draft), RCX, R11, 16);
 	asm_jump_via(programs(draft), at_sum(NO_REGISTER, RCX, sizeof(uint8_t *), table));

@@ -371,6 +371,20 @@ static void describe_int_ops(struct shape *shape, const struct decoded *decoded)
 	shape->flops = shape->units ? rule.ops : rule.ops * shape->lanes;
 }
 
+// Call after describe_flops(), and before integer operations take the same fields.
+static void describe_result(struct shape *shape, const struct decoded *decoded)
+{
+	ZydisMnemonic mnemonic = decoded->instruction.mnemonic;
+	const ZydisDecodedOperand *first = &decoded->operands[0];
+	if (mnemonic == ZYDIS_MNEMONIC_DIV || mnemonic == ZYDIS_MNEMONIC_IDIV)
+		shape->result = RESULT_QUOTIENT;
+	if (!shape->flops || first->type != ZYDIS_OPERAND_TYPE_REGISTER ||
+	    first->reg.value < ZYDIS_REGISTER_XMM0 || first->reg.value > ZYDIS_REGISTER_ZMM31)
+		return;
+	shape->result = decoded->name[0] == 'v' ? RESULT_AVX : RESULT_SSE;
+	shape->result_register = vector_register(first->reg.value);
+}
+
 // These shuffle their source, although Zydis gives them the exception class of those that do not.
 static bool is_misclassed_shuffle(ZydisMnemonic mnemonic)
 {
@@ -502,6 +516,7 @@ enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_
 	describe_arithmetic(shape, &decoded);
 	describe_replacement(shape, &decoded);
 	describe_flops(shape, &decoded);
+	describe_result(shape, &decoded);
 	describe_int_ops(shape, &decoded);
 	describe_units(shape, &decoded);
 	return DECODE_OK;

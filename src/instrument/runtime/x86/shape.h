@@ -71,6 +71,14 @@ enum arithmetic {
 	ARITHMETIC_LEA, // of `lea_form`
 };
 
+// A result whose value decides how long the instruction takes.
+enum result_kind {
+	RESULT_OTHER,
+	RESULT_QUOTIENT, // in %rax
+	RESULT_SSE,      // of floating-point arithmetic, in xmm`result_register`
+	RESULT_AVX,      // likewise, in the VEX or EVEX encoding
+};
+
 struct address_form {
 	uint8_t base, index, scale; // a vector register's number for a gather's index
 	bool in_tls, is_32_bit;
@@ -102,6 +110,8 @@ struct shape {
 
 	uint8_t flop_kind; // as in struct tally, so these two serve integer operations too
 	uint16_t flops;    // per unit, if there are units
+
+	uint8_t result, result_register;
 
 	uint8_t units, unit_register, lanes, lane_bytes;
 	uint8_t index_bytes; // of a gather's or scatter's indices; otherwise 0

@@ -1,8 +1,10 @@
 #include "instrument/runtime/x86/translate.h"
 
+#include "instrument/runtime/base.h"
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/branches.h"
 #include "instrument/runtime/x86/closed_loop.h"
+#include "instrument/runtime/x86/excerpt_words.h"
 #include "instrument/runtime/x86/guard.h"
 #include "instrument/runtime/x86/lookup.h"
 #include "instrument/runtime/x86/recorder.h"
@@ -73,6 +75,8 @@ static void emit_body(struct draft *draft, const struct listing *listing, bool i
 		const struct shape *shape = instruction->shape;
 		if (draft->version == VERSION_TRACED)
 			tracing_emit(draft, i);
+		if (draft->kind == FRAGMENT_EXCERPT)
+			excerpt_words_emit_before(draft, instruction);
 		if (i == count_at)
 			draft_count(draft, FLAGS_OTHER);
 		if (i == save_at)
@@ -86,6 +90,8 @@ static void emit_body(struct draft *draft, const struct listing *listing, bool i
 			units_emit_after(draft, shape);
 		if (draft->version == VERSION_TRACED && shape_repeats(shape))
 			recorder_complete_strings(draft, shape);
+		if (draft->kind == FRAGMENT_EXCERPT)
+			excerpt_words_emit_after(draft, shape);
 	}
 }
 
@@ -140,7 +146,7 @@ static struct draft *emit_fragment(const struct design *design)
 	if (is_path(draft->kind)) {
 		lookup_emit_landing(draft);
 		draft->entry_offset = draft->assembler.size;
-	} else {
+	} else if (draft->kind == FRAGMENT_COLD) {
 		emit_hot_check(draft);
 	}
 	if (draft->steps[0]->is_volatile && !guard_emit(draft))
@@ -199,6 +205,25 @@ struct fragment *translate_block(struct block *block, enum version version)
 		.outline = {FRAGMENT_COLD, version, &block, 1, block_counter(block, version)},
 		.alignment = 1,
 		.count_register = NO_REGISTER});
+}
+
+void translate_for_excerpts(struct block *block, enum version version)
+{
+	const struct listing *listing = block_listing(block);
+	if (!listing)
+		return;
+	struct excerpt_code *code = arena_allocate(sizeof(*code));
+	code->description = excerpt_words_describe(block, listing);
+	uint32_t counter = blocks_path_counters(&block, 1, version);
+	struct draft *draft =
+		emit_fragment(&(struct design){.outline = {FRAGMENT_EXCERPT, version, &block, 1, counter},
+					       .alignment = 1,
+					       .count_register = NO_REGISTER});
+	if (!draft)
+		return;
+	code->fragment = draft_finish(draft);
+	process.data->counters[counter].inserted = 0; // an excerpt's time is the runtime's
+	__atomic_store_n(&block->excerpt_codes[version], arena_offset(code), __ATOMIC_RELEASE);
 }
 
 static void design_loop(struct design *design, bool is_steady, uint64_t covered[MAX_STEPS])

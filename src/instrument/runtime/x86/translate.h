@@ -7,3 +7,6 @@
 
 struct fragment *translate_block(struct block *block, enum version version);
 struct fragment *translate_path(struct block *const steps[], struct path_choice choice, enum version version);
+
+// Sets the block's `excerpt_codes` instead, unless its code has changed.
+void translate_for_excerpts(struct block *block, enum version version);

@@ -1,0 +1,165 @@
+#include "instrument/excerpt_reader.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/util.h"
+
+// A shorter excerpt does not fill the window.
+enum { LEAST_STEPS = 64, LONGEST_STRING_BYTES = 1 << 30 };
+
+struct reader {
+	struct excerpts *excerpts;
+	const struct stored_excerpt *stored;
+	struct excerpt *excerpt;
+	const uint64_t *next, *end;
+	struct site ***sites;  // by block and instruction, once the block has run
+	uint64_t next_address; // where the last block would have run on
+};
+
+static struct site **sites_of_block(struct excerpts *excerpts, const struct excerpt_block *block,
+				    struct code_place place)
+{
+	struct replayed_loop *loop =
+		excerpts_loop(excerpts, (struct row_key){.function = place.function, .loop = place.loop});
+	loop->latch = place.latch;
+	loop->trip_count = place.trip_count;
+	struct site **sites = xcalloc(block->instruction_count, sizeof(struct site *));
+	uint64_t address = place.start;
+	for (int i = 0; i < block->instruction_count; i++) {
+		const struct excerpt_instruction *instruction = &block->instructions[i];
+		struct op op = {.length = at_most(instruction->length, MOST_OP_BYTES),
+				.flops = instruction->flops};
+		memcpy(op.bytes, instruction->bytes, op.length);
+		sites[i] = excerpts_site(excerpts, loop, address,
+					 excerpts_op(excerpts, &op, instruction->flop_kind));
+		address += op.length;
+	}
+	return sites;
+}
+
+static void add_access(struct reader *reader, struct step *step, const struct excerpt_operand *operand,
+		       uint64_t address, uint64_t elements)
+{
+	bool moves_data = operand->loads || operand->stores || operand->is_prefetch;
+	if (!moves_data || !operand->bytes || !elements)
+		return;
+	address += operand->in_tls ? reader->stored->header.tls_base : 0;
+	address -= step->site->op->pushes && operand->stores ? operand->bytes : 0;
+	step->access_count++;
+	// A prefetch or a masked access may have any address.
+	address &= (1ul << ADDRESS_BITS) - 1;
+	reader->excerpt->accesses[reader->excerpt->access_count++] = (struct data_access){
+		.address = address,
+		.bytes = at_most(at_most(elements, LONGEST_STRING_BYTES) * operand->bytes,
+				 LONGEST_STRING_BYTES),
+		.loads = operand->loads,
+		.stores = operand->stores,
+		.is_nontemporal = operand->is_nontemporal,
+		.is_prefetch = operand->is_prefetch,
+		.in_huge_page = huge_pages_hold(&reader->stored->pages, address)};
+}
+
+static bool is_subnormal(uint64_t bits, bool is_fp32)
+{
+	float narrow;
+	double wide;
+	memcpy(&narrow, &bits, sizeof(narrow));
+	memcpy(&wide, &bits, sizeof(wide));
+	return (is_fp32 ? fpclassify(narrow) : fpclassify(wide)) == FP_SUBNORMAL;
+}
+
+// Of a signed or an unsigned number, of 32 or 64 bits.
+static int significant_bits(uint64_t quotient)
+{
+	int64_t value = quotient >> 32 ? (int64_t)quotient : (int32_t)quotient;
+	return 63 - __builtin_clrsbl(value);
+}
+
+static void read_step(struct reader *reader, const struct excerpt_instruction *instruction, struct site *site)
+{
+	struct step *step = &reader->excerpt->steps[reader->excerpt->step_count++];
+	uint32_t count = excerpt_instruction_words(instruction);
+	uint64_t value = instruction->value == VALUE_NONE ? 0 : reader->next[count - 1];
+	const uint64_t *address = reader->next;
+	*step = (struct step){.site = site};
+	for (size_t i = 0; i < ARRAY_LENGTH(instruction->operands); i++)
+		for (int lane = 0; lane < instruction->operands[i].addresses; lane++)
+			add_access(reader, step, &instruction->operands[i], *address++,
+				   instruction->value == VALUE_ELEMENTS ? value : 1);
+	step->quotient_bits = instruction->value == VALUE_QUOTIENT ? significant_bits(value) : 0;
+	step->is_subnormal = instruction->value == VALUE_RESULT && site->op->flops &&
+			     is_subnormal(value, site->op->has_fp32);
+	reader->next += count;
+}
+
+static int compare_offsets(const void *offset, const void *place)
+{
+	uint64_t a = *(const uint64_t *)offset, b = ((const struct excerpt_place *)place)->offset;
+	return (a > b) - (a < b);
+}
+
+static bool has_room_for(const struct reader *reader, const struct excerpt_block *block)
+{
+	size_t words = 0;
+	for (int i = 0; i < block->instruction_count; i++)
+		words += excerpt_instruction_words(&block->instructions[i]);
+	return words <= (size_t)(reader->end - reader->next) &&
+	       reader->excerpt->step_count + block->instruction_count <= reader->stored->header.instructions;
+}
+
+// Returns false if the words make no sense.
+static bool read_run(struct reader *reader)
+{
+	const struct stored_excerpt *stored = reader->stored;
+	struct excerpt *excerpt = reader->excerpt;
+	uint64_t offset = *reader->next++;
+	const struct excerpt_place *place =
+		bsearch(&offset, stored->places, stored->place_count, sizeof(*place), compare_offsets);
+	const struct excerpt_block *block = place ? stored_excerpt_block(stored, offset) : NULL;
+	if (!block || !has_room_for(reader, block))
+		return false;
+	struct site ***sites = &reader->sites[place - stored->places];
+	if (!*sites)
+		*sites = sites_of_block(reader->excerpts, block, place->place);
+	if (excerpt->step_count)
+		excerpt->steps[excerpt->step_count - 1].is_taken = block->address != reader->next_address;
+	reader->next_address = block->address;
+	for (int i = 0; i < block->instruction_count; i++) {
+		read_step(reader, &block->instructions[i], (*sites)[i]);
+		reader->next_address += block->instructions[i].length;
+	}
+	return true;
+}
+
+static void read_excerpt(struct excerpts *excerpts, const struct stored_excerpt *stored)
+{
+	const struct excerpt_header *header = &stored->header;
+	struct excerpt *excerpt = excerpts_add(excerpts, header->instructions, header->word_count);
+	excerpt->process = stored->process_number;
+	excerpt->thread = header->thread;
+	excerpt->started = 1e-9 * (double)header->started_ns;
+	excerpt->weight = 1e-9 * (double)header->weight_ns;
+	excerpt->knows_page_sizes = stored->pages.is_known;
+	struct reader reader = {.excerpts = excerpts,
+				.stored = stored,
+				.excerpt = excerpt,
+				.next = stored->words,
+				.end = stored->words + header->word_count,
+				.sites = xcalloc(stored->place_count, sizeof(*reader.sites))};
+	while (reader.next < reader.end && read_run(&reader))
+		continue;
+	for (size_t i = 0; i < stored->place_count; i++)
+		free(reader.sites[i]);
+	free(reader.sites);
+}
+
+struct excerpts excerpts_read(const struct excerpt_store *store)
+{
+	struct excerpts excerpts = {0};
+	for (size_t i = 0; i < store->count; i++)
+		if (store->items[i].place_count && store->items[i].header.instructions >= LEAST_STEPS)
+			read_excerpt(&excerpts, &store->items[i]);
+	return excerpts;
+}

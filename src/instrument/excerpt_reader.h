@@ -1,0 +1,7 @@
+// Turns the excerpts as the runtime wrote them into those that the model replays.
+#pragma once
+
+#include "instrument/excerpt_store.h"
+
+// Those of processes that have not been harvested are left out. The caller releases the result.
+struct excerpts excerpts_read(const struct excerpt_store *store);

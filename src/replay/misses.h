@@ -1,0 +1,27 @@
+// When the line of an access is in L1.
+#pragma once
+
+#include "replay/costs.h"
+
+enum { CONTENDED_LINES = 64 };
+
+// The times at which each part of the memory system is free. Starts as all zeros.
+struct memory_system {
+	struct times channel, miss_buffers, page_walkers;
+	double held_until[CONTENDED_LINES]; // as it is
+};
+
+static inline bool may_miss(const struct data_access *access)
+{
+	return access->new_lines || access->conflicts_in_l1 || access->page_state != PAGE_IN_FIRST_TLB ||
+	       access->is_nontemporal;
+}
+
+// `time` comes as that of the address, and leaves as when the access can go on as a hit would. The
+// instruction entered the window at `entered`. Returns the level that served it.
+enum level memory_fetch(struct memory_system *memory, const struct costs *costs, struct site *site,
+			const struct data_access *access, const struct times *entered, struct times *time);
+
+// Delays a contended access if the other core has had time to take the line.
+void memory_contend(struct memory_system *memory, const struct costs *costs, struct site *site,
+		    const struct data_access *access, struct times *time);

@@ -1,0 +1,389 @@
+#include "replay/pipeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "replay/caches.h"
+#include "replay/critical_path.h"
+#include "replay/misses.h"
+#include "util/util.h"
+
+// This part of an excerpt only fills the window and the queues.
+enum { WARM_UP_DIVISOR = 8 };
+
+// A time, with the step that decided it as the machine is.
+struct event {
+	struct times time;
+	int step;
+};
+
+// The times at which the latest `size` instructions left the window or a queue.
+struct queue {
+	struct event *exits;
+	int size, next;
+};
+
+// All that starts anew with each excerpt.
+struct state {
+	struct event entered; // the instruction that is being timed
+	struct event retired; // the one before it
+	struct times last_jump, committed;
+	struct times ports[PORT_COUNT];
+	struct event registers[OP_REGISTERS];
+	struct memory_system memory;
+	size_t stores;
+	bool can_fuse;
+};
+
+struct past_access {
+	struct event line, value; // when the former arrived, and when the latter of a store was ready
+	size_t stores_before;
+};
+
+struct pipeline {
+	const struct costs *costs;
+	struct state state;
+	struct queue window, store_queue;
+	struct past_access past[REMEMBERED_ACCESSES];
+	struct step_timing *timings;
+
+	const struct step *step;
+	int index;
+	float miss_cycles;
+	const struct data_access *first_access; // of the excerpt
+};
+
+static struct queue make_queue(double size)
+{
+	return (struct queue){xcalloc((size_t)size, sizeof(struct event)), (int)size, 0};
+}
+
+struct pipeline *pipeline_new(const struct costs *costs)
+{
+	struct pipeline *pipeline = xcalloc(1, sizeof(*pipeline));
+	pipeline->costs = costs;
+	pipeline->window = make_queue(costs->core->window);
+	pipeline->store_queue = make_queue(costs->core->store_queue);
+	return pipeline;
+}
+
+void pipeline_free(struct pipeline *pipeline)
+{
+	free(pipeline->window.exits);
+	free(pipeline->store_queue.exits);
+	free(pipeline->timings);
+	free(pipeline);
+}
+
+static inline void wait_for_event(struct event *restrict event, const struct event *restrict other)
+{
+	if (other->time.in[AS_IT_IS] > event->time.in[AS_IT_IS])
+		event->step = other->step;
+	wait_for(&event->time, &other->time);
+}
+
+static inline void wait_for_registers(struct event *event, const struct state *state,
+				      const struct op_registers *registers)
+{
+	for (int i = 0; i < registers->count; i++)
+		wait_for_event(event, &state->registers[registers->numbers[i]]);
+}
+
+static inline void leave_queue(struct queue *queue, const struct event *exit)
+{
+	queue->exits[queue->next] = *exit;
+	queue->next = queue->next + 1 < queue->size ? queue->next + 1 : 0;
+}
+
+static inline void book_ports(struct state *state, const struct class_cost *cost, struct times *start)
+{
+	for (int i = 0; i < cost->port_count; i++)
+		book(&state->ports[cost->ports[i]], &state->entered.time, &cost->gaps[i], start);
+}
+
+static struct past_access *past_access(struct pipeline *pipeline, const struct data_access *access, int ago)
+{
+	return &pipeline->past[(access - pipeline->first_access - ago) % REMEMBERED_ACCESSES];
+}
+
+// `event` comes as the time of the address.
+static void wait_for_line(struct pipeline *pipeline, const struct data_access *access, struct event *event)
+{
+	struct site *site = pipeline->step->site;
+	enum level level = LEVEL_L1;
+	float asked = event->time.in[AS_IT_IS];
+	if (may_miss(access))
+		level = memory_fetch(&pipeline->state.memory, pipeline->costs, site, access,
+				     &pipeline->state.entered.time, &event->time);
+	site->served[level]++;
+	if (access->new_lines || access->conflicts_in_l1)
+		past_access(pipeline, access, 0)->line = (struct event){event->time, pipeline->index};
+	if (access->since_fetch)
+		wait_for_event(event, &past_access(pipeline, access, access->since_fetch)->line);
+	pipeline->miss_cycles = fmaxf(pipeline->miss_cycles, event->time.in[AS_IT_IS] - asked);
+}
+
+static bool crosses_line(const struct data_access *access)
+{
+	return access->address % CACHE_LINE + access->bytes > CACHE_LINE && access->bytes <= CACHE_LINE;
+}
+
+static void use_memory_port(struct pipeline *pipeline, enum op_class class, const struct data_access *access,
+			    struct times *start)
+{
+	const struct costs *costs = pipeline->costs;
+	const struct op *op = pipeline->step->site->op;
+	const struct class_cost *cost = &costs->classes[class][op->access_width];
+	// The figures of these include their accesses to L1.
+	if (op->class == OP_GATHER || op->class == OP_SCATTER || op->class == OP_ATOMIC)
+		return;
+	if (access->bytes > CACHE_LINE) {
+		cost = &costs->classes[class][WIDTH_256];
+		delay_times(&pipeline->state.ports[cost->ports[1]], &cost->gaps[1],
+			    (float)access->bytes / 32);
+	}
+	book_ports(&pipeline->state, cost, start);
+	if (crosses_line(access))
+		delay(&pipeline->state.ports[cost->ports[cost->port_count - 1]],
+		      class == OP_LOAD ? &costs->split_load : &costs->split_store);
+}
+
+static void forward(struct pipeline *pipeline, const struct data_access *load, struct event *value)
+{
+	const struct costs *costs = pipeline->costs;
+	const struct past_access *store = past_access(pipeline, load, load->since_store);
+	if (pipeline->state.stores - store->stores_before > (size_t)pipeline->store_queue.size)
+		return;
+	struct event stored = store->value;
+	enum width width = pipeline->step->site->op->access_width;
+	bool is_computed = width == WIDTH_SCALAR && (!load->is_regular || load->fails_to_forward);
+	delay(&stored.time,
+	      is_computed ? &costs->computed_forward : &costs->classes[OP_STORE][width].latency);
+	if (load->fails_to_forward)
+		delay(&stored.time, &costs->failed_forward);
+	wait_for_event(value, &stored);
+}
+
+// `value` comes as the time of the address.
+static void load(struct pipeline *pipeline, const struct data_access *access, struct event *value)
+{
+	const struct op *op = pipeline->step->site->op;
+	struct event address = *value;
+	use_memory_port(pipeline, OP_LOAD, access, &value->time);
+	wait_for_line(pipeline, access, value);
+	if (access->is_prefetch)
+		*value = address;
+	else if (op->class != OP_GATHER)
+		delay(&value->time, &pipeline->costs->classes[OP_LOAD][op->access_width].latency);
+	if (access->since_store && op->class != OP_ATOMIC)
+		forward(pipeline, access, value);
+}
+
+// Stores go to L1 in order, once they have retired and their lines are there.
+static void store(struct pipeline *pipeline, const struct data_access *access, struct event line,
+		  const struct event *value)
+{
+	struct state *state = &pipeline->state;
+	struct past_access *past = past_access(pipeline, access, 0);
+	past->value = (struct event){value->time, pipeline->index};
+	past->stores_before = state->stores++;
+	use_memory_port(pipeline, OP_STORE, access, &line.time);
+	if (!access->loads)
+		wait_for_line(pipeline, access, &line);
+	wait_for(&state->committed, &line.time);
+	wait_for(&state->committed, &state->retired.time);
+	if (access->is_contended && !access->loads)
+		memory_contend(&state->memory, pipeline->costs, pipeline->step->site, access,
+			       &state->committed);
+	wait_for_event(&state->entered, &pipeline->store_queue.exits[pipeline->store_queue.next]);
+	leave_queue(&pipeline->store_queue, &(struct event){state->committed, pipeline->index});
+}
+
+static void add_stall(struct state *state, const struct class_cost *cost, const struct stall *stall,
+		      float count, struct times *done)
+{
+	delay_times(done, &stall->latency, count);
+	delay_times(&state->ports[cost->ports[0]], &stall->gap, count);
+}
+
+static void execute(struct pipeline *pipeline, struct times *time)
+{
+	const struct costs *costs = pipeline->costs;
+	const struct step *step = pipeline->step;
+	const struct op *op = step->site->op;
+	const struct class_cost *cost = &costs->classes[op->class][op->width];
+	book_ports(&pipeline->state, cost, time);
+	delay(time, &cost->latency);
+	if (op->crosses_banks)
+		delay(time, &costs->classes[OP_TRANSFER][WIDTH_SCALAR].latency);
+	if (step->quotient_bits)
+		add_stall(&pipeline->state, cost, &costs->quotient_bit, step->quotient_bits, time);
+	if (step->is_subnormal)
+		add_stall(&pipeline->state, cost,
+			  op->class == OP_FP_ADD ? &costs->denormal_add : &costs->denormal_multiply, 1, time);
+}
+
+// Returns false for a branch that shares the slot of the instruction before it.
+static bool enter(struct pipeline *pipeline)
+{
+	struct state *state = &pipeline->state;
+	const struct op *op = pipeline->step->site->op;
+	bool is_fused = state->can_fuse && op->flow == GOES_BY_CONDITION;
+	state->can_fuse = op->fuses;
+	if (is_fused)
+		return false;
+	delay_times(&state->entered.time, &pipeline->costs->slot, op->slots);
+	wait_for_event(&state->entered, &pipeline->window.exits[pipeline->window.next]);
+	return true;
+}
+
+static const struct times *cost_of_jump(const struct costs *costs, const struct op *op)
+{
+	return op->flow == GOES_BY_VALUE ? &costs->indirect_jump
+	       : op->kind == WORK_CALL   ? &costs->call
+					 : &costs->taken_branch;
+}
+
+static void steer(struct pipeline *pipeline, const struct event *done)
+{
+	struct state *state = &pipeline->state;
+	const struct step *step = pipeline->step;
+	if (step->is_taken) {
+		delay(&state->last_jump, cost_of_jump(pipeline->costs, step->site->op));
+		wait_for(&state->entered.time, &state->last_jump);
+		state->last_jump = state->entered.time;
+	}
+	if (!step->is_mispredicted)
+		return;
+	struct event refetched = *done;
+	delay(&refetched.time, &pipeline->costs->mispredict);
+	refetched.time.in[CAUSE_BRANCHES] = refetched.time.in[PERFECT_CORE] = 0;
+	wait_for_event(&state->entered, &refetched);
+}
+
+// An atomic instruction waits for all before it, and holds up later ones until it has the line.
+static void contend(struct pipeline *pipeline, const struct data_access *access, struct event *value)
+{
+	struct state *state = &pipeline->state;
+	struct site *site = pipeline->step->site;
+	if (site->op->class == OP_ATOMIC)
+		wait_for(&value->time, &state->ports[OP_ATOMIC]);
+	memory_contend(&state->memory, pipeline->costs, site, access, &value->time);
+	if (site->op->class == OP_ATOMIC)
+		wait_for(&state->ports[OP_ATOMIC], &value->time);
+}
+
+static void time_step(struct pipeline *pipeline, const struct data_access *accesses)
+{
+	struct state *state = &pipeline->state;
+	const struct op *op = pipeline->step->site->op;
+	const struct data_access *end = accesses + pipeline->step->access_count;
+	bool has_slot = enter(pipeline);
+	struct event address = {state->entered.time, NO_STEP};
+	wait_for_registers(&address, state, &op->address_sources);
+	struct event done = address;
+	wait_for_registers(&done, state, &op->sources);
+	float waited = done.time.in[AS_IT_IS];
+
+	for (const struct data_access *access = accesses; access < end; access++) {
+		if (!access->loads && !access->is_prefetch)
+			continue;
+		struct event value = address;
+		load(pipeline, access, &value);
+		if (access->is_contended)
+			contend(pipeline, access, &value);
+		wait_for_event(&done, &value);
+	}
+	if (op->class != NO_CLASS)
+		execute(pipeline, &done.time);
+
+	if (done.step != NO_STEP)
+		waited = fmaxf(waited, pipeline->timings[done.step].done);
+	float cycles = fmaxf(done.time.in[AS_IT_IS] - waited, 0);
+	pipeline->timings[pipeline->index] =
+		(struct step_timing){done.time.in[AS_IT_IS], cycles, fminf(pipeline->miss_cycles, cycles),
+				     done.step, state->entered.step};
+	done.step = pipeline->index;
+	for (int i = 0; i < op->results.count; i++)
+		state->registers[op->results.numbers[i]] = done;
+	wait_for_event(&state->retired, &done);
+	if (has_slot)
+		leave_queue(&pipeline->window, &state->retired);
+
+	for (const struct data_access *access = accesses; access < end; access++)
+		if (access->stores)
+			store(pipeline, access, address, &done);
+	if (op->flow != GOES_ON)
+		steer(pipeline, &done);
+}
+
+static void begin(struct pipeline *pipeline, const struct excerpt *excerpt)
+{
+	pipeline->state = (struct state){.entered.step = NO_STEP};
+	memset(pipeline->window.exits, 0, pipeline->window.size * sizeof(struct event));
+	memset(pipeline->store_queue.exits, 0, pipeline->store_queue.size * sizeof(struct event));
+	pipeline->first_access = excerpt->accesses;
+	pipeline->timings = xreallocarray(pipeline->timings, excerpt->step_count, sizeof(*pipeline->timings));
+}
+
+// A loop gets the time by which retirement advances while its instructions retire.
+static void end_stay(struct replayed_loop *loop, struct times *since, const struct times *now)
+{
+	for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++)
+		loop->latest.cycles[scenario] += now->in[scenario] - since->in[scenario];
+	*since = *now;
+}
+
+static void count_step(const struct step *step, const struct data_access *accesses)
+{
+	struct site *site = step->site;
+	site->timed_runs++;
+	site->mispredictions += step->is_mispredicted;
+	site->subnormals += step->is_subnormal;
+	site->loop->latest.instructions++;
+	for (int i = 0; i < step->access_count; i++)
+		site->loop->latest.bytes +=
+			(double)accesses[i].bytes * (accesses[i].loads + accesses[i].stores);
+}
+
+static void add_weighted(struct replayed_loop *loop, double weight)
+{
+	for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++)
+		loop->weighted.cycles[scenario] += weight * loop->latest.cycles[scenario];
+	loop->weighted.instructions += weight * loop->latest.instructions;
+	loop->weighted.bytes += weight * loop->latest.bytes;
+	loop->latest = (struct timed_work){0};
+}
+
+void pipeline_replay(struct pipeline *pipeline, const struct excerpt *excerpt)
+{
+	const struct step *steps = excerpt->steps;
+	int count = (int)excerpt->step_count, first = count / WARM_UP_DIVISOR;
+	const struct times *now = &pipeline->state.retired.time;
+	const struct data_access *accesses = excerpt->accesses;
+	struct times since = {0};
+	float started = 0;
+	begin(pipeline, excerpt);
+	for (int index = 0; index < count; accesses += steps[index++].access_count) {
+		if (index == first) {
+			since = *now;
+			started = now->in[AS_IT_IS];
+		}
+		pipeline->step = &steps[index];
+		pipeline->index = index;
+		pipeline->miss_cycles = 0;
+		time_step(pipeline, accesses);
+		if (index < first)
+			continue;
+		count_step(&steps[index], accesses);
+		if (index + 1 == count || steps[index + 1].site->loop != steps[index].site->loop)
+			end_stay(steps[index].site->loop, &since, now);
+	}
+	critical_path_add(excerpt, pipeline->timings, first, pipeline->state.retired.step);
+	// Excerpts begin at random times, so a slow one stands for fewer instructions than a quick one.
+	double weight = excerpt->weight / fmax(now->in[AS_IT_IS] - started, 1);
+	for (int index = first; index < count; index++)
+		if (steps[index].site->loop->latest.instructions)
+			add_weighted(steps[index].site->loop, weight);
+}
