@@ -1,5 +1,6 @@
 // rlprof report FILE...
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "cli/commands.h"
 #include "cli/headline.h"
@@ -7,14 +8,16 @@
 #include "cli/saved.h"
 #include "cli/saved_set.h"
 #include "job/roofs.h"
+#include "report/explain.h"
 #include "util/util.h"
 
-enum { OPTION_MACHINE = FIRST_COMMAND_OPTION, OPTION_FUNCTION, OPTION_REGION };
+enum { OPTION_MACHINE = FIRST_COMMAND_OPTION, OPTION_FUNCTION, OPTION_REGION, OPTION_EXPLAIN };
 
 static const struct option options[] = {
 	REPORT_OPTIONS,
 	{"function", required_argument, NULL, OPTION_FUNCTION},
 	{"region", required_argument, NULL, OPTION_REGION},
+	{"explain", required_argument, NULL, OPTION_EXPLAIN},
 	{"machine", required_argument, NULL, OPTION_MACHINE},
 	{"help", no_argument, NULL, 'h'},
 	{0},
@@ -23,6 +26,7 @@ static const struct option options[] = {
 static const char usage[] = "Usage: rlprof report [OPTIONS] FILE...\n"
 			    "Shows saved results or machines. The ranks of a job become one result.\n"
 			    "- reads stdin.\n\n" REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
+			    "  --explain NAME    show a function's hot loops, instruction by instruction\n"
 			    "  --machine FILE    show the program's limit under the roofs in FILE\n";
 
 static int add_file(struct reports *reports, struct saved_file *file, const struct roofs *other_machine,
@@ -50,16 +54,21 @@ static int add_file(struct reports *reports, struct saved_file *file, const stru
 	return 0;
 }
 
-static int add_files(struct reports *reports, char *const paths[], const struct roofs *other_machine,
-		     struct headline_options headline)
+// The caller releases `set` either way.
+static int load_files(struct reports *reports, char *const paths[], struct saved_set *set)
 {
+	*set = (struct saved_set){0};
 	for (size_t i = 0; paths[i]; i++)
 		if (reports_spare(reports, paths[i]) < 0)
 			return -1;
+	return saved_set_load(paths, set) < 0 ? -1 : saved_set_spare_ranks(set, reports);
+}
+
+static int add_files(struct reports *reports, char *const paths[], const struct roofs *other_machine,
+		     struct headline_options headline)
+{
 	struct saved_set set;
-	int status = saved_set_load(paths, &set);
-	if (status == 0)
-		status = saved_set_spare_ranks(&set, reports);
+	int status = load_files(reports, paths, &set);
 	if (status == 0 && set.count > 1 && reports->patterns[REPORT_JSON]) {
 		print_error(
 			"--json holds one result, and %zu files were named that are not the ranks of a job; "
@@ -71,6 +80,66 @@ static int add_files(struct reports *reports, char *const paths[], const struct 
 		status = add_file(reports, &set.files[i], other_machine, headline);
 	saved_set_release(&set);
 	return status;
+}
+
+static void say_why_unexplained(const struct result *result, const char *name)
+{
+	if (result->other_machine)
+		print_error(
+			"this result was moved to another machine, which has no causes; name the original");
+	else if (!(result->total.counts.causes.modelled_work > 0))
+		print_error("this result has no model of the core; run the program again with --backend "
+			    "instrument, under roofs that 'rlprof machine' measured");
+	else
+		print_error("the model saw too little of '%s' to explain it; name a function with 1%% of the "
+			    "time, or give the program more work",
+			    name);
+}
+
+static int explain_result(struct reports *reports, struct result *result, const char *name)
+{
+	if (headline_apply((struct headline_options){.function = name}, result) < 0)
+		return -1;
+	const struct part **functions = parts_matching(&result->functions, name);
+	size_t explained = 0;
+	for (size_t i = 0; functions[i]; i++) {
+		if (!can_explain(functions[i]))
+			continue;
+		explained++;
+		FILE *stream = reports_text_stream(reports);
+		if (stream)
+			report_explanation(stream, result, functions[i]);
+	}
+	free(functions);
+	if (explained == 0)
+		say_why_unexplained(result, name);
+	return explained > 0 ? 0 : -1;
+}
+
+static bool wants_only_text(const struct reports *reports)
+{
+	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++)
+		if (format != REPORT_TEXT && reports->patterns[format])
+			return false;
+	return true;
+}
+
+static int explain_files(struct reports *reports, char *const paths[], const char *name)
+{
+	struct saved_set set;
+	if (reports_open(reports, true) < 0)
+		return -1;
+	int status = load_files(reports, paths, &set);
+	if (status == 0 && (set.count > 1 || !set.files[0].result.command)) {
+		print_error(
+			"--explain needs one result; name one that 'rlprof --json' saved, or the ranks of a "
+			"job");
+		status = -1;
+	}
+	if (status == 0)
+		status = explain_result(reports, &set.files[0].result, name);
+	saved_set_release(&set);
+	return status < 0 ? -1 : reports_commit(reports);
 }
 
 static int report_files(struct reports *reports, char *const paths[], const char *machine_path,
@@ -88,7 +157,7 @@ static int report_files(struct reports *reports, char *const paths[], const char
 int command_report(int argc, char **argv)
 {
 	struct reports reports = {0};
-	const char *machine_path = NULL;
+	const char *machine_path = NULL, *explained = NULL;
 	struct headline_options headline = {0};
 	for (int option; (option = next_option(argc, argv, options)) != -1;) {
 		if (option == 'h') {
@@ -99,6 +168,8 @@ int command_report(int argc, char **argv)
 			machine_path = optarg;
 		else if (option == OPTION_FUNCTION)
 			headline.function = optarg;
+		else if (option == OPTION_EXPLAIN)
+			explained = optarg;
 		else if (option == OPTION_REGION)
 			headline.region = optarg;
 		else if (!reports_take_option(&reports, option, optarg))
@@ -110,7 +181,13 @@ int command_report(int argc, char **argv)
 		print_error("report needs a file; save one with 'rlprof --json FILE PROGRAM'");
 		return EXIT_RLPROF_ERROR;
 	}
-	int status = report_files(&reports, argv + optind, machine_path, headline);
+	if (explained &&
+	    (machine_path || headline.function || headline.region || !wants_only_text(&reports))) {
+		print_error("--explain prints text of its own; drop the other options, except --output");
+		return EXIT_RLPROF_ERROR;
+	}
+	int status = explained ? explain_files(&reports, argv + optind, explained)
+			       : report_files(&reports, argv + optind, machine_path, headline);
 	reports_release(&reports);
 	return status < 0 ? EXIT_RLPROF_ERROR : 0;
 }

@@ -20,7 +20,7 @@ static double time_behind(const struct counts *counts, enum cause cause)
 }
 
 // Equal texts share one copy, so their addresses can be compared.
-static bool is_same_place(const struct evidence *a, const struct evidence *b)
+bool evidence_is_of_same_place(const struct evidence *a, const struct evidence *b)
 {
 	return a && b && a->function == b->function && a->file == b->file && a->line == b->line &&
 	       (a == b || a->function || a->file);
@@ -40,8 +40,9 @@ static void add_cause(struct counts *sum, const struct counts *addend, enum caus
 	const struct causes *b = &addend->causes;
 	double a_time = time_behind(sum, cause), b_time = time_behind(addend, cause);
 	double a_here = saved_at_evidence(sum, cause), b_here = saved_at_evidence(addend, cause);
-	double here = is_same_place(a->evidence[cause], b->evidence[cause]) ? a_here + b_here
-									    : fmax(a_here, b_here);
+	double here = evidence_is_of_same_place(a->evidence[cause], b->evidence[cause])
+			      ? a_here + b_here
+			      : fmax(a_here, b_here);
 	if (!a->evidence[cause] || b_here > a_here)
 		a->evidence[cause] = b->evidence[cause];
 	a->saved[cause] = mean_of(a->saved[cause], a_time, b->saved[cause], b_time);
@@ -162,13 +163,19 @@ struct cause_list causes_covered(const struct counts *counts)
 	return list_causes(counts, true);
 }
 
+struct evidence evidence_unknown(void)
+{
+	struct evidence evidence = {.line = -1, .kind = WORK_UNKNOWN, .level = -1};
+	for (enum fact fact = 0; fact < FACT_KIND_COUNT; fact++)
+		evidence.facts[fact] = NAN;
+	for (int i = 0; i < COMMONEST_KINDS; i++)
+		evidence.commonest[i].kind = WORK_UNKNOWN;
+	return evidence;
+}
+
 struct evidence *evidence_new(void)
 {
 	struct evidence *evidence = lasting_allocate(1, sizeof(*evidence));
-	*evidence = (struct evidence){.line = -1, .kind = WORK_UNKNOWN, .level = -1};
-	for (enum fact fact = 0; fact < FACT_KIND_COUNT; fact++)
-		evidence->facts[fact] = NAN;
-	for (int i = 0; i < COMMONEST_KINDS; i++)
-		evidence->commonest[i].kind = WORK_UNKNOWN;
+	*evidence = evidence_unknown();
 	return evidence;
 }

@@ -172,5 +172,8 @@ struct cause_list causes_listed(const struct counts *counts);
 // Those wide ones.
 struct cause_list causes_covered(const struct counts *counts);
 
+// Either may be NULL.
+bool evidence_is_of_same_place(const struct evidence *a, const struct evidence *b);
+struct evidence evidence_unknown(void);
 // One of which nothing is known, for the caller to fill in.
 struct evidence *evidence_new(void);

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "model/arithmetic.h"
+#include "model/causes_json.h"
 #include "report/entries.h"
 #include "report/escape.h"
 
@@ -15,7 +16,8 @@ const char csv_result_header[] =
 	"bytes,"
 	"intensity,core_intensity,gflops,roof_gflops,peak_gflops,fraction_of_roof,intensity_at_least,"
 	"incomplete,intensity_at_most,"
-	"instructions,int_ops,int8_ops,int16_ops,int32_ops,int64_ops,int_gops,int_intensity,arithmetic\n";
+	"instructions,int_ops,int8_ops,int16_ops,int32_ops,int64_ops,int_gops,int_intensity,arithmetic,"
+	"modelled_seconds,cause,seconds_saved\n";
 
 const char csv_machine_header[] =
 	"source,kind,threads,precision,width,mix,level,access,intensity,gflops,gb_per_s,roof_gflops,gops\n";
@@ -89,6 +91,14 @@ static void put_integer_work(FILE *out, const struct point *point)
 	put_choice(out, (int)arithmetic_of(&point->counts), arithmetic_names);
 }
 
+static void put_first_cause(FILE *out, const struct counts *counts)
+{
+	struct cause_list causes = causes_listed(counts);
+	put_number(out, causes_modelled_seconds(counts));
+	put_choice(out, causes.count > 0 ? (int)causes.items[0] : -1, cause_names);
+	put_number(out, causes.count > 0 ? causes_seconds_saved(counts, causes.items[0]) : NAN);
+}
+
 static void put_entry(const struct entry *entry, void *context)
 {
 	const struct sheet *sheet = context;
@@ -117,6 +127,7 @@ static void put_entry(const struct entry *entry, void *context)
 	put_flag(out, sheet->result->incomplete);
 	put_flag(out, point->intensity_at_most);
 	put_integer_work(out, point);
+	put_first_cause(out, &point->counts);
 	fputc('\n', out);
 }
 

@@ -121,7 +121,8 @@ struct figure entry_bound(const struct entry *entry)
 	const struct point *point = entry->point;
 	struct figure text = {""};
 	const char *doubt = point_is_in_doubt(point) ? "?" : "";
-	if (point->bound == BOUND_MEMORY && point->limiter >= 0 && point->limiter < RESOURCE_FP)
+	if (point->bound == BOUND_MEMORY && !point_is_judged_by_model(point) && point->limiter >= 0 &&
+	    point->limiter < RESOURCE_FP)
 		snprintf(text.text, sizeof(text.text), "memory%s (%s)", doubt,
 			 chart_level_names[point->limiter]);
 	else if (point->bound != BOUND_UNKNOWN)

@@ -36,6 +36,14 @@ struct figure figure(double value)
 	return printed("%.*f", decimals, value);
 }
 
+struct figure figure_roughly(double value)
+{
+	if (!(value >= 10 && isfinite(value)))
+		return printed("%.2g", value);
+	double unit = pow(10, floor(log10(value)) - 1), rounded = round(value / unit) * unit;
+	return rounded >= 1e6 ? printed("%g million", rounded / 1e6) : printed("%.0f", rounded);
+}
+
 struct figure figure_percent(double share)
 {
 	if (share > 0 && share < 0.001)

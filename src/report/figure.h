@@ -11,6 +11,9 @@ struct figure {
 // Three significant digits, or the whole number: "0.0312", "24.3", "1280".
 struct figure figure(double value);
 
+// For a figure of the model, which is good to two digits: "3", "1.5", "8200".
+struct figure figure_roughly(double value);
+
 // "87%", "0.4%", "<0.1%".
 struct figure figure_percent(double share);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/phases.h"
+#include "report/cause_text.h"
 #include "report/figure.h"
 #include "report/part_names.h"
 #include "report/units.h"
@@ -74,20 +75,76 @@ static const char *what_is_missing(const struct result *result)
 	return NULL;
 }
 
-static void print_verdict(FILE *out, const struct result *result)
+static void print_share_of_roof(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
 	bool at_least = result->incomplete || (point->limiter == RESOURCE_DRAM && point->intensity_at_most) ||
 			(point->bound == BOUND_COMPUTE && point->limiter == RESOURCE_FP &&
 			 point_main_width(&point->counts) < 0);
-	if (point->bound == BOUND_UNKNOWN)
-		fprintf(out, "Bound unknown: %s", what_is_missing(result) ?: "it is far below its roofs");
-	else if (point->bound == BOUND_NEITHER)
-		fputs("Neither memory-bound nor compute-bound: far below its roofs", out);
+	fprintf(out, "%s %s of %s", at_least ? "at least" : "at",
+		figure_percent(point->fraction_of_roof).text, roof_titles[point->limiter]);
+}
+
+// The largest of those that lead to the point's bound, or CAUSE_COUNT if there is none.
+static enum cause main_cause(const struct point *point)
+{
+	struct cause_list causes = causes_listed(&point->counts);
+	for (int i = 0; i < causes.count; i++) {
+		enum cause cause = causes.items[i];
+		enum bound bound = cause < FIRST_CORE_CAUSE       ? BOUND_MEMORY
+				   : cause < FIRST_MEASURED_CAUSE ? BOUND_COMPUTE
+								  : BOUND_NEITHER;
+		if (bound == point->bound)
+			return cause;
+	}
+	return CAUSE_COUNT;
+}
+
+static void print_main_cause(FILE *out, const struct result *result)
+{
+	const struct point *point = &result->total;
+	enum cause cause = main_cause(point);
+	if (cause == CAUSE_COUNT) {
+		fputs("no one cause stands out", out);
+		return;
+	}
+	const struct evidence *evidence = point->counts.causes.evidence[cause];
+	bool is_limiter = cause == CAUSE_BANDWIDTH
+				  ? evidence && evidence->level == (int)point->limiter
+				  : cause == CAUSE_ARITHMETIC && point->limiter == RESOURCE_FP;
+	if (is_limiter)
+		print_share_of_roof(out, result);
 	else
-		fprintf(out, "%s-bound: %s %s of %s", point->bound == BOUND_COMPUTE ? "Compute" : "Memory",
-			at_least ? "at least" : "at", figure_percent(point->fraction_of_roof).text,
-			roof_titles[point->limiter]);
+		fprintf(out, "limited by %s", cause_phrase(cause, evidence).text);
+}
+
+static void print_neither(FILE *out, const struct result *result)
+{
+	const struct point *point = &result->total;
+	enum cause cause = main_cause(point);
+	fputs("Neither memory-bound nor compute-bound: ", out);
+	if (cause == CAUSE_COUNT)
+		fputs("far below its roofs", out);
+	else
+		fprintf(out, "%s of the time goes to %s",
+			figure_percent(causes_share_saved(&point->counts, cause)).text,
+			cause_phrase(cause, NULL).text);
+}
+
+static void print_verdict(FILE *out, const struct result *result)
+{
+	const struct point *point = &result->total;
+	if (point->bound == BOUND_UNKNOWN) {
+		fprintf(out, "Bound unknown: %s", what_is_missing(result) ?: "it is far below its roofs");
+	} else if (point->bound == BOUND_NEITHER) {
+		print_neither(out, result);
+	} else {
+		fputs(point->bound == BOUND_COMPUTE ? "Compute-bound: " : "Memory-bound: ", out);
+		if (point_is_judged_by_model(point) && !result->incomplete)
+			print_main_cause(out, result);
+		else
+			print_share_of_roof(out, result);
+	}
 	if (result->incomplete && point->bound != BOUND_UNKNOWN)
 		fputs(" (counts incomplete)", out);
 	else if (point_is_in_doubt(point))

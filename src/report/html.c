@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/cause_text.h"
 #include "report/entries.h"
 #include "report/escape.h"
 #include "report/machine.h"
@@ -109,6 +110,7 @@ static void put_entry(const struct entry *entry, void *context)
 	}
 	fprintf(out, "<td class=\"%s\">%s</td>",
 		point->bound < 0 ? "unknown" : point_bound_names[point->bound], entry_bound(entry).text);
+	fprintf(out, "<td class=\"cause\">%s</td>", first_cause_title(point).text);
 	put_figure(out, figure_percent, point->fraction_of_roof);
 	char *place = entry_place(entry);
 	fputs("<td class=\"place\" title=\"", out);
@@ -131,7 +133,8 @@ static void put_table_head(FILE *out, struct units units)
 			"<th data-level=\"%s\"><button>%s</button></th>\n",
 			roof_level_names[level], chart_level_names[level], roof_level_names[level],
 			units.intensity);
-	fputs("<th class=\"words\"><button>Bound</button></th><th><button>Of its&nbsp;roof</button></th>"
+	fputs("<th class=\"words\"><button>Bound</button></th>"
+	      "<th class=\"words\"><button>Cause</button></th><th><button>Of its&nbsp;roof</button></th>"
 	      "<th class=\"words\"><button>Where</button></th></tr></thead>\n",
 	      out);
 }

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/cause_text.h"
 #include "report/entries.h"
 #include "report/escape.h"
 #include "report/machine.h"
@@ -58,12 +59,12 @@ static void put_entry(const struct entry *entry, void *out)
 	fprintf(out, "| %s", prefixes[entry->kind]);
 	put_name(out, entry->kind == ENTRY_LOOP ? entry->inlined : entry->name);
 	double rate, intensity;
-	fprintf(out, " | %s | %s | %s | %s | %s | %s | %s | ",
+	fprintf(out, " | %s | %s | %s | %s | %s | %s | %s | %s | ",
 		figure_if_known(figure_seconds, point->counts.seconds.value).text,
 		figure_if_known(figure_percent, entry->share).text, entry_rate(entry, &rate).text,
 		figure_if_known(figure, point->resources[RESOURCE_DRAM].rate).text,
 		entry_intensity(entry, LEVEL_DRAM, &intensity).text, entry_bound(entry).text,
-		figure_if_known(figure_percent, point->fraction_of_roof).text);
+		first_cause_title(point).text, figure_if_known(figure_percent, point->fraction_of_roof).text);
 	char *place = entry_place(entry);
 	put_name(out, place);
 	free(place);
@@ -77,8 +78,8 @@ void report_markdown(FILE *out, const struct result *result)
 		return;
 	struct units units = units_of_point(&result->total);
 	fprintf(out,
-		"\n| Part | Time | Share | %s | DRAM GB/s | %s | Bound | Of its roof | Where |\n"
-		"|---|--:|--:|--:|--:|--:|---|--:|---|\n",
+		"\n| Part | Time | Share | %s | DRAM GB/s | %s | Bound | Cause | Of its roof | Where |\n"
+		"|---|--:|--:|--:|--:|--:|---|---|--:|---|\n",
 		units.rate, units.intensity);
 	entries_visit(result, MOST_ENTRIES, put_entry, out);
 	char *left_out = entries_left_out(result, MOST_ENTRIES);

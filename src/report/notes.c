@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "model/phases.h"
+#include "report/cause_text.h"
 #include "report/figure.h"
 #include "report/name_notes.h"
 #include "report/note_text.h"
@@ -76,6 +77,10 @@ void add_notes(struct summary *summary, const struct result *result)
 		summary_add_row(summary, "Note",
 				"Cache traffic was not counted, so a cache may be the real limit; --backend "
 				"instrument can tell.");
+	char *unexplained = NULL;
+	if (describe_unexplained(&unexplained, &point->counts, "the"))
+		summary_add_row(summary, "Note", "%s", unexplained);
+	free(unexplained);
 	add_doubts_about_machine(summary, result);
 	add_name_notes(summary, result);
 	for (size_t i = 0; i < result->notes.count; i++) {

@@ -47,14 +47,19 @@ char *short_function_name(const char *name, int columns)
 	return text;
 }
 
+char *short_source_line(const char *file, int line)
+{
+	char *name = short_text(basename(file), PLACE_COLUMNS);
+	char *place = line > 0 ? xasprintf("%s:%d", name, line) : xstrdup(name);
+	free(name);
+	return place;
+}
+
 char *short_place(const struct part *part)
 {
 	if (!part->file)
 		return part->address >= 0 && part->address < 0x1p64
 			       ? xasprintf("0x%" PRIx64, (uint64_t)part->address)
 			       : NULL;
-	char *file = short_text(basename(part->file), PLACE_COLUMNS);
-	char *place = part->line > 0 ? xasprintf("%s:%d", file, part->line) : xstrdup(file);
-	free(file);
-	return place;
+	return short_source_line(part->file, part->line);
 }

@@ -11,6 +11,7 @@ char *short_text(const char *text, int columns);
 
 // "grid.c:41", or NULL if unknown.
 char *short_place(const struct part *part);
+char *short_source_line(const char *file, int line);
 
 // The columns that printable text takes, at one to a character.
 int text_columns(const char *text);

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "model/phases.h"
+#include "report/cause_text.h"
 #include "report/figure.h"
 #include "report/part_names.h"
 #include "report/units.h"
 #include "util/util.h"
 
 enum { MOST_FUNCTIONS = 8, MOST_LOOPS = 3, MOST_REGIONS = 20 };
-enum { FIGURE_COLUMNS = 42, NAME_COLUMNS = 80 - FIGURE_COLUMNS };
+enum { LINE_COLUMNS = 80, NUMBER_COLUMNS = 28, LIMITER_COLUMNS = 13, BOUND_COLUMNS = 8 };
 
 static const double least_function_share = 0.01;
 // A loop with this share of its function's time needs no row of its own.
@@ -45,7 +46,28 @@ static struct figure intensity_of(struct position position)
 	return text;
 }
 
-static struct figure bound_of(const struct point *point)
+// Without causes, the limiter is the bound, and one column names both.
+static bool shows_causes(const struct result *result)
+{
+	return result->total.counts.causes.modelled_work > 0;
+}
+
+static int verdict_columns(const struct result *result)
+{
+	return shows_causes(result) ? BOUND_COLUMNS + 1 + CAUSE_TITLE_COLUMNS : LIMITER_COLUMNS;
+}
+
+static int figure_columns(const struct result *result)
+{
+	return NUMBER_COLUMNS + verdict_columns(result) + 1;
+}
+
+static int name_columns(const struct result *result)
+{
+	return LINE_COLUMNS - figure_columns(result);
+}
+
+static struct figure limiter_of(const struct point *point)
 {
 	static const char *const limiters[RESOURCE_COUNT] = {"L1", "L2", "L3", "DRAM", "compute", "compute"};
 	const char *doubt = point_is_in_doubt(point) ? "?" : "";
@@ -58,10 +80,31 @@ static struct figure bound_of(const struct point *point)
 	return text;
 }
 
+static struct figure bound_and_cause(const char *bound, const char *cause)
+{
+	struct figure text;
+	snprintf(text.text, sizeof(text.text), "%-*.*s %.*s", BOUND_COLUMNS, BOUND_COLUMNS, bound,
+		 CAUSE_TITLE_COLUMNS, cause[0] ? cause : "-");
+	return text;
+}
+
+static struct figure verdict_of(const struct result *result, const struct point *point)
+{
+	if (!shows_causes(result))
+		return limiter_of(point);
+	struct figure bound = {"-"};
+	if (point->bound != BOUND_UNKNOWN)
+		snprintf(bound.text, sizeof(bound.text), "%s%s", point_bound_names[point->bound],
+			 point_is_in_doubt(point) ? "?" : "");
+	return bound_and_cause(bound.text, first_cause_title(point).text);
+}
+
 static void print_heading(FILE *out, const struct result *result, const char *title)
 {
 	struct units units = units_of_point(&result->total);
-	fprintf(out, "\n  %5s %8s %9s  %-13s %s\n", "Time", units.rate, units.intensity, "Bound", title);
+	fprintf(out, "\n  %5s %8s %9s  %-*s %s\n", "Time", units.rate, units.intensity,
+		verdict_columns(result),
+		shows_causes(result) ? bound_and_cause("Bound", "Cause").text : "Bound", title);
 }
 
 // The remark, which may be NULL, goes on a line of its own if it must.
@@ -70,10 +113,11 @@ static void print_part(FILE *out, const struct result *result, const struct poin
 {
 	double share = point->counts.seconds.value / result->total.counts.seconds.value;
 	struct position position = position_on(point, units_kind_in_table(point, &result->total));
-	fprintf(out, "  %5s %8s %9s  %-13s %s", isfinite(share) ? figure_percent(share).text : "-",
-		known(position.rate, rough).text, intensity_of(position).text, bound_of(point).text, name);
-	if (remark && text_columns(name) + 2 + text_columns(remark) > NAME_COLUMNS)
-		fprintf(out, "\n%*s", FIGURE_COLUMNS, "");
+	fprintf(out, "  %5s %8s %9s  %-*s %s", isfinite(share) ? figure_percent(share).text : "-",
+		known(position.rate, rough).text, intensity_of(position).text, verdict_columns(result),
+		verdict_of(result, point).text, name);
+	if (remark && text_columns(name) + 2 + text_columns(remark) > name_columns(result))
+		fprintf(out, "\n%*s", figure_columns(result), "");
 	fprintf(out, "%s%s\n", remark ? "  " : "", remark ? remark : "");
 	const char *other_units = units_remark(point, &result->total);
 	if (other_units)
@@ -84,7 +128,7 @@ static void print_loop(FILE *out, const struct result *result, const struct part
 {
 	char *place = short_place(loop), *name = xasprintf("  loop %s", place ? place : ""), *remark = NULL;
 	if (loop->name) {
-		char *origin = short_function_name(loop->name, NAME_COLUMNS - (int)strlen("  in "));
+		char *origin = short_function_name(loop->name, name_columns(result) - (int)strlen("  in "));
 		remark = xasprintf("in %s", origin);
 		free(origin);
 	}
@@ -101,7 +145,7 @@ static void print_function(FILE *out, const struct result *result, const struct 
 	bool is_one_loop = function->loops.count > 0 && loops->file && !loops->name &&
 			   loops->point.counts.seconds.value >=
 				   whole_function_share * function->point.counts.seconds.value;
-	char *name = short_function_name(function->name, NAME_COLUMNS);
+	char *name = short_function_name(function->name, name_columns(result));
 	char *place = short_place(is_one_loop ? loops : function);
 	print_part(out, result, &function->point, name, place);
 	free(place);
@@ -138,13 +182,13 @@ void print_regions(FILE *out, const struct result *result)
 		print_heading(out, result, "Region");
 	for (size_t i = 0; i < regions->count && i < MOST_REGIONS; i++) {
 		const struct part *region = &regions->items[i];
-		char *name = short_text(region->name, NAME_COLUMNS);
+		char *name = short_text(region->name, name_columns(result));
 		char *calls = xasprintf("%.15g call%s", region->calls, region->calls == 1 ? "" : "s");
 		print_part(out, result, &region->point, name, isnan(region->calls) ? NULL : calls);
 		free(calls);
 		free(name);
 	}
 	if (regions->count > MOST_REGIONS)
-		fprintf(out, "%*s(%zu more; --json has all)\n", FIGURE_COLUMNS, "",
+		fprintf(out, "%*s(%zu more; --json has all)\n", figure_columns(result), "",
 			regions->count - MOST_REGIONS);
 }

@@ -1,290 +1,352 @@
 #include "report/remedies.h"
 
 #include <math.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
 
-#include "report/figure.h"
+#include "model/arithmetic.h"
+#include "model/vector_gain.h"
+#include "report/cause_text.h"
+#include "report/compiler_flags.h"
 #include "report/rows.h"
-#include "report/units.h"
+#include "util/util.h"
 
 // Smaller gains are within the noise of the roofs.
 static const double least_gain = 1.4;
-static const double notable_share = 0.15;
-// Rewriting an algorithm seldom does away with more of its bytes, its flops or its overheads than this.
-static const double likely_cut = 0.5;
-// About what a load from DRAM takes when nothing overlaps it.
-static const double seconds_per_miss = 100e-9, line_bytes = 64;
 
-static double own_fraction(const struct point *point, double outside)
+// A finding, whose evidence is never NULL here.
+struct problem {
+	const struct finding *finding;
+	const struct evidence *evidence;
+	struct missing_flags missing;
+	const struct roofs *roofs;
+};
+
+enum { ABOUT = false, UP_TO = true };
+
+__attribute__((format(printf, 3, 4))) static struct remedy remedy(bool is_ceiling, double seconds,
+								  const char *format, ...)
 {
-	return point->fraction_of_roof / fmax(1 - outside, fmin(point->fraction_of_roof, 1));
+	struct remedy made = {.seconds = seconds, .is_ceiling = is_ceiling};
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(made.action, sizeof(made.action), format, arguments);
+	va_end(arguments);
+	return made;
 }
 
-static double next_fraction(const struct point *point)
+// One that could take the cause away entirely.
+static struct remedy whole(bool is_ceiling, const struct problem *problem, const char *action)
 {
-	double next = 0;
-	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
-		if (resource != point->limiter)
-			next = fmax(next, point->resources[resource].fraction);
-	return next;
+	return remedy(is_ceiling, problem->finding->seconds_saved, "%s", action);
 }
 
-// If the limiter's work shrank to this share, the point would speed up until the next resource limits it.
-static double saving_by_shrinking(const struct point *point, double share, double outside)
+// For a change that takes this share off the work of whatever holds the code up.
+static double saving_by_cutting(const struct problem *problem, double share)
 {
-	double next = next_fraction(point) / own_fraction(point, outside);
-	return fmax(1 - outside - fmax(share * (1 - outside), next), 0);
+	return fmin(problem->finding->seconds_saved, share * problem->finding->code_seconds);
 }
 
-// The widest vectors for which there is a roof. Tiles take another algorithm.
-static enum width widest_width(const struct point *point, const struct roofs *roofs)
+static struct remedy without_store_fills(const struct problem *problem)
 {
-	int precision = point_main_precision(&point->counts);
-	enum width width = WIDTH_512;
-	while (width > WIDTH_SCALAR &&
-	       isnan(roofs_gflops_of_width(roofs, point->roof_threads,
-					   precision < 0 ? PRECISION_FP64 : precision, width)))
-		width--;
-	return width;
+	double share = problem->evidence->facts[FACT_STORE_FILL_SHARE];
+	if (problem->finding->cause != CAUSE_BANDWIDTH || !(share >= NOTABLE_STORE_FILLS))
+		return (struct remedy){0};
+	// Non-temporal stores would send to DRAM what a cache now keeps.
+	return remedy(ABOUT, saving_by_cutting(problem, share), "%s",
+		      problem->evidence->level == LEVEL_DRAM ? "Non-temporal stores, or updating in place,"
+							     : "Updating in place");
 }
 
-static void move_flops(double *from, double *to)
+static bool has_flops_of_note(const struct problem *problem)
 {
-	if (*from > 0) {
-		*to = fmax(*to, 0) + *from;
-		*from = 0;
-	}
+	// Beyond this, vectors would not shorten what most of the instructions do.
+	static const double most_per_flop = 5;
+	const struct counts *counts = &problem->finding->point->counts;
+	if (arithmetic_of(counts) == ARITHMETIC_INT)
+		return true;
+	return problem->finding->cause == CAUSE_ARITHMETIC ||
+	       counts->instructions <= most_per_flop * counts->flops.value;
 }
 
-static void fuse(double flops[OPERATION_COUNT])
+// Returns NULL if none is known to be missing.
+static char *flags_for_vectors(struct missing_flags missing, int width, enum width widest)
 {
-	double pairs = fmin(flops[OPERATION_ADD], flops[OPERATION_MUL]);
-	flops[OPERATION_ADD] -= pairs;
-	flops[OPERATION_MUL] -= pairs;
-	flops[OPERATION_FMA] += 2 * pairs;
-}
-
-static double gain_from_integer_vectors(const struct point *point, const struct roofs *roofs)
-{
-	enum width widest = widest_width(point, roofs);
-	struct counts best = point->counts;
-	for (enum element element = 0; element < ELEMENT_COUNT; element++)
-		for (enum width width = 0; width < widest; width++)
-			move_flops(&best.int_ops_by_width[element][width],
-				   &best.int_ops_by_width[element][widest]);
-	return roofs_matching_int_gops(roofs, point->roof_threads, &best) /
-	       point->resources[RESOURCE_INT].roof;
-}
-
-static int limiting_width(const struct point *point)
-{
-	return point->limiter == RESOURCE_INT ? point_main_int_width(&point->counts)
-					      : point_main_width(&point->counts);
-}
-
-// How much higher the roof is for the same operations, as the best compiler could write them. The peak is no
-// measure of that: divisions stay slow, and it may take more additions than the code has.
-static double gain_from_vectors(const struct point *point, const struct roofs *roofs)
-{
-	if (point->limiter == RESOURCE_INT)
-		return gain_from_integer_vectors(point, roofs);
-	enum width widest = widest_width(point, roofs);
-	struct counts best = point->counts;
-	for (enum precision precision = 0; precision < PRECISION_FP80; precision++) {
-		for (enum width width = 0; width < widest; width++) {
-			move_flops(&best.flops_by_width[precision][width],
-				   &best.flops_by_width[precision][widest]);
-			for (enum operation operation = 0; operation < OPERATION_COUNT; operation++)
-				move_flops(&best.flops_by_operation[precision][width][operation],
-					   &best.flops_by_operation[precision][widest][operation]);
-		}
-	}
-	double unfused = roofs_matching_gflops(roofs, point->roof_threads, &best);
-	for (enum precision precision = 0; precision < PRECISION_FP80; precision++)
-		if (roofs_gflops(roofs, point->roof_threads, precision, widest, MIX_FMA) > 0)
-			fuse(best.flops_by_operation[precision][widest]);
-	return fmax(unfused, roofs_matching_gflops(roofs, point->roof_threads, &best)) /
-	       point->resources[RESOURCE_FP].roof;
-}
-
-// Lines that were read although no load asked for that many bytes were fetched for stores.
-static double store_fill_share(const struct counts *counts)
-{
-	struct traffic dram = counts->traffic[LEVEL_DRAM], core = counts->traffic[LEVEL_L1];
-	double cached_stores = fmin(dram.written, core.written) - counts->nontemporal_bytes;
-	double unasked = dram.read - core.read;
-	return cached_stores > 0 && unasked > 0 ? fmin(unasked, cached_stores) / counts->dram_bytes.value : 0;
-}
-
-static double dram_reads(const struct point *point)
-{
-	return point->counts.traffic[LEVEL_DRAM].read / line_bytes;
-}
-
-static bool waits_for_dram(const struct point *point)
-{
-	return dram_reads(point) * seconds_per_miss > notable_share * point->counts.working_seconds;
-}
-
-// One chain of dependent operations reaches less than a tenth of its roof.
-static bool is_about_arithmetic(const struct point *point)
-{
-	static const double least_fraction = 0.04;
-	return point->bound == BOUND_COMPUTE ||
-	       (point->bound == BOUND_NEITHER && resource_is_arithmetic(point->limiter) &&
-		point->fraction_of_roof >= least_fraction && !waits_for_dram(point));
-}
-
-static bool applies(enum remedy remedy, const struct point *point, const struct roofs *roofs, double outside)
-{
-	bool is_at_roof = own_fraction(point, outside) >= AT_THE_ROOF;
-	switch (remedy) {
-	case REMEDY_VECTORISE:
-		return point->bound == BOUND_COMPUTE && gain_from_vectors(point, roofs) >= least_gain;
-	case REMEDY_STORE_FILLS:
-		return point->bound == BOUND_MEMORY && point->limiter == RESOURCE_DRAM &&
-		       store_fill_share(&point->counts) >= notable_share;
-	case REMEDY_FEWER_BYTES:
-	case REMEDY_STALLED_MEMORY:
-		return point->bound == BOUND_MEMORY && is_at_roof == (remedy == REMEDY_FEWER_BYTES);
-	case REMEDY_FEWER_FLOPS:
-		return point->bound == BOUND_COMPUTE && is_at_roof &&
-		       !(gain_from_vectors(point, roofs) >= least_gain);
-	case REMEDY_STALLED_ARITHMETIC:
-		return is_about_arithmetic(point) && !is_at_roof;
-	default:
-		return point->bound == BOUND_NEITHER && !is_at_roof && !is_about_arithmetic(point) &&
-		       waits_for_dram(point) == (remedy == REMEDY_LATENCY);
-	}
-}
-
-double remedy_saving(enum remedy remedy, const struct point *point, const struct roofs *roofs, double outside)
-{
-	if (!(outside < 1) || point_is_well_above_roof(point) || !applies(remedy, point, roofs, outside))
-		return 0;
-	switch (remedy) {
-	case REMEDY_VECTORISE:
-		// Loads get wider too, so the next resource holds it back only at its own roof.
-		return fmax(
-			1 - outside -
-				fmax((1 - outside) / gain_from_vectors(point, roofs), next_fraction(point)),
-			0);
-	case REMEDY_STORE_FILLS:
-		return saving_by_shrinking(point, 1 - store_fill_share(&point->counts), outside);
-	case REMEDY_FEWER_BYTES:
-	case REMEDY_FEWER_FLOPS:
-		return saving_by_shrinking(point, 1 - likely_cut, outside);
-	case REMEDY_OTHER_WORK:
-		return (1 - outside) * likely_cut;
-	default:
-		return (1 - outside) * (1 - own_fraction(point, outside));
-	}
-}
-
-int remedy_wording(enum remedy remedy, const struct point *point)
-{
-	_Static_assert((int)WIDTH_COUNT <= (int)MOST_WORDINGS, "each width has a wording");
-	int wording = remedy == REMEDY_VECTORISE     ? limiting_width(point)
-		      : remedy == REMEDY_FEWER_BYTES ? point->limiter
-						     : 0;
-	return wording < 0 ? 0 : wording;
-}
-
-static void describe_vectors(char **text, const struct point *point, const struct roofs *roofs)
-{
-	int width = limiting_width(point), widest = widest_width(point, roofs);
-	struct figure gain = figure(gain_from_vectors(point, roofs));
+	char *flags = NULL;
+	if (missing.o3 && width == WIDTH_SCALAR)
+		append(&flags, " -O3");
+	if (missing.march && widest > WIDTH_128)
+		append(&flags, " -march=native");
 	// Compilers stop at 256 bits on most CPUs that have 512.
-	const char *flag = widest == WIDTH_512 ? " -mprefer-vector-width=512" : "";
-	if (width <= WIDTH_SCALAR)
-		append(text,
-		       "Scalar code: the vector roof is %sx higher. Try -O3 -march=native; sums and math "
-		       "functions need -ffast-math too.",
-		       gain.text);
-	else if (width < widest)
-		append(text,
-		       "%d-bit vectors: the roof for %d bits is %sx higher. Try -march=native%s, or a "
-		       "library built for this CPU.",
-		       roof_width_bits[width], roof_width_bits[widest], gain.text, flag);
-	else
-		append(text,
-		       "With all of it in vectors, and multiply-adds fused, the roof is %sx higher. Try "
-		       "-march=native -ffast-math.",
-		       gain.text);
+	if (missing.wide_vectors && widest == WIDTH_512 && (width == WIDTH_256 || missing.march))
+		append(&flags, " -mprefer-vector-width=512");
+	return flags;
 }
 
-// A little over the roof is noise.
-static struct figure nearness(double fraction)
+static struct remedy with_vectors(const struct problem *problem)
 {
-	return fraction > 1 ? (struct figure){"the limit"} : figure_percent(fraction);
+	const struct point *point = problem->finding->point;
+	double gain = vector_gain(point, problem->roofs);
+	int width = vector_main_width(point);
+	enum width widest = vector_widest(point, problem->roofs);
+	if (!(gain >= least_gain) || width < 0 || width >= (int)widest || !has_flops_of_note(problem))
+		return (struct remedy){0};
+	double seconds = saving_by_cutting(problem, 1 - 1 / gain);
+	if (width == WIDTH_SCALAR && problem->missing.vectoriser)
+		return remedy(UP_TO, seconds, "Vectorising it, which a compiler flag now forbids,");
+	char *flags = flags_for_vectors(problem->missing, width, widest), *how = NULL;
+	append(&how, flags ? " (try%s)" : "%s", flags ? flags : "");
+	struct remedy made = width == WIDTH_SCALAR ? remedy(UP_TO, seconds, "Vectorising it%s", how)
+						   : remedy(UP_TO, seconds, "%d-bit vectors%s",
+							    roof_width_bits[widest], how);
+	free(how);
+	free(flags);
+	return made;
 }
 
-static void describe_fewer_bytes(char **text, const struct point *point, double fraction)
+// A chain that also multiplies or goes through memory is a true recurrence, as in Gauss-Seidel.
+static bool is_sum(const struct problem *problem)
 {
-	static const char *const levels[LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM"};
-	static const char *const means[LEVEL_COUNT] = {
-		"Keep values in registers by unrolling and fusing loops.",
-		"Work on blocks that fit in L1, or fuse loops so that each load is used more than once.",
-		"Work on blocks that fit in L2, or fuse loops so that each load is used more than once.",
-		"Fuse loops, work on blocks that fit in cache, or use smaller types.",
-	};
-	if (!resource_is_arithmetic(point->limiter))
-		append(text, "At %s of %s bandwidth, only fewer bytes will help. %s", nearness(fraction).text,
-		       levels[point->limiter], means[point->limiter]);
+	const struct evidence *evidence = problem->evidence;
+	if (!evidence->is_recurrence || (evidence->kind != WORK_FP_ADD && evidence->kind != WORK_FP_FMA))
+		return false;
+	const struct finding *finding = problem->finding;
+	const struct part *part = finding->loop ?: finding->function;
+	const struct disassembly *code = part ? part_own_disassembly(part) : NULL;
+	double adding = 0, all = 0;
+	for (size_t i = 0; code && i < code->count; i++) {
+		const struct disassembled *instruction = &code->instructions[i];
+		all += instruction->critical_cycles;
+		if (instruction->text &&
+		    (strstr(instruction->text, "add") || strstr(instruction->text, "sub")))
+			adding += instruction->critical_cycles;
+	}
+	static const double least_adding_share = 0.85;
+	return adding >= least_adding_share * all;
 }
 
-void remedy_describe(char **text, enum remedy remedy, const struct point *point, const struct roofs *roofs,
-		     double outside)
+static struct remedy with_more_sums(const struct problem *problem)
 {
-	double fraction = own_fraction(point, outside);
-	bool cites_fraction = remedy >= REMEDY_FEWER_BYTES && remedy <= REMEDY_STALLED_ARITHMETIC;
-	if (cites_fraction && outside >= notable_share)
-		append(text, "The kernel and waiting take %s of this code's time. As for the rest: ",
-		       figure_percent(outside).text);
-	switch (remedy) {
-	case REMEDY_VECTORISE:
-		describe_vectors(text, point, roofs);
-		break;
-	case REMEDY_STORE_FILLS:
-		append(text,
-		       "%s of the traffic is store fills: lines fetched only to be overwritten. Use "
-		       "non-temporal stores, or update in place.",
-		       figure_percent(store_fill_share(&point->counts)).text);
-		break;
-	case REMEDY_FEWER_BYTES:
-		describe_fewer_bytes(text, point, fraction);
-		break;
-	case REMEDY_FEWER_FLOPS:
-		append(text, "At %s of its roof, only fewer or cheaper %s will help.",
-		       nearness(fraction).text,
-		       units_of(point->limiter == RESOURCE_INT ? ARITHMETIC_INT : ARITHMETIC_FP).plural);
-		break;
-	case REMEDY_STALLED_MEMORY:
-		append(text,
-		       "The same bytes could move %sx as fast. Look for scattered or dependent loads, and "
-		       "for other work between them.",
-		       figure(1 / fraction).text);
-		break;
-	case REMEDY_STALLED_ARITHMETIC:
-		if (limiting_width(point) < 0) {
-			append(text,
-			       "Its own instructions may be at their limit; --backend instrument can tell.");
+	static const struct {
+		double count;
+		const char *name;
+	} choices[] = {{2, "Two"}, {4, "Four"}, {8, "Eight"}};
+	// Twice the sums are not worth a smaller gain than this.
+	static const double enough = 0.9;
+	if (!is_sum(problem))
+		return (struct remedy){0};
+	size_t i = 0;
+	while (i + 1 < ARRAY_LENGTH(choices) && saving_by_cutting(problem, 1 - 1 / choices[i].count) <
+							enough * problem->finding->seconds_saved)
+		i++;
+	const char *flags = !problem->missing.fast_math ? ""
+			    : problem->missing.o3       ? " (or -O3 -ffast-math)"
+							: " (or -ffast-math)";
+	return remedy(ABOUT, saving_by_cutting(problem, 1 - 1 / choices[i].count), "%s %s%s", choices[i].name,
+		      problem->evidence->facts[FACT_WIDTH_BITS] > 0 ? "vectors of sums" : "sums",
+		      problem->evidence->facts[FACT_WIDTH_BITS] > 0 ? "" : flags);
+}
+
+// An optimiser shortens the instructions and their chains at once.
+static struct remedy with_optimisation(const struct problem *problem)
+{
+	const struct finding *finding = problem->finding;
+	double seconds = finding->point->counts.causes.perfect_core * finding->code_seconds;
+	return remedy(UP_TO, fmax(seconds, finding->seconds_saved),
+		      "It was compiled without optimisation. -O2");
+}
+
+// One for which the evidence says how much of the saving it gets.
+static struct remedy specific_remedy(const struct problem *problem)
+{
+	enum cause cause = problem->finding->cause;
+	bool is_throughput = cause == CAUSE_ARITHMETIC || cause == CAUSE_INSTRUCTIONS;
+	if (problem->missing.optimisation && (is_throughput || cause == CAUSE_DEPENDENCY))
+		return with_optimisation(problem);
+	if (is_throughput)
+		return with_vectors(problem);
+	return cause == CAUSE_DEPENDENCY ? with_more_sums(problem) : without_store_fills(problem);
+}
+
+static struct remedy with_fewer_bytes(const struct problem *problem)
+{
+	int level = problem->evidence->level;
+	return remedy(UP_TO, problem->finding->seconds_saved,
+		      "Fusing loops, smaller types, or working on blocks that fit in %s",
+		      level == LEVEL_L2   ? "L1"
+		      : level == LEVEL_L3 ? "L2"
+					  : "cache");
+}
+
+static const char *against_instructions(const struct evidence *evidence)
+{
+	for (int i = 0; i < COMMONEST_KINDS; i++) {
+		switch (evidence->commonest[i].kind) {
+		case WORK_CALL:
+			return "Inlining its calls";
+		case WORK_STACK:
+			return "Inlining, or keeping fewer values alive so that they stay in registers,";
+		case WORK_GATHER:
+		case WORK_SHUFFLE:
+			return "A layout that needs no shuffling, such as an array for each field,";
+		case WORK_ATOMIC:
+			return "Updating a private copy, and combining the copies once,";
+		default:
 			break;
 		}
-		append(text,
-		       "The same instructions could run %sx as fast. Look for chains of dependent "
-		       "operations, such as a sum into one variable, and for other work between them.",
-		       figure(1 / fraction).text);
-		break;
-	case REMEDY_LATENCY:
-		append(text,
-		       "The likely limit is DRAM latency: a line arrives every %s ns. Put data that is used "
-		       "together side by side, or let several loads run at once.",
-		       figure(1e9 * point->counts.working_seconds / dram_reads(point)).text);
-		break;
-	default:
-		append(text,
-		       "The time goes to integer work, branches, calls or loads that wait for each other, "
-		       "which a roofline does not show. If the code is compiled, check that it was "
-		       "optimised (-O2).");
 	}
+	enum work_kind first = evidence->commonest[0].kind;
+	if ((first == WORK_LOAD || first == WORK_STORE) && evidence->facts[FACT_PER_FLOP] < 2)
+		return "Using each loaded value more than once, by unrolling or fusing loops,";
+	return "Moving checks, index arithmetic and repeated loads out of the inner loop";
+}
+
+static const char *against_dependency(const struct evidence *evidence)
+{
+	if (evidence->kind == WORK_ATOMIC)
+		return "Updating a private copy, and combining the copies once,";
+	if (evidence->is_recurrence && (evidence->kind == WORK_STACK || evidence->kind == WORK_STORE))
+		return "Keeping the value in a local variable, so that it stays in a register,";
+	return evidence->is_recurrence ? "Interleaving several independent chains"
+				       : "Working on several items at once, in vectors or interleaved,";
+}
+
+static const char *against_divider(const struct evidence *evidence)
+{
+	if (evidence->kind == WORK_INTEGER_DIVIDE)
+		return "A comparison, a mask or a constant divisor in its place";
+	return evidence->kind == WORK_FP_ROOT
+		       ? "Comparing squares, or a reciprocal root estimate with a Newton step,"
+		       : "Dividing once and multiplying by the reciprocal";
+}
+
+static const char *against_tlb(const struct evidence *evidence)
+{
+	enum { SMALL_PAGE_BYTES = 4096 };
+	return evidence->facts[FACT_PAGE_BYTES] > SMALL_PAGE_BYTES
+		       ? "Packing the data that it uses together"
+		       : "Huge pages (madvise with MADV_HUGEPAGE), or packing the data that it uses "
+			 "together,";
+}
+
+static struct remedy remedy_in_source(const struct problem *problem)
+{
+	const struct evidence *evidence = problem->evidence;
+	switch (problem->finding->cause) {
+	case CAUSE_BANDWIDTH:
+		return with_fewer_bytes(problem);
+	case CAUSE_PARTIAL_LINES:
+		return whole(
+			ABOUT, problem,
+			evidence->facts[FACT_STRIDE] > 0
+				? "A unit stride, by swapping loops or giving the field an array of its own,"
+				: "Putting the data that it uses side by side");
+	case CAUSE_LATENCY:
+		return whole(
+			UP_TO, problem,
+			evidence->is_recurrence
+				? "Storing the items in the order of their use, or following several chains "
+				  "at once,"
+				: "Sorting the accesses by address, or prefetching some iterations ahead,");
+	case CAUSE_TLB:
+		return whole(ABOUT, problem, against_tlb(evidence));
+	case CAUSE_CONFLICTS:
+		return whole(ABOUT, problem, "Padding each row or array by one cache line");
+	case CAUSE_SHARING:
+		return whole(ABOUT, problem,
+			     evidence->is_false_sharing
+				     ? "Giving each thread's data cache lines of its own"
+				     : "A private copy for each thread, combined at the end,");
+	case CAUSE_ARITHMETIC:
+		return whole(UP_TO, problem,
+			     point_main_precision(&problem->finding->point->counts) == PRECISION_FP64
+				     ? "Fewer flops, or single precision in vectors,"
+				     : "Fewer flops");
+	case CAUSE_INSTRUCTIONS:
+		return whole(UP_TO, problem, against_instructions(evidence));
+	case CAUSE_DEPENDENCY:
+		return whole(UP_TO, problem, against_dependency(evidence));
+	case CAUSE_DIVIDER:
+		return whole(UP_TO, problem, against_divider(evidence));
+	case CAUSE_BRANCHES:
+		return whole(UP_TO, problem,
+			     "Sorting the data by the condition, or a select in place of the branch,");
+	default:
+		return (struct remedy){0};
+	}
+}
+
+// These need no change to the code that has the cause.
+static struct remedy remedy_from_outside(const struct problem *problem)
+{
+	switch (problem->finding->cause) {
+	case CAUSE_TLB:
+		return whole(UP_TO, problem, against_tlb(problem->evidence));
+	case CAUSE_CONFLICTS:
+		return whole(UP_TO, problem, "Padding the rows of the arrays that it is given");
+	case CAUSE_DENORMALS:
+		return whole(ABOUT, problem, "Flushing them to zero (the FTZ and DAZ bits of MXCSR)");
+	case CAUSE_PAGE_FAULTS:
+		return whole(UP_TO, problem, "Reusing memory in place of allocating it anew, or huge pages,");
+	case CAUSE_SYSTEM_CALLS:
+		return whole(UP_TO, problem, "Fewer and larger calls ('strace -c' counts them)");
+	default:
+		return (struct remedy){0};
+	}
+}
+
+static struct remedy remedy_in_python(const struct problem *problem)
+{
+	switch (problem->finding->cause) {
+	case CAUSE_BANDWIDTH:
+		return whole(UP_TO, problem,
+			     "Fewer temporaries (out=, +=), float32, or slices that fit in cache");
+	case CAUSE_PARTIAL_LINES:
+	case CAUSE_CONFLICTS:
+	case CAUSE_TLB:
+		return whole(UP_TO, problem, "Working along the contiguous axis, or on a contiguous copy,");
+	case CAUSE_LATENCY:
+		return whole(UP_TO, problem, "Sorted indices, or slices in place of index arrays,");
+	case CAUSE_PAGE_FAULTS:
+		return whole(UP_TO, problem, "Reusing arrays (out=, +=) in place of new temporaries");
+	case CAUSE_ARITHMETIC:
+		return point_main_precision(&problem->finding->point->counts) == PRECISION_FP64
+			       ? remedy(UP_TO, saving_by_cutting(problem, 1 - 32.0 / 64), "dtype=float32")
+			       : (struct remedy){0};
+	case CAUSE_DIVIDER:
+		return problem->evidence->kind == WORK_FP_DIVIDE
+			       ? whole(UP_TO, problem, "Multiplying by a reciprocal")
+			       : (struct remedy){0};
+	default:
+		return remedy_from_outside(problem);
+	}
+}
+
+struct remedies remedies_for(const struct finding *finding, enum authorship authorship,
+			     const struct roofs *roofs)
+{
+	// A second remedy is worth its words if it could save this much more.
+	static const double least_ratio = 1.25;
+	struct evidence unknown = evidence_unknown();
+	struct problem problem = {finding, finding->evidence ?: &unknown, .roofs = roofs};
+	if (authorship != CODE_OF_USER) {
+		if (finding->is_from_roofs)
+			return (struct remedies){0};
+		return (struct remedies){.first = authorship == CODE_OF_LIBRARY
+							  ? remedy_from_outside(&problem)
+							  : remedy_in_python(&problem)};
+	}
+	problem.missing = missing_flags_of(problem.evidence->producer);
+	struct remedy specific = specific_remedy(&problem), general = remedy_in_source(&problem);
+	if (!general.action[0])
+		general = remedy_from_outside(&problem);
+	// Without a model, a general remedy's saving would only be the point's distance from another roof.
+	if (finding->is_from_roofs)
+		return (struct remedies){.first = specific};
+	if (!specific.action[0])
+		return (struct remedies){.first = general};
+	if (general.seconds >= least_ratio * specific.seconds)
+		return (struct remedies){specific, general};
+	return (struct remedies){.first = specific};
 }

@@ -1,32 +1,22 @@
-// What could make one point faster, and by how much.
+// What the user can do about one finding.
 #pragma once
 
-#include "model/point.h"
+#include "model/findings.h"
 
-// From this fraction on, a point is at its roof for practical purposes.
-#define AT_THE_ROOF 0.7
-
-enum remedy {
-	REMEDY_VECTORISE,
-	REMEDY_STORE_FILLS,
-	REMEDY_FEWER_BYTES,
-	REMEDY_FEWER_FLOPS,
-	REMEDY_STALLED_MEMORY,
-	REMEDY_STALLED_ARITHMETIC,
-	REMEDY_LATENCY,
-	REMEDY_OTHER_WORK,
-	REMEDY_COUNT
+// `action` is the subject of "would save": "Four sums", "Padding each row by a cache line".
+struct remedy {
+	char action[160]; // empty if there is none
+	double seconds;
+	bool is_ceiling; // a real change may get only part of the saving
 };
 
-enum { MOST_WORDINGS = RESOURCE_COUNT };
+// The first is the most specific. A second, if there is one, could save more.
+struct remedies {
+	struct remedy first, second;
+};
 
-// The share of the point's time that the remedy could save at most; 0 if it does not apply, or if the point
-// is well above its roof, which leaves nothing sound to go by. `outside` is the share that may be the
-// kernel's or idle, which is not the code's to win.
-double remedy_saving(enum remedy remedy, const struct point *point, const struct roofs *roofs,
-		     double outside);
-// Points that get the same number, below MOST_WORDINGS, can share one description.
-int remedy_wording(enum remedy remedy, const struct point *point);
-// Appends a few sentences.
-void remedy_describe(char **text, enum remedy remedy, const struct point *point, const struct roofs *roofs,
-		     double outside);
+// Who wrote the code, which decides what the user can change.
+enum authorship { CODE_OF_USER, CODE_OF_LIBRARY, CODE_UNDER_PYTHON };
+
+struct remedies remedies_for(const struct finding *finding, enum authorship authorship,
+			     const struct roofs *roofs);

@@ -6,6 +6,7 @@
 
 #include "model/balance.h"
 #include "report/advice.h"
+#include "report/cause_text.h"
 #include "report/figure.h"
 #include "report/headline.h"
 #include "report/job.h"
@@ -185,6 +186,9 @@ static void describe_time(char **text, const struct result *result)
 		append(text, " on %.1f threads", result->total.threads);
 	if (result->runs > 1)
 		append(text, ", median of %d runs", result->runs);
+	double modelled = causes_modelled_seconds(&result->total.counts);
+	if (isfinite(modelled))
+		append(text, "; %s in the model", figure_seconds(modelled).text);
 }
 
 static void describe_threads(char **text, const struct result *result)
@@ -221,6 +225,19 @@ static void describe_roofs(char **text, const struct result *result)
 	}
 }
 
+static void describe_causes(char **text, const struct result *result)
+{
+	enum { MOST_CAUSES = 4 };
+	const struct counts *counts = &result->total.counts;
+	struct cause_list causes = causes_listed(counts);
+	for (int i = 0; i < causes.count && i < MOST_CAUSES; i++) {
+		enum cause cause = causes.items[i];
+		append(text, "%s%s %s", i > 0 ? ", " : "",
+		       cause_title(cause, counts->causes.evidence[cause]).text,
+		       figure_percent(causes_share_saved(counts, cause)).text);
+	}
+}
+
 static void describe_source(char **text, const struct result *result)
 {
 	struct cache_sizes caches = result->simulated_caches;
@@ -246,17 +263,12 @@ static const struct {
 	const char *label;
 	void (*describe)(char **text, const struct result *result); // leaves NULL to omit the row
 } rows[] = {
-	{"Speed", describe_speed},
-	{"Intensity", describe_intensity},
-	{"DRAM", describe_dram},
-	{"Roofs used", describe_roofs},
-	{"Work", describe_work},
-	{"Time", describe_time},
-	{"Threads", describe_threads},
-	{"Job", describe_job},
-	{"Imbalance", describe_imbalance},
-	{"Source", describe_source},
-	{"Functions", describe_missing_functions},
+	{"Speed", describe_speed},   {"Intensity", describe_intensity},
+	{"DRAM", describe_dram},     {"Roofs used", describe_roofs},
+	{"Causes", describe_causes}, {"Work", describe_work},
+	{"Time", describe_time},     {"Threads", describe_threads},
+	{"Job", describe_job},       {"Imbalance", describe_imbalance},
+	{"Source", describe_source}, {"Functions", describe_missing_functions},
 };
 
 void summary_add_row(struct summary *summary, const char *label, const char *format, ...)

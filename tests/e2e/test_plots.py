@@ -248,7 +248,7 @@ class UserTextTest(FormatTest):
                              ["'" * (name[0] in "=@") + shown(name) for name in names])
             table = [line for line in self.read("out.md").splitlines() if line.startswith("| `")]
             cells = [re.split(r"(?<!\\)\|", line) for line in table]
-            self.assertEqual({len(row) for row in cells}, {11})
+            self.assertEqual({len(row) for row in cells}, {12})
             self.assertEqual([re.fullmatch(r" (`+) ?(.*?) ?\1 ", row[1])[2].replace(r"\|", "|") for row in cells],
                              [shown(name) for name in names])
 

@@ -2,8 +2,8 @@
 
 #include "cli/saved.h"
 #include "model/runs.h"
+#include "model/vector_gain.h"
 #include "report/note_text.h"
-#include "report/remedies.h"
 #include "report/summary.h"
 #include "report/text.h"
 
@@ -79,18 +79,16 @@ static void loops_without_lines_are_phases_too(void **state)
 	char *text = text_of(&result);
 	assert_non_null(strstr(text, "55% memory-bound, 45% compute-bound"));
 	assert_non_null(strstr(text, "loop 0x1410"));
-	assert_non_null(strstr(text, "in [app] (0x1410)"));
+	assert_non_null(strstr(text, "cores used in [app]"));
 	free(text);
 	result_release(&result);
 }
 
-static void advice_is_ranked_by_the_time_it_could_save(void **state)
+static void unused_cores_name_the_functions_that_would_gain(void **state)
 {
 	(void)state;
-	assert_int_equal(find_words(two_phases(0.55, 0.45), "1 of 4 cores used"), 0);
-	assert_int_equal(find_words(two_phases(0.55, 0.45), "0.750 s (75%) in stream, solve"), 0);
-	assert_int_equal(find_words(two_phases(0.55, 0.45), "At 90% of DRAM bandwidth, only fewer bytes"), 1);
-	assert_int_equal(find_words(two_phases(0.55, 1.8), "could run 4.44x as fast"), 1);
+	find_words(two_phases(0.55, 0.45),
+		   "1 of 4 cores used in stream, solve. Using all of them would save up to 0.750 s (75%).");
 }
 
 // Like Zen 5, whose adders work beside its FMA units.
@@ -109,8 +107,9 @@ static struct roofs roofs_with_512_bits(void)
 	return roofs;
 }
 
-// For a second of such code at its roof. NULL if there is no such advice.
-static char *advice_on_vectors(enum width width, double adds, double multiplies, double fused, double divides)
+// For a second of such code at its roof.
+static double gain_from_vectors(enum width width, double adds, double multiplies, double fused,
+				double divides)
 {
 	struct counts counts = sample_run(1, 0, 0).total;
 	set_flops(&counts, 1e9 * (adds + multiplies + fused + divides), PRECISION_FP64, width);
@@ -119,11 +118,9 @@ static char *advice_on_vectors(enum width width, double adds, double multiplies,
 	       sizeof(double[OPERATION_COUNT]));
 	struct roofs roofs = roofs_with_512_bits();
 	struct point point = point_place(&counts, false, &roofs);
-	char *text = NULL;
-	if (remedy_saving(REMEDY_VECTORISE, &point, &roofs, 0) > 0)
-		remedy_describe(&text, REMEDY_VECTORISE, &point, &roofs, 0);
+	double gain = vector_gain(&point, &roofs);
 	roofs_release(&roofs);
-	return text;
+	return gain;
 }
 
 static void assert_says(char *text, const char *words)
@@ -136,23 +133,12 @@ static void assert_says(char *text, const char *words)
 static void vectors_gain_what_the_same_operations_could(void **state)
 {
 	(void)state;
-	assert_says(advice_on_vectors(WIDTH_SCALAR, 0, 0, 8, 0), "the vector roof is 8.00x higher");
-	assert_says(advice_on_vectors(WIDTH_SCALAR, 0, 0, 0, 0.5), "the vector roof is 8.00x higher");
-	assert_says(advice_on_vectors(WIDTH_SCALAR, 3, 3, 0, 0), "the vector roof is 10.7x higher");
-	assert_says(advice_on_vectors(WIDTH_256, 0, 0, 32, 0),
-		    "256-bit vectors: the roof for 512 bits is 2.00x");
-	assert_null(advice_on_vectors(WIDTH_512, 0, 0, 64, 0));
-	assert_null(advice_on_vectors(WIDTH_512, 0, 0, 0, 4));
-}
-
-static void a_tip_names_only_code_of_its_kind(void **state)
-{
-	(void)state;
-	struct measurement run = sample_run(0, 0, 0);
-	add_function(&run, "stream", 0.6, 1e6, 9e9 * 0.6);
-	add_function(&run, "blocked", 0.4, 1e6, 0)->point.counts.traffic[LEVEL_L3].read = 45e9 * 0.4;
-	find_words(run, "fit in L2, or fuse loops so that each load is used more than once. Could save up to "
-			"0.200 s (20%) in blocked.");
+	assert_near(gain_from_vectors(WIDTH_SCALAR, 0, 0, 8, 0), 8);
+	assert_near(gain_from_vectors(WIDTH_SCALAR, 0, 0, 0, 0.5), 8);
+	assert_near(gain_from_vectors(WIDTH_SCALAR, 3, 3, 0, 0), 64.0 / 6);
+	assert_near(gain_from_vectors(WIDTH_256, 0, 0, 32, 0), 2);
+	assert_near(gain_from_vectors(WIDTH_512, 0, 0, 64, 0), 1);
+	assert_near(gain_from_vectors(WIDTH_512, 0, 0, 0, 4), 1);
 }
 
 static void store_fills_are_told_from_updates(void **state)
@@ -161,12 +147,13 @@ static void store_fills_are_told_from_updates(void **state)
 	struct measurement run = sample_run(1, 1e8, 8e9);
 	run.total.traffic[LEVEL_DRAM] = (struct traffic){6e9, 2e9};
 	run.total.traffic[LEVEL_L1] = (struct traffic){4e9, 2e9};
-	find_words(run, "25% of the traffic is store fills");
+	find_words(run, "25% of the traffic is lines that are fetched only to be overwritten. Non-temporal "
+			"stores, or updating in place, would save about 0.250 s (25%).");
 
 	run.total.traffic[LEVEL_L1].read = 6e9;
 	struct result result = result_of(run);
 	char *text = text_of(&result);
-	assert_null(strstr(text, "store fills"));
+	assert_null(strstr(text, "overwritten"));
 	free(text);
 	result_release(&result);
 }
@@ -292,9 +279,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(phases_are_headlined_by_time),
 		cmocka_unit_test(loops_without_lines_are_phases_too),
-		cmocka_unit_test(advice_is_ranked_by_the_time_it_could_save),
+		cmocka_unit_test(unused_cores_name_the_functions_that_would_gain),
 		cmocka_unit_test(vectors_gain_what_the_same_operations_could),
-		cmocka_unit_test(a_tip_names_only_code_of_its_kind),
 		cmocka_unit_test(store_fills_are_told_from_updates),
 		cmocka_unit_test(imbalance_leaves_out_helper_threads),
 		cmocka_unit_test(unbalanced_threads_are_not_unused_cores),

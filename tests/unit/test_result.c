@@ -52,7 +52,6 @@ static void the_verdict_comes_first(void **state)
 	assert_report_says(sample_run(2, 1e9, 16e9),
 			   "rlprof: ./app 'two words'\nMemory-bound: at 80% of DRAM bandwidth.\n");
 	assert_report_says(sample_run(1, 18e9, 0), "'\nCompute-bound: at 90% of");
-	assert_report_says(sample_run(1, 1e9, 11e9), "At the limit of DRAM bandwidth, only fewer bytes");
 	assert_report_says(sample_run(1, 0, 0), "'\nBound unknown: it is far below its roofs");
 }
 
@@ -97,8 +96,8 @@ static void a_gap_that_the_kernel_explains_is_not_blamed_on_the_code(void **stat
 	struct measurement run = sample_run(1, 1e9, 5.4e9);
 	run.user_seconds = 0.6;
 	run.system_seconds = 0.4;
-	assert_report_says(run, "The kernel and waiting take 40%");
-	assert_report_says(run, "At 90% of DRAM bandwidth, only fewer bytes will help");
+	assert_report_says(run, "Try next    The kernel is serving");
+	assert_report_says(run, "would save up to 0.400 s (40%).");
 }
 
 static void no_cause_is_guessed_without_a_model(void **state)
@@ -108,6 +107,7 @@ static void no_cause_is_guessed_without_a_model(void **state)
 	char *text = text_of(&result);
 	assert_null(strstr(text, "latency"));
 	assert_null(strstr(text, "save"));
+	assert_non_null(strstr(text, "No cause is known"));
 	free(text);
 	result_release(&result);
 }
@@ -117,7 +117,7 @@ static void scalar_code_is_told_to_vectorise(void **state)
 	(void)state;
 	struct measurement run = sample_run(1, 0, 0);
 	set_flops(&run.total, 4.5e9, PRECISION_FP64, WIDTH_SCALAR);
-	assert_report_says(run, "-march=native");
+	assert_report_says(run, "in scalar code. Vectorising it would save up to 0.750 s (75%).");
 }
 
 // Random counts, of which a PMU might have left any part unknown.

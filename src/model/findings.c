@@ -1,0 +1,147 @@
+#include "model/findings.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/vector_gain.h"
+#include "util/util.h"
+
+// Of the whole time. Shorter code is not worth a look, even together with much other code of its kind.
+static const double least_code_share = 0.002;
+
+struct search {
+	const struct result *result;
+	struct findings findings;
+};
+
+static void add(struct search *search, struct finding finding)
+{
+	struct findings *findings = &search->findings;
+	if (!(finding.seconds_saved > 0) || finding.cause == CAUSE_WAITING)
+		return;
+	findings->items = xgrow(findings->items, findings->count, sizeof(*findings->items));
+	findings->items[findings->count++] = finding;
+}
+
+// Lines that were read although no load asked for that many bytes were fetched for stores.
+static double store_fill_share(const struct counts *counts)
+{
+	struct traffic dram = counts->traffic[LEVEL_DRAM], core = counts->traffic[LEVEL_L1];
+	double cached_stores = fmin(dram.written, core.written) - counts->nontemporal_bytes;
+	double unasked = dram.read - core.read;
+	return cached_stores > 0 && unasked > 0 ? fmin(unasked, cached_stores) / counts->dram_bytes.value : 0;
+}
+
+// Without its limiter, the point would gain what that needs beyond the next resource.
+static double share_of_limiter_alone(const struct point *point)
+{
+	double next = 0;
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+		if (resource != point->limiter)
+			next = fmax(next, point->resources[resource].fraction);
+	return fmin(point->fraction_of_roof, 1) - next;
+}
+
+static void add_from_roofs(struct search *search, struct finding place)
+{
+	const struct point *point = place.point;
+	int width = vector_main_width(point);
+	bool by_arithmetic =
+		point->bound == BOUND_COMPUTE && resource_is_arithmetic(point->limiter) && width >= 0;
+	if (!by_arithmetic && !(point->bound == BOUND_MEMORY && point->limiter == RESOURCE_DRAM))
+		return;
+	struct evidence *evidence = evidence_new();
+	if (by_arithmetic) {
+		evidence->facts[FACT_WIDTH_BITS] = width == WIDTH_SCALAR ? 0 : roof_width_bits[width];
+	} else {
+		evidence->level = LEVEL_DRAM;
+		evidence->facts[FACT_STORE_FILL_SHARE] = store_fill_share(&point->counts);
+	}
+	place.cause = by_arithmetic ? CAUSE_ARITHMETIC : CAUSE_BANDWIDTH;
+	place.evidence = evidence;
+	place.seconds_saved = place.code_seconds * share_of_limiter_alone(point);
+	place.is_from_roofs = true;
+	add(search, place);
+}
+
+static bool is_long_enough(const struct search *search, double seconds)
+{
+	return seconds >= least_code_share * search->result->total.counts.seconds.value;
+}
+
+// A function's causes include those of its loops, which are findings of their own.
+static void take_out_loops(struct finding *finding)
+{
+	const struct parts *loops = &finding->function->loops;
+	for (size_t i = 0; i < loops->count; i++) {
+		const struct counts *loop = &loops->items[i].point.counts;
+		finding->seconds_saved -= fmax(causes_seconds_saved(loop, finding->cause), 0);
+		if (evidence_is_of_same_place(finding->evidence, loop->causes.evidence[finding->cause]))
+			finding->evidence = NULL;
+	}
+	finding->seconds_saved = fmin(finding->seconds_saved, finding->code_seconds);
+}
+
+static void add_place(struct search *search, struct finding place)
+{
+	const struct counts *counts = &place.point->counts;
+	// A count or a roof is wrong there, which leaves nothing sound to go by.
+	if (!is_long_enough(search, place.code_seconds) || point_is_well_above_roof(place.point))
+		return;
+	struct cause_list causes = causes_listed(counts);
+	for (int i = 0; i < causes.count; i++) {
+		struct finding finding = place;
+		finding.cause = causes.items[i];
+		finding.evidence = counts->causes.evidence[finding.cause];
+		finding.seconds_saved = causes_seconds_saved(counts, finding.cause);
+		if (place.function && !place.loop)
+			take_out_loops(&finding);
+		add(search, finding);
+	}
+	if (!(counts->causes.perfect_memory + counts->causes.perfect_core > 0))
+		add_from_roofs(search, place);
+}
+
+static void add_function(struct search *search, const struct part *function)
+{
+	double rest = function->point.counts.seconds.value;
+	for (size_t i = 0; i < function->loops.count; i++) {
+		const struct part *loop = &function->loops.items[i];
+		double seconds = fmax(loop->point.counts.seconds.value, 0);
+		add_place(search, (struct finding){function, loop, &loop->point, .code_seconds = seconds});
+		rest -= seconds;
+	}
+	add_place(search, (struct finding){function, NULL, &function->point, .code_seconds = rest});
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct finding *a = left, *b = right;
+	if (a->seconds_saved != b->seconds_saved)
+		return a->seconds_saved < b->seconds_saved ? 1 : -1;
+	if (a->point != b->point)
+		return a->point < b->point ? -1 : 1;
+	return (int)a->cause - (int)b->cause;
+}
+
+struct findings findings_of(const struct result *result)
+{
+	struct search search = {.result = result};
+	if (result->headline_region || result->functions.count == 0) {
+		add_place(&search, (struct finding){.point = &result->total,
+						    .code_seconds = result->total.counts.seconds.value});
+	} else {
+		const struct part **functions =
+			result->headline_function
+				? parts_matching(&result->functions, result->headline_function)
+				: parts_list(&result->functions);
+		for (size_t i = 0; functions[i]; i++)
+			if (strcmp(functions[i]->name, OTHER_FUNCTIONS) != 0)
+				add_function(&search, functions[i]);
+		free(functions);
+	}
+	if (search.findings.count > 1)
+		qsort(search.findings.items, search.findings.count, sizeof(struct finding), largest_first);
+	return search.findings;
+}

@@ -1,0 +1,25 @@
+// Each cause at each place that has it, for advice to choose from.
+#pragma once
+
+#include "model/result.h"
+
+struct finding {
+	const struct part *function; // NULL where only the whole is known
+	const struct part *loop;     // NULL for a function's code outside its listed loops
+	const struct point *point;   // of the loop, the function or the whole
+	double code_seconds;         // that this code takes
+
+	enum cause cause;
+	const struct evidence *evidence; // may be NULL
+	double seconds_saved;
+	bool is_from_roofs; // there is no model of this code, and its counts alone show the cause
+};
+
+struct findings {
+	struct finding *items;
+	size_t count;
+};
+
+// Those of the code that a focused result leads with, the largest saving first. Waiting is not among them,
+// since it has no place. The caller frees `items`.
+struct findings findings_of(const struct result *result);

@@ -1,0 +1,306 @@
+#include "report/cause_text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "report/chart.h"
+#include "report/part_names.h"
+#include "report/rows.h"
+
+enum { ARRAY_COLUMNS = 40 };
+
+static const struct {
+	const char *title, *phrase;
+	bool has_level; // which then goes first
+} words[CAUSE_COUNT] = {
+	[CAUSE_BANDWIDTH] = {"bandwidth", "bandwidth", true},
+	[CAUSE_PARTIAL_LINES] = {"partial lines", "partly used cache lines"},
+	[CAUSE_LATENCY] = {"latency", "latency", true},
+	[CAUSE_TLB] = {"TLB misses", "TLB misses"},
+	[CAUSE_CONFLICTS] = {"conflicts", "set conflicts", true},
+	[CAUSE_SHARING] = {"sharing", "lines that move between cores"},
+	[CAUSE_ARITHMETIC] = {"arithmetic", "the floating-point pipes"},
+	[CAUSE_INSTRUCTIONS] = {"instructions", "the number of instructions"},
+	[CAUSE_DEPENDENCY] = {"dependency", "a dependency chain"},
+	[CAUSE_DIVIDER] = {"divider", "the divider"},
+	[CAUSE_BRANCHES] = {"branches", "mispredicted branches"},
+	[CAUSE_DENORMALS] = {"denormals", "denormal numbers"},
+	[CAUSE_PAGE_FAULTS] = {"page faults", "page faults"},
+	[CAUSE_SYSTEM_CALLS] = {"system calls", "system calls"},
+	[CAUSE_WAITING] = {"waiting", "waiting"},
+};
+
+static const char *const work_titles[WORK_KIND_COUNT] = {
+	[WORK_INTEGER] = "integer operations",
+	[WORK_INTEGER_MULTIPLY] = "integer multiplications",
+	[WORK_INTEGER_DIVIDE] = "integer divisions",
+	[WORK_FP_ADD] = "additions",
+	[WORK_FP_MULTIPLY] = "multiplications",
+	[WORK_FP_FMA] = "multiply-adds",
+	[WORK_FP_DIVIDE] = "divisions",
+	[WORK_FP_ROOT] = "square roots",
+	[WORK_VECTOR_INTEGER] = "vector integer operations",
+	[WORK_SHUFFLE] = "shuffles and conversions",
+	[WORK_LOAD] = "loads",
+	[WORK_STORE] = "stores",
+	[WORK_GATHER] = "gathers and scatters",
+	[WORK_STACK] = "stack accesses",
+	[WORK_BRANCH] = "branches",
+	[WORK_CALL] = "calls and returns",
+	[WORK_ATOMIC] = "atomic operations",
+};
+
+static struct figure named(enum cause cause, const struct evidence *evidence, const char *name)
+{
+	struct figure text;
+	if (evidence && cause == CAUSE_SHARING && evidence->is_false_sharing)
+		return (struct figure){"false sharing"};
+	if (evidence && words[cause].has_level && evidence->level >= 0)
+		snprintf(text.text, sizeof(text.text), "%s %s", chart_level_names[evidence->level], name);
+	else
+		snprintf(text.text, sizeof(text.text), "%s", name);
+	return text;
+}
+
+struct figure cause_title(enum cause cause, const struct evidence *evidence)
+{
+	return named(cause, evidence, words[cause].title);
+}
+
+struct figure cause_phrase(enum cause cause, const struct evidence *evidence)
+{
+	return named(cause, evidence, words[cause].phrase);
+}
+
+struct figure first_cause_title(const struct point *point)
+{
+	struct cause_list list = causes_listed(&point->counts);
+	return list.count > 0 ? cause_title(list.items[0], point->counts.causes.evidence[list.items[0]])
+			      : (struct figure){""};
+}
+
+static const char *level_name(const struct evidence *evidence)
+{
+	return evidence->level < 0 ? "memory" : chart_level_names[evidence->level];
+}
+
+static const char *work_title(const struct evidence *evidence, const char *otherwise)
+{
+	return evidence->kind == WORK_UNKNOWN ? otherwise : work_titles[evidence->kind];
+}
+
+// Appends nothing if the fact is unknown.
+static void append_fact(char **text, const char *before, struct figure (*format)(double), double fact,
+			const char *after)
+{
+	if (isfinite(fact))
+		append(text, "%s%s%s", before, format(fact).text, after);
+}
+
+static void append_stride(char **text, const struct evidence *evidence)
+{
+	if (evidence->facts[FACT_STRIDE] > 0)
+		append(text, ", with a stride of %.0f bytes", evidence->facts[FACT_STRIDE]);
+}
+
+static void append_array(char **text, const struct evidence *evidence)
+{
+	if (!evidence->array)
+		return;
+	char *name = short_text(evidence->array, ARRAY_COLUMNS);
+	append(text, " (array %s)", name);
+	free(name);
+}
+
+static void append_cycles(char **text, const struct evidence *evidence)
+{
+	append_fact(text, ", ", figure_roughly, evidence->facts[FACT_CYCLES], " cycles an iteration");
+}
+
+static void describe_bandwidth(char **text, const struct evidence *evidence)
+{
+	append(text, "waits on %s bandwidth", level_name(evidence));
+	append_fact(text, ", which is ", figure, evidence->facts[FACT_GB_PER_S], " GB/s");
+	append_array(text, evidence);
+	if (evidence->facts[FACT_STORE_FILL_SHARE] >= NOTABLE_STORE_FILLS)
+		append(text, "; %s of the traffic is lines that are fetched only to be overwritten",
+		       figure_percent(evidence->facts[FACT_STORE_FILL_SHARE]).text);
+}
+
+static void describe_partial_lines(char **text, const struct evidence *evidence)
+{
+	if (isfinite(evidence->facts[FACT_USED_BYTES]))
+		append(text, "uses %.0f bytes", evidence->facts[FACT_USED_BYTES]);
+	else
+		append(text, "uses only part");
+	append(text, " of each cache line that it gets from %s", level_name(evidence));
+	append_stride(text, evidence);
+	append_array(text, evidence);
+}
+
+static void describe_latency(char **text, const struct evidence *evidence)
+{
+	append(text, "waits for loads from %s", level_name(evidence));
+	append_array(text, evidence);
+	if (evidence->is_recurrence)
+		append(text, ", each of which needs the one before");
+	else
+		append_fact(text, ", with ", figure_roughly, evidence->facts[FACT_MISSES_IN_FLIGHT],
+			    " in flight at a time");
+	append_fact(text, "; ", figure_percent, evidence->facts[FACT_MISS_RATE], " of them miss");
+}
+
+static void describe_tlb(char **text, const struct evidence *evidence)
+{
+	append(text, "misses the TLB");
+	if (isfinite(evidence->facts[FACT_PAGES])) {
+		append(text, ": it touches about %s pages", figure_roughly(evidence->facts[FACT_PAGES]).text);
+		append_fact(text, " of ", figure_cache_size, evidence->facts[FACT_PAGE_BYTES], "");
+	}
+	append_stride(text, evidence);
+	append_array(text, evidence);
+}
+
+static void describe_conflicts(char **text, const struct evidence *evidence)
+{
+	append(text, "crowds its lines into a few sets of %s",
+	       evidence->level < 0 ? "the cache" : level_name(evidence));
+	append_stride(text, evidence);
+	append_array(text, evidence);
+}
+
+static void describe_sharing(char **text, const struct evidence *evidence)
+{
+	append(text, "waits for cache lines that move between");
+	append_fact(text, " ", figure_roughly, evidence->facts[FACT_THREADS], "");
+	append(text, " threads");
+	append_array(text, evidence);
+	append(text, evidence->is_false_sharing ? ", which use different bytes of them (false sharing)"
+						: ", which use the same bytes");
+}
+
+static void append_width(char **text, const struct evidence *evidence)
+{
+	double bits = evidence->facts[FACT_WIDTH_BITS];
+	if (bits == 0)
+		append(text, " in scalar code");
+	else if (bits > 0)
+		append(text, " in %.0f-bit vectors", bits);
+}
+
+static void describe_arithmetic(char **text, const struct evidence *evidence)
+{
+	append(text, "keeps the arithmetic pipes busy");
+	append_width(text, evidence);
+	if (evidence->facts[FACT_FMA_SHARE] == 0)
+		append(text, ", without FMA");
+	else
+		append_fact(text, ", with ", figure_percent, evidence->facts[FACT_FMA_SHARE],
+			    " of its flops in FMAs");
+}
+
+static void describe_instructions(char **text, const struct evidence *evidence)
+{
+	const double *facts = evidence->facts;
+	if (facts[FACT_PER_FLOP] >= 1) {
+		append(text, "runs %s instructions for each flop", figure_roughly(facts[FACT_PER_FLOP]).text);
+		append_width(text, evidence);
+	} else if (isfinite(facts[FACT_PER_ITERATION])) {
+		append(text, "runs %s instructions an iteration, as fast as the core takes them",
+		       figure_roughly(facts[FACT_PER_ITERATION]).text);
+	} else {
+		append(text, "runs instructions as fast as the core takes them");
+	}
+	for (int i = 0; i < COMMONEST_KINDS && evidence->commonest[i].kind != WORK_UNKNOWN; i++)
+		append(text, "%s %s %s", i == 0 ? ":" : ",",
+		       figure_percent(evidence->commonest[i].share).text,
+		       work_titles[evidence->commonest[i].kind]);
+}
+
+static void describe_dependency(char **text, const struct evidence *evidence)
+{
+	if (evidence->is_recurrence)
+		append(text, "waits on one chain of %s", work_title(evidence, "instructions"));
+	else
+		append(text, "waits on chains of dependent %s", work_title(evidence, "instructions"));
+	append_cycles(text, evidence);
+}
+
+static void describe_divider(char **text, const struct evidence *evidence)
+{
+	append(text, "waits on %s", work_title(evidence, "divisions"));
+	append_cycles(text, evidence);
+}
+
+static void describe_branches(char **text, const struct evidence *evidence)
+{
+	append(text, "has a branch that is mispredicted");
+	append_fact(text, " ", figure_percent, evidence->facts[FACT_MISS_RATE], " of the time");
+}
+
+static void describe_denormals(char **text, const struct evidence *evidence)
+{
+	append(text, "is slowed by denormal numbers");
+	append_fact(text, ", which are ", figure_percent, evidence->facts[FACT_SUBNORMAL_RATE],
+		    " of its results");
+}
+
+static void describe_page_faults(char **text, const struct evidence *evidence)
+{
+	append(text, "takes");
+	append_fact(text, " about ", figure_roughly, evidence->facts[FACT_COUNT], "");
+	append(text, " page faults");
+	append_array(text, evidence);
+}
+
+static void describe_system_calls(char **text, const struct evidence *evidence)
+{
+	append(text, "spends time in");
+	append_fact(text, " ", figure_roughly, evidence->facts[FACT_COUNT], "");
+	append(text, " system call%s", evidence->facts[FACT_COUNT] == 1 ? "" : "s");
+}
+
+static void describe_waiting(char **text, const struct evidence *evidence)
+{
+	(void)evidence;
+	append(text, "sleeps, or waits for a CPU");
+}
+
+void cause_describe(char **text, enum cause cause, const struct evidence *evidence)
+{
+	static void (*const describers[CAUSE_COUNT])(char **, const struct evidence *) = {
+		[CAUSE_BANDWIDTH] = describe_bandwidth,     [CAUSE_PARTIAL_LINES] = describe_partial_lines,
+		[CAUSE_LATENCY] = describe_latency,         [CAUSE_TLB] = describe_tlb,
+		[CAUSE_CONFLICTS] = describe_conflicts,     [CAUSE_SHARING] = describe_sharing,
+		[CAUSE_ARITHMETIC] = describe_arithmetic,   [CAUSE_INSTRUCTIONS] = describe_instructions,
+		[CAUSE_DEPENDENCY] = describe_dependency,   [CAUSE_DIVIDER] = describe_divider,
+		[CAUSE_BRANCHES] = describe_branches,       [CAUSE_DENORMALS] = describe_denormals,
+		[CAUSE_PAGE_FAULTS] = describe_page_faults, [CAUSE_SYSTEM_CALLS] = describe_system_calls,
+		[CAUSE_WAITING] = describe_waiting,
+	};
+	if (evidence)
+		describers[cause](text, evidence);
+	else
+		append(text, "loses time to %s", words[cause].phrase);
+}
+
+char *evidence_place(const struct evidence *evidence)
+{
+	return evidence && evidence->file ? short_source_line(evidence->file, evidence->line) : NULL;
+}
+
+bool describe_unexplained(char **text, const struct counts *counts, const char *whose)
+{
+	static const double tolerance = 0.3;
+	double seconds = counts->seconds.value, modelled = causes_modelled_seconds(counts);
+	if (!(seconds > 0 && fabs(modelled - seconds) > tolerance * seconds))
+		return false;
+	if (modelled < seconds)
+		append(text, "The model leaves %s (%s) of %s time unexplained.",
+		       figure_seconds(seconds - modelled).text, figure_percent(1 - modelled / seconds).text,
+		       whose);
+	else
+		append(text, "The model gives %sx %s time, so its savings are in doubt.",
+		       figure_roughly(modelled / seconds).text, whose);
+	return true;
+}

@@ -1,0 +1,27 @@
+// The words for a cause, in every report. `evidence` may be NULL.
+#pragma once
+
+#include "model/point.h"
+#include "report/figure.h"
+
+enum { CAUSE_TITLE_COLUMNS = 14 };
+// Of the traffic. Fewer store fills than this are not worth a mention.
+#define NOTABLE_STORE_FILLS 0.15
+
+// For tables: "DRAM latency", "false sharing".
+struct figure cause_title(enum cause cause, const struct evidence *evidence);
+// That of the point's largest cause, or "".
+struct figure first_cause_title(const struct point *point);
+// To follow "limited by": "mispredicted branches".
+struct figure cause_phrase(enum cause cause, const struct evidence *evidence);
+
+// Appends what was seen, as a sentence without its subject and its full stop: "waits on one chain of
+// additions, 3 cycles an iteration". It may hold the user's text.
+void cause_describe(char **text, enum cause cause, const struct evidence *evidence);
+
+// "dot.c:16", or NULL if the source is unknown. The caller frees it.
+char *evidence_place(const struct evidence *evidence);
+
+// Appends a sentence if the modelled time is over 30% from the measured one, and returns whether it did.
+// `whose` is "the" or "this code's".
+bool describe_unexplained(char **text, const struct counts *counts, const char *whose);

@@ -1,0 +1,34 @@
+#include "report/tips.h"
+
+#include <stdlib.h>
+
+#include "report/figure.h"
+#include "report/rows.h"
+#include "util/util.h"
+
+void tips_add(struct tips *tips, const struct result *result, char *text, double seconds)
+{
+	if (!(seconds >= LEAST_TIP_SHARE * result->total.counts.seconds.value)) {
+		free(text);
+		return;
+	}
+	tips->items = xgrow(tips->items, tips->count, sizeof(*tips->items));
+	size_t place = tips->count++;
+	for (; place > 0 && tips->items[place - 1].seconds < seconds; place--)
+		tips->items[place] = tips->items[place - 1];
+	tips->items[place] = (struct tip){text, seconds};
+}
+
+void tips_release(struct tips *tips)
+{
+	for (size_t i = 0; i < tips->count; i++)
+		free(tips->items[i].text);
+	free(tips->items);
+	*tips = (struct tips){0};
+}
+
+void append_saving(char **text, const struct result *result, double seconds)
+{
+	append(text, "%s (%s)", figure_seconds(seconds).text,
+	       figure_percent(seconds / result->total.counts.seconds.value).text);
+}

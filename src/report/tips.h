@@ -1,0 +1,32 @@
+// The tips that advice chooses from.
+#pragma once
+
+#include "model/result.h"
+
+// Of the whole time: what a tip must save.
+#define LEAST_TIP_SHARE 0.05
+
+struct tip {
+	char *text;
+	double seconds; // that its cause takes, which gives its rank
+};
+
+// All zeros is an empty list.
+struct tips {
+	struct tip *items;
+	size_t count;
+};
+
+// Keeps the largest saving first. It takes over `text`, and drops it if the saving is too small.
+void tips_add(struct tips *tips, const struct result *result, char *text, double seconds);
+void tips_release(struct tips *tips);
+
+// Appends "1.10 s (75%)".
+void append_saving(char **text, const struct result *result, double seconds);
+
+// These take a focused result.
+// One for each cause that code has.
+void add_cause_tips(struct tips *tips, const struct result *result);
+// For what holds up the run as a whole: imbalance, waiting, and the kernel's time where it has no place.
+void add_run_tips(struct tips *tips, const struct result *result);
+void add_unused_cores_tip(struct tips *tips, const struct result *result);

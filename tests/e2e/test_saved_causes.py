@@ -1,0 +1,61 @@
+"""Causes in the outputs of a saved result, and `report --explain`."""
+import csv
+import json
+
+from made_results import part, save_result
+from support import MACHINE, ROOT, RlprofTest
+
+CHAIN = dict(cause="dependency", file="src/<dot>.c", line=16, kind="fp_add", recurrence=True, cycles_per_iteration=3)
+CODE = dict(trip_count=64, cycles_per_iteration=3, instructions=[
+    dict(address=0x1040, text="addsd xmm0, [rax]", file="src/<dot>.c", line=16, runs=1, critical_cycles=3, stride=8, l1=1)])
+
+
+class SavedCauses(RlprofTest):
+    def setUp(self):
+        super().setUp()
+        self.saved = save_result(self.dir / "run.json", [part("dot(int)", 2, 0.2, 50, "scalar", "add"), part("brief", 0.001, 1, 1)])
+        result = json.loads(self.saved.read_text())
+        for point in result["total"], result["functions"][0]:
+            point.update(bound="compute", causes=[CHAIN],
+                         model=dict(work_seconds=2, replayed_seconds=2, perfect_core=0.75, savings=dict(dependency=0.75)))
+        result["functions"][0]["disassembly"] = CODE
+        self.saved.write_text(json.dumps(result))
+
+    def report(self, *options):
+        done = self.rlprof("report", *options, self.saved)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def test_every_table_has_the_first_cause(self):
+        self.assertRegex(self.report(), r"compute +dependency +dot")
+        self.assertIn("| compute | dependency |", self.report("--markdown", "-"))
+        rows = list(csv.DictReader(self.report("--csv", "-").splitlines()))
+        self.assertEqual([(row["cause"], row["seconds_saved"], row["modelled_seconds"]) for row in rows[1:3]],
+                         [("dependency", "1.5", "2"), ("", "", "")])
+        self.report("--plot", "page.html")
+        page = (self.dir / "page.html").read_text()
+        self.assertIn(">dependency</td>", page)
+        self.assertIn("&lt;dot&gt;.c:16 waits", page)
+
+    def test_a_glob_adds_up_causes(self):
+        headline = json.loads(self.report("--function", "*", "--json", "-"))["headline"]
+        self.assertEqual(headline["bound"], "compute")
+        self.assertAlmostEqual(headline["causes"][0]["seconds_saved"], 1.5)
+
+    def test_another_machine_has_none(self):
+        moved = json.loads(self.report("--machine", MACHINE, "--json", "-"))
+        self.assertEqual([(p["causes"], p["modelled_seconds"]) for p in (moved["total"], *moved["functions"])], [([], None)] * 3)
+        self.assertIn("set by the roof for its arithmetic", self.report("--machine", MACHINE))
+
+    def test_explain_shows_the_instructions(self):
+        text = self.report("--explain", "dot")
+        self.assertRegex(text, r"64 at a time, 3 cycles each")
+        self.assertRegex(text, r"<dot>\.c:16\n +1040 +1\.00 +3\.0 +addsd xmm0, \[rax\] +stride 8, L1\n")
+
+    def test_explain_says_what_is_missing(self):
+        for arguments, words in ((["absent", self.saved], "such as 'dot'"), (["brief", self.saved], "too little of 'brief'"),
+                                 (["sweep", ROOT / "tests/data/result-parts-format1.json"], "has no model"),
+                                 (["dot", MACHINE], "needs one result"), (["dot", "--csv", "-", self.saved], "drop the other")):
+            done = self.rlprof("report", "--explain", *arguments)
+            self.assertEqual((done.returncode, done.stdout), (125, ""))
+            self.assertIn(words, done.stderr)

@@ -1,0 +1,275 @@
+#include "samples.h"
+
+#include "model/result.h"
+#include "report/explain.h"
+#include "report/note_text.h"
+#include "report/summary.h"
+#include "report/text.h"
+#include "util/lasting.h"
+
+static const char gcc_o2[] = "GNU C17 12.2.0 -mtune=generic -march=x86-64 -g -O2";
+
+// A function of scalar code, far below its roofs.
+static struct part *add_code(struct measurement *run, const char *name, double seconds)
+{
+	struct part *function = parts_add(&run->functions, name);
+	function->point.counts = sample_run(seconds, 0, 1e6).total;
+	function->module = xstrdup("/home/user/app");
+	function->file = xasprintf("src/%s.c", name);
+	set_flops(&function->point.counts, 2e8 * seconds, PRECISION_FP64, WIDTH_SCALAR);
+	return function;
+}
+
+static struct evidence *blame(struct part *part, enum cause cause, double share)
+{
+	struct evidence *evidence = add_cause(&part->point.counts, cause, share);
+	evidence->file = lasting_text(part->file);
+	evidence->line = 16;
+	return evidence;
+}
+
+static struct result result_of(struct measurement run)
+{
+	struct result result;
+	struct roofs roofs = sample_roofs();
+	run.total = parts_sum(&run.functions);
+	result_init(&result, (char *[]){"./app", NULL}, &run);
+	result_place(&result, &roofs);
+	roofs_release(&roofs);
+	measurement_release(&run);
+	return result;
+}
+
+// The headline and each row on a line of its own, and then the text report. It lasts.
+static const char *words_of(const struct result *result)
+{
+	char *text;
+	size_t size;
+	FILE *stream = xopen_memstream(&text, &size);
+	struct summary summary = summary_of(result);
+	for (size_t i = 0; i < summary.row_count; i++)
+		fprintf(stream, "%s: %s\n", summary.rows[i].label, summary.rows[i].text);
+	summary_release(&summary);
+	report_text(stream, result);
+	for (size_t i = 0; i < result->functions.count; i++)
+		if (can_explain(&result->functions.items[i]))
+			report_explanation(stream, result, &result->functions.items[i]);
+	fclose(stream);
+	const char *words = lasting_text(text);
+	free(text);
+	return words;
+}
+
+static const char *report_on(struct measurement run)
+{
+	struct result result = result_of(run);
+	const char *words = words_of(&result);
+	result_release(&result);
+	return words;
+}
+
+static const char *find(const char *report, const char *words)
+{
+	if (!strstr(report, words))
+		fail_msg("no '%s' in:\n%s", words, report);
+	return strstr(report, words);
+}
+
+static void assert_lacks(const char *report, const char *words)
+{
+	if (strstr(report, words))
+		fail_msg("'%s' in:\n%s", words, report);
+}
+
+static struct measurement serial_sum(const char *producer)
+{
+	struct measurement run = sample_run(0, 0, 0);
+	struct evidence *evidence = blame(add_code(&run, "dot", 2), CAUSE_DEPENDENCY, 0.79);
+	evidence->kind = WORK_FP_ADD;
+	evidence->is_recurrence = true;
+	evidence->facts[FACT_CYCLES] = 3;
+	evidence->producer = producer;
+	return run;
+}
+
+static void a_tip_has_a_place_evidence_a_remedy_and_a_saving(void **state)
+{
+	(void)state;
+	const char *report = report_on(serial_sum(NULL));
+	const char *tip =
+		find(report, "Try next: dot.c:16 waits on one chain of additions, 3 cycles an iteration. "
+			     "Four sums would save about 1.50 s (75%).\n");
+	assert_true(tip < find(report, "1 of 4 cores used"));
+	find(report, "\nCompute-bound: limited by a dependency chain.\n");
+	find(report, "compute  dependency     dot");
+}
+
+static void a_flag_is_suggested_only_if_it_is_known_to_be_missing(void **state)
+{
+	(void)state;
+	find(report_on(serial_sum(gcc_o2)), "Four sums (or -O3 -ffast-math) would");
+	find(report_on(serial_sum("GNU Fortran2008 12.2.0 -O2 -O3")), "Four sums (or -ffast-math) would");
+	find(report_on(serial_sum("GNU C17 12.2.0 -mtune=generic -g")), "without optimisation. -O2 would");
+	const char *const silent[] = {"GNU C++17 13.1.0 -march=znver3 -Ofast", "Debian clang version 14.0.6",
+				      "clang LLVM (rustc version 1.75.0 (82e1608df 2023-12-21))",
+				      "Go cmd/compile go1.21.0; -shared regabi", "GNU AS 2.40"};
+	for (size_t i = 0; i < ARRAY_LENGTH(silent); i++)
+		find(report_on(serial_sum(silent[i])), "Four sums would");
+}
+
+static const char *report_on_scalar_code(const char *producer)
+{
+	struct measurement run = sample_run(0, 0, 0);
+	blame(add_code(&run, "force", 1), CAUSE_ARITHMETIC, 0.9)->producer = producer;
+	return report_on(run);
+}
+
+static void vectors_save_no_more_than_their_lanes(void **state)
+{
+	(void)state;
+	find(report_on_scalar_code(gcc_o2),
+	     "Vectorising it (try -O3 -march=native) would save up to 0.750 s");
+	find(report_on_scalar_code("GNU C17 12.2.0 -march=znver3 -mavx2 -O3"), "Vectorising it would save");
+}
+
+static void store_fills_save_their_share(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(0, 0, 0);
+	struct evidence *evidence = blame(add_code(&run, "triad", 1), CAUSE_BANDWIDTH, 0.8);
+	evidence->level = LEVEL_DRAM;
+	evidence->facts[FACT_STORE_FILL_SHARE] = 0.25;
+	const char *report = report_on(run);
+	find(report, "updating in place, would save about 0.250 s (25%).");
+	find(report, "fit in cache would save up to 0.800 s (80%).");
+}
+
+static void a_cause_has_one_tip_for_all_places_with_its_remedy(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(0, 0, 0);
+	blame(add_code(&run, "near", 0.4), CAUSE_BRANCHES, 0.5);
+	blame(add_code(&run, "far", 0.2), CAUSE_BRANCHES, 0.5);
+	blame(add_code(&run, "walk", 0.4), CAUSE_LATENCY, 0.9)->level = LEVEL_DRAM;
+	const char *report = report_on(run);
+	const char *latency = find(report, "Try next: walk.c:16 waits for loads from DRAM");
+	assert_true(latency < find(report, "Try next: near.c:16 has a branch"));
+	find(report, "0.300 s (30%), here and at far.c:16.\n");
+}
+
+static void library_code_gets_no_advice_on_its_source(void **state)
+{
+	(void)state;
+	struct measurement run = serial_sum(gcc_o2);
+	free(run.functions.items[0].module);
+	run.functions.items[0].module = xstrdup("/usr/lib/x86_64-linux-gnu/libblas.so.3");
+	const char *report = report_on(run);
+	find(report, "inside libblas.so.3, where it costs 1.58 s (79%)");
+	assert_lacks(report, "sums");
+	assert_lacks(report, "-O3");
+}
+
+static void time_that_the_model_misses_is_named(void **state)
+{
+	(void)state;
+	assert_lacks(report_on(serial_sum(NULL)), "unexplained");
+	struct measurement run = serial_sum(NULL);
+	struct causes *causes = &run.functions.items[0].point.counts.causes;
+	causes->modelled_work = causes->replayed_work = 1.2;
+	find(report_on(run), "Note: The model leaves 0.800 s (40%) of the time unexplained.\n");
+}
+
+static void page_faults_are_blamed_on_the_function_that_takes_them(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(0, 0, 0);
+	blame(add_code(&run, "step", 1), CAUSE_PAGE_FAULTS, 0.7)->facts[FACT_COUNT] = 655360;
+	add_code(&run, "rest", 3);
+	struct result result = result_of(run);
+	result.headline_function = xstrdup("step");
+	const char *report = words_of(&result);
+	find(report, "Neither memory-bound nor compute-bound: 70% of the time goes to page faults.");
+	find(report, "step.c:16 takes about 660000 page faults. Reusing memory");
+	result_release(&result);
+}
+
+static void an_explanation_shows_each_instruction(void **state)
+{
+	(void)state;
+	static const struct disassembled instructions[] = {
+		{0x1040, "mulsd xmm1, [rax]", "dot.c", 16, 1, 0, -8, {0.9, 0.1}, NAN},
+		{0x1044, "addsd xmm0, xmm1", "dot.c", 16, 1, 3, NAN, {0}, NAN},
+		{0x1048, "jnz 0x1040\x1b", "dot.c", 15, 1, 0, NAN, {0}, 0.25},
+	};
+	static const struct disassembly code = {1024, 3, ARRAY_LENGTH(instructions), 0, instructions};
+	struct measurement run = serial_sum(NULL);
+	struct part *function = run.functions.items, *loop = parts_add(&function->loops, NULL);
+	function->point.counts.causes.disassembly = &code;
+	loop->point = function->point;
+	const char *report = report_on(run);
+	find(report, "1000 at a time, 3 cycles each in the model");
+	find(report,
+	     "  dot.c:16\n"
+	     "      1040  1.00         mulsd xmm1, [rax]                     stride -8, L1 90%, L2 10%\n"
+	     "      1044  1.00    3.0  addsd xmm0, xmm1\n"
+	     "  dot.c:15\n");
+	find(report, "25% mispredicted");
+	assert_lacks(report, "\x1b");
+}
+
+static void blame_at_random(struct part *part)
+{
+	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+		if (lrand48() % 4)
+			continue;
+		struct evidence *evidence = blame(part, cause, drand48() * 0.9);
+		evidence->kind = (int)(lrand48() % (WORK_KIND_COUNT + 1)) - 1;
+		evidence->commonest[0].kind = lrand48() % WORK_KIND_COUNT;
+		evidence->level = (int)(lrand48() % (LEVEL_COUNT + 1)) - 1;
+		evidence->is_recurrence = cause != CAUSE_SHARING && lrand48() % 2;
+		evidence->producer = lrand48() % 2 ? gcc_o2 : NULL;
+		for (enum fact fact = 0; fact < FACT_KIND_COUNT; fact++)
+			evidence->facts[fact] = lrand48() % 2 ? drand48() : NAN;
+		if (lrand48() % 8 == 0)
+			part->point.counts.causes.evidence[cause] = NULL;
+	}
+}
+
+static void any_evidence_gives_the_same_words_from_a_file(void **state)
+{
+	(void)state;
+	srand48(5);
+	for (int i = 0; i < 200; i++) {
+		struct measurement run = sample_run(0, 0, 0);
+		blame_at_random(add_code(&run, "first", 0.1 + drand48()));
+		blame_at_random(add_code(&run, "second", drand48()));
+		struct result live = result_of(run), saved;
+		json_t *json = result_to_json(&live, note_text);
+		assert_null(result_from_json(json, &saved));
+		const char *words = words_of(&live);
+		assert_string_equal(words, words_of(&saved));
+		assert_lacks(words, "nan");
+		assert_lacks(words, "(null)");
+		assert_lacks(words, "inside");
+		json_decref(json);
+		result_release(&live);
+		result_release(&saved);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_tip_has_a_place_evidence_a_remedy_and_a_saving),
+		cmocka_unit_test(a_flag_is_suggested_only_if_it_is_known_to_be_missing),
+		cmocka_unit_test(vectors_save_no_more_than_their_lanes),
+		cmocka_unit_test(store_fills_save_their_share),
+		cmocka_unit_test(a_cause_has_one_tip_for_all_places_with_its_remedy),
+		cmocka_unit_test(library_code_gets_no_advice_on_its_source),
+		cmocka_unit_test(time_that_the_model_misses_is_named),
+		cmocka_unit_test(page_faults_are_blamed_on_the_function_that_takes_them),
+		cmocka_unit_test(an_explanation_shows_each_instruction),
+		cmocka_unit_test(any_evidence_gives_the_same_words_from_a_file),
+	};
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
