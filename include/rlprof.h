@@ -21,6 +21,9 @@
 #define RLPROF_IN_TEAM_ 4u /* with BEGIN: the caller is inside an OpenMP parallel construct */
 #define RLPROF_MAGIC_ 0x726c7072ul
 #define RLPROF_BELL_BYTES_ 23 /* so much of the agent's name is public, as that of an abstract socket */
+#define RLPROF_LINK_SECTION_ ".rlprof.link" /* where --delay finds the link, to reset its route */
+
+enum { RLPROF_UNKNOWN_, RLPROF_ABSENT_, RLPROF_TRANSLATED_, RLPROF_COUNTED_ };
 
 struct rlprof_link_ {
 	int route;
@@ -46,10 +49,8 @@ extern "C" {
 
 #define RLPROF_CLOSE_ON_EXEC_ 02000000l
 
-enum { RLPROF_UNKNOWN_, RLPROF_ABSENT_, RLPROF_TRANSLATED_, RLPROF_COUNTED_ };
-
 extern struct rlprof_link_ rlprof_process_link_;
-__attribute__((weak)) struct rlprof_link_ rlprof_process_link_;
+__attribute__((weak, section(RLPROF_LINK_SECTION_))) struct rlprof_link_ rlprof_process_link_;
 
 /* Under names of our own, since the headers that declare them depend on feature macros. */
 extern long rlprof_syscall_(long number, ...) __asm__("syscall");

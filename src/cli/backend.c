@@ -8,9 +8,8 @@ static bool pmu_serves(const struct pmu *pmu, const struct run_options *options)
 	       (pmu_supply(pmu).precision || !options->split_precision);
 }
 
-int backend_choose(struct backend *backend, const struct run_options *options)
+static int choose_source(struct backend *backend, const struct run_options *options)
 {
-	*backend = (struct backend){.instrument = {.caches = options->caches}};
 	if (options->isa && !(backend->instrument.isa = instrument_find_isa(options->isa)))
 		return -1;
 	const char *no_instrument = options->backend == BACKEND_PMU ? NULL : instrument_unavailable();
@@ -34,6 +33,18 @@ int backend_choose(struct backend *backend, const struct run_options *options)
 	if (no_instrument)
 		print_error("%s", no_instrument);
 	return -1;
+}
+
+int backend_choose(struct backend *backend, const struct run_options *options)
+{
+	*backend = (struct backend){.instrument.caches = options->caches,
+				    .stretch = {.delay = options->delay, .duration = options->duration}};
+	if (choose_source(backend, options) < 0)
+		return -1;
+	const char *obstacle = options->delay && !backend->pmu ? instrument_cannot_take_over() : NULL;
+	if (obstacle)
+		print_error("%s", obstacle);
+	return obstacle ? -1 : 0;
 }
 
 void backend_release(struct backend *backend)
@@ -66,8 +77,9 @@ int backend_run(const struct backend *backend, enum run_kind kind, char *const c
 	if (kind == RUN_UNTOUCHED && !backend->instrument.isa)
 		return run_untouched(command, outcome, measurement);
 	if (backend->pmu)
-		return pmu_run(backend->pmu, command, outcome, measurement);
+		return pmu_run(backend->pmu, command, &backend->stretch, outcome, measurement);
 	struct instrument_options options = backend->instrument;
+	options.stretch = backend->stretch;
 	options.trace_everything = kind == RUN_TRACED;
 	return instrument_run(command, &options, outcome, measurement);
 }

@@ -8,6 +8,7 @@
 struct backend {
 	struct pmu *pmu; // NULL for instrumentation
 	struct instrument_options instrument;
+	struct stretch stretch;
 };
 
 enum run_kind {

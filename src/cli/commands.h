@@ -22,3 +22,6 @@ int command_model(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_diff(int argc, char **argv);
+
+// Reads the value of an option. Returns -1 after a message.
+int parse_seconds(const char *option, const char *text, double *seconds);

@@ -1,3 +1,4 @@
+#include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
@@ -29,4 +30,15 @@ int next_option(int argc, char **argv, const struct option *options)
 int next_leading_option(int argc, char **argv, const struct option *options)
 {
 	return next(argc, argv, "+:h", options);
+}
+
+int parse_seconds(const char *option, const char *text, double *seconds)
+{
+	static const double most_seconds = 1e9;
+	char *end;
+	*seconds = strtod(text, &end);
+	if (end > text && !*end && *seconds >= 0 && *seconds <= most_seconds)
+		return 0;
+	print_error("%s '%s' is not a number of seconds; give one such as 30 or 0.5", option, text);
+	return -1;
 }

@@ -3,12 +3,14 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "cli/commands.h"
 #include "cli/pinning.h"
 #include "cli/rank.h"
 #include "cli/saved.h"
 #include "cli/series.h"
+#include "cli/unfinished.h"
 #include "machine/host.h"
 #include "machine/machine.h"
 #include "model/phases.h"
@@ -29,6 +31,7 @@ struct profile {
 	const struct roofs *roofs;
 	struct result result;
 	struct launch_outcome outcome;
+	time_t started;
 };
 
 // Whatever can be refused is refused here, before any roof is measured. Returns an exit status.
@@ -131,27 +134,59 @@ static const char **functions_to_keep(const struct run_options *options)
 	return patterns;
 }
 
+static void describe_run(const struct profile *profile, struct result *result)
+{
+	describe_setting(&profile->backend, result);
+	rank_note_file_names(&profile->options.reports, result);
+	result->started = utc_text(profile->started);
+}
+
+static void describe_end(const struct launch_outcome *outcome, struct result *result)
+{
+	result->exit_status = launch_shell_status(outcome->wait_status);
+	result->signal = WIFSIGNALED(outcome->wait_status) ? WTERMSIG(outcome->wait_status) : -1;
+}
+
+static void save_so_far(void *context, const struct measurement *so_far)
+{
+	const struct profile *profile = context;
+	struct result result;
+	result_init(&result, profile->options.command, so_far);
+	describe_run(profile, &result);
+	result.interrupted = true;
+	notes_add_code(&result.notes, NOTE_UNFINISHED);
+	result_place(&result, profile->roofs);
+	unfinished_save(&profile->options.reports, &result, getppid());
+	result_release(&result);
+}
+
 static int measure(struct profile *profile)
 {
-	profile->roofs = profile->options.machine_path
-				 ? &profile->saved.machine
-				 : machine_roofs(profile->machine, rank_first_threads());
+	const struct run_options *options = &profile->options;
+	profile->roofs = options->machine_path ? &profile->saved.machine
+					       : machine_roofs(profile->machine, rank_first_threads());
 	profile->backend.instrument.roofs = core_is_known(&profile->roofs->core) ? profile->roofs : NULL;
-	time_t started = time(NULL);
+	profile->started = time(NULL);
 	struct result *result = &profile->result;
-	const char **kept_functions = functions_to_keep(&profile->options);
+	const char **kept_functions = functions_to_keep(options);
 	profile->backend.instrument.kept_functions = kept_functions;
-	int status = series_measure(&profile->backend, &profile->options, result, &profile->outcome);
+	// The runs of a series are summed up together, and no one of them stands for the rest.
+	if (options->repeat == 1 && !options->exact)
+		profile->backend.stretch.save = save_so_far;
+	profile->backend.stretch.context = profile;
+	int status = series_measure(&profile->backend, options, result, &profile->outcome);
 	free(kept_functions);
 	if (status != 0)
 		return status;
-	int wait_status = profile->outcome.wait_status;
-	result->exit_status = launch_shell_status(wait_status);
-	result->signal = WIFSIGNALED(wait_status) ? WTERMSIG(wait_status) : -1;
-	result->interrupted = profile->outcome.interrupted;
-	describe_setting(&profile->backend, result);
-	rank_note_file_names(&profile->options.reports, result);
-	result->started = utc_text(started);
+	const struct launch_outcome *outcome = &profile->outcome;
+	if (!outcome->is_running)
+		describe_end(outcome, result);
+	result->interrupted = outcome->interrupted;
+	describe_run(profile, result);
+	if (options->delay || outcome->is_running)
+		notes_add(&result->notes,
+			  (struct note){.code = NOTE_STRETCH,
+					.numbers = {options->delay, options->delay + outcome->wall_seconds}});
 	return 0;
 }
 
@@ -183,8 +218,10 @@ static int threads_of_main_part(const struct result *result)
 static void place(struct profile *profile)
 {
 	struct result *result = &profile->result;
-	// After Ctrl-C the user wants the report, not a wait for better roofs.
-	bool may_measure = !profile->options.machine_path && !profile->outcome.interrupted;
+	// After Ctrl-C the user wants the report, not a wait for better roofs. A program that still runs
+	// would spoil them.
+	bool may_measure = !profile->options.machine_path && !profile->outcome.interrupted &&
+			   !profile->outcome.is_running;
 	if (may_measure) {
 		machine_roofs(profile->machine, point_roof_threads(&result->total.counts));
 		machine_roofs(profile->machine, threads_of_main_part(result));
@@ -192,6 +229,13 @@ static void place(struct profile *profile)
 	result_place(result, profile->roofs);
 	if (may_measure && recheck_passed_roof(profile))
 		result_place(result, profile->roofs);
+}
+
+static void await_end(struct profile *profile)
+{
+	launch_await(&profile->outcome);
+	describe_end(&profile->outcome, &profile->result);
+	unfinished_update_json(&profile->options.reports, &profile->result);
 }
 
 // Returns 0 where rlprof is to end as the program did.
@@ -209,6 +253,9 @@ static int publish(struct profile *profile)
 	// The run may have taken hours, and with --quiet nothing else would be left of it.
 	if ((!written || profile->options.gating.update_failed) && !reports->outputs[REPORT_TEXT])
 		report_text(stderr, &profile->result);
+	unfinished_discard();
+	if (profile->outcome.is_running)
+		await_end(profile);
 	if (profile->outcome.wait_status != 0)
 		return 0;
 	int status = gating_conclude(&profile->options.gating, reports);

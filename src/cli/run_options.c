@@ -10,6 +10,8 @@
 enum {
 	OPTION_BACKEND = FIRST_COMMAND_OPTION,
 	OPTION_CACHE,
+	OPTION_DELAY,
+	OPTION_DURATION,
 	OPTION_EVENTS,
 	OPTION_EXACT,
 	OPTION_ISA,
@@ -36,6 +38,8 @@ static const struct option long_options[] = {
 	{"split-precision", no_argument, NULL, OPTION_SPLIT_PRECISION},
 	{"machine", required_argument, NULL, OPTION_MACHINE},
 	{"repeat", required_argument, NULL, OPTION_REPEAT},
+	{"delay", required_argument, NULL, OPTION_DELAY},
+	{"duration", required_argument, NULL, OPTION_DURATION},
 	{"help", no_argument, NULL, 'h'},
 	{"version", no_argument, NULL, OPTION_VERSION},
 	{0},
@@ -45,6 +49,9 @@ static const char usage[] =
 	"Usage: rlprof [OPTIONS] [--] PROGRAM [ARGS...]\n"
 	"Runs PROGRAM once, and tells on stderr whether memory or arithmetic limits "
 	"it.\n\n" REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
+	"  --delay SECONDS   let it run untouched for this long before measuring\n"
+	"  --duration SECONDS\n"
+	"                    measure for this long, report, and let it run on\n"
 	"  --repeat N        run it N times, and report the median and its range\n"
 	"  --exact           run it five times, for untouched time and unsampled counts\n"
 	"  --backend NAME    count with auto (the default), pmu or instrument\n"
@@ -82,6 +89,32 @@ static int parse_repeat(const char *text, int *repeat)
 	return 0;
 }
 
+static int parse_duration(const char *text, double *duration)
+{
+	if (parse_seconds("--duration", text, duration) < 0)
+		return -1;
+	if (*duration == 0)
+		print_error("--duration 0 would measure nothing; give a longer one, or drop the option");
+	return *duration > 0 ? 0 : -1;
+}
+
+static int check_stretch(struct run_options *options)
+{
+	if ((options->delay || options->duration) && (options->repeat > 1 || options->exact))
+		print_error("--repeat and --exact need the same work in each run, which a stretch of time "
+			    "does not "
+			    "hold; drop them, or --delay and --duration");
+	else if (options->delay && options->isa)
+		print_error("after --delay the program has already seen the real CPU, so --isa cannot apply; "
+			    "drop "
+			    "one of the options");
+	else if (options->delay && options->headline.region && options->backend == BACKEND_PMU)
+		print_error("the PMU does not count regions after --delay; drop --backend pmu");
+	else
+		return 0;
+	return -1;
+}
+
 static int take_option(struct run_options *options, int option, const char *value)
 {
 	switch (option) {
@@ -100,6 +133,10 @@ static int take_option(struct run_options *options, int option, const char *valu
 		return 0;
 	case OPTION_REPEAT:
 		return parse_repeat(value, &options->repeat);
+	case OPTION_DELAY:
+		return parse_seconds("--delay", value, &options->delay);
+	case OPTION_DURATION:
+		return parse_duration(value, &options->duration);
 	case OPTION_EVENTS:
 		options->events_directory = value;
 		return 0;
@@ -159,7 +196,9 @@ int run_options_parse(int argc, char **argv, struct run_options *options)
 			    "--region");
 		return EXIT_RLPROF_ERROR;
 	}
-	if (options->headline.function)
+	if (check_stretch(options) < 0)
+		return EXIT_RLPROF_ERROR;
+	if (options->headline.function || (options->headline.region && options->delay))
 		options->backend = BACKEND_INSTRUMENT;
 	options->command = argv + optind;
 	return 0;

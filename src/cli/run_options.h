@@ -20,7 +20,8 @@ struct run_options {
 	const char *machine_path, *events_directory;
 	const char *isa; // as typed; NULL for the real CPU
 	int repeat;
-	bool one_line; // in place of the report; see rank.h
+	double delay, duration; // 0 for none
+	bool one_line;          // in place of the report; see rank.h
 	bool exact, split_precision;
 };
 

@@ -10,6 +10,9 @@
 #include <unistd.h>
 
 #include "instrument/excerpt_reader.h"
+#include "instrument/handover/exec_request.h"
+#include "instrument/handover/handover.h"
+#include "instrument/handover/tracee.h"
 #include "instrument/harvest.h"
 #include "instrument/notes.h"
 #include "instrument/runtime/exec_plan.h"
@@ -34,6 +37,7 @@
 extern const char runtime_image_start[], runtime_image_end[];
 
 struct run {
+	const struct instrument_options *options;
 	struct session_file file;
 	int runtime_fd;
 	struct harvest harvest;
@@ -46,6 +50,15 @@ const char *instrument_unavailable(void)
 		return "counting by instrumentation needs a CPU with SSE4.2";
 	return access("/proc/self/exe", F_OK) == 0 ? NULL
 						   : "counting by instrumentation needs /proc to be mounted";
+}
+
+const char *instrument_cannot_take_over(void)
+{
+	return tracing_is_allowed() ? NULL
+				    : "--delay has to stop the program for a moment with ptrace, which this "
+				      "system refuses; have "
+				      "kernel.yama.ptrace_scope set to 0 or 1, allow ptrace in the "
+				      "container, or drop --delay";
 }
 
 // Linux 6.3 added the flag, and may make the file unexecutable without it. Older kernels refuse it.
@@ -99,8 +112,17 @@ static void exec_runtime(const struct run *run, struct exec_plan *plan, char *co
 static int exec_program(void *context, const char *path, char *const argv[], char *const envp[])
 {
 	const struct run *run = context;
+	if (run->options->stretch.delay)
+		return execve(path, argv, envp);
 	struct exec_plan plan;
 	exec_plan_make(&plan, AT_FDCWD, path, path);
+	if (plan.elf_fd >= 0 && run->file.session->takes_over_execs &&
+	    exec_request_make(run->file.session, 0)) {
+		close(plan.elf_fd);
+		execve(path, argv, envp);
+		exec_request_withdraw();
+		return -1;
+	}
 	if (plan.elf_fd >= 0)
 		exec_runtime(run, &plan, argv, envp);
 	if (plan.escape == ESCAPE_NONE)
@@ -109,6 +131,37 @@ static int exec_program(void *context, const char *path, char *const argv[], cha
 	execve(path, argv, envp);
 	session_withdraw_escape(run->file.session, note);
 	return -1;
+}
+
+static void begin_late(void *context, const struct family *family)
+{
+	struct run *run = context;
+	session_restart_clock(run->file.session);
+	take_over_family(family, run->file.session, runtime_image_start);
+}
+
+static void end_early(void *context)
+{
+	struct session *session = ((struct run *)context)->file.session;
+	session->is_over = true;
+	session->takes_over_execs = false;
+	hand_back_all(session);
+}
+
+static void serve_requests(void *context)
+{
+	take_over_execs(((struct run *)context)->file.session, runtime_image_start);
+}
+
+// A process that was not ready to leave gets a few more chances. If it takes none, it stays in the fast
+// version.
+static void hand_back_stragglers(struct session *session, struct notes *notes)
+{
+	enum { CHANCES = 3 };
+	for (int chance = 0; chance < CHANCES; chance++, usleep(10000))
+		if (!hand_back_all(session))
+			return;
+	notes_add_code(notes, NOTE_STAYS_TRANSLATED);
 }
 
 static void poll_session(void *context)
@@ -207,11 +260,12 @@ static void find_causes(struct harvest *harvest, const struct instrument_options
 	excerpts_release(&excerpts);
 }
 
-static void conclude(struct run *run, const struct instrument_options *options,
-		     const struct launch_outcome *outcome, struct measurement *measurement)
+static void conclude(struct run *run, const struct launch_outcome *outcome, struct measurement *measurement)
 {
+	const struct instrument_options *options = run->options;
 	struct session *session = run->file.session;
 	session->host_gone = true;
+	session->takes_over_execs = false;
 	harvest_all(&run->harvest, &run->file);
 	timeline_collect(&run->timeline, session, session_elapsed_ns(session) + (1 << SLICE_SHIFT));
 
@@ -222,32 +276,68 @@ static void conclude(struct run *run, const struct instrument_options *options,
 	find_causes(&run->harvest, options);
 	struct group all = group_of_all(recording);
 	measurement->total = estimate_total(&all, &recording->facts);
+	// The model started empty, so what the cache held at that time may have counted as misses.
+	if (options->stretch.delay)
+		measurement->total.dram_bytes.low =
+			fmax(measurement->total.dram_bytes.low -
+				     session->last_cache_count * recording->facts.last_cache_lines *
+					     recording->facts.line_bytes[LEVEL_DRAM],
+			     0);
 	estimate_usage(measurement, run, outcome);
 	functions_describe(measurement, &run->harvest.code, recording, options->kept_functions);
 	threads_describe(measurement, &run->harvest.threads);
+	if (outcome->is_running || options->stretch.delay)
+		regions_excuse_unbalanced(&session->regions);
 	regions_collect(measurement, &session->regions, count_region, run);
 	measurement->flop_source = FLOPS_FROM_INSTRUMENT;
 	measurement->dram_source = DRAM_FROM_SIMULATION;
 	measurement->simulated_caches = options->caches;
 	note_unwritten_memory(measurement, all.unwritten_bytes);
 	note_escapes(measurement, session);
-	note_survivors(measurement, &run->harvest);
+	if (!outcome->is_running)
+		note_survivors(measurement, &run->harvest);
+}
+
+// The live session is still being written, and must not be changed.
+static void measure_so_far(void *context, const struct launch_outcome *outcome,
+			   struct measurement *measurement)
+{
+	struct run *run = context;
+	struct session *copy = xcalloc_aligned(LINE_BYTES, sizeof(*copy));
+	run->file.session = memcpy(copy, run->file.session, sizeof(*copy));
+	conclude(run, outcome, measurement);
+}
+
+static int launch(struct run *run, char *const argv[], struct launch_outcome *outcome)
+{
+	struct session *session = run->file.session;
+	snprintf(session->runtime_path, sizeof(session->runtime_path), "/proc/%d/fd/%d", getpid(),
+		 run->runtime_fd);
+	session->takes_over_execs = run->options->stretch.duration && tracing_is_allowed();
+	struct launch_hooks hooks = {.context = run,
+				     .serve = serve_requests,
+				     .stretch = run->options->stretch,
+				     .execve = exec_program,
+				     .begin = begin_late,
+				     .poll = poll_session,
+				     .end = end_early,
+				     .measure_so_far = measure_so_far};
+	return launch_run(argv, &hooks, outcome);
 }
 
 int instrument_run(char *const argv[], const struct instrument_options *options,
 		   struct launch_outcome *outcome, struct measurement *measurement)
 {
-	struct run run = {.runtime_fd = open_runtime()};
+	struct run run = {.options = options, .runtime_fd = open_runtime()};
 	if (run.runtime_fd < 0)
 		return EXIT_RLPROF_ERROR;
 	int status = EXIT_RLPROF_ERROR;
 	if (session_open(&run.file, options) == 0)
-		status = launch_run(
-			argv,
-			&(struct launch_hooks){.context = &run, .execve = exec_program, .poll = poll_session},
-			outcome);
+		status = launch(&run, argv, outcome);
 	if (status == 0)
-		conclude(&run, options, outcome, measurement);
+		conclude(&run, outcome, measurement);
+	if (status == 0 && outcome->is_running)
+		hand_back_stragglers(run.file.session, &measurement->notes);
 	harvest_release(&run.harvest);
 	session_close(&run.file);
 	close(run.runtime_fd);

@@ -19,11 +19,15 @@ struct instrument_options {
 	// NULL.
 	const char *const *kept_functions;
 	const struct roofs *roofs; // with figures for the core, or else NULL for no model
+	struct stretch stretch;
 	bool trace_everything; // all models see all of the run: bytes are at their best, and the time is poor
 };
 
 // NULL if this backend works here; otherwise the reason.
 const char *instrument_unavailable(void);
+
+// NULL if it can take over a running program, as a delay needs; otherwise the reason and the next step.
+const char *instrument_cannot_take_over(void);
 
 // The proper name of an --isa level, or NULL after a message if it is unknown or beyond this CPU.
 const char *instrument_find_isa(const char *text);

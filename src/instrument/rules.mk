@@ -1,7 +1,8 @@
 # The runtime is a freestanding program of its own, built into rlprof. build/rlprof-runtime keeps its symbols.
 
 ifeq ($(ARCH),x86_64)
-SOURCES := $(filter-out src/instrument/unavailable.c,$(SOURCES)) src/instrument/runtime/exec_plan.c
+SOURCES := $(filter-out src/instrument/unavailable.c,$(SOURCES)) src/instrument/runtime/exec_plan.c \
+	$(wildcard src/instrument/handover/*.c)
 EXTRA_OBJECTS += $(BUILD)/src/instrument/runtime_image.o
 NEEDED_HEADERS += Zydis/Zydis.h:libzydis-dev Zycore/Types.h:libzycore-dev
 LDLIBS += -lZydis -ldl

@@ -120,6 +120,7 @@ static void describe_host(struct session *session, int fd)
 {
 	struct stat status;
 	snprintf(session->host_path, sizeof(session->host_path), "/proc/%d/fd/%d", getpid(), fd);
+	session->host_pid = getpid();
 	if (fstat(fd, &status) == 0) {
 		session->device = status.st_dev;
 		session->inode = status.st_ino;
@@ -161,6 +162,11 @@ void session_close(struct session_file *file)
 	if (file->fd >= 0)
 		close(file->fd);
 	*file = (struct session_file){.fd = -1};
+}
+
+void session_restart_clock(struct session *session)
+{
+	session->start_cycles = read_cycles();
 }
 
 uint64_t session_elapsed_ns(const struct session *session)

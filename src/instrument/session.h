@@ -14,4 +14,6 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 // Processes that are still running stop being sampled, and their execs run natively.
 void session_close(struct session_file *file);
 
+// For a session that no process has joined yet.
+void session_restart_clock(struct session *session);
 uint64_t session_elapsed_ns(const struct session *session);

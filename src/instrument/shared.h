@@ -37,6 +37,7 @@ enum {
 	MAX_CPUS = 4096,
 	MAX_LAST_CACHES = 256,
 	MAX_ESCAPES = 16,
+	MAX_EXEC_REQUESTS = 256,
 	NAME_BYTES = 32,
 	PROBE_BYTES = 64,
 	LARGEST_IMAGE_BYTES = 1 << 30,
@@ -177,6 +178,10 @@ struct process_record {
 	uint64_t own_bytes;         // memory that the runtime touched
 	uint64_t resident_bytes;    // the program's, at their peak
 	bool has_generated_code;
+	// See handover/hand_back.c.
+	bool was_taken_over, is_native, is_leaving;
+	uint32_t transfers;    // that threads are finishing; see runtime/transfers.h
+	uintptr_t syscall_end; // the address after the instruction that makes the program's calls
 	char name[NAME_BYTES];
 };
 
@@ -191,6 +196,10 @@ enum escape_reason {
 	ESCAPE_SANDBOX,
 	ESCAPE_DEBUGGER,
 	ESCAPE_LIMIT,
+	// These keep a running process from being taken over.
+	ESCAPE_UNTRACEABLE,
+	ESCAPE_RESTARTABLE,
+	ESCAPE_SHADOW_STACK,
 };
 
 struct escape_record {
@@ -213,6 +222,7 @@ struct cache_geometry {
 // The fields that threads write have cache lines of their own.
 struct session {                         // NOLINT(clang-analyzer-optin.performance.Padding)
 	char host_path[NAME_BYTES + 16]; // reopens this file, for exec
+	char runtime_path[NAME_BYTES + 16];
 	uint64_t device, inode, pid_namespace;
 	uint64_t start_cycles, ns_per_cycle_q32;
 	uint32_t last_cache_count;
@@ -221,7 +231,9 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct cpuid_rules cpuid;
 	struct excerpt_effort excerpt_effort;
 	bool trace_everything;
+	bool is_over; // the duration is, so new programs run natively
 	bool host_gone;
+	uint32_t holds; // goes up before rlprof lets go of threads that it has stopped
 
 	// See residence.h.
 	_Alignas(LINE_BYTES) uint64_t resident_bytes; // of all processes
@@ -240,6 +252,9 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	uint32_t line_owners,
 		fork_children; // see line_tags.c; the latter have not ended or replaced their memory
 	uint64_t image_bytes;  // in use, from IMAGES_OFFSET
+	// See handover/exec_request.h.
+	bool takes_over_execs;
+	int32_t host_pid, exec_requests[MAX_EXEC_REQUESTS];
 	uint32_t escape_count;
 	struct escape_record escapes[MAX_ESCAPES];
 	uint8_t last_cache_of_cpu[MAX_CPUS];

@@ -8,6 +8,11 @@ const char *instrument_unavailable(void)
 	return "counting by instrumentation needs an x86-64 machine";
 }
 
+const char *instrument_cannot_take_over(void)
+{
+	return instrument_unavailable();
+}
+
 const char *instrument_find_isa(const char *text __attribute__((unused)))
 {
 	print_error("%s; drop --isa", instrument_unavailable());

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -11,6 +12,7 @@
 #include <unistd.h>
 
 #include "launch/poller.h"
+#include "launch/request.h"
 #include "launch/search.h"
 #include "launch/signals.h"
 #include "launch/witness.h"
@@ -24,7 +26,11 @@ struct child {
 	struct witness witness;
 	bool stopped, ended;
 	int pending_stop; // a job-control signal that rlprof obeys once the child has
+	bool has_orphans; // rlprof has adopted them, so that it can find them after a delay
 };
+
+// The one that launch_await() is to wait for.
+static struct child running_child;
 
 void launch_init(char *const envp[])
 {
@@ -102,7 +108,9 @@ static void pass_on(const struct child *child, const siginfo_t *signal)
 	bool about_rlprof = signal->si_signo == SIGCHLD
 				    ? signal->si_code > 0
 				    : signal->si_code == SI_USER && signal->si_pid == getpid();
-	if (about_rlprof)
+	bool is_request = signal->si_signo == REQUEST_SIGNAL && signal->si_code == SI_QUEUE &&
+			  signal->si_value.sival_int == REQUEST_VALUE;
+	if (about_rlprof || is_request)
 		return;
 	// A program that has left the group would have led it without rlprof, and so had the signal.
 	if (witness_saw(&child->witness, signal) && getpgid(child->pid) == getpgrp())
@@ -134,49 +142,109 @@ static void follow_job_control(struct child *child, int signal_number)
 	}
 }
 
-static void supervise(struct child *child, struct launch_outcome *outcome)
+static void reap_orphans(const struct child *child)
 {
-	double start = monotonic_seconds();
-	send(child->socket, "", 1, MSG_NOSIGNAL);
-	siginfo_t signal;
-	while (!child->ended) {
-		int signal_number = signals_take(&signal, NULL);
-		if (signal_number > 0)
-			pass_on(child, &signal);
-		outcome->interrupted |= signal_asks_for_end(signal_number);
-		follow_child_state(child, outcome);
-		follow_job_control(child, signal_number);
+	for (siginfo_t ended = {0}; child->has_orphans; ended.si_pid = 0) {
+		if (waitid(P_ALL, 0, &ended, WEXITED | WNOHANG | WNOWAIT) < 0 || !ended.si_pid ||
+		    ended.si_pid == child->pid)
+			return;
+		waitpid(ended.si_pid, NULL, 0);
 	}
-	outcome->wall_seconds = monotonic_seconds() - start;
-	// What is still pending was meant for the program.
-	while (signals_take(&signal, &(struct timespec){0}) > 0)
-		outcome->interrupted |= signal_asks_for_end(signal.si_signo);
 }
 
-static int run_child(char *const argv[], const struct launch_hooks *hooks, struct launch_outcome *outcome)
+static int take_signal_before(siginfo_t *signal, double deadline)
 {
-	struct child child;
-	if (hold_child(&child, argv, hooks) < 0) {
-		print_error("cannot start '%s': %s; check the limits in 'ulimit -a'", argv[0],
-			    strerror(errno));
-		return EXIT_RLPROF_ERROR;
+	if (isinf(deadline))
+		return signals_take(signal, NULL);
+	double seconds = fmax(deadline - monotonic_seconds(), 0);
+	return signals_take(signal, &(struct timespec){(time_t)seconds, (long)(1e9 * fmod(seconds, 1))});
+}
+
+// Until the program ends, or for `seconds` if that is not 0. `hooks` is NULL outside the stretch.
+static void supervise(struct child *child, double seconds, const struct launch_hooks *hooks,
+		      struct launch_outcome *outcome)
+{
+	double deadline = seconds ? monotonic_seconds() + seconds : INFINITY;
+	// A backend that has traced the program may have taken the signal that told of its end.
+	follow_child_state(child, outcome);
+	while (!child->ended && monotonic_seconds() < deadline) {
+		siginfo_t signal;
+		int signal_number = take_signal_before(&signal, deadline);
+		if (signal_number > 0)
+			pass_on(child, &signal);
+		if (signal_number == REQUEST_SIGNAL && hooks && hooks->serve)
+			hooks->serve(hooks->context);
+		outcome->interrupted |= signal_asks_for_end(signal_number);
+		follow_child_state(child, outcome);
+		reap_orphans(child);
+		follow_job_control(child, signal_number);
 	}
-	int status = 0;
-	if (hooks->attach && hooks->attach(hooks->context, child.pid) < 0) {
-		discard_child(&child);
-		status = EXIT_RLPROF_ERROR;
-	} else {
-		struct poller poller;
-		poller_start(&poller, hooks);
-		supervise(&child, outcome);
-		poller_stop(&poller);
-		int exec_error;
-		if (recv(child.socket, &exec_error, sizeof(exec_error), MSG_DONTWAIT) > 0)
-			status = search_explain_failure(argv[0], exec_error);
+}
+
+static void finish(struct child *child, struct launch_outcome *outcome)
+{
+	// What is still pending was meant for the program.
+	for (siginfo_t signal; signals_take(&signal, &(struct timespec){0}) > 0;)
+		outcome->interrupted |= signal_asks_for_end(signal.si_signo);
+	witness_stop(&child->witness);
+	close(child->socket);
+	signals_unblock(outcome->interrupted);
+}
+
+// Returns false if the program ended first.
+static bool wait_out_delay(struct child *child, struct meter *meter, struct launch_outcome *outcome)
+{
+	const struct launch_hooks *hooks = meter->hooks;
+	supervise(child, hooks->stretch.delay, NULL, outcome);
+	if (!child->ended) {
+		meter->usage_at_start = family_usage(&meter->family);
+		if (hooks->begin)
+			hooks->begin(hooks->context, &meter->family);
+		meter->started = monotonic_seconds();
 	}
-	witness_stop(&child.witness);
-	close(child.socket);
-	return status;
+	prctl(PR_SET_CHILD_SUBREAPER, 0);
+	return !child->ended;
+}
+
+static void measure(struct child *child, const struct meter *meter, struct launch_outcome *outcome)
+{
+	const struct launch_hooks *hooks = meter->hooks;
+	struct poller poller;
+	poller_start(&poller, meter);
+	supervise(child, hooks->stretch.duration, hooks, outcome);
+	outcome->wall_seconds = monotonic_seconds() - meter->started;
+	poller_stop(&poller);
+	outcome->is_running = !child->ended;
+	if (outcome->is_running)
+		meter_read(meter, outcome);
+	else if (hooks->stretch.delay)
+		outcome->usage = meter_usage(meter);
+	if (outcome->is_running && hooks->end)
+		hooks->end(hooks->context);
+}
+
+static int run_child(struct child *child, const char *name, const struct launch_hooks *hooks,
+		     struct launch_outcome *outcome)
+{
+	double delay = hooks->stretch.delay;
+	child->has_orphans = delay && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
+	struct meter meter = meter_start(hooks, child->pid, child->witness.pid);
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+	bool has_begun = !delay || wait_out_delay(child, &meter, outcome);
+	if (has_begun)
+		measure(child, &meter, outcome);
+	meter_release(&meter);
+	int exec_error;
+	if (child->ended && recv(child->socket, &exec_error, sizeof(exec_error), MSG_DONTWAIT) > 0)
+		return search_explain_failure(name, exec_error);
+	if (has_begun)
+		return 0;
+	print_error("'%s' ended with status %d after %.3g s, before --delay %g was over, so nothing was "
+		    "measured; "
+		    "give a shorter delay",
+		    name, launch_shell_status(outcome->wait_status), monotonic_seconds() - meter.started,
+		    delay);
+	return EXIT_RLPROF_ERROR;
 }
 
 int launch_run(char *const argv[], const struct launch_hooks *hooks, struct launch_outcome *outcome)
@@ -185,10 +253,30 @@ int launch_run(char *const argv[], const struct launch_hooks *hooks, struct laun
 	if (!inherited_environment)
 		launch_init(environ);
 	*outcome = (struct launch_outcome){0};
+	hooks = hooks ? hooks : &no_hooks;
 	signals_block_all();
-	int status = run_child(argv, hooks ? hooks : &no_hooks, outcome);
-	signals_unblock(outcome->interrupted);
+	struct child *child = &running_child;
+	if (hold_child(child, argv, hooks) < 0) {
+		print_error("cannot start '%s': %s; check the limits in 'ulimit -a'", argv[0],
+			    strerror(errno));
+		signals_unblock(false);
+		return EXIT_RLPROF_ERROR;
+	}
+	int status = EXIT_RLPROF_ERROR;
+	if (hooks->attach && hooks->attach(hooks->context, child->pid) < 0)
+		discard_child(child);
+	else
+		status = run_child(child, argv[0], hooks, outcome);
+	if (!outcome->is_running)
+		finish(child, outcome);
 	return status;
+}
+
+void launch_await(struct launch_outcome *outcome)
+{
+	supervise(&running_child, 0, NULL, outcome);
+	finish(&running_child, outcome);
+	outcome->is_running = false;
 }
 
 int launch_shell_status(int wait_status)

@@ -19,9 +19,13 @@ enum note_code {
 	NOTE_UNCOUNTED_SANDBOX,
 	NOTE_UNCOUNTED_DEBUGGER,
 	NOTE_UNCOUNTED_LIMIT,
+	NOTE_UNCOUNTED_UNTRACEABLE,
+	NOTE_UNCOUNTED_RESTARTABLE,
+	NOTE_UNCOUNTED_SHADOW_STACK,
 	NOTE_UNCOUNTED_PROCESSES, // processes
 	NOTE_STILL_RUNNING,       // processes; texts: the names of the first few
-	NOTE_UNWRITTEN_MEMORY,    // bytes
+	NOTE_STAYS_TRANSLATED,
+	NOTE_UNWRITTEN_MEMORY, // bytes
 
 	// Hardware counters.
 	NOTE_CPU_CAVEAT,      // text: the `note` of the CPU's file in events/
@@ -53,7 +57,9 @@ enum note_code {
 	NOTE_REGIONS_IN_THREADS,
 
 	// Runs, --repeat and --exact.
-	NOTE_CPU_QUOTA,       // CPUs, the share of the time for which it throttled
+	NOTE_CPU_QUOTA, // CPUs, the share of the time for which it throttled
+	NOTE_STRETCH,   // its start and end, in seconds of wall time from the program's start
+	NOTE_UNFINISHED,
 	NOTE_RUNS_DIFFER,     // runs
 	NOTE_RUN_FAILED,      // which run, runs planned, runs used
 	NOTE_RUN_INTERRUPTED, // the same

@@ -45,5 +45,5 @@ int pmu_time_regions(char *const argv[], struct launch_outcome *outcome, struct 
 struct pmu_supply pmu_supply(const struct pmu *pmu);
 
 // Runs the program once and fills in an initialised measurement. Returns as launch_run() does.
-int pmu_run(struct pmu *pmu, char *const argv[], struct launch_outcome *outcome,
-	    struct measurement *measurement);
+int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
+	    struct launch_outcome *outcome, struct measurement *measurement);

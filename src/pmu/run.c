@@ -1,5 +1,7 @@
 // One run of a program under the counters that the probe chose.
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "pmu/agent_service.h"
 #include "pmu/probe.h"
@@ -15,6 +17,7 @@ static const double least_dram_high = 64;
 
 struct run {
 	struct pmu *pmu;
+	const struct stretch *stretch;
 	struct counters counters;
 	struct uncore_run uncore;
 	struct agent_service agent;
@@ -44,7 +47,22 @@ static int attach(void *context, pid_t child)
 static int exec_program(void *context, const char *path, char *const argv[], char *const envp[])
 {
 	const struct run *run = context;
-	return agent_service_exec(&run->agent, path, argv, envp);
+	// The agent would count regions from the program's start.
+	return run->stretch->delay ? execve(path, argv, envp)
+				   : agent_service_exec(&run->agent, path, argv, envp);
+}
+
+// The counters have run from the start, which is how they follow every thread and child.
+static void begin_late(void *context, const struct family *family __attribute__((unused)))
+{
+	struct run *run = context;
+	counters_read(&run->counters);
+	if (run->uncore.counters)
+		uncore_restart(&run->uncore);
+}
+
+static void poll_counters(void *context __attribute__((unused)))
+{
 }
 
 static double seconds_of(struct timeval time)
@@ -130,9 +148,18 @@ static void count_region(struct counts *counts, int id, void *context)
 	widen_dram_range(run->pmu, &counts->dram_bytes);
 }
 
-static void record_regions(struct run *run, struct measurement *measurement)
+static void record_regions(struct run *run, const struct launch_outcome *outcome,
+			   struct measurement *measurement)
 {
-	regions_collect(measurement, &run->agent.shared->table, count_region, run);
+	// A program that is still running goes on using its table.
+	struct region_table *table = &run->agent.shared->table, *copy = NULL;
+	if (outcome->is_running) {
+		table = copy = memcpy(xcalloc_aligned(_Alignof(struct region_table), sizeof(*copy)), table,
+				      sizeof(*copy));
+		regions_excuse_unbalanced(copy);
+	}
+	regions_collect(measurement, table, count_region, run);
+	free(copy);
 	if (agent_service_was_out_of_reach(&run->agent))
 		notes_add(&measurement->notes,
 			  (struct note){.code = NOTE_REGIONS_UNREACHABLE, .numbers = {getpid()}});
@@ -140,8 +167,9 @@ static void record_regions(struct run *run, struct measurement *measurement)
 		notes_add_code(&measurement->notes, NOTE_REGIONS_IN_THREADS);
 }
 
-static void record(struct run *run, const struct launch_outcome *outcome, struct measurement *measurement)
+static void record(void *context, const struct launch_outcome *outcome, struct measurement *measurement)
 {
+	struct run *run = context;
 	const struct pmu *pmu = run->pmu;
 	measurement->flop_source = FLOPS_FROM_PMU;
 	measurement->dram_source = pmu_supply(pmu).dram;
@@ -165,22 +193,26 @@ static void record(struct run *run, const struct launch_outcome *outcome, struct
 		if (core->plan.group_count && core->type->note)
 			note_add_text(notes_add_code(&measurement->notes, NOTE_CPU_CAVEAT), "%s",
 				      core->type->note);
-	record_regions(run, measurement);
+	record_regions(run, outcome, measurement);
 }
 
-int pmu_run(struct pmu *pmu, char *const argv[], struct launch_outcome *outcome,
-	    struct measurement *measurement)
+int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
+	    struct launch_outcome *outcome, struct measurement *measurement)
 {
-	struct run run = {.pmu = pmu};
+	struct run run = {.pmu = pmu, .stretch = stretch};
 	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
 		for (size_t i = 0; i < core->plan.counters.count; i++)
 			counters_append(&run.counters, &core->plan.counters.items[i]);
 	int status = EXIT_RLPROF_ERROR;
+	struct launch_hooks hooks = {.context = &run,
+				     .stretch = *stretch,
+				     .attach = attach,
+				     .execve = exec_program,
+				     .begin = begin_late,
+				     .poll = poll_counters,
+				     .measure_so_far = record};
 	if (agent_service_open(&run.agent) == 0)
-		status = launch_run(
-			argv,
-			&(struct launch_hooks){.context = &run, .attach = attach, .execve = exec_program},
-			outcome);
+		status = launch_run(argv, &hooks, outcome);
 	if (status == 0)
 		record(&run, outcome, measurement);
 	agent_service_close(&run.agent);

@@ -147,6 +147,13 @@ int uncore_start(struct uncore_run *run, struct counters *counters, struct failu
 	return 0;
 }
 
+void uncore_restart(struct uncore_run *run)
+{
+	read_busy_seconds(run, run->busy_before);
+	counters_read(run->counters);
+	run->started = monotonic_seconds();
+}
+
 static void take_recent_bytes(struct uncore_run *run, double seconds)
 {
 	const struct counters *counters = run->counters;

@@ -39,6 +39,8 @@ struct uncore_run {
 // and needs the program's CPU time in `measurement`.
 int uncore_start(struct uncore_run *run, struct counters *counters, struct failure *failure);
 void uncore_finish(struct uncore_run *run, struct measurement *measurement);
+// Leaves out all that has happened so far.
+void uncore_restart(struct uncore_run *run);
 // After uncore_finish(): the DRAM figures for whatever the counters now hold as their recent readings.
 void uncore_count_recent(struct uncore_run *run, struct counts *counts);
 // Accepts a run that is all zeros.

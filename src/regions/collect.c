@@ -73,3 +73,11 @@ void regions_collect(struct measurement *measurement, const struct region_table 
 		notes_add(&measurement->notes,
 			  (struct note){.code = NOTE_TOO_MANY_REGIONS, .numbers = {MAX_REGIONS}});
 }
+
+void regions_excuse_unbalanced(struct region_table *table)
+{
+	for (int id = 0; table->is_used && id < MAX_REGIONS; id++) {
+		table->regions[id].problems &= ~(REGION_UNENDED | REGION_UNBEGUN);
+		table->regions[id].depth = 0;
+	}
+}

@@ -9,3 +9,6 @@ typedef void region_counter(struct counts *counts, int id, void *context);
 // Adds each region that was begun, with the numbers that `count` fills in.
 void regions_collect(struct measurement *measurement, const struct region_table *table, region_counter *count,
 		     void *context);
+
+// For a stretch of a run, whose ends may cut through regions: the program is not to blame for those.
+void regions_excuse_unbalanced(struct region_table *table);

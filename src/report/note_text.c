@@ -37,6 +37,9 @@ static const char *const without_arguments[NOTE_CODE_COUNT] = {
 		"The program's work differs from run to run, so --exact cannot join one "
 		"run's counts to another's time. These numbers are from one ordinary run. "
 		"Give the program a fixed amount of work to use --exact.",
+	[NOTE_STAYS_TRANSLATED] = "A process could not be handed back safely after --duration, so it runs on "
+				  "translated and somewhat slower.",
+	[NOTE_UNFINISHED] = "This is the result so far of a run that had not ended when it was saved.",
 	[NOTE_REMOTE_RANKS] = "Only the ranks on this node are counted. For the others, write: mpirun rlprof "
 			      "--json 'out.%r.json' PROGRAM",
 	[NOTE_DRAM_IN_OTHER_RANK] =
@@ -72,6 +75,12 @@ static const char *const reasons_uncounted[NOTE_CODE_COUNT] = {
 	[NOTE_UNCOUNTED_DEBUGGER] = "from when it was debugged or single-stepped",
 	[NOTE_UNCOUNTED_LIMIT] =
 		"it passed a limit on address space (ulimit -v), open files, code, threads or processes",
+	[NOTE_UNCOUNTED_UNTRACEABLE] = "it could not be stopped for a moment after --delay, being privileged "
+				       "or waiting in the kernel; run without --delay",
+	[NOTE_UNCOUNTED_RESTARTABLE] =
+		"it uses restartable sequences, which are not safe to take over; run without --delay",
+	[NOTE_UNCOUNTED_SHADOW_STACK] =
+		"it has a shadow stack, which is not safe to take over; run without --delay",
 };
 
 static const char *first_text(const struct note *note)
@@ -218,6 +227,9 @@ static char *on_runs(const struct note *note)
 				 "Raise the quota (docker --cpus, a Kubernetes CPU limit, systemd's "
 				 "CPUQuota), or run no more threads than it covers.",
 				 figure_cpus(numbers[0]).text);
+	case NOTE_STRETCH:
+		return xasprintf("This is only the stretch from %s to %s after the program's start.",
+				 figure_seconds(numbers[0]).text, figure_seconds(numbers[1]).text);
 	case NOTE_RUNS_DIFFER:
 		return xasprintf(
 			"The %.0f runs did different amounts of work, so this is the one run of median "

@@ -185,6 +185,15 @@ struct output *output_open_stderr(void)
 	return output;
 }
 
+struct output *output_reopen_file(const struct output *output)
+{
+	if (!output || !output->target)
+		return NULL;
+	struct output *again = output_new(xstrdup(output->name));
+	again->target = xstrdup(output->target);
+	return again;
+}
+
 void output_let_reader_leave(struct output *output)
 {
 	output->reader_may_leave = true;

@@ -10,6 +10,8 @@ struct output;
 // the rank, the host, rlprof's process ID and a percent sign. Returns NULL after a message.
 struct output *output_open(const char *pattern);
 struct output *output_open_stderr(void);
+// A new, empty output for the same file. Returns NULL for NULL, and for anything but a file that is replaced.
+struct output *output_reopen_file(const struct output *output);
 
 // Makes a closed pipe no error: a reader such as head(1) leaves when it has all that it wants.
 void output_let_reader_leave(struct output *output);

@@ -95,6 +95,13 @@ class SoftwareEvents(SoftwareEventsFixture):
         self.assertGreaterEqual(result["total"]["flops"] / 1000, times * PAGES)
         self.assertLess(result["total"]["flops"] / 1000, times * PAGES + 1500)
 
+    def test_a_stretch_counts_only_the_processes_within_it(self):
+        self.pass_the_self_test()
+        script = f"{self.program} threads; sleep 1; {self.program}; sleep 1.5; {self.program} threads; exit 5"
+        done, result = self.count("--delay", "0.8", "--duration", "1.2", "sh", "-c", script)
+        self.assertEqual(done.returncode, 5)
+        self.assertTouched(result, 1)
+
     def test_events_that_count_something_else_fail_the_self_test(self):
         self.assertEqual(self.examine()["flops"]["cause"], "self-test")
         done = self.rlprof(*self.OPTIONS, "touch", "ran")

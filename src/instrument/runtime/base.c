@@ -13,6 +13,12 @@ static struct {
 	size_t used, size;
 } arena;
 
+static struct reservation {
+	void *start;
+	size_t bytes;
+} lasting[16];
+static size_t lasting_count;
+
 static uint32_t lock;
 
 // The compiler and Zydis call these five.
@@ -88,9 +94,23 @@ void *reserve_memory(size_t bytes, int protection)
 	return (void *)address;
 }
 
+void *reserve_lasting_memory(size_t bytes, int protection)
+{
+	void *start = reserve_memory(bytes, protection);
+	if (start && lasting_count < ARRAY_LENGTH(lasting))
+		lasting[lasting_count++] = (struct reservation){start, bytes};
+	return start;
+}
+
+void release_lasting_memory(void)
+{
+	for (size_t i = 0; i < lasting_count; i++)
+		sys(SYS_munmap, lasting[i].start, lasting[i].bytes);
+}
+
 void *reserve_growing_memory(size_t bytes, int protection)
 {
-	char *start = reserve_memory(bytes + HUGE_PAGE_BYTES, protection);
+	char *start = reserve_lasting_memory(bytes + HUGE_PAGE_BYTES, protection);
 	if (!start)
 		return NULL;
 	start = (char *)align_up((uintptr_t)start, HUGE_PAGE_BYTES);

@@ -35,8 +35,12 @@ _Noreturn void fatal(const char *message);
 // Zeroed private memory that costs nothing until it is touched, or NULL.
 void *reserve_memory(size_t bytes, int protection);
 
-// For memory that fills from the start. Past its first 2 MiB, huge pages save the faults and TLB misses of
-// a large program's start-up.
+// Likewise, for memory that is kept until the process leaves the translator. Reserve it at start-up.
+void *reserve_lasting_memory(size_t bytes, int protection);
+void release_lasting_memory(void);
+
+// For lasting memory that fills from the start. Past its first 2 MiB, huge pages save the faults and TLB
+// misses of a large program's start-up.
 void *reserve_growing_memory(size_t bytes, int protection);
 
 // One lock guards all that the threads of an address space share. No thread holds it in translated code.

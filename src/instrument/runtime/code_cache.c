@@ -27,7 +27,8 @@ static struct {
 static bool init_zone(struct zone *zone, uint8_t *start, uint8_t *limit)
 {
 	*zone = (struct zone){.start = start, .end = start, .limit = limit};
-	zone->fragments = reserve_memory(MAX_FRAGMENTS * sizeof(*zone->fragments), PROT_READ | PROT_WRITE);
+	zone->fragments =
+		reserve_lasting_memory(MAX_FRAGMENTS * sizeof(*zone->fragments), PROT_READ | PROT_WRITE);
 	return zone->fragments;
 }
 

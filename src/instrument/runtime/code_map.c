@@ -20,7 +20,7 @@ static bool overflowed;
 
 bool code_map_init(void)
 {
-	areas = reserve_memory(MAX_AREAS * sizeof(*areas), PROT_READ | PROT_WRITE);
+	areas = reserve_lasting_memory(MAX_AREAS * sizeof(*areas), PROT_READ | PROT_WRITE);
 	return areas;
 }
 

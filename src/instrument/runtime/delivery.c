@@ -1,10 +1,10 @@
 #include "instrument/runtime/delivery.h"
 
+#include "instrument/handover/protocol.h"
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/native.h"
 #include "instrument/runtime/x86/recover.h"
 
-#define TICK_BIT SIGNAL_BIT(TICK_SIGNAL)
 #define NEVER_DEFERRED (TICK_BIT | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
 
 static void use_default_action(int number)
@@ -18,13 +18,6 @@ _Noreturn void die_of_segmentation_fault(void)
 	signals_set_mask(~SIGNAL_BIT(SIGSEGV));
 	sys(SYS_tkill, sys(SYS_gettid), SIGSEGV);
 	fatal("a signal frame does not fit on the program's stack");
-}
-
-static bool is_fault(const siginfo_t *info)
-{
-	int number = info->si_signo;
-	return info->si_code > 0 && (number == SIGSEGV || number == SIGBUS || number == SIGILL ||
-				     number == SIGFPE || number == SIGTRAP);
 }
 
 static bool is_ignored_by_default(int number)
@@ -126,7 +119,8 @@ static void capture(struct thread *thread, struct signal_context *context, enum 
 static void tick_in_fragment(struct thread *thread, struct signal_context *context)
 {
 	uintptr_t address = context_pc(context);
-	bool leaves_first = thread->signals.group->is_native || must_reenter(address);
+	bool leaves_first =
+		thread->signals.group->is_native || process.record->is_leaving || must_reenter(address);
 	if (leaves_first)
 		capture(thread, context, IN_FRAGMENT);
 	else
@@ -168,7 +162,7 @@ static void on_tick(struct thread *thread, int timer_id, struct signal_context *
 static void defer(struct thread *thread, const struct arrival *arrival, struct signal_context *context,
 		  enum whereabouts whereabouts)
 {
-	if (is_fault(&arrival->info))
+	if (signal_is_fault(&arrival->info))
 		fatal("the translator crashed; please report this, with the program that caused it");
 	thread->signals.waiting = *arrival;
 	thread->cpu.signal_waiting = true;
@@ -185,7 +179,7 @@ static void on_programs_signal(struct thread *thread, struct arrival *arrival, s
 	if (number == TICK_SIGNAL && (signals->blocks_tick_signal || thread->cpu.signal_waiting)) {
 		signals->held = arrival->info;
 		signals->holds_tick_signal = signals->saw_hidden_signal = true;
-	} else if (thread->cpu.signal_waiting && !is_fault(&arrival->info)) {
+	} else if (thread->cpu.signal_waiting && !signal_is_fault(&arrival->info)) {
 		signals_queue_to_self(&arrival->info);
 		context->mask |= SIGNAL_BIT(number);
 	} else if (!can_recover(whereabouts)) {
@@ -194,7 +188,7 @@ static void on_programs_signal(struct thread *thread, struct arrival *arrival, s
 		sampler_enter_runtime(thread);
 		uintptr_t code_address = context_pc(context);
 		capture(thread, context, whereabouts);
-		if (is_fault(&arrival->info) && (uintptr_t)arrival->info.si_addr == code_address)
+		if (signal_is_fault(&arrival->info) && (uintptr_t)arrival->info.si_addr == code_address)
 			arrival->info.si_addr = (void *)thread->cpu.pc;
 		deliver(thread, arrival, context);
 		sampler_leave_runtime(thread);
@@ -213,11 +207,9 @@ void on_signal(int number, siginfo_t *info, struct signal_context *context)
 {
 	struct thread *thread = current_thread();
 	enum whereabouts whereabouts = find_whereabouts(thread, context);
-	bool is_tick =
-		number == TICK_SIGNAL && info->si_code == SI_TIMER && info->si_value.sival_int == TICK_COOKIE;
-	if (is_fault(info) && context_pc(context) == (uintptr_t)guest_copy_access) {
+	if (signal_is_fault(info) && context_pc(context) == (uintptr_t)guest_copy_access) {
 		context_set_pc(context, guest_copy_failed);
-	} else if (is_tick) {
+	} else if (signals_is_tick(info)) {
 		on_tick(thread, info->si_timerid, context, whereabouts);
 	} else if (number == TICK_SIGNAL && info->si_code == SI_USER &&
 		   context_pc(context) == (uintptr_t)resume_knocked) {

@@ -184,6 +184,8 @@ uintptr_t dispatch(struct thread *thread)
 	if (exit)
 		handle_exit(thread, exit);
 	release_held_signal(thread);
+	if (process.record->is_leaving)
+		offer_to_leave(thread);
 
 	const struct fragment *fragment =
 		next_fragment(thread, exit && exit->reason == EXIT_LINK ? exit : NULL, looked_up);

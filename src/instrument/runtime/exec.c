@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "instrument/handover/exec_request.h"
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/exec_plan.h"
 #include "instrument/runtime/line_tags.h"
@@ -130,11 +131,34 @@ static long exec_runtime(struct thread *thread, struct exec_scratch *scratch, st
 	request->pointers = scratch->pointers;
 	const char **envp = exec_plan_arguments(&scratch->plan, request);
 	// /proc/self is the main thread, which may have exited.
-	const uint64_t arguments[6] = {(uintptr_t) "/proc/thread-self/exe", (uintptr_t)scratch->pointers,
-				       (uintptr_t)envp};
+	const char *runtime =
+		process.was_taken_over ? process.session->runtime_path : "/proc/thread-self/exe";
+	const uint64_t arguments[6] = {(uintptr_t)runtime, (uintptr_t)scratch->pointers, (uintptr_t)envp};
 	long result = guest_syscall(SYS_execve, arguments);
 	sys(SYS_close, request->session_fd);
 	return result;
+}
+
+static long exec_with_own_limits(const struct thread *thread, long number, const uint64_t arguments[6])
+{
+	const struct memory_limits *limits = &thread->signals.group->memory_limits;
+	memory_limits_hand_back(limits);
+	long result = guest_syscall(number, arguments);
+	memory_limits_apply(limits);
+	return result;
+}
+
+// To reach the session file by its path shows that rlprof is alive, and would be within reach afterwards.
+static bool rlprof_will_take_over(const struct thread *thread)
+{
+	if (!process.session->takes_over_execs || process.has_foreign_pids || session_descriptor_is_kept() ||
+	    memory_limits_are_lowered(&thread->signals.group->memory_limits))
+		return false;
+	int session_fd = session_descriptor_open();
+	if (session_fd < 0)
+		return false;
+	sys(SYS_close, session_fd);
+	return exec_request_make(process.session, thread->borrows_memory ? 0 : process.slot);
 }
 
 static long exec_natively(const struct thread *thread, const struct exec_scratch *scratch, long number,
@@ -142,12 +166,11 @@ static long exec_natively(const struct thread *thread, const struct exec_scratch
 {
 	if (!scratch || scratch->plan.escape == ESCAPE_NONE)
 		return guest_syscall(number, arguments);
+	if (process.session->is_over)
+		return exec_with_own_limits(thread, number, arguments);
 	struct escape_record *note =
 		session_note_escape(process.session, scratch->plan.escape, text_base_name(scratch->name));
-	const struct memory_limits *limits = &thread->signals.group->memory_limits;
-	memory_limits_hand_back(limits);
-	long result = guest_syscall(number, arguments);
-	memory_limits_apply(limits);
+	long result = exec_with_own_limits(thread, number, arguments);
 	session_withdraw_escape(process.session, note);
 	return result;
 }
@@ -163,6 +186,12 @@ static long try_exec(struct thread *thread, const struct exec_call *call, long n
 	if (!thread->borrows_memory)
 		line_tags_stop_sharing(false);
 	signals_before_exec(thread);
+	if (scratch && scratch->plan.elf_fd >= 0 && rlprof_will_take_over(thread)) {
+		sys(SYS_close, scratch->plan.elf_fd);
+		long result = exec_with_own_limits(thread, number, arguments);
+		exec_request_withdraw();
+		return result;
+	}
 	if (scratch && scratch->plan.elf_fd >= 0) {
 		long result =
 			call->flags & ~AT_EMPTY_PATH ? -EINVAL : exec_runtime(thread, scratch, &request);

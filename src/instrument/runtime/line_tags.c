@@ -74,7 +74,7 @@ bool line_tags_init(void)
 	become_new_owner();
 	first_owner = owner;
 	pool.size = memory_limits_afford(MAX_POOL_BYTES);
-	pool.start = reserve_memory(pool.size, PROT_READ | PROT_WRITE);
+	pool.start = reserve_lasting_memory(pool.size, PROT_READ | PROT_WRITE);
 	return pool.start;
 }
 

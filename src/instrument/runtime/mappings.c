@@ -6,6 +6,7 @@
 #include <sys/shm.h>
 #include <sys/stat.h>
 
+#include "instrument/handover/protocol.h"
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_map.h"
 #include "instrument/runtime/files.h"
@@ -78,6 +79,20 @@ static struct backing backing_of(uintptr_t address, const uint64_t arguments[6])
 	// Until a private mapping is written to, it shows what is written to its file.
 	bool is_writable = (sys(SYS_fcntl, arguments[4], F_GETFL) & O_ACCMODE) == O_RDWR;
 	return (struct backing){BACKING_PRIVATE_FILE, is_writable, shift};
+}
+
+void mappings_note_existing(const struct existing_mapping *mapping)
+{
+	uintptr_t bytes = mapping->end - mapping->start;
+	int protection = mapping->protection | (mapping->protection & PROT_EXEC ? PROT_READ : 0);
+	if (protection != mapping->protection)
+		sys(SYS_mprotect, mapping->start, bytes, protection);
+	struct backing backing = {0};
+	if (mapping->inode || mapping->is_shared)
+		backing = (struct backing){
+			mapping->is_shared ? BACKING_SHARED : BACKING_PRIVATE_FILE, mapping->is_shared,
+			identity_of(mapping->device, mapping->inode) + mapping->offset - mapping->start};
+	code_map_mapped(mapping->start, bytes, protection, backing);
 }
 
 static void note_remapping(uintptr_t from, uintptr_t from_bytes, uintptr_t to, uintptr_t to_bytes)

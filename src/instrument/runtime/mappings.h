@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+struct existing_mapping;
 struct thread;
 
 long emulate_mapping(struct thread *thread, long number, uint64_t arguments[6]);
@@ -13,3 +14,5 @@ long emulate_write(struct thread *thread, long number, const uint64_t arguments[
 long emulate_read(struct thread *thread, long number, const uint64_t arguments[6]);
 // Records that the main stack, from `top` down, is executable.
 void mappings_note_executable_stack(uintptr_t top);
+// For what a program had mapped before it was taken over.
+void mappings_note_existing(const struct existing_mapping *mapping);

@@ -8,7 +8,8 @@
 
 enum { SHARE_OF_HARD_LIMIT = 32, LEAST_RESERVATION = 16 << 20 };
 
-static rlim_t allowances[MEMORY_LIMIT_COUNT]; // what the runtime has mapped
+static rlim_t allowances[MEMORY_LIMIT_COUNT];     // what the runtime has mapped
+static rlim_t programs_usage[MEMORY_LIMIT_COUNT]; // before the runtime came
 
 static long set_in_kernel(enum memory_limit limit, rlim_t soft, rlim_t hard)
 {
@@ -53,18 +54,34 @@ size_t memory_limits_afford(size_t bytes)
 	return MIN(bytes, MAX(align_down(share, HUGE_PAGE_BYTES), (size_t)LEAST_RESERVATION));
 }
 
-void memory_limits_init(const struct memory_limits *limits)
+static void read_usage(rlim_t usage[MEMORY_LIMIT_COUNT])
 {
 	enum { STATM_SIZE = 0, STATM_DATA = 5 };
 	char line[256] = "";
-	long fd = sys(SYS_open, "/proc/self/statm", O_RDONLY);
+	long fd = sys(SYS_open, "/proc/thread-self/statm", O_RDONLY);
 	sys(SYS_read, fd, line, sizeof(line) - 1);
 	sys(SYS_close, fd);
 	uint64_t pages[STATM_DATA + 1];
 	const char *text = line;
 	for (int field = 0; field <= STATM_DATA; field++, text++)
 		pages[field] = text_take_number(&text);
-	memory_limits_allow(limits, pages[STATM_SIZE] * PAGE_BYTES, pages[STATM_DATA] * PAGE_BYTES);
+	usage[LIMIT_ADDRESS_SPACE] = pages[STATM_SIZE] * PAGE_BYTES;
+	usage[LIMIT_DATA] = pages[STATM_DATA] * PAGE_BYTES;
+}
+
+void memory_limits_adopt(struct memory_limits *limits)
+{
+	for (int limit = 0; limit < MEMORY_LIMIT_COUNT; limit++)
+		sys(SYS_getrlimit, memory_limit_resource(limit), &limits->of[limit]);
+	read_usage(programs_usage);
+}
+
+void memory_limits_init(const struct memory_limits *limits)
+{
+	read_usage(allowances);
+	for (int limit = 0; limit < MEMORY_LIMIT_COUNT; limit++)
+		allowances[limit] -= MIN(programs_usage[limit], allowances[limit]);
+	memory_limits_apply(limits);
 }
 
 void memory_limits_allow(const struct memory_limits *limits, long bytes, long private_bytes)
@@ -72,6 +89,14 @@ void memory_limits_allow(const struct memory_limits *limits, long bytes, long pr
 	allowances[LIMIT_ADDRESS_SPACE] += bytes;
 	allowances[LIMIT_DATA] += private_bytes;
 	memory_limits_apply(limits);
+}
+
+bool memory_limits_are_lowered(const struct memory_limits *limits)
+{
+	for (int limit = 0; limit < MEMORY_LIMIT_COUNT; limit++)
+		if (limits->of[limit].rlim_max < ceiling_in_kernel(limit))
+			return true;
+	return false;
 }
 
 void memory_limits_hand_back(const struct memory_limits *limits)

@@ -3,6 +3,7 @@
 // stay as they were inherited, since they could not be raised again.
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/resource.h>
@@ -18,6 +19,8 @@ static inline int memory_limit_resource(enum memory_limit limit)
 	return limit == LIMIT_DATA ? RLIMIT_DATA : RLIMIT_AS;
 }
 
+// For a program that is already running: reads its limits, and notes what it has mapped.
+void memory_limits_adopt(struct memory_limits *limits);
 // Before and after the runtime sets itself up.
 void memory_limits_lift(void);
 void memory_limits_init(const struct memory_limits *limits);
@@ -27,6 +30,8 @@ size_t memory_limits_afford(size_t bytes);
 // Call before the runtime maps more, and with negative sizes after it has unmapped that. Hold the lock.
 void memory_limits_allow(const struct memory_limits *limits, long bytes, long private_bytes);
 
+// Whether the program has set itself a hard limit below the kernel's.
+bool memory_limits_are_lowered(const struct memory_limits *limits);
 // Gives the kernel the program's own limits before a native exec, or takes that back as far as it can.
 void memory_limits_hand_back(const struct memory_limits *limits);
 void memory_limits_apply(const struct memory_limits *limits);

@@ -5,6 +5,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/files.h"
+#include "instrument/runtime/x86/cpu.h"
 
 struct process process;
 
@@ -46,8 +47,10 @@ static int claim_slot(void)
 	return 0;
 }
 
-static void record_pid(void)
+static void introduce_process(void)
 {
+	process.record->was_taken_over = process.was_taken_over;
+	process.record->syscall_end = (uintptr_t)guest_syscall_end;
 	if (!process.has_foreign_pids)
 		process.record->pid = (int32_t)sys(SYS_getpid);
 }
@@ -71,7 +74,7 @@ bool process_attach(int session_fd, int replaced_slot, const char *name)
 	process.record = &session->processes[process.slot];
 	memcpy(process.record->name, name, MIN(strlen(name), NAME_BYTES - 1u));
 	process.record->block_count = NO_BLOCK + 1;
-	record_pid();
+	introduce_process();
 	process.last_caches =
 		map_shared(NULL, LAST_CACHES_OFFSET,
 			   align_up(last_cache_lines(session) * session->last_cache_count * sizeof(uint64_t),
@@ -83,6 +86,11 @@ bool process_attach(int session_fd, int replaced_slot, const char *name)
 void *process_map_session(uint64_t offset, size_t bytes)
 {
 	return map_shared(NULL, offset, bytes);
+}
+
+void process_unmap_slot(void)
+{
+	sys(SYS_munmap, process.data, DATA_BYTES);
 }
 
 bool process_map_counters(void *address, uint32_t thread_index)
@@ -134,7 +142,7 @@ void process_forked_child(const struct fork_slot *child)
 	process.slot = child->slot;
 	process.record = child->record;
 	process.data = child->data;
-	record_pid();
+	introduce_process();
 	if (!child->slot)
 		session_note_escape(process.session, ESCAPE_LIMIT, process.record->name);
 }

@@ -12,6 +12,8 @@ struct process {
 	struct process_record *record;
 	struct process_data *data;
 	bool has_foreign_pids; // in a PID namespace of its own, a pid means nothing to rlprof
+	bool was_taken_over;   // it started natively, so /proc/self/exe is the program
+	bool has_rseq;         // its C library may have registered threads for restartable sequences
 	char executable[PATH_MAX];
 };
 
@@ -20,6 +22,7 @@ extern struct process process;
 bool process_attach(int session_fd, int replaced_slot, const char *name);
 // Maps whole pages of the session file, or returns NULL.
 void *process_map_session(uint64_t offset, size_t bytes);
+void process_unmap_slot(void);
 bool process_map_counters(void *address, uint32_t thread_index);
 
 // The parent prepares the child's slot: it may be gone before the child could copy from it.

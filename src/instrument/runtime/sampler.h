@@ -28,8 +28,6 @@ struct sampler {
 	uint64_t unsampled_runnable_ns[VERSION_COUNT]; // with the waits for a CPU
 };
 
-enum { TICK_COOKIE = 0x726c7072 };
-
 void sampler_start(struct thread *thread);
 // Makes all since `started`, in cycles, the runtime's time.
 void sampler_charge_start_up(struct thread *thread, uint64_t started);

@@ -32,7 +32,7 @@ bool session_descriptor_is_kept(void)
 int session_descriptor_open(void)
 {
 	const struct session *session = process.session;
-	if (session->host_gone)
+	if (session->host_gone || session->is_over)
 		return -1;
 	long fd = -1;
 	if (session_descriptor_is_kept())

@@ -61,6 +61,16 @@ static void take_over_actions(struct thread_group *group)
 	}
 }
 
+void signals_take_over_handlers(struct thread_group *group)
+{
+	take_over_actions(group);
+	for (int number = 1; number <= SIGNAL_COUNT; number++) {
+		struct kernel_action action = programs_action(group, number);
+		if (action.handler > HANDLER_IGNORE)
+			signals_set_action(group, number, &action);
+	}
+}
+
 void signals_init(struct thread *thread)
 {
 	static struct thread_group first_group;
@@ -142,13 +152,32 @@ void signals_after_failed_exec(struct thread *thread)
 	change_mask(SIG_UNBLOCK, SIGNAL_BIT(TICK_SIGNAL));
 }
 
-void signals_hand_back_actions(struct thread_group *group)
+bool signals_is_tick(const siginfo_t *info)
+{
+	return info->si_signo == TICK_SIGNAL && info->si_code == SI_TIMER &&
+	       info->si_value.sival_int == TICK_COOKIE;
+}
+
+void signals_drop_ticks(struct thread *thread)
+{
+	uint64_t set = TICK_BIT;
+	siginfo_t info = {0};
+	while (sys(SYS_rt_sigtimedwait, &set, &info, &(struct timespec){0}, sizeof(set)) > 0) {
+		if (signals_is_tick(&info))
+			continue;
+		thread->signals.held = info;
+		thread->signals.holds_tick_signal = true;
+	}
+}
+
+void signals_hand_back_actions(struct thread_group *group, bool may_have_ticks)
 {
 	if (group->has_own_actions)
 		return;
 	group->has_own_actions = true;
 	// Ignoring it for a moment discards the ticks that are on their way to other threads.
-	kernel_sigaction(TICK_SIGNAL, &(struct kernel_action){.handler = HANDLER_IGNORE}, NULL);
+	if (may_have_ticks)
+		kernel_sigaction(TICK_SIGNAL, &(struct kernel_action){.handler = HANDLER_IGNORE}, NULL);
 	for (int number = 1; number <= SIGNAL_COUNT; number++) {
 		struct kernel_action action =
 			number == TICK_SIGNAL ? group->actions[number] : programs_action(group, number);
@@ -168,7 +197,7 @@ uint64_t signals_hand_back_thread(struct thread *thread, uint64_t mask)
 	}
 	if (signals->holds_tick_signal)
 		signals_queue_to_self(&signals->held);
-	return mask | (signals->blocks_tick_signal ? SIGNAL_BIT(TICK_SIGNAL) : 0);
+	return (mask & ~TICK_BIT) | (signals->blocks_tick_signal ? TICK_BIT : 0);
 }
 
 long emulate_sigaction(struct thread *thread, const uint64_t arguments[6])

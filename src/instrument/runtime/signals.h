@@ -49,6 +49,8 @@ struct thread;
 
 // At start-up, from what the process inherited.
 void signals_init(struct thread *thread);
+// For a program that is already running.
+void signals_take_over_handlers(struct thread_group *group);
 void signals_inherit(struct thread *child, const struct thread *parent, uint64_t clone_flags);
 void signals_start_thread(struct thread *thread);
 // After CLONE_CLEAR_SIGHAND.
@@ -62,7 +64,10 @@ void signals_set_mask(uint64_t mask);
 void signals_before_exec(struct thread *thread);
 void signals_after_failed_exec(struct thread *thread);
 
-void signals_hand_back_actions(struct thread_group *group);
+bool signals_is_tick(const siginfo_t *info);
+// With all signals blocked and the timers deleted: discards the ticks that are pending for this thread.
+void signals_drop_ticks(struct thread *thread);
+void signals_hand_back_actions(struct thread_group *group, bool may_have_ticks);
 // With all signals blocked. Takes the real mask from before that, and returns the program's.
 uint64_t signals_hand_back_thread(struct thread *thread, uint64_t mask);
 

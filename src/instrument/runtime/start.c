@@ -1,5 +1,7 @@
 // The runtime is executed in the program's place, with the program's arguments and one more environment
 // variable. It loads the program as the kernel would have, on the same stack, and starts translating.
+#include "instrument/runtime/start.h"
+
 #include <asm/hwcap2.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -159,29 +161,40 @@ static _Noreturn void run_natively(const struct startup *startup)
 	fatal("cannot load the program; see whether it runs without rlprof");
 }
 
+void start_relocate(void)
+{
+	elf_relocate((uintptr_t)__ehdr_start, _DYNAMIC, NULL);
+}
+
 // The code cache is mapped last, so that the program and its libraries come within reach of it.
+struct thread *start_set_up(int session_fd, int replaced_slot, const char *name, bool has_fsgsbase)
+{
+	memory_limits_lift();
+	bool is_ready = process_attach(session_fd, replaced_slot, name) &&
+			zydis_library_load(session_fd, has_fsgsbase) && arena_init() && code_map_init() &&
+			line_tags_init();
+	struct thread *thread = is_ready ? thread_acquire(NULL) : NULL;
+	return thread && code_cache_init() ? thread : NULL;
+}
+
 static struct thread *set_up_runtime(const struct startup *startup)
 {
-	bool has_fsgsbase = *auxiliary(startup, AT_HWCAP2) & HWCAP2_FSGSBASE;
-	bool is_ready =
-		process_attach(startup->session_fd, startup->replaced_slot, text_base_name(startup->name)) &&
-		zydis_library_load(startup->session_fd, has_fsgsbase) && arena_init() && code_map_init() &&
-		line_tags_init();
+	struct thread *thread =
+		start_set_up(startup->session_fd, startup->replaced_slot, text_base_name(startup->name),
+			     *auxiliary(startup, AT_HWCAP2) & HWCAP2_FSGSBASE);
 	if (startup->keeps_session_fd)
 		session_descriptor_keep_copy(startup->session_fd);
 	sys(SYS_close, startup->session_fd);
-	struct thread *thread = is_ready ? thread_acquire(NULL) : NULL;
-	return thread && code_cache_init() ? thread : NULL;
+	return thread;
 }
 
 _Noreturn void runtime_start(uintptr_t *stack);
 _Noreturn void runtime_start(uintptr_t *stack)
 {
 	uint64_t started = read_cycles();
-	elf_relocate((uintptr_t)__ehdr_start, _DYNAMIC, NULL);
+	start_relocate();
 	struct startup startup;
 	read_startup(&startup, stack);
-	memory_limits_lift();
 	struct thread *thread = set_up_runtime(&startup);
 	memory_limits_init(&startup.memory_limits);
 	uintptr_t entry = thread ? load_program(&startup) : 0;

@@ -14,6 +14,7 @@
 #include "instrument/runtime/native.h"
 #include "instrument/runtime/session_descriptor.h"
 #include "instrument/runtime/thread.h"
+#include "instrument/runtime/transfers.h"
 #include "instrument/runtime/x86/lookup.h"
 
 enum { SYSCALL_BYTES = 2, PRCTL_USER_DISPATCH = 59, ARCH_ENABLE_SHADOW_STACK = 0x5001 };
@@ -54,7 +55,10 @@ long syscall_pass(struct thread *thread, long number, const uint64_t arguments[6
 	thread->signals.saw_hidden_signal = false;
 	thread->is_yielding = number == SYS_sched_yield;
 	thread->is_in_syscall = true;
+	uint32_t holds = __atomic_load_n(&process.session->holds, __ATOMIC_RELAXED);
 	long result = guest_syscall(number, arguments);
+	if (result > 0 && holds != __atomic_load_n(&process.session->holds, __ATOMIC_RELAXED))
+		result = transfer_finish(thread, number, arguments, result);
 	thread->is_in_syscall = false;
 	sampler_after_syscall(thread);
 	if (result != -EINTR)
@@ -210,8 +214,10 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_statx:
 		return pass_with_path(thread, number, arguments, 1, !(arguments[2] & AT_SYMLINK_NOFOLLOW));
 
-	case SYS_rseq: // the kernel would look for the program's critical sections at the wrong addresses
-		return -ENOSYS;
+	// The kernel would look for the program's critical sections at the wrong addresses. But once glibc
+	// has registered one thread, it aborts if the next cannot be.
+	case SYS_rseq:
+		return process.has_rseq ? syscall_pass(thread, number, arguments) : -ENOSYS;
 	case SYS_arch_prctl: // translated calls and returns do not keep a shadow stack in step
 		return (int)arguments[0] == ARCH_ENABLE_SHADOW_STACK
 			       ? -EOPNOTSUPP

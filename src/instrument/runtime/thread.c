@@ -134,6 +134,16 @@ void thread_keep_only(struct thread *thread)
 	allow_threads(thread, -1);
 }
 
+void thread_unmap_all_but_stack(struct thread *thread)
+{
+	for (struct thread *other = threads, *next; other; other = next) {
+		next = other->next;
+		if (other != thread)
+			unmap_thread(other);
+	}
+	sys(SYS_munmap, thread_settled_counters(thread), 2 * THREAD_COUNTER_BYTES);
+}
+
 bool thread_is_on_runtime_stack(const struct thread *thread, uintptr_t stack_pointer)
 {
 	return (uintptr_t)thread - stack_pointer <= BELOW_THREAD;

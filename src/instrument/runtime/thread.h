@@ -80,6 +80,8 @@ void thread_start(struct thread *thread);
 void thread_stop(struct thread *thread);
 // In a new fork child, which has only this thread and a slot of its own.
 void thread_keep_only(struct thread *thread);
+// In a process that all other threads have left for good.
+void thread_unmap_all_but_stack(struct thread *thread);
 
 struct thread *thread_first(void);
 bool thread_is_on_runtime_stack(const struct thread *thread, uintptr_t stack_pointer);

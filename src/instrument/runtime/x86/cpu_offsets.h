@@ -20,3 +20,6 @@
 
 // glibc and musl keep this signal for themselves, so programs neither wait for it nor block it for long.
 #define TICK_SIGNAL 33
+#define TICK_BIT (1ul << (TICK_SIGNAL - 1))
+// The value that comes with the runtime's own.
+#define TICK_COOKIE 0x726c7072

@@ -45,6 +45,8 @@
 	.text
 	.globl _start
 _start:
+	test %rdi, %rdi // after an exec it is 0
+	jnz runtime_take_over
 	mov %rsp, %rdi
 	call runtime_start
 

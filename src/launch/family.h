@@ -1,0 +1,33 @@
+// The processes that the program consists of just now, from /proc.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/resource.h>
+#include <sys/types.h>
+
+// A list of processes, each after its parent. The caller frees `items`.
+struct relatives {
+	struct relative {
+		pid_t pid, parent;
+		// With those of the children that it has waited for. Times are in clock ticks.
+		unsigned long user_ticks, system_ticks, page_faults;
+	} * items;
+	size_t count;
+};
+
+bool relatives_hold(const struct relatives *list, pid_t pid);
+
+struct family {
+	struct relatives strangers; // rlprof's other descendants
+};
+
+// Call before the program starts. `helper` is a child of rlprof's. It may have inherited others through an
+// exec, but to look for those takes a few milliseconds, and so is done only with `is_thorough`.
+void family_init(struct family *family, pid_t program, pid_t helper, bool is_thorough);
+void family_release(struct family *family);
+
+// The program and its descendants, with the orphans among them that rlprof has adopted.
+struct relatives family_members(const struct family *family);
+// Their CPU time and page faults so far, with those of members that have ended. Other fields are 0.
+struct rusage family_usage(const struct family *family);
