@@ -48,9 +48,11 @@ static void run_round(struct core_survey *survey, struct core *core)
 	probe_penalties(core);
 	probe_queues(&survey->walks, core);
 	probe_memory(&survey->walks, core);
+	probe_stream_overlap(&survey->walks, core);
 	// Wide vectors can leave the clock lowered.
 	core->ghz = stopwatch_hertz() / 1e9;
 	probe_instructions(core);
+	probe_schedulers(core);
 	if (survey->other_cpu >= 0)
 		probe_sharing(survey->other_cpu, sharing_seconds, core);
 }

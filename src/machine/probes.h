@@ -14,6 +14,12 @@ void probe_penalties(struct core *core);
 // The window and the store queue.
 void probe_queues(struct walks *walks, struct core *core);
 
+// The sizes of the schedulers. Call it after probe_instructions().
+void probe_schedulers(struct core *core);
+
+// How far streams from DRAM and arithmetic fail to overlap.
+void probe_stream_overlap(struct walks *walks, struct core *core);
+
 // Misses in caches and TLBs, and page faults.
 void probe_memory(struct walks *walks, struct core *core);
 

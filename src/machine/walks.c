@@ -167,6 +167,14 @@ static void load_translations(struct walk walk)
 		(void)*(volatile char *)(walk.base + (walk.offsets[i] ^ SMALL_PAGE / 2));
 }
 
+char *walks_cold_pages(struct walks *walks, size_t bytes)
+{
+	if (walks->streamed_bytes + bytes > walks->small.size)
+		walks->streamed_bytes = 0;
+	walks->streamed_bytes += bytes;
+	return walks->small.start + walks->streamed_bytes - bytes;
+}
+
 void cold_walk_warm_page_tables(struct cold_walk *cold)
 {
 	load_translations(cold->lines);

@@ -38,6 +38,7 @@ struct walks {
 	struct walk cached[LEVEL_DRAM]; // for L2 and L3; empty where the level does not exist
 	struct cold_walk dram, far;     // on huge and on small pages
 	uint32_t *spare_offsets;        // for the one walk that is made on demand
+	size_t streamed_bytes;          // of the small pages
 	uint64_t random;
 };
 
@@ -60,6 +61,9 @@ struct walk walks_over_lines(struct walks *walks, size_t lines);
 // The start of MOST_NEAR_PAGES small pages, at a random place. Which sets of L2 their lines share, and what
 // pages a hypervisor backs them with, differs from place to place.
 char *walks_any_pages(struct walks *walks);
+
+// The start of so many bytes in small pages, which no call has given for as long as possible.
+char *walks_cold_pages(struct walks *walks, size_t bytes);
 
 // Brings the page tables into the caches, where a loop that ran for long would have them.
 void cold_walk_warm_page_tables(struct cold_walk *cold);

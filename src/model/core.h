@@ -74,6 +74,7 @@ struct core {
 	double issue_width; // instructions a cycle
 	double window;      // how many instructions the core holds while the oldest waits
 	double store_queue; // likewise, of stores
+	double integer_scheduler, vector_scheduler; // how many can wait for their sources or ports
 	struct op_cost ops[OP_CLASS_COUNT][WIDTH_TILE];
 
 	// Some cores hand a stored general register straight to a load that always follows the same store, as
@@ -91,6 +92,10 @@ struct core {
 	struct miss_cost misses[LEVEL_COUNT];        // by the level that serves them, from LEVEL_L2 on
 	// For a walk down a column whose lines fall into one set of L1, and which L2 holds.
 	double conflict_load_gap, conflict_store_gap;
+
+	// A loop that streams from DRAM takes the longer of its time in the core and in memory, and this
+	// share of the shorter.
+	double stream_exposure;
 
 	// In small pages. The costs are what a TLB miss adds to a load's latency, and the gap of independent
 	// loads that all miss.

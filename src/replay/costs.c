@@ -74,6 +74,8 @@ static void price_class(struct class_cost *cost, const struct core *core, enum o
 	struct op_cost own = figures_of(core, class, width),
 		       cheap = figures_of(core, without_divider(class), width);
 	cost->latency = cost_unless(class == OP_BRANCH ? 1 : own.latency, NO_DEPENDENCY);
+	cost->scheduler = class >= OP_X87 && class != OP_LOAD && class != OP_STORE ? SCHEDULER_VECTOR
+										   : SCHEDULER_INTEGER;
 	if (class == OP_LOAD || class == OP_STORE) {
 		add_memory_ports(cost, core, class, width);
 		return;
@@ -133,7 +135,8 @@ struct costs *costs_of(const struct core *core)
 	costs->failed_forward = cost_unless(core->failed_forward, NO_DEPENDENCY);
 	costs->split_load = cost_unless(core->split_load_gap, NO_INSTRUCTIONS);
 	costs->split_store = cost_unless(core->split_store_gap, NO_INSTRUCTIONS);
-	costs->bandwidth = cost_unless(1, NO_BANDWIDTH);
+	costs->scheduler_shares[SCHEDULER_INTEGER] = (float)fmax(1 / core->integer_scheduler, 0);
+	costs->scheduler_shares[SCHEDULER_VECTOR] = (float)fmax(1 / core->vector_scheduler, 0);
 	costs->latency = cost_unless(1, NO_LATENCY);
 	costs->tlb = cost_unless(1, NO_TLB);
 	costs->conflicts = cost_unless(1, NO_CONFLICTS);

@@ -8,6 +8,7 @@ enum { MOST_PORTS = 3, VECTOR_LOAD_PORT = OP_CLASS_COUNT, VECTOR_STORE_PORT, POR
 
 struct class_cost {
 	struct times latency;
+	enum scheduler { SCHEDULER_INTEGER, SCHEDULER_VECTOR, SCHEDULER_COUNT } scheduler;
 	int port_count;
 	int ports[MOST_PORTS];
 	struct times gaps[MOST_PORTS];
@@ -25,8 +26,10 @@ struct costs {
 	struct stall denormal_add, denormal_multiply;
 	struct times computed_forward, failed_forward, split_load, split_store;
 
+	float scheduler_shares[SCHEDULER_COUNT]; // of each that one instruction takes
+
 	// These are 1 where they count, and 0 where they are lifted.
-	struct times bandwidth, latency, tlb, conflicts, sharing;
+	struct times latency, tlb, conflicts, sharing;
 };
 
 // The caller frees them.

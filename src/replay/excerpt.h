@@ -15,6 +15,13 @@ struct timed_work {
 	double instructions, bytes;
 };
 
+// The cycles that lines take at their levels' bandwidths, and those that their used bytes would.
+struct transfers {
+	struct transfer {
+		double cycles, used_cycles;
+	} all, from_dram; // the latter are of streams
+};
+
 // A loop, or the code of a function outside its loops.
 struct replayed_loop {
 	struct row_key key;
@@ -29,6 +36,7 @@ struct replayed_loop {
 	double user_seconds, nontemporal_bytes;
 	// What a line costs in cycles when a level serves it as part of a stream, and a non-temporal byte.
 	double line_cycles[LEVEL_COUNT], nontemporal_cycles;
+	double dram_share_alone; // of that cost, what is left when no other thread shares DRAM
 
 	// From caches.c and pages.c.
 	double instructions, accessed_bytes, string_bytes; // in all excerpts
@@ -37,6 +45,9 @@ struct replayed_loop {
 
 	// From pipeline.c. In the sum, each excerpt counts by the work that it stands for.
 	struct timed_work latest, weighted;
+	struct transfers transfers; // of the latest
+	const struct excerpt *last_timed;
+	struct replayed_loop *next_visited; // in that one
 };
 
 // One instruction of a loop.
@@ -57,6 +68,7 @@ struct site {
 	// From pages.c. A *new page* is likewise one that the excerpt has not touched before.
 	double new_pages, pages_met_again; // the latter are those that another excerpt touched too
 	double huge_pages;
+	double pages_reused, pages_at_risk; // see pages.c
 
 	// From levels.c: the chance that a new line comes from this level or a farther one, and that a new
 	// page is in each level of the TLB.

@@ -59,9 +59,9 @@ double loop_threads(const struct replayed_loop *loop)
 }
 
 // The threads share a level's bandwidth.
-static double cycles_per_byte(const struct replayed_loop *loop, const struct roofs *roofs, enum level level)
+static double cycles_per_byte(const struct replayed_loop *loop, const struct roofs *roofs, enum level level,
+			      int threads)
 {
-	int threads = (int)fmin(point_roof_threads(&loop->counts), roofs_most_threads(roofs));
 	double gb_per_s = roofs_matching_gb_per_s(roofs, threads, level, &loop->counts);
 	return gb_per_s > 0 ? roofs->core.ghz * threads / gb_per_s : 0;
 }
@@ -90,6 +90,7 @@ void levels_assign(struct replayed_loop *loop, const struct roofs *roofs, struct
 {
 	const size_t bytes_above[LEVEL_COUNT] = {0, simulated.l1, simulated.l2,
 						 simulated.l3 ? simulated.l3 : simulated.l2};
+	int threads = (int)fmin(point_roof_threads(&loop->counts), roofs_most_threads(roofs));
 	for (size_t i = 0; i < loop->site_count; i++)
 		loop->sites[i]->reaches[LEVEL_L1] = 1;
 	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++) {
@@ -98,7 +99,9 @@ void levels_assign(struct replayed_loop *loop, const struct roofs *roofs, struct
 		deal(loop, level, (double)bytes_above[level], lines * share_seen(loop));
 		// Each line bears its part of the write-backs.
 		double bytes_per_line = lines > 0 ? (traffic.read + traffic.written) / lines : CACHE_LINE;
-		loop->line_cycles[level] = bytes_per_line * cycles_per_byte(loop, roofs, level);
+		loop->line_cycles[level] = bytes_per_line * cycles_per_byte(loop, roofs, level, threads);
 	}
-	loop->nontemporal_cycles = cycles_per_byte(loop, roofs, LEVEL_DRAM);
+	loop->nontemporal_cycles = cycles_per_byte(loop, roofs, LEVEL_DRAM, threads);
+	loop->dram_share_alone =
+		fmin(cycles_per_byte(loop, roofs, LEVEL_DRAM, 1) / loop->nontemporal_cycles, 1);
 }

@@ -35,35 +35,31 @@ static enum level level_drawn(const struct site *site, double draw)
 	return level;
 }
 
-// The prefetchers run ahead of the window by as much as DRAM takes to answer.
-static void use_channel(const struct fetch *fetch, double cycles, double used_cycles, bool is_foreseen)
+static void transfer(const struct fetch *fetch, enum level level, double cycles, double used_share)
 {
-	struct times *channel = &fetch->memory->channel, earliest = *fetch->entered,
-		     cost = fetch->costs->bandwidth;
-	if (is_foreseen)
-		delay_times(&earliest, &cost,
-			    -(float)fmax(fetch->costs->core->misses[LEVEL_DRAM].latency, 0));
-	cost.in[CAUSE_PARTIAL_LINES] = (float)(used_cycles / cycles);
-	wait_for(channel, &earliest);
-	delay_times(channel, &cost, (float)cycles);
-	wait_for(fetch->time, channel);
-	fetch->site->blame[CAUSE_BANDWIDTH] += cycles;
-	fetch->site->blame[CAUSE_PARTIAL_LINES] += cycles - used_cycles;
+	struct site *site = fetch->site;
+	struct transfers *transfers = &site->loop->transfers;
+	const struct data_access *access = fetch->access;
+	site->blame[CAUSE_BANDWIDTH] += cycles;
+	site->blame[CAUSE_PARTIAL_LINES] += cycles * (1 - used_share);
+	if (!fetch->memory->is_timed)
+		return;
+	transfers->all.cycles += cycles;
+	transfers->all.used_cycles += cycles * used_share;
+	if (level == LEVEL_DRAM && access->pattern != PATTERN_SCATTERED && !access->is_prefetch) {
+		transfers->from_dram.cycles += cycles;
+		transfers->from_dram.used_cycles += cycles * used_share;
+	}
 }
 
 // A stream only takes bandwidth, so it can pay the mean of all levels.
 static void stream(const struct fetch *fetch)
 {
 	const struct site *site = fetch->site;
-	double cycles = 0, used_cycles = 0;
 	for (enum level level = LEVEL_L2; level < LEVEL_COUNT && site->reaches[level] > 0; level++) {
-		double share = site_share_served(site, level);
-		cycles += share * site->loop->line_cycles[level];
-		used_cycles += share * site->loop->line_cycles[level] * site_share_used(site, level);
+		double lines = fetch->access->new_lines * site_share_served(site, level);
+		transfer(fetch, level, lines * site->loop->line_cycles[level], site_share_used(site, level));
 	}
-	if (cycles > 0)
-		use_channel(fetch, cycles * fetch->access->new_lines, used_cycles * fetch->access->new_lines,
-			    true);
 }
 
 // `counted` is 1 in each scenario in which the stall counts in full.
@@ -89,11 +85,9 @@ static struct op_cost cost_of_miss(const struct fetch *fetch, enum level level)
 static void miss_scattered(const struct fetch *fetch, enum level level)
 {
 	struct op_cost cost = cost_of_miss(fetch, level);
-	double cycles = fetch->site->loop->line_cycles[level];
 	stall(fetch, &fetch->memory->miss_buffers, cost, &fetch->costs->latency);
 	fetch->site->blame[CAUSE_LATENCY] += fetch->access->loads ? cost.latency : cost.gap;
-	if (cycles > 0)
-		use_channel(fetch, cycles, cycles * site_share_used(fetch->site, level), false);
+	transfer(fetch, level, fetch->site->loop->line_cycles[level], site_share_used(fetch->site, level));
 }
 
 // Lines that are far apart come no faster than scattered ones. If only the bytes that are used moved, there
@@ -109,8 +103,7 @@ static void miss_strided(const struct fetch *fetch, enum level level)
 		stall(fetch, &fetch->memory->miss_buffers, (struct op_cost){cost.latency, 0}, &counted);
 		fetch->site->blame[CAUSE_LATENCY] += cost.latency;
 	}
-	if (cycles > 0)
-		use_channel(fetch, cycles, cycles * used, true);
+	transfer(fetch, level, cycles, used);
 }
 
 // Returns the level that serves a line which `level` would have, were it fully associative.
@@ -163,9 +156,7 @@ enum level memory_fetch(struct memory_system *memory, const struct costs *costs,
 {
 	struct fetch fetch = {memory, costs, site, access, entered, time, next_draw(site)};
 	if (access->is_nontemporal) {
-		double cycles = access->bytes * site->loop->nontemporal_cycles;
-		if (cycles > 0)
-			use_channel(&fetch, cycles, cycles, true);
+		transfer(&fetch, LEVEL_DRAM, access->bytes * site->loop->nontemporal_cycles, 1);
 		return LEVEL_DRAM;
 	}
 	enum level level = access->new_lines ? level_drawn(site, fetch.draw) : LEVEL_L1;
@@ -178,6 +169,28 @@ enum level memory_fetch(struct memory_system *memory, const struct costs *costs,
 	else if (level > LEVEL_L1)
 		(access->pattern == PATTERN_STRIDED ? miss_strided : miss_scattered)(&fetch, level);
 	return conflict(&fetch, level);
+}
+
+static double cycles_in(struct transfer transfer, int scenario)
+{
+	if (NO_BANDWIDTH & SCENARIO_BIT(scenario))
+		return 0;
+	return scenario == CAUSE_PARTIAL_LINES ? transfer.used_cycles : transfer.cycles;
+}
+
+// While a thread waits for its turn at DRAM, its core has time to catch up.
+void memory_add_transfers(struct replayed_loop *loop, const struct core *core)
+{
+	for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++) {
+		double *cycles = &loop->latest.cycles[scenario];
+		double all = cycles_in(loop->transfers.all, scenario),
+		       dram = cycles_in(loop->transfers.from_dram, scenario);
+		double dram_alone = dram * loop->dram_share_alone;
+		double alone = fmax(*cycles, all - dram + dram_alone) +
+			       fmax(core->stream_exposure, 0) * fmin(*cycles, dram_alone);
+		*cycles = fmax(alone, all);
+	}
+	loop->transfers = (struct transfers){0};
 }
 
 // A core keeps a line for a while, and then is without it for `line_move`. Where an access takes `alone`

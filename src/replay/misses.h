@@ -1,4 +1,5 @@
-// When the line of an access is in L1.
+// When the line of an access is in L1, and what bandwidth it takes. Prefetchers move streams apart from the
+// pipeline, so the time of transfers is added up beside it, and the two are joined at the end of an excerpt.
 #pragma once
 
 #include "replay/costs.h"
@@ -7,7 +8,8 @@ enum { CONTENDED_LINES = 64 };
 
 // The times at which each part of the memory system is free. Starts as all zeros.
 struct memory_system {
-	struct times channel, miss_buffers, page_walkers;
+	struct times miss_buffers, page_walkers;
+	bool is_timed;                      // the warm-up is over
 	double held_until[CONTENDED_LINES]; // as it is
 };
 
@@ -21,6 +23,9 @@ static inline bool may_miss(const struct data_access *access)
 // instruction entered the window at `entered`. Returns the level that served it.
 enum level memory_fetch(struct memory_system *memory, const struct costs *costs, struct site *site,
 			const struct data_access *access, const struct times *entered, struct times *time);
+
+// Joins the loop's transfers in the latest excerpt with its cycles in the pipeline.
+void memory_add_transfers(struct replayed_loop *loop, const struct core *core);
 
 // Delays a contended access if the other core has had time to take the line.
 void memory_contend(struct memory_system *memory, const struct costs *costs, struct site *site,

@@ -61,6 +61,11 @@ static void capture(struct excerpt *excerpt, uint32_t number, struct address_map
 		loop->last_excerpt = number;
 		for (int i = 0; i < step->access_count; i++, access++) {
 			access->page_state = translate(&tlb, page_of(excerpt, access));
+			if (access->page_state != PAGE_IN_FIRST_TLB) {
+				step->site->pages_reused += access->page_state != PAGE_NEW;
+				step->site->pages_at_risk +=
+					fmax(tlb.second_misses - core->first_tlb_pages, 0);
+			}
 			if (access->page_state == PAGE_NEW)
 				note_sighting(sightings, page_of(excerpt, access), loop);
 		}
@@ -97,6 +102,15 @@ static double chance_in_tlb(const struct site *site, double entries)
 	return site->pages_met_again ? fmin(entries / pages_of(site), 1) : 0;
 }
 
+// Pages that are more than the TLB holds are found there now and then if they come at random, but never if
+// they come in turn. The two differ in whether an excerpt meets its own pages again: each page that it has
+// met is at risk of that at each miss in the first level.
+static double chance_in_second_tlb(const struct site *site, double entries)
+{
+	double chance = chance_in_tlb(site, entries);
+	return chance < 1 ? fmin(chance, entries * (site->pages_reused + 1) / site->pages_at_risk) : chance;
+}
+
 void pages_follow(const struct excerpts *excerpts, const struct core *core)
 {
 	struct address_map sightings = {.record_bytes = sizeof(struct sighting)};
@@ -110,7 +124,7 @@ void pages_follow(const struct excerpts *excerpts, const struct core *core)
 		for (size_t k = 0; k < excerpts->loops[i]->site_count; k++) {
 			struct site *site = excerpts->loops[i]->sites[k];
 			site->in_first_tlb = chance_in_tlb(site, core->first_tlb_pages);
-			site->in_second_tlb = chance_in_tlb(site, core->second_tlb_pages);
+			site->in_second_tlb = chance_in_second_tlb(site, core->second_tlb_pages);
 		}
 	}
 }

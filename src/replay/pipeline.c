@@ -29,7 +29,7 @@ struct state {
 	struct event entered; // the instruction that is being timed
 	struct event retired; // the one before it
 	struct times last_jump, committed;
-	struct times ports[PORT_COUNT];
+	struct times ports[PORT_COUNT], schedulers[SCHEDULER_COUNT];
 	struct event registers[OP_REGISTERS];
 	struct memory_system memory;
 	size_t stores;
@@ -207,6 +207,20 @@ static void add_stall(struct state *state, const struct class_cost *cost, const 
 	delay_times(&state->ports[cost->ports[0]], &stall->gap, count);
 }
 
+// By Little's law, a scheduler of n entries can bear n cycles of waiting in each cycle. So it is like a port
+// that an instruction books for 1 / n of its wait, and that holds up the entry of later ones.
+static void occupy_scheduler(struct pipeline *pipeline, enum scheduler scheduler, const struct times *start)
+{
+	struct times *clock = &pipeline->state.schedulers[scheduler],
+		     *entered = &pipeline->state.entered.time;
+	struct times waited = *start;
+	wait_for(clock, entered);
+	*entered = *clock;
+	wait_for(&waited, entered);
+	delay_times(&waited, entered, -1);
+	delay_times(clock, &waited, pipeline->costs->scheduler_shares[scheduler]);
+}
+
 static void execute(struct pipeline *pipeline, struct times *time)
 {
 	const struct costs *costs = pipeline->costs;
@@ -214,6 +228,8 @@ static void execute(struct pipeline *pipeline, struct times *time)
 	const struct op *op = step->site->op;
 	const struct class_cost *cost = &costs->classes[op->class][op->width];
 	book_ports(&pipeline->state, cost, time);
+	if (cost->port_count)
+		occupy_scheduler(pipeline, cost->scheduler, time);
 	delay(time, &cost->latency);
 	if (op->crosses_banks)
 		delay(time, &costs->classes[OP_TRANSFER][WIDTH_SCALAR].latency);
@@ -356,6 +372,25 @@ static void add_weighted(struct replayed_loop *loop, double weight)
 	loop->latest = (struct timed_work){0};
 }
 
+// Excerpts begin at random times, so a slow one stands for fewer instructions than a quick one.
+static void add_to_loops(const struct pipeline *pipeline, const struct excerpt *excerpt, int first)
+{
+	struct replayed_loop *visited = NULL;
+	double cycles = 0;
+	for (size_t index = first; index < excerpt->step_count; index++) {
+		struct replayed_loop *loop = excerpt->steps[index].site->loop;
+		if (loop->last_timed == excerpt)
+			continue;
+		loop->last_timed = excerpt;
+		loop->next_visited = visited;
+		visited = loop;
+		memory_add_transfers(loop, pipeline->costs->core);
+		cycles += loop->latest.cycles[AS_IT_IS];
+	}
+	for (; visited; visited = visited->next_visited)
+		add_weighted(visited, excerpt->weight / fmax(cycles, 1));
+}
+
 void pipeline_replay(struct pipeline *pipeline, const struct excerpt *excerpt)
 {
 	const struct step *steps = excerpt->steps;
@@ -363,12 +398,11 @@ void pipeline_replay(struct pipeline *pipeline, const struct excerpt *excerpt)
 	const struct times *now = &pipeline->state.retired.time;
 	const struct data_access *accesses = excerpt->accesses;
 	struct times since = {0};
-	float started = 0;
 	begin(pipeline, excerpt);
 	for (int index = 0; index < count; accesses += steps[index++].access_count) {
 		if (index == first) {
 			since = *now;
-			started = now->in[AS_IT_IS];
+			pipeline->state.memory.is_timed = true;
 		}
 		pipeline->step = &steps[index];
 		pipeline->index = index;
@@ -381,9 +415,5 @@ void pipeline_replay(struct pipeline *pipeline, const struct excerpt *excerpt)
 			end_stay(steps[index].site->loop, &since, now);
 	}
 	critical_path_add(excerpt, pipeline->timings, first, pipeline->state.retired.step);
-	// Excerpts begin at random times, so a slow one stands for fewer instructions than a quick one.
-	double weight = excerpt->weight / fmax(now->in[AS_IT_IS] - started, 1);
-	for (int index = first; index < count; index++)
-		if (steps[index].site->loop->latest.instructions)
-			add_weighted(steps[index].site->loop, weight);
+	add_to_loops(pipeline, excerpt, first);
 }
