@@ -65,18 +65,15 @@ static void show_bandwidth(const struct inquiry *inquiry)
 {
 	const struct replayed_loop *loop = inquiry->loop;
 	enum level level = dearest_level(inquiry->site, loop->line_cycles);
-	double lines = 0, filled = 0;
-	for (size_t i = 0; i < loop->site_count; i++) {
-		const struct site *site = loop->sites[i];
-		lines += site->new_lines * site->reaches[level];
-		filled += site->lines_only_stored * site->reaches[level];
-	}
+	double only_stored = 0;
+	for (size_t i = 0; i < loop->site_count; i++)
+		only_stored += CACHE_LINE * loop->sites[i]->lines_only_stored / loop_share_seen(loop);
 	struct traffic traffic = loop->counts.traffic[level];
 	inquiry->evidence->level = level;
 	inquiry->evidence->facts[FACT_GB_PER_S] = roofs_matching_gb_per_s(
 		inquiry->roofs, point_roof_threads(&loop->counts), level, &loop->counts);
 	inquiry->evidence->facts[FACT_STORE_FILL_SHARE] =
-		fmax(filled, 0) / lines * traffic.read / (traffic.read + traffic.written);
+		fmin(only_stored, fmin(traffic.written, traffic.read)) / (traffic.read + traffic.written);
 }
 
 static void show_partial_lines(const struct inquiry *inquiry)

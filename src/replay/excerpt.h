@@ -75,6 +75,7 @@ struct site {
 	double reaches[LEVEL_COUNT];
 	double in_first_tlb, in_second_tlb;
 	double draw; // in [0, 1); it picks the next line's level
+	unsigned strided_lines;
 
 	// From sharing.c.
 	double contended, falsely_contended;

@@ -66,8 +66,7 @@ static double cycles_per_byte(const struct replayed_loop *loop, const struct roo
 	return gb_per_s > 0 ? roofs->core.ghz * threads / gb_per_s : 0;
 }
 
-// Of all the loop's work, how much the excerpts saw.
-static double share_seen(const struct replayed_loop *loop)
+double loop_share_seen(const struct replayed_loop *loop)
 {
 	const struct counts *counts = &loop->counts;
 	double bytes = counts->traffic[LEVEL_L1].read + counts->traffic[LEVEL_L1].written;
@@ -96,7 +95,7 @@ void levels_assign(struct replayed_loop *loop, const struct roofs *roofs, struct
 	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++) {
 		struct traffic traffic = cached_traffic(loop, level);
 		double lines = fmax(traffic.read, traffic.written) / CACHE_LINE;
-		deal(loop, level, (double)bytes_above[level], lines * share_seen(loop));
+		deal(loop, level, (double)bytes_above[level], lines * loop_share_seen(loop));
 		// Each line bears its part of the write-backs.
 		double bytes_per_line = lines > 0 ? (traffic.read + traffic.written) / lines : CACHE_LINE;
 		loop->line_cycles[level] = bytes_per_line * cycles_per_byte(loop, roofs, level, threads);

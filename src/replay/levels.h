@@ -20,5 +20,7 @@ double site_share_served(const struct site *site, enum level level);
 // Of the bytes of each line that this level delivers to the site, the share that is used.
 double site_share_used(const struct site *site, enum level level);
 
+// Of all the loop's work, how much the excerpts saw.
+double loop_share_seen(const struct replayed_loop *loop);
 // How many threads were in the loop at once, on average.
 double loop_threads(const struct replayed_loop *loop);

@@ -9,6 +9,9 @@
 // Prefetchers stay within a page, so they gain nothing on a stride of more than half of one.
 enum { LONGEST_PREFETCHED_STRIDE = SMALL_PAGE / 2 };
 
+// The lines of a column were last used together, so this many in a row come from one level.
+enum { COLUMN_LINES = 256 };
+
 struct fetch {
 	struct memory_system *memory;
 	const struct costs *costs;
@@ -20,8 +23,10 @@ struct fetch {
 };
 
 // Steps of the golden ratio cover the interval more evenly than chance would.
-static double next_draw(struct site *site)
+static double next_draw(struct site *site, const struct data_access *access)
 {
+	if (access->new_lines && access->pattern == PATTERN_STRIDED && site->strided_lines++ % COLUMN_LINES)
+		return site->draw;
 	site->draw += 0.6180339887498949;
 	site->draw -= site->draw >= 1;
 	return site->draw;
@@ -35,20 +40,20 @@ static enum level level_drawn(const struct site *site, double draw)
 	return level;
 }
 
-static void transfer(const struct fetch *fetch, enum level level, double cycles, double used_share)
+static void transfer(const struct fetch *fetch, enum level level, double cycles, double used_cycles)
 {
 	struct site *site = fetch->site;
 	struct transfers *transfers = &site->loop->transfers;
 	const struct data_access *access = fetch->access;
 	site->blame[CAUSE_BANDWIDTH] += cycles;
-	site->blame[CAUSE_PARTIAL_LINES] += cycles * (1 - used_share);
+	site->blame[CAUSE_PARTIAL_LINES] += cycles - used_cycles;
 	if (!fetch->memory->is_timed)
 		return;
 	transfers->all.cycles += cycles;
-	transfers->all.used_cycles += cycles * used_share;
+	transfers->all.used_cycles += used_cycles;
 	if (level == LEVEL_DRAM && access->pattern != PATTERN_SCATTERED && !access->is_prefetch) {
 		transfers->from_dram.cycles += cycles;
-		transfers->from_dram.used_cycles += cycles * used_share;
+		transfers->from_dram.used_cycles += used_cycles;
 	}
 }
 
@@ -57,8 +62,9 @@ static void stream(const struct fetch *fetch)
 {
 	const struct site *site = fetch->site;
 	for (enum level level = LEVEL_L2; level < LEVEL_COUNT && site->reaches[level] > 0; level++) {
-		double lines = fetch->access->new_lines * site_share_served(site, level);
-		transfer(fetch, level, lines * site->loop->line_cycles[level], site_share_used(site, level));
+		double cycles = fetch->access->new_lines * site_share_served(site, level) *
+				site->loop->line_cycles[level];
+		transfer(fetch, level, cycles, cycles * site_share_used(site, level));
 	}
 }
 
@@ -87,7 +93,8 @@ static void miss_scattered(const struct fetch *fetch, enum level level)
 	struct op_cost cost = cost_of_miss(fetch, level);
 	stall(fetch, &fetch->memory->miss_buffers, cost, &fetch->costs->latency);
 	fetch->site->blame[CAUSE_LATENCY] += fetch->access->loads ? cost.latency : cost.gap;
-	transfer(fetch, level, fetch->site->loop->line_cycles[level], site_share_used(fetch->site, level));
+	double cycles = fetch->site->loop->line_cycles[level];
+	transfer(fetch, level, cycles, cycles * site_share_used(fetch->site, level));
 }
 
 // Lines that are far apart come no faster than scattered ones. If only the bytes that are used moved, there
@@ -95,15 +102,15 @@ static void miss_scattered(const struct fetch *fetch, enum level level)
 static void miss_strided(const struct fetch *fetch, enum level level)
 {
 	struct op_cost cost = cost_of_miss(fetch, level);
-	double used = site_share_used(fetch->site, level),
-	       cycles = fmax(cost.gap, fetch->site->loop->line_cycles[level]);
+	double used = site_share_used(fetch->site, LEVEL_L2), cycles = fetch->site->loop->line_cycles[level];
 	if (llabs(fetch->site->stride) > LONGEST_PREFETCHED_STRIDE) {
 		struct times counted = fetch->costs->latency;
 		counted.in[CAUSE_PARTIAL_LINES] = (float)used;
 		stall(fetch, &fetch->memory->miss_buffers, (struct op_cost){cost.latency, 0}, &counted);
 		fetch->site->blame[CAUSE_LATENCY] += cost.latency;
 	}
-	transfer(fetch, level, cycles, used);
+	transfer(fetch, level, fmax(cycles, cost.gap),
+		 fmax(cycles * site_share_used(fetch->site, level), cost.gap * used));
 }
 
 // Returns the level that serves a line which `level` would have, were it fully associative.
@@ -146,22 +153,30 @@ static void translate(const struct fetch *fetch, enum level level)
 							  : core->near_walk;
 	struct times counted = fetch->costs->tlb;
 	if (fetch->access->pattern == PATTERN_STRIDED && level > LEVEL_L1)
-		counted.in[CAUSE_PARTIAL_LINES] = (float)site_share_used(fetch->site, level);
+		counted.in[CAUSE_PARTIAL_LINES] = (float)site_share_used(fetch->site, LEVEL_L2);
 	stall(fetch, &fetch->memory->page_walkers, cost, &counted);
 	fetch->site->blame[CAUSE_TLB] += fmax(cost.latency, 0);
+}
+
+// The prefetchers knew of a stream long before the excerpt began.
+static bool is_first_of_stream(const struct fetch *fetch)
+{
+	return !fetch->memory->is_timed && fetch->site->scattered_lines < fetch->site->new_lines / 2;
 }
 
 enum level memory_fetch(struct memory_system *memory, const struct costs *costs, struct site *site,
 			const struct data_access *access, const struct times *entered, struct times *time)
 {
-	struct fetch fetch = {memory, costs, site, access, entered, time, next_draw(site)};
+	struct fetch fetch = {memory, costs, site, access, entered, time, next_draw(site, access)};
 	if (access->is_nontemporal) {
-		transfer(&fetch, LEVEL_DRAM, access->bytes * site->loop->nontemporal_cycles, 1);
+		double cycles = access->bytes * site->loop->nontemporal_cycles;
+		transfer(&fetch, LEVEL_DRAM, cycles, cycles);
 		return LEVEL_DRAM;
 	}
 	enum level level = access->new_lines ? level_drawn(site, fetch.draw) : LEVEL_L1;
 	// The measured bandwidths include a stream's few TLB misses.
-	bool is_stream = access->new_lines && access->pattern == PATTERN_SEQUENTIAL;
+	bool is_stream =
+		access->new_lines && (access->pattern == PATTERN_SEQUENTIAL || is_first_of_stream(&fetch));
 	if (!is_stream)
 		translate(&fetch, level);
 	if (is_stream)

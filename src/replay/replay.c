@@ -22,6 +22,8 @@ static const double least_explained_share = 0.7;
 static const double sampling_seconds = 0.01;
 // Code that no excerpt saw is guessed to use this share of the issue width.
 static const double guessed_issue_share = 0.25;
+// For a loop that takes all of the time; others need their share of this.
+static const double least_timed_instructions = 2000;
 // Looking up source lines takes time.
 static const double least_evident_share = 0.003;
 
@@ -99,6 +101,15 @@ static struct loop_cost *price(const struct replayed_loop *loop, const struct co
 	return cost;
 }
 
+// The errors of many small loops cancel, but a glimpse of a long one must not stand for all of it.
+static bool is_seen_enough(const struct replayed_loop *loop, double seconds)
+{
+	double timed = 0;
+	for (size_t i = 0; i < loop->site_count; i++)
+		timed += loop->sites[i]->timed_runs;
+	return timed > 0 && timed >= least_timed_instructions * loop->user_seconds / seconds;
+}
+
 static void give_costs(struct recording *recording, const struct excerpts *excerpts, const struct code *code,
 		       const struct roofs *roofs)
 {
@@ -109,7 +120,7 @@ static void give_costs(struct recording *recording, const struct excerpts *excer
 	const struct loop_cost **costs = xcalloc(excerpts->loop_count, sizeof(struct loop_cost *));
 	for (size_t i = 0; i < excerpts->loop_count; i++) {
 		const struct replayed_loop *loop = excerpts->loops[i];
-		struct loop_cost *cost = loop->weighted.instructions > 0 ? price(loop, core) : guess;
+		struct loop_cost *cost = is_seen_enough(loop, seconds) ? price(loop, core) : guess;
 		if (cost != guess && loop->user_seconds >= least_evident_share * seconds)
 			evidence_gather(cost, loop, loop->user_seconds / seconds, code, roofs);
 		costs[i] = cost;

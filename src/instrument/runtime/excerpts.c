@@ -57,7 +57,8 @@ static struct excerpt_header *claim_header(void)
 static void end(struct thread *thread)
 {
 	struct thread_excerpt *excerpt = &thread->excerpt;
-	excerpt->cost_ns += session_now() - excerpt->header->started_ns;
+	// One that took far longer has waited for a CPU or for the kernel, as the program would have.
+	excerpt->cost_ns += MIN(session_now() - excerpt->header->started_ns, 2 * MOST_NS);
 	__atomic_store_n(&excerpt->header->state, EXCERPT_FULL, __ATOMIC_RELEASE);
 	excerpt->header = NULL;
 	sampler_charge_as_simulation(thread);
