@@ -83,6 +83,13 @@ static void take_out_loops(struct finding *finding)
 	finding->seconds_saved = fmin(finding->seconds_saved, finding->code_seconds);
 }
 
+// A chain that decides a mispredicted branch holds the code up only through that branch.
+static bool follows_from_branches(const struct causes *causes, enum cause cause)
+{
+	return cause == CAUSE_DEPENDENCY && causes->saved[CAUSE_BRANCHES] > causes->saved[CAUSE_DEPENDENCY] &&
+	       causes->saved[CAUSE_BRANCHES] + causes->saved[CAUSE_DEPENDENCY] > causes->perfect_core;
+}
+
 static void add_place(struct search *search, struct finding place)
 {
 	const struct counts *counts = &place.point->counts;
@@ -91,6 +98,8 @@ static void add_place(struct search *search, struct finding place)
 		return;
 	struct cause_list causes = causes_listed(counts);
 	for (int i = 0; i < causes.count; i++) {
+		if (follows_from_branches(&counts->causes, causes.items[i]))
+			continue;
 		struct finding finding = place;
 		finding.cause = causes.items[i];
 		finding.evidence = counts->causes.evidence[finding.cause];

@@ -23,11 +23,11 @@ static void say_why_there_is_no_tip(struct summary *summary, const struct result
 	if (point_is_well_above_roof(&result->total))
 		return;
 	if (point_is_judged_by_model(&result->total))
-		summary_add_row(
-			summary, "Try next",
-			"No one cause stands out. Perfect memory would save %s, and a perfect core %s.",
-			figure_percent(causes->perfect_memory).text,
-			figure_percent(causes->perfect_core).text);
+		summary_add_row(summary, "Try next",
+				"No one cause would save much alone, since another limit is close behind "
+				"each. Perfect memory would save %s, and a perfect core %s.",
+				figure_percent(causes->perfect_memory).text,
+				figure_percent(causes->perfect_core).text);
 	else if (result->flop_source == FLOPS_FROM_PMU)
 		summary_add_row(summary, "Try next",
 				"Hardware counters do not say why it takes this time. --backend instrument "
@@ -36,6 +36,9 @@ static void say_why_there_is_no_tip(struct summary *summary, const struct result
 		summary_add_row(summary, "Try next",
 				"No cause is known, since these roofs have no figures for the core. Run it "
 				"with those that 'rlprof machine' measures.");
+	else if (!isnan(causes_modelled_seconds(&result->total.counts)))
+		summary_add_row(summary, "Try next",
+				"No cause is known, since the model does not explain this code's time.");
 	else
 		summary_add_row(summary, "Try next",
 				"No cause is known, since the model saw too little of this code's time.");
@@ -53,10 +56,12 @@ void add_advice(struct summary *summary, const struct result *result)
 		return;
 	struct tips tips = {0};
 	add_cause_tips(&tips, result);
+	bool code_has_tips = tips.count > 0;
 	add_run_tips(&tips, result);
-	if (tips.count == 0)
-		say_why_there_is_no_tip(summary, result);
+	bool is_explained = code_has_tips || (tips.count > 0 && tips.items[0].seconds > seconds / 3);
 	add_best(summary, &tips);
+	if (!is_explained)
+		say_why_there_is_no_tip(summary, result);
 	// More cores would only repeat what is wrong with the code.
 	add_unused_cores_tip(&tips, result);
 	add_best(summary, &tips);

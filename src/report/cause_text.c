@@ -120,7 +120,7 @@ static void append_cycles(char **text, const struct evidence *evidence)
 static void describe_bandwidth(char **text, const struct evidence *evidence)
 {
 	append(text, "waits on %s bandwidth", level_name(evidence));
-	append_fact(text, ", which is ", figure, evidence->facts[FACT_GB_PER_S], " GB/s");
+	append_fact(text, ", whose roof is ", figure, evidence->facts[FACT_GB_PER_S], " GB/s");
 	append_array(text, evidence);
 	if (evidence->facts[FACT_STORE_FILL_SHARE] >= NOTABLE_STORE_FILLS)
 		append(text, "; %s of the traffic is lines that are fetched only to be overwritten",
@@ -206,10 +206,10 @@ static void describe_instructions(char **text, const struct evidence *evidence)
 		append(text, "runs %s instructions for each flop", figure_roughly(facts[FACT_PER_FLOP]).text);
 		append_width(text, evidence);
 	} else if (isfinite(facts[FACT_PER_ITERATION])) {
-		append(text, "runs %s instructions an iteration, as fast as the core takes them",
+		append(text, "runs %s instructions an iteration",
 		       figure_roughly(facts[FACT_PER_ITERATION]).text);
 	} else {
-		append(text, "runs instructions as fast as the core takes them");
+		append(text, "is held up by the number of its instructions");
 	}
 	for (int i = 0; i < COMMONEST_KINDS && evidence->commonest[i].kind != WORK_UNKNOWN; i++)
 		append(text, "%s %s %s", i == 0 ? ":" : ",",
@@ -278,8 +278,9 @@ void cause_describe(char **text, enum cause cause, const struct evidence *eviden
 		[CAUSE_PAGE_FAULTS] = describe_page_faults, [CAUSE_SYSTEM_CALLS] = describe_system_calls,
 		[CAUSE_WAITING] = describe_waiting,
 	};
-	if (evidence)
-		describers[cause](text, evidence);
+	struct evidence unknown = evidence_unknown();
+	if (evidence || cause >= FIRST_MEASURED_CAUSE)
+		describers[cause](text, evidence ?: &unknown);
 	else
 		append(text, "loses time to %s", words[cause].phrase);
 }

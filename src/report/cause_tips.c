@@ -10,7 +10,7 @@
 #include "report/tips.h"
 #include "util/util.h"
 
-enum { MOST_OTHER_PLACES = 2, NAME_COLUMNS = 40 };
+enum { MOST_PLACES = 3, NAME_COLUMNS = 40 };
 
 // Findings of one cause that have the same remedy.
 struct group {
@@ -18,8 +18,9 @@ struct group {
 	enum authorship authorship;
 	struct remedies remedies; // with the savings of all
 	double seconds_saved;
-	const struct finding *others[MOST_OTHER_PLACES];
-	int other_count;
+	char *places[MOST_PLACES]; // that of the largest comes first
+	int place_count;
+	bool has_more_places;
 };
 
 struct groups {
@@ -46,31 +47,8 @@ static enum authorship authorship_of(const struct finding *finding)
 	return is_library ? CODE_OF_LIBRARY : CODE_OF_USER;
 }
 
-static void join_group(struct groups *groups, const struct finding *finding, const struct roofs *roofs)
-{
-	enum authorship authorship = authorship_of(finding);
-	struct remedies remedies = remedies_for(finding, authorship, roofs);
-	if (!remedies.first.action[0] && finding->is_from_roofs)
-		return;
-	for (struct group *group = groups->items; group < groups->items + groups->count; group++) {
-		if (group->largest->cause != finding->cause || group->authorship != authorship ||
-		    strcmp(group->remedies.first.action, remedies.first.action) != 0)
-			continue;
-		group->seconds_saved += finding->seconds_saved;
-		group->remedies.first.seconds += remedies.first.seconds;
-		group->remedies.second.seconds += fmax(remedies.second.seconds, remedies.first.seconds);
-		if (group->other_count < MOST_OTHER_PLACES)
-			group->others[group->other_count] = finding;
-		group->other_count++;
-		return;
-	}
-	groups->items = xgrow(groups->items, groups->count, sizeof(*groups->items));
-	groups->items[groups->count++] =
-		(struct group){finding, authorship, remedies, .seconds_saved = finding->seconds_saved};
-}
-
 // A line of a library's source is of no use to the user.
-static void append_place(char **text, const struct finding *finding, enum authorship authorship)
+static char *place_of(const struct finding *finding, enum authorship authorship)
 {
 	char *place = authorship == CODE_OF_USER ? evidence_place(finding->evidence) : NULL;
 	if (!place && authorship == CODE_OF_USER && finding->loop && finding->loop->file)
@@ -78,21 +56,77 @@ static void append_place(char **text, const struct finding *finding, enum author
 	const char *name = finding->function   ? finding->function->name
 			   : finding->evidence ? finding->evidence->function
 					       : NULL;
-	if (!place && name)
-		place = short_function_name(name, NAME_COLUMNS);
-	append(text, "%s", place ?: "The code");
-	free(place);
+	return place ?: name ? short_function_name(name, NAME_COLUMNS) : xstrdup("The code");
 }
 
+static void add_place(struct group *group, const struct finding *finding)
+{
+	// Of the largest's saving. A smaller place is not worth its name.
+	static const double least_share = 0.1;
+	char *place = place_of(finding, group->authorship);
+	bool is_new = true;
+	for (int i = 0; i < group->place_count; i++)
+		is_new &= strcmp(group->places[i], place) != 0;
+	bool is_named = is_new && group->place_count < MOST_PLACES &&
+			finding->seconds_saved >= least_share * group->largest->seconds_saved;
+	group->has_more_places |= is_new && !is_named;
+	if (is_named)
+		group->places[group->place_count++] = place;
+	else
+		free(place);
+}
+
+static struct group *find_group(struct groups *groups, const struct group *like)
+{
+	for (struct group *group = groups->items; group < groups->items + groups->count; group++)
+		if (group->largest->cause == like->largest->cause && group->authorship == like->authorship &&
+		    strcmp(group->remedies.first.action, like->remedies.first.action) == 0)
+			return group;
+	return NULL;
+}
+
+static void join_group(struct groups *groups, const struct finding *finding, const struct roofs *roofs)
+{
+	struct group own = {finding, authorship_of(finding), .seconds_saved = finding->seconds_saved};
+	own.remedies = remedies_for(finding, own.authorship, roofs);
+	if (!own.remedies.first.action[0] && finding->is_from_roofs)
+		return;
+	struct group *group = find_group(groups, &own);
+	if (group) {
+		group->seconds_saved += own.seconds_saved;
+		group->remedies.first.seconds += own.remedies.first.seconds;
+		group->remedies.second.seconds +=
+			fmax(own.remedies.second.seconds, own.remedies.first.seconds);
+	} else {
+		groups->items = xgrow(groups->items, groups->count, sizeof(*groups->items));
+		group = &groups->items[groups->count++];
+		*group = own;
+	}
+	add_place(group, finding);
+}
+
+static void release_groups(struct groups *groups)
+{
+	for (size_t i = 0; i < groups->count; i++)
+		for (int place = 0; place < groups->items[i].place_count; place++)
+			free(groups->items[i].places[place]);
+	free(groups->items);
+}
+
+// Says where a saving is, if it is not all at the first place.
 static void append_other_places(char **text, const struct group *group)
 {
-	int named = group->other_count < MOST_OTHER_PLACES ? group->other_count : MOST_OTHER_PLACES;
-	for (int i = 0; i < named; i++) {
-		append(text, i == 0 ? ", here and at " : i + 1 == group->other_count ? " and " : ", ");
-		append_place(text, group->others[i], group->authorship);
-	}
-	if (group->other_count > named)
-		append(text, " and %d more", group->other_count - named);
+	// A sum that is nearly all one place's needs no remark.
+	static const double whole_share = 0.9;
+	bool has_more =
+		group->has_more_places && group->largest->seconds_saved < whole_share * group->seconds_saved;
+	if (group->place_count > 1 || has_more)
+		append(text, " here");
+	for (int i = 1; i < group->place_count; i++)
+		append(text, "%s at %s", i + 1 == group->place_count && !has_more ? " and" : ",",
+		       group->places[i]);
+	if (has_more)
+		append(text, " and elsewhere");
 }
 
 static void append_remedy(char **text, const struct result *result, const struct remedy *remedy)
@@ -104,19 +138,17 @@ static void append_remedy(char **text, const struct result *result, const struct
 static void append_cost_in_library(char **text, const struct result *result, const struct group *group)
 {
 	char *module = short_text(basename(group->largest->function->module), NAME_COLUMNS);
-	append(text, " That is inside %s, where it costs ", module);
+	append(text, " That costs ");
 	append_saving(text, result, group->seconds_saved);
 	append_other_places(text, group);
-	append(text, "; only giving it less work, or a faster version of it, will help.");
+	append(text, ". The code is in %s, so give it less work, or find a faster version of it.", module);
 	free(module);
 }
 
 static char *tip_text(const struct result *result, const struct group *group)
 {
 	const struct finding *finding = group->largest;
-	char *text = NULL;
-	append_place(&text, finding, group->authorship);
-	append(&text, " ");
+	char *text = xasprintf("%s ", group->places[0]);
 	cause_describe(&text, finding->cause, finding->evidence);
 	append(&text, ".");
 	if (!group->remedies.first.action[0]) {
@@ -156,6 +188,29 @@ static bool repeats(const struct group *group, const struct group *earlier)
 	       strcmp(group->remedies.first.action, earlier->remedies.first.action) == 0;
 }
 
+// For a cause that the whole has, and no code that is long enough to look at.
+static void add_scattered_causes(struct tips *tips, const struct result *result,
+				 const struct findings *findings)
+{
+	const struct counts *counts = &result->total.counts;
+	double placed[CAUSE_COUNT] = {0};
+	for (size_t i = 0; i < findings->count; i++)
+		placed[findings->items[i].cause] += findings->items[i].seconds_saved;
+	struct cause_list causes = causes_listed(counts);
+	for (int i = 0; i < causes.count; i++) {
+		enum cause cause = causes.items[i];
+		double seconds = causes_seconds_saved(counts, cause);
+		if (cause == CAUSE_WAITING || placed[cause] >= LEAST_TIP_SHARE * counts->seconds.value ||
+		    !(seconds - placed[cause] >= LEAST_TIP_SHARE * counts->seconds.value))
+			continue;
+		char *text = NULL;
+		append_saving(&text, result, seconds);
+		append(&text, " goes to %s, spread over so much code that no one place is worth a change.",
+		       cause_phrase(cause, NULL).text);
+		tips_add(tips, result, text, seconds);
+	}
+}
+
 void add_cause_tips(struct tips *tips, const struct result *result)
 {
 	struct findings findings = findings_of(result);
@@ -182,6 +237,9 @@ void add_cause_tips(struct tips *tips, const struct result *result)
 		free(doubt);
 		tips_add(tips, result, text, rank_of(group));
 	}
-	free(groups.items);
+	if (tips->count == 0 && result->functions.count > 1 && !result->headline_function &&
+	    !result->headline_region && !point_is_well_above_roof(&result->total))
+		add_scattered_causes(tips, result, &findings);
+	release_groups(&groups);
 	free(findings.items);
 }

@@ -73,7 +73,7 @@ static void print_iterations(FILE *out, const struct disassembly *code)
 {
 	char *text = NULL;
 	if (isfinite(code->trip_count))
-		append(&text, "%s at a time", figure_roughly(code->trip_count).text);
+		append(&text, "%.*f at a time", code->trip_count < 10, code->trip_count);
 	if (isfinite(code->cycles))
 		append(&text, "%s%s cycles each in the model", text ? ", " : "",
 		       figure_roughly(code->cycles).text);

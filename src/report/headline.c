@@ -78,6 +78,8 @@ static const char *what_is_missing(const struct result *result)
 static void print_share_of_roof(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
+	if (point->limiter == RESOURCE_UNKNOWN)
+		return;
 	bool at_least = result->incomplete || (point->limiter == RESOURCE_DRAM && point->intensity_at_most) ||
 			(point->bound == BOUND_COMPUTE && point->limiter == RESOURCE_FP &&
 			 point_main_width(&point->counts) < 0);
@@ -104,11 +106,15 @@ static void print_main_cause(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
 	enum cause cause = main_cause(point);
-	if (cause == CAUSE_COUNT) {
+	const struct causes *causes = &point->counts.causes;
+	// Where several limits are level, lifting one saves little, and it is not what bounds the point.
+	static const double least_share = 0.2;
+	if (cause == CAUSE_COUNT ||
+	    causes->saved[cause] < least_share * fmax(causes->perfect_memory, causes->perfect_core)) {
 		fputs("no one cause stands out", out);
 		return;
 	}
-	const struct evidence *evidence = point->counts.causes.evidence[cause];
+	const struct evidence *evidence = causes->evidence[cause];
 	bool is_limiter = cause == CAUSE_BANDWIDTH
 				  ? evidence && evidence->level == (int)point->limiter
 				  : cause == CAUSE_ARITHMETIC && point->limiter == RESOURCE_FP;

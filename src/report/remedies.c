@@ -105,21 +105,31 @@ static struct remedy with_vectors(const struct problem *problem)
 	return made;
 }
 
+// Never NULL.
+static const struct disassembly *code_of(const struct problem *problem)
+{
+	static const struct disassembly none;
+	const struct part *part = problem->finding->loop ?: problem->finding->function;
+	return (part ? part_own_disassembly(part) : NULL) ?: &none;
+}
+
+static bool mentions(const struct disassembled *instruction, const char *word)
+{
+	return instruction->text && strstr(instruction->text, word);
+}
+
 // A chain that also multiplies or goes through memory is a true recurrence, as in Gauss-Seidel.
 static bool is_sum(const struct problem *problem)
 {
 	const struct evidence *evidence = problem->evidence;
 	if (!evidence->is_recurrence || (evidence->kind != WORK_FP_ADD && evidence->kind != WORK_FP_FMA))
 		return false;
-	const struct finding *finding = problem->finding;
-	const struct part *part = finding->loop ?: finding->function;
-	const struct disassembly *code = part ? part_own_disassembly(part) : NULL;
+	const struct disassembly *code = code_of(problem);
 	double adding = 0, all = 0;
-	for (size_t i = 0; code && i < code->count; i++) {
+	for (size_t i = 0; i < code->count; i++) {
 		const struct disassembled *instruction = &code->instructions[i];
 		all += instruction->critical_cycles;
-		if (instruction->text &&
-		    (strstr(instruction->text, "add") || strstr(instruction->text, "sub")))
+		if (mentions(instruction, "add") || mentions(instruction, "sub"))
 			adding += instruction->critical_cycles;
 	}
 	static const double least_adding_share = 0.85;
@@ -179,8 +189,23 @@ static struct remedy with_fewer_bytes(const struct problem *problem)
 					  : "cache");
 }
 
-static const char *against_instructions(const struct evidence *evidence)
+static const char against_atomics[] = "A private copy for each thread in place of atomic updates";
+
+// One takes as long as dozens of other instructions.
+static bool has_atomics(const struct disassembly *code)
 {
+	static const double least_runs = 0.5;
+	for (size_t i = 0; i < code->count; i++)
+		if (code->instructions[i].runs >= least_runs && mentions(&code->instructions[i], "lock "))
+			return true;
+	return false;
+}
+
+static const char *against_instructions(const struct problem *problem)
+{
+	const struct evidence *evidence = problem->evidence;
+	if (has_atomics(code_of(problem)))
+		return against_atomics;
 	for (int i = 0; i < COMMONEST_KINDS; i++) {
 		switch (evidence->commonest[i].kind) {
 		case WORK_CALL:
@@ -191,7 +216,7 @@ static const char *against_instructions(const struct evidence *evidence)
 		case WORK_SHUFFLE:
 			return "A layout that needs no shuffling, such as an array for each field,";
 		case WORK_ATOMIC:
-			return "Updating a private copy, and combining the copies once,";
+			return against_atomics;
 		default:
 			break;
 		}
@@ -205,7 +230,7 @@ static const char *against_instructions(const struct evidence *evidence)
 static const char *against_dependency(const struct evidence *evidence)
 {
 	if (evidence->kind == WORK_ATOMIC)
-		return "Updating a private copy, and combining the copies once,";
+		return against_atomics;
 	if (evidence->is_recurrence && (evidence->kind == WORK_STACK || evidence->kind == WORK_STORE))
 		return "Keeping the value in a local variable, so that it stays in a register,";
 	return evidence->is_recurrence ? "Interleaving several independent chains"
@@ -264,7 +289,7 @@ static struct remedy remedy_in_source(const struct problem *problem)
 				     ? "Fewer flops, or single precision in vectors,"
 				     : "Fewer flops");
 	case CAUSE_INSTRUCTIONS:
-		return whole(UP_TO, problem, against_instructions(evidence));
+		return whole(UP_TO, problem, against_instructions(problem));
 	case CAUSE_DEPENDENCY:
 		return whole(UP_TO, problem, against_dependency(evidence));
 	case CAUSE_DIVIDER:
@@ -275,6 +300,40 @@ static struct remedy remedy_in_source(const struct problem *problem)
 	default:
 		return (struct remedy){0};
 	}
+}
+
+// The kernel takes microseconds for a small page or a plain call. Beyond this it is clearing a huge page, or
+// doing the call's own work.
+static bool is_each_event_long(const struct problem *problem)
+{
+	static const double long_seconds = 30e-6;
+	return problem->finding->seconds_saved > long_seconds * problem->evidence->facts[FACT_COUNT];
+}
+
+static const char *against_page_faults(const struct problem *problem)
+{
+	return is_each_event_long(problem)
+		       ? "Using less memory, or reusing it if it is allocated again and again,"
+		       : "Huge pages, or reusing memory if it is allocated again and again,";
+}
+
+static const char *against_system_calls(const struct problem *problem)
+{
+	const struct part *function = problem->finding->function;
+	if (function && (strstr(function->name, "munmap") || strstr(function->name, "brk")))
+		return "Keeping memory for reuse in place of freeing it";
+	return is_each_event_long(problem) ? "Giving the kernel less to do ('strace -T' times each call)"
+					   : "Fewer and larger calls ('strace -c' counts them)";
+}
+
+static struct remedy with_wider_library(const struct problem *problem)
+{
+	struct remedy vectors = with_vectors(problem);
+	const struct point *point = problem->finding->point;
+	if (!vectors.action[0] || vector_main_width(point) == WIDTH_SCALAR)
+		return (struct remedy){0};
+	return remedy(UP_TO, vectors.seconds, "A version of its library that uses %d-bit vectors",
+		      roof_width_bits[vector_widest(point, problem->roofs)]);
 }
 
 // These need no change to the code that has the cause.
@@ -288,9 +347,11 @@ static struct remedy remedy_from_outside(const struct problem *problem)
 	case CAUSE_DENORMALS:
 		return whole(ABOUT, problem, "Flushing them to zero (the FTZ and DAZ bits of MXCSR)");
 	case CAUSE_PAGE_FAULTS:
-		return whole(UP_TO, problem, "Reusing memory in place of allocating it anew, or huge pages,");
+		return whole(UP_TO, problem, against_page_faults(problem));
 	case CAUSE_SYSTEM_CALLS:
-		return whole(UP_TO, problem, "Fewer and larger calls ('strace -c' counts them)");
+		return whole(UP_TO, problem, against_system_calls(problem));
+	case CAUSE_ARITHMETIC:
+		return with_wider_library(problem);
 	default:
 		return (struct remedy){0};
 	}

@@ -154,7 +154,7 @@ static void a_cause_has_one_tip_for_all_places_with_its_remedy(void **state)
 	const char *report = report_on(run);
 	const char *latency = find(report, "Try next: walk.c:16 waits for loads from DRAM");
 	assert_true(latency < find(report, "Try next: near.c:16 has a branch"));
-	find(report, "0.300 s (30%), here and at far.c:16.\n");
+	find(report, "0.300 s (30%) here and at far.c:16.\n");
 }
 
 static void library_code_gets_no_advice_on_its_source(void **state)
@@ -164,7 +164,7 @@ static void library_code_gets_no_advice_on_its_source(void **state)
 	free(run.functions.items[0].module);
 	run.functions.items[0].module = xstrdup("/usr/lib/x86_64-linux-gnu/libblas.so.3");
 	const char *report = report_on(run);
-	find(report, "inside libblas.so.3, where it costs 1.58 s (79%)");
+	find(report, "That costs 1.58 s (79%). The code is in libblas.so.3, so");
 	assert_lacks(report, "sums");
 	assert_lacks(report, "-O3");
 }
@@ -189,7 +189,7 @@ static void page_faults_are_blamed_on_the_function_that_takes_them(void **state)
 	result.headline_function = xstrdup("step");
 	const char *report = words_of(&result);
 	find(report, "Neither memory-bound nor compute-bound: 70% of the time goes to page faults.");
-	find(report, "step.c:16 takes about 660000 page faults. Reusing memory");
+	find(report, "step.c:16 takes about 660000 page faults. Huge pages, or reusing memory");
 	result_release(&result);
 }
 
@@ -207,7 +207,7 @@ static void an_explanation_shows_each_instruction(void **state)
 	function->point.counts.causes.disassembly = &code;
 	loop->point = function->point;
 	const char *report = report_on(run);
-	find(report, "1000 at a time, 3 cycles each in the model");
+	find(report, "1024 at a time, 3 cycles each in the model");
 	find(report,
 	     "  dot.c:16\n"
 	     "      1040  1.00         mulsd xmm1, [rax]                     stride -8, L1 90%, L2 10%\n"
@@ -250,7 +250,7 @@ static void any_evidence_gives_the_same_words_from_a_file(void **state)
 		assert_string_equal(words, words_of(&saved));
 		assert_lacks(words, "nan");
 		assert_lacks(words, "(null)");
-		assert_lacks(words, "inside");
+		assert_lacks(words, "The code is in");
 		json_decref(json);
 		result_release(&live);
 		result_release(&saved);
