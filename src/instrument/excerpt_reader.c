@@ -4,16 +4,30 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "replay/address_map.h"
 #include "util/util.h"
 
 // A shorter excerpt does not fill the window.
 enum { LEAST_STEPS = 64, LONGEST_STRING_BYTES = 1 << 30 };
+
+// A JIT may give a block's id to other code, so the description is kept to compare.
+struct known_block {
+	const struct excerpt_block *block;
+	struct site **sites; // by instruction
+};
+
+struct known_blocks {
+	struct address_map map; // by process and id
+	struct site ***lists;   // all that were made
+	size_t list_count;
+};
 
 struct reader {
 	struct excerpts *excerpts;
 	const struct stored_excerpt *stored;
 	struct excerpt *excerpt;
 	const uint64_t *next, *end;
+	struct known_blocks *known;
 	struct site ***sites;  // by block and instruction, once the block has run
 	uint64_t next_address; // where the last block would have run on
 };
@@ -37,6 +51,20 @@ static struct site **sites_of_block(struct excerpts *excerpts, const struct exce
 		address += op.length;
 	}
 	return sites;
+}
+
+static struct site **recall_sites(struct reader *reader, const struct excerpt_block *block,
+				  struct code_place place)
+{
+	struct known_blocks *all = reader->known;
+	struct known_block *known =
+		address_map_add(&all->map, (uint64_t)reader->stored->process_number << 32 | block->id);
+	if (known->block && known->block->instruction_count == block->instruction_count &&
+	    memcmp(known->block, block, excerpt_block_bytes(block->instruction_count)) == 0)
+		return known->sites;
+	*known = (struct known_block){block, sites_of_block(reader->excerpts, block, place)};
+	all->lists = xgrow(all->lists, all->list_count, sizeof(*all->lists));
+	return all->lists[all->list_count++] = known->sites;
 }
 
 static void add_access(struct reader *reader, struct step *step, const struct excerpt_operand *operand,
@@ -122,7 +150,7 @@ static bool read_run(struct reader *reader)
 		return false;
 	struct site ***sites = &reader->sites[place - stored->places];
 	if (!*sites)
-		*sites = sites_of_block(reader->excerpts, block, place->place);
+		*sites = recall_sites(reader, block, place->place);
 	if (excerpt->step_count)
 		excerpt->steps[excerpt->step_count - 1].is_taken = block->address != reader->next_address;
 	reader->next_address = block->address;
@@ -133,7 +161,8 @@ static bool read_run(struct reader *reader)
 	return true;
 }
 
-static void read_excerpt(struct excerpts *excerpts, const struct stored_excerpt *stored)
+static void read_excerpt(struct excerpts *excerpts, struct known_blocks *known,
+			 const struct stored_excerpt *stored)
 {
 	const struct excerpt_header *header = &stored->header;
 	struct excerpt *excerpt = excerpts_add(excerpts, header->instructions, header->word_count);
@@ -143,6 +172,7 @@ static void read_excerpt(struct excerpts *excerpts, const struct stored_excerpt 
 	excerpt->weight = 1e-9 * (double)header->weight_ns;
 	excerpt->knows_page_sizes = stored->pages.is_known;
 	struct reader reader = {.excerpts = excerpts,
+				.known = known,
 				.stored = stored,
 				.excerpt = excerpt,
 				.next = stored->words,
@@ -150,16 +180,19 @@ static void read_excerpt(struct excerpts *excerpts, const struct stored_excerpt 
 				.sites = xcalloc(stored->place_count, sizeof(*reader.sites))};
 	while (reader.next < reader.end && read_run(&reader))
 		continue;
-	for (size_t i = 0; i < stored->place_count; i++)
-		free(reader.sites[i]);
 	free(reader.sites);
 }
 
 struct excerpts excerpts_read(const struct excerpt_store *store)
 {
 	struct excerpts excerpts = {0};
+	struct known_blocks known = {.map.record_bytes = sizeof(struct known_block)};
 	for (size_t i = 0; i < store->count; i++)
 		if (store->items[i].place_count && store->items[i].header.instructions >= LEAST_STEPS)
-			read_excerpt(&excerpts, &store->items[i]);
+			read_excerpt(&excerpts, &known, &store->items[i]);
+	for (size_t i = 0; i < known.list_count; i++)
+		free(known.lists[i]);
+	free(known.lists);
+	address_map_release(&known.map);
 	return excerpts;
 }

@@ -1,17 +1,21 @@
 // A time in cycles for each scenario. The scenarios differ only in their costs, so one pass serves them all,
-// in loops that compilers turn into a few vector instructions.
+// with a few vector instructions for each step.
 #pragma once
 
 #include "replay/excerpt.h"
+#include "replay/x86/vector.h"
 
-enum { LANES = 16 };
+enum { LANES = 16, VECTORS = LANES / 4 };
 _Static_assert((int)SCENARIO_COUNT <= (int)LANES, "each scenario has a lane");
 
 struct times {
-	_Alignas(16) float in[LANES];
+	union {
+		float in[LANES];
+		float_vector vectors[VECTORS];
+	};
 };
 
-#define FOR_EACH_LANE(lane) _Pragma("GCC unroll 16") for (int lane = 0; lane < LANES; lane++)
+#define FOR_EACH_VECTOR(i) _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i++)
 #define SCENARIO_BIT(scenario) (1u << (scenario))
 
 // The scenarios in which each kind of cost is gone.
@@ -32,28 +36,28 @@ enum lifted {
 static inline struct times cost_unless(double cycles, enum lifted lifted)
 {
 	struct times cost;
-	FOR_EACH_LANE(lane)
-	cost.in[lane] = !(lifted & SCENARIO_BIT(lane)) && cycles > 0 ? (float)cycles : 0;
+	for (int lane = 0; lane < LANES; lane++)
+		cost.in[lane] = !(lifted & SCENARIO_BIT(lane)) && cycles > 0 ? (float)cycles : 0;
 	return cost;
 }
 
 // Makes `time` no earlier than `other`.
 static inline void wait_for(struct times *restrict time, const struct times *restrict other)
 {
-	FOR_EACH_LANE(lane)
-	time->in[lane] = time->in[lane] > other->in[lane] ? time->in[lane] : other->in[lane];
+	FOR_EACH_VECTOR(i)
+		time->vectors[i] = vector_maximum(time->vectors[i], other->vectors[i]);
 }
 
 static inline void delay(struct times *restrict time, const struct times *restrict cost)
 {
-	FOR_EACH_LANE(lane)
-	time->in[lane] += cost->in[lane];
+	FOR_EACH_VECTOR(i)
+		time->vectors[i] += cost->vectors[i];
 }
 
 static inline void delay_times(struct times *restrict time, const struct times *restrict cost, float count)
 {
-	FOR_EACH_LANE(lane)
-	time->in[lane] += cost->in[lane] * count;
+	FOR_EACH_VECTOR(i)
+		time->vectors[i] += cost->vectors[i] * count;
 }
 
 // A port is free again `gap` after each use. Instructions book it in program order, from the time when they
