@@ -4,10 +4,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "model/timeline.h"
 #include "pmu/affinity.h"
 #include "report/job.h"
 #include "util/launcher.h"
 #include "util/util.h"
+
+// A job may leave thousands of files.
+enum { MOST_RANK_STEPS = 40 };
 
 static bool is_stream(const char *pattern)
 {
@@ -159,6 +163,8 @@ void rank_describe(struct result *result)
 	}
 	if (result->job.size > 1)
 		drop_slight_loops(result);
+	while (result->job.size > 1 && result->timeline.count > MOST_RANK_STEPS)
+		timeline_pair(&result->timeline);
 	if (may_start_remote_ranks(result->command))
 		notes_add_code(&result->notes, NOTE_REMOTE_RANKS);
 }

@@ -1,4 +1,5 @@
 // rlprof report FILE...
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -8,16 +9,26 @@
 #include "cli/saved.h"
 #include "cli/saved_set.h"
 #include "job/roofs.h"
+#include "model/timeline.h"
 #include "report/explain.h"
 #include "util/util.h"
 
-enum { OPTION_MACHINE = FIRST_COMMAND_OPTION, OPTION_FUNCTION, OPTION_REGION, OPTION_EXPLAIN };
+enum {
+	OPTION_MACHINE = FIRST_COMMAND_OPTION,
+	OPTION_FUNCTION,
+	OPTION_REGION,
+	OPTION_EXPLAIN,
+	OPTION_FROM,
+	OPTION_TO
+};
 
 static const struct option options[] = {
 	REPORT_OPTIONS,
 	{"function", required_argument, NULL, OPTION_FUNCTION},
 	{"region", required_argument, NULL, OPTION_REGION},
 	{"explain", required_argument, NULL, OPTION_EXPLAIN},
+	{"from", required_argument, NULL, OPTION_FROM},
+	{"to", required_argument, NULL, OPTION_TO},
 	{"machine", required_argument, NULL, OPTION_MACHINE},
 	{"help", no_argument, NULL, 'h'},
 	{0},
@@ -27,10 +38,72 @@ static const char usage[] = "Usage: rlprof report [OPTIONS] FILE...\n"
 			    "Shows saved results or machines. The ranks of a job become one result.\n"
 			    "- reads stdin.\n\n" REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
 			    "  --explain NAME    show a function's hot loops, instruction by instruction\n"
+			    "  --from SECONDS    judge the run from this time on its timeline\n"
+			    "  --to SECONDS      judge it up to this time\n"
 			    "  --machine FILE    show the program's limit under the roofs in FILE\n";
 
+// What of each result is shown.
+struct selection {
+	struct headline_options headline;
+	double from, to;
+};
+
+static bool is_span(struct selection selection)
+{
+	return selection.from > 0 || isfinite(selection.to);
+}
+
+// Returns false for any other option, and after a message for a bad value.
+static bool take_selection(struct selection *selection, int option, const char *value)
+{
+	switch (option) {
+	case OPTION_FUNCTION:
+		selection->headline.function = value;
+		return true;
+	case OPTION_REGION:
+		selection->headline.region = value;
+		return true;
+	case OPTION_FROM:
+		return parse_seconds("--from", value, &selection->from) == 0;
+	case OPTION_TO:
+		return parse_seconds("--to", value, &selection->to) == 0;
+	default:
+		return false;
+	}
+}
+
+static int check_selection(struct selection selection, bool explains)
+{
+	if (selection.from >= selection.to)
+		print_error("--to %g is not after --from %g; give a later time", selection.to,
+			    selection.from);
+	else if (is_span(selection) && (explains || selection.headline.function || selection.headline.region))
+		print_error("functions and regions are known only for a whole run; drop --from and --to, or "
+			    "run the program with --delay and --duration");
+	else
+		return headline_check(selection.headline);
+	return -1;
+}
+
+static int cut_to_span(struct saved_file *file, struct selection selection)
+{
+	double seconds = parts_sum(&file->result.timeline).seconds.value;
+	if (file->result.timeline.count == 0) {
+		print_error("'%s' has no timeline for --from and --to; run the program again with --json",
+			    file->path);
+		return -1;
+	}
+	if (!(selection.from < seconds)) {
+		print_error("the run in '%s' took %.3g s, and ended before --from %g; give an earlier time",
+			    file->path, seconds, selection.from);
+		return -1;
+	}
+	result_cut(&file->result, selection.from, selection.to);
+	return 0;
+}
+
 static int add_file(struct reports *reports, struct saved_file *file, const struct roofs *other_machine,
-		    struct headline_options headline)
+		    struct selection selection)
 {
 	struct result *result = &file->result;
 	if (!result->command && other_machine) {
@@ -45,7 +118,8 @@ static int add_file(struct reports *reports, struct saved_file *file, const stru
 		else
 			result_place(result, other_machine);
 	}
-	if (headline_apply(headline, result) < 0)
+	if ((is_span(selection) && cut_to_span(file, selection) < 0) ||
+	    headline_apply(selection.headline, result) < 0)
 		return -1;
 	if (result->command)
 		reports_add_saved_result(reports, result, file->path);
@@ -65,7 +139,7 @@ static int load_files(struct reports *reports, char *const paths[], struct saved
 }
 
 static int add_files(struct reports *reports, char *const paths[], const struct roofs *other_machine,
-		     struct headline_options headline)
+		     struct selection selection)
 {
 	struct saved_set set;
 	int status = load_files(reports, paths, &set);
@@ -77,7 +151,7 @@ static int add_files(struct reports *reports, char *const paths[], const struct 
 		status = -1;
 	}
 	for (size_t i = 0; i < set.count && status == 0; i++)
-		status = add_file(reports, &set.files[i], other_machine, headline);
+		status = add_file(reports, &set.files[i], other_machine, selection);
 	saved_set_release(&set);
 	return status;
 }
@@ -143,13 +217,13 @@ static int explain_files(struct reports *reports, char *const paths[], const cha
 }
 
 static int report_files(struct reports *reports, char *const paths[], const char *machine_path,
-			struct headline_options headline)
+			struct selection selection)
 {
 	struct result other = {0};
 	if (reports_open(reports, true) < 0 || reports_spare(reports, machine_path) < 0 ||
 	    (machine_path && saved_load_roofs(machine_path, &other) < 0))
 		return -1;
-	int status = add_files(reports, paths, machine_path ? &other.machine : NULL, headline);
+	int status = add_files(reports, paths, machine_path ? &other.machine : NULL, selection);
 	result_release(&other);
 	return status < 0 ? -1 : reports_commit(reports);
 }
@@ -158,7 +232,7 @@ int command_report(int argc, char **argv)
 {
 	struct reports reports = {0};
 	const char *machine_path = NULL, *explained = NULL;
-	struct headline_options headline = {0};
+	struct selection selection = {.to = INFINITY};
 	for (int option; (option = next_option(argc, argv, options)) != -1;) {
 		if (option == 'h') {
 			fputs(usage, stdout);
@@ -166,16 +240,14 @@ int command_report(int argc, char **argv)
 		}
 		if (option == OPTION_MACHINE)
 			machine_path = optarg;
-		else if (option == OPTION_FUNCTION)
-			headline.function = optarg;
 		else if (option == OPTION_EXPLAIN)
 			explained = optarg;
-		else if (option == OPTION_REGION)
-			headline.region = optarg;
-		else if (!reports_take_option(&reports, option, optarg))
+		else if (!take_selection(&selection, option, optarg) &&
+			 !reports_take_option(&reports, option, optarg))
 			return EXIT_RLPROF_ERROR;
 	}
-	if (headline_check(headline) < 0)
+	struct headline_options headline = selection.headline;
+	if (check_selection(selection, explained) < 0)
 		return EXIT_RLPROF_ERROR;
 	if (optind == argc) {
 		print_error("report needs a file; save one with 'rlprof --json FILE PROGRAM'");
@@ -187,7 +259,7 @@ int command_report(int argc, char **argv)
 		return EXIT_RLPROF_ERROR;
 	}
 	int status = explained ? explain_files(&reports, argv + optind, explained)
-			       : report_files(&reports, argv + optind, machine_path, headline);
+			       : report_files(&reports, argv + optind, machine_path, selection);
 	reports_release(&reports);
 	return status < 0 ? EXIT_RLPROF_ERROR : 0;
 }

@@ -10,13 +10,20 @@
 #include "instrument/rows.h"
 #include "util/util.h"
 
-static struct followed_process *follow(struct harvest *harvest, const struct session_file *file,
-				       uint32_t slot, bool is_last_look)
+static struct followed_process *process_in(struct harvest *harvest, uint32_t slot)
 {
 	if (!harvest->followed)
 		harvest->followed = xcalloc(MAX_PROCESSES, sizeof(*harvest->followed));
-	struct followed_process *process = &harvest->followed[slot];
+	return &harvest->followed[slot];
+}
+
+static struct followed_process *follow(struct harvest *harvest, const struct session_file *file,
+				       uint32_t slot, bool is_last_look)
+{
+	struct followed_process *process = process_in(harvest, slot);
 	mapped_files_follow(&process->files, &harvest->code, file, slot);
+	process->samples.claims = &process->progress.claims;
+	process->samples.clock = &harvest->clock;
 	samples_follow(&process->samples, file, slot, is_last_look);
 	return process;
 }
@@ -25,6 +32,7 @@ static void forget(struct followed_process *process)
 {
 	mapped_files_release(&process->files);
 	samples_release(&process->samples);
+	progress_release(&process->progress);
 }
 
 static void end_open_regions(const struct session_file *file, uint32_t slot)
@@ -56,6 +64,8 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	struct code_place *places = mapped_files_place_blocks(&process->files, &harvest->code, &snapshot);
 	rows_add_process(&harvest->recording, &snapshot, places, &process->samples);
 	excerpt_store_place(&harvest->excerpts, file, slot, places, snapshot.block_count);
+	progress_read(&process->progress, &snapshot, &harvest->clock);
+	progress_hand_in(&process->progress, places, snapshot.block_count, &harvest->clock, &harvest->claims);
 	threads_add_process(&harvest->threads, &snapshot, record->pid);
 	free(places);
 	forget(process);
@@ -93,6 +103,32 @@ void harvest_ended(struct harvest *harvest, const struct session_file *file)
 	}
 }
 
+// A process that has taken no sample since it was last read has done next to nothing.
+static void read_progress(struct harvest *harvest, const struct session_file *file, uint32_t slot)
+{
+	const struct process_record *record = &file->session->processes[slot];
+	struct progress *progress = &process_in(harvest, slot)->progress;
+	if (progress->sample_count == record->sample_count)
+		return;
+	progress->sample_count = record->sample_count;
+	struct snapshot snapshot;
+	snapshot_take(&snapshot, file, slot);
+	progress_read(progress, &snapshot, &harvest->clock);
+	snapshot_release(&snapshot);
+}
+
+void harvest_step(struct harvest *harvest, const struct session_file *file)
+{
+	const struct session *session = file->session;
+	double now = 1e-9 * (double)session_elapsed_ns(session), cost = -thread_cpu_seconds();
+	if (!step_clock_is_due(&harvest->clock, now))
+		return;
+	for (uint32_t slot = 1; slot < at_most(session->slots_used, MAX_PROCESSES); slot++)
+		if (session->processes[slot].state != SLOT_FREE && session->processes[slot].sample_count)
+			read_progress(harvest, file, slot);
+	step_clock_advance(&harvest->clock, now, cost + thread_cpu_seconds());
+}
+
 // A zombie has no executable.
 static bool is_running(const struct process_record *record)
 {
@@ -121,6 +157,7 @@ void harvest_release(struct harvest *harvest)
 		if (harvest->followed[slot].files.items)
 			forget(&harvest->followed[slot]);
 	free(harvest->followed);
+	free(harvest->claims.items);
 	free(harvest->threads.items);
 	excerpt_store_release(&harvest->excerpts);
 	code_release(&harvest->code);

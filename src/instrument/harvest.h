@@ -3,6 +3,7 @@
 
 #include "instrument/excerpt_store.h"
 #include "instrument/mapped_files.h"
+#include "instrument/progress.h"
 #include "instrument/samples.h"
 #include "instrument/threads.h"
 
@@ -12,11 +13,14 @@ enum { MAX_NAMED_SURVIVORS = 4 };
 struct followed_process {
 	struct mapped_files files;
 	struct samples samples;
+	struct progress progress;
 };
 
 // Starts as all zeros.
 struct harvest {
 	struct recording recording;
+	struct step_clock clock;
+	struct claims claims;
 	struct code code;
 	struct excerpt_store excerpts;
 	struct thread_list threads;
@@ -26,8 +30,10 @@ struct harvest {
 	char survivors[MAX_NAMED_SURVIVORS][NAME_BYTES];
 };
 
-// Takes the processes that have ended, and follows the others. Call it before timeline_collect().
+// Takes the processes that have ended, and follows the others. Call it before slices_collect().
 void harvest_ended(struct harvest *harvest, const struct session_file *file);
+// Ends a step of the timeline, if it is time to.
+void harvest_step(struct harvest *harvest, const struct session_file *file);
 // Takes all, and notes those that are still running.
 void harvest_all(struct harvest *harvest, const struct session_file *file);
 void harvest_release(struct harvest *harvest);

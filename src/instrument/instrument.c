@@ -16,11 +16,12 @@
 #include "instrument/harvest.h"
 #include "instrument/notes.h"
 #include "instrument/runtime/exec_plan.h"
-#include "instrument/timeline.h"
+#include "instrument/slices.h"
 #include "records/estimate.h"
 #include "records/functions.h"
 #include "records/native_time.h"
 #include "records/recording_json.h"
+#include "records/steps.h"
 #include "regions/collect.h"
 #include "replay/replay.h"
 #include "util/util.h"
@@ -29,8 +30,8 @@
 #define MFD_EXEC 0x10u
 #endif
 
-// Threads add to the timeline up to half a second after the fact.
-#define TIMELINE_LAG_NS 1000000000ul
+// Threads add to the slices up to half a second after the fact.
+#define SLICE_LAG_NS 1000000000ul
 // Of the time spent translating, the part that the kernel spends on its page faults and system calls.
 #define RUNTIME_SYSTEM_SHARE 0.3
 
@@ -41,7 +42,7 @@ struct run {
 	struct session_file file;
 	int runtime_fd;
 	struct harvest harvest;
-	struct timeline timeline;
+	struct slices slices;
 };
 
 const char *instrument_unavailable(void)
@@ -168,9 +169,11 @@ static void poll_session(void *context)
 {
 	struct run *run = context;
 	uint64_t now = session_elapsed_ns(run->file.session);
+	harvest_step(&run->harvest, &run->file);
 	harvest_ended(&run->harvest, &run->file);
-	if (now > TIMELINE_LAG_NS)
-		timeline_collect(&run->timeline, run->file.session, now - TIMELINE_LAG_NS);
+	if (now > SLICE_LAG_NS)
+		slices_collect(&run->slices, run->file.session, now - SLICE_LAG_NS, &run->harvest.clock,
+			       &run->harvest.claims);
 }
 
 static double issue_slot_seconds(const struct session *session)
@@ -194,7 +197,7 @@ static struct run_facts gather_facts(const struct run *run, const struct instrum
 				  .trial_misses = (double)session->trial_misses,
 				  .trial_reuses = (double)session->trial_reuses,
 				  .untraced_bytes = (double)session->untraced_bytes};
-	memcpy(facts.busy_seconds, run->timeline.wall, sizeof(facts.busy_seconds));
+	memcpy(facts.busy_seconds, run->slices.wall, sizeof(facts.busy_seconds));
 	return facts;
 }
 
@@ -219,14 +222,14 @@ static void estimate_usage(struct measurement *measurement, const struct run *ru
 			   const struct launch_outcome *outcome)
 {
 	const struct recording *recording = &run->harvest.recording;
-	const double *wall = run->timeline.wall;
+	const double *wall = run->slices.wall;
 	double cpu[ACTIVITY_COUNT] = {0};
 	for (size_t i = 0; i < recording->context_count; i++)
 		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 			cpu[activity] += recording->contexts[i].cpu_seconds[activity];
 	double translated = working_time(cpu);
 	double used = seconds_of(outcome->usage.ru_utime) + seconds_of(outcome->usage.ru_stime);
-	// The kernel's figures leave out children that nobody waited for, and the timeline what ran natively.
+	// The kernel's figures leave out children that nobody waited for, and the slices what ran natively.
 	double native = fmax(used - translated, cpu[ACTIVITY_SPINNING]) + measurement->total.working_seconds;
 	double system =
 		seconds_of(outcome->usage.ru_stime) - RUNTIME_SYSTEM_SHARE * cpu[ACTIVITY_TRANSLATING];
@@ -267,7 +270,9 @@ static void conclude(struct run *run, const struct launch_outcome *outcome, stru
 	session->host_gone = true;
 	session->takes_over_execs = false;
 	harvest_all(&run->harvest, &run->file);
-	timeline_collect(&run->timeline, session, session_elapsed_ns(session) + (1 << SLICE_SHIFT));
+	slices_collect(&run->slices, session, session_elapsed_ns(session) + (1 << SLICE_SHIFT),
+		       &run->harvest.clock, &run->harvest.claims);
+	step_clock_stop(&run->harvest.clock, outcome->wall_seconds);
 
 	struct recording *recording = &run->harvest.recording;
 	recording->facts = gather_facts(run, options, outcome);
@@ -285,6 +290,7 @@ static void conclude(struct run *run, const struct launch_outcome *outcome, stru
 			     0);
 	estimate_usage(measurement, run, outcome);
 	functions_describe(measurement, &run->harvest.code, recording, options->kept_functions);
+	steps_describe(measurement, &run->harvest.code, recording, &run->harvest.clock, &run->harvest.claims);
 	threads_describe(measurement, &run->harvest.threads);
 	if (outcome->is_running || options->stretch.delay)
 		regions_excuse_unbalanced(&session->regions);

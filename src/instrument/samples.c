@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "instrument/slices.h"
 #include "instrument/snapshot.h"
 #include "util/util.h"
 
@@ -13,7 +14,7 @@ enum { SETTLING_NS = 20000000 };
 
 static double working_threads(const struct session *session, uint32_t slice_number)
 {
-	const struct slice *slice = &session->timeline[slice_number % TIMELINE_SLICES];
+	const struct slice *slice = &session->slices[slice_number % SLICE_RING];
 	double ns = 0;
 	for (int activity = 0; activity < ACTIVITY_SPINNING; activity++)
 		ns += (double)slice->ns[activity];
@@ -38,12 +39,23 @@ static struct block_samples *sums_for(struct samples *samples, struct sample_rec
 	return samples->items[samples->count++] = added;
 }
 
+static void claim_sample(struct samples *samples, struct sample_record sample, double wall_seconds)
+{
+	struct claim claim = {.time = slice_middle(sample.slice), .function = sample.block};
+	claim.amounts[CLAIMED_THREAD_SECONDS] = 1e-9 * sample.ns;
+	claim.amounts[CLAIMED_WALL_SECONDS] = wall_seconds;
+	claim.amounts[CLAIMED_KERNEL_SECONDS] = 1e-9 * sample.system_call_ns + 1e-9 * sample.fault_ns;
+	claims_add(samples->claims, samples->clock, claim);
+}
+
 static void add_sample(struct samples *samples, const struct session *session, struct sample_record sample)
 {
 	struct block_samples *sums = sums_for(samples, sample);
 	struct version_sums *version = &sums->versions[sample.version % VERSION_COUNT];
 	version->thread_seconds += 1e-9 * sample.ns;
-	version->wall_seconds += 1e-9 * sample.runnable_ns / working_threads(session, sample.slice);
+	double wall_seconds = 1e-9 * sample.runnable_ns / working_threads(session, sample.slice);
+	version->wall_seconds += wall_seconds;
+	claim_sample(samples, sample, wall_seconds);
 	kernel_sums_add(&sums->kernel,
 			&(struct kernel_sums){1e-9 * sample.system_call_ns, 1e-9 * sample.fault_ns,
 					      sample.system_calls, sample.faults});

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "instrument/session.h"
+#include "records/claims.h"
 #include "records/recording.h"
 
 struct block_samples {
@@ -18,9 +19,12 @@ struct samples {
 	struct block_samples **items;
 	size_t count;
 	void *index;
+	// Each sample is also a claim on a step, which goes by its block.
+	struct claims *claims;
+	const struct step_clock *clock;
 };
 
-// Call while the timeline still holds the slices of the new samples. Until the process has ended, the newest
+// Call while the session still holds the slices of the new samples. Until the process has ended, the newest
 // are left for later, since other threads have yet to add to their slices.
 void samples_follow(struct samples *samples, const struct session_file *file, uint32_t slot, bool has_ended);
 void samples_release(struct samples *samples);

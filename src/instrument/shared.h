@@ -208,7 +208,7 @@ struct escape_record {
 };
 
 // What the threads that could run were doing during one slice of wall time.
-enum { SLICE_SHIFT = 21, TIMELINE_SLICES = 8192 };
+enum { SLICE_SHIFT = 21, SLICE_RING = 8192 };
 
 struct slice {
 	uint64_t ns[ACTIVITY_COUNT];
@@ -260,7 +260,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	uint8_t last_cache_of_cpu[MAX_CPUS];
 	struct process_record processes[MAX_PROCESSES]; // by slot; 0 is unused
 	struct region_table regions;
-	struct slice timeline[TIMELINE_SLICES]; // a ring, emptied by rlprof
+	struct slice slices[SLICE_RING]; // a ring, emptied by rlprof
 	struct excerpt_header excerpt_headers[EXCERPT_SLOTS];
 	struct excerpt_slot excerpt_slots[EXCERPT_SLOTS];
 };

@@ -15,7 +15,7 @@ void *slot_read(const struct session_file *file, uint32_t slot, uint64_t offset,
 	return array;
 }
 
-static double flops_of(const struct tally *tally)
+double tally_flops(const struct tally *tally)
 {
 	double flops = 0;
 	for (int term = 0; term < FLOP_TERMS; term++)
@@ -32,7 +32,7 @@ static double *flops_by_counter(const struct snapshot *snapshot)
 		struct counter_record counter = snapshot->counters[i];
 		flops[i] = counter.includes_previous ? flops[i - 1] : 0;
 		if (counter.block < snapshot->block_count && !counter.is_overhead)
-			flops[i] += flops_of(&snapshot->blocks[counter.block].tally);
+			flops[i] += tally_flops(&snapshot->blocks[counter.block].tally);
 	}
 	return flops;
 }

@@ -9,6 +9,7 @@
 #include "job/roll.h"
 #include "job/roofs.h"
 #include "job/sums.h"
+#include "job/timeline.h"
 #include "util/places.h"
 #include "util/util.h"
 
@@ -21,6 +22,7 @@ struct merge {
 	size_t node_count;
 	json_t *node_places;
 	struct part_sums functions, regions;
+	struct timeline_sum timeline;
 	struct rank_notes notes;
 
 	double user_seconds, system_seconds, page_faults;
@@ -94,6 +96,7 @@ void merge_add(struct merge *merge, const char *path, struct result *rank)
 		node_sum_add(&merge->nodes[node], rank);
 		part_sums_add(&merge->functions, &rank->functions, PART_FUNCTION);
 		part_sums_add(&merge->regions, &rank->regions, PART_REGION);
+		timeline_sum_add(&merge->timeline, rank);
 		if (!merge->lowest.command || rank->rank < merge->lowest.rank) {
 			struct result higher = merge->lowest;
 			merge->lowest = *rank;
@@ -113,6 +116,7 @@ static void start_job(struct merge *merge, struct result *job)
 		.notes = job->notes,
 		.functions = job->functions,
 		.regions = job->regions,
+		.timeline = job->timeline,
 		.threads = job->threads,
 		.job = job->job,
 	};
@@ -235,6 +239,7 @@ static void add_up_nodes(struct merge *merge, struct result *job)
 		counts_add_beside(&job->total.counts, &node->point.counts);
 	}
 	forget_unwatched_regions(&job->regions, doubts);
+	job->timeline = timeline_sum_finish(&merge->timeline, &job->total.counts);
 	result_place(job, &roofs);
 	note_doubts(job, doubts, extrapolated);
 	note_passed_roof(job);
@@ -267,6 +272,7 @@ void merge_free(struct merge *merge)
 	parts_release(&regions);
 	for (size_t i = 0; i < merge->node_count; i++)
 		node_sum_release(&merge->nodes[i]);
+	parts_release(&merge->timeline.steps);
 	free(merge->nodes);
 	free(merge->members);
 	json_decref(merge->node_places);

@@ -16,12 +16,6 @@ void counts_add_beside(struct counts *sum, const struct counts *counts)
 			(struct estimate){fmax(a.value, b.value), fmax(a.low, b.low), fmax(a.high, b.high)};
 }
 
-void counts_forget_dram(struct counts *counts)
-{
-	counts->dram_bytes = exactly(NAN);
-	counts->traffic[LEVEL_DRAM] = (struct traffic){NAN, NAN};
-}
-
 // Takes over `key`.
 static struct part *sum_for(struct parts *list, json_t **places, char *key, const struct part *part)
 {

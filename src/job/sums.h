@@ -7,8 +7,6 @@
 
 // Like counts_add(), but the seconds are those of the longer.
 void counts_add_beside(struct counts *sum, const struct counts *counts);
-// Makes the DRAM traffic "not counted".
-void counts_forget_dram(struct counts *counts);
 
 // Starts as all zeros.
 struct part_sums {

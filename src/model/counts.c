@@ -64,6 +64,39 @@ void counts_add(struct counts *sum, const struct counts *counts)
 	}
 }
 
+// From the flops up to the causes, each member is a double that holds a whole count.
+struct counts counts_share(const struct counts *counts, double share)
+{
+	struct counts part = *counts;
+	part.seconds = estimate_scaled(counts->seconds, share);
+	part.working_seconds *= share;
+	for (size_t at = offsetof(struct counts, flops); at < offsetof(struct counts, causes);
+	     at += sizeof(double)) {
+		double *count = (double *)((char *)&part + at);
+		*count = round(*count * share);
+	}
+	part.causes.modelled_work *= share;
+	part.causes.replayed_work *= share;
+	part.causes.work_elsewhere *= share;
+	return part;
+}
+
+struct counts counts_in_whole_bytes(struct counts counts)
+{
+	struct estimate dram = counts.dram_bytes;
+	counts.dram_bytes = (struct estimate){round(dram.value), floor(dram.low), ceil(dram.high)};
+	counts.nontemporal_bytes = round(counts.nontemporal_bytes);
+	for (struct traffic *level = counts.traffic; level < counts.traffic + LEVEL_COUNT; level++)
+		*level = (struct traffic){round(level->read), round(level->written)};
+	return counts;
+}
+
+void counts_forget_dram(struct counts *counts)
+{
+	counts->dram_bytes = exactly(NAN);
+	counts->traffic[LEVEL_DRAM] = (struct traffic){NAN, NAN};
+}
+
 double counts_int_ops_of_element(const struct counts *counts, enum element element)
 {
 	double ops = 0;
@@ -84,6 +117,7 @@ void measurement_release(struct measurement *measurement)
 	notes_release(&measurement->notes);
 	parts_release(&measurement->functions);
 	parts_release(&measurement->regions);
+	parts_release(&measurement->timeline);
 	free(measurement->threads);
 	measurement->threads = NULL;
 	measurement->thread_count = 0;

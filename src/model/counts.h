@@ -70,6 +70,7 @@ struct socket_view {
 struct measurement {
 	struct counts total;
 	struct parts functions, regions; // the functions add up to the total, less its idle time
+	struct parts timeline;           // see timeline.h
 	struct thread_work *threads;
 	size_t thread_count;
 	enum flop_source flop_source;
@@ -99,6 +100,12 @@ void counts_init(struct counts *counts);
 void counts_zero(struct counts *counts);
 // Adds every number, seconds and the ends of ranges too. A sum with "not counted" is not counted.
 void counts_add(struct counts *sum, const struct counts *counts);
+// The same work, done for a share of the time.
+struct counts counts_share(const struct counts *counts, double share);
+// Scaled-up samples leave fractions of a byte, and sums of those do not survive being saved.
+struct counts counts_in_whole_bytes(struct counts counts);
+// Makes the DRAM traffic "not counted".
+void counts_forget_dram(struct counts *counts);
 
 double counts_int_ops_of_element(const struct counts *counts, enum element element);
 

@@ -59,6 +59,7 @@ enum note_code {
 	// Runs, --repeat and --exact.
 	NOTE_CPU_QUOTA, // CPUs, the share of the time for which it throttled
 	NOTE_STRETCH,   // its start and end, in seconds of wall time from the program's start
+	NOTE_SPAN,      // of a saved run: its start and end, on the axis of the timeline
 	NOTE_UNFINISHED,
 	NOTE_RUNS_DIFFER,     // runs
 	NOTE_RUN_FAILED,      // which run, runs planned, runs used

@@ -55,6 +55,7 @@ static const struct {
 	[NOTE_REGIONS_IN_THREADS] = {"regions-in-threads", {NULL}},
 	[NOTE_CPU_QUOTA] = {"cpu-quota", {"cpus", "share"}},
 	[NOTE_STRETCH] = {"stretch", {"from", "to"}},
+	[NOTE_SPAN] = {"span", {"from", "to"}},
 	[NOTE_UNFINISHED] = {"unfinished", {NULL}},
 	[NOTE_RUNS_DIFFER] = {"runs-differ", {"runs"}},
 	[NOTE_RUN_FAILED] = {"run-failed", {"run", "planned", "used"}},

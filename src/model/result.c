@@ -3,26 +3,17 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/timeline.h"
 #include "util/util.h"
-
-// Scaled-up samples leave fractions of a byte, and sums of those do not survive being saved.
-static struct counts in_whole_bytes(struct counts counts)
-{
-	struct estimate dram = counts.dram_bytes;
-	counts.dram_bytes = (struct estimate){round(dram.value), floor(dram.low), ceil(dram.high)};
-	counts.nontemporal_bytes = round(counts.nontemporal_bytes);
-	for (struct traffic *level = counts.traffic; level < counts.traffic + LEVEL_COUNT; level++)
-		*level = (struct traffic){round(level->read), round(level->written)};
-	return counts;
-}
 
 static struct parts in_report_order(const struct parts *measured)
 {
 	struct parts parts = parts_copy(measured);
 	for (struct part *part = parts.items; part < parts.items + parts.count; part++) {
-		part->point.counts = in_whole_bytes(part->point.counts);
+		part->point.counts = counts_in_whole_bytes(part->point.counts);
 		for (size_t i = 0; i < part->loops.count; i++)
-			part->loops.items[i].point.counts = in_whole_bytes(part->loops.items[i].point.counts);
+			part->loops.items[i].point.counts =
+				counts_in_whole_bytes(part->loops.items[i].point.counts);
 	}
 	parts_sort(&parts);
 	return parts;
@@ -47,12 +38,14 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.page_faults = measurement->page_faults,
 		.incomplete = measurement->incomplete,
 		.notes = notes_copy(&measurement->notes),
-		.total.counts = in_whole_bytes(measurement->total),
+		.total.counts = counts_in_whole_bytes(measurement->total),
 		.functions = in_report_order(&measurement->functions),
 		.regions = in_report_order(&measurement->regions),
+		.timeline = parts_copy(&measurement->timeline),
 		.threads = xcalloc(measurement->thread_count, sizeof(struct thread_work)),
 		.thread_count = measurement->thread_count,
 	};
+	timeline_fit(&result->timeline, &result->total.counts);
 	for (size_t i = 0; i < result->thread_count; i++)
 		result->threads[i] = measurement->threads[i];
 }
@@ -68,6 +61,7 @@ void result_place(struct result *result, const struct roofs *roofs)
 	// Code that ran uncounted is missing from the list of functions, and not from any one of them.
 	parts_place(&result->functions, false, roofs);
 	parts_place(&result->regions, result->incomplete, roofs);
+	parts_place(&result->timeline, result->incomplete, roofs);
 }
 
 void result_leave_machine(struct result *result)
@@ -76,6 +70,7 @@ void result_leave_machine(struct result *result)
 	result->total.counts.causes = (struct causes){0};
 	parts_forget_causes(&result->functions);
 	parts_forget_causes(&result->regions);
+	parts_forget_causes(&result->timeline);
 	for (size_t i = 0; i < result->job.node_count; i++)
 		result->job.nodes[i].point.counts.causes = (struct causes){0};
 }
@@ -138,6 +133,19 @@ double result_system_share(const struct result *result)
 	return cpu_seconds == 0 ? 0 : busy_share * result->system_seconds / cpu_seconds;
 }
 
+void result_drop_parts(struct result *result)
+{
+	free(result->threads);
+	free(result->headline_function);
+	free(result->headline_region);
+	parts_release(&result->functions);
+	parts_release(&result->regions);
+	parts_release(&result->timeline);
+	result->threads = NULL;
+	result->thread_count = 0;
+	result->headline_function = result->headline_region = NULL;
+}
+
 void result_release(struct result *result)
 {
 	texts_free(result->command);
@@ -148,11 +156,7 @@ void result_release(struct result *result)
 	free(result->isa);
 	free(result->cpus);
 	free(result->started);
-	free(result->threads);
-	free(result->headline_function);
-	free(result->headline_region);
-	parts_release(&result->functions);
-	parts_release(&result->regions);
+	result_drop_parts(result);
 	roofs_release(&result->machine);
 	*result = (struct result){0};
 }

@@ -38,6 +38,7 @@ struct result {
 	bool other_machine; // the program did not run on `machine`
 	struct point total;
 	struct parts functions, regions; // the longest first
+	struct parts timeline;           // see timeline.h
 	struct thread_work *threads;
 	size_t thread_count;
 
@@ -71,6 +72,8 @@ struct result result_focus(const struct result *result);
 double result_idle_share(const struct result *result);
 double result_system_share(const struct result *result);
 
+// Leaves only the total.
+void result_drop_parts(struct result *result);
 void result_release(struct result *result);
 
 json_t *result_to_json(const struct result *result, note_wording *wording);

@@ -5,6 +5,7 @@
 #include "model/fields.h"
 #include "model/phases.h"
 #include "model/result.h"
+#include "model/timeline.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
@@ -133,6 +134,7 @@ json_t *result_to_json(const struct result *result, note_wording *wording)
 	json_object_set_new(json, "total", point_to_json(&result->total));
 	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
 	json_object_set_new(json, "regions", parts_to_json(&result->regions, PART_REGION));
+	json_object_set_new(json, "timeline", timeline_to_json(&result->timeline));
 	json_object_set_new(json, "threads", threads_to_json(result));
 	json_object_set_new(json, "job", job_to_json(&result->job));
 	json_object_set_new(json, "machine", roofs_to_json(&result->machine));
@@ -160,6 +162,8 @@ static char *read_result(const json_t *json, struct result *result)
 	if (!bad_key)
 		bad_key = parts_from_json(json_object_get(json, "regions"), PART_REGION, &result->regions);
 	if (!bad_key)
+		bad_key = timeline_from_json(json_object_get(json, "timeline"), &result->timeline);
+	if (!bad_key)
 		bad_key = threads_from_json(json_object_get(json, "threads"), result);
 	if (!bad_key)
 		bad_key = job_from_json(json_object_get(json, "job"), &result->job);
@@ -173,6 +177,7 @@ static char *read_result(const json_t *json, struct result *result)
 	char *problem = machine_problem ? xasprintf("in its \"machine\", %s", machine_problem) : NULL;
 	free(machine_problem);
 	parts_restore_roofs(&result->functions, &result->machine);
+	parts_restore_roofs(&result->timeline, &result->machine);
 	return problem;
 }
 

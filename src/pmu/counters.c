@@ -122,6 +122,12 @@ int counters_open(struct counters *counters, pid_t process, struct failure *fail
 	return 0;
 }
 
+struct reading reading_between(struct reading before, struct reading after)
+{
+	return (struct reading){after.count - before.count, after.enabled - before.enabled,
+				after.running - before.running};
+}
+
 void counters_read(struct counters *counters)
 {
 	for (size_t i = 0; i < counters->count; i++) {
@@ -130,8 +136,7 @@ void counters_read(struct counters *counters)
 		if (perf_read(counter->fd, &now) < 0)
 			now = before;
 		counter->total = now;
-		counter->recent = (struct reading){now.count - before.count, now.enabled - before.enabled,
-						   now.running - before.running};
+		counter->recent = reading_between(before, now);
 	}
 }
 

@@ -37,6 +37,7 @@ void counters_append(struct counters *counters, const struct counter *counter);
 // Counting starts at once on uncore counters and for CALLING_THREAD. For another process it starts at its
 // next exec, and takes in its threads and children. Returns -1 with all of them closed.
 int counters_open(struct counters *counters, pid_t process, struct failure *failure);
+struct reading reading_between(struct reading before, struct reading after);
 // A counter that cannot be read is shown as never having run.
 void counters_read(struct counters *counters);
 // Whether each of them ran for some of the time between the last two reads.

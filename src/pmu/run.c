@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/parts.h"
 #include "pmu/agent_service.h"
 #include "pmu/probe.h"
 #include "pmu/region_readings.h"
+#include "pmu/steps.h"
 #include "pmu/tally.h"
 #include "pmu/uncore.h"
 #include "regions/collect.h"
@@ -21,6 +23,9 @@ struct run {
 	struct counters counters;
 	struct uncore_run uncore;
 	struct agent_service agent;
+	double started;
+	struct step_clock clock;
+	struct counter_steps core_steps, uncore_steps;
 	uint64_t end_ns;
 	bool was_followed;
 };
@@ -31,14 +36,29 @@ static struct source *uncore_to_read(const struct pmu *pmu)
 	return pmu->leaves_uncore_to_other_rank ? NULL : pmu->uncore;
 }
 
+static void read_step(struct run *run, size_t step)
+{
+	counter_steps_read(&run->core_steps, &run->counters, step);
+	if (run->uncore.counters)
+		counter_steps_read(&run->uncore_steps, run->uncore.counters, step);
+}
+
+static void start_steps(struct run *run)
+{
+	read_step(run, 0);
+	run->started = monotonic_seconds();
+}
+
 static int attach(void *context, pid_t child)
 {
 	struct run *run = context;
 	struct source *uncore = uncore_to_read(run->pmu);
 	struct failure failure = {0};
 	if (counters_open(&run->counters, child, &failure) == 0 &&
-	    (!uncore || uncore_start(&run->uncore, &uncore->counters, &failure) == 0))
+	    (!uncore || uncore_start(&run->uncore, &uncore->counters, &failure) == 0)) {
+		start_steps(run);
 		return agent_service_start(&run->agent, &run->counters, run->uncore.counters);
+	}
 	print_error("cannot attach the PMU's counters: %s; %s", failure.reason,
 		    *failure.fix ? failure.fix : "see 'rlprof doctor'");
 	return -1;
@@ -59,10 +79,21 @@ static void begin_late(void *context, const struct family *family __attribute__(
 	counters_read(&run->counters);
 	if (run->uncore.counters)
 		uncore_restart(&run->uncore);
+	start_steps(run);
 }
 
-static void poll_counters(void *context __attribute__((unused)))
+static void poll_counters(void *context)
 {
+	struct run *run = context;
+	double now = monotonic_seconds() - run->started, cost = -thread_cpu_seconds();
+	if (!step_clock_is_due(&run->clock, now))
+		return;
+	read_step(run, run->clock.open + 1);
+	if (!step_clock_advance(&run->clock, now, cost + thread_cpu_seconds()))
+		return;
+	counter_steps_pair(&run->core_steps, &run->counters);
+	if (run->uncore.counters)
+		counter_steps_pair(&run->uncore_steps, run->uncore.counters);
 }
 
 static double seconds_of(struct timeval time)
@@ -123,22 +154,27 @@ static void widen(struct estimate *estimate, struct estimate doubt)
 	estimate->high *= doubt.high;
 }
 
+// For the recent readings of the core's counters. Their notes would repeat those of the whole run.
+static struct counts count_recent(struct run *run, double seconds)
+{
+	struct measurement part;
+	measurement_init(&part);
+	part.dram_source = pmu_supply(run->pmu).dram;
+	part.total.seconds = exactly(seconds);
+	if (run->was_followed) {
+		part.total.working_seconds = tally_followed_seconds(&run->counters);
+		tally_counters(&run->counters, run->pmu->hybrid, &part);
+	}
+	measurement_release(&part);
+	return part.total;
+}
+
 static void count_region(struct counts *counts, int id, void *context)
 {
 	struct run *run = context;
 	const struct agent_shared *shared = run->agent.shared;
-	// Its notes would repeat those of the whole run.
-	struct measurement region;
-	measurement_init(&region);
-	region.dram_source = pmu_supply(run->pmu).dram;
-	region.total.seconds = exactly(region_seconds(shared, id, run->end_ns));
 	struct estimate doubt = region_readings_load(&run->counters, KIND_CORE, shared, id, run->end_ns);
-	if (run->was_followed) {
-		region.total.working_seconds = tally_followed_seconds(&run->counters);
-		tally_counters(&run->counters, run->pmu->hybrid, &region);
-	}
-	*counts = region.total;
-	measurement_release(&region);
+	*counts = count_recent(run, region_seconds(shared, id, run->end_ns));
 	widen(&counts->flops, doubt);
 	if (uncore_to_read(run->pmu)) {
 		doubt = region_readings_load(run->uncore.counters, KIND_UNCORE, shared, id, run->end_ns);
@@ -146,6 +182,22 @@ static void count_region(struct counts *counts, int id, void *context)
 	}
 	widen(&counts->dram_bytes, doubt);
 	widen_dram_range(run->pmu, &counts->dram_bytes);
+}
+
+// A step in which the program never ran has no readings to scale, and did nothing.
+static struct counts count_step(struct run *run, size_t step, const struct counts *total)
+{
+	double seconds = step_seconds(&run->clock, step);
+	counter_steps_load(&run->core_steps, &run->counters, step);
+	struct counts counts = tally_followed_seconds(&run->counters) > 0 ? count_recent(run, seconds)
+									  : counts_share(total, 0);
+	counts.seconds = exactly(seconds);
+	if (run->uncore.counters) {
+		counter_steps_load(&run->uncore_steps, run->uncore.counters, step);
+		uncore_count_recent(&run->uncore, &counts);
+	}
+	widen_dram_range(run->pmu, &counts.dram_bytes);
+	return counts;
 }
 
 static void record_regions(struct run *run, const struct launch_outcome *outcome,
@@ -174,6 +226,8 @@ static void record(void *context, const struct launch_outcome *outcome, struct m
 	measurement->flop_source = FLOPS_FROM_PMU;
 	measurement->dram_source = pmu_supply(pmu).dram;
 	run->end_ns = (uint64_t)(1e9 * monotonic_seconds());
+	step_clock_stop(&run->clock, outcome->wall_seconds);
+	read_step(run, run->clock.open + 1);
 	counters_read(&run->counters);
 	double followed_seconds = tally_followed_seconds(&run->counters);
 	record_times(outcome, followed_seconds, measurement);
@@ -193,6 +247,9 @@ static void record(void *context, const struct launch_outcome *outcome, struct m
 		if (core->plan.group_count && core->type->note)
 			note_add_text(notes_add_code(&measurement->notes, NOTE_CPU_CAVEAT), "%s",
 				      core->type->note);
+	for (size_t step = 0; step <= run->clock.open; step++)
+		parts_add(&measurement->timeline, NULL)->point.counts =
+			count_step(run, step, &measurement->total);
 	record_regions(run, outcome, measurement);
 }
 
@@ -216,6 +273,8 @@ int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
 	if (status == 0)
 		record(&run, outcome, measurement);
 	agent_service_close(&run.agent);
+	counter_steps_release(&run.core_steps);
+	counter_steps_release(&run.uncore_steps);
 	uncore_release(&run.uncore);
 	counters_release(&run.counters);
 	return status;

@@ -76,13 +76,20 @@ struct group group_of_all(const struct recording *recording)
 	return all;
 }
 
+// Rows hold shares of counts, whose sums are whole again but for rounding.
+static double whole_count(double count)
+{
+	return fmax(round(count), 0);
+}
+
 static void count_flops(struct counts *counts, const struct work *work)
 {
 	double total = 0;
 	for (int precision = 0; precision < PRECISION_COUNT; precision++) {
 		for (int width = 0; width < WIDTH_COUNT; width++) {
 			for (int operation = 0; operation < OPERATION_COUNT; operation++) {
-				double flops = fmax(work->flops[flop_kind(precision, width, operation)], 0);
+				double flops =
+					whole_count(work->flops[flop_kind(precision, width, operation)]);
 				counts->flops_by_operation[precision][width][operation] = flops;
 				counts->flops_by_width[precision][width] += flops;
 				counts->flops_by_precision[precision] += flops;
@@ -97,7 +104,7 @@ static void count_int_ops(struct counts *counts, const struct work *work)
 {
 	for (enum element element = 0; element < ELEMENT_COUNT; element++) {
 		for (enum width width = WIDTH_128; width < WIDTH_COUNT; width++) {
-			double ops = fmax(work->int_ops[integer_kind(element, width)], 0);
+			double ops = whole_count(work->int_ops[integer_kind(element, width)]);
 			counts->int_ops_by_width[element][width] = ops;
 			counts->int_ops += ops;
 		}
@@ -142,7 +149,7 @@ static struct counts without_seconds(const struct group *group, const struct run
 	counts_zero(&counts);
 	count_flops(&counts, &group->work);
 	count_int_ops(&counts, &group->work);
-	counts.instructions = fmax(group->instructions, 0);
+	counts.instructions = whole_count(group->instructions);
 	count_traffic(&counts, group, facts);
 	counts.working_seconds = group->native.thread_seconds;
 	return counts;
@@ -179,6 +186,13 @@ struct counts estimate_total(const struct group *all, const struct run_facts *fa
 	count_time(&counts, all, idle - teardown, teardown);
 	// A first store moves its line twice.
 	counts.dram_bytes.high += 2 * facts->untraced_bytes;
+	return counts;
+}
+
+struct counts estimate_step(const struct group *group, const struct run_facts *facts, double idle_seconds)
+{
+	struct counts counts = without_seconds(group, facts);
+	count_time(&counts, group, idle_seconds, 0);
 	return counts;
 }
 

@@ -23,6 +23,8 @@ void group_add(struct group *group, const struct row *row, const struct run_fact
 struct counts estimate_part(const struct group *group, const struct run_facts *facts);
 // `all` has every row.
 struct counts estimate_total(const struct group *all, const struct run_facts *facts);
+// For a step of the timeline, whose length is clocked.
+struct counts estimate_step(const struct group *group, const struct run_facts *facts, double idle_seconds);
 // For a region that was open for `open_seconds` of wall time.
 struct counts estimate_region(const struct recording *recording, uint32_t region, double open_seconds,
 			      double calls);

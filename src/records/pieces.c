@@ -6,12 +6,25 @@
 #include "model/part_identity.h"
 #include "util/util.h"
 
+static const struct symbol *symbol_of(struct code_function function)
+{
+	const struct symbol_table *symbols = &function.owner->module.symbols;
+	return function.symbol < symbols->count && function.owner->is_intact
+		       ? &symbols->symbols[function.symbol]
+		       : NULL;
+}
+
+char *function_name(const struct code *code, uint32_t function)
+{
+	return module_function_name(&code->functions[function].owner->module,
+				    symbol_of(code->functions[function]));
+}
+
 static void describe(struct piece *piece, struct code_function function)
 {
 	struct module *module = &function.owner->module;
 	piece->owner = function.owner;
-	if (function.symbol < module->symbols.count && function.owner->is_intact)
-		piece->symbol = &module->symbols.symbols[function.symbol];
+	piece->symbol = symbol_of(function);
 	piece->name = module_function_name(module, piece->symbol);
 	piece->other_names = module_other_names(module, piece->symbol);
 	piece->is_clone = piece->symbol && strchr(piece->symbol->name, '.');
@@ -28,6 +41,11 @@ static int by_function_and_loop(const void *left, const void *right)
 	return (a->loop > b->loop) - (a->loop < b->loop);
 }
 
+void rows_sort_by_loop(struct recording *recording)
+{
+	qsort(recording->rows, recording->row_count, sizeof(struct row *), by_function_and_loop);
+}
+
 static int compare_pieces(const void *left, const void *right)
 {
 	const struct piece *a = left, *b = right;
@@ -40,7 +58,7 @@ struct pieces pieces_list(const struct code *code, struct recording *recording)
 	struct pieces pieces = {.items = xcalloc(code->function_count, sizeof(struct piece))};
 	for (struct code_module *owner = code->modules; owner; owner = owner->next)
 		owner->is_intact = module_is_intact(&owner->module);
-	qsort(recording->rows, recording->row_count, sizeof(struct row *), by_function_and_loop);
+	rows_sort_by_loop(recording);
 	for (size_t first = 0, end; first < recording->row_count; first = end) {
 		uint32_t function = recording->rows[first]->key.function;
 		for (end = first + 1;

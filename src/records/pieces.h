@@ -27,3 +27,8 @@ void pieces_release(struct pieces *pieces);
 
 // How many pieces, from `first` on, are of one function.
 size_t pieces_of_function(const struct pieces *pieces, size_t first);
+
+// By function, and then by loop.
+void rows_sort_by_loop(struct recording *recording);
+// After pieces_list(): the name of a row's function, for the caller to free.
+char *function_name(const struct code *code, uint32_t function);

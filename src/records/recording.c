@@ -77,6 +77,36 @@ void recording_release(struct recording *recording)
 	*recording = (struct recording){0};
 }
 
+static void add_doubles(void *sums, const void *addends, size_t bytes, double factor)
+{
+	for (size_t i = 0; i < bytes / sizeof(double); i++)
+		((double *)sums)[i] += factor * ((const double *)addends)[i];
+}
+
+// For members that hold only doubles.
+#define ADD_SHARE(to, member) add_doubles(&(to)->member, &row->member, sizeof(row->member), share)
+
+void row_add_share(struct row *sum, const struct row *row, double share)
+{
+	ADD_SHARE(sum, work);
+	ADD_SHARE(sum, versions);
+	ADD_SHARE(sum, paces);
+	ADD_SHARE(sum, kernel);
+	ADD_SHARE(sum, blocks);
+	ADD_SHARE(sum, exposure);
+	ADD_SHARE(sum, lines);
+	ADD_SHARE(sum, unwritten_lines);
+	ADD_SHARE(sum, marginal_lines);
+}
+
+double work_flops(const struct work *work)
+{
+	double flops = 0;
+	for (int kind = 0; kind < FLOP_KINDS; kind++)
+		flops += work->flops[kind];
+	return flops;
+}
+
 void version_sums_add(struct version_sums *sum, const struct version_sums *addend)
 {
 	sum->instructions += addend->instructions;

@@ -98,6 +98,9 @@ struct context *recording_root_context(struct recording *recording);
 bool recording_context_has_region(const struct recording *recording, uint32_t context, uint32_t region);
 void recording_release(struct recording *recording);
 
+// Adds a share of each recorded figure.
+void row_add_share(struct row *sum, const struct row *row, double share);
+double work_flops(const struct work *work);
 void version_sums_add(struct version_sums *sum, const struct version_sums *addend);
 void pace_sums_add(struct pace_sums *sum, const struct pace_sums *addend);
 

@@ -230,6 +230,10 @@ static char *on_runs(const struct note *note)
 	case NOTE_STRETCH:
 		return xasprintf("This is only the stretch from %s to %s after the program's start.",
 				 figure_seconds(numbers[0]).text, figure_seconds(numbers[1]).text);
+	case NOTE_SPAN:
+		return xasprintf(
+			"This is only %s to %s of the saved run. Functions are known only for all of it.",
+			figure_seconds(numbers[0]).text, figure_seconds(numbers[1]).text);
 	case NOTE_RUNS_DIFFER:
 		return xasprintf(
 			"The %.0f runs did different amounts of work, so this is the one run of median "

@@ -12,6 +12,7 @@
 #include "report/job.h"
 #include "report/notes.h"
 #include "report/rows.h"
+#include "report/timeline.h"
 #include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
@@ -263,12 +264,19 @@ static const struct {
 	const char *label;
 	void (*describe)(char **text, const struct result *result); // leaves NULL to omit the row
 } rows[] = {
-	{"Speed", describe_speed},   {"Intensity", describe_intensity},
-	{"DRAM", describe_dram},     {"Roofs used", describe_roofs},
-	{"Causes", describe_causes}, {"Work", describe_work},
-	{"Time", describe_time},     {"Threads", describe_threads},
-	{"Job", describe_job},       {"Imbalance", describe_imbalance},
-	{"Source", describe_source}, {"Functions", describe_missing_functions},
+	{"Speed", describe_speed},
+	{"Intensity", describe_intensity},
+	{"DRAM", describe_dram},
+	{"Roofs used", describe_roofs},
+	{"Causes", describe_causes},
+	{"Work", describe_work},
+	{"Time", describe_time},
+	{"Phases", describe_phases},
+	{"Threads", describe_threads},
+	{"Job", describe_job},
+	{"Imbalance", describe_imbalance},
+	{"Source", describe_source},
+	{"Functions", describe_missing_functions},
 };
 
 void summary_add_row(struct summary *summary, const char *label, const char *format, ...)

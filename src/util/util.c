@@ -97,11 +97,21 @@ int write_all(int fd, const void *bytes, size_t size)
 	return 0;
 }
 
-double monotonic_seconds(void)
+static double seconds_on(clockid_t clock)
 {
 	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+	clock_gettime(clock, &now);
+	return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double monotonic_seconds(void)
+{
+	return seconds_on(CLOCK_MONOTONIC);
+}
+
+double thread_cpu_seconds(void)
+{
+	return seconds_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
 char **texts_copy(char *const texts[])

@@ -38,3 +38,4 @@ FILE *xopen_memstream(char **text, size_t *size) __attribute__((returns_nonnull)
 int write_all(int fd, const void *bytes, size_t size);
 
 double monotonic_seconds(void);
+double thread_cpu_seconds(void);

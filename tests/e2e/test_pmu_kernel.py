@@ -101,6 +101,9 @@ class SoftwareEvents(SoftwareEventsFixture):
         done, result = self.count("--delay", "0.8", "--duration", "1.2", "sh", "-c", script)
         self.assertEqual(done.returncode, 5)
         self.assertTouched(result, 1)
+        steps = result["timeline"]
+        self.assertEqual(sum(step["flops"] for step in steps), result["total"]["flops"])
+        self.assertEqual(steps[0]["flops"], 0)
 
     def test_events_that_count_something_else_fail_the_self_test(self):
         self.assertEqual(self.examine()["flops"]["cause"], "self-test")

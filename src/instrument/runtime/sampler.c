@@ -127,12 +127,12 @@ static uint64_t part_of(uint64_t total, uint64_t part, uint64_t whole)
 }
 
 // Takes the time to have been spent without a break of the thread's own making, ending now.
-static void add_to_timeline(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, uint64_t runnable)
+static void add_to_slices(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, uint64_t runnable)
 {
 	uint64_t now = session_now();
 	for (uint64_t time = now - MIN(runnable, now); time < now;) {
 		uint64_t number = time >> SLICE_SHIFT, end = MIN((number + 1) << SLICE_SHIFT, now);
-		struct slice *slice = &process.session->timeline[number % TIMELINE_SLICES];
+		struct slice *slice = &process.session->slices[number % SLICE_RING];
 		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 			atomic_add(&slice->ns[activity], cpu[activity] * (end - time) / spent);
 		time = end;
@@ -164,7 +164,7 @@ void sampler_account(struct thread *thread)
 	}
 	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 		atomic_add(&process.data->contexts[thread->counts.context].cpu_ns[activity], cpu[activity]);
-	add_to_timeline(cpu, spent, runnable);
+	add_to_slices(cpu, spent, runnable);
 	if (counts_are_flagged())
 		process.record->regions_active_at = session_now();
 	sampler->program_ns += spent - runtime;
