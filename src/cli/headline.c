@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/chosen.h"
 #include "report/part_names.h"
 #include "report/rows.h"
 #include "util/util.h"
@@ -14,7 +15,8 @@ int headline_check(struct headline_options options)
 	const char *pattern = options.function ? options.function : options.region;
 	if (options.function && options.region)
 		print_error("only one part can be the headline; drop --function or --region");
-	else if (pattern && (!pattern[0] || strncmp(pattern, "--", 2) == 0))
+	else if (pattern &&
+		 (!(options.function ? chosen_name(pattern) : pattern)[0] || strncmp(pattern, "--", 2) == 0))
 		print_error("'%s' stands where a name should; give one after --%s", pattern,
 			    options.function ? "function" : "region");
 	else
@@ -63,8 +65,8 @@ int headline_apply(struct headline_options options, struct result *result)
 	if (!pattern)
 		return 0;
 	struct point point;
-	if (result_select(result, options.function ? &result->functions : &result->regions, pattern,
-			  &point) == 0) {
+	if ((options.function ? chosen_select(result, pattern, &point)
+			      : result_select(result, &result->regions, pattern, &point)) == 0) {
 		explain_missing(options, result);
 		return -1;
 	}

@@ -8,8 +8,9 @@ struct headline_options {
 	const char *function, *region;
 };
 
-#define HEADLINE_OPTIONS_HELP                                                          \
-	"  --function NAME   judge this function, not the whole; NAME may be a glob\n" \
+#define HEADLINE_OPTIONS_HELP                                                             \
+	"  --function NAME   judge this function with its callees, not the whole; NAME\n" \
+	"                    may be a glob, and self:NAME leaves out the callees\n"       \
 	"  --region NAME     likewise for a region that the program marks\n"
 
 // These return -1 after a message.

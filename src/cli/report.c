@@ -9,6 +9,7 @@
 #include "cli/saved.h"
 #include "cli/saved_set.h"
 #include "job/roofs.h"
+#include "model/chosen.h"
 #include "model/timeline.h"
 #include "report/explain.h"
 #include "util/util.h"
@@ -174,7 +175,7 @@ static int explain_result(struct reports *reports, struct result *result, const 
 {
 	if (headline_apply((struct headline_options){.function = name}, result) < 0)
 		return -1;
-	const struct part **functions = parts_matching(&result->functions, name);
+	const struct part **functions = chosen_parts(result, &result->functions);
 	size_t explained = 0;
 	for (size_t i = 0; functions[i]; i++) {
 		if (!can_explain(functions[i]))

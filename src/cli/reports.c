@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "report/csv.h"
+#include "report/folded.h"
 #include "report/html.h"
 #include "report/machine.h"
 #include "report/markdown.h"
@@ -47,12 +48,27 @@ static bool take_text_plot(struct reports *reports, const char *value)
 	return false;
 }
 
+static bool take_folded_by(struct reports *reports, const char *value)
+{
+	static const char *const names[WEIGHT_COUNT] = {"time", "flops", "bytes"};
+	for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++) {
+		if (strcasecmp(value, names[weight]) == 0 || strcasecmp(value, weight_names[weight]) == 0) {
+			reports->folded_by = weight;
+			return true;
+		}
+	}
+	print_error("--folded-by '%s' is unknown; choose time, flops or bytes", value);
+	return false;
+}
+
 bool reports_take_option(struct reports *reports, int option, const char *value)
 {
 	if (option == OPTION_PLOT)
 		return take_plot(reports, value);
 	if (option == OPTION_TEXT_PLOT)
 		return take_text_plot(reports, value);
+	if (option == OPTION_FOLDED_BY)
+		return take_folded_by(reports, value);
 	if (option == OPTION_QUIET)
 		reports->quiet = true;
 	else if (option >= OPTION_FORMAT && option < FIRST_COMMAND_OPTION)
@@ -203,6 +219,9 @@ void reports_add_saved_result(struct reports *reports, const struct result *resu
 		report_markdown(stream, result);
 	if ((stream = csv_stream(reports, csv_result_header)))
 		report_csv(stream, result, path ? path : result->command[0]);
+	if ((stream = reports_stream(reports, REPORT_FOLDED)))
+		report_folded(stream, &result->stacks, reports->folded_by);
+	reports->has_stacks |= result->stacks.count > 0;
 	if ((stream = reports_stream(reports, REPORT_JSON))) {
 		json_arena_begin();
 		jsonio_write(result_to_json(result, note_text), stream);
@@ -260,6 +279,12 @@ int reports_commit(struct reports *reports)
 	if (reports->refused || draw_plots(reports) < 0)
 		return -1;
 	int status = 0;
+	if (reports->outputs[REPORT_FOLDED] && !reports->has_stacks) {
+		print_error("there are no call stacks to save; drop --folded, or run the program with it");
+		output_free(reports->outputs[REPORT_FOLDED]);
+		reports->outputs[REPORT_FOLDED] = NULL;
+		status = -1;
+	}
 	// The text comes last, so that a stalled terminal or pager does not hold up the files.
 	for (int format = REPORT_FORMAT_COUNT - 1; format >= 0; format--) {
 		if (!reports->outputs[format] || output_commit(reports->outputs[format]) == 0)

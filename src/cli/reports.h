@@ -13,6 +13,7 @@ enum report_format {
 	REPORT_JSON,
 	REPORT_CSV,
 	REPORT_MARKDOWN,
+	REPORT_FOLDED,
 	REPORT_SVG,
 	REPORT_HTML,
 	// gating.h has the options for these, and fills them in.
@@ -27,6 +28,7 @@ enum {
 	OPTION_QUIET = 256,
 	OPTION_PLOT,
 	OPTION_TEXT_PLOT,
+	OPTION_FOLDED_BY,
 	OPTION_FORMAT,
 	FIRST_COMMAND_OPTION = OPTION_FORMAT + REPORT_FORMAT_COUNT
 };
@@ -37,6 +39,8 @@ enum {
 	{"json", required_argument, NULL, OPTION_FORMAT + REPORT_JSON}, \
 	{"csv", required_argument, NULL, OPTION_FORMAT + REPORT_CSV}, \
 	{"markdown", required_argument, NULL, OPTION_FORMAT + REPORT_MARKDOWN}, \
+	{"folded", required_argument, NULL, OPTION_FORMAT + REPORT_FOLDED}, \
+	{"folded-by", required_argument, NULL, OPTION_FOLDED_BY}, \
 	{"plot", required_argument, NULL, OPTION_PLOT}, \
 	{"text-plot", required_argument, NULL, OPTION_TEXT_PLOT}, \
 	{"quiet", no_argument, NULL, OPTION_QUIET}
@@ -47,6 +51,8 @@ enum {
 	"  --plot FILE       draw the roofline, as FILE.svg or as a page, FILE.html\n"      \
 	"  --csv FILE        save as CSV\n"                                                 \
 	"  --markdown FILE   save as Markdown\n"                                            \
+	"  --folded FILE     save call stacks for flame-graph tools\n"                      \
+	"  --folded-by WHAT  weigh those by time (the default), flops or bytes\n"           \
 	"  --text-plot WHEN  plot in the report: auto (on a terminal), always or never\n"   \
 	"  --output FILE     write the text report to FILE\n"                               \
 	"  --quiet           print no report\n"
@@ -60,11 +66,13 @@ struct reports {
 						  // shared
 	bool quiet;
 	enum text_plot text_plot;
+	enum weight folded_by;
 	struct output *outputs[REPORT_FORMAT_COUNT];
 
 	struct subjects plotted; // drawn together at the commit
 	const char *csv_header;  // once it is written
-	bool refused;            // a message has said why nothing will be written
+	bool has_stacks;
+	bool refused; // a message has said why nothing will be written
 };
 
 // Returns whether the option was one of REPORT_OPTIONS, with a good value. A bad one gets a message.

@@ -13,6 +13,7 @@
 #include "cli/unfinished.h"
 #include "machine/host.h"
 #include "machine/machine.h"
+#include "model/chosen.h"
 #include "model/phases.h"
 #include "report/text.h"
 #include "util/identity.h"
@@ -131,6 +132,8 @@ static const char **functions_to_keep(const struct run_options *options)
 	patterns = xreallocarray(patterns, count + 2, sizeof(*patterns));
 	patterns[count] = options->headline.function;
 	patterns[count + 1] = NULL;
+	for (size_t i = 0; patterns[i]; i++)
+		patterns[i] = chosen_name(patterns[i]);
 	return patterns;
 }
 
@@ -170,6 +173,7 @@ static int measure(struct profile *profile)
 	struct result *result = &profile->result;
 	const char **kept_functions = functions_to_keep(options);
 	profile->backend.instrument.kept_functions = kept_functions;
+	profile->backend.instrument.own_globs = profile->options.own_globs;
 	// The runs of a series are summed up together, and no one of them stands for the rest.
 	if (options->repeat == 1 && !options->exact)
 		profile->backend.stretch.save = save_so_far;

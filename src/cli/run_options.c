@@ -17,6 +17,7 @@ enum {
 	OPTION_ISA,
 	OPTION_FUNCTION,
 	OPTION_REGION,
+	OPTION_OWN,
 	OPTION_SPLIT_PRECISION,
 	OPTION_MACHINE,
 	OPTION_REPEAT,
@@ -30,6 +31,7 @@ static const struct option long_options[] = {
 	GATING_OPTIONS,
 	{"function", required_argument, NULL, OPTION_FUNCTION},
 	{"region", required_argument, NULL, OPTION_REGION},
+	{"own", required_argument, NULL, OPTION_OWN},
 	{"backend", required_argument, NULL, OPTION_BACKEND},
 	{"cache", required_argument, NULL, OPTION_CACHE},
 	{"isa", required_argument, NULL, OPTION_ISA},
@@ -52,6 +54,7 @@ static const char usage[] =
 	"  --delay SECONDS   let it run untouched for this long before measuring\n"
 	"  --duration SECONDS\n"
 	"                    measure for this long, report, and let it run on\n"
+	"  --own GLOB        take these source files for your own code; may be repeated\n"
 	"  --repeat N        run it N times, and report the median and its range\n"
 	"  --exact           run it five times, for untouched time and unsampled counts\n"
 	"  --backend NAME    count with auto (the default), pmu or instrument\n"
@@ -87,6 +90,30 @@ static int parse_repeat(const char *text, int *repeat)
 	}
 	*repeat = (int)count;
 	return 0;
+}
+
+static int add_own_glob(struct run_options *options, const char *glob)
+{
+	size_t count = 0;
+	while (options->own_globs[count])
+		count++;
+	if (!glob[0] || strncmp(glob, "--", 2) == 0) {
+		print_error("'%s' stands where a glob should; give one after --own, such as 'src/*'", glob);
+		return -1;
+	}
+	if (count == MOST_OWN_GLOBS) {
+		print_error("--own is given over %d times; name directories, or quote the glob",
+			    MOST_OWN_GLOBS);
+		return -1;
+	}
+	options->own_globs[count] = glob;
+	return 0;
+}
+
+static bool needs_functions(const struct run_options *options)
+{
+	return options->headline.function || options->own_globs[0] ||
+	       options->reports.patterns[REPORT_FOLDED];
 }
 
 static int parse_duration(const char *text, double *duration)
@@ -128,6 +155,8 @@ static int take_option(struct run_options *options, int option, const char *valu
 	case OPTION_REGION:
 		options->headline.region = value;
 		return headline_check(options->headline);
+	case OPTION_OWN:
+		return add_own_glob(options, value);
 	case OPTION_ISA:
 		options->isa = value;
 		return 0;
@@ -191,14 +220,14 @@ int run_options_parse(int argc, char **argv, struct run_options *options)
 			"the PMU counts on the real CPU, and cannot apply --isa; drop one of the options");
 		return EXIT_RLPROF_ERROR;
 	}
-	if (options->headline.function && options->backend == BACKEND_PMU) {
+	if (needs_functions(options) && options->backend == BACKEND_PMU) {
 		print_error("the PMU cannot count by function; drop --backend pmu, or mark a region and use "
 			    "--region");
 		return EXIT_RLPROF_ERROR;
 	}
 	if (check_stretch(options) < 0)
 		return EXIT_RLPROF_ERROR;
-	if (options->headline.function || (options->headline.region && options->delay))
+	if (needs_functions(options) || (options->headline.region && options->delay))
 		options->backend = BACKEND_INSTRUMENT;
 	options->command = argv + optind;
 	return 0;

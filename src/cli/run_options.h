@@ -10,6 +10,8 @@
 
 enum backend_choice { BACKEND_AUTO, BACKEND_PMU, BACKEND_INSTRUMENT };
 
+enum { MOST_OWN_GLOBS = 64 };
+
 struct run_options {
 	char **command;
 	struct reports reports;
@@ -18,7 +20,8 @@ struct run_options {
 	enum backend_choice backend;
 	struct cache_sizes caches; // all 0 for the host's
 	const char *machine_path, *events_directory;
-	const char *isa; // as typed; NULL for the real CPU
+	const char *isa;                           // as typed; NULL for the real CPU
+	const char *own_globs[MOST_OWN_GLOBS + 1]; // ends with NULL
 	int repeat;
 	double delay, duration; // 0 for none
 	bool one_line;          // in place of the report; see rank.h

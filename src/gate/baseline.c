@@ -98,7 +98,7 @@ bool baseline_find(const struct baseline *baseline, const struct scope *scope, s
 		return true;
 	if (scope->is_region)
 		return result_select(result, &result->regions, scope->name, point) > 0;
-	size_t matches = result_select(result, &result->functions, scope->name, point);
+	size_t matches = scope_select_functions(scope, result, point);
 	// A sum would lack the functions that were left out.
 	return baseline->is_cut ? matches == 1 && scope->matches == 1 : matches > 0;
 }
@@ -140,13 +140,33 @@ static json_t *part_entries(const struct parts *parts, const struct point *total
 	return entries;
 }
 
+static bool is_in_library(const struct part *caller)
+{
+	return !caller->file && caller->module && strstr(basename(caller->module), ".so");
+}
+
+// The chains of calls within libraries would be most of the file. One caller is always kept, since a baseline
+// without any means a function's own work by its name.
+static json_t *caller_entries(const struct result *result)
+{
+	struct parts kept = {xcalloc(result->callers.count, sizeof(struct part)), 0, 0};
+	for (const struct part *caller = result->callers.items;
+	     caller < result->callers.items + result->callers.count; caller++)
+		if (kept.count == 0 || (!is_in_library(caller) &&
+					share_of_run(&caller->point, &result->total) >= least_kept_share))
+			kept.items[kept.count++] = *caller;
+	json_t *entries = part_entries(&kept, &result->total, 0);
+	free(kept.items);
+	return entries;
+}
+
 static json_t *gated_entries(const struct result *result, const struct gates *gates)
 {
 	json_t *entries = json_array();
 	struct parts seen = {0};
 	for (size_t i = 0; i < gates->count; i++) {
 		const struct gate *gate = &gates->items[i];
-		struct scope scope = scope_find(result, gate->part);
+		struct scope scope = scope_find(result, gate->part, NULL);
 		if (!gate->part || !gate->uses_baseline || scope.matches == 0 || find_gated(&seen, &scope))
 			continue;
 		char *label = scope_label(&scope);
@@ -161,7 +181,8 @@ static json_t *gated_entries(const struct result *result, const struct gates *ga
 static json_t *baseline_to_json(const struct result *result, const struct gates *gates)
 {
 	struct result run = *result;
-	run.functions = run.regions = (struct parts){0};
+	run.functions = run.regions = run.callers = run.lines = (struct parts){0};
+	run.stacks = (struct stacks){0};
 	json_t *whole = result_to_json(&run, note_text), *json = json_object();
 	copy_keys(json, whole, run_keys);
 	json_decref(whole);
@@ -175,6 +196,7 @@ static json_t *baseline_to_json(const struct result *result, const struct gates 
 	json_object_set_new(json, "regions", part_entries(&result->regions, &result->total, 0));
 	json_object_set_new(json, "functions",
 			    part_entries(&result->functions, &result->total, least_kept_share));
+	json_object_set_new(json, "callers", caller_entries(result));
 	return json;
 }
 

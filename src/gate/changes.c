@@ -16,6 +16,11 @@ static const char *const metric_names[CHANGE_METRIC_COUNT] = {"flops",      "dra
 							      "core_bytes", "intensity",        "gflops",
 							      "threads",    "fraction_of_roof", "bound"};
 
+static const char *const kind_names[] = {[PART_FUNCTION] = "function",
+					 [PART_REGION] = "region",
+					 [PART_CALLER] = "caller",
+					 [PART_LINE] = "line"};
+
 static const double least_notable_weight = 0.001;
 // Results and baselines leave minor functions out, so the absence of one says nothing.
 static const double least_notable_absence = 0.02;
@@ -71,6 +76,7 @@ enum side { SIDE_OLD, SIDE_NEW, SIDE_COUNT };
 struct pair {
 	char *name;
 	bool is_in[SIDE_COUNT];
+	bool adds_nothing; // to what its function shows
 	struct point sums[SIDE_COUNT];
 };
 
@@ -80,20 +86,57 @@ struct pairs {
 	json_t *places;
 };
 
-static void add_side(struct pairs *pairs, enum side side, const struct parts *parts, enum part_kind kind)
+static const struct parts *parts_of(const struct result *result, enum part_kind kind)
 {
+	if (kind == PART_CALLER || kind == PART_LINE)
+		return kind == PART_CALLER ? &result->callers : &result->lines;
+	return kind == PART_REGION ? &result->regions : &result->functions;
+}
+
+// A line is counted from the start of its function, so that an edit above that does not make it another.
+static char *line_identity(const struct result *result, const struct part *line)
+{
+	int start = 0;
+	for (const struct part *caller = result->callers.items;
+	     caller < result->callers.items + result->callers.count; caller++)
+		if (caller->file && strcmp(caller->name, line->name) == 0 &&
+		    strcmp(caller->file, line->file) == 0)
+			start = caller->line;
+	return xasprintf("%d %s", line->line - start, line->name);
+}
+
+static bool is_mostly_own_work(const struct result *result, const struct part *caller)
+{
+	for (const struct part *own = result->functions.items;
+	     own < result->functions.items + result->functions.count; own++)
+		if (strcmp(own->name, caller->name) == 0)
+			return own->point.counts.instructions >= 0.9 * caller->point.counts.instructions;
+	return false;
+}
+
+// Of callers and lines, only those of the user's own code are compared.
+static void add_side(struct pairs *pairs, enum side side, const struct result *result, enum part_kind kind)
+{
+	const struct parts *parts = parts_of(result, kind);
 	for (size_t i = 0; i < parts->count; i++) {
 		const struct part *part = &parts->items[i];
-		if (strcmp(part->name, OTHER_FUNCTIONS) == 0)
+		if (strcmp(part->name, OTHER_FUNCTIONS) == 0 ||
+		    ((kind == PART_CALLER || kind == PART_LINE) && !part->file))
 			continue;
-		char *name = kind == PART_FUNCTION ? name_in_any_build(part->name) : xstrdup(part->name);
-		char *identity = part_identity(&(struct part){.name = name}, kind, ANY_BUILD);
+		char *name = kind == PART_REGION ? xstrdup(part->name)
+			     : kind == PART_LINE ? xasprintf("%s:%d", basename(part->file), part->line)
+						 : name_in_any_build(part->name);
+		char *identity = kind == PART_LINE
+					 ? line_identity(result, part)
+					 : part_identity(&(struct part){.name = name}, kind, ANY_BUILD);
 		size_t place = place_of(&pairs->places, identity, pairs->count);
 		free(identity);
-		if (place == pairs->count)
-			pairs->items[pairs->count++].name = name;
-		else
-			free(name);
+		pairs->count += place == pairs->count;
+		free(pairs->items[place].name);
+		pairs->items[place].name = name;
+		pairs->items[place].adds_nothing =
+			kind == PART_LINE ? !part->kernel
+					  : kind == PART_CALLER && is_mostly_own_work(result, part);
 		pairs->items[place].is_in[side] = true;
 		counts_add(&pairs->items[place].sums[side].counts, &part->point.counts);
 	}
@@ -102,22 +145,23 @@ static void add_side(struct pairs *pairs, enum side side, const struct parts *pa
 static void compare_pair(struct comparison *comparison, enum part_kind kind, const struct pair *pair)
 {
 	struct changed_part *part = &comparison->changes->parts[comparison->changes->part_count++];
-	*part = (struct changed_part){.kind = kind == PART_REGION ? "region" : "function",
+	*part = (struct changed_part){.kind = kind_names[kind],
 				      .name = pair->name,
 				      .is_new = !pair->is_in[SIDE_OLD],
 				      .is_gone = !pair->is_in[SIDE_NEW]};
 	for (int i = 0; i < PART_METRIC_COUNT; i++) {
 		part->changes[i] = change_of(comparison, i, part->is_new ? NULL : &pair->sums[SIDE_OLD],
 					     part->is_gone ? NULL : &pair->sums[SIDE_NEW]);
-		part->weight = fmax(part->weight, weight_of(comparison, part, i));
+		part->weight = pair->adds_nothing ? 0 : fmax(part->weight, weight_of(comparison, part, i));
 	}
 	comparison->changes->notable_count += part->weight >= least_notable_weight;
 }
 
-static void compare_parts(struct comparison *comparison, enum part_kind kind, const struct parts *old,
-			  const struct parts *new)
+static void compare_parts(struct comparison *comparison, enum part_kind kind, const struct result *old,
+			  const struct result *new)
 {
-	struct pairs pairs = {.items = xcalloc(old->count + new->count, sizeof(struct pair))};
+	struct pairs pairs = {.items = xcalloc(parts_of(old, kind)->count + parts_of(new, kind)->count,
+					       sizeof(struct pair))};
 	add_side(&pairs, SIDE_OLD, old, kind);
 	add_side(&pairs, SIDE_NEW, new, kind);
 	for (size_t i = 0; i < pairs.count; i++)
@@ -169,10 +213,14 @@ static char **find_notes(const struct result *old, const struct result *new)
 	return notes;
 }
 
+static size_t part_count(const struct result *result)
+{
+	return result->regions.count + result->functions.count + result->callers.count + result->lines.count;
+}
+
 struct changes changes_find(const struct result *old, const struct result *new)
 {
-	size_t most_parts =
-		old->regions.count + new->regions.count + old->functions.count + new->functions.count;
+	size_t most_parts = part_count(old) + part_count(new);
 	struct changes changes = {.total.kind = "total",
 				  .parts = xcalloc(most_parts, sizeof(struct changed_part)),
 				  .notes = find_notes(old, new)};
@@ -185,9 +233,14 @@ struct changes changes_find(const struct result *old, const struct result *new)
 		free(difference);
 		changes.total.changes[i] = change_of(&comparison, i, &old->total, &new->total);
 	}
-	compare_parts(&comparison, PART_REGION, &old->regions, &new->regions);
+	compare_parts(&comparison, PART_REGION, old, new);
 	if (!only_one_has_functions(old, new))
-		compare_parts(&comparison, PART_FUNCTION, &old->functions, &new->functions);
+		compare_parts(&comparison, PART_FUNCTION, old, new);
+	// A baseline has no lines, and its callers have no files.
+	if (old->lines.count > 0 && new->lines.count > 0) {
+		compare_parts(&comparison, PART_LINE, old, new);
+		compare_parts(&comparison, PART_CALLER, old, new);
+	}
 	qsort(changes.parts, changes.part_count, sizeof(*changes.parts), weightiest_first);
 	return changes;
 }

@@ -1,4 +1,4 @@
-// What changed between two runs: in the total, and in each region and function.
+// What changed between two runs: in the total, and in each region, function, caller and line.
 #pragma once
 
 #include <stdbool.h>
@@ -24,7 +24,7 @@ struct change {
 };
 
 struct changed_part {
-	const char *kind; // "total", "region" or "function"
+	const char *kind; // "total", "region", "function", "caller" or "line"
 	char *name;
 	bool is_new, is_gone;
 	double weight; // the largest real change, as a share of the run's total

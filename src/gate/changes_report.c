@@ -101,7 +101,9 @@ static void put_markdown_part(FILE *out, const struct changes *changes, const st
 {
 	fputs("| ", out);
 	put_markdown_cell_code(out, part->name);
-	fprintf(out, "%s%s |", strcmp(part->kind, "region") == 0 ? " (region)" : "", presence(part));
+	if (strcmp(part->kind, "function") != 0)
+		fprintf(out, " (%s)", part->kind);
+	fprintf(out, "%s |", presence(part));
 	for (int i = 0; i < PART_METRIC_COUNT; i++) {
 		const struct change *change = &part->changes[i];
 		fprintf(out, " %s%s",

@@ -4,17 +4,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/chosen.h"
 #include "util/util.h"
 
-struct scope scope_find(const struct result *result, const char *name)
+size_t scope_select_functions(const struct scope *scope, const struct result *result, struct point *point)
+{
+	return scope->has_callees
+		       ? chosen_select(result, scope->name, point)
+		       : result_select(result, &result->functions, chosen_name(scope->name), point);
+}
+
+struct scope scope_find(const struct result *result, const char *name, const struct result *baseline)
 {
 	struct scope scope = {.name = name, .matches = 1, .point = result->total};
 	if (!name)
 		return scope;
 	scope.matches = result_select(result, &result->regions, name, &scope.point);
 	scope.is_region = scope.matches > 0;
-	if (!scope.is_region)
-		scope.matches = result_select(result, &result->functions, name, &scope.point);
+	if (scope.is_region)
+		return scope;
+	scope.has_callees = chosen_has_callees(result, name) && (!baseline || baseline->callers.count > 0);
+	scope.matches = scope_select_functions(&scope, result, &scope.point);
 	return scope;
 }
 
@@ -22,7 +32,9 @@ char *scope_label(const struct scope *scope)
 {
 	if (!scope->name)
 		return xstrdup("total");
-	return xasprintf("%s %s", scope->is_region ? "region" : "function", scope->name);
+	if (scope->is_region)
+		return xasprintf("region %s", scope->name);
+	return xasprintf("%s %s", scope->has_callees ? "caller" : "function", chosen_name(scope->name));
 }
 
 static double share(struct estimate part, struct estimate whole)

@@ -7,15 +7,18 @@
 
 struct scope {
 	const char *name; // belongs to the caller; NULL for the total
-	bool is_region;
+	bool is_region, has_callees;
 	size_t matches; // 0 if the run has nothing of that name
 	struct point point;
 };
 
-// Regions come first, since the user named those.
-struct scope scope_find(const struct result *result, const char *name);
+// Regions come first, since the user named those. A function is as model/chosen.h says, but is its own work
+// when it is to be compared with a `baseline` that has no callers. That may be NULL.
+struct scope scope_find(const struct result *result, const char *name, const struct result *baseline);
+// Finds a scope of functions in any result, as result_select() does.
+size_t scope_select_functions(const struct scope *scope, const struct result *result, struct point *point);
 
-// "function sweep", "region solve*", for the caller to free.
+// "caller solve", "function sweep" for its own work, or "region solve*", for the caller to free.
 char *scope_label(const struct scope *scope);
 
 // The largest share that a part has of the run's time, flops or DRAM traffic.

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gate/likeness.h"
+#include "model/chosen.h"
 #include "report/rows.h"
 #include "util/util.h"
 
@@ -204,7 +205,8 @@ static struct verdict reach(const struct gate *gate, const struct result *result
 			    const struct baseline *baseline)
 {
 	struct verdict verdict = {.gate = gate, .value = exactly(NAN), .baseline = NAN, .limit = NAN};
-	struct scope scope = scope_find(result, gate->part);
+	struct scope scope =
+		scope_find(result, gate->part, gate->uses_baseline && baseline ? &baseline->result : NULL);
 	struct estimate old = exactly(NAN);
 	if (!read_value(&verdict, result, &scope) ||
 	    (gate->uses_baseline && !read_baseline(&verdict, result, &scope, baseline, &old)))
@@ -223,6 +225,8 @@ static struct verdict reach(const struct gate *gate, const struct result *result
 	if (scope.matches > 1)
 		append(&verdict.finding, "; the sum of %zu %s", scope.matches,
 		       scope.is_region ? "regions" : "functions");
+	if (gate->part && !scope.is_region && !scope.has_callees && chosen_has_callees(result, gate->part))
+		append(&verdict.finding, "; without its callees, as in the baseline");
 	if (result->rank >= 0 && result->job.size > 1)
 		append(&verdict.finding, "; on rank %d alone, of %d", result->rank, result->job.size);
 	if (verdict.outcome == OUTCOME_UNCLEAR)

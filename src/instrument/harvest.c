@@ -62,11 +62,14 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	struct followed_process *process = follow(harvest, file, slot, true);
 	mapped_files_name_generated(&process->files, &harvest->code, file, slot);
 	struct code_place *places = mapped_files_place_blocks(&process->files, &harvest->code, &snapshot);
-	rows_add_process(&harvest->recording, &snapshot, places, &process->samples);
 	excerpt_store_place(&harvest->excerpts, file, slot, places, snapshot.block_count);
 	progress_read(&process->progress, &snapshot, &harvest->clock);
 	progress_hand_in(&process->progress, places, snapshot.block_count, &harvest->clock, &harvest->claims);
+	struct path_numbers paths =
+		path_numbers_add_process(&harvest->paths, &harvest->code, &process->files, &snapshot);
+	rows_add_process(&harvest->recording, &snapshot, places, &process->samples, &paths);
 	threads_add_process(&harvest->threads, &snapshot, record->pid);
+	free(paths.items);
 	free(places);
 	forget(process);
 	snapshot_release(&snapshot);
@@ -160,6 +163,7 @@ void harvest_release(struct harvest *harvest)
 	free(harvest->claims.items);
 	free(harvest->threads.items);
 	excerpt_store_release(&harvest->excerpts);
+	call_paths_release(&harvest->paths);
 	code_release(&harvest->code);
 	recording_release(&harvest->recording);
 }

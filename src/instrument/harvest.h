@@ -2,7 +2,7 @@
 #pragma once
 
 #include "instrument/excerpt_store.h"
-#include "instrument/mapped_files.h"
+#include "instrument/path_numbers.h"
 #include "instrument/progress.h"
 #include "instrument/samples.h"
 #include "instrument/threads.h"
@@ -23,6 +23,7 @@ struct harvest {
 	struct claims claims;
 	struct code code;
 	struct excerpt_store excerpts;
+	struct call_paths paths;
 	struct thread_list threads;
 	struct followed_process *followed; // by slot
 	double own_bytes;                  // the runtime's memory, in all processes

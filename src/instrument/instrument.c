@@ -17,6 +17,7 @@
 #include "instrument/notes.h"
 #include "instrument/runtime/exec_plan.h"
 #include "instrument/slices.h"
+#include "records/callers.h"
 #include "records/estimate.h"
 #include "records/functions.h"
 #include "records/native_time.h"
@@ -291,6 +292,9 @@ static void conclude(struct run *run, const struct launch_outcome *outcome, stru
 	estimate_usage(measurement, run, outcome);
 	functions_describe(measurement, &run->harvest.code, recording, options->kept_functions);
 	steps_describe(measurement, &run->harvest.code, recording, &run->harvest.clock, &run->harvest.claims);
+	struct frames frames = {&run->harvest.code, &run->harvest.paths, .own.globs = options->own_globs};
+	callers_describe(measurement, &frames, recording, options->kept_functions);
+	frames_release(&frames);
 	threads_describe(measurement, &run->harvest.threads);
 	if (outcome->is_running || options->stretch.delay)
 		regions_excuse_unbalanced(&session->regions);

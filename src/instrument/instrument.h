@@ -18,7 +18,8 @@ struct instrument_options {
 	// Names or globs of functions to list however little they do. The list ends with NULL, and may be
 	// NULL.
 	const char *const *kept_functions;
-	const struct roofs *roofs; // with figures for the core, or else NULL for no model
+	const char *const *own_globs; // likewise, the files of the user's own code, in place of the default
+	const struct roofs *roofs;    // with figures for the core, or else NULL for no model
 	struct stretch stretch;
 	bool trace_everything; // all models see all of the run: bytes are at their best, and the time is poor
 };

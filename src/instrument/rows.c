@@ -1,15 +1,23 @@
 #include "instrument/rows.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+#include "instrument/splits.h"
 #include "util/util.h"
 
 // A block is seldom still in the instruction cache and the branch predictor if, on average, more instructions
 // than this come between two of its runs.
 enum { SELDOM_DISTANCE = 4000 };
 
+// A row is split among at most this many paths, and more by its share of the process's work or traffic.
+enum { LEAST_PATHS = 8, PATHS_FOR_ALL = 4000 };
+
 struct source {
 	struct recording *recording;
+	// Figures are added up here first, with a split in place of each path, and are then divided.
+	struct recording undivided;
+	struct splits splits;
 	const struct snapshot *snapshot;
 	const struct code_place *places;
 	uint32_t *contexts; // the table's numbers, by the process's
@@ -35,18 +43,19 @@ static uint32_t *add_contexts(struct recording *recording, const struct snapshot
 }
 
 // A block counts as translated in the first context that it is met in.
-static struct row *row_of(struct source *source, uint32_t block, uint32_t own_context)
+static struct row *row_of(struct source *source, uint32_t block, uint32_t own_context, enum measure measure)
 {
 	uint32_t context =
 		source->contexts[own_context < source->snapshot->context_count ? own_context : ROOT_CONTEXT];
 	if (block >= source->snapshot->block_count)
 		block = NO_BLOCK;
 	struct row *latest = source->rows[block];
-	if (latest && latest->key.context == context)
+	uint32_t split = splits_choose(&source->splits, block, measure);
+	if (latest && latest->key.context == context && latest->key.path == split)
 		return latest;
 	struct code_place place = source->places[block];
-	struct row *row =
-		recording_row(source->recording, (struct row_key){context, place.function, place.loop});
+	struct row *row = recording_row(&source->undivided,
+					(struct row_key){context, place.function, place.loop, split});
 	row->latch = row->latch ? row->latch : place.latch;
 	row->blocks += !latest;
 	return source->rows[block] = row;
@@ -77,14 +86,16 @@ static void add_count(struct source *source, struct record_key key, int64_t coun
 	const struct counter_record *counter = &snapshot->counters[key.item];
 	if (!count || counter->block >= snapshot->block_count)
 		return;
-	struct version_sums *sums = &row_of(source, counter->block, key.context)->versions[counter->version];
+	struct version_sums *sums =
+		&row_of(source, counter->block, key.context, MEASURE_WORK)->versions[counter->version];
 	sums->inserted += (double)count * counter->inserted;
 	sums->tight_rounds += (double)count * counter->is_tight;
 	if ((double)snapshot->runs[counter->block] < source->seldom_runs)
 		sums->seldom_inserted += (double)count * counter->inserted;
 	for (; !counter->is_overhead && counter->block < snapshot->block_count; counter--) {
-		add_runs(row_of(source, counter->block, key.context), &snapshot->blocks[counter->block],
-			 (double)count, counter->version, key.coverage % COVERAGE_COUNT);
+		add_runs(row_of(source, counter->block, key.context, MEASURE_WORK),
+			 &snapshot->blocks[counter->block], (double)count, counter->version,
+			 key.coverage % COVERAGE_COUNT);
 		if (!counter->includes_previous || counter == snapshot->counters)
 			break;
 	}
@@ -109,18 +120,22 @@ static void add_counts(struct source *source)
 
 static void add_misses(struct source *source, const struct miss_record *record)
 {
-	struct row *row = row_of(source, record->key.item, record->key.context);
-	for (int level = 0; level < LEVEL_COUNT; level++)
+	struct row *row = NULL;
+	for (int level = LEVEL_L2; level < LEVEL_COUNT; level++) {
+		row = row_of(source, record->key.item, record->key.context, level);
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 			row->lines[level][direction] += (double)record->misses.lines[level][direction];
+	}
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 		row->marginal_lines[direction] += (double)record->misses.marginal[direction];
 	row->unwritten_lines += (double)record->misses.unwritten;
 }
 
-static void add_samples(struct source *source, const struct block_samples *samples)
+static void add_samples(struct source *source, const struct block_samples *samples, uint32_t path)
 {
-	struct row *row = row_of(source, samples->block, samples->context);
+	struct row *row = row_of(source, samples->block, samples->context, MEASURE_TIME);
+	if (path != NO_PATH)
+		row = recording_row_for_path(source->recording, row, path);
 	for (int version = 0; version < VERSION_COUNT; version++)
 		version_sums_add(&row->versions[version], &samples->versions[version]);
 	pace_sums_add(&row->paces, &samples->paces);
@@ -135,20 +150,63 @@ static double instructions_of(const struct snapshot *snapshot)
 	return instructions;
 }
 
-void rows_add_process(struct recording *recording, const struct snapshot *snapshot,
-		      const struct code_place places[], const struct samples *samples)
+// How much a row matters.
+enum size { SIZE_INSTRUCTIONS, SIZE_FLOPS, SIZE_DRAM_LINES, SIZE_COUNT };
+
+static double size_of(const struct row *row, enum size size)
 {
-	struct source source = {recording,
-				snapshot,
-				places,
-				add_contexts(recording, snapshot),
-				instructions_of(snapshot) / SELDOM_DISTANCE,
-				xcalloc(snapshot->block_count, sizeof(struct row *))};
+	if (size == SIZE_INSTRUCTIONS)
+		return row->versions[VERSION_FAST].instructions + row->versions[VERSION_TRACED].instructions;
+	return size == SIZE_FLOPS
+		       ? work_flops(&row->work)
+		       : row->lines[LEVEL_DRAM][DIRECTION_READ] + row->lines[LEVEL_DRAM][DIRECTION_WRITTEN];
+}
+
+static void divide_row(struct source *source, struct row *row, const double sizes[SIZE_COUNT])
+{
+	double weight = 0;
+	for (enum size size = 0; size < SIZE_COUNT; size++)
+		weight = fmax(weight, fmin(size_of(row, size) / sizes[size], 1) * (sizes[size] > 0));
+	row->flop_doubt = fabs(work_flops(&row->work)) / sqrt(split_samples(&source->splits, row->key.path));
+	struct path_share *shares;
+	size_t count = split_shares(&source->splits, row->key.path,
+				    LEAST_PATHS + (size_t)(weight * PATHS_FOR_ALL), &shares);
+	for (size_t i = 0; i < count; i++)
+		row_add_share(recording_row_for_path(source->recording, row, shares[i].path), row,
+			      shares[i].share);
+	free(shares);
+}
+
+static void divide_rows(struct source *source)
+{
+	const struct recording *undivided = &source->undivided;
+	double sizes[SIZE_COUNT] = {0};
+	for (size_t i = 0; i < undivided->row_count; i++)
+		for (enum size size = 0; size < SIZE_COUNT; size++)
+			sizes[size] += size_of(undivided->rows[i], size);
+	for (size_t i = 0; i < undivided->row_count; i++)
+		divide_row(source, undivided->rows[i], sizes);
+}
+
+void rows_add_process(struct recording *recording, const struct snapshot *snapshot,
+		      const struct code_place places[], const struct samples *samples,
+		      const struct path_numbers *paths)
+{
+	struct source source = {.recording = recording,
+				.splits = splits_find(snapshot, places, samples, paths),
+				.snapshot = snapshot,
+				.places = places,
+				.contexts = add_contexts(recording, snapshot),
+				.seldom_runs = instructions_of(snapshot) / SELDOM_DISTANCE,
+				.rows = xcalloc(snapshot->block_count, sizeof(struct row *))};
 	add_counts(&source);
 	for (size_t i = 0; i < snapshot->miss_record_count; i++)
 		add_misses(&source, &snapshot->miss_records[i]);
 	for (size_t i = 0; i < samples->count; i++)
-		add_samples(&source, samples->items[i]);
+		add_samples(&source, samples->items[i], path_number(paths, samples->items[i]->path));
+	divide_rows(&source);
+	recording_release(&source.undivided);
+	splits_release(&source.splits);
 	free(source.rows);
 	free(source.contexts);
 }

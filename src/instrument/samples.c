@@ -23,12 +23,12 @@ static double working_threads(const struct session *session, uint32_t slice_numb
 
 static int compare_keys(const void *left, const void *right)
 {
-	return memcmp(left, right, offsetof(struct block_samples, versions));
+	return memcmp(left, right, offsetof(struct block_samples, path) + sizeof(uint32_t));
 }
 
 static struct block_samples *sums_for(struct samples *samples, struct sample_record sample)
 {
-	struct block_samples wanted = {.block = sample.block, .context = sample.context};
+	struct block_samples wanted = {.block = sample.block, .context = sample.context, .path = sample.path};
 	struct block_samples **found = tfind(&wanted, &samples->index, compare_keys);
 	if (found)
 		return *found;

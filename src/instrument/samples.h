@@ -7,7 +7,7 @@
 #include "records/recording.h"
 
 struct block_samples {
-	uint32_t block, context; // as the process numbers them
+	uint32_t block, context, path; // as the process numbers them
 	struct version_sums versions[VERSION_COUNT];
 	struct pace_sums paces;
 	struct kernel_sums kernel;

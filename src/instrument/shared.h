@@ -30,6 +30,11 @@ enum {
 	MAX_CONTEXTS = 1 << 16,
 	MAX_COUNT_RECORDS = 1 << 21,
 	MAX_MISS_RECORDS = 1 << 19,
+	MAX_CALLS = 1 << 17,
+	MAX_SCRIPT_LINES = 1 << 16,
+	SCRIPT_TEXT_BYTES = 1 << 21,
+	MAX_PATHS = 1 << 18,
+	MAX_WEIGHT_RECORDS = 1 << 18,
 	RECORD_BUCKETS = 1 << 17,
 	MAX_MAPPINGS = 8192,
 	PATHS_BYTES = 1 << 21,
@@ -42,7 +47,8 @@ enum {
 	PROBE_BYTES = 64,
 	LARGEST_IMAGE_BYTES = 1 << 30,
 	PROBED_ISSUE_SLOTS = 24000,
-	NO_BLOCK = 0,   // the id that takes time which no sample placed
+	NO_BLOCK = 0, // the id that takes time which no sample placed
+	NO_CALL = 0,
 	NO_MAPPING = 0, // that of code which came from no file
 };
 
@@ -101,6 +107,7 @@ struct sample_record {
 	// Of `ns`, what the kernel spent on the thread's behalf.
 	uint32_t system_call_ns, fault_ns;
 	uint32_t system_calls, faults;
+	uint32_t path; // NO_PATH if it was not found
 };
 
 // What a counter counts. A path has a counter for each of its blocks and bumps only the one where it
@@ -115,7 +122,12 @@ struct counter_record {
 // Each keyed record starts with this. The runtime finds records through `next`.
 struct record_key {
 	uint32_t item;
-	uint16_t context, coverage;
+	union {
+		struct {
+			uint16_t context, coverage;
+		};
+		uint32_t path;
+	};
 	uint32_t next;
 };
 
@@ -144,6 +156,34 @@ struct miss_record {
 	struct misses misses;
 };
 
+// A call instruction that was on a stack.
+struct call_record {
+	uint64_t address; // of its last byte
+	uint64_t callee;  // past any stub; 0 if the instruction does not name it
+	uint16_t mapping, callee_mapping;
+};
+
+// A line of a Python script. The names are offsets into process_data.script_text.
+struct script_line_record {
+	uint32_t file, function;
+	int32_t line, function_line;
+};
+
+// The item is the step's value, times PATH_STEP_COUNT, plus its kind.
+struct path_record {
+	struct record_key key;
+	uint32_t frame_bytes; // from its last return address to the next one that was found below it
+};
+
+enum { WEIGHT_ONE = 1 << 8 };
+
+// The item is a block. These are estimates, from samples, of what it did for the path in its key.
+struct weight_record {
+	struct record_key key;
+	uint64_t runs, samples;
+	uint64_t lines[LEVEL_COUNT]; // that missed, in units of 1 / WEIGHT_ONE
+};
+
 // Record 0 of each list has the key of all zeros, and is in no bucket.
 struct record_index {
 	uint32_t last_used;
@@ -156,7 +196,12 @@ struct process_data {
 	struct context_record contexts[MAX_CONTEXTS];
 	struct count_record counts[MAX_COUNT_RECORDS];
 	struct miss_record misses[MAX_MISS_RECORDS];
-	struct record_index context_index, count_index, miss_index;
+	struct call_record calls[MAX_CALLS];
+	struct script_line_record script_lines[MAX_SCRIPT_LINES];
+	char script_text[SCRIPT_TEXT_BYTES];
+	struct path_record call_paths[MAX_PATHS];
+	struct weight_record weights[MAX_WEIGHT_RECORDS];
+	struct record_index context_index, count_index, miss_index, path_index, weight_index;
 	uint32_t open_counts[MAX_REGIONS]; // how many threads have each region open
 	struct mapping_record mappings[MAX_MAPPINGS];
 	char paths[PATHS_BYTES];
@@ -174,6 +219,7 @@ struct process_record {
 	int32_t pid; // 0 while unknown, or in another PID namespace
 	uint32_t block_count, counter_count, thread_count;
 	uint32_t mapping_count, path_bytes, sample_count;
+	uint32_t call_count, script_line_count, script_text_bytes; // the first of each list is unused
 	uint64_t regions_active_at; // when it last accounted for time, if it has marked any region
 	uint64_t own_bytes;         // memory that the runtime touched
 	uint64_t resident_bytes;    // the program's, at their peak

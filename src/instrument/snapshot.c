@@ -101,11 +101,30 @@ static void read_keyed_records(struct snapshot *snapshot, const struct session_f
 	snapshot->contexts = READ_LIST(contexts, snapshot->context_count);
 }
 
+static void read_call_paths(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
+{
+	const struct process_record *record = &file->session->processes[slot];
+	snapshot->weight_count =
+		records_in_use(file, slot, offsetof(struct process_data, weight_index), MAX_WEIGHT_RECORDS);
+	snapshot->weights = READ_LIST(weights, snapshot->weight_count);
+	snapshot->path_count =
+		records_in_use(file, slot, offsetof(struct process_data, path_index), MAX_PATHS);
+	snapshot->paths = READ_LIST(call_paths, snapshot->path_count);
+	snapshot->call_count = at_most(record->call_count + 1ul, MAX_CALLS);
+	snapshot->calls = READ_LIST(calls, snapshot->call_count);
+	snapshot->script_line_count = at_most(record->script_line_count + 1ul, MAX_SCRIPT_LINES);
+	snapshot->script_lines = READ_LIST(script_lines, snapshot->script_line_count);
+	snapshot->script_text_bytes = at_most(record->script_text_bytes + 1ul, SCRIPT_TEXT_BYTES);
+	snapshot->script_text = READ_LIST(script_text, snapshot->script_text_bytes);
+	snapshot->script_text[snapshot->script_text_bytes - 1] = '\0';
+}
+
 // The process may still be running, so each list is read before those that it names.
 void snapshot_take(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
 {
 	const struct process_record *record = &file->session->processes[slot];
 	read_keyed_records(snapshot, file, slot);
+	read_call_paths(snapshot, file, slot);
 	snapshot->counter_count =
 		at_most(__atomic_load_n(&record->counter_count, __ATOMIC_ACQUIRE), MAX_COUNTERS);
 	snapshot->block_count = at_most(record->block_count ? record->block_count : NO_BLOCK + 1, MAX_BLOCKS);
@@ -125,6 +144,11 @@ void snapshot_release(struct snapshot *snapshot)
 	free(snapshot->contexts);
 	free(snapshot->count_records);
 	free(snapshot->miss_records);
+	free(snapshot->weights);
+	free(snapshot->paths);
+	free(snapshot->calls);
+	free(snapshot->script_lines);
+	free(snapshot->script_text);
 	free(snapshot->counts);
 	free(snapshot->runs);
 	free(snapshot->has_counts);

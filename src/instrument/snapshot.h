@@ -7,12 +7,18 @@
 struct snapshot {
 	size_t block_count, counter_count, thread_count;
 	size_t context_count, count_record_count, miss_record_count;
+	size_t weight_count, path_count, call_count, script_line_count, script_text_bytes;
 	struct block_record *blocks;
 	struct counter_record *counters;
 	struct thread_record *threads;
 	struct context_record *contexts;
 	struct count_record *count_records;
 	struct miss_record *miss_records;
+	struct weight_record *weights;
+	struct path_record *paths;
+	struct call_record *calls;
+	struct script_line_record *script_lines;
+	char *script_text;
 	int64_t *counts;  // by counter, over all threads
 	int64_t *runs;    // by block, likewise
 	bool *has_counts; // by block

@@ -21,8 +21,9 @@ struct merge {
 	struct node_sum *nodes;
 	size_t node_count;
 	json_t *node_places;
-	struct part_sums functions, regions;
 	struct timeline_sum timeline;
+	struct part_sums functions, regions, callers, lines;
+	struct stacks stacks;
 	struct rank_notes notes;
 
 	double user_seconds, system_seconds, page_faults;
@@ -95,6 +96,9 @@ void merge_add(struct merge *merge, const char *path, struct result *rank)
 		add_circumstances(merge, rank);
 		node_sum_add(&merge->nodes[node], rank);
 		part_sums_add(&merge->functions, &rank->functions, PART_FUNCTION);
+		part_sums_add(&merge->callers, &rank->callers, PART_CALLER);
+		part_sums_add(&merge->lines, &rank->lines, PART_LINE);
+		stacks_merge(&merge->stacks, &rank->stacks);
 		part_sums_add(&merge->regions, &rank->regions, PART_REGION);
 		timeline_sum_add(&merge->timeline, rank);
 		if (!merge->lowest.command || rank->rank < merge->lowest.rank) {
@@ -117,6 +121,9 @@ static void start_job(struct merge *merge, struct result *job)
 		.functions = job->functions,
 		.regions = job->regions,
 		.timeline = job->timeline,
+		.callers = job->callers,
+		.lines = job->lines,
+		.stacks = job->stacks,
 		.threads = job->threads,
 		.job = job->job,
 	};
@@ -135,6 +142,12 @@ static void start_job(struct merge *merge, struct result *job)
 	}
 }
 
+static struct parts with_mean_time(struct part_sums *sums, size_t ranks)
+{
+	part_sums_share_time(sums, ranks);
+	return part_sums_finish(sums);
+}
+
 static void take_sums(struct merge *merge, struct result *job)
 {
 	job->interrupted = merge->interrupted;
@@ -147,8 +160,13 @@ static void take_sums(struct merge *merge, struct result *job)
 		job->exit_status = merge->exit_status;
 		job->signal = merge->signal;
 	}
-	part_sums_share_time(&merge->functions, merge->member_count);
-	job->functions = part_sums_finish(&merge->functions);
+	job->functions = with_mean_time(&merge->functions, merge->member_count);
+	job->callers = with_mean_time(&merge->callers, merge->member_count);
+	job->lines = with_mean_time(&merge->lines, merge->member_count);
+	job->stacks = merge->stacks;
+	merge->stacks = (struct stacks){0};
+	stacks_scale(&job->stacks, WEIGHT_SECONDS, 1 / (double)merge->member_count);
+	stacks_prune(&job->stacks);
 	job->regions = part_sums_finish(&merge->regions);
 }
 
@@ -266,10 +284,12 @@ void merge_free(struct merge *merge)
 {
 	if (!merge)
 		return;
-	struct parts functions = part_sums_finish(&merge->functions),
-		     regions = part_sums_finish(&merge->regions);
-	parts_release(&functions);
-	parts_release(&regions);
+	struct part_sums *all_sums[] = {&merge->functions, &merge->regions, &merge->callers, &merge->lines};
+	for (size_t i = 0; i < ARRAY_LENGTH(all_sums); i++) {
+		struct parts parts = part_sums_finish(all_sums[i]);
+		parts_release(&parts);
+	}
+	stacks_release(&merge->stacks);
 	for (size_t i = 0; i < merge->node_count; i++)
 		node_sum_release(&merge->nodes[i]);
 	parts_release(&merge->timeline.steps);

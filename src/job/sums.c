@@ -25,8 +25,11 @@ static struct part *sum_for(struct parts *list, json_t **places, char *key, cons
 		return &list->items[place];
 	struct part *sum = parts_add(list, part->name);
 	sum->other_names = texts_copy(part->other_names);
-	sum->module = part->module ? xstrdup(part->module) : NULL;
-	sum->file = part->file ? xstrdup(part->file) : NULL;
+	sum->module = text_copy(part->module);
+	sum->file = text_copy(part->file);
+	sum->kernel = text_copy(part->kernel);
+	sum->kernel_module = text_copy(part->kernel_module);
+	sum->is_python = part->is_python;
 	sum->line = part->line;
 	sum->address = part->address;
 	sum->calls = 0;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "model/parts.h"
+#include "model/stacks.h"
 
 void counts_init(struct counts *counts)
 {
@@ -97,6 +98,25 @@ void counts_forget_dram(struct counts *counts)
 	counts->traffic[LEVEL_DRAM] = (struct traffic){NAN, NAN};
 }
 
+static void scale_numbers(double *numbers, size_t bytes, double factor)
+{
+	for (size_t i = 0; i < bytes / sizeof(double); i++)
+		numbers[i] *= factor;
+}
+
+void counts_scale_work(struct counts *counts, double factor)
+{
+	counts->flops = estimate_scaled(counts->flops, factor);
+	scale_numbers((double *)&counts->flops_by_precision, sizeof(counts->flops_by_precision), factor);
+	scale_numbers((double *)&counts->flops_by_width, sizeof(counts->flops_by_width), factor);
+	scale_numbers((double *)&counts->flops_by_operation, sizeof(counts->flops_by_operation), factor);
+	scale_numbers((double *)&counts->int_ops_by_width, sizeof(counts->int_ops_by_width), factor);
+	counts->instructions *= factor;
+	counts->int_ops *= factor;
+	for (struct traffic *level = counts->traffic; level < counts->traffic + LEVEL_DRAM; level++)
+		*level = (struct traffic){level->read * factor, level->written * factor};
+}
+
 double counts_int_ops_of_element(const struct counts *counts, enum element element)
 {
 	double ops = 0;
@@ -118,6 +138,9 @@ void measurement_release(struct measurement *measurement)
 	parts_release(&measurement->functions);
 	parts_release(&measurement->regions);
 	parts_release(&measurement->timeline);
+	parts_release(&measurement->callers);
+	parts_release(&measurement->lines);
+	stacks_release(&measurement->stacks);
 	free(measurement->threads);
 	measurement->threads = NULL;
 	measurement->thread_count = 0;

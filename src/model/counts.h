@@ -54,6 +54,13 @@ struct parts {
 	size_t count, capacity;
 };
 
+// A tree of calls; see stacks.h. All zeros is an empty one.
+struct stacks {
+	struct stack_node *items;
+	size_t count;
+	void *index;
+};
+
 struct thread_work {
 	int process, id; // as the kernel numbers them
 	double flops, busy_seconds;
@@ -71,6 +78,8 @@ struct measurement {
 	struct counts total;
 	struct parts functions, regions; // the functions add up to the total, less its idle time
 	struct parts timeline;           // see timeline.h
+	struct parts callers, lines;
+	struct stacks stacks;
 	struct thread_work *threads;
 	size_t thread_count;
 	enum flop_source flop_source;
@@ -106,6 +115,9 @@ struct counts counts_share(const struct counts *counts, double share);
 struct counts counts_in_whole_bytes(struct counts counts);
 // Makes the DRAM traffic "not counted".
 void counts_forget_dram(struct counts *counts);
+
+// Scales the flops, the integer work, the instructions and the bytes of the caches.
+void counts_scale_work(struct counts *counts, double factor);
 
 double counts_int_ops_of_element(const struct counts *counts, enum element element);
 

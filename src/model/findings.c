@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/chosen.h"
 #include "model/vector_gain.h"
 #include "util/util.h"
 
@@ -134,17 +135,27 @@ static int largest_first(const void *left, const void *right)
 	return (int)a->cause - (int)b->cause;
 }
 
+// A chosen function that spends most of its time in kernels which others call too is best judged as a whole.
+static bool shares_its_callees(const struct result *result)
+{
+	if (!result->headline_function)
+		return false;
+	const struct part **functions = chosen_parts(result, &result->functions);
+	double seconds = 0;
+	for (size_t i = 0; functions[i]; i++)
+		seconds += functions[i]->point.counts.seconds.value;
+	free(functions);
+	return seconds < result->total.counts.seconds.value / 2;
+}
+
 struct findings findings_of(const struct result *result)
 {
 	struct search search = {.result = result};
-	if (result->headline_region || result->functions.count == 0) {
+	if (result->headline_region || result->functions.count == 0 || shares_its_callees(result)) {
 		add_place(&search, (struct finding){.point = &result->total,
 						    .code_seconds = result->total.counts.seconds.value});
 	} else {
-		const struct part **functions =
-			result->headline_function
-				? parts_matching(&result->functions, result->headline_function)
-				: parts_list(&result->functions);
+		const struct part **functions = chosen_parts(result, &result->functions);
 		for (size_t i = 0; functions[i]; i++)
 			if (strcmp(functions[i]->name, OTHER_FUNCTIONS) != 0)
 				add_function(&search, functions[i]);

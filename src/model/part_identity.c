@@ -7,14 +7,14 @@
 
 char *part_identity(const struct part *part, enum part_kind kind, enum part_scope scope)
 {
-	if (kind == PART_LOOP && part->line > 0)
+	if (kind == PART_LINE || (kind == PART_LOOP && part->line > 0))
 		return xasprintf("line %d of %s", part->line, part->file ?: "");
 	if (kind == PART_LOOP)
 		return xasprintf("address %.0f", part->address);
 	if (kind == PART_REGION)
 		return xasprintf("region %s", part->name);
-	return xasprintf("function %s\n%s", part->name,
-			 scope == SAME_BUILD && part->module ? part->module : "");
+	const char *home = part->is_python ? part->file : part->module;
+	return xasprintf("function %s\n%s", part->name, scope == SAME_BUILD && home ? home : "");
 }
 
 const struct part **parts_counterparts(const struct parts *parts, const struct parts *others,

@@ -7,11 +7,6 @@
 #include "model/names.h"
 #include "util/util.h"
 
-static char *copy_text(const char *text)
-{
-	return text ? xstrdup(text) : NULL;
-}
-
 struct part *parts_add(struct parts *parts, const char *name)
 {
 	if (parts->count == parts->capacity) {
@@ -19,7 +14,7 @@ struct part *parts_add(struct parts *parts, const char *name)
 		parts->items = xreallocarray(parts->items, parts->capacity, sizeof(*parts->items));
 	}
 	struct part *part = &parts->items[parts->count++];
-	*part = (struct part){.name = copy_text(name), .line = -1, .address = NAN, .calls = NAN};
+	*part = (struct part){.name = text_copy(name), .line = -1, .address = NAN, .calls = NAN};
 	counts_init(&part->point.counts);
 	return part;
 }
@@ -31,10 +26,12 @@ struct parts parts_copy(const struct parts *parts)
 	for (size_t i = 0; i < parts->count; i++) {
 		struct part *part = &copy.items[i];
 		*part = parts->items[i];
-		part->name = copy_text(part->name);
+		part->name = text_copy(part->name);
 		part->other_names = texts_copy(part->other_names);
-		part->module = copy_text(part->module);
-		part->file = copy_text(part->file);
+		part->module = text_copy(part->module);
+		part->file = text_copy(part->file);
+		part->kernel = text_copy(part->kernel);
+		part->kernel_module = text_copy(part->kernel_module);
 		part->loops = parts_copy(&part->loops);
 	}
 	return copy;
@@ -46,6 +43,8 @@ void part_release(struct part *part)
 	texts_free(part->other_names);
 	free(part->module);
 	free(part->file);
+	free(part->kernel);
+	free(part->kernel_module);
 	parts_release(&part->loops);
 }
 

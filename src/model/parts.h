@@ -1,4 +1,4 @@
-// The named parts of a run: functions, their loops, and regions.
+// The named parts of a run: functions, their loops, callers, lines and regions.
 #pragma once
 
 #include <jansson.h>
@@ -11,9 +11,10 @@
 #define OTHER_FUNCTIONS "[other]"
 
 // A function's point is its own work, and a loop's is part of its function's. A region's includes all that it
-// calls. A backend fills in `point.counts`, and result_place() the rest of the point.
-// Unknown is NULL, -1 or NAN. A part owns all that it points to. Its texts are the user's, and may hold any
-// bytes.
+// calls, and so does a *caller*'s, which is a function too. A *line* of the user's own code has the work of
+// the libraries that it calls, and its name is that of its function. A backend fills in `point.counts`, and
+// result_place() the rest of the point. Unknown is NULL, -1 or NAN. A part owns all that it points to. Its
+// texts are the user's, and may hold any bytes.
 struct part {
 	char *name;         // a loop has one only if it was inlined: that of the function it came from
 	char *module;       // the path of the executable or library
@@ -22,6 +23,9 @@ struct part {
 	int line;
 	double address; // of a loop, as the linker gave it
 	double calls;   // of a region
+	bool is_python; // of a caller or a line
+	char *kernel,
+		*kernel_module; // of a line: the busiest function beneath it, unless that is its own code
 	struct point point;
 	struct parts loops; // of a function
 };
@@ -51,7 +55,7 @@ const struct part **parts_list(const struct parts *parts);
 // Returns a list that ends with NULL, for the caller to free.
 const struct part **parts_matching(const struct parts *parts, const char *pattern);
 
-enum part_kind { PART_FUNCTION, PART_LOOP, PART_REGION };
+enum part_kind { PART_FUNCTION, PART_LOOP, PART_REGION, PART_CALLER, PART_LINE };
 
 json_t *parts_to_json(const struct parts *parts, enum part_kind kind);
 // Returns NULL, or the key whose value is wrong. The caller releases `parts` either way.

@@ -4,11 +4,11 @@
 
 static void part_fields(struct fields fields, enum part_kind kind, struct part *part)
 {
-	field_text(fields, "name", &part->name);
+	field_text(fields, kind == PART_LINE ? "function" : "name", &part->name);
 	if (kind == PART_REGION) {
 		field_number(fields, "calls", &part->calls);
 	} else {
-		if (kind == PART_FUNCTION)
+		if (kind == PART_FUNCTION || kind == PART_CALLER)
 			field_text(fields, "module", &part->module);
 		if (fields.writing ? part->other_names != NULL
 				   : json_object_get(fields.object, "other_names") != NULL)
@@ -17,6 +17,12 @@ static void part_fields(struct fields fields, enum part_kind kind, struct part *
 		field_integer(fields, "line", &part->line);
 		if (kind == PART_LOOP)
 			field_number(fields, "address", &part->address);
+	}
+	if (kind == PART_CALLER || kind == PART_LINE)
+		field_flag(fields, "python", &part->is_python);
+	if (kind == PART_LINE) {
+		field_text(fields, "kernel", &part->kernel);
+		field_text(fields, "kernel_module", &part->kernel_module);
 	}
 	if (kind == PART_REGION)
 		point_fields(fields, &part->point);
@@ -45,8 +51,11 @@ json_t *parts_to_json(const struct parts *parts, enum part_kind kind)
 
 const char *parts_from_json(const json_t *json, enum part_kind kind, struct parts *parts)
 {
-	static const char *const list_keys[] = {
-		[PART_FUNCTION] = "functions", [PART_LOOP] = "loops", [PART_REGION] = "regions"};
+	static const char *const list_keys[] = {[PART_FUNCTION] = "functions",
+						[PART_LOOP] = "loops",
+						[PART_REGION] = "regions",
+						[PART_CALLER] = "callers",
+						[PART_LINE] = "lines"};
 	if (json && !json_is_null(json) && !json_is_array(json))
 		return list_keys[kind];
 	const char *bad_key = NULL;

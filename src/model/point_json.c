@@ -162,8 +162,13 @@ static void brief_precision_fields(struct fields of_precision, struct counts *co
 // When reading, the counts start as all zeros.
 static void brief_flop_fields(struct fields fields, struct counts *counts)
 {
-	field_number(fields, "flops", &counts->flops.value);
-	counts->flops = exactly(counts->flops.value);
+	if (fields.writing ? counts->flops.low < counts->flops.high
+			   : json_object_get(fields.object, "flops_range") != NULL) {
+		field_estimate(fields, "flops", "flops_range", &counts->flops);
+	} else {
+		field_number(fields, "flops", &counts->flops.value);
+		counts->flops = exactly(counts->flops.value);
+	}
 	struct fields by_precision = field_object(fields, "flops_by_precision");
 	struct fields by_operation = field_object(fields, "flops_by_operation");
 	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++) {

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/chosen.h"
 #include "model/timeline.h"
 #include "util/util.h"
 
@@ -41,11 +42,14 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.total.counts = counts_in_whole_bytes(measurement->total),
 		.functions = in_report_order(&measurement->functions),
 		.regions = in_report_order(&measurement->regions),
+		.callers = in_report_order(&measurement->callers),
+		.lines = in_report_order(&measurement->lines),
 		.timeline = parts_copy(&measurement->timeline),
 		.threads = xcalloc(measurement->thread_count, sizeof(struct thread_work)),
 		.thread_count = measurement->thread_count,
 	};
 	timeline_fit(&result->timeline, &result->total.counts);
+	stacks_merge(&result->stacks, &measurement->stacks);
 	for (size_t i = 0; i < result->thread_count; i++)
 		result->threads[i] = measurement->threads[i];
 }
@@ -60,6 +64,8 @@ void result_place(struct result *result, const struct roofs *roofs)
 								     fmax(result_system_share(result), 0));
 	// Code that ran uncounted is missing from the list of functions, and not from any one of them.
 	parts_place(&result->functions, false, roofs);
+	parts_place(&result->callers, false, roofs);
+	parts_place(&result->lines, false, roofs);
 	parts_place(&result->regions, result->incomplete, roofs);
 	parts_place(&result->timeline, result->incomplete, roofs);
 }
@@ -71,6 +77,8 @@ void result_leave_machine(struct result *result)
 	parts_forget_causes(&result->functions);
 	parts_forget_causes(&result->regions);
 	parts_forget_causes(&result->timeline);
+	parts_forget_causes(&result->callers);
+	parts_forget_causes(&result->lines);
 	for (size_t i = 0; i < result->job.node_count; i++)
 		result->job.nodes[i].point.counts.causes = (struct causes){0};
 }
@@ -92,12 +100,20 @@ size_t result_select(const struct result *result, const struct parts *parts, con
 	return count;
 }
 
+size_t result_select_headline(const struct result *result, struct point *point)
+{
+	if (result->headline_function)
+		return chosen_select(result, result->headline_function, point);
+	return result->headline_region
+		       ? result_select(result, &result->regions, result->headline_region, point)
+		       : 0;
+}
+
 struct point result_headline(const struct result *result, const char **name)
 {
 	const char *pattern = result->headline_function ? result->headline_function : result->headline_region;
-	const struct parts *parts = result->headline_function ? &result->functions : &result->regions;
 	struct point point = result->total;
-	bool found = pattern && result_select(result, parts, pattern, &point) > 0;
+	bool found = result_select_headline(result, &point) > 0;
 	if (name)
 		*name = found ? pattern : NULL;
 	return point;
@@ -140,6 +156,9 @@ void result_drop_parts(struct result *result)
 	free(result->headline_region);
 	parts_release(&result->functions);
 	parts_release(&result->regions);
+	parts_release(&result->callers);
+	parts_release(&result->lines);
+	stacks_release(&result->stacks);
 	parts_release(&result->timeline);
 	result->threads = NULL;
 	result->thread_count = 0;

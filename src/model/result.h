@@ -10,6 +10,7 @@
 #include "model/parts.h"
 #include "model/point.h"
 #include "model/roofs.h"
+#include "model/stacks.h"
 
 // Unknown is NULL, -1 or NAN. The result owns all that it points to; lists end with NULL.
 struct result {
@@ -37,8 +38,9 @@ struct result {
 	struct roofs machine;
 	bool other_machine; // the program did not run on `machine`
 	struct point total;
-	struct parts functions, regions; // the longest first
-	struct parts timeline;           // see timeline.h
+	struct parts functions, regions, callers, lines; // the longest first
+	struct parts timeline;                           // see timeline.h
+	struct stacks stacks;
 	struct thread_work *threads;
 	size_t thread_count;
 
@@ -55,10 +57,13 @@ void result_place(struct result *result, const struct roofs *roofs);
 // Marks the result as one that is shown on another machine, for which its causes do not hold. Place it next.
 void result_leave_machine(struct result *result);
 
-// Finds the `functions` or `regions` that `pattern` matches, and returns how many there are. `point` becomes
+// Finds the parts that `pattern` matches, and returns how many there are. `point` becomes
 // that of the only one, or of their sum.
 size_t result_select(const struct result *result, const struct parts *parts, const char *pattern,
 		     struct point *point);
+
+// The same for the chosen function or region.
+size_t result_select_headline(const struct result *result, struct point *point);
 
 // The point that reports lead with: that of the chosen function or region if there is one, else the total.
 // `name`, unless NULL, gets what to call it, or NULL for the total; it belongs to the result.

@@ -133,6 +133,9 @@ json_t *result_to_json(const struct result *result, note_wording *wording)
 	write_conclusions(json, result);
 	json_object_set_new(json, "total", point_to_json(&result->total));
 	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
+	json_object_set_new(json, "callers", parts_to_json(&result->callers, PART_CALLER));
+	json_object_set_new(json, "lines", parts_to_json(&result->lines, PART_LINE));
+	json_object_set_new(json, "stacks", stacks_to_json(&result->stacks));
 	json_object_set_new(json, "regions", parts_to_json(&result->regions, PART_REGION));
 	json_object_set_new(json, "timeline", timeline_to_json(&result->timeline));
 	json_object_set_new(json, "threads", threads_to_json(result));
@@ -164,6 +167,12 @@ static char *read_result(const json_t *json, struct result *result)
 	if (!bad_key)
 		bad_key = timeline_from_json(json_object_get(json, "timeline"), &result->timeline);
 	if (!bad_key)
+		bad_key = parts_from_json(json_object_get(json, "callers"), PART_CALLER, &result->callers);
+	if (!bad_key)
+		bad_key = parts_from_json(json_object_get(json, "lines"), PART_LINE, &result->lines);
+	if (!bad_key)
+		bad_key = stacks_from_json(json_object_get(json, "stacks"), &result->stacks);
+	if (!bad_key)
 		bad_key = threads_from_json(json_object_get(json, "threads"), result);
 	if (!bad_key)
 		bad_key = job_from_json(json_object_get(json, "job"), &result->job);
@@ -178,6 +187,8 @@ static char *read_result(const json_t *json, struct result *result)
 	free(machine_problem);
 	parts_restore_roofs(&result->functions, &result->machine);
 	parts_restore_roofs(&result->timeline, &result->machine);
+	parts_restore_roofs(&result->callers, &result->machine);
+	parts_restore_roofs(&result->lines, &result->machine);
 	return problem;
 }
 

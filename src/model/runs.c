@@ -152,6 +152,7 @@ static void set_seconds(struct measurement *run, struct estimate seconds, const 
 	double wall_factor = rescale_factor(run->total.seconds.value, seconds.value);
 	run->total.seconds = seconds;
 	run->idle_seconds *= wall_factor;
+	callers_take_time(run, parts_sum(&run->functions).seconds, functions->seconds.value * wall_factor);
 	parts_fit_time(&run->functions, functions->seconds.value * wall_factor);
 	// A second of serial start-up is less thread-time than a second of a parallel kernel.
 	double work_factor = functions->working_seconds > 0

@@ -7,6 +7,7 @@
 #include "model/part_identity.h"
 #include "model/rescale.h"
 #include "model/runs.h"
+#include "model/stacks.h"
 #include "util/util.h"
 
 static double left_over(double total, double listed)
@@ -53,13 +54,19 @@ static void take_median(struct part *part, enum rescaled what, const struct part
 	free(samples);
 }
 
+static const struct parts *parts_of_kind(const struct measurement *run, enum part_kind kind)
+{
+	if (kind == PART_CALLER || kind == PART_LINE)
+		return kind == PART_CALLER ? &run->callers : &run->lines;
+	return kind == PART_FUNCTION ? &run->functions : &run->regions;
+}
+
 static void take_medians(struct parts *parts, enum part_kind kind, const struct measurement *runs,
 			 size_t count)
 {
 	const struct part ***counterparts = xcalloc(count, sizeof(*counterparts));
 	for (size_t run = 0; run < count; run++)
-		counterparts[run] = parts_counterparts(
-			parts, kind == PART_FUNCTION ? &runs[run].functions : &runs[run].regions, kind);
+		counterparts[run] = parts_counterparts(parts, parts_of_kind(&runs[run], kind), kind);
 	for (size_t i = 0; i < parts->count; i++) {
 		take_median(&parts->items[i], RESCALE_TIME, counterparts, count, i);
 		take_median(&parts->items[i], RESCALE_DRAM, counterparts, count, i);
@@ -72,6 +79,8 @@ static void take_medians(struct parts *parts, enum part_kind kind, const struct 
 void parts_take_medians(struct measurement *chosen, const struct measurement *runs, size_t count)
 {
 	take_medians(&chosen->functions, PART_FUNCTION, runs, count);
+	take_medians(&chosen->callers, PART_CALLER, runs, count);
+	take_medians(&chosen->lines, PART_LINE, runs, count);
 	take_medians(&chosen->regions, PART_REGION, runs, count);
 	take_unlisted_traffic(&chosen->functions, &chosen->total);
 }
@@ -98,8 +107,24 @@ static void take_work(struct parts *parts, const struct parts *source, enum part
 void parts_take_work(struct measurement *run, const struct measurement *source)
 {
 	take_work(&run->functions, &source->functions, PART_FUNCTION);
+	take_work(&run->callers, &source->callers, PART_CALLER);
+	take_work(&run->lines, &source->lines, PART_LINE);
 	take_work(&run->regions, &source->regions, PART_REGION);
 	take_unlisted_traffic(&run->functions, &source->total);
+}
+
+static void correct_times(struct parts *parts, struct estimate whole, double seconds)
+{
+	for (struct part *part = parts->items; part < parts->items + parts->count; part++)
+		part_rescale(part, RESCALE_TIME,
+			     estimate_corrected(part->point.counts.seconds, whole, seconds));
+}
+
+void callers_take_time(struct measurement *run, struct estimate functions_before, double functions_after)
+{
+	correct_times(&run->callers, functions_before, functions_after);
+	correct_times(&run->lines, functions_before, functions_after);
+	stacks_scale(&run->stacks, WEIGHT_SECONDS, rescale_factor(functions_before.value, functions_after));
 }
 
 void regions_take_time(struct measurement *run, const struct measurement *timed)

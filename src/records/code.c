@@ -9,6 +9,7 @@
 enum { LEAST_LOOP_RUNS = 8 };
 // Unpacking a library's compressed debug information can take a tenth of a second.
 static const double unpacking_share = 0.05, unpacking_seconds = 0.1;
+enum { FEW_FUNCTIONS = 100, MOST_TAIL_JUMPS = 16 };
 
 struct code_module *code_add_module(struct code *code, const char *path, struct file_identity identity,
 				    int pid)
@@ -38,10 +39,13 @@ static uint32_t add_function(struct code *code, struct code_function function)
 
 static uint32_t function_number(struct code *code, struct code_module *owner, size_t symbol)
 {
+	if (!owner->functions)
+		owner->functions = xcalloc(owner->module.symbols.count + 1, sizeof(*owner->functions));
 	if (code->function_count == NO_FUNCTION)
 		add_function(code, (struct code_function){0});
 	if (owner->functions[symbol] == NO_FUNCTION)
-		owner->functions[symbol] = add_function(code, (struct code_function){owner, symbol});
+		owner->functions[symbol] =
+			add_function(code, (struct code_function){.owner = owner, .symbol = symbol});
 	return owner->functions[symbol];
 }
 
@@ -60,6 +64,24 @@ static void place_function(uint32_t function, struct loop_block *blocks, size_t 
 							   head ? head->latch : 0, blocks[i].start,
 							   head ? head->trip_count : 0};
 	}
+}
+
+static void note_tail_jump(struct code_function *function, const struct loop_block *block)
+{
+	const struct symbol_table *symbols = &function->owner->module.symbols;
+	bool is_direct = block->exit == BLOCK_JUMPS || block->exit == BLOCK_BRANCHES;
+	if (is_direct ? symbol_table_find(symbols, block->target) == function->symbol
+		      : block->exit != BLOCK_SWITCHES)
+		return;
+	for (size_t i = 0; i < function->tail_jump_count; i++)
+		if (function->tail_jumps[i].address == block->end - 1)
+			return;
+	if (function->tail_jump_count == MOST_TAIL_JUMPS)
+		return;
+	function->tail_jumps =
+		xgrow(function->tail_jumps, function->tail_jump_count, sizeof(struct tail_jump));
+	function->tail_jumps[function->tail_jump_count++] =
+		(struct tail_jump){block->end - 1, is_direct ? block->target : 0};
 }
 
 // Of two blocks at one address, the busier is the one that branches lead to.
@@ -90,21 +112,53 @@ void code_place_blocks(struct code *code, struct code_module *owner, uint64_t ba
 		       size_t count, struct code_place places[])
 {
 	const struct symbol_table *symbols = module_symbols(&owner->module);
-	if (!owner->functions)
-		owner->functions = xcalloc(symbols->count + 1, sizeof(*owner->functions));
 	use_linked_addresses(&owner->module, base, blocks, count);
 	qsort(blocks, count, sizeof(*blocks), compare_blocks);
 	for (size_t start = 0, end; start < count; start = end) {
 		size_t symbol = symbol_table_find(symbols, blocks[start].start);
 		for (end = start + 1; end < count && symbol_table_find(symbols, blocks[end].start) == symbol;)
 			end++;
-		place_function(function_number(code, owner, symbol), blocks + start, end - start, places);
+		uint32_t function = function_number(code, owner, symbol);
+		place_function(function, blocks + start, end - start, places);
+		for (size_t i = start; i < end; i++)
+			note_tail_jump(&code->functions[function], &blocks[i]);
 	}
 }
 
 bool code_is_worth_unpacking(const struct code_module *owner, double seconds, double share)
 {
 	return owner->is_program || (seconds >= unpacking_seconds && share >= unpacking_share);
+}
+
+struct code_address code_locate(struct code *code, struct code_module *owner, uint64_t base, uint64_t address)
+{
+	const struct symbol_table *symbols = module_symbols(&owner->module);
+	uint64_t linked = symbols->count ? module_address(&owner->module, address - base) : address - base;
+	return (struct code_address){function_number(code, owner, symbol_table_find(symbols, linked)),
+				     linked};
+}
+
+const struct symbol *code_function_symbol(const struct code_function *function)
+{
+	const struct symbol_table *symbols = &function->owner->module.symbols;
+	return function->symbol < symbols->count && function->owner->is_intact
+		       ? &symbols->symbols[function->symbol]
+		       : NULL;
+}
+
+bool code_is_programs_own(const struct code_module *owner, const struct symbol *symbol)
+{
+	// The compiler's start-up code has no sizes.
+	return owner->is_program && symbol && symbol->has_size && strcmp(symbol->name, "_start") != 0;
+}
+
+bool code_has_few_functions(const struct code *code)
+{
+	size_t count = 0;
+	for (size_t i = NO_FUNCTION + 1; i < code->function_count; i++)
+		count += code_is_programs_own(code->functions[i].owner,
+					      code_function_symbol(&code->functions[i]));
+	return count <= FEW_FUNCTIONS;
 }
 
 void code_release(struct code *code)
@@ -115,6 +169,8 @@ void code_release(struct code *code)
 		next = owner->next;
 		free(owner);
 	}
+	for (size_t i = 0; i < code->function_count; i++)
+		free(code->functions[i].tail_jumps);
 	free(code->functions);
 	*code = (struct code){0};
 }

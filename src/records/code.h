@@ -7,18 +7,25 @@
 
 struct code_module {
 	struct module module;
-	bool is_program;
-	bool is_intact; // when the pieces were listed
+	bool is_program, is_interpreter; // the latter is Python's
+	bool is_intact;                  // when the pieces were listed
 	// Their numbers by symbol, and NO_FUNCTION for those that never ran. One more at the end is for the
 	// code that has no symbol.
 	uint32_t *functions;
 	struct code_module *next;
 };
 
+// A jump that ran, and may have left its function.
+struct tail_jump {
+	uint64_t address, target; // its last byte; and 0 for an indirect jump
+};
+
 // The code of one symbol.
 struct code_function {
 	struct code_module *owner;
 	size_t symbol;
+	struct tail_jump *tail_jumps;
+	size_t tail_jump_count;
 };
 
 // Starts as all zeros.
@@ -35,6 +42,11 @@ struct code_place {
 	double trip_count;    // of the loop in this process, or 0
 };
 
+struct code_address {
+	uint32_t function;
+	uint64_t address; // as the linker gave it
+};
+
 // Finds or opens a file that process `pid` has mapped.
 struct code_module *code_module(struct code *code, const char *path, struct file_identity identity, int pid);
 // Opens one without looking for it first, as is right for the code that one process generates.
@@ -48,4 +60,15 @@ void code_place_blocks(struct code *code, struct code_module *owner, uint64_t ba
 // Whether code that takes these seconds, and this share of the run, earns the wait for compressed debug
 // information.
 bool code_is_worth_unpacking(const struct code_module *owner, double seconds, double share);
+// For one address of such a mapping.
+struct code_address code_locate(struct code *code, struct code_module *owner, uint64_t base,
+				uint64_t address);
+
+// These hold once the pieces have been listed. The symbol is NULL for code that has none.
+const struct symbol *code_function_symbol(const struct code_function *function);
+// Whether it is a proper function of the executable.
+bool code_is_programs_own(const struct code_module *owner, const struct symbol *symbol);
+// Whether so few of those ran that all can be listed.
+bool code_has_few_functions(const struct code *code);
+
 void code_release(struct code *code);

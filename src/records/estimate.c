@@ -33,7 +33,7 @@ static double ratio_or_zero(double part, double whole)
 // taken up room in the cache, as if it had fewer ways.
 static void add_traffic(struct group *group, const struct row *row, const struct run_facts *facts)
 {
-	const double *exposure = row->exposure;
+	const double *exposure = (row->of_all_paths ?: row)->exposure;
 	double seen = exposure[COVERAGE_LAST] + exposure[COVERAGE_ALL];
 	double blind_ratio = ratio_or_zero(exposure[COVERAGE_NONE], seen);
 	double lost_share = fmax(1 - ratio_or_zero(facts->trial_reuses, facts->trial_misses), 0);

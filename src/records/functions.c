@@ -13,8 +13,6 @@
 
 // A function is listed if it has this share of the flops, or this share and amount of anything else.
 static const double least_flop_share = 1e-6, least_share = 1e-3, least_bytes = 1e6, least_seconds = 2e-3;
-// A program with no more functions than this has all of them listed.
-enum { FEW_FUNCTIONS = 100 };
 // Reading lines takes time, so only the first functions get them, and their loops.
 enum { MOST_LOCATED = 500, MOST_LOOPS = 16 };
 static const double least_loop_share = 0.01;
@@ -31,7 +29,7 @@ static double core_bytes(const struct counts *counts)
 	return counts->traffic[LEVEL_L1].read + counts->traffic[LEVEL_L1].written;
 }
 
-static bool has_weight(const struct counts *counts, const struct counts *total)
+bool function_has_weight(const struct counts *counts, const struct counts *total)
 {
 	return counts->flops.value > least_flop_share * total->flops.value ||
 	       counts->int_ops > least_share * total->int_ops ||
@@ -40,17 +38,10 @@ static bool has_weight(const struct counts *counts, const struct counts *total)
 	       core_bytes(counts) >= fmax(least_share * core_bytes(total), least_bytes);
 }
 
-static bool is_programs_own(const struct piece *piece)
-{
-	// The compiler's start-up code has no sizes.
-	return piece->owner->is_program && piece->symbol && piece->symbol->has_size &&
-	       strcmp(piece->name, "_start") != 0;
-}
-
-static bool matches_any(const struct piece *piece, const char *const patterns[])
+bool function_is_kept(const char *name, char *const other_names[], const char *const patterns[])
 {
 	for (size_t i = 0; patterns && patterns[i]; i++)
-		if (name_match_any(piece->name, piece->other_names, patterns[i]) != MATCH_NONE)
+		if (name_match_any(name, other_names, patterns[i]) != MATCH_NONE)
 			return true;
 	return false;
 }
@@ -150,14 +141,6 @@ static int compare_listed(const void *left, const void *right)
 	return (a->flops < b->flops) - (a->flops > b->flops);
 }
 
-static bool has_few_functions(const struct pieces *pieces)
-{
-	size_t count = 0;
-	for (size_t i = 0; i < pieces->count; i++)
-		count += is_programs_own(&pieces->items[i]);
-	return count <= FEW_FUNCTIONS;
-}
-
 static void add_pieces(struct group *group, const struct piece *pieces, size_t count,
 		       const struct run_facts *facts)
 {
@@ -168,20 +151,19 @@ static void add_pieces(struct group *group, const struct piece *pieces, size_t c
 
 // Adds the functions to the measurement, or to `other`. Returns an entry for each of the former.
 static struct listed *list_functions(struct measurement *measurement, const struct pieces *pieces,
-				     const char *const kept[], struct group *other,
+				     const char *const kept[], bool lists_program, struct group *other,
 				     const struct run_facts *facts)
 {
 	struct listed *listed = xcalloc(pieces->count, sizeof(*listed));
-	bool lists_program = has_few_functions(pieces);
 	for (size_t first = 0, count; first < pieces->count; first += count) {
 		const struct piece *piece = &pieces->items[first];
 		count = pieces_of_function(pieces, first);
 		struct group group = {0};
 		add_pieces(&group, piece, count, facts);
 		struct counts counts = estimate_part(&group, facts);
-		bool was_asked_for = matches_any(piece, kept);
-		if (!was_asked_for && !(lists_program && is_programs_own(piece)) &&
-		    !has_weight(&counts, &measurement->total)) {
+		bool was_asked_for = function_is_kept(piece->name, piece->other_names, kept);
+		if (!was_asked_for && !(lists_program && code_is_programs_own(piece->owner, piece->symbol)) &&
+		    !function_has_weight(&counts, &measurement->total)) {
 			add_pieces(other, piece, count, facts);
 			continue;
 		}
@@ -204,7 +186,8 @@ void functions_describe(struct measurement *measurement, const struct code *code
 	struct pieces pieces = pieces_list(code, recording);
 	struct group other = {0};
 	add_pieces(&other, &pieces.unplaced, 1, facts);
-	struct listed *listed = list_functions(measurement, &pieces, kept, &other, facts);
+	struct listed *listed =
+		list_functions(measurement, &pieces, kept, code_has_few_functions(code), &other, facts);
 	size_t count = measurement->functions.count;
 	qsort(listed, count, sizeof(*listed), compare_listed);
 	for (size_t i = 0; i < count && i < MOST_LOCATED; i++)

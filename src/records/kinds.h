@@ -41,6 +41,18 @@ enum block_exit {
 // A context is a set of open regions. This is the empty one.
 enum { ROOT_CONTEXT = 0 };
 
+// A call path is a chain of calls. This one is empty, or unknown.
+enum { NO_PATH = 0 };
+
+// What a call path adds to its parent. The calls come first, outermost to innermost.
+enum path_step {
+	PATH_CALL,        // an inner call
+	PATH_SCRIPT_LINE, // an inner line of Python; these make paths of their own
+	PATH_SCRIPT,      // such a path, of the script that the thread is running
+	PATH_STARTER,     // the path of the thread that started this one
+	PATH_STEP_COUNT,
+};
+
 enum { FLOP_KINDS = PRECISION_COUNT * WIDTH_COUNT * OPERATION_COUNT };
 
 static inline int flop_kind(enum precision precision, enum width width, enum operation operation)

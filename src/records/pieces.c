@@ -6,25 +6,17 @@
 #include "model/part_identity.h"
 #include "util/util.h"
 
-static const struct symbol *symbol_of(struct code_function function)
-{
-	const struct symbol_table *symbols = &function.owner->module.symbols;
-	return function.symbol < symbols->count && function.owner->is_intact
-		       ? &symbols->symbols[function.symbol]
-		       : NULL;
-}
-
 char *function_name(const struct code *code, uint32_t function)
 {
 	return module_function_name(&code->functions[function].owner->module,
-				    symbol_of(code->functions[function]));
+				    code_function_symbol(&code->functions[function]));
 }
 
 static void describe(struct piece *piece, struct code_function function)
 {
 	struct module *module = &function.owner->module;
 	piece->owner = function.owner;
-	piece->symbol = symbol_of(function);
+	piece->symbol = code_function_symbol(&function);
 	piece->name = module_function_name(module, piece->symbol);
 	piece->other_names = module_other_names(module, piece->symbol);
 	piece->is_clone = piece->symbol && strchr(piece->symbol->name, '.');

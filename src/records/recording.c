@@ -23,6 +23,20 @@ struct row *recording_row(struct recording *recording, struct row_key key)
 	return recording->rows[recording->row_count++] = row;
 }
 
+struct row *recording_row_for_path(struct recording *recording, const struct row *like, uint32_t path)
+{
+	struct row_key key = like->key;
+	key.path = path;
+	struct row *row = recording_row(recording, key);
+	row->latch = row->latch ?: like->latch;
+	if (path != NO_PATH && !row->of_all_paths) {
+		key.path = NO_PATH;
+		row->of_all_paths = recording_row(recording, key);
+		row->of_all_paths->latch = row->of_all_paths->latch ?: like->latch;
+	}
+	return row;
+}
+
 static uint32_t add_context(struct recording *recording, uint32_t parent, uint32_t region)
 {
 	recording->contexts =
@@ -93,10 +107,11 @@ void row_add_share(struct row *sum, const struct row *row, double share)
 	ADD_SHARE(sum, paces);
 	ADD_SHARE(sum, kernel);
 	ADD_SHARE(sum, blocks);
-	ADD_SHARE(sum, exposure);
+	ADD_SHARE(sum->of_all_paths ?: sum, exposure);
 	ADD_SHARE(sum, lines);
 	ADD_SHARE(sum, unwritten_lines);
 	ADD_SHARE(sum, marginal_lines);
+	ADD_SHARE(sum, flop_doubt);
 }
 
 double work_flops(const struct work *work)

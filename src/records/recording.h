@@ -16,6 +16,7 @@ struct row_key {
 	uint32_t context;
 	uint32_t function; // see code.h; NO_FUNCTION takes time that no sample placed
 	uint64_t loop;     // the address of the innermost loop's head, as the linker gave it
+	uint64_t path;     // see call_paths.h
 };
 
 // These are exact.
@@ -57,8 +58,13 @@ struct row {
 	double marginal_lines[DIRECTION_COUNT]; // that a last cache with one way less would have missed
 						// besides
 
+	double flop_doubt; // of the split among call paths: the flops over the root of the count of samples
+
 	struct native_time native;    // estimated
 	const struct loop_cost *cost; // modelled; NULL without figures for the core
+	// The row with this key but NO_PATH, or NULL for that one. It holds the exposure of all paths, whose
+	// samples do not tell what each model saw.
+	struct row *of_all_paths;
 };
 
 // A set of open regions: those of `parent`, and one more. Its time is clocked, not sampled.
@@ -92,6 +98,8 @@ struct recording {
 
 // These find or add. A row stays where it is.
 struct row *recording_row(struct recording *recording, struct row_key key);
+// The row with the context, function and loop of `like`, which may be another table's.
+struct row *recording_row_for_path(struct recording *recording, const struct row *like, uint32_t path);
 uint32_t recording_context(struct recording *recording, uint32_t parent, uint32_t region);
 struct context *recording_root_context(struct recording *recording);
 

@@ -103,7 +103,7 @@ void recording_from_json(struct recording *recording, const json_t *json)
 	json_array_foreach(json_object_get(json, "rows"), index, item)
 	{
 		struct row_key key = {integer_at(item, "context"), integer_at(item, "function"),
-				      integer_at(item, "loop")};
+				      integer_at(item, "loop"), NO_PATH};
 		read_figures(item, row_figures, recording_row(recording, key));
 	}
 }

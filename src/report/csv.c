@@ -149,6 +149,7 @@ void report_csv(FILE *out, const struct result *result, const char *source)
 	entries_visit(result, SIZE_MAX, put_entry, &sheet);
 	for (size_t i = 0; i < result->thread_count; i++)
 		put_thread(&sheet, &result->threads[i]);
+	entries_visit_calls(result, put_entry, &sheet);
 }
 
 static void start_machine_row(FILE *out, const char *source, const char *kind, int threads)

@@ -8,7 +8,8 @@
 #include "report/units.h"
 #include "util/util.h"
 
-const char *const entry_kind_names[] = {"total", "function", "loop", "region", "node", "thread"};
+const char *const entry_kind_names[] = {"total", "function", "loop",   "region",
+					"node",  "thread",   "caller", "line"};
 
 static struct entry entry_of(const struct result *result, enum entry_kind kind, size_t index,
 			     const struct part *part)
@@ -57,6 +58,17 @@ void entries_visit(const struct result *result, size_t most, entry_visitor *visi
 				      .share = NAN, .point = &result->job.nodes[i].point,
 				      .whole = &result->total},
 		      context);
+}
+
+void entries_visit_calls(const struct result *result, entry_visitor *visit, void *context)
+{
+	for (enum entry_kind kind = ENTRY_CALLER; kind <= ENTRY_LINE; kind++) {
+		const struct parts *parts = kind == ENTRY_CALLER ? &result->callers : &result->lines;
+		for (size_t i = 0; i < parts->count; i++) {
+			struct entry entry = entry_of(result, kind, i, &parts->items[i]);
+			visit(&entry, context);
+		}
+	}
 }
 
 char *entries_left_out(const struct result *result, size_t most)

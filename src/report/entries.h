@@ -4,7 +4,16 @@
 #include "model/result.h"
 #include "report/figure.h"
 
-enum entry_kind { ENTRY_TOTAL, ENTRY_FUNCTION, ENTRY_LOOP, ENTRY_REGION, ENTRY_NODE, ENTRY_THREAD };
+enum entry_kind {
+	ENTRY_TOTAL,
+	ENTRY_FUNCTION,
+	ENTRY_LOOP,
+	ENTRY_REGION,
+	ENTRY_NODE,
+	ENTRY_THREAD,
+	ENTRY_CALLER,
+	ENTRY_LINE
+};
 
 extern const char *const entry_kind_names[];
 
@@ -23,6 +32,9 @@ struct entry {
 // Visits the total, the longest `most` functions with as many loops in all, and as many regions and nodes.
 typedef void entry_visitor(const struct entry *entry, void *context);
 void entries_visit(const struct result *result, size_t most, entry_visitor *visit, void *context);
+
+// Visits all callers and lines. A line has the name of its function.
+void entries_visit_calls(const struct result *result, entry_visitor *visit, void *context);
 
 // "And 12 more functions.", or NULL if a visit left out none. The caller frees it.
 char *entries_left_out(const struct result *result, size_t most);

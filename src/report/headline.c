@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/chosen.h"
 #include "model/phases.h"
 #include "report/cause_text.h"
 #include "report/figure.h"
@@ -202,15 +203,16 @@ static void print_chosen_part(FILE *out, const struct result *result, double par
 	enum { NAME_COLUMNS = 40 };
 	const char *pattern = result->headline_function ? result->headline_function : result->headline_region;
 	struct point point;
-	size_t count = result_select(
-		result, result->headline_function ? &result->functions : &result->regions, pattern, &point);
-	char *name = short_text(pattern, NAME_COLUMNS);
+	size_t count = result_select_headline(result, &point);
+	char *name = short_text(result->headline_function ? chosen_name(pattern) : pattern, NAME_COLUMNS);
 	if (count == 1)
 		fprintf(out, "%s %s", result->headline_function ? "Function" : "Region", name);
 	else
 		fprintf(out, "%zu %s %s", count,
 			result->headline_function ? "functions match" : "regions match", name);
 	free(name);
+	if (result->headline_function && result->callers.count > 0)
+		fputs(chosen_has_callees(result, pattern) ? " with callees" : " without callees", out);
 	double share = part_seconds / result->total.counts.seconds.value;
 	if (isfinite(share))
 		fprintf(out, ", %s of the time", figure_percent(share).text);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/chosen.h"
 #include "model/phases.h"
 #include "report/cause_text.h"
 #include "report/figure.h"
@@ -155,24 +156,62 @@ static void print_function(FILE *out, const struct result *result, const struct 
 			print_loop(out, result, &loops[i]);
 }
 
-void print_functions(FILE *out, const struct result *result)
+// The longest of the parts that are worth a row. Sets `seconds` to the time of the whole that they are part
+// of. The caller frees the list, which ends with NULL.
+static const struct part **parts_to_show(const struct result *result, const struct parts *parts,
+					 double *seconds)
 {
 	const char *pattern = result->headline_function;
-	double seconds = (pattern ? result_headline(result, NULL) : result->total).counts.seconds.value;
-	if (result->headline_region || (!pattern && !(seconds >= least_seconds)))
-		return;
-	const struct part **functions =
-		pattern ? parts_matching(&result->functions, pattern) : parts_list(&result->functions);
-	int shown = 0;
-	for (size_t i = 0; functions[i] && shown < MOST_FUNCTIONS; i++) {
-		if (strcmp(functions[i]->name, OTHER_FUNCTIONS) == 0 || isnan(functions[i]->point.threads) ||
-		    !(functions[i]->point.counts.seconds.value >= least_function_share * seconds))
-			continue;
-		if (shown++ == 0)
-			print_heading(out, result, "Function");
+	*seconds = (pattern ? result_headline(result, NULL) : result->total).counts.seconds.value;
+	bool shows_none = result->headline_region || (!pattern && !(*seconds >= least_seconds));
+	const struct part **list = chosen_parts(result, parts);
+	size_t count = 0;
+	for (size_t i = 0; list[i] && count < MOST_FUNCTIONS && !shows_none; i++)
+		if (strcmp(list[i]->name, OTHER_FUNCTIONS) != 0 && !isnan(list[i]->point.threads) &&
+		    list[i]->point.counts.seconds.value >= least_function_share * *seconds)
+			list[count++] = list[i];
+	list[count] = NULL;
+	return list;
+}
+
+void print_functions(FILE *out, const struct result *result)
+{
+	double seconds;
+	const struct part **functions = parts_to_show(result, &result->functions, &seconds);
+	if (functions[0])
+		print_heading(out, result, "Function");
+	for (size_t i = 0; functions[i]; i++)
 		print_function(out, result, functions[i], seconds);
-	}
 	free(functions);
+}
+
+static void print_line(FILE *out, const struct result *result, const struct part *line)
+{
+	char *place = short_place(line),
+	     *function = short_function_name(line->name, name_columns(result) - 2);
+	print_part(out, result, &line->point, place ?: "", function);
+	if (line->kernel) {
+		char *kernel = short_function_name(line->kernel, name_columns(result) - (int)strlen("  in "));
+		fprintf(out, "%*s  in %s\n", figure_columns(result), "", kernel);
+		free(kernel);
+	}
+	free(function);
+	free(place);
+}
+
+void print_lines(FILE *out, const struct result *result)
+{
+	double seconds;
+	const struct part **lines = parts_to_show(result, &result->lines, &seconds);
+	// Where no library works, the lines are the loops of the table of functions.
+	bool tells_more = false;
+	for (size_t i = 0; lines[i]; i++)
+		tells_more |= lines[i]->kernel != NULL;
+	if (tells_more)
+		print_heading(out, result, "Your line");
+	for (size_t i = 0; tells_more && lines[i]; i++)
+		print_line(out, result, lines[i]);
+	free(lines);
 }
 
 void print_regions(FILE *out, const struct result *result)

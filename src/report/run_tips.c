@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/balance.h"
+#include "model/chosen.h"
 #include "model/phases.h"
 #include "report/figure.h"
 #include "report/part_names.h"
@@ -24,9 +25,7 @@ struct subjects {
 static struct subjects find_subjects(const struct result *result)
 {
 	double seconds = result->total.counts.seconds.value, covered = 0;
-	const struct part **functions =
-		result->headline_function ? parts_matching(&result->functions, result->headline_function)
-					  : parts_list(&result->functions);
+	const struct part **functions = chosen_parts(result, &result->functions);
 	struct subjects subjects = {hot_spots_of(functions, seconds), 0};
 	free(functions);
 	for (const struct hot_spot *spot = subjects.spots; spot->seconds >= LEAST_TIP_SHARE * seconds;

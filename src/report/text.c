@@ -13,6 +13,7 @@ void report_text(FILE *out, const struct result *result)
 		print_row(out, summary.rows[i].label, "%s", summary.rows[i].text);
 	print_nodes(out, result);
 	print_regions(out, result);
+	print_lines(out, result);
 	print_functions(out, result);
 	for (size_t i = summary.first_advice; i < summary.row_count; i++) {
 		bool is_first = i == summary.first_advice;

@@ -9,7 +9,7 @@
 #include "symbols/demangle.h"
 #include "util/util.h"
 
-enum { DEEPEST_INLINING = 64 };
+enum { DEEPEST_INLINING = MOST_SOURCE_CALLS - 1 };
 
 struct span {
 	uint64_t start, end;
@@ -244,6 +244,28 @@ const char *source_producer(struct source *source, uint64_t address)
 	Dwarf_Attribute attribute;
 	Dwarf_Die contents = contents_of(unit);
 	return dwarf_formstring(dwarf_attr(&contents, DW_AT_producer, &attribute));
+}
+
+int source_of_calls(struct source *source, uint64_t address, struct source_call calls[MOST_SOURCE_CALLS])
+{
+	struct span *unit = find_span(&source->units, address);
+	int line = -1;
+	const char *file = unit ? line_at(unit, address, &line) : NULL;
+	if (!file)
+		return 0;
+	Dwarf_Die *function = function_at(source, unit, address), inlined[DEEPEST_INLINING];
+	int depth = function ? inlined_calls(function, address, inlined) : 0;
+	calls[0].definition = place_of(unit, NULL, -1);
+	for (int i = 0; i < depth; i++) {
+		Dwarf_Die *call = &inlined[i];
+		calls[i].place = place_of(unit, file_attribute(call, DW_AT_call_file),
+					  line_attribute(call, DW_AT_call_line));
+		calls[i + 1].definition = place_of(unit, file_attribute(call, DW_AT_decl_file),
+						   line_attribute(call, DW_AT_decl_line));
+		calls[i + 1].definition.function = name_of(call);
+	}
+	calls[depth].place = place_of(unit, file, line);
+	return depth + 1;
 }
 
 struct enclosing_search {

@@ -28,6 +28,18 @@ struct source_place source_of_instruction(struct source *source, uint64_t addres
 // The compiler and its flags, as DW_AT_producer has them, or NULL. The text belongs to `source`.
 const char *source_producer(struct source *source, uint64_t address);
 
+struct source_call {
+	// Of an inlined function, with its name. It is all unknown for the first call.
+	struct source_place definition;
+	struct source_place place; // the line in that function, without a name
+};
+
+enum { MOST_SOURCE_CALLS = 65 };
+
+// Lists the function that holds an instruction and then the inlined calls that do, and returns how many there
+// are, or 0 if it has no line.
+int source_of_calls(struct source *source, uint64_t address, struct source_call calls[MOST_SOURCE_CALLS]);
+
 // The function whose text holds the one at `address`: for the bodies of parallel regions, which clang does
 // not name. Returns NULL if unknown; the caller frees the name.
 char *source_enclosing_function(struct source *source, uint64_t address);

@@ -69,6 +69,11 @@ char *xvasprintf(const char *format, va_list arguments)
 	return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
+char *text_copy(const char *text)
+{
+	return text ? xstrdup(text) : NULL;
+}
+
 char *xasprintf(const char *format, ...)
 {
 	va_list arguments;

@@ -27,6 +27,8 @@ char *xasprintf(const char *format, ...) __attribute__((format(printf, 1, 2), re
 char *xvasprintf(const char *format, va_list arguments)
 	__attribute__((format(printf, 1, 0), returns_nonnull));
 // NOLINTEND(readability-redundant-declaration)
+// Accepts NULL, which it returns.
+char *text_copy(const char *text);
 // Adds an item that the tree does not have yet, as tsearch() does.
 void xtsearch(void *item, void **root, int (*compare)(const void *, const void *));
 // For lists that end with NULL. Both accept NULL.

@@ -216,7 +216,24 @@ static uint32_t next_room(uint32_t room, uint32_t used, uint64_t accesses)
 	return align_up(MIN(MAX(room, 1u), MOST_ROOM), LEAST_ROOM);
 }
 
+// Returns the accesses of the last cache's model.
+static uint64_t drain_and_flush(struct thread *thread, const uint8_t **next, uint32_t until,
+				struct miss_sample sample)
+{
+	struct cache_model *model = &thread->buffer.model;
+	model->miss_sample = sample;
+	*next = drain_until(thread, *next, thread->buffer.bytes + until);
+	uint64_t accesses = model->last_accesses;
+	cache_model_flush(model);
+	return accesses;
+}
+
 void address_buffer_drain(struct thread *thread)
+{
+	address_buffer_drain_sample(thread, thread->cpu.cursor, (struct miss_sample){0});
+}
+
+void address_buffer_drain_sample(struct thread *thread, uint32_t from, struct miss_sample sample)
 {
 	struct address_buffer *buffer = &thread->buffer;
 	uint32_t start = buffer->start, end = thread->cpu.cursor;
@@ -228,9 +245,9 @@ void address_buffer_drain(struct thread *thread)
 	restart_at(thread, start, &switches);
 	for (int i = 0; i <= switches.count; i++) {
 		uint32_t until = i < switches.count ? MIN(start + switches.items[i].offset, end) : end;
-		next = drain_until(thread, next, buffer->bytes + until);
-		accesses += buffer->model.last_accesses;
-		cache_model_flush(&buffer->model);
+		accesses += drain_and_flush(thread, &next, MIN(from, until), (struct miss_sample){0});
+		if (from < until)
+			accesses += drain_and_flush(thread, &next, until, sample);
 		if (i < switches.count)
 			buffer->model.context = switches.items[i].context;
 	}

@@ -15,3 +15,5 @@ struct thread;
 void address_buffer_init(struct thread *thread);
 // No entry may be half written.
 void address_buffer_drain(struct thread *thread);
+// Likewise, and the entries from offset `from` on are also a sample of one call path's.
+void address_buffer_drain_sample(struct thread *thread, uint32_t from, struct miss_sample sample);

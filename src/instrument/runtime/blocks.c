@@ -7,6 +7,7 @@
 #include "instrument/runtime/overwritten.h"
 #include "instrument/runtime/process.h"
 #include "instrument/runtime/x86/accesses.h"
+#include "instrument/runtime/x86/call_sites.h"
 #include "instrument/runtime/x86/guard.h"
 
 enum { BUCKETS = 1 << 16, PAGE_BUCKETS = 1 << 12, ID_MARGIN = 1024 };
@@ -340,6 +341,7 @@ static void drop_from_page_bucket(uint32_t *link, uintptr_t start, uintptr_t end
 
 void blocks_drop_range(uintptr_t start, uintptr_t end)
 {
+	sites_forget_range(start, end);
 	// A block that starts on the page before may reach in.
 	uintptr_t pages = MIN((end - start) / PAGE_BYTES + 1, (uintptr_t)PAGE_BUCKETS);
 	for (uintptr_t page = 0; page < pages; page++)

@@ -43,6 +43,12 @@ static inline uintptr_t block_target(const struct block *block)
 	return block_end(block) + block->target_distance;
 }
 
+// 1 for a block that ends with a call, and -1 for one that returns.
+static inline int block_depth_change(const struct block *block)
+{
+	return (block->flow == FLOW_CALL || block->flow == FLOW_INDIRECT_CALL) - (block->flow == FLOW_RETURN);
+}
+
 struct block *block_find(uintptr_t pc);
 
 enum block_failure { BLOCK_NOT_CODE, BLOCK_UNKNOWN_INSTRUCTION };

@@ -49,6 +49,14 @@ void cache_model_locate(struct cache_model *model)
 			      session->last_cache_of_cpu[cpu % MAX_CPUS] * last_cache_lines(session);
 }
 
+static void weigh(uint32_t block, const struct misses *misses, struct miss_sample sample)
+{
+	struct weight_record *record = records_weight(block, sample.path);
+	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++)
+		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+			atomic_add(&record->lines[level], misses->lines[level][direction] * sample.weight);
+}
+
 static void hand_in(struct cache_model *model, int slot)
 {
 	struct misses *pending = &model->pending[slot];
@@ -59,6 +67,8 @@ static void hand_in(struct cache_model *model, int slot)
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 		atomic_add(&total->marginal[direction], pending->marginal[direction]);
 	atomic_add(&total->unwritten, pending->unwritten);
+	if (model->miss_sample.weight)
+		weigh(model->pending_blocks[slot], pending, model->miss_sample);
 	*pending = (struct misses){0};
 }
 

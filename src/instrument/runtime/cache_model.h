@@ -10,10 +10,17 @@
 
 enum { RECENT_LINES = 128, PENDING_BLOCKS = 32 };
 
+// Makes misses stand for `weight` / WEIGHT_ONE times as many of a call path's.
+struct miss_sample {
+	uint32_t path;
+	uint64_t weight;
+};
+
 struct cache_model {
 	uint64_t *l1, *l2, *last;
 	const struct line_sample *sample; // of the lines that it wants to see
 	uint16_t context;
+	struct miss_sample miss_sample;
 	bool simulates_near, counts_near;
 
 	// The models are *blind* while the fast version is timed: they see none of its accesses. A miss that

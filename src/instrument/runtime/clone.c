@@ -102,6 +102,7 @@ void child_started(struct thread *thread, uintptr_t stack_pointer)
 		thread_keep_only(thread);
 		allow_second_slot(thread, -1);
 		regions_forked(thread);
+		path_samples_forked(thread);
 	}
 	if (flags & CLONE_CLEAR_SIGHAND)
 		signals_forget_handlers(thread);

@@ -43,7 +43,9 @@ enum exit_reason {
 	EXIT_LINK,
 	EXIT_SYSCALL,
 	EXIT_HOT,
-	EXIT_BUFFER_FULL, // from anywhere in a block: the state is recovered as for a signal
+	EXIT_BUFFER_FULL,
+	EXIT_METER,
+	EXIT_HIT,
 	EXIT_CODE_CHANGED,
 	EXIT_TILE_CONFIG,
 	EXIT_CPUID,
@@ -51,6 +53,12 @@ enum exit_reason {
 	EXIT_USES_GS,
 	EXIT_UNSUPPORTED
 };
+
+// These are taken from anywhere in a block, and the state is recovered as for a signal.
+static inline bool exit_needs_recovery(enum exit_reason reason)
+{
+	return reason == EXIT_BUFFER_FULL || reason == EXIT_METER || reason == EXIT_HIT;
+}
 
 // A way out of a fragment: a jump to a stub that enters the runtime, until it is linked to its target.
 struct exit {
@@ -67,9 +75,10 @@ struct fragment {
 	uint8_t *landing;       // NULL until there is one
 	uint32_t incoming;      // arena offset of the first exit that is linked here
 	uint32_t first_counter; // step n has first_counter + n
+	uint16_t first_meter;   // likewise, unless it is NO_METER
 	uint16_t entry_offset, size, mark_count;
 	uint8_t step_count, kind, version;
-	bool is_retired : 1, is_in_lookup : 1, spins : 1;
+	bool is_retired : 1, is_in_lookup : 1, spins : 1, has_streams : 1;
 	bool is_closed_loop : 1; // it jumps back within itself, and not through an exit
 	uint8_t count_register;  // see MARK_COUNT_IN_REGISTER
 	struct block *steps[];   // then the marks

@@ -121,11 +121,14 @@ static void tick_in_fragment(struct thread *thread, struct signal_context *conte
 	uintptr_t address = context_pc(context);
 	bool leaves_first =
 		thread->signals.group->is_native || process.record->is_leaving || must_reenter(address);
+	context_to_cpu(&thread->cpu, context);
+	struct position position = position_at(&thread->cpu, address);
 	if (leaves_first)
 		capture(thread, context, IN_FRAGMENT);
 	else
 		save_loop_count(thread, context);
 	struct sample sample = sample_at(address);
+	sample.path = path_samples_tick(thread, &position, sample.step);
 	uint64_t before_ns = thread->sampler.program_ns;
 	sampler_tick(thread, sample);
 	bool begins_excerpt = !sample.is_spinning &&
@@ -151,6 +154,7 @@ static void on_tick(struct thread *thread, int timer_id, struct signal_context *
 		tick_in_fragment(thread, context);
 	else if (is_in_syscall)
 		sampler_tick(thread, (struct sample){.block = sample_at(thread->syscall_stub).block,
+						     .path = path_samples_here(thread),
 						     .is_spinning = thread->is_yielding});
 	else if (context_pc(context) != thread->cpu.pc)
 		leave_translator(thread, ESCAPE_INSTRUCTION);

@@ -64,6 +64,21 @@ static void forget_changed_code(const struct exit *exit)
 	runtime_unlock();
 }
 
+static void handle_exit_within_block(struct thread *thread, const struct exit *exit)
+{
+	uintptr_t stub = (uintptr_t)code_cache_address(exit->stub);
+	struct position position = position_at(&thread->cpu, stub);
+	recover_from_fragment(thread, stub);
+	if (exit->reason == EXIT_METER) {
+		path_samples_meter_is_due(thread, &position);
+		return;
+	}
+	if (exit->reason == EXIT_HIT)
+		path_samples_hit_is_due(thread, &position);
+	path_samples_check_loop(thread, &position);
+	address_buffer_drain(thread);
+}
+
 static void handle_exit(struct thread *thread, const struct exit *exit)
 {
 	thread->cpu.pc = exit->pc;
@@ -78,8 +93,9 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 		promote(thread, exit);
 		break;
 	case EXIT_BUFFER_FULL:
-		recover_from_fragment(thread, (uintptr_t)code_cache_address(exit->stub));
-		address_buffer_drain(thread);
+	case EXIT_METER:
+	case EXIT_HIT:
+		handle_exit_within_block(thread, exit);
 		break;
 	case EXIT_CODE_CHANGED:
 		forget_changed_code(exit);
@@ -150,6 +166,7 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 
 	enum escape_reason escape = ESCAPE_NONE;
 	runtime_lock();
+	bool is_new = !block_find(thread->cpu.pc);
 	fragment = find_or_translate(thread->cpu.pc, thread->version, &escape);
 	if (fragment && link && link->version == thread->version) {
 		note_way(link);
@@ -160,6 +177,8 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 	runtime_unlock();
 	if (escape != ESCAPE_NONE)
 		leave_translator(thread, escape);
+	if (fragment && is_new)
+		path_samples_new_block(thread, fragment->steps[0]);
 	return fragment;
 }
 
@@ -191,7 +210,7 @@ uintptr_t dispatch(struct thread *thread)
 		next_fragment(thread, exit && exit->reason == EXIT_LINK ? exit : NULL, looked_up);
 	if (thread->signals.group->is_native)
 		go_native(thread);
-	if (exit && exit->reason == EXIT_BUFFER_FULL)
+	if (exit && exit_needs_recovery(exit->reason))
 		sampler_charge_as_simulation(thread);
 	else
 		sampler_leave_runtime(thread);

@@ -18,14 +18,13 @@ static inline struct record_key *key_at(struct list list, uint32_t number)
 // empty.
 static inline uint32_t find_or_add(struct list list, struct record_key wanted)
 {
-	uint32_t hash = wanted.item + (wanted.context * COVERAGE_COUNT + wanted.coverage) * 0x9e3779b9u;
+	uint32_t hash = wanted.item + (uint32_t)(wanted.path * 0x9e3779b97f4a7c15ul >> 32);
 	uint32_t *bucket = &list.index->buckets[hash % RECORD_BUCKETS];
 	for (;;) {
 		wanted.next = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
 		for (uint32_t number = wanted.next; number; number = key_at(list, number)->next) {
 			const struct record_key *key = key_at(list, number);
-			if (key->item == wanted.item && key->context == wanted.context &&
-			    key->coverage == wanted.coverage)
+			if (key->item == wanted.item && key->path == wanted.path)
 				return number;
 		}
 		if (list.index->last_used >= list.capacity - MAX_THREADS)
@@ -70,4 +69,19 @@ struct miss_record *records_misses(uint32_t block, uint16_t context)
 	if (!number)
 		report_lack_of_room(context);
 	return &data->misses[number];
+}
+
+uint32_t records_path(uint32_t path, enum path_step step, uint32_t value)
+{
+	struct process_data *data = process.data;
+	struct list list = {&data->path_index, data->call_paths, sizeof(*data->call_paths), MAX_PATHS};
+	return find_or_add(list, (struct record_key){.item = value * PATH_STEP_COUNT + step, .path = path})
+		       ?: path;
+}
+
+struct weight_record *records_weight(uint32_t block, uint32_t path)
+{
+	struct process_data *data = process.data;
+	struct list list = {&data->weight_index, data->weights, sizeof(*data->weights), MAX_WEIGHT_RECORDS};
+	return &data->weights[find_or_add(list, (struct record_key){.item = block, .path = path})];
 }

@@ -194,8 +194,7 @@ static void describe_kernel_work(struct thread *thread, struct sample_record *sa
 }
 
 // A sample stands for all the time in its version since the one before.
-static void record_sample(struct thread *thread, enum version version, const struct block *block,
-			  uint32_t pace)
+static void record_sample(struct thread *thread, enum version version, struct sample where, uint32_t pace)
 {
 	struct sampler *sampler = &thread->sampler;
 	uint64_t ns = sampler->unsampled_ns[version];
@@ -204,7 +203,8 @@ static void record_sample(struct thread *thread, enum version version, const str
 	process.data->threads[thread->index].busy_ns += ns;
 	// A thread that has slept may have spent most of this time long before.
 	uint64_t now = session_now(), lag = MIN(MIN(ns / 2, now), 1ul << SLICE_SHIFT);
-	struct sample_record sample = {.block = block ? block->id : NO_BLOCK,
+	struct sample_record sample = {.block = where.block ? where.block->id : NO_BLOCK,
+				       .path = where.path,
 				       .context = thread->counts.context,
 				       .version = version,
 				       .slice = (now - lag) >> SLICE_SHIFT,
@@ -223,7 +223,7 @@ void sampler_stop(struct thread *thread)
 	sampler_delete_timers(thread);
 	sampler_account(thread);
 	for (int version = 0; version < VERSION_COUNT; version++)
-		record_sample(thread, version, NULL, 0);
+		record_sample(thread, version, (struct sample){0}, 0);
 	process.record->own_bytes = residence_own_bytes();
 }
 
@@ -288,7 +288,7 @@ void sampler_tick(struct thread *thread, struct sample sample)
 
 	enum version version = thread->version;
 	enum phase phase = thread->schedule.phase;
-	record_sample(thread, version, sample.block, schedule_tick(thread));
+	record_sample(thread, version, sample, schedule_tick(thread));
 	probe_issue_rate(sampler);
 	cache_model_locate(&thread->buffer.model);
 	counts_save(thread);

@@ -51,6 +51,8 @@ void sampler_account(struct thread *thread);
 
 struct sample {
 	const struct block *block; // NULL if unknown
+	int step;                  // of that block, in its fragment
+	uint32_t path;
 	bool is_spinning;
 };
 

@@ -132,6 +132,14 @@ static long pass_namespace_change(struct thread *thread, long number, const uint
 	return syscall_pass(thread, number, arguments);
 }
 
+static long pass_mapping(struct thread *thread, long number, uint64_t arguments[6])
+{
+	peek_note_mapping_change();
+	long result = emulate_mapping(thread, number, arguments);
+	peek_note_mapping_change();
+	return result;
+}
+
 static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 {
 	switch (number) {
@@ -180,7 +188,7 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_shmat:
 	case SYS_shmdt:
 	case SYS_brk:
-		return emulate_mapping(thread, number, arguments);
+		return pass_mapping(thread, number, arguments);
 	case SYS_read:
 	case SYS_pread64:
 	case SYS_recvfrom:

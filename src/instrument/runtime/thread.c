@@ -98,6 +98,7 @@ void thread_start(struct thread *thread)
 	address_buffer_init(thread);
 	cache_model_locate(&thread->buffer.model);
 	signals_start_thread(thread);
+	call_paths_thread_born(thread);
 	struct thread_record *record = &process.data->threads[thread->index];
 	record->id = (int32_t)sys(SYS_gettid);
 	record->users++;

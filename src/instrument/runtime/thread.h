@@ -6,6 +6,8 @@
 #include "instrument/runtime/address_buffer.h"
 #include "instrument/runtime/clone.h"
 #include "instrument/runtime/excerpts.h"
+#include "instrument/runtime/path_samples.h"
+#include "instrument/runtime/peek.h"
 #include "instrument/runtime/regions.h"
 #include "instrument/runtime/sampler.h"
 #include "instrument/runtime/schedule.h"
@@ -37,10 +39,13 @@ struct thread {
 	struct thread_excerpt excerpt;
 	struct address_buffer buffer;
 	struct thread_regions regions;
+	struct readable_pages readable_pages;
+	struct thread_paths paths;
 	struct thread_counts counts;
+	struct path_sampler path_sampler;
 };
 
-enum { SETTLED_OFFSET = 1 << 19, THREAD_COUNTERS_OFFSET = SETTLED_OFFSET + THREAD_COUNTER_BYTES };
+enum { SETTLED_OFFSET = 5 << 18, THREAD_COUNTERS_OFFSET = SETTLED_OFFSET + THREAD_COUNTER_BYTES };
 enum { SIGNAL_STACK_BYTES = 64 << 10 };
 _Static_assert(sizeof(struct thread) <= SETTLED_OFFSET, "the counters follow the thread");
 

@@ -182,6 +182,11 @@ void asm_not(struct assembler *a, int reg)
 	with_register(a, REX_W, 0xf7, 2, reg);
 }
 
+void asm_swap_bytes(struct assembler *a, int reg)
+{
+	with_register_in_opcode(a, REX_W, 0x0fc8, reg);
+}
+
 void asm_pop(struct assembler *a, int reg)
 {
 	with_register_in_opcode(a, 0, 0x58, reg);
@@ -214,6 +219,11 @@ void asm_jump_via(struct assembler *a, struct memory pointer)
 void asm_increment(struct assembler *a, struct memory counter)
 {
 	with_memory(a, REX_W, 0xff, 0, counter);
+}
+
+void asm_decrement(struct assembler *a, struct memory counter)
+{
+	with_memory(a, REX_W, 0xff, 1, counter);
 }
 
 void asm_shift_left(struct assembler *a, int reg, uint8_t bits)

@@ -47,7 +47,12 @@ static inline bool fits_32_bits(int64_t value)
 }
 
 // The low four bits of a conditional jump's opcode. Flipping the lowest inverts the condition.
-enum condition { CONDITION_NOT_BELOW = 0x3, CONDITION_ZERO = 0x4, CONDITION_ALWAYS = 0x10 };
+enum condition {
+	CONDITION_NOT_BELOW = 0x3,
+	CONDITION_ZERO = 0x4,
+	CONDITION_NOT_GREATER = 0xe,
+	CONDITION_ALWAYS = 0x10
+};
 
 void asm_bytes(struct assembler *a, const void *bytes, int count);
 void asm_nops(struct assembler *a, int count);
@@ -70,6 +75,7 @@ void asm_move_constant_64(struct assembler *a, int reg, uint64_t value); // alwa
 // Keeps the low 8 or 16 bits of `from`.
 void asm_zero_extend(struct assembler *a, int to, int from, int bits);
 void asm_not(struct assembler *a, int reg);
+void asm_swap_bytes(struct assembler *a, int reg);
 void asm_pop(struct assembler *a, int reg);
 void asm_push_constant(struct assembler *a, int32_t value);
 // Folds 1, 4 or 8 bytes into the low half of `reg`.
@@ -78,8 +84,9 @@ void asm_crc32(struct assembler *a, int reg, struct memory from, int bytes);
 void asm_crc32_of_high_half(struct assembler *a, int reg);
 void asm_jump_via(struct assembler *a, struct memory pointer);
 
-// Changes all arithmetic flags but the carry.
+// These change all arithmetic flags but the carry.
 void asm_increment(struct assembler *a, struct memory counter);
+void asm_decrement(struct assembler *a, struct memory counter);
 // These change all arithmetic flags.
 void asm_shift_left(struct assembler *a, int reg, uint8_t bits);
 void asm_test_32(struct assembler *a, int reg, struct memory mask);

@@ -3,6 +3,7 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/branches.h"
+#include "instrument/runtime/x86/meters.h"
 #include "instrument/runtime/x86/recorder.h"
 
 enum { MAX_TIGHT_INSTRUCTIONS = 48, FETCH_BYTES = 64 };
@@ -159,6 +160,7 @@ void closed_loop_emit_leave(struct draft *draft)
 	asm_store(inserted(draft), loop_counter(draft), draft->count_register);
 	draft_flag_counter(draft, draft->first_counter + draft->step_count - 1);
 	draft->state.flags &= ~MARK_COUNT_IN_REGISTER;
+	meter_emit_for_loop(draft);
 	draft_restore(draft, draft->count_register);
 }
 

@@ -2,6 +2,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/thread.h"
+#include "instrument/runtime/x86/meters.h"
 
 struct draft *draft_begin(const struct outline *outline, int alignment, int misalignment)
 {
@@ -14,6 +15,7 @@ struct draft *draft_begin(const struct outline *outline, int alignment, int misa
 	draft.steps = outline->steps;
 	draft.step_count = outline->step_count;
 	draft.first_counter = outline->first_counter;
+	draft.first_meter = outline->first_meter;
 	draft.is_closed_loop = false;
 	draft.streams = NULL;
 	draft.excerpt_words = 0;
@@ -166,6 +168,7 @@ static void emit_increment(struct draft *draft, struct memory counter, int dead_
 	if (dead_flags & FLAGS_OTHER) {
 		asm_increment(inserted(draft), counter);
 		draft->state.flags |= MARK_COUNTED;
+		meter_emit_with_flags(draft);
 		return;
 	}
 	bool is_borrowed = !(draft->state.spilled & REGISTER_BIT(RCX));
@@ -174,6 +177,7 @@ static void emit_increment(struct draft *draft, struct memory counter, int dead_
 	asm_lea(inserted(draft), RCX, at_register(RCX, 1));
 	asm_store(inserted(draft), counter, RCX);
 	draft->state.flags |= MARK_COUNTED;
+	meter_emit_in_rcx(draft);
 	if (is_borrowed)
 		draft_restore(draft, RCX);
 }
@@ -204,7 +208,7 @@ static void emit_stub(struct draft *draft, const struct draft_exit *planned)
 			      .version = draft->version};
 	asm_resolve(a, planned->jump, asm_here(a));
 	draft->state = planned->state;
-	if (planned->reason != EXIT_BUFFER_FULL)
+	if (!exit_needs_recovery(planned->reason))
 		draft_restore_all(draft);
 	asm_store_constant_32(inserted(draft), at_thread(CPU_EXIT), arena_offset(exit));
 	asm_jump_via(inserted(draft), at_thread(THREAD_OFFSET(cpu.leave_cache)));
@@ -228,6 +232,8 @@ struct fragment *draft_finish(struct draft *draft)
 	struct fragment *fragment = arena_allocate(sizeof(*fragment) + step_bytes + mark_bytes);
 	*fragment = (struct fragment){.start = a->origin,
 				      .first_counter = draft->first_counter,
+				      .first_meter = draft->first_meter,
+				      .has_streams = draft->streams,
 				      .entry_offset = draft->entry_offset,
 				      .size = a->size,
 				      .mark_count = draft->mark_count,

@@ -30,6 +30,7 @@ struct outline {
 	struct block *const *steps;
 	int step_count;
 	uint32_t first_counter;
+	uint16_t first_meter;
 };
 
 struct draft {
@@ -39,6 +40,7 @@ struct draft {
 	struct block *const *steps;
 	int step_count;
 	uint32_t first_counter;
+	uint16_t first_meter;
 	int entry_offset;
 	int inserted_count; // of instructions, on the way from the entry or the loop's start to here
 
@@ -54,7 +56,7 @@ struct draft {
 
 	struct mark state;
 	struct mark marks[MAX_MARKS];
-	struct draft_exit exits[2 * MAX_STEPS + MAX_PATH_ACCESSES + 8];
+	struct draft_exit exits[3 * MAX_STEPS + 2 * MAX_PATH_ACCESSES + 8];
 	struct draft_literal literals[MAX_STEPS];
 	int mark_count, exit_count, literal_count;
 	uint8_t code[MAX_FRAGMENT_BYTES];

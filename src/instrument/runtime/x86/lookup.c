@@ -99,9 +99,9 @@ int lookup_landing_padding(uintptr_t start)
 
 static uint8_t *translate_landing(const struct fragment *target)
 {
-	struct draft *draft = draft_begin(
-		&(struct outline){FRAGMENT_LANDING, target->version, target->steps, 1, target->first_counter},
-		16, -LANDING_BYTES & 15);
+	struct draft *draft = draft_begin(&(struct outline){FRAGMENT_LANDING, target->version, target->steps,
+							    1, .first_counter = target->first_counter},
+					  16, -LANDING_BYTES & 15);
 	lookup_emit_landing(draft);
 	asm_resolve(&draft->assembler, asm_jump(inserted(draft), CONDITION_ALWAYS), fragment_entry(target));
 	return draft_finish(draft)->start;

@@ -94,6 +94,41 @@ static void complete_entries(struct thread *thread, const struct fragment *fragm
 	entry->extra_steps = unfinished_steps(mark);
 }
 
+static int bytes_done(const struct fragment *fragment, const struct mark *mark, uintptr_t address)
+{
+	if (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_R11))
+		return fragment->steps[mark->step]->length;
+	int copied = (int)(address - (uintptr_t)fragment->start) - mark->code_offset;
+	return mark->pc_offset + (mark->flags & MARK_COPIED ? copied : 0);
+}
+
+static uintptr_t programs_pc(const struct fragment *fragment, const struct mark *mark, uintptr_t address,
+			     uint64_t r11)
+{
+	const struct block *block = fragment->steps[mark->step];
+	if (mark->flags & MARK_PC_IN_R11)
+		return r11;
+	return mark->flags & MARK_AT_TARGET ? block_target(block)
+					    : block->pc + bytes_done(fragment, mark, address);
+}
+
+struct position position_at(const struct cpu *cpu, uintptr_t address)
+{
+	const struct fragment *fragment = fragment_at(address);
+	const struct mark *mark = fragment_mark_at(fragment, address);
+	struct position position = {
+		fragment, mark,
+		.top = {programs_pc(fragment, mark, address, cpu->registers[R11]), cpu->registers[RSP],
+			(mark->spilled & REGISTER_BIT(RBP) ? cpu->spills : cpu->registers)[RBP]}};
+	// In a landing, the branch that was taken is another fragment's.
+	bool is_in_landing =
+		fragment->kind == FRAGMENT_LANDING || address < (uintptr_t)fragment_entry(fragment);
+	int steps_done = mark->step + (!is_in_landing && (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_R11)));
+	for (int step = 0; step < steps_done; step++)
+		position.depth += block_depth_change(fragment->steps[step]);
+	return position;
+}
+
 void recover_from_fragment(struct thread *thread, uintptr_t address)
 {
 	struct cpu *cpu = &thread->cpu;
@@ -101,22 +136,14 @@ void recover_from_fragment(struct thread *thread, uintptr_t address)
 	const struct mark *mark = fragment_mark_at(fragment, address);
 	if (mark->flags & MARK_COUNT_IN_REGISTER)
 		store_loop_count(thread, fragment, (int64_t)cpu->registers[fragment->count_register]);
-	const struct block *block = fragment->steps[mark->step];
-	int done_bytes = mark->pc_offset;
-	if (mark->flags & MARK_COPIED)
-		done_bytes += (int)(address - (uintptr_t)fragment->start) - mark->code_offset;
-	cpu->pc = block->pc + done_bytes;
-	if (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_R11)) {
-		cpu->pc = mark->flags & MARK_PC_IN_R11 ? cpu->registers[R11] : block_target(block);
-		done_bytes = block->length;
-	}
+	cpu->pc = programs_pc(fragment, mark, address, cpu->registers[R11]);
 	for (int reg = 0; reg < REGISTER_COUNT; reg++)
 		if (mark->spilled & REGISTER_BIT(reg))
 			cpu->registers[reg] = cpu->spills[reg];
 	if (mark->flags & MARK_ENTRY_OPEN)
 		complete_entries(thread, fragment, mark);
 	runtime_lock();
-	correct_counts(thread, fragment, mark, done_bytes);
+	correct_counts(thread, fragment, mark, bytes_done(fragment, mark, address));
 	runtime_unlock();
 }
 
@@ -137,5 +164,6 @@ struct sample sample_at(uintptr_t address)
 	bool is_entry =
 		address == (uintptr_t)fragment->start || address == (uintptr_t)fragment_entry(fragment);
 	const struct mark *mark = fragment_mark_at(fragment, is_entry ? address : address - 1);
-	return (struct sample){.block = fragment->steps[mark->step], .is_spinning = fragment->spins};
+	return (struct sample){
+		.block = fragment->steps[mark->step], .step = mark->step, .is_spinning = fragment->spins};
 }

@@ -28,6 +28,9 @@ void recover_state(struct thread *thread, const struct signal_context *context, 
 // The same for a thread whose registers at `address` are in thread->cpu.
 void recover_from_fragment(struct thread *thread, uintptr_t address);
 
+// For a thread whose registers at `address` are in `cpu`, and have not been recovered.
+struct position position_at(const struct cpu *cpu, uintptr_t address);
+
 // A tight loop keeps its count in a register, so each tick in a fragment stores that.
 void save_loop_count(struct thread *thread, const struct signal_context *context);
 // Whether a tick has to take the thread out of its fragment: a closed loop does not look up to see whether

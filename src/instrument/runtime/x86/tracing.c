@@ -2,6 +2,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/thread.h"
+#include "instrument/runtime/x86/meters.h"
 #include "instrument/runtime/x86/recorder.h"
 
 enum { MAX_TESTS = 16 }; // of one access: a gather's lanes
@@ -240,6 +241,7 @@ static void emit_hit(struct draft *draft, const struct tested_access *test)
 		       draft->state);
 	recorder_append(draft, &batch, test->shape, &test->access);
 	recorder_close(draft, &batch);
+	meter_emit_for_hit(draft);
 	asm_jump_back(inserted(draft), CONDITION_ALWAYS, draft->assembler.origin + test->back);
 }
 

@@ -202,7 +202,7 @@ static struct fragment *translate(struct design *design)
 struct fragment *translate_block(struct block *block, enum version version)
 {
 	return translate(&(struct design){
-		.outline = {FRAGMENT_COLD, version, &block, 1, block_counter(block, version)},
+		.outline = {FRAGMENT_COLD, version, &block, 1, block_counter(block, version), NO_METER},
 		.alignment = 1,
 		.count_register = NO_REGISTER});
 }
@@ -215,10 +215,10 @@ void translate_for_excerpts(struct block *block, enum version version)
 	struct excerpt_code *code = arena_allocate(sizeof(*code));
 	code->description = excerpt_words_describe(block, listing);
 	uint32_t counter = blocks_path_counters(&block, 1, version);
-	struct draft *draft =
-		emit_fragment(&(struct design){.outline = {FRAGMENT_EXCERPT, version, &block, 1, counter},
-					       .alignment = 1,
-					       .count_register = NO_REGISTER});
+	struct draft *draft = emit_fragment(
+		&(struct design){.outline = {FRAGMENT_EXCERPT, version, &block, 1, counter, NO_METER},
+				 .alignment = 1,
+				 .count_register = NO_REGISTER});
 	if (!draft)
 		return;
 	code->fragment = draft_finish(draft);
@@ -242,7 +242,8 @@ struct fragment *translate_path(struct block *const steps[], struct path_choice 
 {
 	struct design design = {.outline = {choice.loops ? FRAGMENT_LOOP : FRAGMENT_PATH, version, steps,
 					    choice.step_count,
-					    blocks_path_counters(steps, choice.step_count, version)},
+					    blocks_path_counters(steps, choice.step_count, version),
+					    path_samples_add_meters(steps, choice.step_count, choice.loops)},
 				.alignment = PATH_ALIGNMENT,
 				.misalignment = PATH_ALIGNMENT - LANDING_BYTES,
 				.count_register = NO_REGISTER};

@@ -1,0 +1,44 @@
+#include "instrument/runtime/loaded_elf.h"
+
+#include "instrument/runtime/base.h"
+#include "instrument/runtime/files.h"
+#include "instrument/runtime/peek.h"
+#include "instrument/runtime/process.h"
+
+// Some linkers put code a few pages further from the header in memory than it is in the file.
+enum { MOST_GAP_BYTES = 64 << 10 };
+
+static bool read_headers(struct loaded_elf *elf, uintptr_t start, uintptr_t pc)
+{
+	Elf64_Ehdr header;
+	if (!peek(&header, start, sizeof(header)) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
+	    !peek_is_readable(start + header.e_phoff, header.e_phnum * sizeof(Elf64_Phdr)))
+		return false;
+	*elf = (struct loaded_elf){0, (const Elf64_Phdr *)(start + header.e_phoff), header.e_phnum};
+	for (const Elf64_Phdr *segment = elf->segments; segment < elf->segments + header.e_phnum; segment++) {
+		if (segment->p_type != PT_LOAD)
+			continue;
+		if (segment->p_offset == 0)
+			elf->bias = start - segment->p_vaddr;
+		if ((segment->p_flags & PF_X) && pc - (elf->bias + segment->p_vaddr) < segment->p_memsz)
+			return true;
+	}
+	return false;
+}
+
+bool loaded_elf_find(struct loaded_elf *elf, uintptr_t pc)
+{
+	uint16_t mapping = files_mapping_at(pc);
+	for (uintptr_t gap = 0; mapping != NO_MAPPING && gap <= MOST_GAP_BYTES; gap += PAGE_BYTES)
+		if (read_headers(elf, process.data->mappings[mapping].base - gap, pc))
+			return true;
+	return false;
+}
+
+uintptr_t loaded_elf_segment(const struct loaded_elf *elf, uint32_t type)
+{
+	for (int i = 0; i < elf->segment_count; i++)
+		if (elf->segments[i].p_type == type)
+			return elf->bias + elf->segments[i].p_vaddr;
+	return 0;
+}

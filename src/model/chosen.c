@@ -1,0 +1,104 @@
+#include "model/chosen.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/rescale.h"
+#include "util/util.h"
+
+// A function that spends more of its time than this for other callers would mislead about the chosen one.
+static const double most_foreign_share = 0.1;
+
+const char *chosen_name(const char *pattern)
+{
+	size_t length = strlen(OWN_WORK_PREFIX);
+	return strncmp(pattern, OWN_WORK_PREFIX, length) == 0 && pattern[length] != ':' ? pattern + length
+											: pattern;
+}
+
+bool chosen_has_callees(const struct result *result, const char *pattern)
+{
+	return result->callers.count > 0 && chosen_name(pattern) == pattern;
+}
+
+// The caller frees the list, which ends with NULL.
+static const char **names_of(const struct part *const parts[])
+{
+	size_t count = 0;
+	while (parts[count])
+		count++;
+	const char **names = xcalloc(count + 1, sizeof(*names));
+	for (size_t i = 0; i < count; i++)
+		names[i] = parts[i]->name;
+	return names;
+}
+
+// Returns a share for each of `parts`, as stacks_shares_beneath() does, for the caller to free.
+static struct stack_weights *shares_beneath(const struct result *result, const struct part *const parts[],
+					    const struct part *const callers[])
+{
+	const char **names = names_of(parts), **caller_names = names_of(callers);
+	struct stack_weights *shares = stacks_shares_beneath(&result->stacks, names, caller_names);
+	free(names);
+	free(caller_names);
+	return shares;
+}
+
+// Leaves what the part does for others than the callers that it is `beneath` for these shares.
+static struct counts rest_of(struct counts counts, struct stack_weights beneath)
+{
+	double time_share = 1 - beneath.of[WEIGHT_SECONDS], byte_share = 1 - beneath.of[WEIGHT_DRAM_BYTES];
+	counts_scale_work(&counts, counts.flops.value > 0 ? 1 - beneath.of[WEIGHT_FLOPS] : time_share);
+	counts_rescale(&counts, RESCALE_TIME, estimate_scaled(counts.seconds, time_share));
+	counts_rescale(&counts, RESCALE_DRAM, estimate_scaled(counts.dram_bytes, byte_share));
+	return counts;
+}
+
+size_t chosen_select(const struct result *result, const char *pattern, struct point *point)
+{
+	if (!chosen_has_callees(result, pattern))
+		return result_select(result, &result->functions, chosen_name(pattern), point);
+	size_t count = result_select(result, &result->callers, pattern, point);
+	if (count < 2)
+		return count;
+	const struct part **matches = parts_matching(&result->callers, pattern);
+	struct stack_weights *nested = shares_beneath(result, matches, matches);
+	struct counts sum;
+	counts_zero(&sum);
+	for (size_t i = 0; i < count; i++) {
+		struct counts rest = rest_of(matches[i]->point.counts, nested[i]);
+		counts_add(&sum, &rest);
+	}
+	*point = point_place(&sum, false, &result->machine);
+	free(nested);
+	free(matches);
+	return count;
+}
+
+static bool has_name_of(const struct part *const parts[], const struct part *part)
+{
+	for (size_t i = 0; parts[i]; i++)
+		if (strcmp(parts[i]->name, part->name) == 0)
+			return true;
+	return false;
+}
+
+const struct part **chosen_parts(const struct result *result, const struct parts *parts)
+{
+	const char *pattern = result->headline_function;
+	if (!pattern)
+		return parts_list(parts);
+	if (!chosen_has_callees(result, pattern))
+		return parts_matching(parts == &result->functions ? parts : &(struct parts){0},
+				      chosen_name(pattern));
+	const struct part **chosen = parts_matching(&result->callers, pattern), **list = parts_list(parts);
+	struct stack_weights *shares = shares_beneath(result, list, chosen);
+	size_t kept = 0;
+	for (size_t i = 0; list[i]; i++)
+		if (shares[i].of[WEIGHT_SECONDS] >= 1 - most_foreign_share || has_name_of(chosen, list[i]))
+			list[kept++] = list[i];
+	list[kept] = NULL;
+	free(shares);
+	free(chosen);
+	return list;
+}

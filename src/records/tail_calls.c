@@ -1,0 +1,53 @@
+#include "records/tail_calls.h"
+
+// How surely a jump leads to a function. An indirect one may as well be that of a `switch`.
+enum lead { LEADS_ELSEWHERE, LEADS_ANYWHERE, LEADS_THROUGH_POINTER, LEADS_THERE };
+
+static uint32_t target_of(const struct code_function *function, const struct tail_jump *jump)
+{
+	const struct code_module *owner = function->owner;
+	return jump->target ? owner->functions[symbol_table_find(&owner->module.symbols, jump->target)]
+			    : NO_FUNCTION;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): `jumps_left` bounds it
+static enum lead lead_of(const struct code *code, uint32_t from, const struct tail_jump *jump,
+			 uint32_t reached, int jumps_left)
+{
+	if (!jump->target)
+		return LEADS_ANYWHERE;
+	uint32_t next = target_of(&code->functions[from], jump);
+	if (next == reached)
+		return LEADS_THERE;
+	enum lead best = LEADS_ELSEWHERE;
+	const struct code_function *function = &code->functions[next];
+	for (size_t i = 0; jumps_left > 1 && i < function->tail_jump_count; i++) {
+		enum lead lead = lead_of(code, next, &function->tail_jumps[i], reached, jumps_left - 1);
+		best = lead > best ? lead : best;
+	}
+	return best == LEADS_ANYWHERE ? LEADS_THROUGH_POINTER : best;
+}
+
+int tail_calls_find(const struct code *code, uint32_t called, uint32_t reached,
+		    struct code_address jumps[MOST_TAIL_CALLS])
+{
+	int count = 0;
+	for (int left = MOST_TAIL_CALLS;
+	     left && called != NO_FUNCTION && called != reached && reached != NO_FUNCTION; left--) {
+		const struct code_function *function = &code->functions[called];
+		const struct tail_jump *chosen = NULL;
+		enum lead best = LEADS_ELSEWHERE;
+		for (size_t i = 0; i < function->tail_jump_count; i++) {
+			enum lead lead = lead_of(code, called, &function->tail_jumps[i], reached, left);
+			if (lead >= best)
+				chosen = lead > best ? &function->tail_jumps[i] : NULL;
+			best = lead > best ? lead : best;
+		}
+		// The stubs that lead into libraries have no names.
+		const struct symbol *symbol = code_function_symbol(function);
+		if (best != LEADS_ELSEWHERE && symbol && symbol->name[0])
+			jumps[count++] = (struct code_address){called, chosen ? chosen->address : 0};
+		called = chosen ? target_of(function, chosen) : NO_FUNCTION;
+	}
+	return count;
+}
