@@ -8,6 +8,8 @@ void critical_path_add(const struct excerpt *excerpt, const struct step_timing t
 		site->critical_runs++;
 		site->critical_cycles += timing->cycles;
 		site->critical_miss_cycles += timing->miss_cycles;
-		index = timing->waited_for != NO_STEP ? timing->waited_for : timing->entered_after;
+		int cause = timing->waited_for != NO_STEP ? timing->waited_for : timing->entered_after;
+		// A step may seem to wait for itself, which would never end the walk.
+		index = cause < index ? cause : index - 1;
 	}
 }
