@@ -240,7 +240,7 @@ class Headline(FunctionTest):
 
     def test_a_saved_result_says_where_a_small_function_went(self):
         self.count(self.build(TWO_FUNCTIONS))
-        for command in (["report", "--function", "__libc_start_main"], ["check", "--gate", "flops(__libc_start_main) <= 1"]):
+        for command in (["report", "--function", "exit"], ["check", "--gate", "flops(exit) <= 1"]):
             done = self.rlprof(*command, "result.json")
             self.assertNotEqual(done.returncode, 0)
             self.assertIn("[other]", done.stdout + done.stderr)
