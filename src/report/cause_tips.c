@@ -145,21 +145,41 @@ static void append_cost_in_library(char **text, const struct result *result, con
 	free(module);
 }
 
+// A line that was inlined may be part of many functions.
+static void append_host_function(char **text, const struct finding *finding)
+{
+	const struct part *function = finding->function;
+	const struct evidence *evidence = finding->evidence;
+	if (!function || !function->file || !evidence || !evidence->file ||
+	    (strcmp(evidence->file, function->file) == 0 && evidence->line >= function->line))
+		return;
+	char *name = short_function_name(function->name, NAME_COLUMNS);
+	append(text, ", in %s,", name);
+	free(name);
+}
+
 static char *tip_text(const struct result *result, const struct group *group)
 {
 	const struct finding *finding = group->largest;
-	char *text = xasprintf("%s ", group->places[0]);
+	struct remedies remedies = group->remedies;
+	if (remedies.second.action[0] &&
+	    remedies.first.seconds < LEAST_TIP_SHARE * result->total.counts.seconds.value)
+		remedies = (struct remedies){.first = remedies.second};
+	char *text = xstrdup(group->places[0]);
+	if (group->authorship == CODE_OF_USER)
+		append_host_function(&text, finding);
+	append(&text, " ");
 	cause_describe(&text, finding->cause, finding->evidence);
 	append(&text, ".");
-	if (!group->remedies.first.action[0]) {
+	if (!remedies.first.action[0]) {
 		append_cost_in_library(&text, result, group);
 		return text;
 	}
-	append_remedy(&text, result, &group->remedies.first);
+	append_remedy(&text, result, &remedies.first);
 	append_other_places(&text, group);
 	append(&text, ".");
-	if (group->remedies.second.action[0]) {
-		append_remedy(&text, result, &group->remedies.second);
+	if (remedies.second.action[0]) {
+		append_remedy(&text, result, &remedies.second);
 		append(&text, ".");
 	}
 	return text;
