@@ -103,14 +103,17 @@ static char *behaviour_of(const struct disassembled *instruction)
 static void print_instruction(FILE *out, const struct disassembled *instruction)
 {
 	enum { TEXT_COLUMNS = 36 };
-	// The smallest that prints as more than 0.0.
-	static const double least_cycles = 0.05;
+	// Smaller ones would print as zeros.
+	static const double least_cycles = 0.05, least_runs = 0.005;
 	char *text = text_printable(instruction->text ?: "?"), *behaviour = behaviour_of(instruction);
 	if (instruction->address >= 0 && instruction->address < 0x1p64)
 		fprintf(out, "  %8llx", (unsigned long long)instruction->address);
 	else
 		fprintf(out, "  %8s", "");
-	fprintf(out, " %5.2f", instruction->runs);
+	if (instruction->runs >= least_runs)
+		fprintf(out, " %5.2f", instruction->runs);
+	else
+		fprintf(out, " %5s", "rare");
 	if (instruction->critical_cycles >= least_cycles)
 		fprintf(out, " %6.1f", instruction->critical_cycles);
 	else

@@ -16,7 +16,7 @@ enum { LEAST_STEPS = 8, NAME_COLUMNS = 24 };
 static const char *verdict_of(const struct stage *stage)
 {
 	static const char *const words[BOUND_COUNT] = {"memory-bound", "compute-bound",
-						       "far below its roofs"};
+						       "in the kernel or waiting"};
 	return stage->is_idle ? "idle" : stage->bound == BOUND_UNKNOWN ? "working" : words[stage->bound];
 }
 
