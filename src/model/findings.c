@@ -13,14 +13,29 @@ static const double least_code_share = 0.002;
 
 struct search {
 	const struct result *result;
+	const struct part **lines; // of the user's, in a list that ends with NULL
 	struct findings findings;
 };
+
+static bool has_line_above(const struct search *search, const struct part *function)
+{
+	for (const struct part **line = search->lines; *line && function->module; line++)
+		if ((*line)->kernel_module && strcmp((*line)->kernel_module, function->module) == 0)
+			return true;
+	return false;
+}
 
 static void add(struct search *search, struct finding finding)
 {
 	struct findings *findings = &search->findings;
 	if (!(finding.seconds_saved > 0) || finding.cause == CAUSE_WAITING)
 		return;
+	if (finding.function) {
+		finding.authorship = authorship_in_function(search->result, finding.function,
+							    finding.evidence ? finding.evidence->file : NULL);
+		if (finding.authorship == CODE_OF_LIBRARY && has_line_above(search, finding.function))
+			return;
+	}
 	findings->items = xgrow(findings->items, findings->count, sizeof(*findings->items));
 	findings->items[findings->count++] = finding;
 }
@@ -119,10 +134,29 @@ static void add_function(struct search *search, const struct part *function)
 	for (size_t i = 0; i < function->loops.count; i++) {
 		const struct part *loop = &function->loops.items[i];
 		double seconds = fmax(loop->point.counts.seconds.value, 0);
-		add_place(search, (struct finding){function, loop, &loop->point, .code_seconds = seconds});
+		add_place(search,
+			  (struct finding){function, loop, .point = &loop->point, .code_seconds = seconds});
 		rest -= seconds;
 	}
-	add_place(search, (struct finding){function, NULL, &function->point, .code_seconds = rest});
+	add_place(search, (struct finding){function, .point = &function->point, .code_seconds = rest});
+}
+
+static void add_line(struct search *search, const struct part *line)
+{
+	const struct counts *counts = &line->point.counts;
+	struct finding place = {.line = line,
+				.point = &line->point,
+				.code_seconds = counts->seconds.value,
+				.authorship = authorship_beneath(line)};
+	if (place.authorship == CODE_OF_INTERPRETER) {
+		// Whatever holds the interpreter up, the remedy is to do without it.
+		place.cause = CAUSE_INSTRUCTIONS;
+		place.seconds_saved = place.code_seconds * (1 - causes_share_saved(counts, CAUSE_WAITING) -
+							    causes_share_saved(counts, CAUSE_SYSTEM_CALLS));
+		add(search, place);
+	} else if (place.authorship != CODE_OF_USER) {
+		add_place(search, place);
+	}
 }
 
 static int largest_first(const void *left, const void *right)
@@ -150,8 +184,11 @@ static bool shares_its_callees(const struct result *result)
 
 struct findings findings_of(const struct result *result)
 {
-	struct search search = {.result = result};
-	if (result->headline_region || result->functions.count == 0 || shares_its_callees(result)) {
+	struct search search = {result, .lines = chosen_parts(result, &result->lines)};
+	bool knows_only_whole = result->headline_region || result->functions.count == 0;
+	for (size_t i = 0; search.lines[i] && !knows_only_whole; i++)
+		add_line(&search, search.lines[i]);
+	if (knows_only_whole || (search.findings.count == 0 && shares_its_callees(result))) {
 		add_place(&search, (struct finding){.point = &result->total,
 						    .code_seconds = result->total.counts.seconds.value});
 	} else {
@@ -161,6 +198,7 @@ struct findings findings_of(const struct result *result)
 				add_function(&search, functions[i]);
 		free(functions);
 	}
+	free(search.lines);
 	if (search.findings.count > 1)
 		qsort(search.findings.items, search.findings.count, sizeof(struct finding), largest_first);
 	return search.findings;

@@ -1,14 +1,17 @@
 // Each cause at each place that has it, for advice to choose from.
 #pragma once
 
+#include "model/authorship.h"
 #include "model/result.h"
 
 struct finding {
-	const struct part *function; // NULL where only the whole is known
+	const struct part *function; // NULL for a line, and where only the whole is known
 	const struct part *loop;     // NULL for a function's code outside its listed loops
-	const struct point *point;   // of the loop, the function or the whole
+	const struct part *line;     // the user's, where it stands for the libraries beneath it
+	const struct point *point;   // of the loop, the function, the line or the whole
 	double code_seconds;         // that this code takes
 
+	enum authorship authorship;
 	enum cause cause;
 	const struct evidence *evidence; // may be NULL
 	double seconds_saved;

@@ -5,42 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "util/library_paths.h"
 #include "util/util.h"
-
-// Where systems, compilers and package managers keep other people's code, and where projects keep copies of
-// it.
-static const char *const library_globs[] = {
-	"/usr/include/*",
-	"/usr/lib*",
-	"/usr/bin/*",
-	"/usr/share/*",
-	"/usr/local/include/*",
-	"/usr/local/lib*",
-	"/lib/*",
-	"/lib64/*",
-	"/bin/*",
-	"/nix/store/*",
-	"/opt/intel/*",
-	"/opt/nvidia/*",
-	"*/include/c++/*",
-	"*/lib/gcc/*",
-	"*/lib/clang/*",
-	"/rustc/*",
-	"/rust/deps/*",
-	"*/lib/rustlib/*",
-	"*cargo/registry/*",
-	"*cargo/git/*",
-	"*/site-packages/*",
-	"*/dist-packages/*",
-	"*/lib*/python3.*/*",
-	"*/Eigen/src/*",
-	"*/include/boost/*",
-	"*/_deps/*",
-	"*/third_party/*",
-	"*/vcpkg_installed/*",
-	"*/.conan*/*",
-	"*/go/pkg/mod/*",
-};
 
 // Conda, Spack and EasyBuild each leave one of these at the top of what they install.
 static const char *const installation_marks[] = {"conda-meta", ".spack", "easybuild/reprod"};
@@ -74,10 +40,7 @@ static bool is_in_installation(struct own_code *own, const char *path)
 
 static bool is_library_path(struct own_code *own, const char *path)
 {
-	for (size_t i = 0; i < ARRAY_LENGTH(library_globs); i++)
-		if (fnmatch(library_globs[i], path, 0) == 0)
-			return true;
-	return is_in_installation(own, path);
+	return path_is_of_library(path) || is_in_installation(own, path);
 }
 
 // A glob may leave out the start of the path, and may name a directory.

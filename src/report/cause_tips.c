@@ -8,6 +8,7 @@
 #include "report/remedies.h"
 #include "report/rows.h"
 #include "report/tips.h"
+#include "util/library_paths.h"
 #include "util/util.h"
 
 enum { MOST_PLACES = 3, NAME_COLUMNS = 40 };
@@ -15,7 +16,6 @@ enum { MOST_PLACES = 3, NAME_COLUMNS = 40 };
 // Findings of one cause that have the same remedy.
 struct group {
 	const struct finding *largest;
-	enum authorship authorship;
 	struct remedies remedies; // with the savings of all
 	double seconds_saved;
 	char *places[MOST_PLACES]; // that of the largest comes first
@@ -28,31 +28,13 @@ struct groups {
 	size_t count;
 };
 
-static bool is_installed(const char *path)
-{
-	static const char *const roots[] = {"/usr/", "/lib/", "/lib64/", "/bin/", "/sbin/"};
-	for (size_t i = 0; i < ARRAY_LENGTH(roots); i++)
-		if (strncmp(path, roots[i], strlen(roots[i])) == 0)
-			return true;
-	return false;
-}
-
-static enum authorship authorship_of(const struct finding *finding)
-{
-	const struct part *function = finding->function;
-	if (!function || !function->module)
-		return CODE_OF_USER;
-	bool is_library =
-		is_installed(function->module) || (!function->file && strstr(function->module, ".so"));
-	return is_library ? CODE_OF_LIBRARY : CODE_OF_USER;
-}
-
 // A line of a library's source is of no use to the user.
-static char *place_of(const struct finding *finding, enum authorship authorship)
+static char *place_of(const struct finding *finding)
 {
-	char *place = authorship == CODE_OF_USER ? evidence_place(finding->evidence) : NULL;
-	if (!place && authorship == CODE_OF_USER && finding->loop && finding->loop->file)
-		place = short_place(finding->loop);
+	const struct part *part = finding->line ?: finding->authorship == CODE_OF_USER ? finding->loop : NULL;
+	char *place = finding->authorship == CODE_OF_USER ? evidence_place(finding->evidence) : NULL;
+	if (!place && part && part->file)
+		place = short_place(part);
 	const char *name = finding->function   ? finding->function->name
 			   : finding->evidence ? finding->evidence->function
 					       : NULL;
@@ -63,7 +45,7 @@ static void add_place(struct group *group, const struct finding *finding)
 {
 	// Of the largest's saving. A smaller place is not worth its name.
 	static const double least_share = 0.1;
-	char *place = place_of(finding, group->authorship);
+	char *place = place_of(finding);
 	bool is_new = true;
 	for (int i = 0; i < group->place_count; i++)
 		is_new &= strcmp(group->places[i], place) != 0;
@@ -79,7 +61,8 @@ static void add_place(struct group *group, const struct finding *finding)
 static struct group *find_group(struct groups *groups, const struct group *like)
 {
 	for (struct group *group = groups->items; group < groups->items + groups->count; group++)
-		if (group->largest->cause == like->largest->cause && group->authorship == like->authorship &&
+		if (group->largest->cause == like->largest->cause &&
+		    group->largest->authorship == like->largest->authorship &&
 		    strcmp(group->remedies.first.action, like->remedies.first.action) == 0)
 			return group;
 	return NULL;
@@ -87,8 +70,8 @@ static struct group *find_group(struct groups *groups, const struct group *like)
 
 static void join_group(struct groups *groups, const struct finding *finding, const struct roofs *roofs)
 {
-	struct group own = {finding, authorship_of(finding), .seconds_saved = finding->seconds_saved};
-	own.remedies = remedies_for(finding, own.authorship, roofs);
+	struct group own = {finding, .seconds_saved = finding->seconds_saved};
+	own.remedies = remedies_for(finding, roofs);
 	if (!own.remedies.first.action[0] && finding->is_from_roofs)
 		return;
 	struct group *group = find_group(groups, &own);
@@ -137,12 +120,24 @@ static void append_remedy(char **text, const struct result *result, const struct
 
 static void append_cost_in_library(char **text, const struct result *result, const struct group *group)
 {
-	char *module = short_text(basename(group->largest->function->module), NAME_COLUMNS);
+	const struct finding *finding = group->largest;
+	const char *path = finding->line ? finding->line->kernel_module : finding->function->module;
+	// An inlined library's code is in the user's own module.
+	if (finding->evidence && finding->evidence->file && !(path && path_is_of_library(path)))
+		path = finding->evidence->file;
+	char *module = short_text(path ? basename(path) : "a library", NAME_COLUMNS);
 	append(text, " That costs ");
 	append_saving(text, result, group->seconds_saved);
 	append_other_places(text, group);
 	append(text, ". The code is in %s, so give it less work, or find a faster version of it.", module);
 	free(module);
+}
+
+static void append_function(char **text, const char *function)
+{
+	char *name = short_function_name(function, NAME_COLUMNS);
+	append(text, ", in %s,", name);
+	free(name);
 }
 
 // A line that was inlined may be part of many functions.
@@ -153,9 +148,7 @@ static void append_host_function(char **text, const struct finding *finding)
 	if (!function || !function->file || !evidence || !evidence->file ||
 	    (strcmp(evidence->file, function->file) == 0 && evidence->line >= function->line))
 		return;
-	char *name = short_function_name(function->name, NAME_COLUMNS);
-	append(text, ", in %s,", name);
-	free(name);
+	append_function(text, function->name);
 }
 
 static char *tip_text(const struct result *result, const struct group *group)
@@ -166,10 +159,17 @@ static char *tip_text(const struct result *result, const struct group *group)
 	    remedies.first.seconds < LEAST_TIP_SHARE * result->total.counts.seconds.value)
 		remedies = (struct remedies){.first = remedies.second};
 	char *text = xstrdup(group->places[0]);
-	if (group->authorship == CODE_OF_USER)
+	if (finding->authorship == CODE_OF_USER)
 		append_host_function(&text, finding);
+	else if (finding->authorship == CODE_OF_LIBRARY && finding->line)
+		append_function(&text, finding->evidence && finding->evidence->function
+					       ? finding->evidence->function
+					       : finding->line->kernel);
 	append(&text, " ");
-	cause_describe(&text, finding->cause, finding->evidence);
+	if (finding->authorship == CODE_OF_INTERPRETER)
+		append(&text, "spends its time in Python's interpreter");
+	else
+		cause_describe(&text, finding->cause, finding->evidence);
 	append(&text, ".");
 	if (!remedies.first.action[0]) {
 		append_cost_in_library(&text, result, group);
@@ -201,11 +201,14 @@ static int highest_rank_first(const void *left, const void *right)
 	return a->largest < b->largest ? -1 : 1;
 }
 
-// One remedy may serve two causes, as may the lack of one.
+// One remedy may serve two causes, and code that has no remedy needs only one tip.
 static bool repeats(const struct group *group, const struct group *earlier)
 {
-	return group->largest->cause == earlier->largest->cause ||
-	       strcmp(group->remedies.first.action, earlier->remedies.first.action) == 0;
+	const char *action = group->remedies.first.action;
+	if (group->largest->cause == earlier->largest->cause)
+		return true;
+	return strcmp(action, earlier->remedies.first.action) == 0 &&
+	       (action[0] || strcmp(group->places[0], earlier->places[0]) == 0);
 }
 
 // For a cause that the whole has, and no code that is long enough to look at.
@@ -252,6 +255,7 @@ void add_cause_tips(struct tips *tips, const struct result *result)
 		chosen[count++] = group;
 		char *text = tip_text(result, group), *doubt = NULL;
 		if (is_new_code && group->largest->cause < FIRST_MEASURED_CAUSE &&
+		    group->largest->authorship != CODE_OF_INTERPRETER &&
 		    describe_unexplained(&doubt, &group->largest->point->counts, "this code's"))
 			append(&text, " %s", doubt);
 		free(doubt);

@@ -38,7 +38,12 @@ static void print_title(FILE *out, const struct result *result)
 
 static void print_time_outside_program(FILE *out, const struct result *result)
 {
+	const struct counts *counts = &result->total.counts;
 	double idle = fmax(result_idle_share(result), 0), system = fmax(result_system_share(result), 0);
+	// The causes also know how long threads waited for a CPU, which is not the kernel's time.
+	double placed = causes_measured_share(counts) - causes_share_saved(counts, CAUSE_WAITING);
+	if (system > 0 && placed > 0)
+		system = placed;
 	const struct note *quota = notes_find(&result->notes, NOTE_CPU_QUOTA);
 	if (idle > 0.5 && quota)
 		fprintf(out, "Mostly idle: it waited for %s of the time, under a CPU quota of %s.\n",

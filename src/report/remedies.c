@@ -384,20 +384,32 @@ static struct remedy remedy_in_python(const struct problem *problem)
 	}
 }
 
-struct remedies remedies_for(const struct finding *finding, enum authorship authorship,
-			     const struct roofs *roofs)
+static struct remedy remedy_of_caller(const struct problem *problem)
+{
+	const struct finding *finding = problem->finding;
+	if (finding->authorship == CODE_OF_INTERPRETER)
+		return whole(UP_TO, problem,
+			     "If it loops over data, whole-array operations or a compiler such as Numba");
+	if (finding->authorship == CODE_UNDER_PYTHON)
+		return remedy_in_python(problem);
+	if (finding->line && finding->cause == CAUSE_BANDWIDTH)
+		return whole(UP_TO, problem,
+			     "Making all calls on one block that fits in cache, and then on the next,");
+	if (finding->line && finding->cause == CAUSE_PARTIAL_LINES)
+		return whole(UP_TO, problem, "Giving it contiguous data");
+	return remedy_from_outside(problem);
+}
+
+struct remedies remedies_for(const struct finding *finding, const struct roofs *roofs)
 {
 	// A second remedy is worth its words if it could save this much more.
 	static const double least_ratio = 1.25;
 	struct evidence unknown = evidence_unknown();
 	struct problem problem = {finding, finding->evidence ?: &unknown, .roofs = roofs};
-	if (authorship != CODE_OF_USER) {
-		if (finding->is_from_roofs)
-			return (struct remedies){0};
-		return (struct remedies){.first = authorship == CODE_OF_LIBRARY
-							  ? remedy_from_outside(&problem)
-							  : remedy_in_python(&problem)};
-	}
+	if (finding->authorship != CODE_OF_USER && finding->is_from_roofs)
+		return (struct remedies){0};
+	if (finding->authorship != CODE_OF_USER)
+		return (struct remedies){.first = remedy_of_caller(&problem)};
 	problem.missing = missing_flags_of(problem.evidence->producer);
 	struct remedy specific = specific_remedy(&problem), general = remedy_in_source(&problem);
 	if (!general.action[0])

@@ -15,8 +15,4 @@ struct remedies {
 	struct remedy first, second;
 };
 
-// Who wrote the code, which decides what the user can change.
-enum authorship { CODE_OF_USER, CODE_OF_LIBRARY, CODE_UNDER_PYTHON };
-
-struct remedies remedies_for(const struct finding *finding, enum authorship authorship,
-			     const struct roofs *roofs);
+struct remedies remedies_for(const struct finding *finding, const struct roofs *roofs);

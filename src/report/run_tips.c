@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/authorship.h"
 #include "model/balance.h"
 #include "model/chosen.h"
 #include "model/phases.h"
@@ -159,7 +160,7 @@ static void add_name(struct names *names, const struct part *function)
 	for (int i = 0; i < names->count && i < MOST_PLACES; i++)
 		if (names->functions[i] == function)
 			return;
-	if (function && names->count++ < MOST_PLACES)
+	if (names->count++ < MOST_PLACES)
 		names->functions[names->count - 1] = function;
 }
 
@@ -193,7 +194,8 @@ void add_unused_cores_tip(struct tips *tips, const struct result *result)
 			continue;
 		used = used ?: spot->point->roof_threads;
 		seconds += spot->seconds * fmin(spot->point->threads, 1) * (1 - 1 / gain);
-		add_name(&names, spot->function);
+		if (spot->function && authorship_in_function(result, spot->function, NULL) == CODE_OF_USER)
+			add_name(&names, spot->function);
 	}
 	free(subjects.spots);
 	const struct roof_conditions *conditions = roofs_find_conditions(roofs, most);

@@ -169,6 +169,35 @@ static void library_code_gets_no_advice_on_its_source(void **state)
 	assert_lacks(report, "-O3");
 }
 
+// All of its time is in one function of this module.
+static struct measurement line_above(const char *file, const char *module, enum cause cause)
+{
+	struct measurement run = sample_run(0, 0, 0);
+	struct part *kernel = add_code(&run, "kernel", 1), *line = parts_add(&run.lines, "step");
+	blame(kernel, cause, 0.8);
+	free(kernel->module);
+	kernel->module = xstrdup(module);
+	line->point = kernel->point;
+	line->file = xstrdup(file);
+	line->line = 8;
+	line->is_python = strstr(file, ".py");
+	line->kernel = xstrdup("kernel");
+	line->kernel_module = xstrdup(module);
+	return run;
+}
+
+static void a_tip_names_the_users_line_and_speaks_its_language(void **state)
+{
+	(void)state;
+	const char *report = report_on(line_above("main.c", "/opt/blas/libblas.so", CAUSE_BANDWIDTH));
+	find(report, "Try next: main.c:8, in kernel, waits on memory bandwidth. Making all calls");
+	assert_lacks(report, "Try next: kernel");
+	find(report_on(line_above("run.py", "/env/_multiarray_umath.so", CAUSE_BANDWIDTH)),
+	     "Try next: run.py:8 waits on memory bandwidth. Fewer temporaries (out=");
+	find(report_on(line_above("run.py", "/env/bin/python3.11", CAUSE_DEPENDENCY)),
+	     "Try next: run.py:8 spends its time in Python's interpreter.");
+}
+
 static void time_that_the_model_misses_is_named(void **state)
 {
 	(void)state;
@@ -266,6 +295,7 @@ int main(void)
 		cmocka_unit_test(store_fills_save_their_share),
 		cmocka_unit_test(a_cause_has_one_tip_for_all_places_with_its_remedy),
 		cmocka_unit_test(library_code_gets_no_advice_on_its_source),
+		cmocka_unit_test(a_tip_names_the_users_line_and_speaks_its_language),
 		cmocka_unit_test(time_that_the_model_misses_is_named),
 		cmocka_unit_test(page_faults_are_blamed_on_the_function_that_takes_them),
 		cmocka_unit_test(an_explanation_shows_each_instruction),

@@ -1,0 +1,35 @@
+#include "model/authorship.h"
+
+#include <string.h>
+
+#include "util/library_paths.h"
+
+enum authorship authorship_in_function(const struct result *result, const struct part *function,
+				       const char *file)
+{
+	// The lines were told from libraries with the user's options, and with the files at hand.
+	file = file ?: function->file;
+	for (const struct part *line = result->lines.items; line < result->lines.items + result->lines.count;
+	     line++) {
+		if (file && line->file && strcmp(file, line->file) == 0)
+			return CODE_OF_USER;
+		if (line->kernel && strcmp(line->kernel, function->name) == 0)
+			return CODE_OF_LIBRARY;
+	}
+	const char *module = function->module ?: "";
+	bool is_library = path_is_of_library(module) ||
+			  (file ? path_is_of_library(file) : strstr(module, ".so") != NULL);
+	return is_library ? CODE_OF_LIBRARY : CODE_OF_USER;
+}
+
+enum authorship authorship_beneath(const struct part *line)
+{
+	if (!line->kernel)
+		return CODE_OF_USER;
+	if (!line->is_python)
+		return CODE_OF_LIBRARY;
+	const char *module = basename(line->kernel_module ?: "");
+	bool is_interpreter = strncmp(module, "python", strlen("python")) == 0 ||
+			      strncmp(module, "libpython", strlen("libpython")) == 0;
+	return is_interpreter ? CODE_OF_INTERPRETER : CODE_UNDER_PYTHON;
+}
