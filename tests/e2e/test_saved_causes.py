@@ -35,7 +35,7 @@ class SavedCauses(RlprofTest):
         self.report("--plot", "page.html")
         page = (self.dir / "page.html").read_text()
         self.assertIn(">dependency</td>", page)
-        self.assertIn("&lt;dot&gt;.c:16 waits", page)
+        self.assertIn("&lt;dot&gt;.c:16, in dot, waits", page)
 
     def test_a_glob_adds_up_causes(self):
         headline = json.loads(self.report("--function", "*", "--json", "-"))["headline"]
