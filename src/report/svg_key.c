@@ -45,7 +45,7 @@ static void add_marker(struct key *key, const char *text, enum shape shape, cons
 
 // Which kinds of thing the chart has.
 struct contents {
-	bool bounds[BOUND_COUNT], regions, stems, at_least, limits;
+	bool bounds[BOUND_COUNT], unknown_bounds, regions, stems, at_least, limits;
 };
 
 static struct contents contents_of(const struct chart *chart)
@@ -56,7 +56,7 @@ static struct contents contents_of(const struct chart *chart)
 			continue;
 		enum bound bound = dot->mark->point.bound;
 		if (dot->series == NO_SERIES && dot->mark->kind != MARK_WHOLE && chart->dot_count > 1)
-			has.bounds[bound == BOUND_UNKNOWN ? BOUND_NEITHER : bound] = true;
+			*(bound == BOUND_UNKNOWN ? &has.unknown_bounds : &has.bounds[bound]) = true;
 		has.regions |= dot->mark->kind == MARK_REGION;
 		has.stems |= dot_shows_own_roof(chart, dot);
 		has.at_least |= dot->major && dot->at_least;
@@ -82,7 +82,11 @@ static void add_subjects(struct key *key)
 
 static void add_markers(struct key *key, struct contents has)
 {
-	static const char *const bound_names[BOUND_COUNT] = {"memory-bound", "compute-bound", "neither"};
+	const char *bound_names[BOUND_COUNT] = {"memory-bound", "compute-bound", "neither"};
+	// The two have one colour.
+	if (has.unknown_bounds)
+		bound_names[BOUND_NEITHER] = has.bounds[BOUND_NEITHER] ? "neither or unknown" : "unknown";
+	has.bounds[BOUND_NEITHER] |= has.unknown_bounds;
 	const struct palette *palette = key->drawing->palette;
 	const char *const bound_colours[BOUND_COUNT] = {palette->memory, palette->compute, palette->neither};
 	for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
