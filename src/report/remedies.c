@@ -42,10 +42,13 @@ static struct remedy whole(bool is_ceiling, const struct problem *problem, const
 	return remedy(is_ceiling, problem->finding->seconds_saved, "%s", action);
 }
 
-// For a change that takes this share off the work of whatever holds the code up.
+// For a change that takes this share off the work of whatever holds the code up. The kernel's time and
+// waiting stay as they are.
 static double saving_by_cutting(const struct problem *problem, double share)
 {
-	return fmin(problem->finding->seconds_saved, share * problem->finding->code_seconds);
+	const struct finding *finding = problem->finding;
+	double own_share = fmax(1 - causes_measured_share(&finding->point->counts), 0);
+	return fmin(finding->seconds_saved, share * own_share * finding->code_seconds);
 }
 
 static struct remedy without_store_fills(const struct problem *problem)
@@ -162,7 +165,8 @@ static struct remedy with_more_sums(const struct problem *problem)
 static struct remedy with_optimisation(const struct problem *problem)
 {
 	const struct finding *finding = problem->finding;
-	double seconds = finding->point->counts.causes.perfect_core * finding->code_seconds;
+	const struct causes *causes = &finding->point->counts.causes;
+	double seconds = causes->perfect_core * (1 - causes->saved[CAUSE_WAITING]) * finding->code_seconds;
 	return remedy(UP_TO, fmax(seconds, finding->seconds_saved),
 		      "It was compiled without optimisation. -O2");
 }

@@ -104,6 +104,14 @@ static void a_tip_has_a_place_evidence_a_remedy_and_a_saving(void **state)
 	find(report, "compute  dependency     dot");
 }
 
+static void a_remedy_saves_none_of_the_time_spent_waiting(void **state)
+{
+	(void)state;
+	struct measurement run = serial_sum(NULL);
+	run.functions.items[0].point.counts.causes.saved[CAUSE_WAITING] = 0.4;
+	find(report_on(run), "Four sums would save about 0.900 s (45%).");
+}
+
 static void a_flag_is_suggested_only_if_it_is_known_to_be_missing(void **state)
 {
 	(void)state;
@@ -290,6 +298,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_tip_has_a_place_evidence_a_remedy_and_a_saving),
+		cmocka_unit_test(a_remedy_saves_none_of_the_time_spent_waiting),
 		cmocka_unit_test(a_flag_is_suggested_only_if_it_is_known_to_be_missing),
 		cmocka_unit_test(vectors_save_no_more_than_their_lanes),
 		cmocka_unit_test(store_fills_save_their_share),
