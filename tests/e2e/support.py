@@ -10,6 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 RLPROF = os.environ.get("RLPROF", str(ROOT / "build/rlprof"))
 # Saved roofs, so that a test need not measure any.
 MACHINE = ROOT / "tests/data/machine-format1.json"
+# Likewise, with figures for the core, so that runs take excerpts and find causes.
+MACHINE_WITH_CORE = ROOT / "tests/data/machine-with-core.json"
 TIMEOUT = 120
 # Whether this is `make test-sanitized`.
 SANITIZED = "ASAN_OPTIONS" in os.environ
@@ -31,6 +33,8 @@ def words(text):
 
 class RlprofTest(unittest.TestCase):
     """Each test runs its commands in a directory of its own, which also holds rlprof's cache."""
+
+    machine = MACHINE
 
     def setUp(self):
         scratch = tempfile.TemporaryDirectory(prefix="rlprof-test-")
@@ -54,7 +58,7 @@ class RlprofTest(unittest.TestCase):
         """Runs `rlprof ARGUMENTS` on the fixed machine, and returns the finished process and its result."""
         saved = self.dir / "result.json"
         saved.unlink(missing_ok=True)
-        done = self.rlprof("--machine", MACHINE, "--json", saved, *arguments, **options)
+        done = self.rlprof("--machine", self.machine, "--json", saved, *arguments, **options)
         self.assertTrue(saved.exists(), done.stderr)
         return done, load_json(saved.read_text(encoding="utf-8"))
 

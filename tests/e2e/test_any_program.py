@@ -12,7 +12,7 @@ import re
 import shutil
 from pathlib import Path
 
-from support import ROOT, RlprofTest, shell_status
+from support import MACHINE_WITH_CORE, ROOT, RlprofTest, shell_status
 
 PROGRAMS = sorted((ROOT / "tests/programs").glob("[a-z]*.[cf]*"))
 CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
@@ -23,6 +23,8 @@ LIBRARY_BYTES = 1000000
 
 
 class AnyProgram(RlprofTest):
+    machine = MACHINE_WITH_CORE
+
     def check(self, source):
         head = source.read_text()
         recipe = re.search(r"build: (.*)", head)[1]
