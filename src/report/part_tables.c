@@ -203,10 +203,12 @@ void print_lines(FILE *out, const struct result *result)
 {
 	double seconds;
 	const struct part **lines = parts_to_show(result, &result->lines, &seconds);
-	// Where no library works, the lines are the loops of the table of functions.
-	bool tells_more = false;
+	// Where libraries do little of the work, the lines are the loops of the table of functions.
+	static const double least_library_share = 0.1;
+	double in_libraries = 0;
 	for (size_t i = 0; lines[i]; i++)
-		tells_more |= lines[i]->kernel != NULL;
+		in_libraries += lines[i]->kernel ? lines[i]->point.counts.seconds.value : 0;
+	bool tells_more = lines[0] && in_libraries >= least_library_share * seconds;
 	if (tells_more)
 		print_heading(out, result, "Your line");
 	for (size_t i = 0; tells_more && lines[i]; i++)
