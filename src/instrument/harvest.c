@@ -65,6 +65,8 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	excerpt_store_place(&harvest->excerpts, file, slot, places, snapshot.block_count);
 	progress_read(&process->progress, &snapshot, &harvest->clock);
 	progress_hand_in(&process->progress, places, snapshot.block_count, &harvest->clock, &harvest->claims);
+	if (record->python_mapping != NO_MAPPING && record->python_mapping < process->files.count)
+		process->files.items[record->python_mapping].module->is_interpreter = true;
 	struct path_numbers paths =
 		path_numbers_add_process(&harvest->paths, &harvest->code, &process->files, &snapshot);
 	rows_add_process(&harvest->recording, &snapshot, places, &process->samples, &paths);

@@ -304,6 +304,8 @@ static void conclude(struct run *run, const struct launch_outcome *outcome, stru
 	measurement->simulated_caches = options->caches;
 	note_unwritten_memory(measurement, all.unwritten_bytes);
 	note_escapes(measurement, session);
+	if (session->has_unknown_python)
+		notes_add_code(&measurement->notes, NOTE_UNKNOWN_PYTHON);
 	if (!outcome->is_running)
 		note_survivors(measurement, &run->harvest);
 }

@@ -167,7 +167,7 @@ static void divide_row(struct source *source, struct row *row, const double size
 	double weight = 0;
 	for (enum size size = 0; size < SIZE_COUNT; size++)
 		weight = fmax(weight, fmin(size_of(row, size) / sizes[size], 1) * (sizes[size] > 0));
-	row->flop_doubt = fabs(work_flops(&row->work)) / sqrt(split_samples(&source->splits, row->key.path));
+	row->flop_doubt = fabs(work_flops(&row->work)) * split_doubt(&source->splits, row->key.path);
 	struct path_share *shares;
 	size_t count = split_shares(&source->splits, row->key.path,
 				    LEAST_PATHS + (size_t)(weight * PATHS_FOR_ALL), &shares);

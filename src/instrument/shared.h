@@ -31,7 +31,7 @@ enum {
 	MAX_COUNT_RECORDS = 1 << 21,
 	MAX_MISS_RECORDS = 1 << 19,
 	MAX_CALLS = 1 << 17,
-	MAX_SCRIPT_LINES = 1 << 16,
+	MAX_SCRIPT_LINES = 1 << 15,
 	SCRIPT_TEXT_BYTES = 1 << 21,
 	MAX_PATHS = 1 << 18,
 	MAX_WEIGHT_RECORDS = 1 << 18,
@@ -180,7 +180,9 @@ enum { WEIGHT_ONE = 1 << 8 };
 // The item is a block. These are estimates, from samples, of what it did for the path in its key.
 struct weight_record {
 	struct record_key key;
-	uint64_t runs, samples;
+	uint64_t runs;
+	uint64_t squares; // the sum of the squares of the stretches that were sampled for the runs, over
+			  // WEIGHT_ONE
 	uint64_t lines[LEVEL_COUNT]; // that missed, in units of 1 / WEIGHT_ONE
 };
 
@@ -220,6 +222,7 @@ struct process_record {
 	uint32_t block_count, counter_count, thread_count;
 	uint32_t mapping_count, path_bytes, sample_count;
 	uint32_t call_count, script_line_count, script_text_bytes; // the first of each list is unused
+	uint32_t python_mapping;                                   // that of its interpreter, or NO_MAPPING
 	uint64_t regions_active_at; // when it last accounted for time, if it has marked any region
 	uint64_t own_bytes;         // memory that the runtime touched
 	uint64_t resident_bytes;    // the program's, at their peak
@@ -278,6 +281,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct excerpt_effort excerpt_effort;
 	bool trace_everything;
 	bool is_over; // the duration is, so new programs run natively
+	bool has_unknown_python;
 	bool host_gone;
 	uint32_t holds; // goes up before rlprof lets go of threads that it has stopped
 

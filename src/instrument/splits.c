@@ -21,7 +21,7 @@ static void add_amounts(struct amounts *sum, const struct amounts *addend)
 		sum->of[measure] += addend->of[measure];
 }
 
-static void add_sampled(struct splits *splits, uint32_t block, struct amounts amounts, double samples)
+static void add_sampled(struct splits *splits, uint32_t block, struct amounts amounts, double variance)
 {
 	if (block >= splits->block_count || splits->places[block].function == NO_FUNCTION ||
 	    amounts.path == NO_PATH)
@@ -31,7 +31,7 @@ static void add_sampled(struct splits *splits, uint32_t block, struct amounts am
 		struct pool *pool = *place = *place ?: xcalloc(1, sizeof(*pool));
 		pool->paths = xgrow(pool->paths, pool->count, sizeof(amounts));
 		pool->paths[pool->count++] = amounts;
-		pool->samples += samples;
+		pool->work_variance += variance;
 		add_amounts(&pool->sampled, &amounts);
 	}
 }
@@ -55,7 +55,9 @@ static void add_all_sampled(struct splits *splits, const struct snapshot *snapsh
 			(double)weight->runs * snapshot->blocks[weight->key.item].instructions;
 		for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++)
 			amounts.of[level] = (double)weight->lines[level] / WEIGHT_ONE;
-		add_sampled(splits, weight->key.item, amounts, (double)weight->samples);
+		add_sampled(splits, weight->key.item, amounts,
+			    (double)weight->squares * WEIGHT_ONE *
+				    pow(snapshot->blocks[weight->key.item].instructions, 2));
 	}
 	for (size_t i = 0; i < samples->count; i++) {
 		const struct block_samples *ticks = samples->items[i];
@@ -172,10 +174,15 @@ size_t split_shares(const struct splits *splits, uint32_t split, size_t most, st
 	return count > most ? thin_out(*shares, count, most) : count;
 }
 
-double split_samples(const struct splits *splits, uint32_t split)
+double split_doubt(const struct splits *splits, uint32_t split)
 {
 	const struct pool *pool = splits->pools[split / MEASURE_COUNT];
-	return pool && split % MEASURE_COUNT == MEASURE_WORK ? fmax(pool->samples, 1) : 1;
+	if (!pool || split % MEASURE_COUNT != MEASURE_WORK)
+		return 1;
+	// What was counted after the last sample may have been any path's.
+	double sampled = pool->sampled.of[MEASURE_WORK],
+	       unsampled = fmax(pool->counted.of[MEASURE_WORK] - sampled, 0);
+	return fmin(hypot(sqrt(pool->work_variance), unsampled) / sampled, 1);
 }
 
 void splits_release(struct splits *splits)

@@ -18,7 +18,7 @@ struct pool {
 	struct amounts *paths;
 	size_t count;
 	struct amounts sampled, counted; // in all
-	double samples;                  // of work
+	double work_variance;
 };
 
 struct splits {
@@ -44,5 +44,5 @@ struct path_share {
 // Lists the paths of a split, whose shares add up to 1, for the caller to free. If there are more than
 // `most`, it lists a fair sample of them.
 size_t split_shares(const struct splits *splits, uint32_t split, size_t most, struct path_share **shares);
-// How many samples it rests on.
-double split_samples(const struct splits *splits, uint32_t split);
+// The relative error of its samples of work: one over the root of their number, if they weigh the same.
+double split_doubt(const struct splits *splits, uint32_t split);

@@ -26,6 +26,7 @@ enum note_code {
 	NOTE_STILL_RUNNING,       // processes; texts: the names of the first few
 	NOTE_STAYS_TRANSLATED,
 	NOTE_UNWRITTEN_MEMORY, // bytes
+	NOTE_UNKNOWN_PYTHON,
 
 	// Hardware counters.
 	NOTE_CPU_CAVEAT,      // text: the `note` of the CPU's file in events/

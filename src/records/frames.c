@@ -135,6 +135,10 @@ static struct frame_list describe_script_line(struct frames *frames, uint32_t in
 	struct frame *frame = xcalloc(1, sizeof(*frame));
 	frame->routine = routine_named(frames, xstrdup(line->function), line->file);
 	frame->routine->is_python = true;
+	// A method answers to its name without its class too.
+	char *dot = strrchr(line->function, '.');
+	if (dot && !frame->routine->other_names)
+		frame->routine->other_names = texts_copy((char *[]){dot + 1, NULL});
 	define_routine(frame->routine, line->file, line->function_line);
 	set_line(frames, frame, line->file, line->line);
 	return (struct frame_list){frame, 1};

@@ -75,16 +75,25 @@ static bool is_interpreter(const struct frame *frame)
 	return frame->owner && frame->owner->is_interpreter;
 }
 
-// The script's frames go where the interpreter last ran its code. Of the native frames outside that, only
-// those of the user's own code are kept.
+// Returns the index after the innermost frame that runs Python code. Where no frame is known for that, any of
+// the interpreter's will do.
+static size_t end_of_script(const struct stack *stack)
+{
+	for (size_t end = stack->count; end > 0; end--)
+		if (strcmp(stack->items[end - 1]->routine->name, "_PyEval_EvalFrameDefault") == 0)
+			return end;
+	size_t end = stack->count;
+	while (end > 0 && !is_interpreter(stack->items[end - 1]))
+		end--;
+	return end;
+}
+
+// The script's frames take the place of the native ones up to there, but for those of the user's own code.
 static void put_in_script(struct stack *stack, struct frames *frames, uint32_t script)
 {
 	struct stack native = *stack;
 	*stack = (struct stack){0};
-	size_t inner = native.count;
-	while (inner > 0 && strncmp(native.items[inner - 1]->routine->name, "_PyEval_EvalFrameDefault",
-				    strlen("_PyEval_EvalFrameDefault")) != 0)
-		inner--;
+	size_t inner = end_of_script(&native);
 	for (size_t i = 0; i < inner; i++)
 		if (native.items[i]->is_own)
 			push(stack, native.items[i]);

@@ -39,6 +39,8 @@ static const char *const without_arguments[NOTE_CODE_COUNT] = {
 		"Give the program a fixed amount of work to use --exact.",
 	[NOTE_STAYS_TRANSLATED] = "A process could not be handed back safely after --duration, so it runs on "
 				  "translated and somewhat slower.",
+	[NOTE_UNKNOWN_PYTHON] = "This Python's lines and functions cannot be read, so only native names are "
+				"shown. For them, use CPython 3.10 to 3.14, built with the GIL.",
 	[NOTE_UNFINISHED] = "This is the result so far of a run that had not ended when it was saved.",
 	[NOTE_REMOTE_RANKS] = "Only the ranks on this node are counted. For the others, write: mpirun rlprof "
 			      "--json 'out.%r.json' PROGRAM",

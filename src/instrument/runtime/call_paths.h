@@ -9,19 +9,20 @@ struct thread;
 
 enum { MAX_PATH_CALLS = 256 };
 
+// A path in its parts, so that calls can be added to it.
+struct call_path {
+	uint32_t calls, script;
+	uint32_t starter; // what the thread that started this one is doing
+};
+
 struct thread_paths {
 	// The latest walk, outermost first, which shares most of its calls with the next.
 	int count;
 	uint32_t calls[MAX_PATH_CALLS], paths[MAX_PATH_CALLS];
-	// For the threads that this one has started.
-	uintptr_t outermost_slot;
-	uint32_t latest, starter;
-};
-
-// A path in its parts, so that calls can be added to it.
-struct call_path {
-	uint32_t calls;
-	uint32_t starter; // what the thread that started this one is doing
+	uintptr_t slots[MAX_PATH_CALLS];
+	// The threads that this one has started read these.
+	uintptr_t outermost_slot, python_state;
+	struct call_path latest;
 };
 
 // Leaves out the innermost `skipped` calls. With -1, the pc is itself the innermost return address.

@@ -132,22 +132,30 @@ void elf_relocate(uintptr_t bias, const Elf64_Dyn *dynamic, uintptr_t (*resolve)
 	relocate_table(bias, dynamic, DT_JMPREL, DT_PLTRELSZ, resolve);
 }
 
-uintptr_t elf_find_symbol(const struct elf_image *image, const char *name)
+// glibc's dynamic linker adds the bias to these entries, and others leave them alone.
+static const void *dynamic_pointer(uintptr_t bias, const Elf64_Dyn *dynamic, int tag)
 {
-	const Elf64_Sym *symbols =
-		(const Elf64_Sym *)(image->bias + dynamic_value(image->dynamic, DT_SYMTAB));
-	const char *names = (const char *)(image->bias + dynamic_value(image->dynamic, DT_STRTAB));
+	uintptr_t value = dynamic_value(dynamic, tag);
+	return (const void *)(value && value < bias ? value + bias : value);
+}
+
+uintptr_t elf_find_symbol(uintptr_t bias, const Elf64_Dyn *dynamic, const char *name)
+{
+	const Elf64_Sym *symbols = dynamic_pointer(bias, dynamic, DT_SYMTAB);
+	const char *names = dynamic_pointer(bias, dynamic, DT_STRTAB);
 	// DT_GNU_HASH: four header words, a Bloom filter, buckets, then a chain word for each hashed symbol.
-	const uint32_t *table = (const uint32_t *)(image->bias + dynamic_value(image->dynamic, DT_GNU_HASH));
+	const uint32_t *table = dynamic_pointer(bias, dynamic, DT_GNU_HASH);
+	if (!table || !table[0])
+		return 0;
 	uint32_t bucket_count = table[0], first_hashed = table[1], bloom_words = table[2];
 	const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words, *chains = buckets + bucket_count;
 
 	uint32_t hash = 5381;
 	for (const char *c = name; *c; c++)
 		hash = hash * 33 + (uint8_t)*c;
-	for (uint32_t i = buckets[hash % bucket_count]; i >= first_hashed; i++) {
-		if (text_equal(names + symbols[i].st_name, name))
-			return image->bias + symbols[i].st_value;
+	for (uint32_t i = buckets[hash % bucket_count]; i && i >= first_hashed; i++) {
+		if (symbols[i].st_shndx != SHN_UNDEF && text_equal(names + symbols[i].st_name, name))
+			return bias + symbols[i].st_value;
 		if (chains[i - first_hashed] & 1)
 			break;
 	}

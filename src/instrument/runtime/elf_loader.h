@@ -24,4 +24,4 @@ int elf_segment_protection(const Elf64_Phdr *segment);
 void elf_relocate(uintptr_t bias, const Elf64_Dyn *dynamic, uintptr_t (*resolve)(const char *name));
 
 // The address of a symbol that the library defines, or 0.
-uintptr_t elf_find_symbol(const struct elf_image *image, const char *name);
+uintptr_t elf_find_symbol(uintptr_t bias, const Elf64_Dyn *dynamic, const char *name);

@@ -1,6 +1,7 @@
 #include "instrument/runtime/loaded_elf.h"
 
 #include "instrument/runtime/base.h"
+#include "instrument/runtime/elf_loader.h"
 #include "instrument/runtime/files.h"
 #include "instrument/runtime/peek.h"
 #include "instrument/runtime/process.h"
@@ -41,4 +42,23 @@ uintptr_t loaded_elf_segment(const struct loaded_elf *elf, uint32_t type)
 		if (elf->segments[i].p_type == type)
 			return elf->bias + elf->segments[i].p_vaddr;
 	return 0;
+}
+
+// A loader of the program's own may have left out the tables of symbols.
+static bool has_readable_tables(const struct loaded_elf *elf, const Elf64_Dyn *dynamic)
+{
+	for (Elf64_Dyn entry; peek(&entry, (uintptr_t)dynamic, sizeof(entry)); dynamic++) {
+		uintptr_t table = entry.d_un.d_ptr + (entry.d_un.d_ptr < elf->bias ? elf->bias : 0);
+		bool is_table =
+			entry.d_tag == DT_SYMTAB || entry.d_tag == DT_STRTAB || entry.d_tag == DT_GNU_HASH;
+		if (entry.d_tag == DT_NULL || (is_table && !peek_is_readable(table, sizeof(uintptr_t))))
+			return entry.d_tag == DT_NULL;
+	}
+	return false;
+}
+
+uintptr_t loaded_elf_symbol(const struct loaded_elf *elf, const char *name)
+{
+	const Elf64_Dyn *dynamic = (const Elf64_Dyn *)loaded_elf_segment(elf, PT_DYNAMIC);
+	return has_readable_tables(elf, dynamic) ? elf_find_symbol(elf->bias, dynamic, name) : 0;
 }

@@ -15,3 +15,5 @@ struct loaded_elf {
 bool loaded_elf_find(struct loaded_elf *elf, uintptr_t pc);
 // The address of the first segment of this type, or 0.
 uintptr_t loaded_elf_segment(const struct loaded_elf *elf, uint32_t type);
+// The address of a symbol that the file exports, or 0.
+uintptr_t loaded_elf_symbol(const struct loaded_elf *elf, const char *name);

@@ -1,6 +1,7 @@
 #include "instrument/runtime/path_samples.h"
 
 #include "instrument/runtime/base.h"
+#include "instrument/runtime/python.h"
 #include "instrument/runtime/records.h"
 #include "instrument/runtime/thread.h"
 #include "instrument/runtime/x86/draft.h"
@@ -9,6 +10,7 @@ enum {
 	COST_DIVISOR = 128,    // each kind of sample may take this part of the time
 	CROSSING_CYCLES = 600, // into the runtime and back, with the mispredicted branches
 	BURST_CYCLES = 2000000,
+	GROWTH_DIVISOR = 2, // a stretch is at most this part of the count before it
 	SPACING_ONE = 256,
 	SPACING_STEP_DIVISOR = 16,
 	MOST_SPACING = 8 * COST_DIVISOR * SPACING_ONE, // no core does more than 8 instructions a cycle
@@ -73,11 +75,11 @@ static void find_paths(uint32_t paths[], struct thread *thread, const struct pos
 	}
 }
 
-static void credit_runs(const struct block *block, uint32_t path, uint64_t runs)
+static void credit_runs(const struct block *block, uint32_t path, uint64_t runs, uint64_t stretch)
 {
 	struct weight_record *record = records_weight(block->id, path);
 	atomic_add(&record->runs, runs);
-	atomic_add(&record->samples, 1);
+	atomic_add(&record->squares, stretch * stretch / WEIGHT_ONE);
 }
 
 static void sample_stay(struct thread *thread, uint32_t path, uint64_t credited_rounds)
@@ -104,12 +106,12 @@ static void read_meter(struct thread *thread, const struct position *position, i
 	uint32_t paths[MAX_STEPS];
 	find_paths(paths, thread, position, step);
 	for (int i = 0; i <= step; i++)
-		credit_runs(fragment->steps[i], paths[i], credited);
+		credit_runs(fragment->steps[i], paths[i], credited, meter->end - meter->start);
 	uint64_t instructions = next_period(&thread->path_sampler.work, began);
 	if (fragment->has_streams && step == fragment->step_count - 1)
 		sample_stay(thread, paths[0], credited);
 
-	int64_t length = MIN((int64_t)instructions / counter->retired, end) + 1;
+	int64_t length = MIN((int64_t)instructions / counter->retired, end / GROWTH_DIVISOR) + 1;
 	int64_t due = end + 1 + (int64_t)random_below(length);
 	*meter = (struct meter){counter->is_tight ? due : due - count, end, end + length};
 }
@@ -181,11 +183,12 @@ void path_samples_new_block(struct thread *thread, const struct block *block)
 {
 	uint32_t path = does_arithmetic(block) ? path_samples_here(thread) : NO_PATH;
 	if (path != NO_PATH)
-		credit_runs(block, path, 1);
+		credit_runs(block, path, 1, 0);
 }
 
 void path_samples_forked(struct thread *thread)
 {
 	memset(thread->path_sampler.meters, 0, meter_count * sizeof(struct meter));
 	sites_forked();
+	python_forked();
 }

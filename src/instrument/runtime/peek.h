@@ -17,6 +17,8 @@ struct readable_pages {
 // Call before and after each system call that can make memory unreadable.
 void peek_note_mapping_change(void);
 
+typedef bool peek_function(void *to, uintptr_t from, size_t bytes);
+
 // These are for memory that no other thread is about to unmap, such as the caller's own stack.
 bool peek_is_readable(uintptr_t address, size_t bytes);
 bool peek(void *to, uintptr_t from, size_t bytes);

@@ -4,9 +4,9 @@
 #include "instrument/runtime/blocks.h"
 #include "instrument/runtime/code_map.h"
 #include "instrument/runtime/files.h"
-#include "instrument/runtime/loaded_elf.h"
 #include "instrument/runtime/peek.h"
 #include "instrument/runtime/process.h"
+#include "instrument/runtime/python.h"
 
 enum { BUCKETS = 1 << 13, MAX_SITES = 1 << 17, LONGEST_CALL = 7 };
 enum { CALL_DIRECT = 0xe8, INDIRECT = 0xff, CALL_BY_RIP = 0x15, JUMP_BY_RIP_BYTES = 6 };
@@ -125,6 +125,24 @@ static uint32_t add_call_before(uintptr_t address)
 	return number;
 }
 
+// A file is looked into when a walk first meets it.
+static struct frame_tables tables_for(uintptr_t pc)
+{
+	static struct known_file {
+		bool is_examined;
+		struct frame_tables tables;
+	} files[MAX_MAPPINGS];
+	uint16_t mapping = files_mapping_at(pc);
+	struct known_file *file = &files[mapping];
+	struct loaded_elf elf;
+	if (!file->is_examined && loaded_elf_find(&elf, pc)) {
+		file->tables = frame_tables_find(&elf);
+		python_examine(&elf, mapping);
+	}
+	file->is_examined = true;
+	return file->tables;
+}
+
 static const struct site *add(uintptr_t address)
 {
 	struct code_range range;
@@ -134,9 +152,7 @@ static const struct site *add(uintptr_t address)
 	*site = (struct site){
 		.address = address, .call = add_call_before(address), .next = *bucket_for(address)};
 	site->callee_jumps_away = jumps_away(process.data->calls[site->call].callee);
-	struct loaded_elf elf;
-	if (loaded_elf_find(&elf, address - 1))
-		site->rule = frame_rule_at(loaded_elf_segment(&elf, PT_GNU_EH_FRAME), address - 1);
+	site->rule = frame_rule_at(tables_for(address - 1), address - 1);
 	site_count++;
 	lowest = MIN(lowest, address);
 	highest = MAX(highest, address);

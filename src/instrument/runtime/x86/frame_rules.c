@@ -243,7 +243,7 @@ struct index_entry {
 	int32_t function, description;
 };
 
-struct frame_rule frame_rule_at(uintptr_t index, uintptr_t pc)
+static struct frame_rule rule_by_index(uintptr_t index, uintptr_t pc)
 {
 	struct index_header header = {0};
 	peek(&header, index, sizeof(header));
@@ -262,4 +262,54 @@ struct frame_rule frame_rule_at(uintptr_t index, uintptr_t pc)
 	}
 	return found.description ? rule_in_function(index + found.description, pc - (index + found.function))
 				 : (struct frame_rule){.base = FRAME_UNKNOWN};
+}
+
+// An FDE has the distance back to its CIE, where that has 0, and then the distance to its function and the
+// length.
+static struct frame_rule rule_by_search(uintptr_t entries, uintptr_t pc)
+{
+	struct {
+		uint32_t bytes, common;
+		int32_t function;
+		uint32_t length;
+	} entry;
+	for (; peek(&entry, entries, sizeof(entry)) && entry.bytes;
+	     entries += sizeof(entry.bytes) + entry.bytes) {
+		uint64_t offset = pc - (entries + offsetof(typeof(entry), function) + entry.function);
+		if (entry.common && offset < entry.length)
+			return rule_in_function(entries, offset);
+	}
+	return (struct frame_rule){.base = FRAME_UNKNOWN};
+}
+
+struct frame_rule frame_rule_at(struct frame_tables tables, uintptr_t pc)
+{
+	return tables.index ? rule_by_index(tables.index, pc) : rule_by_search(tables.entries, pc);
+}
+
+// No segment says where a static program's .eh_frame is, but it starts with the CIE that all compilers write.
+static uintptr_t find_entries(uintptr_t start, uintptr_t end)
+{
+	static const char after_length[] = "\0\0\0\0\1zR\0\1\x78\x10\1\x1b";
+	for (uintptr_t at = align_up(start, sizeof(uint32_t)); at < end; at += sizeof(uint32_t))
+		if (peek_word(at + sizeof(uint32_t)) == *(const uint64_t *)after_length &&
+		    peek_is_readable(at, sizeof(uint32_t) + sizeof(after_length)) &&
+		    memcmp((const char *)at + sizeof(uint32_t), after_length, sizeof(after_length) - 1) == 0)
+			return at;
+	return 0;
+}
+
+struct frame_tables frame_tables_find(const struct loaded_elf *elf)
+{
+	struct frame_tables tables = {.index = loaded_elf_segment(elf, PT_GNU_EH_FRAME)};
+	// It is in the last segment that is not writable.
+	for (const Elf64_Phdr *segment = elf->segments + elf->segment_count;
+	     !tables.index && segment-- > elf->segments;) {
+		if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W)) {
+			uintptr_t start = elf->bias + segment->p_vaddr;
+			tables.entries = find_entries(start, start + segment->p_filesz);
+			break;
+		}
+	}
+	return tables;
 }

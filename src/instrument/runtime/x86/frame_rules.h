@@ -2,7 +2,7 @@
 // (CFA) is the stack pointer before the call, so the return address lies just below it.
 #pragma once
 
-#include <stdint.h>
+#include "instrument/runtime/loaded_elf.h"
 
 enum frame_base {
 	FRAME_UNKNOWN,
@@ -19,5 +19,10 @@ struct frame_rule {
 	uint8_t base, saved_bp;
 };
 
-// `index` is the address of the .eh_frame_hdr of the file that holds `pc`.
-struct frame_rule frame_rule_at(uintptr_t index, uintptr_t pc);
+// Where a file has its .eh_frame_hdr, or if it has none, its .eh_frame. Either may be 0.
+struct frame_tables {
+	uintptr_t index, entries;
+};
+
+struct frame_tables frame_tables_find(const struct loaded_elf *elf);
+struct frame_rule frame_rule_at(struct frame_tables tables, uintptr_t pc);

@@ -134,7 +134,7 @@ bool zydis_library_load(int session_fd, bool has_fsgsbase)
 	elf_relocate(image.bias, image.dynamic, resolve_import);
 	can_write_fs = has_fsgsbase;
 	bool found = true;
-#define FIND(name) found &= (zydis.name = (void *)elf_find_symbol(&image, #name)) != NULL;
+#define FIND(name) found &= (zydis.name = (void *)elf_find_symbol(image.bias, image.dynamic, #name)) != NULL;
 	ZYDIS_CALLS(FIND)
 	return found;
 }
