@@ -73,8 +73,7 @@ static bool finish_as_before(struct walk *walk, const struct thread_paths *lates
 	return true;
 }
 
-static void walk_stack(struct walk *walk, struct thread_paths *latest, struct stack_top top,
-		       int skipped)
+static void walk_stack(struct walk *walk, struct thread_paths *latest, struct stack_top top, int skipped)
 {
 	begin(walk);
 	if (skipped < 0)

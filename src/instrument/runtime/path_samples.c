@@ -47,14 +47,14 @@ static uint64_t random_below(uint64_t limit)
 static uint64_t next_period(struct sample_rate *rate, uint64_t began)
 {
 	uint64_t now = read_cycles(), cost = MIN(now - began + CROSSING_CYCLES, MOST_COST_CYCLES);
-	// A first walk has to look up each of its calls, and says nothing of the next.
-	uint64_t usual_cost = MIN(cost, rate->last_cost), step = rate->spacing / SPACING_STEP_DIVISOR + 1;
+	// A first walk has to look up each of its calls, and says little of the next.
+	rate->usual_cost = MIN(cost, rate->usual_cost + rate->usual_cost / 4 + CROSSING_CYCLES);
+	uint64_t step = rate->spacing / SPACING_STEP_DIVISOR + 1;
 	bool is_costly = cost * COST_DIVISOR > now - rate->sampled_at;
 	rate->spacing = is_costly ? MIN(rate->spacing + step, MOST_SPACING)
 				  : rate->spacing - MIN(step, rate->spacing);
 	rate->sampled_at = now;
-	rate->last_cost = cost;
-	return rate->spacing * usual_cost / SPACING_ONE + 1;
+	return rate->spacing * rate->usual_cost / SPACING_ONE + 1;
 }
 
 // A path runs on through calls and returns, so its steps have call paths of their own.

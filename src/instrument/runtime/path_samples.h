@@ -27,7 +27,7 @@ struct meter {
 // For one kind of sample.
 struct sample_rate {
 	uint64_t spacing; // how much comes between two, for each 256 cycles that one takes
-	uint64_t sampled_at, last_cost;
+	uint64_t sampled_at, usual_cost;
 };
 
 struct path_sampler {
