@@ -14,7 +14,7 @@ FUTURE_PYTHON = """
 const unsigned long Py_Version = 0x03630000;
 char _PyRuntime[4096];
 volatile double sum, step = 1;
-void PyEval_EvalCode(void) { for (int i = 0; i < 100000; i++) sum += step; }
+__attribute__((noinline)) void PyEval_EvalCode(void) { for (int i = 0; i < 100000; i++) sum += step; }
 int main(void) { PyEval_EvalCode(); }
 """
 
