@@ -62,6 +62,13 @@ char *name_without_parameters(const char *name)
 	return copy;
 }
 
+// Debug information has "operator=<T>", where a demangler puts a space before the arguments.
+static size_t operator_length(const char *sign)
+{
+	size_t length = strspn(sign, "<>=-");
+	return length > 1 && sign[length - 1] == '<' && sign[length - 2] != '<' ? length - 1 : length;
+}
+
 char *name_without_templates(const char *name)
 {
 	static const char keyword[] = "operator";
@@ -69,7 +76,7 @@ char *name_without_templates(const char *name)
 	int depth = 0;
 	for (const char *from = name; *from;) {
 		if (depth == 0 && strncmp(from, keyword, strlen(keyword)) == 0) {
-			size_t length = strlen(keyword) + strspn(from + strlen(keyword), "<>=-");
+			size_t length = strlen(keyword) + operator_length(from + strlen(keyword));
 			to = mempcpy(to, from, length);
 			from += length;
 			continue;

@@ -9,6 +9,7 @@
 #include "records/functions.h"
 #include "records/lines.h"
 #include "records/sampled_group.h"
+#include "util/places.h"
 #include "util/util.h"
 
 // Reading lines takes time. Where many functions ran, those with less of the run than this go without.
@@ -16,6 +17,7 @@ static const double least_located_share = 1e-4;
 
 struct caller {
 	struct sampled_group group;
+	bool is_wanted;           // it was asked for, or is a listed function
 	const struct row *latest; // a routine that is on a stack twice gets the row once
 };
 
@@ -26,6 +28,8 @@ struct grouping {
 	struct caller **callers; // by routine
 	size_t caller_count;
 	struct lines lines;
+	const char *const *kept;
+	json_t *listed; // has the place 0 for the name of each listed function
 	struct stacks *stacks;
 };
 
@@ -92,7 +96,12 @@ static struct caller *caller_of(struct grouping *grouping, const struct routine 
 		grouping->callers[grouping->caller_count++] = NULL;
 	}
 	struct caller **place = &grouping->callers[routine->number];
-	return *place = *place ?: xcalloc(1, sizeof(**place));
+	if (!*place) {
+		*place = xcalloc(1, sizeof(**place));
+		(*place)->is_wanted = place_of(&grouping->listed, routine->name, 1) == 0 ||
+				      function_is_kept(routine->name, routine->other_names, grouping->kept);
+	}
+	return *place;
 }
 
 // A Python function is told apart by its line, since its callees have no other sign of where they were
@@ -104,13 +113,20 @@ static size_t add_to_stacks(struct stacks *stacks, size_t caller, const struct f
 			  has_line ? frame->line : -1);
 }
 
+// Templates and stripped libraries have long chains of calls that would be most of the result, and say
+// nothing.
+static bool is_library_detail(const struct frame *frame)
+{
+	return (frame->is_inlined && !frame->is_own) || frame->routine->is_nameless;
+}
+
 static void add_row(struct grouping *grouping, const struct row *row, const struct stack *stack)
 {
 	struct sampled_row sampled = {row, grouping->facts, grouping->function_doubts[row->key.function]};
 	size_t node = STACK_ROOT;
 	for (size_t i = 0; i < stack->count; i++) {
 		struct caller *caller = caller_of(grouping, stack->items[i]->routine);
-		if (caller->latest == row)
+		if (caller->latest == row || (is_library_detail(stack->items[i]) && !caller->is_wanted))
 			continue;
 		caller->latest = row;
 		sampled_group_add(&caller->group, &sampled);
@@ -122,18 +138,16 @@ static void add_row(struct grouping *grouping, const struct row *row, const stru
 	lines_add(&grouping->lines, &sampled, stack);
 }
 
-static void list_callers(struct measurement *measurement, const struct grouping *grouping,
-			 const char *const kept[])
+static void list_callers(struct measurement *measurement, const struct grouping *grouping)
 {
 	bool lists_program = code_has_few_functions(grouping->frames->code);
 	for (size_t i = 0; i < grouping->caller_count; i++) {
-		if (!grouping->callers[i])
+		if (!grouping->callers[i] || !grouping->callers[i]->latest)
 			continue;
 		const struct routine *routine = grouping->frames->routines[i];
 		struct counts counts = sampled_group_estimate(&grouping->callers[i]->group, grouping->facts);
 		if (!function_has_weight(&counts, &measurement->total) &&
-		    !(lists_program && routine->is_programs_own) &&
-		    !function_is_kept(routine->name, routine->other_names, kept))
+		    !(lists_program && routine->is_programs_own) && !grouping->callers[i]->is_wanted)
 			continue;
 		struct part *caller = parts_add(&measurement->callers, routine->name);
 		caller->other_names = texts_copy(routine->other_names);
@@ -155,8 +169,10 @@ void callers_describe(struct measurement *measurement, struct frames *frames, st
 		      const char *const kept[])
 {
 	struct grouping grouping = {frames, &recording->facts,
-				    xcalloc(frames->code->function_count + 1, sizeof(double)),
+				    xcalloc(frames->code->function_count + 1, sizeof(double)), .kept = kept,
 				    .stacks = &measurement->stacks};
+	for (size_t i = 0; i < measurement->functions.count; i++)
+		place_of(&grouping.listed, measurement->functions.items[i].name, 0);
 	bool *is_minor = find_minor(frames, recording, &measurement->total);
 	frames->is_minor = is_minor;
 	qsort(recording->rows, recording->row_count, sizeof(struct row *), by_function);
@@ -169,7 +185,7 @@ void callers_describe(struct measurement *measurement, struct frames *frames, st
 			      (struct code_address){row->key.function, row->latch});
 		add_row(&grouping, row, &stack);
 	}
-	list_callers(measurement, &grouping, kept);
+	list_callers(measurement, &grouping);
 	lines_describe(measurement, &grouping.lines, grouping.facts);
 	stacks_prune(&measurement->stacks);
 
@@ -177,6 +193,7 @@ void callers_describe(struct measurement *measurement, struct frames *frames, st
 	for (size_t i = 0; i < grouping.caller_count; i++)
 		free(grouping.callers[i]);
 	free(grouping.callers);
+	json_decref(grouping.listed);
 	free(grouping.function_doubts);
 	free(stack.items);
 	frames->is_minor = NULL;

@@ -4,6 +4,7 @@
 
 #include "records/frames.h"
 
-// The measurement has its total. `kept` is as for functions_describe(). This reorders the table's rows.
+// The measurement has its total and its functions. `kept` is as for functions_describe(). This reorders the
+// table's rows.
 void callers_describe(struct measurement *measurement, struct frames *frames, struct recording *recording,
 		      const char *const kept[]);

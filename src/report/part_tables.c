@@ -12,7 +12,7 @@
 #include "report/units.h"
 #include "util/util.h"
 
-enum { MOST_FUNCTIONS = 8, MOST_LOOPS = 3, MOST_REGIONS = 20 };
+enum { MOST_FUNCTIONS = 8, MOST_LOOPS = 3, MOST_REGIONS = 20, KERNEL_COLUMNS = 44 };
 enum { LINE_COLUMNS = 80, NUMBER_COLUMNS = 28, LIMITER_COLUMNS = 13, BOUND_COLUMNS = 8 };
 
 static const double least_function_share = 0.01;
@@ -191,8 +191,11 @@ static void print_line(FILE *out, const struct result *result, const struct part
 	     *function = short_function_name(line->name, name_columns(result) - 2);
 	print_part(out, result, &line->point, place ?: "", function);
 	if (line->kernel) {
-		char *kernel = short_function_name(line->kernel, name_columns(result) - (int)strlen("  in "));
-		fprintf(out, "%*s  in %s\n", figure_columns(result), "", kernel);
+		// A long name starts further left, under the figures.
+		char *kernel = short_function_name(line->kernel, KERNEL_COLUMNS);
+		int room = LINE_COLUMNS - (int)strlen("  in ") - text_columns(kernel);
+		fprintf(out, "%*s  in %s\n", room < figure_columns(result) ? room : figure_columns(result),
+			"", kernel);
 		free(kernel);
 	}
 	free(function);
