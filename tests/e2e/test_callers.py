@@ -40,16 +40,26 @@ program main
 end program
 """
 
+RUST = """#[inline(never)]
+fn dot(a: &[f64]) -> f64 {
+    a.iter().map(|x| x * x).sum()
+}
+fn main() {
+    let a = vec![1.0; 10000];
+    println!("{}", (0..1000).map(|_| dot(std::hint::black_box(&a))).sum::<f64>());
+}
+"""
+
 
 def named(parts, name):
     return next(part for part in parts if re.split(r"[(<]", part["name"])[0] == name)
 
 
 class CallersTest(RlprofTest):
-    def compile(self, compiler, source, *flags):
+    def compile(self, compiler, source, *flags, level="-O2"):
         if not shutil.which(compiler):
             self.skipTest(f"{compiler} is not installed")
-        done = self.execute(compiler, "-O2", "-g", source, "-o", "program", *flags)
+        done = self.execute(compiler, level, "-g", source, "-o", "program", *flags)
         self.assertEqual(done.returncode, 0, done.stderr)
         return self.dir / "program"
 
@@ -97,6 +107,13 @@ class Splitting(CallersTest):
         self.assertEqual((line["line"], line["function"]), (6, "steps::project"))
         self.assertIn("libgfortran", line["kernel_module"])
         self.assert_near(line["flops"], 10 * 2 * 200 ** 3)
+
+    def test_rusts_own_library_is_charged_to_the_line_that_uses_it(self):
+        (self.dir / "order.rs").write_text(RUST)
+        result = self.profile(self.compile("rustc", "order.rs", level="-O"))[1]
+        line = max(result["lines"], key=lambda line: line["flops"])
+        self.assertEqual((line["line"], line["function"]), (3, "order::dot"))
+        self.assert_near(named(result["callers"], "order::main")["flops"], 2e7)
 
     def test_own_says_which_files_are_the_users(self):
         program = self.compile("gcc", SOURCES / "shared_kernel.c")

@@ -138,8 +138,8 @@ static struct frame_tables tables_for(uintptr_t pc)
 	if (!file->is_examined && loaded_elf_find(&elf, pc)) {
 		file->tables = frame_tables_find(&elf);
 		python_examine(&elf, mapping);
+		file->is_examined = true;
 	}
-	file->is_examined = true;
 	return file->tables;
 }
 
