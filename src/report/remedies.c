@@ -374,10 +374,12 @@ static struct remedy remedy_in_python(const struct problem *problem)
 	case CAUSE_LATENCY:
 		return whole(UP_TO, problem, "Sorted indices, or slices in place of index arrays,");
 	case CAUSE_PAGE_FAULTS:
-		return whole(UP_TO, problem, "Reusing arrays (out=, +=) in place of new temporaries");
+		return whole(UP_TO, problem,
+			     "Smaller arrays, or reusing them (out=, +=) in place of temporaries,");
 	case CAUSE_ARITHMETIC:
 		return point_main_precision(&problem->finding->point->counts) == PRECISION_FP64
-			       ? remedy(UP_TO, saving_by_cutting(problem, 1 - 32.0 / 64), "dtype=float32")
+			       ? remedy(UP_TO, saving_by_cutting(problem, 1 - 32.0 / 64),
+					"Single precision (dtype=float32)")
 			       : (struct remedy){0};
 	case CAUSE_DIVIDER:
 		return problem->evidence->kind == WORK_FP_DIVIDE
