@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
+#include "cli/cost_machine.h"
 #include "cli/pinning.h"
 #include "cli/rank.h"
 #include "cli/saved.h"
@@ -30,6 +31,7 @@ struct profile {
 	struct machine *machine;
 	struct result saved; // from --machine
 	const struct roofs *roofs;
+	struct roofs cost_machine;
 	struct result result;
 	struct launch_outcome outcome;
 	time_t started;
@@ -142,6 +144,8 @@ static void describe_run(const struct profile *profile, struct result *result)
 	describe_setting(&profile->backend, result);
 	rank_note_file_names(&profile->options.reports, result);
 	result->started = utc_text(profile->started);
+	if (result->total.counts.causes.cost > 0)
+		cost_machine_describe(result, &profile->cost_machine);
 }
 
 static void describe_end(const struct launch_outcome *outcome, struct result *result)
@@ -169,6 +173,9 @@ static int measure(struct profile *profile)
 	profile->roofs = options->machine_path ? &profile->saved.machine
 					       : machine_roofs(profile->machine, rank_first_threads());
 	profile->backend.instrument.roofs = core_is_known(&profile->roofs->core) ? profile->roofs : NULL;
+	profile->cost_machine = cost_machine_for(&options->gating, profile->roofs);
+	if (core_is_known(&profile->cost_machine.core))
+		profile->backend.instrument.cost_machine = &profile->cost_machine;
 	profile->started = time(NULL);
 	struct result *result = &profile->result;
 	const char **kept_functions = functions_to_keep(options);
@@ -295,6 +302,7 @@ int command_run(int argc, char **argv)
 
 	result_release(&profile.result);
 	result_release(&profile.saved);
+	roofs_release(&profile.cost_machine);
 	backend_release(&profile.backend);
 	reports_release(&profile.options.reports);
 	gating_release(&profile.options.gating);

@@ -11,15 +11,26 @@
 // Functions with less of the run than this are left out.
 static const double least_kept_share = 0.005;
 
-static const char *const run_keys[] = {"format", "command", "cpu", "cpus", "rank", "source", NULL};
+static const char *const run_keys[] = {"format", "command", "cpu",          "cpus",
+				       "rank",   "source",  "cost_machine", NULL};
 // Readers add up the traffic of a cache level from its two directions.
-static const char *const main_keys[] = {"flops",           "flops_range",
-					"dram_bytes",      "dram_bytes_range",
-					"core_read_bytes", "core_write_bytes",
-					"intensity",       "intensity_at_least",
-					"seconds",         "seconds_range",
-					"gflops",          "instructions",
-					"int_ops",         NULL};
+static const char *const main_keys[] = {"cost",
+					"cost_range",
+					"fault_cost",
+					"flops",
+					"flops_range",
+					"dram_bytes",
+					"dram_bytes_range",
+					"core_read_bytes",
+					"core_write_bytes",
+					"intensity",
+					"intensity_at_least",
+					"seconds",
+					"seconds_range",
+					"gflops",
+					"instructions",
+					"int_ops",
+					NULL};
 static const char *const detail_keys[] = {"flops_by_precision",
 					  "flops_by_width",
 					  "int_ops_by_width",

@@ -70,6 +70,11 @@ char *gates_read(struct gates *gates, FILE *file, const char *path)
 
 void gates_add_defaults(struct gates *gates, const struct point *baseline)
 {
+	// The two milliseconds are for start-up, which varies from run to run.
+	if (baseline->counts.causes.cost > 0) {
+		free(gates_add(gates, "cost <= baseline + 5% + 2 ms"));
+		return;
+	}
 	bool has_flops = !(baseline->counts.flops.value < few_flops);
 	free(gates_add(gates, has_flops ? "flops <= baseline + 2%" : "flops <= baseline + 1 MFlop"));
 

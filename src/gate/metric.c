@@ -116,6 +116,14 @@ static struct estimate read_intensity(const struct point *point, size_t offset)
 	return intensity;
 }
 
+static struct estimate read_cost(const struct point *point, size_t unused)
+{
+	(void)unused;
+	const struct causes *causes = &point->counts.causes;
+	return causes->cost > 0 ? (struct estimate){causes->cost, causes->cost_low, causes->cost_high}
+				: exactly(NAN);
+}
+
 static struct estimate read_element(const struct point *point, size_t element)
 {
 	return exactly(counts_int_ops_of_element(&point->counts, element));
@@ -172,6 +180,7 @@ static const struct metric metrics[] = {
 	NUMBER("flops_by_width.512",      UNIT_FLOPS, ON_CODE, read_width, WIDTH_512),
 	NUMBER("flops_by_width.tile",     UNIT_FLOPS, ON_CODE, read_width, WIDTH_TILE),
 
+	NUMBER("cost",          UNIT_SECONDS,      ON_TRAFFIC, read_cost, 0),
 	NUMBER("instructions",  UNIT_INSTRUCTIONS, ON_CODE, read_number,  AT(counts.instructions)),
 	NUMBER("int_ops",       UNIT_OPS,          ON_CODE, read_number,  AT(counts.int_ops)),
 	NUMBER("int_ops.int8",  UNIT_OPS,          ON_CODE, read_element, ELEMENT_INT8),

@@ -86,7 +86,8 @@ static void add_access(struct reader *reader, struct step *step, const struct ex
 		.stores = operand->stores,
 		.is_nontemporal = operand->is_nontemporal,
 		.is_prefetch = operand->is_prefetch,
-		.in_huge_page = huge_pages_hold(&reader->stored->pages, address)};
+		.in_huge_page =
+			!reader->excerpts->is_steady && huge_pages_hold(&reader->stored->pages, address)};
 }
 
 static bool is_subnormal(uint64_t bits, bool is_fp32)
@@ -170,7 +171,7 @@ static void read_excerpt(struct excerpts *excerpts, struct known_blocks *known,
 	excerpt->thread = header->thread;
 	excerpt->started = 1e-9 * (double)header->started_ns;
 	excerpt->weight = 1e-9 * (double)header->weight_ns;
-	excerpt->knows_page_sizes = stored->pages.is_known;
+	excerpt->knows_page_sizes = excerpts->is_steady || stored->pages.is_known;
 	struct reader reader = {.excerpts = excerpts,
 				.known = known,
 				.stored = stored,
@@ -183,16 +184,28 @@ static void read_excerpt(struct excerpts *excerpts, struct known_blocks *known,
 	free(reader.sites);
 }
 
-struct excerpts excerpts_read(const struct excerpt_store *store)
+static struct excerpts read_sample(const struct excerpt_store *store, size_t most, bool is_steady)
 {
-	struct excerpts excerpts = {0};
+	struct excerpts excerpts = {.is_steady = is_steady};
 	struct known_blocks known = {.map.record_bytes = sizeof(struct known_block)};
-	for (size_t i = 0; i < store->count; i++)
-		if (store->items[i].place_count && store->items[i].header.instructions >= LEAST_STEPS)
-			read_excerpt(&excerpts, &known, &store->items[i]);
+	for (size_t i = 0, count = at_most(most, store->count); i < count; i++) {
+		const struct stored_excerpt *stored = &store->items[i * store->count / count];
+		if (stored->place_count && stored->header.instructions >= LEAST_STEPS)
+			read_excerpt(&excerpts, &known, stored);
+	}
 	for (size_t i = 0; i < known.list_count; i++)
 		free(known.lists[i]);
 	free(known.lists);
 	address_map_release(&known.map);
 	return excerpts;
+}
+
+struct excerpts excerpts_read(const struct excerpt_store *store, size_t most)
+{
+	return read_sample(store, most, false);
+}
+
+struct excerpts excerpts_read_steady(const struct excerpt_store *store)
+{
+	return read_sample(store, store->count, true);
 }

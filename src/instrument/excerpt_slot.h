@@ -56,6 +56,8 @@ struct excerpt_slot {
 	_Alignas(uint64_t) uint8_t code[EXCERPT_CODE_BYTES];
 };
 
+enum { EXCERPTS_FOR_CAUSES = 192 };
+
 // How many excerpts to take. Code that has had n of them gets the next after n + 1 times `spacing_ns` more,
 // so their number grows with the root of its time, and short loops get their share.
 struct excerpt_effort {

@@ -219,6 +219,13 @@ static double seconds_of(struct timeval time)
 	return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
 }
 
+// Without the runtime's own.
+static double page_faults_of(const struct run *run, const struct launch_outcome *outcome)
+{
+	double faults = (double)(outcome->usage.ru_minflt + outcome->usage.ru_majflt);
+	return round(fmax(faults - run->harvest.own_bytes / (double)sysconf(_SC_PAGESIZE), 0));
+}
+
 static void estimate_usage(struct measurement *measurement, const struct run *run,
 			   const struct launch_outcome *outcome)
 {
@@ -241,9 +248,7 @@ static void estimate_usage(struct measurement *measurement, const struct run *ru
 	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 		seen_wall += wall[activity];
 	measurement->idle_seconds = fmax(outcome->wall_seconds - seen_wall - unseen_cpu, 0);
-	double faults = (double)(outcome->usage.ru_minflt + outcome->usage.ru_majflt);
-	measurement->page_faults =
-		round(fmax(faults - run->harvest.own_bytes / (double)sysconf(_SC_PAGESIZE), 0));
+	measurement->page_faults = page_faults_of(run, outcome);
 }
 
 static void count_region(struct counts *counts, int id, void *context)
@@ -259,8 +264,19 @@ static void find_causes(struct harvest *harvest, const struct instrument_options
 {
 	if (!options->roofs)
 		return;
-	struct excerpts excerpts = excerpts_read(&harvest->excerpts);
-	replay(&harvest->recording, &excerpts, &harvest->code, options->roofs, options->caches);
+	struct excerpts excerpts = excerpts_read(&harvest->excerpts, EXCERPTS_FOR_CAUSES);
+	replay_for_causes(&harvest->recording, &excerpts, &harvest->code, options->roofs, options->caches);
+	excerpts_release(&excerpts);
+}
+
+static void find_cost(struct run *run, const struct launch_outcome *outcome)
+{
+	const struct instrument_options *options = run->options;
+	if (!options->cost_machine)
+		return;
+	struct excerpts excerpts = excerpts_read_steady(&run->harvest.excerpts);
+	replay_for_gates(&run->harvest.recording, &excerpts, options->cost_machine, options->caches,
+			 page_faults_of(run, outcome));
 	excerpts_release(&excerpts);
 }
 
@@ -280,6 +296,7 @@ static void conclude(struct run *run, const struct launch_outcome *outcome, stru
 	save_recording(recording);
 	native_time_estimate(recording);
 	find_causes(&run->harvest, options);
+	find_cost(run, outcome);
 	struct group all = group_of_all(recording);
 	measurement->total = estimate_total(&all, &recording->facts);
 	// The model started empty, so what the cache held at that time may have counted as misses.

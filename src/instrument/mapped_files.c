@@ -121,6 +121,7 @@ static struct loop_block describe_block(const struct snapshot *snapshot, uint32_
 				   .exit = record->exit,
 				   .runs = (double)snapshot->runs[id],
 				   .instructions = record->instructions,
+				   .pauses = record->pauses,
 				   .id = id};
 }
 

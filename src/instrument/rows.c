@@ -93,9 +93,11 @@ static void add_count(struct source *source, struct record_key key, int64_t coun
 	if ((double)snapshot->runs[counter->block] < source->seldom_runs)
 		sums->seldom_inserted += (double)count * counter->inserted;
 	for (; !counter->is_overhead && counter->block < snapshot->block_count; counter--) {
-		add_runs(row_of(source, counter->block, key.context, MEASURE_WORK),
-			 &snapshot->blocks[counter->block], (double)count, counter->version,
-			 key.coverage % COVERAGE_COUNT);
+		struct row *row = row_of(source, counter->block, key.context, MEASURE_WORK);
+		const struct block_record *block = &snapshot->blocks[counter->block];
+		add_runs(row, block, (double)count, counter->version, key.coverage % COVERAGE_COUNT);
+		row->spinning_instructions +=
+			(double)count * block->instructions * source->places[counter->block].spinning_share;
 		if (!counter->includes_previous || counter == snapshot->counters)
 			break;
 	}

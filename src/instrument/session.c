@@ -21,7 +21,9 @@ enum { LAST_LINES = 2048, EXACT_LAST_LINES = 4 * LAST_LINES, TARGET_WAYS = 16 };
 #define FILE_BYTES (MAX_PROCESSES * SLOT_BYTES)
 
 static const struct excerpt_effort usual_effort = {
-	.spacing_ns = 1500000, .cost_divisor = 50, .most_kept = 192};
+	.spacing_ns = 1500000, .cost_divisor = 50, .most_kept = EXCERPTS_FOR_CAUSES};
+
+static const struct excerpt_effort gated_effort = {.spacing_ns = 100000, .cost_divisor = 8, .most_kept = 768};
 
 static struct cache_geometry miniature(size_t bytes, uint32_t sample_shift)
 {
@@ -146,8 +148,8 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 	file->session = mapped;
 	describe_host(file->session, file->fd);
 	describe_caches(file->session, options);
-	if (options->roofs && !file->session->trace_everything)
-		file->session->excerpt_effort = usual_effort;
+	if ((options->roofs || options->cost_machine) && !file->session->trace_everything)
+		file->session->excerpt_effort = options->cost_machine ? gated_effort : usual_effort;
 	isa_describe(&file->session->cpuid, options->isa, &options->caches);
 	calibrate_cycles(file->session, start);
 	return 0;

@@ -66,7 +66,7 @@ struct tally {
 
 struct block_record {
 	uint64_t address;
-	uint16_t instructions;
+	uint16_t instructions : 15, pauses : 1;
 	struct tally tally;
 	uint16_t mapping; // index into process_data.mappings
 	uint16_t length : 12, exit : 4;

@@ -71,6 +71,10 @@ void causes_add(struct counts *sum, const struct counts *addend)
 	a->perfect_memory = mean_of(a->perfect_memory, a_time, b->perfect_memory, b_time);
 	a->perfect_core = mean_of(a->perfect_core, a_time, b->perfect_core, b_time);
 	add_disassembly(a, b);
+	a->cost += b->cost;
+	a->cost_low += b->cost_low;
+	a->cost_high += b->cost_high;
+	a->fault_cost += b->fault_cost;
 	a->modelled_work += b->modelled_work;
 	a->replayed_work += b->replayed_work;
 }

@@ -143,6 +143,11 @@ struct causes {
 	// the modelled work that is not the disassembly's.
 	double share_elsewhere[CAUSE_COUNT];
 	double work_elsewhere;
+
+	// What gates compare: the thread-time on the result's `cost_machine`, by the model. It is 0 unless
+	// the run was gated on it.
+	double cost, cost_low, cost_high;
+	double fault_cost; // the part of it that is page faults
 };
 
 struct counts;

@@ -206,13 +206,27 @@ static void write_all_causes(struct fields fields, struct counts *counts)
 	write_causes(model, "covered_causes", counts, causes_covered(counts));
 }
 
+static void cost_fields(struct fields fields, struct causes *causes)
+{
+	if (fields.writing ? !(causes->cost > 0) : !json_object_get(fields.object, "cost"))
+		return;
+	struct estimate cost = {causes->cost, causes->cost_low, causes->cost_high};
+	field_estimate(fields, "cost", "cost_range", &cost);
+	causes->cost = fmax(cost.value, 0);
+	causes->cost_low = fmax(cost.low, 0);
+	causes->cost_high = fmax(cost.high, 0);
+	amount(fields, "fault_cost", &causes->fault_cost);
+}
+
 void causes_fields(struct fields fields, struct counts *counts)
 {
 	if (fields.writing) {
+		cost_fields(fields, &counts->causes);
 		write_all_causes(fields, counts);
 		return;
 	}
 	counts->causes = (struct causes){0};
+	cost_fields(fields, &counts->causes);
 	read_evidence(fields, "causes", &counts->causes);
 	struct fields model = field_object(fields, "model");
 	if (!model.object)

@@ -177,5 +177,7 @@ void result_release(struct result *result)
 	free(result->started);
 	result_drop_parts(result);
 	roofs_release(&result->machine);
+	roofs_release(&result->cost_machine);
+	free(result->huge_pages);
 	*result = (struct result){0};
 }

@@ -36,6 +36,10 @@ struct result {
 	struct notes notes;
 
 	struct roofs machine;
+	// The figures that the points' costs are for: those of a baseline. Its core is unknown if there are
+	// no costs.
+	struct roofs cost_machine;
+	char *huge_pages; // with costs: the system's setting, such as "madvise", on which page faults depend
 	bool other_machine; // the program did not run on `machine`
 	struct point total;
 	struct parts functions, regions, callers, lines; // the longest first

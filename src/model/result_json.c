@@ -39,6 +39,8 @@ static void source_fields(struct fields fields, struct result *result)
 	field_collapse(fields, "cache");
 	field_integer(fields, "last_caches", &result->last_caches);
 	field_text(fields, "isa", &result->isa);
+	if (!fields.writing || result->huge_pages)
+		field_text(fields, "huge_pages", &result->huge_pages);
 	field_integer(fields, "runs", &result->runs);
 	field_flag(fields, "exact", &result->exact);
 }
@@ -141,7 +143,17 @@ json_t *result_to_json(const struct result *result, note_wording *wording)
 	json_object_set_new(json, "threads", threads_to_json(result));
 	json_object_set_new(json, "job", job_to_json(&result->job));
 	json_object_set_new(json, "machine", roofs_to_json(&result->machine));
+	if (core_is_known(&result->cost_machine.core))
+		json_object_set_new(json, "cost_machine", roofs_to_json(&result->cost_machine));
 	return json;
+}
+
+static char *read_roofs(const json_t *json, const char *key, struct roofs *roofs)
+{
+	char *cause = roofs_from_json(json_object_get(json, key), roofs);
+	char *problem = cause ? xasprintf("in its \"%s\", %s", key, cause) : NULL;
+	free(cause);
+	return problem;
 }
 
 static char *read_result(const json_t *json, struct result *result)
@@ -182,9 +194,9 @@ static char *read_result(const json_t *json, struct result *result)
 	if (!result->command[0])
 		return xstrdup("it has no \"command\"");
 
-	char *machine_problem = roofs_from_json(json_object_get(json, "machine"), &result->machine);
-	char *problem = machine_problem ? xasprintf("in its \"machine\", %s", machine_problem) : NULL;
-	free(machine_problem);
+	char *problem = read_roofs(json, "machine", &result->machine);
+	if (!problem && json_object_get(json, "cost_machine"))
+		problem = read_roofs(json, "cost_machine", &result->cost_machine);
 	parts_restore_roofs(&result->functions, &result->machine);
 	parts_restore_roofs(&result->timeline, &result->machine);
 	parts_restore_roofs(&result->callers, &result->machine);

@@ -1,5 +1,6 @@
 #include "records/code.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +50,16 @@ static uint32_t function_number(struct code *code, struct code_module *owner, si
 	return owner->functions[symbol];
 }
 
+// Each round in which a loop pauses is one of waiting for another thread. Returns those rounds by loop.
+static double *count_pauses(const struct loop_block *blocks, size_t count)
+{
+	double *pauses = xcalloc(count, sizeof(*pauses));
+	for (size_t i = 0; i < count; i++)
+		if (blocks[i].pauses && blocks[i].loop != NO_LOOP)
+			pauses[blocks[i].loop] += blocks[i].runs;
+	return pauses;
+}
+
 static void place_function(uint32_t function, struct loop_block *blocks, size_t count,
 			   struct code_place places[])
 {
@@ -57,13 +68,21 @@ static void place_function(uint32_t function, struct loop_block *blocks, size_t 
 		repeats |= blocks[i].runs >= LEAST_LOOP_RUNS;
 	if (repeats)
 		loops_find(blocks, count);
+	double *pauses = count_pauses(blocks, repeats ? count : 0);
 	for (size_t i = 0; i < count; i++) {
 		const struct loop_block *head =
 			repeats && blocks[i].loop != NO_LOOP ? &blocks[blocks[i].loop] : NULL;
-		places[blocks[i].id] = (struct code_place){function, head ? head->start : OUTSIDE_LOOPS,
-							   head ? head->latch : 0, blocks[i].start,
-							   head ? head->trip_count : 0};
+		places[blocks[i].id] = (struct code_place){.function = function, .start = blocks[i].start};
+		if (!head)
+			continue;
+		struct code_place *place = &places[blocks[i].id];
+		place->loop = head->start;
+		place->latch = head->latch;
+		place->trip_count = head->trip_count;
+		place->spinning_share =
+			blocks[i].runs > 0 ? fmin(pauses[blocks[i].loop] / blocks[i].runs, 1) : 0;
 	}
+	free(pauses);
 }
 
 static void note_tail_jump(struct code_function *function, const struct loop_block *block)

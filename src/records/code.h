@@ -37,9 +37,10 @@ struct code {
 
 struct code_place {
 	uint32_t function;
-	uint64_t loop, latch; // as in struct row
-	uint64_t start;       // of the block, as the linker gave it
-	double trip_count;    // of the loop in this process, or 0
+	uint64_t loop, latch;  // as in struct row
+	uint64_t start;        // of the block, as the linker gave it
+	double spinning_share; // of the block's runs
+	double trip_count;     // of the loop in this process, or 0
 };
 
 struct code_address {

@@ -19,6 +19,12 @@ struct kernel_sums {
 	double call_seconds, fault_seconds, calls, faults;
 };
 
+// What gates compare, in thread-seconds: see replay_for_gates().
+struct steady_cost {
+	double seconds, fault_seconds; // the latter are part of the former
+	double variance;
+};
+
 // In thread-seconds. Starts as all zeros.
 struct cost_sums {
 	double modelled, replayed;

@@ -59,13 +59,22 @@ static void add_traffic(struct group *group, const struct row *row, const struct
 void group_add(struct group *group, const struct row *row, const struct run_facts *facts)
 {
 	add_work(&group->work, &row->work);
-	double instructions =
-		row->versions[VERSION_FAST].instructions + row->versions[VERSION_TRACED].instructions;
+	double instructions = row->versions[VERSION_FAST].instructions +
+			      row->versions[VERSION_TRACED].instructions - row->spinning_instructions;
+	group->steady.seconds += row->steady.seconds;
+	group->steady.fault_seconds += row->steady.fault_seconds;
+	group->steady.variance += row->steady.variance;
 	group->instructions += instructions;
 	cost_sums_add(&group->costs, row->cost, instructions, row->work.loaded + row->work.stored);
 	kernel_sums_add(&group->costs.kernel, &row->kernel);
 	add_time(group, &row->native);
 	add_traffic(group, row, facts);
+}
+
+double group_user_seconds(const struct group *group)
+{
+	const struct kernel_sums *kernel = &group->costs.kernel;
+	return fmax(group->native.thread_seconds - kernel->call_seconds - kernel->fault_seconds, 0);
 }
 
 struct group group_of_all(const struct recording *recording)
@@ -143,6 +152,18 @@ static void count_traffic(struct counts *counts, const struct group *group, cons
 	counts->dram_bytes = (struct estimate){value, fmax(value - doubt, 0), value + doubt};
 }
 
+// The variance is that of the excerpts. The simulated misses, which it rests on too, are sampled besides.
+static void count_cost(struct counts *counts, const struct steady_cost *steady)
+{
+	static const double doubt_from_misses = 0.02;
+	double seconds = steady->seconds;
+	double doubt = hypot(STANDARD_ERRORS * sqrt(steady->variance), doubt_from_misses * seconds);
+	counts->causes.cost = seconds;
+	counts->causes.cost_low = fmax(seconds - doubt, 0);
+	counts->causes.cost_high = seconds + doubt;
+	counts->causes.fault_cost = steady->fault_seconds;
+}
+
 static struct counts without_seconds(const struct group *group, const struct run_facts *facts)
 {
 	struct counts counts;
@@ -151,6 +172,7 @@ static struct counts without_seconds(const struct group *group, const struct run
 	count_int_ops(&counts, &group->work);
 	counts.instructions = whole_count(group->instructions);
 	count_traffic(&counts, group, facts);
+	count_cost(&counts, &group->steady);
 	counts.working_seconds = group->native.thread_seconds;
 	return counts;
 }

@@ -15,9 +15,13 @@ struct group {
 	double marginal_bytes; // what one way more or less in the last cache would change
 	double unwritten_bytes;
 	struct cost_sums costs;
+	struct steady_cost steady;
 };
 
 void group_add(struct group *group, const struct row *row, const struct run_facts *facts);
+
+// Its thread-time outside the kernel.
+double group_user_seconds(const struct group *group);
 
 // For a function, a loop or the like, whose time comes from samples.
 struct counts estimate_part(const struct group *group, const struct run_facts *facts);

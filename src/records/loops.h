@@ -15,6 +15,7 @@ struct loop_block {
 	double runs;
 	uint32_t id;
 	uint32_t instructions; // in one run
+	bool pauses;
 
 	// loops_find() fills in these. A loop goes by the index of its first block.
 	int loop;          // the innermost that holds this block, but a short loop is part of its parent

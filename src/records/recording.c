@@ -106,6 +106,7 @@ void row_add_share(struct row *sum, const struct row *row, double share)
 	ADD_SHARE(sum, versions);
 	ADD_SHARE(sum, paces);
 	ADD_SHARE(sum, kernel);
+	ADD_SHARE(sum, spinning_instructions);
 	ADD_SHARE(sum, blocks);
 	ADD_SHARE(sum->of_all_paths ?: sum, exposure);
 	ADD_SHARE(sum, lines);

@@ -51,6 +51,7 @@ struct row {
 	struct version_sums versions[VERSION_COUNT];
 	struct pace_sums paces;
 	struct kernel_sums kernel;
+	double spinning_instructions;    // of the program's, those of loops that wait for another thread
 	double blocks;                   // that ran, and so were translated
 	double exposure[COVERAGE_COUNT]; // instructions plus bytes, as a measure of what each model saw
 	// In sampled lines, by the level that served them.
@@ -62,6 +63,7 @@ struct row {
 
 	struct native_time native;    // estimated
 	const struct loop_cost *cost; // modelled; NULL without figures for the core
+	struct steady_cost steady;    // likewise; all zeros unless gates need it
 	// The row with this key but NO_PATH, or NULL for that one. It holds the exposure of all paths, whose
 	// samples do not tell what each model saw.
 	struct row *of_all_paths;

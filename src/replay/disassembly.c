@@ -62,7 +62,8 @@ static struct disassembled describe(const struct site *site, double iterations,
 	return line;
 }
 
-const struct disassembly *disassembly_of(const struct replayed_loop *loop, const struct loop_source *source)
+const struct disassembly *disassembly_of(const struct replayed_loop *loop, double instruction_cycles,
+					 const struct loop_source *source)
 {
 	struct site **sites = xcalloc(loop->site_count, sizeof(struct site *));
 	size_t timed = 0;
@@ -81,7 +82,7 @@ const struct disassembly *disassembly_of(const struct replayed_loop *loop, const
 	free(sites);
 
 	struct disassembly *disassembly = lasting_allocate(1, sizeof(*disassembly));
-	double cycles = loop->weighted.cycles[AS_IT_IS] / loop->weighted.instructions * runs / iterations;
+	double cycles = instruction_cycles * runs / iterations;
 	*disassembly = (struct disassembly){loop->trip_count > 0 ? loop->trip_count : NAN, cycles, count,
 					    timed - count, lines};
 	return disassembly;

@@ -8,4 +8,5 @@ double loop_iterations(const struct replayed_loop *loop);
 // In bytes, or NAN if most of the site's accesses do not move alike.
 double site_stride(const struct site *site);
 
-const struct disassembly *disassembly_of(const struct replayed_loop *loop, const struct loop_source *source);
+const struct disassembly *disassembly_of(const struct replayed_loop *loop, double instruction_cycles,
+					 const struct loop_source *source);

@@ -3,11 +3,10 @@
 #include <math.h>
 
 #include "model/point.h"
-#include "replay/disassembly.h"
 #include "replay/levels.h"
 #include "replay/pages.h"
 
-static const double least_saved_share = 0.005, least_disassembled_share = 0.008;
+static const double least_saved_share = 0.005;
 // An instruction belongs to a loop's critical chain if it is on the critical path in this share of its runs.
 static const double least_critical_share = 0.4;
 
@@ -129,7 +128,7 @@ static void show_conflicts(const struct inquiry *inquiry)
 static void show_sharing(const struct inquiry *inquiry)
 {
 	inquiry->evidence->is_false_sharing = inquiry->site->falsely_contended > inquiry->site->contended / 2;
-	inquiry->evidence->facts[FACT_THREADS] = fmax(round(loop_threads(inquiry->loop)), 2);
+	inquiry->evidence->facts[FACT_THREADS] = fmax(round(inquiry->loop->threads), 2);
 }
 
 static void show_arithmetic(const struct inquiry *inquiry)
@@ -252,13 +251,10 @@ static const struct evidence *evidence_for(enum cause cause, const struct replay
 	return evidence;
 }
 
-void evidence_gather(struct loop_cost *cost, const struct replayed_loop *loop, double share,
-		     const struct code *code, const struct roofs *roofs)
+void evidence_gather(struct loop_cost *cost, const struct replayed_loop *loop,
+		     const struct loop_source *source, const struct roofs *roofs)
 {
-	struct loop_source source = loop_source_open(loop, share, code);
 	for (enum cause cause = 0; cause < FIRST_MEASURED_CAUSE; cause++)
 		if (cost->saved[cause] > least_saved_share * cost->seconds)
-			cost->evidence[cause] = evidence_for(cause, loop, &source, roofs);
-	if (share >= least_disassembled_share)
-		cost->disassembly = disassembly_of(loop, &source);
+			cost->evidence[cause] = evidence_for(cause, loop, source, roofs);
 }

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "model/roofs.h"
-#include "records/code.h"
-#include "replay/excerpt.h"
+#include "replay/disassembly.h"
 
-// Gives a cost that has its savings its evidence and its disassembly. The loop has `share` of the run's time.
-// Without `code`, there are no names and lines.
-void evidence_gather(struct loop_cost *cost, const struct replayed_loop *loop, double share,
-		     const struct code *code, const struct roofs *roofs);
+// Gives a cost that has its savings its evidence.
+void evidence_gather(struct loop_cost *cost, const struct replayed_loop *loop,
+		     const struct loop_source *source, const struct roofs *roofs);

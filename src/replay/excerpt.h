@@ -10,16 +10,23 @@ enum { CACHE_LINE = 64, SMALL_PAGE = 4096, HUGE_PAGE = 2 << 20, ADDRESS_BITS = 5
 // The model runs once for each scenario. Those before these lift one cause each.
 enum scenario { AS_IT_IS = FIRST_MEASURED_CAUSE, PERFECT_MEMORY, PERFECT_CORE, SCENARIO_COUNT };
 
-struct timed_work {
-	double cycles[SCENARIO_COUNT];
-	double instructions, bytes;
-};
-
 // The cycles that lines take at their levels' bandwidths, and those that their used bytes would.
 struct transfers {
 	struct transfer {
 		double cycles, used_cycles;
-	} all, from_dram; // the latter are of streams
+	} all, from_dram;    // the latter are of streams
+	double at_bandwidth; // `all`, were no line slower for lying far from the one before
+};
+
+struct timed_work {
+	double cycles[SCENARIO_COUNT]; // in the pipeline
+	double instructions, bytes;
+	struct transfers transfers;
+};
+
+// Sums over a loop's excerpts, of their weighted cycles and work.
+struct scatter {
+	double cycles_squared, products, work_squared;
 };
 
 // A loop, or the code of a function outside its loops.
@@ -31,9 +38,10 @@ struct replayed_loop {
 	struct site **sites;
 	size_t site_count;
 
-	// The sums of its rows, from replay.c.
+	// The sums of its rows, from passes.c.
 	struct counts counts;
-	double user_seconds, nontemporal_bytes;
+	double user_seconds, share_of_time, nontemporal_bytes;
+	double threads; // that were in it at once, on average
 	// What a line costs in cycles when a level serves it as part of a stream, and a non-temporal byte.
 	double line_cycles[LEVEL_COUNT], nontemporal_cycles;
 	double dram_share_alone; // of that cost, what is left when no other thread shares DRAM
@@ -45,7 +53,8 @@ struct replayed_loop {
 
 	// From pipeline.c. In the sum, each excerpt counts by the work that it stands for.
 	struct timed_work latest, weighted;
-	struct transfers transfers; // of the latest
+	struct scatter scatter;
+	bool is_seen_enough;
 	const struct excerpt *last_timed;
 	struct replayed_loop *next_visited; // in that one
 };
@@ -131,6 +140,7 @@ struct excerpts {
 	size_t count;
 	struct replayed_loop **loops;
 	size_t loop_count;
+	bool is_steady; // they are for the cost that gates compare
 	void *op_index, *loop_index, *site_index;
 };
 

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "model/point.h"
-
 // Other code may push out even a small array, so no site is ruled out.
 static const double least_odds = 0.01;
 enum { BISECTIONS = 24 };
@@ -53,11 +51,6 @@ double site_share_used(const struct site *site, enum level level)
 	return fmin(site->used_bytes / (CACHE_LINE * site->new_lines * site->reaches[level]), 1);
 }
 
-double loop_threads(const struct replayed_loop *loop)
-{
-	return fmax(loop->counts.working_seconds / loop->counts.seconds.value, 1);
-}
-
 // The threads share a level's bandwidth.
 static double cycles_per_byte(const struct replayed_loop *loop, const struct roofs *roofs, enum level level,
 			      int threads)
@@ -89,7 +82,7 @@ void levels_assign(struct replayed_loop *loop, const struct roofs *roofs, struct
 {
 	const size_t bytes_above[LEVEL_COUNT] = {0, simulated.l1, simulated.l2,
 						 simulated.l3 ? simulated.l3 : simulated.l2};
-	int threads = (int)fmin(point_roof_threads(&loop->counts), roofs_most_threads(roofs));
+	int threads = (int)fmin(round(loop->threads), roofs_most_threads(roofs));
 	for (size_t i = 0; i < loop->site_count; i++)
 		loop->sites[i]->reaches[LEVEL_L1] = 1;
 	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++) {

@@ -15,6 +15,11 @@ static inline bool loop_counts_bytes(const struct replayed_loop *loop)
 	return loop->string_bytes > loop->accessed_bytes / 4;
 }
 
+static inline double timed_work_of(const struct replayed_loop *loop, const struct timed_work *timed)
+{
+	return timed->instructions + (loop_counts_bytes(loop) ? timed->bytes : 0);
+}
+
 // Of the site's new lines, the share that this level serves.
 double site_share_served(const struct site *site, enum level level);
 // Of the bytes of each line that this level delivers to the site, the share that is used.
@@ -22,5 +27,3 @@ double site_share_used(const struct site *site, enum level level);
 
 // Of all the loop's work, how much the excerpts saw.
 double loop_share_seen(const struct replayed_loop *loop);
-// How many threads were in the loop at once, on average.
-double loop_threads(const struct replayed_loop *loop);

@@ -20,6 +20,7 @@ struct fetch {
 	const struct times *entered;
 	struct times *time;
 	double draw;
+	bool is_stream;
 };
 
 // Steps of the golden ratio cover the interval more evenly than chance would.
@@ -43,12 +44,16 @@ static enum level level_drawn(const struct site *site, double draw)
 static void transfer(const struct fetch *fetch, enum level level, double cycles, double used_cycles)
 {
 	struct site *site = fetch->site;
-	struct transfers *transfers = &site->loop->transfers;
+	struct transfers *transfers = &site->loop->latest.transfers;
 	const struct data_access *access = fetch->access;
 	site->blame[CAUSE_BANDWIDTH] += cycles;
 	site->blame[CAUSE_PARTIAL_LINES] += cycles - used_cycles;
 	if (!fetch->memory->is_timed)
 		return;
+	transfers->at_bandwidth +=
+		access->pattern == PATTERN_STRIDED && !fetch->is_stream && access->new_lines
+			? site->loop->line_cycles[level]
+			: cycles;
 	transfers->all.cycles += cycles;
 	transfers->all.used_cycles += used_cycles;
 	if (level == LEVEL_DRAM && access->pattern != PATTERN_SCATTERED && !access->is_prefetch) {
@@ -167,7 +172,7 @@ static bool is_first_of_stream(const struct fetch *fetch)
 enum level memory_fetch(struct memory_system *memory, const struct costs *costs, struct site *site,
 			const struct data_access *access, const struct times *entered, struct times *time)
 {
-	struct fetch fetch = {memory, costs, site, access, entered, time, next_draw(site, access)};
+	struct fetch fetch = {memory, costs, site, access, entered, time, next_draw(site, access), false};
 	if (access->is_nontemporal) {
 		double cycles = access->bytes * site->loop->nontemporal_cycles;
 		transfer(&fetch, LEVEL_DRAM, cycles, cycles);
@@ -175,37 +180,15 @@ enum level memory_fetch(struct memory_system *memory, const struct costs *costs,
 	}
 	enum level level = access->new_lines ? level_drawn(site, fetch.draw) : LEVEL_L1;
 	// The measured bandwidths include a stream's few TLB misses.
-	bool is_stream =
+	fetch.is_stream =
 		access->new_lines && (access->pattern == PATTERN_SEQUENTIAL || is_first_of_stream(&fetch));
-	if (!is_stream)
+	if (!fetch.is_stream)
 		translate(&fetch, level);
-	if (is_stream)
+	if (fetch.is_stream)
 		stream(&fetch);
 	else if (level > LEVEL_L1)
 		(access->pattern == PATTERN_STRIDED ? miss_strided : miss_scattered)(&fetch, level);
 	return conflict(&fetch, level);
-}
-
-static double cycles_in(struct transfer transfer, int scenario)
-{
-	if (NO_BANDWIDTH & SCENARIO_BIT(scenario))
-		return 0;
-	return scenario == CAUSE_PARTIAL_LINES ? transfer.used_cycles : transfer.cycles;
-}
-
-// While a thread waits for its turn at DRAM, its core has time to catch up.
-void memory_add_transfers(struct replayed_loop *loop, const struct core *core)
-{
-	for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++) {
-		double *cycles = &loop->latest.cycles[scenario];
-		double all = cycles_in(loop->transfers.all, scenario),
-		       dram = cycles_in(loop->transfers.from_dram, scenario);
-		double dram_alone = dram * loop->dram_share_alone;
-		double alone = fmax(*cycles, all - dram + dram_alone) +
-			       fmax(core->stream_exposure, 0) * fmin(*cycles, dram_alone);
-		*cycles = fmax(alone, all);
-	}
-	loop->transfers = (struct transfers){0};
 }
 
 // A core keeps a line for a while, and then is without it for `line_move`. Where an access takes `alone`

@@ -1,5 +1,5 @@
 // When the line of an access is in L1, and what bandwidth it takes. Prefetchers move streams apart from the
-// pipeline, so the time of transfers is added up beside it, and the two are joined at the end of an excerpt.
+// pipeline, so the time of transfers is added up beside it, and pricing.h joins the two.
 #pragma once
 
 #include "replay/costs.h"
@@ -23,9 +23,6 @@ static inline bool may_miss(const struct data_access *access)
 // instruction entered the window at `entered`. Returns the level that served it.
 enum level memory_fetch(struct memory_system *memory, const struct costs *costs, struct site *site,
 			const struct data_access *access, const struct times *entered, struct times *time);
-
-// Joins the loop's transfers in the latest excerpt with its cycles in the pipeline.
-void memory_add_transfers(struct replayed_loop *loop, const struct core *core);
 
 // Delays a contended access if the other core has had time to take the line.
 void memory_contend(struct memory_system *memory, const struct costs *costs, struct site *site,

@@ -6,6 +6,7 @@
 
 #include "replay/caches.h"
 #include "replay/critical_path.h"
+#include "replay/levels.h"
 #include "replay/misses.h"
 #include "util/util.h"
 
@@ -314,6 +315,9 @@ static void time_step(struct pipeline *pipeline, const struct data_access *acces
 	if (op->class != NO_CLASS)
 		execute(pipeline, &done.time);
 
+	// One lane of a gather may wait for the line of another.
+	if (done.step == pipeline->index)
+		done.step = address.step;
 	if (done.step != NO_STEP)
 		waited = fmaxf(waited, pipeline->timings[done.step].done);
 	float cycles = fmaxf(done.time.in[AS_IT_IS] - waited, 0);
@@ -363,17 +367,31 @@ static void count_step(const struct step *step, const struct data_access *access
 			(double)accesses[i].bytes * (accesses[i].loads + accesses[i].stores);
 }
 
+static void add_transfer(struct transfer *sum, struct transfer transfer, double weight)
+{
+	sum->cycles += weight * transfer.cycles;
+	sum->used_cycles += weight * transfer.used_cycles;
+}
+
 static void add_weighted(struct replayed_loop *loop, double weight)
 {
 	for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++)
 		loop->weighted.cycles[scenario] += weight * loop->latest.cycles[scenario];
 	loop->weighted.instructions += weight * loop->latest.instructions;
 	loop->weighted.bytes += weight * loop->latest.bytes;
+	add_transfer(&loop->weighted.transfers.all, loop->latest.transfers.all, weight);
+	add_transfer(&loop->weighted.transfers.from_dram, loop->latest.transfers.from_dram, weight);
+	loop->weighted.transfers.at_bandwidth += weight * loop->latest.transfers.at_bandwidth;
+	double cycles = weight * loop->latest.cycles[AS_IT_IS],
+	       work = weight * timed_work_of(loop, &loop->latest);
+	loop->scatter.cycles_squared += cycles * cycles;
+	loop->scatter.products += cycles * work;
+	loop->scatter.work_squared += work * work;
 	loop->latest = (struct timed_work){0};
 }
 
 // Excerpts begin at random times, so a slow one stands for fewer instructions than a quick one.
-static void add_to_loops(const struct pipeline *pipeline, const struct excerpt *excerpt, int first)
+static void add_to_loops(const struct excerpt *excerpt, int first)
 {
 	struct replayed_loop *visited = NULL;
 	double cycles = 0;
@@ -384,8 +402,7 @@ static void add_to_loops(const struct pipeline *pipeline, const struct excerpt *
 		loop->last_timed = excerpt;
 		loop->next_visited = visited;
 		visited = loop;
-		memory_add_transfers(loop, pipeline->costs->core);
-		cycles += loop->latest.cycles[AS_IT_IS];
+		cycles += fmax(loop->latest.cycles[AS_IT_IS], loop->latest.transfers.all.cycles);
 	}
 	for (; visited; visited = visited->next_visited)
 		add_weighted(visited, excerpt->weight / fmax(cycles, 1));
@@ -415,5 +432,5 @@ void pipeline_replay(struct pipeline *pipeline, const struct excerpt *excerpt)
 			end_stay(steps[index].site->loop, &since, now);
 	}
 	critical_path_add(excerpt, pipeline->timings, first, pipeline->state.retired.step);
-	add_to_loops(pipeline, excerpt, first);
+	add_to_loops(excerpt, first);
 }

@@ -11,7 +11,7 @@ static const char *made_lasting(char *text)
 	return lasting;
 }
 
-struct loop_source loop_source_open(const struct replayed_loop *loop, double share, const struct code *code)
+struct loop_source loop_source_open(const struct replayed_loop *loop, const struct code *code)
 {
 	if (!code || loop->key.function == NO_FUNCTION)
 		return (struct loop_source){0};
@@ -19,7 +19,7 @@ struct loop_source loop_source_open(const struct replayed_loop *loop, double sha
 	struct module *module = &function.owner->module;
 	bool has_symbol = function.symbol < module->symbols.count && module_is_intact(module);
 	const struct symbol *symbol = has_symbol ? &module->symbols.symbols[function.symbol] : NULL;
-	bool unpacks = code_is_worth_unpacking(function.owner, loop->user_seconds, share);
+	bool unpacks = code_is_worth_unpacking(function.owner, loop->user_seconds, loop->share_of_time);
 	struct source *source = symbol ? module_source(module, unpacks) : NULL;
 	return (struct loop_source){made_lasting(module_function_name(module, symbol)),
 				    source ? lasting_text(source_producer(source, symbol->start)) : NULL,

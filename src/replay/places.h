@@ -14,6 +14,7 @@ struct site_place {
 	int line;
 };
 
-struct loop_source loop_source_open(const struct replayed_loop *loop, double share, const struct code *code);
+// Without `code`, there are no names and lines.
+struct loop_source loop_source_open(const struct replayed_loop *loop, const struct code *code);
 struct site_place loop_source_place(const struct loop_source *source, uint64_t address);
 const char *site_text(const struct site *site);

@@ -5,7 +5,6 @@
 
 #include "replay/address_map.h"
 #include "replay/caches.h"
-#include "replay/levels.h"
 #include "util/util.h"
 
 enum { NEIGHBOURS = 4 };
@@ -34,14 +33,17 @@ static void summarise(const struct excerpt *excerpt, struct address_map *lines)
 
 struct neighbours {
 	size_t indices[NEIGHBOURS], count;
+	bool has_earlier, has_later;
 };
 
 static void consider(struct neighbours *neighbours, const struct excerpts *excerpts, size_t own, size_t other)
 {
-	if (other < excerpts->count && neighbours->count < NEIGHBOURS &&
-	    excerpts->items[other]->process == excerpts->items[own]->process &&
-	    excerpts->items[other]->thread != excerpts->items[own]->thread)
-		neighbours->indices[neighbours->count++] = other;
+	if (other >= excerpts->count || neighbours->count == NEIGHBOURS ||
+	    excerpts->items[other]->process != excerpts->items[own]->process ||
+	    excerpts->items[other]->thread == excerpts->items[own]->thread)
+		return;
+	neighbours->indices[neighbours->count++] = other;
+	*(other < own ? &neighbours->has_earlier : &neighbours->has_later) = true;
 }
 
 static struct neighbours neighbours_of(const struct excerpts *excerpts, size_t own)
@@ -74,9 +76,9 @@ static struct line_uses rivals_of(const struct data_access *access, const struct
 
 // Were the threads' accesses shuffled together, this is how often a rival's would come just before one's own.
 static void judge(struct data_access *access, struct site *site, struct line_uses *own,
-		  struct line_uses rivals)
+		  struct line_uses rivals, double rival_threads)
 {
-	double others = rivals.accesses * (loop_threads(site->loop) - 1);
+	double others = rivals.accesses * rival_threads;
 	own->debt += others / (own->accesses + others);
 	if (own->debt < 1)
 		return;
@@ -84,6 +86,13 @@ static void judge(struct data_access *access, struct site *site, struct line_use
 	access->is_contended = true;
 	site->contended++;
 	site->falsely_contended += !(rivals.accessed_bytes & bytes_in_line(access->address, access->bytes));
+}
+
+// Whether threads really run at once depends on the runner, so for gates it is enough that they take turns.
+static double rival_threads(const struct excerpts *excerpts, const struct replayed_loop *loop,
+			    const struct neighbours *neighbours)
+{
+	return excerpts->is_steady ? neighbours->has_earlier && neighbours->has_later : loop->threads - 1;
 }
 
 static void mark(const struct excerpts *excerpts, size_t index, struct address_map summaries[])
@@ -100,7 +109,8 @@ static void mark(const struct excerpts *excerpts, size_t index, struct address_m
 		for (int i = 0; i < step->access_count; i++, access++)
 			judge(access, step->site,
 			      address_map_find(&summaries[index], access->address / CACHE_LINE),
-			      rivals_of(access, &neighbours, summaries));
+			      rivals_of(access, &neighbours, summaries),
+			      rival_threads(excerpts, step->site->loop, &neighbours));
 }
 
 void sharing_find(const struct excerpts *excerpts)

@@ -159,7 +159,7 @@ static struct counts replay_kernel(const struct kernel *kernel, double measured_
 	row->native.wall_seconds = row->native.thread_seconds / fmax(kernel->threads, 1);
 
 	struct roofs roofs = round_machine();
-	replay(&recording, &excerpts, NULL, &roofs, caches);
+	replay_for_causes(&recording, &excerpts, NULL, &roofs, caches);
 	struct group all = group_of_all(&recording);
 	struct counts counts = estimate_part(&all, &recording.facts);
 	roofs_release(&roofs);

@@ -149,6 +149,7 @@ static struct block *add_block(uint32_t *link, bool is_volatile, bool is_remaind
 	describe_from_listing(block);
 	assign_record(block, &listing.tally, predecessor);
 	process.data->blocks[block->id].instructions = listing.count;
+	process.data->blocks[block->id].pauses = block->pauses;
 	if (listing_last(&listing)->shape->units && !is_remainder) {
 		block->units = arena_allocate(sizeof(*block));
 		block->units->pc = listing_last(&listing)->pc;

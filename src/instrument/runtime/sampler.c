@@ -238,7 +238,7 @@ void sampler_before_syscall(struct thread *thread)
 {
 	if (thread->sampler.wall_period_ns)
 		set_wall_timer(&thread->sampler, 0);
-	thread->sampler.unsampled_calls++;
+	thread->sampler.unsampled_calls += !thread->is_yielding;
 	sampler_leave_runtime(thread);
 }
 

@@ -51,9 +51,9 @@ static uintptr_t temporary_mask_address(long number, const uint64_t arguments[6]
 
 long syscall_pass(struct thread *thread, long number, const uint64_t arguments[6])
 {
+	thread->is_yielding = number == SYS_sched_yield;
 	sampler_before_syscall(thread);
 	thread->signals.saw_hidden_signal = false;
-	thread->is_yielding = number == SYS_sched_yield;
 	thread->is_in_syscall = true;
 	uint32_t holds = __atomic_load_n(&process.session->holds, __ATOMIC_RELAXED);
 	long result = guest_syscall(number, arguments);

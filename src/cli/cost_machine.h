@@ -1,0 +1,10 @@
+// The figures under which a gated run's cost is worked out. They are the baseline's, so that any runner gives
+// the same answer.
+#pragma once
+
+#include "cli/gating.h"
+
+// Returns roofs with no core if the run needs no cost, or can have none. `own` are those of this machine.
+struct roofs cost_machine_for(const struct gating *gating, const struct roofs *own);
+// Records in a result that has costs what they rest on.
+void cost_machine_describe(struct result *result, const struct roofs *machine);
