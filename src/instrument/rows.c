@@ -12,6 +12,8 @@ enum { SELDOM_DISTANCE = 4000 };
 
 // A row is split among at most this many paths, and more by its share of the process's work or traffic.
 enum { LEAST_PATHS = 8, PATHS_FOR_ALL = 4000 };
+// A smaller one with no flops goes to one path.
+static const double least_split_weight = 1e-4;
 
 struct source {
 	struct recording *recording;
@@ -171,8 +173,9 @@ static void divide_row(struct source *source, struct row *row, const double size
 		weight = fmax(weight, fmin(size_of(row, size) / sizes[size], 1) * (sizes[size] > 0));
 	row->flop_doubt = fabs(work_flops(&row->work)) * split_doubt(&source->splits, row->key.path);
 	struct path_share *shares;
-	size_t count = split_shares(&source->splits, row->key.path,
-				    LEAST_PATHS + (size_t)(weight * PATHS_FOR_ALL), &shares);
+	size_t most = (work_flops(&row->work) != 0 || weight > least_split_weight ? LEAST_PATHS : 1) +
+		      (size_t)(weight * PATHS_FOR_ALL);
+	size_t count = split_shares(&source->splits, row->key.path, most, &shares);
 	for (size_t i = 0; i < count; i++)
 		row_add_share(recording_row_for_path(source->recording, row, shares[i].path), row,
 			      shares[i].share);

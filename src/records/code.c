@@ -89,8 +89,10 @@ static void note_tail_jump(struct code_function *function, const struct loop_blo
 {
 	const struct symbol_table *symbols = &function->owner->module.symbols;
 	bool is_direct = block->exit == BLOCK_JUMPS || block->exit == BLOCK_BRANCHES;
-	if (is_direct ? symbol_table_find(symbols, block->target) == function->symbol
-		      : block->exit != BLOCK_SWITCHES)
+	const struct symbol *own =
+		function->symbol < symbols->count ? &symbols->symbols[function->symbol] : NULL;
+	bool stays = own && block->target >= own->start && block->target < own->end;
+	if (is_direct ? stays : block->exit != BLOCK_SWITCHES)
 		return;
 	for (size_t i = 0; i < function->tail_jump_count; i++)
 		if (function->tail_jumps[i].address == block->end - 1)
@@ -100,7 +102,7 @@ static void note_tail_jump(struct code_function *function, const struct loop_blo
 	function->tail_jumps =
 		xgrow(function->tail_jumps, function->tail_jump_count, sizeof(struct tail_jump));
 	function->tail_jumps[function->tail_jump_count++] =
-		(struct tail_jump){block->end - 1, is_direct ? block->target : 0};
+		(struct tail_jump){block->end - 1, is_direct, symbol_table_find(symbols, block->target)};
 }
 
 // Of two blocks at one address, the busier is the one that branches lead to.

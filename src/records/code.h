@@ -17,7 +17,9 @@ struct code_module {
 
 // A jump that ran, and may have left its function.
 struct tail_jump {
-	uint64_t address, target; // its last byte; and 0 for an indirect jump
+	uint64_t address; // of its last byte
+	bool is_direct;
+	size_t target; // a symbol of the same module
 };
 
 // The code of one symbol.

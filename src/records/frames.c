@@ -163,9 +163,16 @@ const struct frame_list *frames_at(struct frames *frames, struct code_address pl
 	return &known->list;
 }
 
-const struct frame_list *frames_of_script_line(struct frames *frames, uint32_t index)
+const struct frame_list *frames_of_step(struct frames *frames, const struct path *path)
 {
-	return frames_at(frames, (struct code_address){NO_FUNCTION, index});
+	if (!frames->by_path)
+		frames->by_path = xcalloc(frames->paths->count, sizeof(struct frame_list *));
+	const struct frame_list **known = &frames->by_path[path - frames->paths->items];
+	if (!*known)
+		*known = frames_at(frames, path->step == PATH_CALL
+						   ? path->call
+						   : (struct code_address){NO_FUNCTION, path->other});
+	return *known;
 }
 
 static void free_place(void *item)
@@ -187,6 +194,7 @@ void frames_release(struct frames *frames)
 		free(frames->routines[i]);
 	}
 	free(frames->routines);
+	free(frames->by_path);
 	json_decref(frames->routine_places);
 	own_code_release(&frames->own);
 }

@@ -43,6 +43,7 @@ struct frames {
 	size_t routine_count;
 	json_t *routine_places;
 	void *index;
+	const struct frame_list **by_path; // of each path's last step, once it is known
 };
 
 // Stands for a function's code in general, which is put at the line that defines it.
@@ -50,5 +51,6 @@ enum { ANY_ADDRESS = 0 };
 
 // These lists last as long as `frames` does.
 const struct frame_list *frames_at(struct frames *frames, struct code_address place);
-const struct frame_list *frames_of_script_line(struct frames *frames, uint32_t index);
+// For a path that ends with a call or a line of a script.
+const struct frame_list *frames_of_step(struct frames *frames, const struct path *path);
 void frames_release(struct frames *frames);

@@ -59,7 +59,7 @@ static void push_native(struct stack *stack, struct frames *frames, const struct
 		const struct path *step = steps->calls[i];
 		if (step->step != PATH_CALL)
 			continue;
-		push_list(stack, frames_at(frames, step->call));
+		push_list(stack, frames_of_step(frames, step));
 		struct code_address jumps[MOST_TAIL_CALLS];
 		uint32_t reached = i > 0 ? steps->calls[i - 1]->call.function : leaf.function;
 		for (int j = 0, count = tail_calls_find(frames->code, step->callee, reached, jumps);
@@ -101,7 +101,7 @@ static void put_in_script(struct stack *stack, struct frames *frames, uint32_t s
 	take_apart(&lines, frames->paths, script);
 	for (size_t i = lines.call_count; i-- > 0;)
 		if (lines.calls[i]->step == PATH_SCRIPT_LINE)
-			push_list(stack, frames_of_script_line(frames, lines.calls[i]->other));
+			push_list(stack, frames_of_step(frames, lines.calls[i]));
 	for (size_t i = inner > 0 ? inner - 1 : 0; i < native.count; i++)
 		if (!is_interpreter(native.items[i]) || i == native.count - 1)
 			push(stack, native.items[i]);

@@ -5,16 +5,14 @@ enum lead { LEADS_ELSEWHERE, LEADS_ANYWHERE, LEADS_THROUGH_POINTER, LEADS_THERE 
 
 static uint32_t target_of(const struct code_function *function, const struct tail_jump *jump)
 {
-	const struct code_module *owner = function->owner;
-	return jump->target ? owner->functions[symbol_table_find(&owner->module.symbols, jump->target)]
-			    : NO_FUNCTION;
+	return jump->is_direct ? function->owner->functions[jump->target] : NO_FUNCTION;
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): `jumps_left` bounds it
 static enum lead lead_of(const struct code *code, uint32_t from, const struct tail_jump *jump,
 			 uint32_t reached, int jumps_left)
 {
-	if (!jump->target)
+	if (!jump->is_direct)
 		return LEADS_ANYWHERE;
 	uint32_t next = target_of(&code->functions[from], jump);
 	if (next == reached)
@@ -22,7 +20,13 @@ static enum lead lead_of(const struct code *code, uint32_t from, const struct ta
 	enum lead best = LEADS_ELSEWHERE;
 	const struct code_function *function = &code->functions[next];
 	for (size_t i = 0; jumps_left > 1 && i < function->tail_jump_count; i++) {
-		enum lead lead = lead_of(code, next, &function->tail_jumps[i], reached, jumps_left - 1);
+		// A function's cold part jumps back into it in many places.
+		const struct tail_jump *onward = &function->tail_jumps[i];
+		if (target_of(function, onward) == from ||
+		    (i > 0 && onward->is_direct && onward[-1].is_direct &&
+		     onward->target == onward[-1].target))
+			continue;
+		enum lead lead = lead_of(code, next, onward, reached, jumps_left - 1);
 		best = lead > best ? lead : best;
 	}
 	return best == LEADS_ANYWHERE ? LEADS_THROUGH_POINTER : best;

@@ -10,7 +10,9 @@ enum {
 	COST_DIVISOR = 128,    // each kind of sample may take this part of the time
 	CROSSING_CYCLES = 600, // into the runtime and back, with the mispredicted branches
 	BURST_CYCLES = 2000000,
-	GROWTH_DIVISOR = 2, // a stretch is at most this part of the count before it
+	GROWTH_DIVISOR = 2,         // a stretch is at most this part of the count before it
+	FIRST_STRETCH_DIVISOR = 32, // but may always be this part of the period
+	LEAST_STRETCH = 1 << 14,    // in instructions
 	SPACING_ONE = 256,
 	SPACING_STEP_DIVISOR = 16,
 	MOST_SPACING = 8 * COST_DIVISOR * SPACING_ONE, // no core does more than 8 instructions a cycle
@@ -25,12 +27,17 @@ static bool does_arithmetic(const struct block *block)
 	       (block->units && process.data->blocks[block->units->id].tally.flops[0]);
 }
 
-uint16_t path_samples_add_meters(struct block *const steps[], int count, bool loops)
+static bool any_does_arithmetic(struct block *const steps[], int count)
 {
-	bool is_wanted = loops;
 	for (int step = 0; step < count; step++)
-		is_wanted |= does_arithmetic(steps[step]);
-	if (!is_wanted || meter_count + count > MAX_METERS)
+		if (does_arithmetic(steps[step]))
+			return true;
+	return false;
+}
+
+uint16_t path_samples_add_meters(struct block *const steps[], int count, bool has_streams)
+{
+	if (!(has_streams || any_does_arithmetic(steps, count)) || meter_count + count > MAX_METERS)
 		return NO_METER;
 	meter_count += count;
 	return meter_count - count;
@@ -42,9 +49,8 @@ static uint64_t random_below(uint64_t limit)
 	return (uint64_t)((unsigned __int128)((bits ^ bits >> 32) * 0x9e3779b97f4a7c15ul) * limit >> 64);
 }
 
-// Call at the end of a sample that began at `began`. Returns how much is to come before the next of its kind,
-// which is in proportion to what this one cost.
-static uint64_t next_period(struct sample_rate *rate, uint64_t began)
+// Call at the end of a sample that began at `began`.
+static void adapt(struct sample_rate *rate, uint64_t began)
 {
 	uint64_t now = read_cycles(), cost = MIN(now - began + CROSSING_CYCLES, MOST_COST_CYCLES);
 	// A first walk has to look up each of its calls, and says little of the next.
@@ -54,6 +60,11 @@ static uint64_t next_period(struct sample_rate *rate, uint64_t began)
 	rate->spacing = is_costly ? MIN(rate->spacing + step, MOST_SPACING)
 				  : rate->spacing - MIN(step, rate->spacing);
 	rate->sampled_at = now;
+}
+
+// How much is to come between two samples, which is in proportion to what they cost.
+static uint64_t period_of(const struct sample_rate *rate)
+{
 	return rate->spacing * rate->usual_cost / SPACING_ONE + 1;
 }
 
@@ -93,25 +104,35 @@ static void sample_stay(struct thread *thread, uint32_t path, uint64_t credited_
 }
 
 // The counts past the end of a stretch are all of the stay that is being sampled, and so are credited too.
-// Stretches start short, so that code which runs only a little is split as well.
-static void read_meter(struct thread *thread, const struct position *position, int step)
+static void take_sample(struct thread *thread, const struct position *position, int step,
+			const struct meter *meter, int64_t end)
 {
 	uint64_t began = read_cycles();
 	const struct fragment *fragment = position->fragment;
-	struct meter *meter = &thread->path_sampler.meters[fragment->first_meter + step];
-	const struct counter_record *counter = &process.data->counters[fragment->first_counter + step];
-	int64_t count = thread_counters(thread)[fragment->first_counter + step];
-	int64_t end = MAX(meter->end, count), credited = end - meter->start;
-
 	uint32_t paths[MAX_STEPS];
 	find_paths(paths, thread, position, step);
 	for (int i = 0; i <= step; i++)
-		credit_runs(fragment->steps[i], paths[i], credited, meter->end - meter->start);
-	uint64_t instructions = next_period(&thread->path_sampler.work, began);
+		credit_runs(fragment->steps[i], paths[i], end - meter->start, meter->end - meter->start);
+	adapt(&thread->path_sampler.work, began);
 	if (fragment->has_streams && step == fragment->step_count - 1)
-		sample_stay(thread, paths[0], credited);
+		sample_stay(thread, paths[0], end - meter->start);
+}
 
-	int64_t length = MIN((int64_t)instructions / counter->retired, end / GROWTH_DIVISOR) + 1;
+// Stretches start short and grow with the count, so that code which runs only a little is split as well. A
+// meter is first due at its first count. A large program has thousands that go no further, so that is a
+// sample only where there is arithmetic.
+static void read_meter(struct thread *thread, const struct position *position, int step)
+{
+	const struct fragment *fragment = position->fragment;
+	struct meter *meter = &thread->path_sampler.meters[fragment->first_meter + step];
+	const struct counter_record *counter = &process.data->counters[fragment->first_counter + step];
+	int64_t count = thread_counters(thread)[fragment->first_counter + step], end = MAX(meter->end, count);
+	if (meter->end || count * counter->retired > LEAST_STRETCH ||
+	    any_does_arithmetic(fragment->steps, step + 1))
+		take_sample(thread, position, step, meter, end);
+	int64_t longest =
+		MAX((int64_t)period_of(&thread->path_sampler.work), LEAST_STRETCH) / counter->retired;
+	int64_t length = MIN(longest, MAX(end / GROWTH_DIVISOR, longest / FIRST_STRETCH_DIVISOR)) + 1;
 	int64_t due = end + 1 + (int64_t)random_below(length);
 	*meter = (struct meter){counter->is_tight ? due : due - count, end, end + length};
 }
@@ -140,7 +161,8 @@ void path_samples_hit_is_due(struct thread *thread, const struct position *posit
 	uint32_t paths[MAX_STEPS];
 	find_paths(paths, thread, position, position->mark->step);
 	struct miss_sample sample = {paths[position->mark->step], sampler->hits_stood_for * WEIGHT_ONE};
-	sampler->hits_stood_for = (int64_t)next_period(&sampler->hits, began) + 1;
+	adapt(&sampler->hits, began);
+	sampler->hits_stood_for = (int64_t)period_of(&sampler->hits) + 1;
 	sampler->hits_left = 1 + (int64_t)random_below(2 * sampler->hits_stood_for - 1);
 	address_buffer_drain_sample(thread, thread->cpu.cursor - sizeof(struct entry), sample);
 }
@@ -181,9 +203,8 @@ uint32_t path_samples_here(struct thread *thread)
 
 void path_samples_new_block(struct thread *thread, const struct block *block)
 {
-	uint32_t path = does_arithmetic(block) ? path_samples_here(thread) : NO_PATH;
-	if (path != NO_PATH)
-		credit_runs(block, path, 1, 0);
+	if (does_arithmetic(block))
+		credit_runs(block, call_path_here(thread), 1, 0);
 }
 
 void path_samples_forked(struct thread *thread)

@@ -2,7 +2,8 @@
 // how to split them. Ticks cannot say that, since one kernel may run at very different speeds for two
 // callers. So work and misses are sampled by their own amounts:
 //
-//	work     A *meter* goes with each counter of code that does arithmetic or loops. It cuts the counts
+//	work     A *meter* goes with each counter of code that does arithmetic or has streams. It cuts the
+//counts
 // into 	         stretches, and leaves for the runtime at a random count in each. The path found there
 // gets the 	         whole
 // stretch, so calls of any length get their due on average. 	misses   The misses of the sampled stay in a
@@ -33,7 +34,7 @@ struct sample_rate {
 struct path_sampler {
 	struct sample_rate work, hits; // in instructions, and in hits of sampled lines
 	int64_t hits_left, hits_stood_for;
-	uint64_t next_walk_at; // for ticks and new code, in cycles
+	uint64_t next_walk_at; // for ticks, in cycles
 	struct meter meters[MAX_METERS];
 };
 
@@ -46,7 +47,7 @@ struct position {
 };
 
 // Returns the first of a meter for each step, or NO_METER if the path needs none. Hold the lock.
-uint16_t path_samples_add_meters(struct block *const steps[], int count, bool loops);
+uint16_t path_samples_add_meters(struct block *const steps[], int count, bool has_streams);
 
 // For these, the counts and the address buffer are up to date, and the latter has not been drained.
 void path_samples_meter_is_due(struct thread *thread, const struct position *position);

@@ -240,16 +240,16 @@ static void design_loop(struct design *design, bool is_steady, uint64_t covered[
 
 struct fragment *translate_path(struct block *const steps[], struct path_choice choice, enum version version)
 {
-	struct design design = {.outline = {choice.loops ? FRAGMENT_LOOP : FRAGMENT_PATH, version, steps,
-					    choice.step_count,
-					    blocks_path_counters(steps, choice.step_count, version),
-					    path_samples_add_meters(steps, choice.step_count, choice.loops)},
-				.alignment = PATH_ALIGNMENT,
-				.misalignment = PATH_ALIGNMENT - LANDING_BYTES,
-				.count_register = NO_REGISTER};
+	struct design design = {
+		.outline = {choice.loops ? FRAGMENT_LOOP : FRAGMENT_PATH, version, steps, choice.step_count,
+			    blocks_path_counters(steps, choice.step_count, version), NO_METER},
+		.alignment = PATH_ALIGNMENT,
+		.misalignment = PATH_ALIGNMENT - LANDING_BYTES,
+		.count_register = NO_REGISTER};
 	uint64_t covered[MAX_STEPS] = {0};
 	if (choice.loops)
 		design_loop(&design, choice.is_steady, covered);
+	design.outline.first_meter = path_samples_add_meters(steps, choice.step_count, design.streams);
 	struct fragment *fragment = translate(&design);
 	// Otherwise the first round of each stay would run in the code before the loop, and test every
 	// access.
