@@ -102,7 +102,8 @@ class Instrumented(Scenarios, RlprofTest):
         self.assertRegions("inside_team", {"around": (1, 6), "each": (3, 3), "first": (1, 1), "others": (2, 2)})
 
     def test_exact_times_each_region_in_the_untouched_runs(self):
-        # Only the three untouched runs have the variable, and only they sleep in the region.
+        # Only the three untouched runs have the variable, and only they sleep in the region. Every run sleeps long
+        # enough for their times to agree on a busy machine.
         program = self.build("""
             #include <rlprof.h>
             #include <stdlib.h>
@@ -110,15 +111,14 @@ class Instrumented(Scenarios, RlprofTest):
             int main(void)
             {
                 int is_untouched = getenv("RLPROF_AGENT") != NULL;
-                usleep(is_untouched ? 0 : 200000);
+                usleep(is_untouched ? 0 : 500000);
                 rlprof_begin("nap");
-                usleep(is_untouched ? 200000 : 0);
+                usleep(is_untouched ? 500000 : 0);
                 rlprof_end("nap");
             }""", "-I", INCLUDE)
         _, result = self.profile("--backend", "instrument", "--exact", program)
-        if not result["source"]["exact"]:
-            self.skipTest("the machine is too busy for the runs to agree")
-        self.assertGreaterEqual(by_name(result)["nap"]["seconds"], 0.2)
+        self.assertTrue(result["source"]["exact"], result["notes"])
+        self.assertGreaterEqual(by_name(result)["nap"]["seconds"], 0.5)
 
     def test_too_deep(self):
         self.assertRegions("too_deep", {f"step {i}": (1, 1) for i in range(64)}, "^Region 'step 64': left out[^']*$")

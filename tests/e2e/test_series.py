@@ -8,10 +8,14 @@ CACHE = ("--cache", "32K,1M,32M")
 # Does 2 flops a step: a million steps, or with an argument a million more on each run.
 STEPPER = r"""
 #include <stdio.h>
+#include <unistd.h>
 int main(int argc, char **argv)
 {
     FILE *log = fopen("log", "a");
     fputc('x', log);
+#ifdef NAPS_IN_MS
+    usleep(1000 * (int[]){NAPS_IN_MS}[ftell(log) - 1]);
+#endif
     volatile double x = 1;
     for (long step = 1000000 * (argc > 1 ? ftell(log) : 1); step > 0; step--)
         x = x * 0.5 + 1;
@@ -33,11 +37,14 @@ class Series(RlprofTest):
         self.assertIn("median of 4", done.stderr)
 
     def test_exact_takes_its_time_from_untouched_runs(self):
-        _, result = self.profile("--exact", self.build(STEPPER))
+        # The second, third and fourth runs are untouched. They sleep longer than the first, though not so much longer that
+        # a busy machine could make the runs disagree.
+        naps = "-DNAPS_IN_MS=600,800,800,800,0"
+        _, result = self.profile("--exact", self.build(STEPPER, naps))
         self.assertEqual(self.runs_made(), 5)
         self.assertAlmostEqual(result["total"]["flops"], 2e6, delta=1000)
-        # On a loaded machine the times may lie too far apart to be joined, and then a note says so.
-        self.assertTrue(result["source"]["exact"] or "Untouched runs took" in result["notes"][-1])
+        self.assertTrue(result["source"]["exact"], result["notes"])
+        self.assertGreaterEqual(result["total"]["seconds"], 0.8)
 
     def test_work_that_differs_is_noticed(self):
         program = self.build(STEPPER)

@@ -17,10 +17,10 @@ def last_cache_of(cpu):
 
 @unittest.skipUnless(platform.machine() == "x86_64", "the translator needs x86-64")
 class TrafficTest(RlprofTest):
-    def check(self, way, *options, needs=None):
+    def check(self, way, *options, needs=None, caches=SMALL_CACHES):
         if needs and needs not in Path("/proc/cpuinfo").read_text().split():
             self.skipTest(f"this CPU has no {needs}")
-        done, result = self.profile("--cache", SMALL_CACHES, *options, self.build(ROOT / "tests/traffic/movers.c"), way)
+        done, result = self.profile("--cache", caches, *options, self.build(ROOT / "tests/traffic/movers.c"), way)
         core, dram = map(float, done.stdout.split()[:2])
         total = result["total"]
         self.assertAlmostEqual(total["core_bytes"], core, delta=START_UP_BYTES)
@@ -62,8 +62,7 @@ class TrafficTest(RlprofTest):
         self.assertAlmostEqual(result["total"]["dram_bytes"], once, delta=0.25 * once)
 
     def test_a_tiny_last_cache_still_counts(self):
-        _, result = self.profile("--cache", "32K,128K,512K", self.build(ROOT / "tests/traffic/movers.c"), "stride")
-        self.assertGreater(result["total"]["core_bytes"], 12e6)
+        self.check("stride", caches="32K,128K,512K")
 
 
 @unittest.skipUnless(platform.machine() == "x86_64", "the translator needs x86-64")
