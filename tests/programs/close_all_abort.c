@@ -53,5 +53,8 @@ int main(void)
 	fflush(stdout);
 	closefrom(0);
 	work();
+	// Since glibc 2.41, abort() does not unblock the signal for a handler.
+	sigdelset(&all, SIGABRT);
+	sigprocmask(SIG_SETMASK, &all, 0);
 	abort();
 }
