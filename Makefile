@@ -1,5 +1,5 @@
-# `make` builds build/rlprof. The other targets: deps, demo, install, uninstall, deb, test, test-sanitized,
-# test-aarch64, test-aarch64-pmu, test-browser, lint, format, fuzz, bench, clean.
+# `make` builds build/rlprof. The other targets: deps, demo, install, uninstall, deb, dist, test, test-sanitized,
+# test-aarch64, test-aarch64-pmu, test-browser, test-fresh-debian, lint, format, fuzz, bench, clean.
 # A part with rules of its own keeps them in src/PART/rules.mk.
 
 VERSION := 0.1.0
@@ -17,7 +17,7 @@ LDLIBS += -lhwloc -ljansson -ldl -lm -pthread
 NEEDED_HEADERS := hwloc.h:libhwloc-dev jansson.h:libjansson-dev perfmon/pfmlib.h:libpfm4-dev
 # What the tests and checks need besides.
 TOOL_PACKAGES := python3 libcmocka-dev pkg-config clang clang-format clang-tidy libclang-rt-dev libomp-dev zsh \
-	openmpi-bin libopenmpi-dev flake8 mypy
+	openmpi-bin libopenmpi-dev flake8 mypy shellcheck
 
 # V=1 shows each command.
 MAKEFLAGS += $(if $(V),,--silent)
@@ -57,6 +57,7 @@ $(BUILD)/headers-found: | $(filter deps,$(MAKECMDGOALS))
 		$(call have_header,$$header) || $(call have_header,$${header#libiberty/}) || missing="$$missing $${pair#*:}"; \
 	done; \
 	if [ -n "$$missing" ]; then echo "Missing packages:$$missing. Run 'make deps', or see docs/install.md." >&2; exit 1; fi
+	@$(CHECK_LIBRARY_VERSIONS)
 	@mkdir -p $(@D) && touch $@
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/librlprof.a
@@ -65,7 +66,7 @@ $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(BUILD)/librlprof.a
 PACKAGES = $(foreach pair,$(NEEDED_HEADERS),$(lastword $(subst :, ,$(pair)))) $(TOOL_PACKAGES)
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo)
 # `make deps demo` and the like leave out the tools, which are many times the size.
-BUILD_GOALS := all demo install deb
+BUILD_GOALS := all demo install deb dist
 ONLY_BUILDING = $(and $(filter $(BUILD_GOALS),$(MAKECMDGOALS)),$(if $(filter-out deps $(BUILD_GOALS),$(MAKECMDGOALS)),,yes))
 WANTED_PACKAGES = build-essential $(filter-out $(if $(ONLY_BUILDING),$(TOOL_PACKAGES)),$(PACKAGES))
 deps:
@@ -86,11 +87,15 @@ test-sanitized: | $(filter deps,$(MAKECMDGOALS))
 		BUILD=$(SANITIZED) CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all' || status=$$?; \
 	! cat $(SANITIZED)/finding.* 2>/dev/null && exit $$status
 
-C_FILES = $(shell find $(wildcard src tests examples bench) -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find $(wildcard src tests examples bench packaging) -name '*.[ch]' -o -name '*.cpp')
 # A few functions would use up the analyzer's default of 225000 nodes, and most of CI's time with it.
 LINT_FLAGS ?= -Xclang -analyzer-config -Xclang max-nodes=75000
 PYTHON_FILES = $(shell find $(wildcard src tests examples bench) -name '*.py')
+# A shell script is known by its first line: a #! line, or for one that is sourced, a directive to shellcheck.
+SHELL_FILES = $(shell find $(wildcard .ci src tests examples bench packaging) -type f -exec \
+	awk '/^.!.*[ \/](ba)?sh$$|^. shellcheck shell=/ { print FILENAME } { nextfile }' {} +)
 lint: all
+	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 	flake8 $(PYTHON_FILES)
 	mypy --cache-dir $(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))
 	clang-format --dry-run --Werror $(C_FILES)

@@ -7,7 +7,7 @@ $(EXAMPLES): $(BUILD)/%: %.c | $(BUILD)/headers-found
 .PHONY: examples demo
 examples: $(EXAMPLES)
 
-demo: $(BUILD)/rlprof $(EXAMPLES)
+demo: all $(EXAMPLES)
 	@$(BUILD)/rlprof $(BUILD)/examples/products 1
 	@$(BUILD)/rlprof $(BUILD)/examples/products 2
 	@$(BUILD)/rlprof $(BUILD)/examples/products 3

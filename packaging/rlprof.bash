@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # Bash completion for rlprof. Commands and options are read from its --help.
 
 # Prints the placeholder that follows an option in the help, such as FILE, or nothing for a flag.

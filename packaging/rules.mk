@@ -1,4 +1,4 @@
-# make install, uninstall and deb. No installed file holds the prefix, so the tree can be moved.
+# make install, uninstall, deb and dist. No installed file holds the prefix, so the tree can be moved.
 
 PREFIX ?= /usr/local
 # Not every shell expands the ~ in PREFIX=~/.local.
@@ -26,7 +26,7 @@ $(BUILD)/rlprof.pc: packaging/rlprof.pc.in Makefile
 	@mkdir -p $(@D)
 	sed 's/@VERSION@/$(VERSION)/' $< >$@
 
-.PHONY: install uninstall deb
+.PHONY: install uninstall deb dist
 install: $(foreach pair,$(INSTALLED),$(firstword $(subst :, ,$(pair))))
 	@$(call install_all,755,$(INSTALLED_PROGRAMS))
 	@$(call install_all,644,$(INSTALLED_DATA))
@@ -44,3 +44,16 @@ deb: all
 	rm -rf $(BUILD)/deb
 	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/rlprof PREFIX=/usr
 	packaging/build-deb $(BUILD)/deb $(VERSION) "$(DEB_DIRECTORY)"
+
+# CFLAGS are left out, since sanitizers cannot be linked statically.
+$(BUILD)/starter: packaging/starter.c src/util/bundle.h src/util/util.h | $(BUILD)/headers-found
+	$(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) -O2 -static -o $@ $<
+
+test: $(BUILD)/starter
+
+DIST_DIRECTORY ?= $(BUILD)
+DIST_TREE := $(BUILD)/dist/rlprof-$(VERSION)-$(ARCH)
+dist: all $(BUILD)/starter
+	rm -rf $(BUILD)/dist
+	$(MAKE) install DESTDIR=$(DIST_TREE) PREFIX= >/dev/null
+	CC='$(CC)' packaging/build-tarball $(DIST_TREE) $(BUILD)/starter "$(DIST_DIRECTORY)"

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
+#include "util/bundle.h"
 #include "util/util.h"
 
 static const struct command {
@@ -38,8 +39,9 @@ void print_commands(void)
 		       commands[i].summary);
 }
 
-int main(int argc, char **argv)
+int main(int argc, char **argv, char **environment)
 {
+	bundle_restore_environment(environment);
 	const struct command *command = argc > 1 ? find_command(argv[1]) : NULL;
 	int status = command ? command->run(argc - 1, argv + 1) : command_run(argc, argv);
 	if (fflush(stdout) == 0)

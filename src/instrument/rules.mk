@@ -7,6 +7,12 @@ EXTRA_OBJECTS += $(BUILD)/src/instrument/runtime_image.o
 NEEDED_HEADERS += Zydis/Zydis.h:libzydis-dev Zycore/Types.h:libzycore-dev
 LDLIBS += -lZydis -ldl
 
+# Zydis changes its interface with each major version. Its version macro holds a cast, so #if cannot test it.
+ZYDIS_MAJOR = $(shell $(CC) $(CPPFLAGS) -dM -E -include Zydis/Zydis.h -x c /dev/null 2>/dev/null | \
+	sed -n 's/^.define ZYDIS_VERSION .*0x0*\([0-9a-fA-F]\{1,4\}\)[0-9a-fA-F]\{12\}.*/\1/p')
+CHECK_LIBRARY_VERSIONS = $(if $(filter-out 4,$(ZYDIS_MAJOR)),echo "This system has Zydis $(ZYDIS_MAJOR) but rlprof needs \
+	Zydis 4. Build that under a prefix of your own or use the tarball; see docs/install.md." >&2; exit 1)
+
 RUNTIME_SOURCES := $(wildcard $(addprefix src/instrument/runtime/,*.c x86/*.c x86/*.S))
 RUNTIME_OBJECTS := $(RUNTIME_SOURCES:%=$(BUILD)/runtime/%.o)
 # CFLAGS are left out: sanitizers, hardening and -march all assume what the runtime does not have. It must

@@ -16,6 +16,17 @@ TIMEOUT = 120
 # Whether this is `make test-sanitized`.
 SANITIZED = "ASAN_OPTIONS" in os.environ
 
+in_a_build_directory = unittest.skipUnless(Path(RLPROF).with_name("headers-found").exists(), "$RLPROF is not in a build directory")
+
+
+def make(*arguments, environment=os.environ):
+    """Runs make for the build directory of $RLPROF, apart from any make that runs the tests, and returns its output."""
+    environment = {name: value for name, value in environment.items() if not name.startswith(("MAKE", "MFLAGS"))}
+    done = subprocess.run(["make", "-C", ROOT, f"BUILD={os.path.relpath(Path(RLPROF).parent, ROOT)}", *arguments],
+                          env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, timeout=TIMEOUT)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
 
 def load_json(text):
     def refuse(word):

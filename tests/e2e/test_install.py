@@ -1,25 +1,21 @@
 """make install, uninstall and deb; and that the help, the manual and the completions agree."""
-import os
+import platform
 import re
 import shutil
 import sys
 import unittest
-from pathlib import Path
 
-from support import MACHINE, RLPROF, ROOT, RlprofTest
+from support import MACHINE, RLPROF, ROOT, RlprofTest, in_a_build_directory, make
 
 
 def files_under(directory):
     return {str(path.relative_to(directory)) for path in directory.rglob("*") if not path.is_dir()}
 
 
-@unittest.skipUnless(Path(RLPROF).with_name("headers-found").exists(), "$RLPROF is not in a build directory")
+@in_a_build_directory
 class Installing(RlprofTest):
     def make(self, *arguments):
-        environment = {name: value for name, value in self.env.items() if not name.startswith(("MAKE", "MFLAGS"))}
-        done = self.execute("make", "-C", ROOT, f"BUILD={os.path.relpath(Path(RLPROF).parent, ROOT)}", *arguments,
-                            env=environment)
-        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+        make(*arguments, environment=self.env)
 
     def test_an_installed_tree_works_after_a_move(self):
         self.make("install", f"DESTDIR={self.dir}/stage", "PREFIX=/opt/my tools")
@@ -53,6 +49,17 @@ class Installing(RlprofTest):
         self.assertRegex(self.execute("dpkg-deb", "--field", package, "Depends").stdout, "libhwloc.*libjansson.*libpfm4")
         self.execute("dpkg-deb", "--extract", package, "root")
         self.assertIn("bound", self.execute("root/usr/bin/rlprof", "--machine", MACHINE, "true").stderr)
+
+    def test_the_demo_builds_the_python_module_too(self):
+        self.assertIn("python/rlprof/librlprof.so", make("--dry-run", "demo", f"BUILD={self.dir}", environment=self.env))
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "only the translator uses Zydis")
+    def test_an_unsuitable_zydis_is_named(self):
+        (self.dir / "Zydis").mkdir()
+        for major, definition in (3, "(ZyanU64)0x0003000200010000"), (5, "0x0005000000000000ULL"):
+            (self.dir / "Zydis/Zydis.h").write_text(f"#define ZYDIS_VERSION {definition}\n")
+            with self.assertRaisesRegex(AssertionError, f"has Zydis {major} but rlprof needs Zydis 4"):
+                self.make(f"BUILD={self.dir}/build", f"CPPFLAGS=-I{self.dir}")
 
 
 class Options(RlprofTest):
