@@ -170,6 +170,29 @@ static void compare_parts(struct comparison *comparison, enum part_kind kind, co
 	free(pairs.items);
 }
 
+// Lines move from one build to the next, so arrays go by their names alone, as regions do.
+static struct parts arrays_as_parts(const struct array_list *arrays)
+{
+	struct parts parts = {0};
+	for (size_t i = 0; i < arrays->count; i++)
+		parts_add(&parts, arrays->items[i].name.name)->point.counts.dram_bytes =
+			arrays->items[i].dram_bytes;
+	return parts;
+}
+
+static void compare_arrays(struct comparison *comparison, const struct array_list *old,
+			   const struct array_list *new)
+{
+	struct changes *changes = comparison->changes;
+	struct result before = {.regions = arrays_as_parts(old)}, after = {.regions = arrays_as_parts(new)};
+	size_t first = changes->part_count;
+	compare_parts(comparison, PART_REGION, &before, &after);
+	for (size_t i = first; i < changes->part_count; i++)
+		changes->parts[i].kind = "array";
+	parts_release(&before.regions);
+	parts_release(&after.regions);
+}
+
 static int weightiest_first(const void *left, const void *right)
 {
 	const struct changed_part *a = left, *b = right;
@@ -215,7 +238,8 @@ static char **find_notes(const struct result *old, const struct result *new)
 
 static size_t part_count(const struct result *result)
 {
-	return result->regions.count + result->functions.count + result->callers.count + result->lines.count;
+	return result->regions.count + result->functions.count + result->callers.count + result->lines.count +
+	       result->arrays.count;
 }
 
 struct changes changes_find(const struct result *old, const struct result *new)
@@ -241,6 +265,8 @@ struct changes changes_find(const struct result *old, const struct result *new)
 		compare_parts(&comparison, PART_LINE, old, new);
 		compare_parts(&comparison, PART_CALLER, old, new);
 	}
+	if (old->arrays.count > 0 && new->arrays.count > 0)
+		compare_arrays(&comparison, &old->arrays, &new->arrays);
 	qsort(changes.parts, changes.part_count, sizeof(*changes.parts), weightiest_first);
 	return changes;
 }

@@ -24,7 +24,7 @@ struct change {
 };
 
 struct changed_part {
-	const char *kind; // "total", "region", "function", "caller" or "line"
+	const char *kind; // "total", "region", "function", "caller", "line" or "array"
 	char *name;
 	bool is_new, is_gone;
 	double weight; // the largest real change, as a share of the run's total

@@ -55,12 +55,20 @@ static void put_rest(FILE *out, const struct changes *changes, const char *inden
 			changes->notable_count - shown_count(changes));
 }
 
+// An array has only its traffic.
+static bool has_metric(const struct changed_part *part, const struct metric *metric)
+{
+	return strcmp(part->kind, "array") != 0 || strcmp(metric->name, "dram_bytes") == 0;
+}
+
 static void put_text_rows(FILE *out, const struct changes *changes, const struct changed_part *part,
 			  int count)
 {
 	for (int i = 0; i < count; i++) {
 		const struct metric *metric = changes->metrics[i];
 		const struct change *change = &part->changes[i];
+		if (!has_metric(part, metric))
+			continue;
 		struct figure text = change_text(metric, change);
 		fprintf(out, "    %-17s %12s %12s%s%s\n", metric->name, value_text(metric, change->old).text,
 			value_text(metric, change->new).text, *text.text ? "   " : "", text.text);
@@ -152,6 +160,8 @@ static void put_csv_rows(FILE *out, const struct changes *changes, const struct 
 {
 	for (int i = 0; i < count; i++) {
 		const struct change *change = &part->changes[i];
+		if (!has_metric(part, changes->metrics[i]))
+			continue;
 		fprintf(out, "%s,", part->kind);
 		put_csv(out, part->name);
 		fprintf(out, ",%s", changes->metrics[i]->name);

@@ -70,7 +70,10 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	struct path_numbers paths =
 		path_numbers_add_process(&harvest->paths, &harvest->code, &process->files, &snapshot);
 	rows_add_process(&harvest->recording, &snapshot, places, &process->samples, &paths);
+	struct process_arrays arrays = process_arrays_add(&harvest->arrays, file, slot, &process->files,
+							  &paths, places, snapshot.block_count);
 	threads_add_process(&harvest->threads, &snapshot, record->pid);
+	process_arrays_release(&arrays);
 	free(paths.items);
 	free(places);
 	forget(process);
@@ -165,6 +168,7 @@ void harvest_release(struct harvest *harvest)
 	free(harvest->claims.items);
 	free(harvest->threads.items);
 	excerpt_store_release(&harvest->excerpts);
+	array_sites_release(&harvest->arrays);
 	call_paths_release(&harvest->paths);
 	code_release(&harvest->code);
 	recording_release(&harvest->recording);

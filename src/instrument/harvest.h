@@ -3,6 +3,7 @@
 
 #include "instrument/excerpt_store.h"
 #include "instrument/path_numbers.h"
+#include "instrument/process_arrays.h"
 #include "instrument/progress.h"
 #include "instrument/samples.h"
 #include "instrument/threads.h"
@@ -24,6 +25,7 @@ struct harvest {
 	struct code code;
 	struct excerpt_store excerpts;
 	struct call_paths paths;
+	struct array_sites arrays;
 	struct thread_list threads;
 	struct followed_process *followed; // by slot
 	double own_bytes;                  // the runtime's memory, in all processes

@@ -17,6 +17,7 @@
 #include "instrument/notes.h"
 #include "instrument/runtime/exec_plan.h"
 #include "instrument/slices.h"
+#include "records/array_traffic.h"
 #include "records/callers.h"
 #include "records/estimate.h"
 #include "records/functions.h"
@@ -260,6 +261,14 @@ static void count_region(struct counts *counts, int id, void *context)
 	*counts = estimate_region(recording, id, 1e-9 * (double)open_ns, (double)region->calls);
 }
 
+static void find_arrays(struct measurement *measurement, struct harvest *harvest,
+			const struct instrument_options *options)
+{
+	struct frames frames = {&harvest->code, &harvest->paths, .own.globs = options->own_globs};
+	arrays_describe(&measurement->arrays, &harvest->arrays, &frames, &harvest->recording);
+	frames_release(&frames);
+}
+
 static void find_causes(struct harvest *harvest, const struct instrument_options *options)
 {
 	if (!options->roofs)
@@ -295,6 +304,7 @@ static void conclude(struct run *run, const struct launch_outcome *outcome, stru
 	recording->facts = gather_facts(run, options, outcome);
 	save_recording(recording);
 	native_time_estimate(recording);
+	find_arrays(measurement, &run->harvest, options);
 	find_causes(&run->harvest, options);
 	find_cost(run, outcome);
 	struct group all = group_of_all(recording);

@@ -7,9 +7,6 @@
 #include "model/names.h"
 #include "util/util.h"
 
-// The runtime maps the program itself before anything else.
-enum { PROGRAM_MAPPING = NO_MAPPING + 1 };
-
 static void take_image(struct module *module, const struct mapping_record *mapping,
 		       const struct session_file *file)
 {

@@ -36,6 +36,7 @@ $(BUILD)/src/instrument/runtime_image.o: src/instrument/runtime_image.S $(BUILD)
 $(BUILD)/tests/unit/test_instrument_kernels: $(BUILD)/src/instrument/runtime/x86/flops.o
 $(BUILD)/tests/unit/test_instrument_decoding: $(addprefix $(BUILD)/src/instrument/runtime/x86/,shape.o flops.o)
 $(BUILD)/tests/unit/test_instrument_assembler: $(BUILD)/src/instrument/runtime/x86/assembler.o
+$(BUILD)/tests/unit/test_instrument_extents: $(BUILD)/src/instrument/runtime/extent_lists.o
 
 -include $(RUNTIME_OBJECTS:.o=.d)
 else

@@ -10,6 +10,7 @@
 
 #include "instrument/cpuid_rules.h"
 #include "instrument/excerpt_slot.h"
+#include "instrument/extents.h"
 #include "instrument/line_sample.h"
 #include "records/kinds.h"
 #include "regions/table.h"
@@ -35,6 +36,9 @@ enum {
 	SCRIPT_TEXT_BYTES = 1 << 21,
 	MAX_PATHS = 1 << 18,
 	MAX_WEIGHT_RECORDS = 1 << 18,
+	MAX_ARRAYS = 1 << 15,
+	MAX_ARRAY_MISS_RECORDS = 1 << 18,
+	ARRAY_FILES_BYTES = 1 << 18,
 	RECORD_BUCKETS = 1 << 17,
 	MAX_MAPPINGS = 8192,
 	PATHS_BYTES = 1 << 21,
@@ -49,7 +53,8 @@ enum {
 	PROBED_ISSUE_SLOTS = 24000,
 	NO_BLOCK = 0, // the id that takes time which no sample placed
 	NO_CALL = 0,
-	NO_MAPPING = 0, // that of code which came from no file
+	NO_MAPPING = 0,      // that of code which came from no file
+	PROGRAM_MAPPING = 1, // the runtime maps the program itself before anything else
 };
 
 #define THREAD_COUNTER_BYTES (MAX_COUNTERS * sizeof(int64_t))
@@ -186,6 +191,24 @@ struct weight_record {
 	uint64_t lines[LEVEL_COUNT]; // that missed, in units of 1 / WEIGHT_ONE
 };
 
+// The memory of one origin. The item is its kind, plus ORIGIN_COUNT times the mapping of a file that has
+// static data. The path is the call path that allocated it, or tells variables or mapped files apart.
+struct array_record {
+	struct record_key key;
+	uint32_t serial;    // is the same in the processes that inherit it, and unique in the session
+	uint32_t file_name; // of a mapped file: an offset into process_data.array_files
+	bool is_inherited;  // so its path is of another process
+	uint64_t address;   // of a variable, as the linker gave it
+	uint64_t held_bytes, peak_bytes;
+	uint64_t peak_from, peak_until; // in cycles; the latter is 0 while the peak lasts
+};
+
+// The item is a block, and the path is an array's index. It counts sampled lines, to or from DRAM.
+struct array_miss_record {
+	struct record_key key;
+	uint64_t lines[DIRECTION_COUNT];
+};
+
 // Record 0 of each list has the key of all zeros, and is in no bucket.
 struct record_index {
 	uint32_t last_used;
@@ -204,6 +227,11 @@ struct process_data {
 	struct path_record call_paths[MAX_PATHS];
 	struct weight_record weights[MAX_WEIGHT_RECORDS];
 	struct record_index context_index, count_index, miss_index, path_index, weight_index;
+	struct array_record arrays[MAX_ARRAYS];
+	struct array_miss_record array_misses[MAX_ARRAY_MISS_RECORDS];
+	struct record_index array_index, array_miss_index;
+	struct extents extents;
+	char array_files[ARRAY_FILES_BYTES];
 	uint32_t open_counts[MAX_REGIONS]; // how many threads have each region open
 	struct mapping_record mappings[MAX_MAPPINGS];
 	char paths[PATHS_BYTES];
@@ -301,7 +329,8 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	_Alignas(LINE_BYTES) uint32_t slots_used;
 	uint32_t line_owners,
 		fork_children; // see line_tags.c; the latter have not ended or replaced their memory
-	uint64_t image_bytes;  // in use, from IMAGES_OFFSET
+	uint32_t array_serials;
+	uint64_t image_bytes; // in use, from IMAGES_OFFSET
 	// See handover/exec_request.h.
 	bool takes_over_execs;
 	int32_t host_pid, exec_requests[MAX_EXEC_REQUESTS];

@@ -74,8 +74,7 @@ static void count_runs(struct snapshot *snapshot)
 	}
 }
 
-static size_t records_in_use(const struct session_file *file, uint32_t slot, size_t index_offset,
-			     size_t limit)
+size_t records_in_use(const struct session_file *file, uint32_t slot, size_t index_offset, size_t limit)
 {
 	uint32_t *last_used = slot_read(file, slot, index_offset + offsetof(struct record_index, last_used),
 					1, sizeof(*last_used));
@@ -83,10 +82,6 @@ static size_t records_in_use(const struct session_file *file, uint32_t slot, siz
 	free(last_used);
 	return count;
 }
-
-#define READ_LIST(member, count)                                            \
-	slot_read(file, slot, offsetof(struct process_data, member), count, \
-		  sizeof(((struct process_data *)NULL)->member[0]))
 
 static void read_keyed_records(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
 {

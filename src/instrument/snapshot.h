@@ -33,6 +33,14 @@ double tally_flops(const struct tally *tally);
 // Copies part of a slot, for the caller to free.
 void *slot_read(const struct session_file *file, uint32_t slot, uint64_t offset, size_t count, size_t size);
 
+// The same for a list in struct process_data, where `file` and `slot` are in scope.
+#define READ_LIST(member, count)                                            \
+	slot_read(file, slot, offsetof(struct process_data, member), count, \
+		  sizeof(((struct process_data *)NULL)->member[0]))
+
+// How many records the list with the index at this offset has.
+size_t records_in_use(const struct session_file *file, uint32_t slot, size_t index_offset, size_t limit);
+
 static inline size_t at_most(size_t value, size_t limit)
 {
 	return value < limit ? value : limit;

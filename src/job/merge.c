@@ -24,6 +24,7 @@ struct merge {
 	struct timeline_sum timeline;
 	struct part_sums functions, regions, callers, lines;
 	struct stacks stacks;
+	struct array_list arrays;
 	struct rank_notes notes;
 
 	double user_seconds, system_seconds, page_faults;
@@ -98,6 +99,7 @@ void merge_add(struct merge *merge, const char *path, struct result *rank)
 		part_sums_add(&merge->functions, &rank->functions, PART_FUNCTION);
 		part_sums_add(&merge->callers, &rank->callers, PART_CALLER);
 		part_sums_add(&merge->lines, &rank->lines, PART_LINE);
+		arrays_add_all(&merge->arrays, &rank->arrays);
 		stacks_merge(&merge->stacks, &rank->stacks);
 		part_sums_add(&merge->regions, &rank->regions, PART_REGION);
 		timeline_sum_add(&merge->timeline, rank);
@@ -124,6 +126,7 @@ static void start_job(struct merge *merge, struct result *job)
 		.callers = job->callers,
 		.lines = job->lines,
 		.stacks = job->stacks,
+		.arrays = job->arrays,
 		.threads = job->threads,
 		.job = job->job,
 	};
@@ -163,6 +166,9 @@ static void take_sums(struct merge *merge, struct result *job)
 	job->functions = with_mean_time(&merge->functions, merge->member_count);
 	job->callers = with_mean_time(&merge->callers, merge->member_count);
 	job->lines = with_mean_time(&merge->lines, merge->member_count);
+	job->arrays = (struct array_list){0};
+	arrays_add_all(&job->arrays, &merge->arrays);
+	arrays_finish(&job->arrays);
 	job->stacks = merge->stacks;
 	merge->stacks = (struct stacks){0};
 	stacks_scale(&job->stacks, WEIGHT_SECONDS, 1 / (double)merge->member_count);
@@ -290,6 +296,7 @@ void merge_free(struct merge *merge)
 		parts_release(&parts);
 	}
 	stacks_release(&merge->stacks);
+	arrays_release(&merge->arrays);
 	for (size_t i = 0; i < merge->node_count; i++)
 		node_sum_release(&merge->nodes[i]);
 	parts_release(&merge->timeline.steps);

@@ -87,13 +87,8 @@ static void known_choice(struct fields fields, const char *key, int *choice, con
 
 static void known_text(struct fields fields, const char *key, const char **text)
 {
-	char *copy = (char *)*text;
-	if (!fields.writing || copy)
-		field_text(fields, key, &copy);
-	if (!fields.writing) {
-		*text = lasting_text(copy);
-		free(copy);
-	}
+	if (!fields.writing || *text)
+		field_lasting_text(fields, key, text);
 }
 
 // This leaves out 0.

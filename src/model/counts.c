@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "model/array_list.h"
 #include "model/parts.h"
 #include "model/stacks.h"
 
@@ -19,6 +20,7 @@ void counts_init(struct counts *counts)
 		}
 	}
 	counts->causes = (struct causes){0};
+	counts->arrays = (struct main_arrays){0};
 	counts->instructions = counts->int_ops = NAN;
 	for (int element = 0; element < ELEMENT_COUNT; element++)
 		for (int width = 0; width < WIDTH_COUNT; width++)
@@ -32,17 +34,13 @@ void counts_zero(struct counts *counts)
 	*counts = (struct counts){0};
 }
 
-static void add_estimate(struct estimate *sum, struct estimate addend)
-{
-	*sum = (struct estimate){sum->value + addend.value, sum->low + addend.low, sum->high + addend.high};
-}
-
 void counts_add(struct counts *sum, const struct counts *counts)
 {
 	causes_add(sum, counts);
-	add_estimate(&sum->seconds, counts->seconds);
-	add_estimate(&sum->flops, counts->flops);
-	add_estimate(&sum->dram_bytes, counts->dram_bytes);
+	main_arrays_add(&sum->arrays, sum->dram_bytes.value, &counts->arrays, counts->dram_bytes.value);
+	estimate_accumulate(&sum->seconds, counts->seconds);
+	estimate_accumulate(&sum->flops, counts->flops);
+	estimate_accumulate(&sum->dram_bytes, counts->dram_bytes);
 	sum->working_seconds += counts->working_seconds;
 	sum->nontemporal_bytes += counts->nontemporal_bytes;
 	for (int precision = 0; precision < PRECISION_COUNT; precision++) {
@@ -140,6 +138,7 @@ void measurement_release(struct measurement *measurement)
 	parts_release(&measurement->timeline);
 	parts_release(&measurement->callers);
 	parts_release(&measurement->lines);
+	arrays_release(&measurement->arrays);
 	stacks_release(&measurement->stacks);
 	free(measurement->threads);
 	measurement->threads = NULL;

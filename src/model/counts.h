@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "model/arrays.h"
 #include "model/causes.h"
 #include "model/kinds.h"
 #include "model/notes.h"
@@ -38,6 +39,7 @@ struct counts {
 	double nontemporal_bytes; // the part of DRAM writes that fetched no line first
 
 	struct causes causes;
+	struct main_arrays arrays; // of a function or a loop
 };
 
 enum flop_source { FLOPS_FROM_PMU, FLOPS_FROM_INSTRUMENT };
@@ -61,6 +63,13 @@ struct stacks {
 	void *index;
 };
 
+// See array_list.h. All zeros is an empty list.
+struct array_list {
+	struct array *items;
+	size_t count;
+	void *index;
+};
+
 struct thread_work {
 	int process, id; // as the kernel numbers them
 	double flops, busy_seconds;
@@ -80,6 +89,7 @@ struct measurement {
 	struct parts timeline;           // see timeline.h
 	struct parts callers, lines;
 	struct stacks stacks;
+	struct array_list arrays;
 	struct thread_work *threads;
 	size_t thread_count;
 	enum flop_source flop_source;
@@ -96,6 +106,11 @@ struct measurement {
 static inline struct estimate exactly(double value)
 {
 	return (struct estimate){value, value, value};
+}
+
+static inline void estimate_accumulate(struct estimate *sum, struct estimate addend)
+{
+	*sum = (struct estimate){sum->value + addend.value, sum->low + addend.low, sum->high + addend.high};
 }
 
 static inline struct estimate estimate_scaled(struct estimate estimate, double factor)

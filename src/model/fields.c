@@ -2,9 +2,11 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/jsonio.h"
+#include "util/lasting.h"
 #include "util/util.h"
 
 static json_t *get(struct fields fields, const char *key)
@@ -66,6 +68,16 @@ void field_text(struct fields fields, const char *key, char **text)
 	const char *value = json_string_value(get(fields, key));
 	*text = value ? xstrdup(value) : NULL;
 	require(fields, key, value);
+}
+
+void field_lasting_text(struct fields fields, const char *key, const char **text)
+{
+	char *copy = (char *)*text;
+	field_text(fields, key, &copy);
+	if (!fields.writing) {
+		*text = lasting_text(copy);
+		free(copy);
+	}
 }
 
 void field_texts(struct fields fields, const char *key, char ***texts)

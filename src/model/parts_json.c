@@ -1,3 +1,4 @@
+#include "model/array_list.h"
 #include "model/causes_json.h"
 #include "model/fields.h"
 #include "model/parts.h"
@@ -28,6 +29,7 @@ static void part_fields(struct fields fields, enum part_kind kind, struct part *
 		point_fields(fields, &part->point);
 	else
 		point_brief_fields(fields, &part->point);
+	main_arrays_fields(fields, &part->point.counts.arrays);
 	if (kind == PART_FUNCTION || kind == PART_LOOP) {
 		part->point.counts.causes.disassembly = part_own_disassembly(part);
 		disassembly_field(fields, &part->point.counts.causes.disassembly);

@@ -49,6 +49,8 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.thread_count = measurement->thread_count,
 	};
 	timeline_fit(&result->timeline, &result->total.counts);
+	arrays_add_all(&result->arrays, &measurement->arrays);
+	arrays_finish(&result->arrays);
 	stacks_merge(&result->stacks, &measurement->stacks);
 	for (size_t i = 0; i < result->thread_count; i++)
 		result->threads[i] = measurement->threads[i];
@@ -158,6 +160,7 @@ void result_drop_parts(struct result *result)
 	parts_release(&result->regions);
 	parts_release(&result->callers);
 	parts_release(&result->lines);
+	arrays_release(&result->arrays);
 	stacks_release(&result->stacks);
 	parts_release(&result->timeline);
 	result->threads = NULL;

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 
+#include "model/array_list.h"
 #include "model/counts.h"
 #include "model/job.h"
 #include "model/parts.h"
@@ -45,6 +46,7 @@ struct result {
 	struct parts functions, regions, callers, lines; // the longest first
 	struct parts timeline;                           // see timeline.h
 	struct stacks stacks;
+	struct array_list arrays; // the most traffic first
 	struct thread_work *threads;
 	size_t thread_count;
 

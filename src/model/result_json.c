@@ -137,6 +137,7 @@ json_t *result_to_json(const struct result *result, note_wording *wording)
 	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
 	json_object_set_new(json, "callers", parts_to_json(&result->callers, PART_CALLER));
 	json_object_set_new(json, "lines", parts_to_json(&result->lines, PART_LINE));
+	arrays_fields((struct fields){.object = json, .writing = true}, &view.arrays);
 	json_object_set_new(json, "stacks", stacks_to_json(&result->stacks));
 	json_object_set_new(json, "regions", parts_to_json(&result->regions, PART_REGION));
 	json_object_set_new(json, "timeline", timeline_to_json(&result->timeline));
@@ -182,6 +183,7 @@ static char *read_result(const json_t *json, struct result *result)
 		bad_key = parts_from_json(json_object_get(json, "callers"), PART_CALLER, &result->callers);
 	if (!bad_key)
 		bad_key = parts_from_json(json_object_get(json, "lines"), PART_LINE, &result->lines);
+	arrays_fields((struct fields){.object = (json_t *)json, .bad_key = &bad_key}, &result->arrays);
 	if (!bad_key)
 		bad_key = stacks_from_json(json_object_get(json, "stacks"), &result->stacks);
 	if (!bad_key)

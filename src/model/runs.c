@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/arithmetic.h"
+#include "model/array_list.h"
 #include "model/rescale.h"
 #include "model/runs_parts.h"
 #include "util/util.h"
@@ -225,6 +226,7 @@ struct measurement *runs_combine(struct measurement *runs, size_t count)
 	struct estimate seconds = median_by(seconds_of, runs, count, &chosen);
 	struct estimate bytes = median_by(dram_bytes_of, runs, count, &of_median_bytes);
 	struct estimate flops = median_by(flops_of, runs, count, &unused);
+	arrays_scale(&chosen->arrays, rescale_factor(chosen->total.dram_bytes.value, bytes.value));
 	set_dram(&chosen->total, bytes, &of_median_bytes->total);
 	struct counts functions = parts_sum(&chosen->functions);
 	parts_take_medians(chosen, runs, count);
@@ -263,6 +265,8 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 	sampled->system_seconds = untouched->system_seconds;
 	sampled->page_faults = untouched->page_faults;
 	parts_take_work(sampled, traced);
+	arrays_release(&sampled->arrays);
+	arrays_add_all(&sampled->arrays, &traced->arrays);
 	inherit_gap(sampled, traced);
 	return true;
 }

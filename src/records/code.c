@@ -159,6 +159,12 @@ struct code_address code_locate(struct code *code, struct code_module *owner, ui
 				     linked};
 }
 
+void code_check_modules(const struct code *code)
+{
+	for (struct code_module *owner = code->modules; owner; owner = owner->next)
+		owner->is_intact = module_is_intact(&owner->module);
+}
+
 const struct symbol *code_function_symbol(const struct code_function *function)
 {
 	const struct symbol_table *symbols = &function->owner->module.symbols;

@@ -8,7 +8,7 @@
 struct code_module {
 	struct module module;
 	bool is_program, is_interpreter; // the latter is Python's
-	bool is_intact;                  // when the pieces were listed
+	bool is_intact;                  // at the last check
 	// Their numbers by symbol, and NO_FUNCTION for those that never ran. One more at the end is for the
 	// code that has no symbol.
 	uint32_t *functions;
@@ -67,7 +67,9 @@ bool code_is_worth_unpacking(const struct code_module *owner, double seconds, do
 struct code_address code_locate(struct code *code, struct code_module *owner, uint64_t base,
 				uint64_t address);
 
-// These hold once the pieces have been listed. The symbol is NULL for code that has none.
+// Finds out which modules are still as they ran. Call it before each spell of reading them.
+void code_check_modules(const struct code *code);
+// These hold after that. The symbol is NULL for code that has none.
 const struct symbol *code_function_symbol(const struct code_function *function);
 // Whether it is a proper function of the executable.
 bool code_is_programs_own(const struct code_module *owner, const struct symbol *symbol);

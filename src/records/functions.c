@@ -6,6 +6,7 @@
 
 #include "model/names.h"
 #include "model/part_identity.h"
+#include "records/array_traffic.h"
 #include "records/estimate.h"
 #include "records/pieces.h"
 #include "util/places.h"
@@ -92,6 +93,8 @@ static void add_loops(struct part *function, json_t **places, const struct piece
 		struct counts counts = estimate_part(&group, facts);
 		if (first->key.loop == OUTSIDE_LOOPS || !matters_to(&counts, &function->point.counts))
 			continue;
+		if (first->arrays)
+			counts.arrays = *first->arrays;
 		struct source_place place = {.line = -1};
 		if (source)
 			place = source_of_instruction(source, first->latch);
@@ -175,6 +178,7 @@ static struct listed *list_functions(struct measurement *measurement, const stru
 		function->module =
 			piece->owner->module.path[0] == '/' ? xstrdup(piece->owner->module.path) : NULL;
 		function->point.counts = counts;
+		function->point.counts.arrays = main_arrays_of_pieces(piece, count, facts);
 	}
 	return listed;
 }

@@ -38,6 +38,18 @@ enum block_exit {
 	BLOCK_RETURNS,
 };
 
+// Where some of a program's memory came from.
+enum origin {
+	ORIGIN_UNKNOWN,
+	ORIGIN_CALL,     // to malloc, mmap or the like
+	ORIGIN_HEAP,     // an allocator's memory, outside the blocks that were followed
+	ORIGIN_VARIABLE, // a static one
+	ORIGIN_IMAGE,    // the rest of an executable or library
+	ORIGIN_FILE,
+	ORIGIN_STACK,
+	ORIGIN_COUNT
+};
+
 // A context is a set of open regions. This is the empty one.
 enum { ROOT_CONTEXT = 0 };
 

@@ -48,8 +48,7 @@ static int compare_pieces(const void *left, const void *right)
 struct pieces pieces_list(const struct code *code, struct recording *recording)
 {
 	struct pieces pieces = {.items = xcalloc(code->function_count, sizeof(struct piece))};
-	for (struct code_module *owner = code->modules; owner; owner = owner->next)
-		owner->is_intact = module_is_intact(&owner->module);
+	code_check_modules(code);
 	rows_sort_by_loop(recording);
 	for (size_t first = 0, end; first < recording->row_count; first = end) {
 		uint32_t function = recording->rows[first]->key.function;

@@ -61,9 +61,10 @@ struct row {
 
 	double flop_doubt; // of the split among call paths: the flops over the root of the count of samples
 
-	struct native_time native;    // estimated
-	const struct loop_cost *cost; // modelled; NULL without figures for the core
-	struct steady_cost steady;    // likewise; all zeros unless gates need it
+	struct native_time native;        // estimated
+	const struct loop_cost *cost;     // modelled; NULL without figures for the core
+	struct steady_cost steady;        // likewise; all zeros unless gates need it
+	const struct main_arrays *arrays; // of its loop, whatever the path and context; may be NULL
 	// The row with this key but NO_PATH, or NULL for that one. It holds the exposure of all paths, whose
 	// samples do not tell what each model saw.
 	struct row *of_all_paths;

@@ -17,7 +17,7 @@ const char csv_result_header[] =
 	"intensity,core_intensity,gflops,roof_gflops,peak_gflops,fraction_of_roof,intensity_at_least,"
 	"incomplete,intensity_at_most,"
 	"instructions,int_ops,int8_ops,int16_ops,int32_ops,int64_ops,int_gops,int_intensity,arithmetic,"
-	"modelled_seconds,cause,seconds_saved\n";
+	"modelled_seconds,cause,seconds_saved,size,times_moved\n";
 
 const char csv_machine_header[] =
 	"source,kind,threads,precision,width,mix,level,access,intensity,gflops,gb_per_s,roof_gflops,gops\n";
@@ -128,6 +128,8 @@ static void put_entry(const struct entry *entry, void *context)
 	put_flag(out, point->intensity_at_most);
 	put_integer_work(out, point);
 	put_first_cause(out, &point->counts);
+	put_number(out, entry->array ? entry->array->size : NAN);
+	put_number(out, entry->array ? array_times_moved(entry->array) : NAN);
 	fputc('\n', out);
 }
 
@@ -143,10 +145,25 @@ static void put_thread(struct sheet *sheet, const struct thread_work *thread)
 	put_entry(&(struct entry){ENTRY_THREAD, .name = name, .calls = NAN, .point = &point}, sheet);
 }
 
+static void put_array(struct sheet *sheet, const struct array *array)
+{
+	struct counts counts;
+	counts_init(&counts);
+	struct point point = point_place(&counts, false, &(struct roofs){0});
+	point.counts.dram_bytes = array->dram_bytes;
+	point.counts.traffic[LEVEL_DRAM] =
+		(struct traffic){array->dram_bytes.value - array->dram_write_bytes, array->dram_write_bytes};
+	put_entry(&(struct entry){ENTRY_ARRAY, .name = array->name.name, .file = array->name.file,
+				  .line = array->name.line, .calls = NAN, .point = &point, .array = array},
+		  sheet);
+}
+
 void report_csv(FILE *out, const struct result *result, const char *source)
 {
 	struct sheet sheet = {out, result, source};
 	entries_visit(result, SIZE_MAX, put_entry, &sheet);
+	for (size_t i = 0; i < result->arrays.count; i++)
+		put_array(&sheet, &result->arrays.items[i]);
 	for (size_t i = 0; i < result->thread_count; i++)
 		put_thread(&sheet, &result->threads[i]);
 	entries_visit_calls(result, put_entry, &sheet);

@@ -8,8 +8,8 @@
 #include "report/units.h"
 #include "util/util.h"
 
-const char *const entry_kind_names[] = {"total", "function", "loop",   "region",
-					"node",  "thread",   "caller", "line"};
+const char *const entry_kind_names[] = {"total",  "function", "loop", "region", "node",
+					"thread", "caller",   "line", "array"};
 
 static struct entry entry_of(const struct result *result, enum entry_kind kind, size_t index,
 			     const struct part *part)

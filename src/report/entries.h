@@ -12,7 +12,8 @@ enum entry_kind {
 	ENTRY_NODE,
 	ENTRY_THREAD,
 	ENTRY_CALLER,
-	ENTRY_LINE
+	ENTRY_LINE,
+	ENTRY_ARRAY
 };
 
 extern const char *const entry_kind_names[];
@@ -27,6 +28,7 @@ struct entry {
 	double calls, share;
 	const struct point *point;
 	const struct point *whole; // which gives a table its units
+	const struct array *array; // with ENTRY_ARRAY
 };
 
 // Visits the total, the longest `most` functions with as many loops in all, and as many regions and nodes.

@@ -1,5 +1,6 @@
 #include "report/text.h"
 
+#include "report/array_table.h"
 #include "report/job.h"
 #include "report/part_tables.h"
 #include "report/rows.h"
@@ -15,6 +16,7 @@ void report_text(FILE *out, const struct result *result)
 	print_regions(out, result);
 	print_lines(out, result);
 	print_functions(out, result);
+	print_arrays(out, result);
 	for (size_t i = summary.first_advice; i < summary.row_count; i++) {
 		bool is_first = i == summary.first_advice;
 		if (is_first)

@@ -166,16 +166,36 @@ uint64_t module_load_bias(const struct module *module, uint64_t base)
 	return base;
 }
 
-uint64_t module_find_variable(const struct module *module, const char *name)
+// Finds a variable by its name, or if that is NULL by its address. Returns its name, or NULL.
+static const char *find_variable(const struct module *module, const char *name, uint64_t *address)
 {
 	GElf_Shdr header;
 	Elf_Data *data = module_is_intact(module) ? elf_file_symbols(module->elf, &header) : NULL;
 	GElf_Sym symbol;
-	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
-		if (GELF_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_shndx != SHN_UNDEF &&
-		    strcmp(elf_strptr(module->elf, header.sh_link, symbol.st_name) ?: "", name) == 0)
-			return symbol.st_value;
-	return 0;
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		if (GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || symbol.st_shndx == SHN_UNDEF ||
+		    !symbol.st_size)
+			continue;
+		const char *own = elf_strptr(module->elf, header.sh_link, symbol.st_name);
+		if (own && (name ? strcmp(own, name) == 0 : symbol.st_value == *address)) {
+			*address = symbol.st_value;
+			return own;
+		}
+	}
+	return NULL;
+}
+
+uint64_t module_find_variable(const struct module *module, const char *name)
+{
+	uint64_t address = 0;
+	find_variable(module, name, &address);
+	return address;
+}
+
+char *module_variable_name(struct module *module, uint64_t address)
+{
+	const char *name = find_variable(module, NULL, &address);
+	return name && name[0] ? demangle(name, module_symbols(module)->dialect) : NULL;
 }
 
 bool module_has_bytes(const struct module *module, uint64_t file_offset, const void *bytes, size_t size)

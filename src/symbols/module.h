@@ -54,6 +54,8 @@ uint64_t module_address(const struct module *module, uint64_t file_offset);
 uint64_t module_load_bias(const struct module *module, uint64_t base);
 // The linker's address of a variable, or 0.
 uint64_t module_find_variable(const struct module *module, const char *name);
+// What the source calls the variable at that address, for the caller to free, or NULL.
+char *module_variable_name(struct module *module, uint64_t address);
 // Whether the file has these bytes at this offset.
 bool module_has_bytes(const struct module *module, uint64_t file_offset, const void *bytes, size_t size);
 

@@ -26,6 +26,7 @@ struct spans {
 struct source {
 	Dwarf *dwarf;
 	struct spans units;
+	struct spans *variables; // once one was needed; each has only its first byte
 };
 
 static int add_spans(Dwarf_Die *die, void *context)
@@ -72,6 +73,8 @@ void source_close(struct source *source)
 		free(functions ? functions->items : NULL);
 		free(functions);
 	}
+	free(source->variables ? source->variables->items : NULL);
+	free(source->variables);
 	free(source->units.items);
 	dwarf_end(source->dwarf);
 	free(source);
@@ -87,20 +90,21 @@ static Dwarf_Die contents_of(const struct span *unit)
 }
 
 // NOLINTNEXTLINE(misc-no-recursion)
-static void visit_functions(Dwarf_Die *parent, int (*visit)(Dwarf_Die *, void *), void *context, int depth)
+static void visit_tagged(Dwarf_Die *parent, int wanted, int (*visit)(Dwarf_Die *, void *), void *context,
+			 int depth)
 {
 	Dwarf_Die die;
 	if (depth == DEEPEST_INLINING || dwarf_child(parent, &die) != 0)
 		return;
 	do {
 		int tag = dwarf_tag(&die);
-		if (tag == DW_TAG_subprogram)
+		if (tag == wanted)
 			visit(&die, context);
 		// Types inside functions hold lambdas; other types only declare their methods, or have them
 		// outside as well.
 		if (tag == DW_TAG_subprogram || tag == DW_TAG_namespace || tag == DW_TAG_module ||
 		    tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type || tag == DW_TAG_class_type)
-			visit_functions(&die, visit, context, depth + 1);
+			visit_tagged(&die, wanted, visit, context, depth + 1);
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
@@ -112,7 +116,7 @@ static Dwarf_Die *function_at(struct source *source, struct span *unit, uint64_t
 	if (!unit->functions) {
 		unit->functions = xcalloc(1, sizeof(struct spans));
 		Dwarf_Die contents = contents_of(unit);
-		visit_functions(&contents, add_spans, unit->functions, 0);
+		visit_tagged(&contents, DW_TAG_subprogram, add_spans, unit->functions, 0);
 	}
 	struct span *function = find_span(unit->functions, address);
 	return function ? &function->die : NULL;
@@ -294,6 +298,45 @@ char *source_enclosing_function(struct source *source, uint64_t address)
 	if (!unit || !(search.file = line_at(unit, address, &search.line)))
 		return NULL;
 	Dwarf_Die contents = contents_of(unit);
-	visit_functions(&contents, consider_enclosing, &search, 0);
+	visit_tagged(&contents, DW_TAG_subprogram, consider_enclosing, &search, 0);
 	return search.best_line ? name_of(&search.best) : NULL;
+}
+
+struct function_traits source_function_traits(struct source *source, uint64_t address, int depth,
+					      const char *variable)
+{
+	struct span *unit = source ? find_span(&source->units, address) : NULL;
+	Dwarf_Die *function = unit ? function_at(source, unit, address) : NULL, inlined[DEEPEST_INLINING];
+	if (!function || depth > inlined_calls(function, address, inlined))
+		return (struct function_traits){0};
+	return function_traits_of(depth ? &inlined[depth - 1] : function, variable);
+}
+
+static int add_variable(Dwarf_Die *die, void *context)
+{
+	struct spans *variables = context;
+	uint64_t address = variable_fixed_address(die);
+	if (address) {
+		variables->items = xgrow(variables->items, variables->count, sizeof(struct span));
+		variables->items[variables->count++] = (struct span){address, address + 1, *die, NULL};
+	}
+	return DWARF_CB_OK;
+}
+
+struct source_place source_of_variable(struct source *source, uint64_t address)
+{
+	if (!source->variables) {
+		source->variables = xcalloc(1, sizeof(struct spans));
+		struct span unit = {0};
+		for (Dwarf_CU *next = NULL;
+		     dwarf_get_units(source->dwarf, next, &next, NULL, NULL, &unit.die, NULL) == 0;) {
+			Dwarf_Die contents = contents_of(&unit);
+			visit_tagged(&contents, DW_TAG_variable, add_variable, source->variables, 0);
+		}
+	}
+	struct span *variable = find_span(source->variables, address), unit = {0};
+	if (!variable || !dwarf_diecu(&variable->die, &unit.die, NULL, NULL))
+		return place_of(NULL, NULL, -1);
+	return place_of(&unit, file_attribute(&variable->die, DW_AT_decl_file),
+			line_attribute(&variable->die, DW_AT_decl_line));
 }

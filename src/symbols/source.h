@@ -4,6 +4,8 @@
 #include <gelf.h>
 #include <stdint.h>
 
+#include "symbols/function_traits.h"
+
 struct source;
 
 // The texts are the caller's to free. Unknown is NULL or -1.
@@ -43,3 +45,10 @@ int source_of_calls(struct source *source, uint64_t address, struct source_call 
 // The function whose text holds the one at `address`: for the bodies of parallel regions, which clang does
 // not name. Returns NULL if unknown; the caller frees the name.
 char *source_enclosing_function(struct source *source, uint64_t address);
+
+// Of the function at this depth in the list that source_of_calls() gives. `variable` may be NULL.
+struct function_traits source_function_traits(struct source *source, uint64_t address, int depth,
+					      const char *variable);
+
+// Where the static variable at `address` is defined. Leaves `function` NULL.
+struct source_place source_of_variable(struct source *source, uint64_t address);

@@ -65,6 +65,15 @@ static void check_memory_forms(int reg, struct memory memory)
 	expect(ZYDIS_MNEMONIC_MOV);
 	assert_int_equal(operands[0].reg.value, named(reg, 64));
 	expect_address(&operands[1], memory, 64);
+	asm_compare_with(fresh(), reg, memory);
+	expect(ZYDIS_MNEMONIC_CMP);
+	expect_address(&operands[1], memory, 64);
+	asm_subtract_from(fresh(), memory, reg);
+	expect(ZYDIS_MNEMONIC_SUB);
+	expect_address(&operands[0], memory, 64);
+	asm_multiply(fresh(), reg, RSI);
+	expect(ZYDIS_MNEMONIC_IMUL);
+	assert_int_equal(operands[0].reg.value, named(reg, 64));
 	asm_store_32(fresh(), memory, reg);
 	expect(ZYDIS_MNEMONIC_MOV);
 	expect_address(&operands[0], memory, 32);

@@ -1,5 +1,6 @@
 #include "instrument/runtime/blocks.h"
 
+#include "instrument/runtime/allocators.h"
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_cache.h"
 #include "instrument/runtime/code_map.h"
@@ -340,8 +341,16 @@ static void drop_from_page_bucket(uint32_t *link, uintptr_t start, uintptr_t end
 	}
 }
 
+void blocks_drop_at(uintptr_t pc)
+{
+	struct block *block = block_find(pc);
+	if (block)
+		block_drop(block);
+}
+
 void blocks_drop_range(uintptr_t start, uintptr_t end)
 {
+	allocators_forget_range(start, end);
 	sites_forget_range(start, end);
 	// A block that starts on the page before may reach in.
 	uintptr_t pages = MIN((end - start) / PAGE_BYTES + 1, (uintptr_t)PAGE_BUCKETS);

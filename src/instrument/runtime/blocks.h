@@ -71,6 +71,7 @@ uint32_t block_overhead_counter(const struct block *block);
 void block_add_dependent(struct block *block, struct fragment *path);
 // Dropping a block retires every translation that relies on it.
 void blocks_drop_changed(struct block *const blocks[], int count);
+void blocks_drop_at(uintptr_t pc);
 void blocks_drop_range(uintptr_t start, uintptr_t end);
 // Replaces the blocks that run on into the head of this loop with ones that end there.
 void blocks_end_at_loop(const struct fragment *loop);

@@ -86,6 +86,7 @@ void cache_model_flush(struct cache_model *model)
 {
 	for (; model->pending_slots; model->pending_slots &= model->pending_slots - 1)
 		hand_in(model, __builtin_ctz(model->pending_slots));
+	array_misses_flush(&model->arrays);
 	atomic_add(&process.session->trial_misses, model->trial_misses);
 	atomic_add(&process.session->trial_reuses, model->trial_reuses);
 	if (model->has_missed)
@@ -195,6 +196,8 @@ static __attribute__((noinline)) void access_last(struct cache_model *model, uin
 		model->has_missed = true; // the note on it needs every such load
 	} else if (use >= LINE_EVICTED) {
 		retire_line(model->last, geometry, tag, use);
+		if (process.data->blocks[block].tally.nontemporal)
+			array_misses_count(&model->arrays, block, line, false, true);
 		residence_note_eviction();
 	} else {
 		struct outcome outcome = use_line(model->last, geometry, tag, use);
@@ -203,6 +206,7 @@ static __attribute__((noinline)) void access_last(struct cache_model *model, uin
 			count_marginal(model, block, outcome, use);
 		if (outcome.misses || outcome.dirties) {
 			count_traffic(model, block, LEVEL_DRAM, outcome);
+			array_misses_count(&model->arrays, block, line, outcome.fetches, outcome.dirties);
 			model->has_missed = true;
 		}
 	}

@@ -5,6 +5,7 @@
 // A write-back is charged when its line becomes dirty, so that it belongs to the code that stored.
 #pragma once
 
+#include "instrument/runtime/array_misses.h"
 #include "instrument/runtime/entries.h"
 #include "instrument/shared.h"
 
@@ -40,6 +41,7 @@ struct cache_model {
 	uint32_t pending_slots;
 	uint32_t pending_blocks[PENDING_BLOCKS];
 	struct misses pending[PENDING_BLOCKS];
+	struct array_misses arrays;
 };
 
 bool cache_model_init(struct cache_model *model);

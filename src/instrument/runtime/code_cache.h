@@ -46,6 +46,7 @@ enum exit_reason {
 	EXIT_BUFFER_FULL,
 	EXIT_METER,
 	EXIT_HIT,
+	EXIT_ALLOCATOR,
 	EXIT_CODE_CHANGED,
 	EXIT_TILE_CONFIG,
 	EXIT_CPUID,
@@ -57,7 +58,8 @@ enum exit_reason {
 // These are taken from anywhere in a block, and the state is recovered as for a signal.
 static inline bool exit_needs_recovery(enum exit_reason reason)
 {
-	return reason == EXIT_BUFFER_FULL || reason == EXIT_METER || reason == EXIT_HIT;
+	return reason == EXIT_BUFFER_FULL || reason == EXIT_METER || reason == EXIT_HIT ||
+	       reason == EXIT_ALLOCATOR;
 }
 
 // A way out of a fragment: a jump to a stub that enters the runtime, until it is linked to its target.

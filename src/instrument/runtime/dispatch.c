@@ -97,6 +97,10 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 	case EXIT_HIT:
 		handle_exit_within_block(thread, exit);
 		break;
+	case EXIT_ALLOCATOR:
+		recover_from_fragment(thread, (uintptr_t)code_cache_address(exit->stub));
+		allocators_serve_hook(thread);
+		break;
 	case EXIT_CODE_CHANGED:
 		forget_changed_code(exit);
 		break;

@@ -132,6 +132,34 @@ void elf_relocate(uintptr_t bias, const Elf64_Dyn *dynamic, uintptr_t (*resolve)
 	relocate_table(bias, dynamic, DT_JMPREL, DT_PLTRELSZ, resolve);
 }
 
+// The table has four header words, a Bloom filter, buckets, then a chain word for each hashed symbol.
+const Elf64_Sym *elf_look_up(struct elf_symbols symbols, const uint32_t *table, uint64_t words,
+			     const char *name)
+{
+	enum { HEADER_WORDS = 4 };
+	if (words < HEADER_WORDS)
+		return NULL;
+	uint64_t bucket_count = table[0], first_hashed = table[1], bloom_words = table[2];
+	uint64_t buckets = HEADER_WORDS + 2 * bloom_words, chains = buckets + bucket_count;
+	if (!bucket_count || chains > words)
+		return NULL;
+
+	uint32_t hash = 5381;
+	for (const char *c = name; *c; c++)
+		hash = hash * 33 + (uint8_t)*c;
+	for (uint64_t i = table[buckets + hash % bucket_count];
+	     i && i >= first_hashed && i < symbols.count && chains + i - first_hashed < words; i++) {
+		uint32_t chain = table[chains + i - first_hashed];
+		if ((chain | 1) == (hash | 1) && symbols.items[i].st_shndx != SHN_UNDEF &&
+		    symbols.items[i].st_name < symbols.name_bytes &&
+		    text_equal(symbols.names + symbols.items[i].st_name, name))
+			return &symbols.items[i];
+		if (chain & 1)
+			break;
+	}
+	return NULL;
+}
+
 // glibc's dynamic linker adds the bias to these entries, and others leave them alone.
 static const void *dynamic_pointer(uintptr_t bias, const Elf64_Dyn *dynamic, int tag)
 {
@@ -141,23 +169,9 @@ static const void *dynamic_pointer(uintptr_t bias, const Elf64_Dyn *dynamic, int
 
 uintptr_t elf_find_symbol(uintptr_t bias, const Elf64_Dyn *dynamic, const char *name)
 {
-	const Elf64_Sym *symbols = dynamic_pointer(bias, dynamic, DT_SYMTAB);
-	const char *names = dynamic_pointer(bias, dynamic, DT_STRTAB);
-	// DT_GNU_HASH: four header words, a Bloom filter, buckets, then a chain word for each hashed symbol.
+	struct elf_symbols symbols = {dynamic_pointer(bias, dynamic, DT_SYMTAB), UINT64_MAX,
+				      dynamic_pointer(bias, dynamic, DT_STRTAB), UINT64_MAX};
 	const uint32_t *table = dynamic_pointer(bias, dynamic, DT_GNU_HASH);
-	if (!table || !table[0])
-		return 0;
-	uint32_t bucket_count = table[0], first_hashed = table[1], bloom_words = table[2];
-	const uint32_t *buckets = table + 4 + 2 * (size_t)bloom_words, *chains = buckets + bucket_count;
-
-	uint32_t hash = 5381;
-	for (const char *c = name; *c; c++)
-		hash = hash * 33 + (uint8_t)*c;
-	for (uint32_t i = buckets[hash % bucket_count]; i && i >= first_hashed; i++) {
-		if (symbols[i].st_shndx != SHN_UNDEF && text_equal(names + symbols[i].st_name, name))
-			return bias + symbols[i].st_value;
-		if (chains[i - first_hashed] & 1)
-			break;
-	}
-	return 0;
+	const Elf64_Sym *symbol = table ? elf_look_up(symbols, table, UINT64_MAX, name) : NULL;
+	return symbol ? bias + symbol->st_value : 0;
 }

@@ -23,5 +23,15 @@ int elf_segment_protection(const Elf64_Phdr *segment);
 // Applies the relocations of a library, asking `resolve` for the symbols that it does not define.
 void elf_relocate(uintptr_t bias, const Elf64_Dyn *dynamic, uintptr_t (*resolve)(const char *name));
 
+struct elf_symbols {
+	const Elf64_Sym *items;
+	uint64_t count;
+	const char *names;
+	uint64_t name_bytes;
+};
+
+// Finds a symbol through a GNU hash table of so many words, or returns NULL. The table may be damaged.
+const Elf64_Sym *elf_look_up(struct elf_symbols symbols, const uint32_t *table, uint64_t words,
+			     const char *name);
 // The address of a symbol that the library defines, or 0.
 uintptr_t elf_find_symbol(uintptr_t bias, const Elf64_Dyn *dynamic, const char *name);

@@ -6,6 +6,7 @@
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_map.h"
 #include "instrument/runtime/process.h"
+#include "instrument/runtime/static_data.h"
 
 struct piece {
 	uintptr_t start, end;
@@ -152,6 +153,8 @@ void files_mapped(uintptr_t start, uintptr_t bytes, int fd, uint64_t offset)
 		mapping = find_or_add_record(&wanted);
 	}
 	add_piece(&present, (struct piece){start, start + align_up(bytes, PAGE_BYTES), mapping});
+	if (fd >= 0 && mapping != NO_MAPPING)
+		static_data_note_file(fd, wanted.size, mapping, start, offset);
 }
 
 void files_moved(uintptr_t from, uintptr_t from_bytes, uintptr_t to, uintptr_t to_bytes)

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "instrument/handover/protocol.h"
+#include "instrument/runtime/arrays.h"
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_map.h"
 #include "instrument/runtime/files.h"
@@ -163,10 +164,12 @@ long emulate_mapping(struct thread *thread, long number, uint64_t arguments[6])
 		runtime_lock();
 		forget_before(number, arguments);
 		runtime_unlock();
+		arrays_note_mapping_call(thread, number, arguments, 0);
 		return syscall_pass(thread, number, arguments);
 	}
 	long result = syscall_pass(thread, number, arguments);
 	if (!sys_failed(result)) {
+		arrays_note_mapping_call(thread, number, arguments, result);
 		runtime_lock();
 		note_after(number, arguments, result);
 		runtime_unlock();

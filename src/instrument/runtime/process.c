@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
+#include "instrument/runtime/arrays.h"
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/files.h"
 #include "instrument/runtime/x86/cpu.h"
@@ -122,6 +123,7 @@ bool process_prepare_fork(struct fork_slot *child)
 	memcpy(child->data->blocks, process.data->blocks, parent->block_count * sizeof(struct block_record));
 	memcpy(child->data->counters, process.data->counters,
 	       parent->counter_count * sizeof(struct counter_record));
+	arrays_copy_to_child(child->data);
 	files_copy_to_child(child->record, child->data);
 	memmove(child->record->name, parent->name, NAME_BYTES);
 	child->record->block_count = parent->block_count;

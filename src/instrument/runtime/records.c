@@ -85,3 +85,19 @@ struct weight_record *records_weight(uint32_t block, uint32_t path)
 	struct list list = {&data->weight_index, data->weights, sizeof(*data->weights), MAX_WEIGHT_RECORDS};
 	return &data->weights[find_or_add(list, (struct record_key){.item = block, .path = path})];
 }
+
+uint16_t records_array(uint32_t item, uint32_t path)
+{
+	struct process_data *data = process.data;
+	struct list list = {&data->array_index, data->arrays, sizeof(*data->arrays), MAX_ARRAYS};
+	return find_or_add(list, (struct record_key){.item = item, .path = path});
+}
+
+struct array_miss_record *records_array_misses(uint32_t block, uint16_t array)
+{
+	struct process_data *data = process.data;
+	struct list list = {&data->array_miss_index, data->array_misses, sizeof(*data->array_misses),
+			    MAX_ARRAY_MISS_RECORDS};
+	uint32_t number = find_or_add(list, (struct record_key){.item = block, .path = array});
+	return &data->array_misses[number];
+}

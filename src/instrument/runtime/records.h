@@ -9,6 +9,9 @@ struct count_record *records_count(uint32_t counter, uint16_t context, enum cove
 // Where there is no room, these return the record of NO_BLOCK.
 struct miss_record *records_misses(uint32_t block, uint16_t context);
 struct weight_record *records_weight(uint32_t block, uint32_t path);
+struct array_miss_record *records_array_misses(uint32_t block, uint16_t array);
+// Where there is no room, it returns UNKNOWN_ARRAY.
+uint16_t records_array(uint32_t item, uint32_t path);
 // Where there is no room, it returns `path`.
 uint32_t records_path(uint32_t path, enum path_step step, uint32_t value);
 

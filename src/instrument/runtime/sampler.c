@@ -290,6 +290,7 @@ void sampler_tick(struct thread *thread, struct sample sample)
 	enum phase phase = thread->schedule.phase;
 	record_sample(thread, version, sample, schedule_tick(thread));
 	probe_issue_rate(sampler);
+	allocators_tick(thread);
 	cache_model_locate(&thread->buffer.model);
 	counts_save(thread);
 	long period_ns = wall_period_for(thread);

@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 
+#include "instrument/runtime/arrays.h"
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/code_cache.h"
 #include "instrument/runtime/code_map.h"
@@ -197,6 +198,8 @@ _Noreturn void runtime_start(uintptr_t *stack)
 	read_startup(&startup, stack);
 	struct thread *thread = set_up_runtime(&startup);
 	memory_limits_init(&startup.memory_limits);
+	if (thread)
+		arrays_note_main_stack(align_up((uintptr_t)startup.name, PAGE_BYTES));
 	uintptr_t entry = thread ? load_program(&startup) : 0;
 	if (!entry)
 		run_natively(&startup);

@@ -96,6 +96,7 @@ void thread_start(struct thread *thread)
 {
 	cpu_attach(&thread->cpu);
 	address_buffer_init(thread);
+	allocators_thread_starts(thread);
 	cache_model_locate(&thread->buffer.model);
 	signals_start_thread(thread);
 	call_paths_thread_born(thread);

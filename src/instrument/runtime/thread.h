@@ -4,6 +4,7 @@
 #pragma once
 
 #include "instrument/runtime/address_buffer.h"
+#include "instrument/runtime/allocators.h"
 #include "instrument/runtime/clone.h"
 #include "instrument/runtime/excerpts.h"
 #include "instrument/runtime/path_samples.h"
@@ -33,6 +34,7 @@ struct thread {
 		void *start;
 		size_t bytes;
 	} exec_scratch; // a vfork child leaves this for its parent to unmap
+	struct thread_allocations allocations;
 	struct thread_signals signals;
 	struct sampler sampler;
 	struct schedule schedule;

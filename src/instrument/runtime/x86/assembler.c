@@ -243,6 +243,21 @@ void asm_compare(struct assembler *a, int reg, int32_t right)
 	dword(a, right);
 }
 
+void asm_compare_with(struct assembler *a, int reg, struct memory right)
+{
+	with_memory(a, REX_W, 0x3b, reg, right);
+}
+
+void asm_subtract_from(struct assembler *a, struct memory total, int reg)
+{
+	with_memory(a, REX_W, 0x29, reg, total);
+}
+
+void asm_multiply(struct assembler *a, int reg, int factor)
+{
+	with_register(a, REX_W, 0x0faf, reg, factor);
+}
+
 void asm_compare_byte(struct assembler *a, struct memory left, uint8_t right)
 {
 	with_memory(a, 0, 0x80, 7, left);

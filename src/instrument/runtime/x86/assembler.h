@@ -50,6 +50,8 @@ static inline bool fits_32_bits(int64_t value)
 enum condition {
 	CONDITION_NOT_BELOW = 0x3,
 	CONDITION_ZERO = 0x4,
+	CONDITION_ABOVE = 0x7,
+	CONDITION_NEGATIVE = 0x8,
 	CONDITION_NOT_GREATER = 0xe,
 	CONDITION_ALWAYS = 0x10
 };
@@ -91,6 +93,9 @@ void asm_decrement(struct assembler *a, struct memory counter);
 void asm_shift_left(struct assembler *a, int reg, uint8_t bits);
 void asm_test_32(struct assembler *a, int reg, struct memory mask);
 void asm_compare(struct assembler *a, int reg, int32_t right);
+void asm_compare_with(struct assembler *a, int reg, struct memory right);
+void asm_subtract_from(struct assembler *a, struct memory total, int reg);
+void asm_multiply(struct assembler *a, int reg, int factor);
 void asm_compare_byte(struct assembler *a, struct memory left, uint8_t right);
 
 // These return the offset of a 32-bit displacement for asm_resolve() or asm_redirect().

@@ -56,7 +56,7 @@ struct draft {
 
 	struct mark state;
 	struct mark marks[MAX_MARKS];
-	struct draft_exit exits[3 * MAX_STEPS + 2 * MAX_PATH_ACCESSES + 8];
+	struct draft_exit exits[5 * MAX_STEPS + 2 * MAX_PATH_ACCESSES + 8];
 	struct draft_literal literals[MAX_STEPS];
 	int mark_count, exit_count, literal_count;
 	uint8_t code[MAX_FRAGMENT_BYTES];

@@ -2,6 +2,7 @@
 
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/thread.h"
+#include "instrument/runtime/x86/allocator_hooks.h"
 #include "instrument/runtime/x86/branches.h"
 #include "instrument/runtime/x86/closed_loop.h"
 #include "instrument/runtime/x86/excerpt_words.h"
@@ -118,6 +119,7 @@ static bool emit_steps(struct draft *draft, const struct design *design)
 			return false;
 		if (step)
 			draft->state = closed_loop_state(draft, step);
+		allocator_emit_hook(draft);
 		if (draft->version == VERSION_TRACED)
 			tracing_begin_block(draft, listing, design->streams ? design->covered[step] : 0);
 		if (step == draft->step_count - 1) {

@@ -1,0 +1,64 @@
+#include "report/array_table.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "model/array_list.h"
+#include "model/phases.h"
+#include "report/figure.h"
+#include "report/part_names.h"
+#include "util/util.h"
+
+enum { MOST_ROWS = 5, NAME_COLUMNS = 46 };
+
+static const double least_share = 0.05;
+// A shorter run is all start-up.
+static const double least_seconds = 0.02;
+// Of the time that is memory-bound, or of the DRAM roof.
+static const double least_memory_share = 0.15;
+// Of the DRAM roof. Code that is bound by memory and moves less than this is bound by a cache.
+static const double least_fraction = 0.01;
+
+// Its arrays are those of the whole run, so it does not go with one function or region.
+static bool traffic_matters(const struct result *result)
+{
+	if (result->headline_function || result->headline_region ||
+	    !(result->total.counts.seconds.value >= least_seconds))
+		return false;
+	double of_roof = result->total.resources[RESOURCE_DRAM].fraction;
+	return of_roof >= least_memory_share ||
+	       (of_roof >= least_fraction && phases_of(result).share[BOUND_MEMORY] >= least_memory_share);
+}
+
+static void print_array(FILE *out, const struct array *array, double share)
+{
+	char *place = array->name.line > 0 ? short_place(&(struct part){.file = (char *)array->name.file,
+									.line = array->name.line})
+					   : NULL;
+	char *name = short_text(array->name.name, NAME_COLUMNS - (place ? text_columns(place) + 2 : 0));
+	bool is_named_by_place = place && strcmp(place, array->name.name) == 0;
+	double times = array_times_moved(array);
+	fprintf(out, "  %7s %9s %12s  %s", figure_percent(share).text,
+		isnan(array->size) ? "-" : figure_with_unit(array->size, "B").text,
+		isnan(times) ? "-" : figure(times).text, name);
+	if (place && !is_named_by_place)
+		fprintf(out, "  %s", place);
+	fputc('\n', out);
+	free(name);
+	free(place);
+}
+
+void print_arrays(FILE *out, const struct result *result)
+{
+	const struct array_list *arrays = &result->arrays;
+	double all_bytes = result->total.counts.dram_bytes.value;
+	for (size_t i = 0; i < arrays->count && i < MOST_ROWS && traffic_matters(result); i++) {
+		double share = arrays->items[i].dram_bytes.value / all_bytes;
+		if (!(share >= least_share))
+			break;
+		if (i == 0)
+			fprintf(out, "\n  %7s %9s %12s  %s\n", "Traffic", "Size", "Times moved", "Array");
+		print_array(out, &arrays->items[i], share);
+	}
+}
