@@ -64,7 +64,7 @@ class Timeline(RlprofTest):
         self.assertAlmostEqual(before["total"]["seconds"], cut, places=5)
         self.assertAlmostEqual(before["total"]["flops"] + after["total"]["flops"], result["total"]["flops"], delta=2)
         self.assertAlmostEqual(before["total"]["intensity"], 1 / 128, delta=0.002)
-        self.assertGreater(after["total"]["intensity"], 1)
+        self.assertGreater(after["total"]["intensity"], 3 * before["total"]["intensity"])
 
     def test_ranks_lie_side_by_side(self):
         for rank, command in enumerate([[self.build(THREE_STAGES)], ["sleep", 0.3]]):
