@@ -1,9 +1,7 @@
 #include "instrument/samples.h"
 
 #include <math.h>
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "instrument/slices.h"
 #include "instrument/snapshot.h"
@@ -21,20 +19,16 @@ static double working_threads(const struct session *session, uint32_t slice_numb
 	return fmax(ns / (1 << SLICE_SHIFT), 1);
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-	return memcmp(left, right, offsetof(struct block_samples, path) + sizeof(uint32_t));
-}
-
 static struct block_samples *sums_for(struct samples *samples, struct sample_record sample)
 {
 	struct block_samples wanted = {.block = sample.block, .context = sample.context, .path = sample.path};
-	struct block_samples **found = tfind(&wanted, &samples->index, compare_keys);
+	struct block_samples *found = hash_index_find(
+		&samples->index, &wanted, offsetof(struct block_samples, path) + sizeof(uint32_t));
 	if (found)
-		return *found;
+		return found;
 	struct block_samples *added = xcalloc(1, sizeof(*added));
 	*added = wanted;
-	xtsearch(added, &samples->index, compare_keys);
+	hash_index_add(&samples->index, added, offsetof(struct block_samples, path) + sizeof(uint32_t));
 	samples->items = xgrow(samples->items, samples->count, sizeof(struct block_samples *));
 	return samples->items[samples->count++] = added;
 }
@@ -89,7 +83,7 @@ void samples_follow(struct samples *samples, const struct session_file *file, ui
 
 void samples_release(struct samples *samples)
 {
-	tdestroy(samples->index, free);
+	hash_index_release(&samples->index, free);
 	free(samples->items);
 	*samples = (struct samples){0};
 }

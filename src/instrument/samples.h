@@ -5,6 +5,7 @@
 #include "instrument/session.h"
 #include "records/claims.h"
 #include "records/recording.h"
+#include "util/hash_index.h"
 
 struct block_samples {
 	uint32_t block, context, path; // as the process numbers them
@@ -18,7 +19,7 @@ struct samples {
 	uint32_t read;
 	struct block_samples **items;
 	size_t count;
-	void *index;
+	struct hash_index index;
 	// Each sample is also a claim on a step, which goes by its block.
 	struct claims *claims;
 	const struct step_clock *clock;

@@ -1,6 +1,5 @@
 #include "records/call_paths.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,11 +10,6 @@ struct known_path {
 	uint64_t key[5];
 	uint32_t number;
 };
-
-static int compare_paths(const void *left, const void *right)
-{
-	return memcmp(left, right, offsetof(struct known_path, number));
-}
 
 static uint32_t append_path(struct call_paths *paths, struct path path)
 {
@@ -28,14 +22,15 @@ uint32_t call_paths_add(struct call_paths *paths, struct path path)
 {
 	struct known_path wanted = {
 		.key = {path.parent, path.step, path.call.function, path.call.address, path.other}};
-	struct known_path **found = tfind(&wanted, &paths->index, compare_paths);
+	struct known_path *found =
+		hash_index_find(&paths->index, &wanted, offsetof(struct known_path, number));
 	if (found)
-		return (*found)->number;
+		return found->number;
 	if (paths->count == NO_PATH)
 		append_path(paths, (struct path){0});
 	struct known_path *known = xcalloc(1, sizeof(*known));
 	*known = wanted;
-	xtsearch(known, &paths->index, compare_paths);
+	hash_index_add(&paths->index, known, offsetof(struct known_path, number));
 	return known->number = append_path(paths, path);
 }
 
@@ -62,7 +57,7 @@ void call_paths_release(struct call_paths *paths)
 	}
 	free(paths->script_lines);
 	free(paths->items);
-	tdestroy(paths->index, free);
+	hash_index_release(&paths->index, free);
 	json_decref(paths->script_line_places);
 	*paths = (struct call_paths){0};
 }

@@ -4,6 +4,7 @@
 #include <jansson.h>
 
 #include "records/code.h"
+#include "util/hash_index.h"
 
 // A line of a Python script.
 struct script_line {
@@ -26,7 +27,7 @@ struct call_paths {
 	size_t count;
 	struct script_line *script_lines;
 	size_t script_line_count;
-	void *index;
+	struct hash_index index;
 	json_t *script_line_places;
 };
 

@@ -1,6 +1,5 @@
 #include "records/frames.h"
 
-#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,11 +11,6 @@ struct known_place {
 	uint64_t function, address;
 	struct frame_list list;
 };
-
-static int compare_places(const void *left, const void *right)
-{
-	return memcmp(left, right, offsetof(struct known_place, list));
-}
 
 // `home` tells routines of one name apart. Takes over `name`.
 static struct routine *routine_named(struct frames *frames, char *name, const char *home)
@@ -148,9 +142,10 @@ static struct frame_list describe_script_line(struct frames *frames, uint32_t in
 const struct frame_list *frames_at(struct frames *frames, struct code_address place)
 {
 	struct known_place wanted = {.function = place.function, .address = place.address};
-	struct known_place **found = tfind(&wanted, &frames->index, compare_places);
+	struct known_place *found =
+		hash_index_find(&frames->index, &wanted, offsetof(struct known_place, list));
 	if (found)
-		return &(*found)->list;
+		return &found->list;
 	if (place.function == NO_FUNCTION)
 		wanted.list = describe_script_line(frames, place.address);
 	else if (place.address == ANY_ADDRESS)
@@ -159,7 +154,7 @@ const struct frame_list *frames_at(struct frames *frames, struct code_address pl
 		wanted.list = describe_address(frames, place);
 	struct known_place *known = xcalloc(1, sizeof(*known));
 	*known = wanted;
-	xtsearch(known, &frames->index, compare_places);
+	hash_index_add(&frames->index, known, offsetof(struct known_place, list));
 	return &known->list;
 }
 
@@ -186,7 +181,8 @@ static void free_place(void *item)
 
 void frames_release(struct frames *frames)
 {
-	tdestroy(frames->index, free_place);
+	hash_index_release(&frames->tail_calls, free);
+	hash_index_release(&frames->index, free_place);
 	for (size_t i = 0; i < frames->routine_count; i++) {
 		free(frames->routines[i]->name);
 		texts_free(frames->routines[i]->other_names);

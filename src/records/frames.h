@@ -3,6 +3,7 @@
 
 #include "records/call_paths.h"
 #include "records/own_code.h"
+#include "util/hash_index.h"
 
 // A function as users know it: with its clones and parallel regions, wherever it was inlined.
 struct routine {
@@ -42,8 +43,8 @@ struct frames {
 	struct routine **routines;
 	size_t routine_count;
 	json_t *routine_places;
-	void *index;
 	const struct frame_list **by_path; // of each path's last step, once it is known
+	struct hash_index index, tail_calls;
 };
 
 // Stands for a function's code in general, which is put at the line that defines it.

@@ -1,24 +1,17 @@
 #include "records/recording.h"
 
-#include <search.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "util/util.h"
 
-static int compare_keys(const void *left, const void *right)
-{
-	return memcmp(left, right, sizeof(struct row_key));
-}
-
 struct row *recording_row(struct recording *recording, struct row_key key)
 {
-	struct row **found = tfind(&key, &recording->row_index, compare_keys);
+	struct row *found = hash_index_find(&recording->row_index, &key, sizeof(struct row_key));
 	if (found)
-		return *found;
+		return found;
 	struct row *row = xcalloc(1, sizeof(*row));
 	row->key = key;
-	xtsearch(row, &recording->row_index, compare_keys);
+	hash_index_add(&recording->row_index, row, sizeof(struct row_key));
 	recording->rows = xgrow(recording->rows, recording->row_count, sizeof(struct row *));
 	return recording->rows[recording->row_count++] = row;
 }
@@ -56,21 +49,17 @@ struct known_context {
 	uint32_t parent, region, number;
 };
 
-static int compare_contexts(const void *left, const void *right)
-{
-	return memcmp(left, right, offsetof(struct known_context, number));
-}
-
 uint32_t recording_context(struct recording *recording, uint32_t parent, uint32_t region)
 {
 	struct known_context wanted = {parent, region, 0};
-	struct known_context **found = tfind(&wanted, &recording->context_index, compare_contexts);
+	struct known_context *found =
+		hash_index_find(&recording->context_index, &wanted, offsetof(struct known_context, number));
 	if (found)
-		return (*found)->number;
+		return found->number;
 	recording_root_context(recording);
 	struct known_context *known = xcalloc(1, sizeof(*known));
 	*known = (struct known_context){parent, region, add_context(recording, parent, region)};
-	xtsearch(known, &recording->context_index, compare_contexts);
+	hash_index_add(&recording->context_index, known, offsetof(struct known_context, number));
 	return known->number;
 }
 
@@ -84,8 +73,8 @@ bool recording_context_has_region(const struct recording *recording, uint32_t co
 
 void recording_release(struct recording *recording)
 {
-	tdestroy(recording->row_index, free);
-	tdestroy(recording->context_index, free);
+	hash_index_release(&recording->row_index, free);
+	hash_index_release(&recording->context_index, free);
 	free(recording->rows);
 	free(recording->contexts);
 	*recording = (struct recording){0};

@@ -9,6 +9,7 @@
 #include "model/counts.h"
 #include "records/costs.h"
 #include "records/kinds.h"
+#include "util/hash_index.h"
 
 enum { NO_FUNCTION = 0, OUTSIDE_LOOPS = 0 };
 
@@ -96,7 +97,7 @@ struct recording {
 	struct context *contexts; // each after its parent
 	size_t context_count;
 	struct run_facts facts;
-	void *row_index, *context_index;
+	struct hash_index row_index, context_index;
 };
 
 // These find or add. A row stays where it is.

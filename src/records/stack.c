@@ -60,11 +60,11 @@ static void push_native(struct stack *stack, struct frames *frames, const struct
 		if (step->step != PATH_CALL)
 			continue;
 		push_list(stack, frames_of_step(frames, step));
-		struct code_address jumps[MOST_TAIL_CALLS];
 		uint32_t reached = i > 0 ? steps->calls[i - 1]->call.function : leaf.function;
-		for (int j = 0, count = tail_calls_find(frames->code, step->callee, reached, jumps);
-		     j < count; j++)
-			push_list(stack, frames_at(frames, jumps[j]));
+		const struct tail_calls *tail =
+			tail_calls_between(&frames->tail_calls, frames->code, step->callee, reached);
+		for (int j = 0; j < tail->count; j++)
+			push_list(stack, frames_at(frames, tail->jumps[j]));
 	}
 	if (leaf.function != NO_FUNCTION)
 		push_list(stack, frames_at(frames, leaf));

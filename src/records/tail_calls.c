@@ -1,5 +1,7 @@
 #include "records/tail_calls.h"
 
+#include "util/util.h"
+
 // How surely a jump leads to a function. An indirect one may as well be that of a `switch`.
 enum lead { LEADS_ELSEWHERE, LEADS_ANYWHERE, LEADS_THROUGH_POINTER, LEADS_THERE };
 
@@ -32,8 +34,8 @@ static enum lead lead_of(const struct code *code, uint32_t from, const struct ta
 	return best == LEADS_ANYWHERE ? LEADS_THROUGH_POINTER : best;
 }
 
-int tail_calls_find(const struct code *code, uint32_t called, uint32_t reached,
-		    struct code_address jumps[MOST_TAIL_CALLS])
+static int find_jumps(const struct code *code, uint32_t called, uint32_t reached,
+		      struct code_address jumps[MOST_TAIL_CALLS])
 {
 	int count = 0;
 	for (int left = MOST_TAIL_CALLS;
@@ -54,4 +56,18 @@ int tail_calls_find(const struct code *code, uint32_t called, uint32_t reached,
 		called = chosen ? target_of(function, chosen) : NO_FUNCTION;
 	}
 	return count;
+}
+
+const struct tail_calls *tail_calls_between(struct hash_index *known, const struct code *code,
+					    uint32_t called, uint32_t reached)
+{
+	const uint32_t key[] = {called, reached};
+	struct tail_calls *calls = hash_index_find(known, key, sizeof(key));
+	if (calls)
+		return calls;
+	calls = xcalloc(1, sizeof(*calls));
+	*calls = (struct tail_calls){.called = called, .reached = reached};
+	calls->count = find_jumps(code, called, reached, calls->jumps);
+	hash_index_add(known, calls, sizeof(key));
+	return calls;
 }

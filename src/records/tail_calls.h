@@ -3,10 +3,18 @@
 #pragma once
 
 #include "records/code.h"
+#include "util/hash_index.h"
 
 enum { MOST_TAIL_CALLS = 4 };
 
-// Lists the jumps from `called` on to `reached`, and returns how many there are. Where a function has several
-// that may lead there, its address is 0.
-int tail_calls_find(const struct code *code, uint32_t called, uint32_t reached,
-		    struct code_address jumps[MOST_TAIL_CALLS]);
+// The jumps from `called` on to `reached`. Where a function has several that may lead there, its address is
+// 0.
+struct tail_calls {
+	uint32_t called, reached;
+	int count;
+	struct code_address jumps[MOST_TAIL_CALLS];
+};
+
+// The search is slow and many paths need the same one, so `known` keeps the answers, which are from malloc().
+const struct tail_calls *tail_calls_between(struct hash_index *known, const struct code *code,
+					    uint32_t called, uint32_t reached);

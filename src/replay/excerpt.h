@@ -4,6 +4,7 @@
 
 #include "records/recording.h"
 #include "replay/op.h"
+#include "util/hash_index.h"
 
 enum { CACHE_LINE = 64, SMALL_PAGE = 4096, HUGE_PAGE = 2 << 20, ADDRESS_BITS = 56 };
 
@@ -141,7 +142,7 @@ struct excerpts {
 	struct replayed_loop **loops;
 	size_t loop_count;
 	bool is_steady; // they are for the cost that gates compare
-	void *op_index, *loop_index, *site_index;
+	struct hash_index op_index, loop_index, site_index;
 };
 
 // These find or add. `op` needs only its bytes and its flops.

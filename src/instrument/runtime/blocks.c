@@ -11,7 +11,7 @@
 #include "instrument/runtime/x86/call_sites.h"
 #include "instrument/runtime/x86/guard.h"
 
-enum { BUCKETS = 1 << 16, PAGE_BUCKETS = 1 << 12, ID_MARGIN = 1024 };
+enum { BUCKETS = 1 << 19, PAGE_BUCKETS = 1 << 12, ID_MARGIN = 1024 };
 
 static uint32_t buckets[BUCKETS], page_buckets[PAGE_BUCKETS];
 
@@ -21,8 +21,9 @@ static const struct block *listed_block;
 
 static uint32_t *bucket_for(uintptr_t pc)
 {
-	// The high bits set apart generated functions that each start a page.
-	return &buckets[(pc >> 2 ^ pc >> 18) % BUCKETS];
+	// Blocks seldom start within 16 bytes of each other, and neighbours share the table's lines and
+	// pages. The high bits set apart generated functions that each start a page.
+	return &buckets[((pc >> 4) + (pc >> 23)) % BUCKETS];
 }
 
 static uint32_t *page_bucket_for(uintptr_t address)

@@ -12,9 +12,19 @@ enum { MAX_CACHE_BYTES = 256 << 20, MAX_FRAGMENTS = 1 << 21 };
 // Paths have a zone to themselves, so that hot code is dense.
 enum { ZONE_BLOCKS, ZONE_PATHS, ZONE_COUNT };
 
+enum { CHUNK_BYTES = 1024 };
+
+// A search looks only at these, since each look at a fragment itself would miss the caches.
+struct listed_fragment {
+	uint32_t end;    // as an offset into its zone
+	uint32_t offset; // in the arena
+};
+
 struct zone {
 	uint8_t *start, *end, *limit;
-	uint32_t *fragments; // arena offsets, in address order
+	struct listed_fragment *fragments; // in address order
+	uint32_t *first_of_chunk;          // the first that ends after the start of each chunk of the zone
+	uint32_t chunk_count;
 	uint32_t fragment_count;
 };
 
@@ -29,7 +39,9 @@ static bool init_zone(struct zone *zone, uint8_t *start, uint8_t *limit)
 	*zone = (struct zone){.start = start, .end = start, .limit = limit};
 	zone->fragments =
 		reserve_lasting_memory(MAX_FRAGMENTS * sizeof(*zone->fragments), PROT_READ | PROT_WRITE);
-	return zone->fragments;
+	zone->first_of_chunk = reserve_lasting_memory(((limit - start) / CHUNK_BYTES + 1) * sizeof(uint32_t),
+						      PROT_READ | PROT_WRITE);
+	return zone->fragments && zone->first_of_chunk;
 }
 
 bool code_cache_init(void)
@@ -94,7 +106,10 @@ void code_cache_add(struct fragment *fragment, const uint8_t *code)
 	struct zone *zone = zone_for(fragment->kind);
 	memcpy(fragment->start, code, fragment->size);
 	zone->end = fragment->start + fragment->size;
-	zone->fragments[zone->fragment_count] = arena_offset(fragment);
+	uint32_t end = zone->end - zone->start;
+	zone->fragments[zone->fragment_count] = (struct listed_fragment){end, arena_offset(fragment)};
+	while (zone->chunk_count * CHUNK_BYTES < end)
+		zone->first_of_chunk[zone->chunk_count++] = zone->fragment_count;
 	__atomic_store_n(&zone->fragment_count, zone->fragment_count + 1, __ATOMIC_RELEASE);
 }
 
@@ -102,18 +117,15 @@ struct fragment *fragment_at(uintptr_t address)
 {
 	const struct zone *zone =
 		&cache.zones[address >= (uintptr_t)cache.zones[ZONE_PATHS].start ? ZONE_PATHS : ZONE_BLOCKS];
-	uint32_t low = 0, high = __atomic_load_n(&zone->fragment_count, __ATOMIC_ACQUIRE);
-	while (low < high) {
-		uint32_t middle = (low + high) / 2;
-		struct fragment *fragment = arena_object(zone->fragments[middle]);
-		if (address < (uintptr_t)fragment->start)
-			high = middle;
-		else if (address >= (uintptr_t)fragment->start + fragment->size)
-			low = middle + 1;
-		else
-			return fragment;
-	}
-	return NULL;
+	uint32_t count = __atomic_load_n(&zone->fragment_count, __ATOMIC_ACQUIRE);
+	uintptr_t offset = address - (uintptr_t)zone->start;
+	if (count == 0 || offset >= zone->fragments[count - 1].end)
+		return NULL;
+	const struct listed_fragment *listed = &zone->fragments[zone->first_of_chunk[offset / CHUNK_BYTES]];
+	while (listed->end <= offset)
+		listed++;
+	struct fragment *fragment = arena_object(listed->offset);
+	return address >= (uintptr_t)fragment->start ? fragment : NULL;
 }
 
 const struct mark *fragment_mark_at(const struct fragment *fragment, uintptr_t address)

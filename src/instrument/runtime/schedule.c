@@ -6,6 +6,9 @@
 
 enum {
 	USUAL_PHASE_NS = 12000000, // on average
+	// Each cycle goes through all counters a few times, at about 3 ns a counter in all. With at least
+	// this much time for each, that stays at 1% in a program that has much code.
+	USUAL_NS_PER_COUNTER = 300,
 	// Pacing is skipped while the fast halves, which no model sees, have had more than this part of the
 	// instructions.
 	BLIND_DIVISOR = 25,
@@ -34,8 +37,10 @@ static enum coverage coverage_in(enum phase phase)
 // program has had the whole of a brief phase.
 static uint64_t length_of(enum phase phase)
 {
+	uint64_t usual_ns =
+		MAX((uint64_t)USUAL_PHASE_NS, (uint64_t)process.record->counter_count * USUAL_NS_PER_COUNTER);
 	if (phase == PHASE_USUAL)
-		return USUAL_PHASE_NS / 2 + (read_cycles() * 0x9e3779b97f4a7c15ul >> 32) % USUAL_PHASE_NS;
+		return usual_ns / 2 + (read_cycles() * 0x9e3779b97f4a7c15ul >> 32) % usual_ns;
 	return BRIEF_PHASE_NS * 3 / 4;
 }
 

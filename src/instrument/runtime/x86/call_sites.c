@@ -8,7 +8,7 @@
 #include "instrument/runtime/process.h"
 #include "instrument/runtime/python.h"
 
-enum { BUCKETS = 1 << 13, MAX_SITES = 1 << 17, LONGEST_CALL = 7 };
+enum { BUCKETS = 1 << 15, MAX_SITES = 1 << 17, LONGEST_CALL = 7 };
 enum { CALL_DIRECT = 0xe8, INDIRECT = 0xff, CALL_BY_RIP = 0x15, JUMP_BY_RIP_BYTES = 6 };
 
 // Sites are arena objects, so that a thread may go on using one that is forgotten.

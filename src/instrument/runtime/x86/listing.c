@@ -5,7 +5,7 @@
 
 // Zydis takes about 500 ns an instruction, which would be most of a large program's start-up. Thirty
 // instructions share a shape on average, so shapes are remembered by the bytes that decide them.
-enum { SHAPE_BUCKET_BITS = 14, HINT_BITS = 12 };
+enum { SHAPE_BUCKET_BITS = 16, HINT_BITS = 12 };
 
 typedef unsigned __int128 shape_key;
 
@@ -55,13 +55,16 @@ static const struct shape *recall_shape(shape_key bytes)
 static const struct shape *remember_shape(shape_key bytes, const struct shape *shape)
 {
 	shape_key key = key_for(bytes, shape->fixed_bytes);
-	uint32_t *bucket = bucket_for(key);
+	// The commonest shapes are met first, so a new one goes at the end of its chain.
+	uint32_t *link = bucket_for(key);
+	while (*link)
+		link = &((struct known_shape *)arena_object(*link))->next;
 	struct known_shape *known = arena_allocate(sizeof(*known));
-	*known = (struct known_shape){(uint64_t)key, (uint64_t)(key >> 64), *bucket, *shape};
+	*known = (struct known_shape){(uint64_t)key, (uint64_t)(key >> 64), 0, *shape};
 	if (shape->fixed_bytes == 1) {
 		one_byte_shapes[(uint8_t)bytes] = &known->shape;
 	} else {
-		*bucket = arena_offset(known);
+		*link = arena_offset(known);
 		*key_lengths_for(bytes) |= 1u << shape->fixed_bytes;
 	}
 	return &known->shape;
