@@ -7,7 +7,7 @@
 #include "replay/pages.h"
 
 static const double least_saved_share = 0.005;
-// An instruction belongs to a loop's critical chain if it is on the critical path in this share of its runs.
+// An instruction is in a recurrence if this share of its runs feed a later one on the critical path.
 static const double least_critical_share = 0.4;
 
 struct inquiry {
@@ -85,7 +85,7 @@ static void show_partial_lines(const struct inquiry *inquiry)
 
 static bool is_on_chain(const struct site *site)
 {
-	return site->timed_runs > 0 && site->critical_runs >= least_critical_share * site->timed_runs;
+	return site->timed_runs > 0 && site->recurrent_runs >= least_critical_share * site->timed_runs;
 }
 
 // By Little's law, the misses in flight are their total time over the loop's.

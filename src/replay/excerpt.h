@@ -93,6 +93,8 @@ struct site {
 
 	// From pipeline.c.
 	double timed_runs, critical_runs, critical_cycles, critical_miss_cycles;
+	double recurrent_runs; // on the critical path, that led to a later run of the same instruction
+	const struct step *last_chain;
 	double served[LEVEL_COUNT]; // accesses
 	double mispredictions, subnormals, l2_conflict_cycles;
 	double blame[FIRST_MEASURED_CAUSE]; // roughly, its cycles for each cause

@@ -33,6 +33,7 @@ struct state {
 	struct times ports[PORT_COUNT], schedulers[SCHEDULER_COUNT];
 	struct event registers[OP_REGISTERS];
 	struct memory_system memory;
+	int last_waiter; // the latest step that waited for a source, and ended after all before it
 	size_t stores;
 	bool can_fuse;
 };
@@ -215,6 +216,8 @@ static void occupy_scheduler(struct pipeline *pipeline, enum scheduler scheduler
 	struct times *clock = &pipeline->state.schedulers[scheduler],
 		     *entered = &pipeline->state.entered.time;
 	struct times waited = *start;
+	if (clock->in[AS_IT_IS] > entered->in[AS_IT_IS])
+		pipeline->state.entered.step = pipeline->state.last_waiter;
 	wait_for(clock, entered);
 	*entered = *clock;
 	wait_for(&waited, entered);
@@ -318,8 +321,12 @@ static void time_step(struct pipeline *pipeline, const struct data_access *acces
 	// One lane of a gather may wait for the line of another.
 	if (done.step == pipeline->index)
 		done.step = address.step;
-	if (done.step != NO_STEP)
+	if (done.step != NO_STEP) {
 		waited = fmaxf(waited, pipeline->timings[done.step].done);
+		state->last_waiter = done.time.in[AS_IT_IS] >= state->retired.time.in[AS_IT_IS]
+					     ? pipeline->index
+					     : state->last_waiter;
+	}
 	float cycles = fmaxf(done.time.in[AS_IT_IS] - waited, 0);
 	pipeline->timings[pipeline->index] =
 		(struct step_timing){done.time.in[AS_IT_IS], cycles, fminf(pipeline->miss_cycles, cycles),
@@ -340,7 +347,7 @@ static void time_step(struct pipeline *pipeline, const struct data_access *acces
 
 static void begin(struct pipeline *pipeline, const struct excerpt *excerpt)
 {
-	pipeline->state = (struct state){.entered.step = NO_STEP};
+	pipeline->state = (struct state){.entered.step = NO_STEP, .last_waiter = NO_STEP};
 	memset(pipeline->window.exits, 0, pipeline->window.size * sizeof(struct event));
 	memset(pipeline->store_queue.exits, 0, pipeline->store_queue.size * sizeof(struct event));
 	pipeline->first_access = excerpt->accesses;

@@ -36,6 +36,7 @@ class Causes(RlprofTest):
     def test_dependency(self):
         first = self.first_cause("dependency")
         self.assertAlmostEqual(first["cycles_per_iteration"], 2, delta=0.1)
+        self.assertTrue(first["recurrence"])
         self.assertIn("-O2", first["producer"])
 
     def test_divider(self):

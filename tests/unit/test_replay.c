@@ -229,6 +229,8 @@ static void a_random_branch_is_missed_half_the_time(void **state)
 	struct kernel kernel = {.instructions = {{BRANCH, .may_skip_next = true}, {INTEGER_WORK}, {BRANCH}}};
 	const struct evidence *evidence = expect(&kernel, 11.5, CAUSE_BRANCHES, 1.5);
 	assert_within(evidence->facts[FACT_MISS_RATE], 0.5, 0.02);
+	// Each run of the branch is on the critical path, but none feeds the next.
+	assert_false(replay_kernel(&kernel, 11.5).causes.evidence[CAUSE_DEPENDENCY]->is_recurrence);
 }
 
 static void a_subnormal_product_takes_an_assist(void **state)
