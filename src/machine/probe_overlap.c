@@ -66,6 +66,7 @@ void probe_stream_overlap(struct walks *walks, struct core *core)
 	double compute =
 		stopwatch_cycles(compute_in_cache, &(struct streams){walks_any_pages(walks), CACHED_BYTES}) *
 		CACHE_LINE / CACHED_BYTES;
+	core->stream_gap = memory / STREAMS;
 	core->stream_exposure = (both - fmax(memory, compute)) / fmin(memory, compute);
 }
 

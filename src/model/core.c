@@ -33,6 +33,7 @@ static const struct core_figure named_figures[] = {
 	FIGURE(store_queue, 1, 1024, true),
 	FIGURE(integer_scheduler, 8, 4096, false),
 	FIGURE(vector_scheduler, 8, 4096, false),
+	CYCLES(stream_gap, false),
 	FIGURE(stream_exposure, 0, 1, false),
 	CYCLES(computed_forward, true),
 	ADDED_CYCLES(mispredict),

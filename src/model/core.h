@@ -93,6 +93,7 @@ struct core {
 	// For a walk down a column whose lines fall into one set of L1, and which L2 holds.
 	double conflict_load_gap, conflict_store_gap;
 
+	double stream_gap; // of the lines that a plain loop reads from DRAM in order, on small pages
 	// A loop that streams from DRAM takes the longer of its time in the core and in memory, and this
 	// share of the shorter.
 	double stream_exposure;

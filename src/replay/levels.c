@@ -51,12 +51,23 @@ double site_share_used(const struct site *site, enum level level)
 	return fmin(site->used_bytes / (CACHE_LINE * site->new_lines * site->reaches[level]), 1);
 }
 
+// The roofs are the best of tuned kernels on huge pages. One thread of ordinary code gets this much less.
+static double plain_slowdown(const struct roofs *roofs)
+{
+	double at_roof = CACHE_LINE * roofs->core.ghz / roofs_gb_per_s(roofs, 1, LEVEL_DRAM, ACCESS_READ);
+	return fmax(roofs->core.stream_gap / at_roof, 1);
+}
+
 // The threads share a level's bandwidth.
 static double cycles_per_byte(const struct replayed_loop *loop, const struct roofs *roofs, enum level level,
 			      int threads)
 {
-	double gb_per_s = roofs_matching_gb_per_s(roofs, threads, level, &loop->counts);
-	return gb_per_s > 0 ? roofs->core.ghz * threads / gb_per_s : 0;
+	double cycles =
+		roofs->core.ghz * threads / roofs_matching_gb_per_s(roofs, threads, level, &loop->counts);
+	if (level == LEVEL_DRAM)
+		cycles = fmax(cycles, plain_slowdown(roofs) * roofs->core.ghz /
+					      roofs_matching_gb_per_s(roofs, 1, level, &loop->counts));
+	return isfinite(cycles) ? cycles : 0;
 }
 
 double loop_share_seen(const struct replayed_loop *loop)
