@@ -15,6 +15,7 @@ _rlprof_offer_value() {
 	case $1:$2 in
 	--backend:*) _rlprof_offer -W 'auto pmu instrument' ;;
 	--isa:*) _rlprof_offer -W 'x86-64-v2 x86-64-v3 x86-64-v4' ;;
+	--folded-by:*) _rlprof_offer -W 'time flops bytes' ;;
 	--text-plot:*) _rlprof_offer -W 'auto always never' ;;
 	*:DIR) _rlprof_offer -d ;;
 	*:FILE*) _rlprof_offer -f ;;

@@ -25,6 +25,7 @@ for line in $help; do
 	case $option:$placeholder in
 	--backend:*) action='(auto pmu instrument)' ;;
 	--isa:*) action='(x86-64-v2 x86-64-v3 x86-64-v4)' ;;
+	--folded-by:*) action='(time flops bytes)' ;;
 	--text-plot:*) action='(auto always never)' ;;
 	*:DIR) action='_files -/' ;;
 	*:FILE*) action=_files ;;

@@ -35,6 +35,7 @@ $(BUILD)/src/instrument/runtime_image.o: src/instrument/runtime_image.S $(BUILD)
 # The parts of the runtime that are plain computation are tested in ordinary programs.
 $(BUILD)/tests/unit/test_instrument_kernels: $(BUILD)/src/instrument/runtime/x86/flops.o
 $(BUILD)/tests/unit/test_instrument_decoding: $(addprefix $(BUILD)/src/instrument/runtime/x86/,shape.o flops.o)
+$(BUILD)/tests/unit/test_instrument_python: $(BUILD)/src/instrument/runtime/python_lines.o
 $(BUILD)/tests/unit/test_instrument_assembler: $(BUILD)/src/instrument/runtime/x86/assembler.o
 $(BUILD)/tests/unit/test_instrument_extents: $(BUILD)/src/instrument/runtime/extent_lists.o
 

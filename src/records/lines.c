@@ -70,8 +70,10 @@ void lines_add(struct lines *lines, const struct sampled_row *sampled, const str
 	line->latest.seconds += sampled->row->native.wall_seconds;
 	for (int version = 0; version < VERSION_COUNT; version++)
 		line->latest.instructions += sampled->row->versions[version].instructions;
-	if (is_busier(line->latest, line->busiest))
+	if (is_busier(line->latest, line->busiest)) {
 		line->busiest = line->latest;
+		line->frame = frame; // several functions may have code on one line
+	}
 	sampled_group_add(&line->group, sampled);
 }
 

@@ -84,6 +84,9 @@ static void check_memory_forms(int reg, struct memory memory)
 	asm_crc32(fresh(), reg, memory, 8);
 	expect(ZYDIS_MNEMONIC_CRC32);
 	expect_address(&operands[1], memory, 64);
+	asm_decrement(fresh(), memory);
+	expect(ZYDIS_MNEMONIC_DEC);
+	expect_address(&operands[0], memory, 64);
 	asm_increment(fresh(), memory);
 	expect(ZYDIS_MNEMONIC_INC);
 	expect_address(&operands[0], memory, 64);

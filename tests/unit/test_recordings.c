@@ -101,7 +101,8 @@ static struct recording empty_run(double seconds)
 
 static struct row *add_row(struct recording *recording, uint32_t context, uint32_t function, double seconds)
 {
-	struct row *row = recording_row(recording, (struct row_key){context, function, OUTSIDE_LOOPS});
+	struct row *row =
+		recording_row(recording, (struct row_key){context, function, OUTSIDE_LOOPS, NO_PATH});
 	row->versions[VERSION_TRACED].thread_seconds += seconds;
 	row->versions[VERSION_TRACED].wall_seconds += seconds;
 	row->exposure[COVERAGE_LAST] += 100;

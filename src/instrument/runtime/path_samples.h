@@ -3,7 +3,7 @@
 // callers. So work and misses are sampled by their own amounts:
 //
 //	work     A *meter* goes with each counter of code that does arithmetic or has streams. It cuts the
-//counts
+// counts
 // into 	         stretches, and leaves for the runtime at a random count in each. The path found there
 // gets the 	         whole
 // stretch, so calls of any length get their due on average. 	misses   The misses of the sampled stay in a
