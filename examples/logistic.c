@@ -10,9 +10,12 @@ int main(void)
 	double x[POINTS];
 	for (int i = 0; i < POINTS; i++)
 		x[i] = (i + 1.0) / (POINTS + 1);
-	for (int step = 0; step < STEPS; step++)
+	for (int step = 0; step < STEPS; step++) {
 		for (int i = 0; i < POINTS; i++)
 			x[i] = rate * (x[i] - x[i] * x[i]);
+		// This keeps gcc from swapping the loops, which would leave one scalar chain at a time.
+		__asm__ volatile("");
+	}
 
 	// Every point settles at 1 - 1/r.
 	for (int i = 0; i < POINTS; i++)

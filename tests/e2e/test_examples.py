@@ -19,6 +19,7 @@ class Examples(RlprofTest):
         self.assertEqual(done.returncode, 0)
         self.assertAlmostEqual(result["total"]["flops"] / (48 * 3 * 200000000), 1, delta=0.001)
         self.assertEqual(result["total"]["ridge_side"], "compute")
+        self.assertLess(result["total"]["flops_by_width"]["fp64"]["scalar"], 0.001 * result["total"]["flops"])
 
     def test_heat(self):
         program = self.build(ROOT / "examples/heat.c")
