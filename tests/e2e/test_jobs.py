@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import unittest
+from pathlib import Path
 
 from pmu_hardware import Hardware, SimulatedTest, phase
 from support import MACHINE, RLPROF, ROOT, RlprofTest, load_json, words
@@ -324,10 +325,13 @@ class OpenMpi(RlprofTest):
         done = self.execute(*mpirun, RLPROF, "--machine", MACHINE, "--json", "out.%r.json", "./dot")
         self.assertEqual((done.returncode, done.stderr.count("Intensity")), (0, 1), done.stderr)
         job = load_json(self.rlprof("report", "--json", "-", "out.0.json", "out.1.json").stdout)
-        self.assertAlmostEqual(job["job"]["flops_imbalance"], 1.5, delta=0.03)
-        self.assertEqual(job["job"]["size"], 2)
+        # MPI's libraries add flops of their own, and no fixed number: UCX polls a clock in floating point.
+        ranks = [load_json((self.dir / f"out.{rank}.json").read_text())["total"]["flops"] for rank in (0, 1)]
+        self.assertAlmostEqual(job["job"]["flops_imbalance"], max(ranks) / (sum(ranks) / 2), delta=0.001)
+        self.assertEqual((job["job"]["size"], job["total"]["flops"]), (2, sum(ranks)))
         for result in (job, self.profile(*mpirun, "./dot")[1]):
-            self.assertAlmostEqual(result["total"]["flops"], 4e6, delta=1e5)
+            self.assertEqual([row["flops"] for row in result["functions"] if (row["name"], Path(row["module"] or "").name) == ("main", "dot")], [4e6])
+            self.assertGreaterEqual(result["total"]["flops"], 4e6)
 
 
 @unittest.skipUnless(shutil.which("mpiexec.hydra"), "needs MPICH")
