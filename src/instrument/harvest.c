@@ -90,13 +90,39 @@ static bool has_ended(const struct process_record *record)
 	return record->state == SLOT_ENDED || (pid > 0 && kill(pid, 0) < 0 && errno == ESRCH);
 }
 
+static bool is_in_use(const struct process_record *record)
+{
+	return record->state != SLOT_FREE && record->state != SLOT_KEPT;
+}
+
+// A process that inherits from a slot is started by one that does too, or by the slot's own. Either of those
+// was harvested before this looks, or is still in use.
+static void free_slots(const struct session_file *file)
+{
+	struct process_record *records = file->session->processes;
+	bool has_heirs[MAX_PROCESSES] = {0};
+	uint32_t count =
+		at_most(__atomic_load_n(&file->session->slots_used, __ATOMIC_ACQUIRE), MAX_PROCESSES);
+	for (uint32_t slot = 1; slot < count; slot++)
+		if (is_in_use(&records[slot]) && records[slot].inherited_bytes)
+			has_heirs[records[slot].ancestor_slot % MAX_PROCESSES] = true;
+	for (uint32_t slot = 1; slot < count; slot++) {
+		if (records[slot].state != SLOT_KEPT || has_heirs[slot])
+			continue;
+		fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)(slot * SLOT_BYTES),
+			  SLOT_BYTES);
+		records[slot] = (struct process_record){.state = SLOT_KEPT};
+		__atomic_store_n(&records[slot].state, SLOT_FREE, __ATOMIC_RELEASE);
+	}
+}
+
 void harvest_ended(struct harvest *harvest, const struct session_file *file)
 {
 	struct session *session = file->session;
 	excerpt_store_collect(&harvest->excerpts, file);
 	for (uint32_t slot = 1; slot < at_most(session->slots_used, MAX_PROCESSES); slot++) {
 		struct process_record *record = &session->processes[slot];
-		if (record->state == SLOT_FREE)
+		if (!is_in_use(record))
 			continue;
 		if (!has_ended(record)) {
 			follow(harvest, file, slot, false);
@@ -104,11 +130,9 @@ void harvest_ended(struct harvest *harvest, const struct session_file *file)
 		}
 		harvest_slot(harvest, file, slot);
 		excerpt_store_end_process(&harvest->excerpts, file, slot);
-		fallocate(file->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)(slot * SLOT_BYTES),
-			  SLOT_BYTES);
-		*record = (struct process_record){.state = SLOT_ENDED};
-		__atomic_store_n(&record->state, SLOT_FREE, __ATOMIC_RELEASE);
+		record->state = SLOT_KEPT;
 	}
+	free_slots(file);
 }
 
 // A process that has taken no sample since it was last read has done next to nothing.
@@ -132,7 +156,7 @@ void harvest_step(struct harvest *harvest, const struct session_file *file)
 	if (!step_clock_is_due(&harvest->clock, now))
 		return;
 	for (uint32_t slot = 1; slot < at_most(session->slots_used, MAX_PROCESSES); slot++)
-		if (session->processes[slot].state != SLOT_FREE && session->processes[slot].sample_count)
+		if (is_in_use(&session->processes[slot]) && session->processes[slot].sample_count)
 			read_progress(harvest, file, slot);
 	step_clock_advance(&harvest->clock, now, cost + thread_cpu_seconds());
 }
@@ -150,7 +174,7 @@ void harvest_all(struct harvest *harvest, const struct session_file *file)
 {
 	for (uint32_t slot = 1; slot < at_most(file->session->slots_used, MAX_PROCESSES); slot++) {
 		const struct process_record *record = &file->session->processes[slot];
-		if (record->state == SLOT_FREE)
+		if (!is_in_use(record))
 			continue;
 		harvest_slot(harvest, file, slot);
 		if (is_running(record) && harvest->survivor_count++ < MAX_NAMED_SURVIVORS)

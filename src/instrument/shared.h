@@ -239,10 +239,12 @@ struct process_data {
 	struct sample_record samples[SAMPLE_RING];
 };
 
+_Static_assert(offsetof(struct process_data, blocks) == 0, "inherited blocks are whole pages");
 _Static_assert(sizeof(struct process_data) <= THREADS_OFFSET, "threads follow the process");
 _Static_assert(THREADS_OFFSET + MAX_THREADS * THREAD_COUNTER_BYTES <= SLOT_BYTES, "threads fit the slot");
 
-enum slot_state { SLOT_FREE, SLOT_LIVE, SLOT_ENDED };
+// A slot is kept after its process has been harvested, for as long as others inherit blocks from it.
+enum slot_state { SLOT_FREE, SLOT_LIVE, SLOT_ENDED, SLOT_KEPT };
 
 struct process_record {
 	uint32_t state;
@@ -254,6 +256,9 @@ struct process_record {
 	uint64_t regions_active_at; // when it last accounted for time, if it has marked any region
 	uint64_t own_bytes;         // memory that the runtime touched
 	uint64_t resident_bytes;    // the program's, at their peak
+	// A fork child's first block records are not copied. This many bytes of them are in an ancestor's
+	// slot.
+	uint32_t inherited_bytes, ancestor_slot;
 	bool has_generated_code;
 	// See handover/hand_back.c.
 	bool was_taken_over, is_native, is_leaving;

@@ -114,6 +114,15 @@ static void read_call_paths(struct snapshot *snapshot, const struct session_file
 	snapshot->script_text[snapshot->script_text_bytes - 1] = '\0';
 }
 
+static void read_inherited_blocks(struct snapshot *snapshot, const struct session_file *file,
+				  const struct process_record *record)
+{
+	size_t bytes = at_most(record->inherited_bytes, snapshot->block_count * sizeof(*snapshot->blocks));
+	if (pread(file->fd, snapshot->blocks, bytes,
+		  (off_t)(record->ancestor_slot % MAX_PROCESSES * SLOT_BYTES)) < 0)
+		memset(snapshot->blocks, 0, bytes);
+}
+
 // The process may still be running, so each list is read before those that it names.
 void snapshot_take(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
 {
@@ -125,6 +134,7 @@ void snapshot_take(struct snapshot *snapshot, const struct session_file *file, u
 	snapshot->block_count = at_most(record->block_count ? record->block_count : NO_BLOCK + 1, MAX_BLOCKS);
 	snapshot->thread_count = at_most(record->thread_count, MAX_THREADS);
 	snapshot->blocks = READ_LIST(blocks, snapshot->block_count);
+	read_inherited_blocks(snapshot, file, record);
 	snapshot->counters = READ_LIST(counters, snapshot->counter_count);
 	snapshot->threads = READ_LIST(threads, snapshot->thread_count);
 	snapshot->counts = read_counts(snapshot, file, slot);

@@ -103,6 +103,22 @@ bool process_map_counters(void *address, uint32_t thread_index)
 	return map_shared(address, offset, THREAD_COUNTER_BYTES);
 }
 
+// Block records never change, so the child maps the pages that are full. One ancestor's are enough, which
+// keeps a chain of forks from holding on to every slot in it.
+static bool inherit_blocks(const struct fork_slot *child)
+{
+	const struct process_record *parent = process.record;
+	size_t bytes = parent->block_count * sizeof(struct block_record);
+	uint32_t ancestor = parent->inherited_bytes ? parent->ancestor_slot : (uint32_t)process.slot;
+	size_t shared = parent->inherited_bytes ? parent->inherited_bytes : align_down(bytes, PAGE_BYTES);
+	if (!ancestor || !child->slot)
+		shared = 0;
+	child->record->ancestor_slot = ancestor;
+	child->record->inherited_bytes = shared;
+	memcpy((char *)child->data->blocks + shared, (char *)process.data->blocks + shared, bytes - shared);
+	return !shared || map_shared(child->data->blocks, ancestor * SLOT_BYTES, shared);
+}
+
 bool process_prepare_fork(struct fork_slot *child)
 {
 	static struct process_record private_record;
@@ -120,7 +136,10 @@ bool process_prepare_fork(struct fork_slot *child)
 	}
 
 	const struct process_record *parent = process.record;
-	memcpy(child->data->blocks, process.data->blocks, parent->block_count * sizeof(struct block_record));
+	if (!inherit_blocks(child)) {
+		process_forked_parent(child, -1);
+		return false;
+	}
 	memcpy(child->data->counters, process.data->counters,
 	       parent->counter_count * sizeof(struct counter_record));
 	arrays_copy_to_child(child->data);
