@@ -172,8 +172,10 @@ static void nameless(void)
 	void *volatile freed = malloc(100 << 10);
 	free(freed);
 	char *first = malloc(24);
-	for (int i = 0; i < PAIRS + 16; i++)
-		sink = (long)malloc(56 - 32 * (i % 2)) + (long)malloc(56 + 32 * (i % 2));
+	for (int i = 0; i < PAIRS + 16; i++) {
+		sink = (long)malloc(56);
+		sink = (long)malloc(48);
+	}
 	for (int i = 0; i < 5; i++)
 		sweep(first, BYTES);
 }

@@ -68,6 +68,25 @@ class Origins(ArrayTest):
         self.assertEqual((arrays["data.bin"]["kind"], arrays["data.bin"]["size"], arrays["[heap]"]["size"]), ("file", BYTES, None))
         self.assert_moved(arrays["data.bin"], 5)
 
+    def test_failures_and_churn_leave_later_arrays_their_names(self):
+        text = """#include <cstdlib>
+            #include <new>
+            void *volatile kept;
+            int main()
+            {
+                volatile size_t huge = -1;
+                void *placed;
+                int failures = !(kept = malloc(huge)) + !(kept = calloc(huge, 8)) + !!posix_memalign(&placed, 3, 8192);
+                try { kept = new char[huge / 4]; } catch (std::bad_alloc &) { failures++; }
+                for (int i = 0; i < 1000000; i++)
+                    free(kept = malloc(i % 2 ? 40 : 20000));
+                long *last = (long *)malloc(4 << 20);
+                for (long i = 0; i < 8 << 19; i++)
+                    ((volatile long *)last)[i % (1 << 19)] = i;
+                return failures != 4;
+            }"""
+        self.assert_moved(self.arrays_of(self.compile("g++", "main.cpp", text))["last"], 16)
+
     def test_a_static_program(self):
         self.check(self.build(ORIGINS, "-g", "-pthread", "-static"), "allocators", "plain zeroed table placed mapped")
 

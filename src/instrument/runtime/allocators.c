@@ -11,8 +11,8 @@
 
 enum { MAX_HOOKS = 8192 };
 enum { LEAST_LARGE_BYTES = PAGE_BYTES, LEAST_SAMPLE_BYTES = 64 << 10, MOST_SAMPLE_BYTES = 1 << 30 };
-// If two kinds of block alternate, one sample in 2^7 ends a run of this length.
-enum { CONVINCING_RUN = 8 };
+// Where a kind of block has four fifths of the bytes, one sample in thirty ends a run of this length.
+enum { CONVINCING_RUN = 16 };
 // What an allocator may add to a small block, for its header and alignment.
 enum { BLOCK_OVERHEAD_BYTES = 32 };
 // Following may take one part in this many of a thread's time, over a few milliseconds.

@@ -186,7 +186,7 @@ static void note_mmap(struct thread *thread, const uint64_t arguments[6], uintpt
 {
 	uintptr_t end = start + align_up(arguments[1], PAGE_BYTES);
 	int flags = (int)arguments[3], fd = (int)arguments[4];
-	struct stat file;
+	struct stat file = {0};
 	bool is_stack = flags & (MAP_STACK | MAP_GROWSDOWN);
 	bool is_file = !(flags & MAP_ANONYMOUS) && sys(SYS_fstat, fd, &file) == 0 && S_ISREG(file.st_mode);
 	// glibc's loader gives this flag for each library, and those get their arrays from static_data.h.
