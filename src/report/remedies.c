@@ -121,7 +121,59 @@ static bool mentions(const struct disassembled *instruction, const char *word)
 	return instruction->text && strstr(instruction->text, word);
 }
 
-// A chain that also multiplies or goes through memory is a true recurrence, as in Gauss-Seidel.
+// An instruction that runs less often is no part of a usual iteration.
+static bool is_usual(const struct disassembled *instruction)
+{
+	return instruction->runs >= 0.5;
+}
+
+static bool is_fused(const struct disassembled *instruction)
+{
+	return mentions(instruction, "madd") || mentions(instruction, "msub");
+}
+
+// Only the form 231 of a multiply-add adds to its destination. The others multiply it, as in Horner's rule.
+static bool only_adds(const struct disassembled *instruction)
+{
+	if (is_fused(instruction))
+		return mentions(instruction, "231");
+	return mentions(instruction, "add") || mentions(instruction, "sub");
+}
+
+// The destination is the last operand. Returns "" if that is no register.
+static const char *destination_of(const struct disassembled *instruction)
+{
+	const char *operand = instruction->text ? strrchr(instruction->text, ' ') : NULL;
+	return operand && operand[1] == '%' ? operand + 1 : "";
+}
+
+// Other AVX instructions only write it.
+static bool adds_to_destination(const struct disassembled *instruction)
+{
+	return only_adds(instruction) && (is_fused(instruction) || instruction->text[0] != 'v');
+}
+
+// The instructions of an iteration that read the result of this one before it is overwritten.
+static int count_readers(const struct disassembly *code, size_t index)
+{
+	const char *result = destination_of(&code->instructions[index]);
+	char as_source[16];
+	snprintf(as_source, sizeof(as_source), "%s,", result);
+	int readers = 0;
+	for (size_t ahead = 1; result[0] && ahead <= code->count; ahead++) {
+		const struct disassembled *next = &code->instructions[(index + ahead) % code->count];
+		if (!is_usual(next))
+			continue;
+		bool overwrites = strcmp(destination_of(next), result) == 0;
+		readers += mentions(next, as_source) || (overwrites && adds_to_destination(next));
+		if (overwrites)
+			break;
+	}
+	return readers;
+}
+
+// A chain that also multiplies or goes through memory is a true recurrence, as in Gauss-Seidel. So is one
+// whose partial results are needed, as in a prefix sum or a compensated sum.
 static bool is_sum(const struct problem *problem)
 {
 	const struct evidence *evidence = problem->evidence;
@@ -132,7 +184,7 @@ static bool is_sum(const struct problem *problem)
 	for (size_t i = 0; i < code->count; i++) {
 		const struct disassembled *instruction = &code->instructions[i];
 		all += instruction->critical_cycles;
-		if (mentions(instruction, "add") || mentions(instruction, "sub"))
+		if (only_adds(instruction) && count_readers(code, i) <= 1)
 			adding += instruction->critical_cycles;
 	}
 	static const double least_adding_share = 0.85;
@@ -198,9 +250,8 @@ static const char against_atomics[] = "A private copy for each thread in place o
 // One takes as long as dozens of other instructions.
 static bool has_atomics(const struct disassembly *code)
 {
-	static const double least_runs = 0.5;
 	for (size_t i = 0; i < code->count; i++)
-		if (code->instructions[i].runs >= least_runs && mentions(&code->instructions[i], "lock "))
+		if (is_usual(&code->instructions[i]) && mentions(&code->instructions[i], "lock "))
 			return true;
 	return false;
 }
@@ -259,6 +310,12 @@ static const char *against_tlb(const struct evidence *evidence)
 			 "together,";
 }
 
+static const char *against_sharing(const struct evidence *evidence)
+{
+	return evidence->is_false_sharing ? "Giving each thread's data cache lines of its own"
+					  : "A private copy for each thread, combined at the end,";
+}
+
 static struct remedy remedy_in_source(const struct problem *problem)
 {
 	const struct evidence *evidence = problem->evidence;
@@ -283,10 +340,7 @@ static struct remedy remedy_in_source(const struct problem *problem)
 	case CAUSE_CONFLICTS:
 		return whole(ABOUT, problem, "Padding each row or array by one cache line");
 	case CAUSE_SHARING:
-		return whole(ABOUT, problem,
-			     evidence->is_false_sharing
-				     ? "Giving each thread's data cache lines of its own"
-				     : "A private copy for each thread, combined at the end,");
+		return whole(ABOUT, problem, against_sharing(evidence));
 	case CAUSE_ARITHMETIC:
 		return whole(UP_TO, problem,
 			     point_main_precision(&problem->finding->point->counts) == PRECISION_FP64
@@ -348,6 +402,11 @@ static struct remedy remedy_from_outside(const struct problem *problem)
 		return whole(UP_TO, problem, against_tlb(problem->evidence));
 	case CAUSE_CONFLICTS:
 		return whole(UP_TO, problem, "Padding the rows of the arrays that it is given");
+	case CAUSE_SHARING:
+		// The same bytes may be the library's own, such as a lock, which its caller cannot copy.
+		return problem->evidence->is_false_sharing
+			       ? whole(UP_TO, problem, against_sharing(problem->evidence))
+			       : (struct remedy){0};
 	case CAUSE_DENORMALS:
 		return whole(ABOUT, problem, "Flushing them to zero (the FTZ and DAZ bits of MXCSR)");
 	case CAUSE_PAGE_FAULTS:

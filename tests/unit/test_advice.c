@@ -125,6 +125,36 @@ static void a_flag_is_suggested_only_if_it_is_known_to_be_missing(void **state)
 		find(report_on(serial_sum(silent[i])), "Four sums would");
 }
 
+// A loop of one or two instructions that are on its chain, and another that is not.
+static const char *report_on_chain(const char *first, const char *second, const char *beside)
+{
+	const struct disassembled instructions[] = {
+		{.text = first, .runs = 1, .critical_cycles = 3},
+		{.text = second, .runs = !!second, .critical_cycles = second ? 3 : 0},
+		{.text = beside, .runs = 1}};
+	const struct disassembly code = {1024, 3, ARRAY_LENGTH(instructions), 0, instructions};
+	struct measurement run = serial_sum(gcc_o2);
+	run.functions.items[0].point.counts.causes.disassembly = &code;
+	return report_on(run);
+}
+
+static void only_a_plain_sum_is_told_to_keep_several_sums(void **state)
+{
+	(void)state;
+	const char load[] = "vmovsdq (%rax), %xmm1", store[] = "vmovsd %xmm0, (%rdx)";
+	find(report_on_chain("addsd %xmm1, %xmm0", NULL, "movsd %xmm10, (%rdx)"), "Four sums");
+	find(report_on_chain("vfmadd231sd (%rdx), %xmm1, %xmm0", NULL, load), "Four sums");
+	find(report_on_chain("vaddsd %xmm1, %xmm0, %xmm2", "vaddsd %xmm3, %xmm2, %xmm0", load), "Four sums");
+	const char *horner = report_on_chain("vfmadd213sd (%rdx), %xmm1, %xmm0", NULL, load);
+	const char *prefix = report_on_chain("addsd %xmm1, %xmm0", NULL, store);
+	const char *compensated =
+		report_on_chain("vaddsd %xmm1, %xmm0, %xmm0", "vsubsd %xmm0, %xmm1, %xmm1", "nop");
+	assert_lacks(horner, "-ffast-math");
+	assert_lacks(prefix, "-ffast-math");
+	assert_lacks(compensated, "-ffast-math");
+	find(horner, "Interleaving several independent chains");
+}
+
 static const char *report_on_scalar_code(const char *producer)
 {
 	struct measurement run = sample_run(0, 0, 0);
@@ -192,6 +222,15 @@ static struct measurement line_above(const char *file, const char *module, enum 
 	line->kernel = xstrdup("kernel");
 	line->kernel_module = xstrdup(module);
 	return run;
+}
+
+static void a_caller_can_cure_false_sharing_in_a_library(void **state)
+{
+	(void)state;
+	struct measurement run = line_above("main.c", "/usr/lib/libc.so.6", CAUSE_BRANCHES);
+	blame(run.functions.items, CAUSE_SHARING, 0.9)->is_false_sharing = true;
+	run.lines.items[0].point = run.functions.items[0].point;
+	find(report_on(run), "(false sharing). Giving each thread's data cache lines of its own would save");
 }
 
 static void a_tip_names_the_users_line_and_speaks_its_language(void **state)
@@ -300,10 +339,12 @@ int main(void)
 		cmocka_unit_test(a_tip_has_a_place_evidence_a_remedy_and_a_saving),
 		cmocka_unit_test(a_remedy_saves_none_of_the_time_spent_waiting),
 		cmocka_unit_test(a_flag_is_suggested_only_if_it_is_known_to_be_missing),
+		cmocka_unit_test(only_a_plain_sum_is_told_to_keep_several_sums),
 		cmocka_unit_test(vectors_save_no_more_than_their_lanes),
 		cmocka_unit_test(store_fills_save_their_share),
 		cmocka_unit_test(a_cause_has_one_tip_for_all_places_with_its_remedy),
 		cmocka_unit_test(library_code_gets_no_advice_on_its_source),
+		cmocka_unit_test(a_caller_can_cure_false_sharing_in_a_library),
 		cmocka_unit_test(a_tip_names_the_users_line_and_speaks_its_language),
 		cmocka_unit_test(time_that_the_model_misses_is_named),
 		cmocka_unit_test(page_faults_are_blamed_on_the_function_that_takes_them),
