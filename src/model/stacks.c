@@ -65,9 +65,10 @@ static void add_kept(struct stacks *sum, const struct stacks *stacks, const bool
 		size_t caller = node->caller == STACK_ROOT ? STACK_ROOT : places[node->caller];
 		if (!is_kept || is_kept[i])
 			places[i] = stacks_add(sum, caller, node->name, node->file, node->line);
+		else if (caller < sum->count)
+			places[i] = caller;
 		else
-			places[i] = caller == STACK_ROOT ? stacks_add(sum, caller, OTHER_FUNCTIONS, NULL, -1)
-							 : caller;
+			places[i] = stacks_add(sum, STACK_ROOT, OTHER_FUNCTIONS, NULL, -1);
 		stack_weights_add(&sum->items[places[i]].own, node->own);
 	}
 	free(places);

@@ -94,7 +94,7 @@ static void put_in_script(struct stack *stack, struct frames *frames, uint32_t s
 	struct stack native = *stack;
 	*stack = (struct stack){0};
 	size_t inner = end_of_script(&native);
-	for (size_t i = 0; i < inner; i++)
+	for (size_t i = 0; i < inner && i < native.count; i++)
 		if (native.items[i]->is_own)
 			push(stack, native.items[i]);
 	struct steps lines;
