@@ -1,11 +1,22 @@
 #include "cli/backend.h"
 
+#include "util/launcher.h"
 #include "util/util.h"
 
-static bool pmu_serves(const struct pmu *pmu, const struct run_options *options)
+// The memory controllers would give one rank the traffic of its whole node.
+static int find_joint_counters(struct backend *backend, const struct run_options *options)
 {
-	return pmu_suffices(pmu) && !options->exact &&
-	       (pmu_supply(pmu).precision || !options->split_precision);
+	struct pmu *pmu = pmu_probe(&(struct pmu_options){.events_directory = options->events_directory,
+							  .without_uncore = job_rank() >= 0});
+	if (!pmu)
+		return -1;
+	if (!pmu_suffices(pmu))
+		pmu_free(pmu);
+	else if (options->delay && instrument_cannot_take_over())
+		backend->pmu = pmu;
+	else
+		backend->joint_pmu = pmu;
+	return 0;
 }
 
 static int choose_source(struct backend *backend, const struct run_options *options)
@@ -18,15 +29,13 @@ static int choose_source(struct backend *backend, const struct run_options *opti
 			print_error("%s", no_instrument);
 		return no_instrument ? -1 : 0;
 	}
+	if (options->backend == BACKEND_AUTO && !no_instrument)
+		return find_joint_counters(backend, options);
 
 	backend->pmu = pmu_probe(&(struct pmu_options){.events_directory = options->events_directory,
 						       .prefer_precision = options->split_precision});
 	if (!backend->pmu)
 		return -1;
-	if (options->backend == BACKEND_AUTO && !no_instrument && !pmu_serves(backend->pmu, options)) {
-		backend_release(backend);
-		return 0;
-	}
 	if (!pmu_unavailable(backend->pmu))
 		return 0;
 	print_error("%s", pmu_unavailable(backend->pmu));
@@ -50,7 +59,8 @@ int backend_choose(struct backend *backend, const struct run_options *options)
 void backend_release(struct backend *backend)
 {
 	pmu_free(backend->pmu);
-	backend->pmu = NULL;
+	pmu_free(backend->joint_pmu);
+	backend->pmu = backend->joint_pmu = NULL;
 }
 
 static double seconds_in(struct timeval time)
@@ -58,10 +68,10 @@ static double seconds_in(struct timeval time)
 	return (double)time.tv_sec + (double)time.tv_usec * 1e-6;
 }
 
-static int run_untouched(char *const command[], struct launch_outcome *outcome,
-			 struct measurement *measurement)
+static int run_untouched(char *const command[], const struct observer *observer,
+			 struct launch_outcome *outcome, struct measurement *measurement)
 {
-	int status = pmu_time_regions(command, outcome, measurement);
+	int status = pmu_time_regions(command, observer, outcome, measurement);
 	measurement->total.seconds = exactly(outcome->wall_seconds);
 	measurement->user_seconds = seconds_in(outcome->usage.ru_utime);
 	measurement->system_seconds = seconds_in(outcome->usage.ru_stime);
@@ -69,17 +79,28 @@ static int run_untouched(char *const command[], struct launch_outcome *outcome,
 	return status;
 }
 
+static int run_observed(const struct backend *backend, enum run_kind kind, const struct observer *observer,
+			char *const command[], struct launch_outcome *outcome,
+			struct measurement *measurement)
+{
+	// An untouched run would see the real CPU, and so time other code.
+	if (kind == RUN_UNTOUCHED && !backend->instrument.isa)
+		return run_untouched(command, observer, outcome, measurement);
+	struct instrument_options options = backend->instrument;
+	options.stretch = backend->stretch;
+	options.observer = observer;
+	options.trace_everything = kind == RUN_TRACED;
+	return instrument_run(command, &options, outcome, measurement);
+}
+
 int backend_run(const struct backend *backend, enum run_kind kind, char *const command[],
 		struct launch_outcome *outcome, struct measurement *measurement)
 {
 	measurement_init(measurement);
-	// An untouched run would see the real CPU, and so time other code.
-	if (kind == RUN_UNTOUCHED && !backend->instrument.isa)
-		return run_untouched(command, outcome, measurement);
 	if (backend->pmu)
 		return pmu_run(backend->pmu, command, &backend->stretch, outcome, measurement);
-	struct instrument_options options = backend->instrument;
-	options.stretch = backend->stretch;
-	options.trace_everything = kind == RUN_TRACED;
-	return instrument_run(command, &options, outcome, measurement);
+	struct observer *observer = backend->joint_pmu ? pmu_observer_new(backend->joint_pmu) : NULL;
+	int status = run_observed(backend, kind, observer, command, outcome, measurement);
+	pmu_observer_free(observer);
+	return status;
 }

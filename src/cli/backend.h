@@ -6,7 +6,8 @@
 #include "pmu/pmu.h"
 
 struct backend {
-	struct pmu *pmu; // NULL for instrumentation
+	struct pmu *pmu;       // NULL for instrumentation
+	struct pmu *joint_pmu; // the counters that watch instrumented runs, or NULL
 	struct instrument_options instrument;
 	struct stretch stretch;
 };

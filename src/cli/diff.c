@@ -5,6 +5,7 @@
 #include "cli/reports.h"
 #include "cli/saved.h"
 #include "gate/changes_report.h"
+#include "model/joint.h"
 #include "util/util.h"
 
 static const struct option options[] = {
@@ -21,6 +22,7 @@ static int load(const struct reports *reports, const char *path, struct result *
 {
 	if (reports_spare(reports, path) < 0 || saved_load(path, result) < 0)
 		return -1;
+	joint_keep_to_simulation(result);
 	if (result->command)
 		return 0;
 	print_error("'%s' is a machine; name two results, or overlay machines with 'rlprof report --plot'",

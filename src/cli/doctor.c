@@ -115,7 +115,9 @@ static void print_findings(const json_t *findings)
 	puts("\nInstrumentation");
 	print_verdict("flops and simulated bytes, by function",
 		      json_object_get(json_object_get(findings, "instrument"), "failure"));
-	if (backend)
+	if (json_is_true(json_object_get(findings, "joint")))
+		puts("\nBy default rlprof uses the counters and instrumentation together here.");
+	else if (backend)
 		printf("\nBy default rlprof uses --backend %s here.\n", backend);
 	else
 		puts("\nrlprof cannot count a program's work here. 'rlprof machine' still measures roofs.");
@@ -128,9 +130,9 @@ static json_t *examine(const struct pmu *pmu)
 		backend = "pmu";
 	json_t *failure =
 		no_instrument ? json_pack("{s:o}", "reason", jsonio_string(no_instrument)) : json_null();
-	return json_pack("{s:i s:s s:s? s:{s:b s:o} s:o}", "format", 1, "version", RLPROF_VERSION, "backend",
-			 backend, "instrument", "works", !no_instrument, "failure", failure, "pmu",
-			 pmu_describe(pmu));
+	return json_pack("{s:i s:s s:s? s:b s:{s:b s:o} s:o}", "format", 1, "version", RLPROF_VERSION,
+			 "backend", backend, "joint", !no_instrument && pmu_suffices(pmu), "instrument",
+			 "works", !no_instrument, "failure", failure, "pmu", pmu_describe(pmu));
 }
 
 static int diagnose(const struct pmu_options *options, struct output *json, bool shows_text)

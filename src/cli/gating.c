@@ -10,6 +10,7 @@
 #include "gate/changes_report.h"
 #include "gate/likeness.h"
 #include "gate/verdict_report.h"
+#include "model/joint.h"
 #include "report/rows.h"
 #include "util/jsonio.h"
 #include "util/util.h"
@@ -197,6 +198,12 @@ static void add_files_for_ci(const struct verdicts *verdicts, const struct resul
 void gating_judge(struct gating *gating, const struct result *result, const char *name,
 		  struct reports *reports)
 {
+	// Simulated traffic is the same from run to run, and measured traffic is not. The copy owns nothing.
+	struct result simulated = *result;
+	if (gating->has_baseline || gating->update) {
+		joint_keep_to_simulation(&simulated);
+		result = &simulated;
+	}
 	gating->verdicts = verdicts_reach(&gating->gates, result, gating->update ? NULL : &gating->baseline);
 	if (gating->has_baseline && result->exit_status <= 0)
 		add_changes(gating, result, name, reports);

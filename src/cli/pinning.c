@@ -40,7 +40,8 @@ void pin_options(struct run_options *options)
 	const struct gating *gating = &options->gating;
 	if (gating->has_baseline)
 		follow_baseline(options, &gating->baseline.result);
-	// Only instrumentation finds functions, and only simulated traffic is free of the neighbours'.
+	// Only instrumentation counts functions exactly, and only simulated traffic is free of the
+	// neighbours'.
 	if (options->backend == BACKEND_AUTO && (gating->update || names_a_part(&gating->gates)) &&
 	    !instrument_unavailable())
 		options->backend = BACKEND_INSTRUMENT;

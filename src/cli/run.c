@@ -15,6 +15,7 @@
 #include "machine/host.h"
 #include "machine/machine.h"
 #include "model/chosen.h"
+#include "model/joint.h"
 #include "model/phases.h"
 #include "report/text.h"
 #include "util/identity.h"
@@ -144,6 +145,7 @@ static void describe_run(const struct profile *profile, struct result *result)
 	describe_setting(&profile->backend, result);
 	rank_note_file_names(&profile->options.reports, result);
 	result->started = utc_text(profile->started);
+	joint_settle(result, roofs_peak_gb_per_s(profile->roofs, 1, LEVEL_DRAM));
 	if (result->total.counts.causes.cost > 0)
 		cost_machine_describe(result, &profile->cost_machine);
 }

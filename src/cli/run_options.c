@@ -227,7 +227,7 @@ int run_options_parse(int argc, char **argv, struct run_options *options)
 	}
 	if (check_stretch(options) < 0)
 		return EXIT_RLPROF_ERROR;
-	if (needs_functions(options) || (options->headline.region && options->delay))
+	if (options->headline.region && options->delay)
 		options->backend = BACKEND_INSTRUMENT;
 	options->command = argv + optind;
 	return 0;

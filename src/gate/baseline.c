@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/joint.h"
 #include "report/note_text.h"
 #include "util/jsonio.h"
 #include "util/text.h"
@@ -73,6 +74,7 @@ char *baseline_from_json(const json_t *json, struct baseline *baseline)
 	const json_t *gated = json_object_get(json, "gated");
 	*baseline = (struct baseline){.is_cut = gated != NULL};
 	char *problem = result_from_json(json, &baseline->result);
+	joint_keep_to_simulation(&baseline->result);
 	const char *bad_key = problem ? NULL : parts_from_json(gated, PART_REGION, &baseline->gated);
 	if (bad_key) {
 		problem = xasprintf("in its \"gated\", the value of \"%s\" is not valid", bad_key);

@@ -136,11 +136,19 @@ static int exec_program(void *context, const char *path, char *const argv[], cha
 	return -1;
 }
 
+static int attach_observer(void *context, pid_t child)
+{
+	const struct observer *observer = ((struct run *)context)->options->observer;
+	return observer ? observer->attach(observer->context, child) : 0;
+}
+
 static void begin_late(void *context, const struct family *family)
 {
 	struct run *run = context;
 	session_restart_clock(run->file.session);
 	take_over_family(family, run->file.session, runtime_image_start);
+	if (run->options->observer)
+		run->options->observer->begin(run->options->observer->context, family);
 }
 
 static void end_early(void *context)
@@ -237,6 +245,7 @@ static void estimate_usage(struct measurement *measurement, const struct run *ru
 		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
 			cpu[activity] += recording->contexts[i].cpu_seconds[activity];
 	double translated = working_time(cpu);
+	measurement->joint.translator_seconds = cpu[ACTIVITY_SIMULATING] + cpu[ACTIVITY_TRANSLATING];
 	double used = seconds_of(outcome->usage.ru_utime) + seconds_of(outcome->usage.ru_stime);
 	// The kernel's figures leave out children that nobody waited for, and the slices what ran natively.
 	double native = fmax(used - translated, cpu[ACTIVITY_SPINNING]) + measurement->total.working_seconds;
@@ -293,6 +302,8 @@ static void conclude(struct run *run, const struct launch_outcome *outcome, stru
 {
 	const struct instrument_options *options = run->options;
 	struct session *session = run->file.session;
+	if (options->observer)
+		options->observer->measure(options->observer->context, outcome, measurement);
 	session->host_gone = true;
 	session->takes_over_execs = false;
 	harvest_all(&run->harvest, &run->file);
@@ -354,6 +365,7 @@ static int launch(struct run *run, char *const argv[], struct launch_outcome *ou
 		 run->runtime_fd);
 	session->takes_over_execs = run->options->stretch.duration && tracing_is_allowed();
 	struct launch_hooks hooks = {.context = run,
+				     .attach = attach_observer,
 				     .serve = serve_requests,
 				     .stretch = run->options->stretch,
 				     .execve = exec_program,

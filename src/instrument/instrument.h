@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "launch/launch.h"
+#include "launch/observer.h"
 #include "model/counts.h"
 
 struct roofs;
@@ -21,6 +21,7 @@ struct instrument_options {
 	const char *const *own_globs; // likewise, the files of the user's own code, in place of the default
 	const struct roofs *roofs;    // with figures for the core, or else NULL for no model
 	struct stretch stretch;
+	const struct observer *observer;  // may be NULL
 	const struct roofs *cost_machine; // likewise, for the cost that gates compare
 	bool trace_everything; // all models see all of the run: bytes are at their best, and the time is poor
 };

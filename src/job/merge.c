@@ -10,6 +10,7 @@
 #include "job/roofs.h"
 #include "job/sums.h"
 #include "job/timeline.h"
+#include "model/joint.h"
 #include "util/places.h"
 #include "util/util.h"
 
@@ -27,9 +28,10 @@ struct merge {
 	struct array_list arrays;
 	struct rank_notes notes;
 
+	struct joint joint;
 	double user_seconds, system_seconds, page_faults;
 	double idle_seconds; // the least of any rank, which the job's cannot pass
-	bool incomplete, interrupted, mixed_sources, mixed_cpus;
+	bool incomplete, interrupted, mixed_sources, mixed_beliefs, mixed_cpus;
 	int failed_rank, exit_status, signal; // of the lowest rank that failed
 };
 
@@ -65,7 +67,11 @@ static void add_member(struct merge *merge, const struct result *rank, size_t no
 
 static void compare_setting(struct merge *merge, const struct result *a, const struct result *b)
 {
-	merge->mixed_sources |= a->flop_source != b->flop_source || a->dram_source != b->dram_source ||
+	// The ranks of a joint run each choose between their two sources.
+	bool are_joint = joint_exists(&a->joint) && joint_exists(&b->joint);
+	merge->mixed_beliefs |= are_joint && a->dram_source != b->dram_source;
+	merge->mixed_sources |= a->flop_source != b->flop_source ||
+				(a->dram_source != b->dram_source && !are_joint) ||
 				strcmp(a->isa ?: "", b->isa ?: "") != 0;
 	merge->mixed_cpus |= a->last_caches != b->last_caches || strcmp(a->cpu ?: "", b->cpu ?: "") != 0;
 }
@@ -78,8 +84,12 @@ static void add_circumstances(struct merge *merge, const struct result *rank)
 	merge->idle_seconds = fmin(merge->idle_seconds, rank->idle_seconds);
 	merge->incomplete |= rank->incomplete;
 	merge->interrupted |= rank->interrupted;
-	if (merge->lowest.command)
+	if (merge->lowest.command) {
 		compare_setting(merge, rank, &merge->lowest);
+		joint_add(&merge->joint, &rank->joint);
+	} else {
+		merge->joint = rank->joint;
+	}
 	if (rank->exit_status > 0 && (merge->failed_rank < 0 || rank->rank < merge->failed_rank)) {
 		merge->failed_rank = rank->rank;
 		merge->exit_status = rank->exit_status;
@@ -278,6 +288,9 @@ char *merge_finish(struct merge *merge, struct result *job)
 		return problem;
 	start_job(merge, job);
 	take_sums(merge, job);
+	job->joint = merge->joint;
+	if (merge->mixed_beliefs)
+		job->dram_source = DRAM_FROM_CORE_EVENTS_AND_SIMULATION;
 	job->incomplete |= roll_note_missing(&merge->roll, &job->notes);
 	add_up_nodes(merge, job);
 	if (merge->mixed_sources)

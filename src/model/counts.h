@@ -43,7 +43,21 @@ struct counts {
 };
 
 enum flop_source { FLOPS_FROM_PMU, FLOPS_FROM_INSTRUMENT };
-enum dram_source { DRAM_FROM_NOWHERE, DRAM_FROM_UNCORE, DRAM_FROM_CORE_EVENTS, DRAM_FROM_SIMULATION };
+enum dram_source {
+	DRAM_FROM_NOWHERE,
+	DRAM_FROM_UNCORE,
+	DRAM_FROM_CORE_EVENTS,
+	DRAM_FROM_SIMULATION,
+	DRAM_FROM_CORE_EVENTS_AND_SIMULATION, // the reads from the first, and the writes from the second
+};
+
+// The two totals of a run that was both translated and counted; see joint.h. All zeros for any other run.
+struct joint {
+	int dram_source; // of the counters
+	struct counts measured,
+		simulated;         // if the counters saw only reads, the former's DRAM range is of those
+	double translator_seconds; // the CPU time in which the counters saw the translator's own work
+};
 
 // The size in bytes of one instance of each cache; 0 where the level does not exist.
 struct cache_sizes {
@@ -94,6 +108,7 @@ struct measurement {
 	size_t thread_count;
 	enum flop_source flop_source;
 	enum dram_source dram_source;
+	struct joint joint;
 	struct socket_view sockets;          // with DRAM_FROM_UNCORE
 	struct cache_sizes simulated_caches; // with DRAM_FROM_SIMULATION
 	double user_seconds, system_seconds; // CPU time without rlprof

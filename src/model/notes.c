@@ -32,6 +32,12 @@ void note_release(struct note *note)
 	*note = (struct note){0};
 }
 
+bool note_is_about_measured_dram(const struct note *note)
+{
+	return note->code == NOTE_DRAM_WRITES_ESTIMATED || note->code == NOTE_IDLE_TRAFFIC ||
+	       note->code == NOTE_OTHER_WORK || note->code == NOTE_OTHER_SOCKETS;
+}
+
 char *note_kind(const struct note *note)
 {
 	char *kind;

@@ -115,6 +115,9 @@ void note_add_text(struct note *note, const char *format, ...) __attribute__((fo
 // The first note with the code, or NULL.
 const struct note *notes_find(const struct notes *notes, enum note_code code);
 
+// Whether it holds only where the DRAM bytes are those of hardware counters.
+bool note_is_about_measured_dram(const struct note *note);
+
 // A key that is equal for notes that differ only in numbers, those within texts too, as in "worker12". The
 // caller frees it.
 char *note_kind(const struct note *note);

@@ -32,6 +32,7 @@ void result_init(struct result *result, char *const command[], const struct meas
 		.runs = 1,
 		.flop_source = measurement->flop_source,
 		.dram_source = measurement->dram_source,
+		.joint = measurement->joint,
 		.simulated_caches = measurement->simulated_caches,
 		.user_seconds = measurement->user_seconds,
 		.system_seconds = measurement->system_seconds,
@@ -56,14 +57,19 @@ void result_init(struct result *result, char *const command[], const struct meas
 		result->threads[i] = measurement->threads[i];
 }
 
+void result_place_total(struct result *result)
+{
+	result->total = point_place(&result->total.counts, result->incomplete, &result->machine);
+	if (!result->incomplete)
+		point_allow_for_time_outside(&result->total, fmax(result_idle_share(result), 0) +
+								     fmax(result_system_share(result), 0));
+}
+
 void result_place(struct result *result, const struct roofs *roofs)
 {
 	roofs_release(&result->machine);
 	result->machine = roofs_copy(roofs);
-	result->total = point_place(&result->total.counts, result->incomplete, roofs);
-	if (!result->incomplete)
-		point_allow_for_time_outside(&result->total, fmax(result_idle_share(result), 0) +
-								     fmax(result_system_share(result), 0));
+	result_place_total(result);
 	// Code that ran uncounted is missing from the list of functions, and not from any one of them.
 	parts_place(&result->functions, false, roofs);
 	parts_place(&result->callers, false, roofs);
@@ -133,6 +139,11 @@ struct result result_focus(const struct result *result)
 	view.user_seconds = view.system_seconds = view.idle_seconds = view.page_faults = NAN;
 	view.incomplete &= !view.headline_function;
 	view.thread_count = 0;
+	if (view.joint.dram_source != DRAM_FROM_NOWHERE) {
+		view.joint.dram_source = DRAM_FROM_NOWHERE;
+		view.flop_source = FLOPS_FROM_INSTRUMENT;
+		view.dram_source = DRAM_FROM_SIMULATION;
+	}
 	return view;
 }
 

@@ -27,7 +27,8 @@ struct result {
 
 	int runs;   // how many runs the time is the median of
 	bool exact; // the time is from untouched runs, and the counts are not sampled in time
-	int flop_source, dram_source;
+	int flop_source, dram_source; // of the total
+	struct joint joint;
 	struct cache_sizes simulated_caches;
 	int last_caches; // how many instances of the last cache were simulated
 	char *isa;       // the level that --isa showed to the program
@@ -59,6 +60,9 @@ void result_init(struct result *result, char *const command[], const struct meas
 
 // Takes a copy of the roofs, and places every point under them.
 void result_place(struct result *result, const struct roofs *roofs);
+
+// Places only the total again, under the roofs that the result has.
+void result_place_total(struct result *result);
 
 // Marks the result as one that is shown on another machine, for which its causes do not hold. Place it next.
 void result_leave_machine(struct result *result);

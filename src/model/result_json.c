@@ -3,6 +3,7 @@
 
 #include "model/balance.h"
 #include "model/fields.h"
+#include "model/joint.h"
 #include "model/phases.h"
 #include "model/result.h"
 #include "model/timeline.h"
@@ -17,6 +18,7 @@ static const char *const dram_source_names[] = {
 	[DRAM_FROM_UNCORE] = "uncore",
 	[DRAM_FROM_CORE_EVENTS] = "core-events",
 	[DRAM_FROM_SIMULATION] = "simulated",
+	[DRAM_FROM_CORE_EVENTS_AND_SIMULATION] = "core-events+simulated",
 };
 
 static void cache_field(struct fields fields, const char *key, size_t *size)
@@ -26,12 +28,28 @@ static void cache_field(struct fields fields, const char *key, size_t *size)
 	*size = bytes > 0 && bytes < 0x1p63 ? (size_t)bytes : 0;
 }
 
+static void joint_run_fields(struct fields fields, struct joint *joint)
+{
+	if (fields.writing && !joint_exists(joint)) {
+		json_object_set_new(fields.object, "pmu", json_null());
+		json_object_set_new(fields.object, "instrument", json_null());
+		return;
+	}
+	struct fields measured = field_object(fields, "pmu");
+	field_choice(measured, "dram", &joint->dram_source, dram_source_names,
+		     ARRAY_LENGTH(dram_source_names));
+	joint_fields(measured, field_object(fields, "instrument"), joint);
+	if (joint->dram_source < 0)
+		*joint = (struct joint){0};
+}
+
 static void source_fields(struct fields fields, struct result *result)
 {
 	field_choice(fields, "flops", &result->flop_source, flop_source_names,
 		     ARRAY_LENGTH(flop_source_names));
 	field_choice(fields, "dram", &result->dram_source, dram_source_names,
 		     ARRAY_LENGTH(dram_source_names));
+	joint_run_fields(fields, &result->joint);
 	struct fields cache = field_object(fields, "cache");
 	cache_field(cache, "l1", &result->simulated_caches.l1);
 	cache_field(cache, "l2", &result->simulated_caches.l2);

@@ -176,6 +176,15 @@ static void set_dram(struct counts *counts, struct estimate bytes, const struct 
 	counts_rescale(counts, RESCALE_DRAM, bytes);
 }
 
+static void take_median_of_counters(struct measurement *chosen, const struct measurement *runs, size_t count)
+{
+	struct estimate *samples = xcalloc(count, sizeof(*samples));
+	for (size_t i = 0; i < count; i++)
+		samples[i] = runs[i].joint.measured.dram_bytes;
+	counts_rescale(&chosen->joint.measured, RESCALE_DRAM, runs_median(samples, count));
+	free(samples);
+}
+
 static bool has_note_like(const struct note *notes, size_t count, const struct note *note)
 {
 	char *wanted = note_kind(note);
@@ -228,6 +237,7 @@ struct measurement *runs_combine(struct measurement *runs, size_t count)
 	struct estimate flops = median_by(flops_of, runs, count, &unused);
 	arrays_scale(&chosen->arrays, rescale_factor(chosen->total.dram_bytes.value, bytes.value));
 	set_dram(&chosen->total, bytes, &of_median_bytes->total);
+	take_median_of_counters(chosen, runs, count);
 	struct counts functions = parts_sum(&chosen->functions);
 	parts_take_medians(chosen, runs, count);
 	set_seconds(chosen, seconds, &functions);
@@ -264,6 +274,8 @@ bool runs_make_exact(struct measurement *sampled, const struct measurement *trac
 	sampled->user_seconds = untouched->user_seconds;
 	sampled->system_seconds = untouched->system_seconds;
 	sampled->page_faults = untouched->page_faults;
+	// The counters of the untouched runs saw none of the translator's traffic.
+	sampled->joint = untouched->joint;
 	parts_take_work(sampled, traced);
 	arrays_release(&sampled->arrays);
 	arrays_add_all(&sampled->arrays, &traced->arrays);

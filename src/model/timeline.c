@@ -148,6 +148,7 @@ void result_cut(struct result *result, double from, double to)
 	struct parts steps = cut_steps(&result->timeline, from, to);
 	result_drop_parts(result);
 	job_release(&result->job);
+	result->joint = (struct joint){0};
 	result->timeline = steps;
 	result->total.counts = counts_in_whole_bytes(span.counts);
 	timeline_fit(&result->timeline, &result->total.counts);

@@ -4,13 +4,14 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-#include "launch/launch.h"
+#include "launch/observer.h"
 #include "model/counts.h"
 
 struct pmu_options {
 	const char
 		*events_directory; // --events DIR: tables that add to or replace the built-in ones, or NULL
 	bool prefer_precision;     // split flops by precision, even if that takes multiplexing
+	bool without_uncore;       // take DRAM bytes from core events, which tell the ranks of a node apart
 	bool test_everything;      // self-test every source afresh, needed or not
 };
 
@@ -38,11 +39,17 @@ bool pmu_suffices(const struct pmu *pmu);
 // All that the probe found, as in the "pmu" of `rlprof doctor --json`. The caller owns the reference.
 json_t *pmu_describe(const struct pmu *pmu);
 
-// Runs the program uncounted, and adds only its regions, with their times. Returns as launch_run() does.
-int pmu_time_regions(char *const argv[], struct launch_outcome *outcome, struct measurement *measurement);
+// Runs the program uncounted, and adds only its regions, with their times. `observer` may be NULL. Returns as
+// launch_run() does.
+int pmu_time_regions(char *const argv[], const struct observer *observer, struct launch_outcome *outcome,
+		     struct measurement *measurement);
 
 // The rest needs an available PMU.
 struct pmu_supply pmu_supply(const struct pmu *pmu);
+
+// The counters of one joint run, for a PMU that suffices.
+struct observer *pmu_observer_new(struct pmu *pmu);
+void pmu_observer_free(struct observer *observer);
 
 // Runs the program once and fills in an initialised measurement. Returns as launch_run() does.
 int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,

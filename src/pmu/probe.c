@@ -201,7 +201,7 @@ static void choose_sources(struct pmu *pmu)
 	bool any_flops = false;
 	for (int i = 0; i < pmu->table.core_count; i++)
 		any_flops |= counts_flops(pmu, i);
-	if (any_flops)
+	if (any_flops && !pmu->options.without_uncore)
 		pmu->uncore = first_working(pmu, -1, ROLE_UNCORE, QUANTITY_COUNT);
 	for (int i = 0; i < pmu->table.core_count; i++)
 		plan_core(pmu, i);

@@ -49,7 +49,7 @@ static void start_steps(struct run *run)
 	run->started = monotonic_seconds();
 }
 
-static int attach(void *context, pid_t child)
+static int attach_counters(void *context, pid_t child)
 {
 	struct run *run = context;
 	struct source *uncore = uncore_to_read(run->pmu);
@@ -57,11 +57,19 @@ static int attach(void *context, pid_t child)
 	if (counters_open(&run->counters, child, &failure) == 0 &&
 	    (!uncore || uncore_start(&run->uncore, &uncore->counters, &failure) == 0)) {
 		start_steps(run);
-		return agent_service_start(&run->agent, &run->counters, run->uncore.counters);
+		return 0;
 	}
 	print_error("cannot attach the PMU's counters: %s; %s", failure.reason,
 		    *failure.fix ? failure.fix : "see 'rlprof doctor'");
 	return -1;
+}
+
+static int attach(void *context, pid_t child)
+{
+	struct run *run = context;
+	if (attach_counters(run, child) < 0)
+		return -1;
+	return agent_service_start(&run->agent, &run->counters, run->uncore.counters);
 }
 
 static int exec_program(void *context, const char *path, char *const argv[], char *const envp[])
@@ -219,15 +227,12 @@ static void record_regions(struct run *run, const struct launch_outcome *outcome
 		notes_add_code(&measurement->notes, NOTE_REGIONS_IN_THREADS);
 }
 
-static void record(void *context, const struct launch_outcome *outcome, struct measurement *measurement)
+static void record_total(struct run *run, const struct launch_outcome *outcome,
+			 struct measurement *measurement)
 {
-	struct run *run = context;
 	const struct pmu *pmu = run->pmu;
 	measurement->flop_source = FLOPS_FROM_PMU;
 	measurement->dram_source = pmu_supply(pmu).dram;
-	run->end_ns = (uint64_t)(1e9 * monotonic_seconds());
-	step_clock_stop(&run->clock, outcome->wall_seconds);
-	read_step(run, run->clock.open + 1);
 	counters_read(&run->counters);
 	double followed_seconds = tally_followed_seconds(&run->counters);
 	record_times(outcome, followed_seconds, measurement);
@@ -247,19 +252,78 @@ static void record(void *context, const struct launch_outcome *outcome, struct m
 		if (core->plan.group_count && core->type->note)
 			note_add_text(notes_add_code(&measurement->notes, NOTE_CPU_CAVEAT), "%s",
 				      core->type->note);
+}
+
+static void record(void *context, const struct launch_outcome *outcome, struct measurement *measurement)
+{
+	struct run *run = context;
+	run->end_ns = (uint64_t)(1e9 * monotonic_seconds());
+	step_clock_stop(&run->clock, outcome->wall_seconds);
+	read_step(run, run->clock.open + 1);
+	record_total(run, outcome, measurement);
 	for (size_t step = 0; step <= run->clock.open; step++)
 		parts_add(&measurement->timeline, NULL)->point.counts =
 			count_step(run, step, &measurement->total);
 	record_regions(run, outcome, measurement);
 }
 
+static void take_planned_counters(struct run *run)
+{
+	const struct pmu *pmu = run->pmu;
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
+		for (size_t i = 0; i < core->plan.counters.count; i++)
+			counters_append(&run->counters, &core->plan.counters.items[i]);
+}
+
+static void release(struct run *run)
+{
+	counter_steps_release(&run->core_steps);
+	counter_steps_release(&run->uncore_steps);
+	uncore_release(&run->uncore);
+	counters_release(&run->counters);
+}
+
+static void record_joint(void *context, const struct launch_outcome *outcome, struct measurement *measurement)
+{
+	struct measurement seen;
+	measurement_init(&seen);
+	record_total(context, outcome, &seen);
+	if (seen.incomplete)
+		counts_init(&seen.total);
+	// The range allowed for a write-back of each line, and the simulation supplies those.
+	if (notes_find(&seen.notes, NOTE_DRAM_READS_ONLY))
+		seen.total.dram_bytes.high /= 2;
+	measurement->joint = (struct joint){.dram_source = seen.dram_source, .measured = seen.total};
+	for (size_t i = 0; i < seen.notes.count; i++)
+		if (note_is_about_measured_dram(&seen.notes.items[i]))
+			notes_add(&measurement->notes, seen.notes.items[i]);
+	measurement_release(&seen);
+}
+
+struct observer *pmu_observer_new(struct pmu *pmu)
+{
+	struct run *run = xcalloc(1, sizeof(*run));
+	run->pmu = pmu;
+	take_planned_counters(run);
+	struct observer *observer = xcalloc(1, sizeof(*observer));
+	*observer = (struct observer){run, attach_counters, begin_late, record_joint};
+	return observer;
+}
+
+void pmu_observer_free(struct observer *observer)
+{
+	if (!observer)
+		return;
+	release(observer->context);
+	free(observer->context);
+	free(observer);
+}
+
 int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
 	    struct launch_outcome *outcome, struct measurement *measurement)
 {
 	struct run run = {.pmu = pmu, .stretch = stretch};
-	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
-		for (size_t i = 0; i < core->plan.counters.count; i++)
-			counters_append(&run.counters, &core->plan.counters.items[i]);
+	take_planned_counters(&run);
 	int status = EXIT_RLPROF_ERROR;
 	struct launch_hooks hooks = {.context = &run,
 				     .stretch = *stretch,
@@ -273,9 +337,6 @@ int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
 	if (status == 0)
 		record(&run, outcome, measurement);
 	agent_service_close(&run.agent);
-	counter_steps_release(&run.core_steps);
-	counter_steps_release(&run.uncore_steps);
-	uncore_release(&run.uncore);
-	counters_release(&run.counters);
+	release(&run);
 	return status;
 }

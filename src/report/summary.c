@@ -10,6 +10,7 @@
 #include "report/figure.h"
 #include "report/headline.h"
 #include "report/job.h"
+#include "report/joint.h"
 #include "report/notes.h"
 #include "report/rows.h"
 #include "report/timeline.h"
@@ -253,7 +254,9 @@ static void describe_source(char **text, const struct result *result)
 		append(text, "; DRAM bytes from the memory controllers");
 	else if (result->dram_source == DRAM_FROM_CORE_EVENTS)
 		append(text, "; DRAM bytes estimated from cache misses");
-	else if (result->dram_source == DRAM_FROM_SIMULATION)
+	else if (result->dram_source == DRAM_FROM_CORE_EVENTS_AND_SIMULATION)
+		append(text, "; DRAM reads from cache misses, and writes simulated");
+	if (caches.l1)
 		append(text, "; simulated caches %s,%s,%s", figure_cache_size((double)caches.l1).text,
 		       figure_cache_size((double)caches.l2).text, figure_cache_size((double)caches.l3).text);
 	if (result->isa)
@@ -264,19 +267,13 @@ static const struct {
 	const char *label;
 	void (*describe)(char **text, const struct result *result); // leaves NULL to omit the row
 } rows[] = {
-	{"Speed", describe_speed},
-	{"Intensity", describe_intensity},
-	{"DRAM", describe_dram},
-	{"Roofs used", describe_roofs},
-	{"Causes", describe_causes},
-	{"Work", describe_work},
-	{"Time", describe_time},
-	{"Phases", describe_phases},
-	{"Threads", describe_threads},
-	{"Job", describe_job},
-	{"Imbalance", describe_imbalance},
-	{"Source", describe_source},
-	{"Functions", describe_missing_functions},
+	{"Speed", describe_speed},         {"Intensity", describe_intensity},
+	{"DRAM", describe_dram},           {"Roofs used", describe_roofs},
+	{"Causes", describe_causes},       {"Work", describe_work},
+	{"Time", describe_time},           {"Phases", describe_phases},
+	{"Threads", describe_threads},     {"Job", describe_job},
+	{"Imbalance", describe_imbalance}, {"Counters", describe_joint_run},
+	{"Source", describe_source},       {"Functions", describe_missing_functions},
 };
 
 void summary_add_row(struct summary *summary, const char *label, const char *format, ...)

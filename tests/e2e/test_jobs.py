@@ -360,7 +360,8 @@ class OneRankReadsTheUncore(SimulatedTest):
         self.install(hardware, phase({"fp64.0": 1e8, "dram_read": 1e9}, 4 * rank),
                      phase({"dram_read": 1e9}, 4 - 4 * rank, foreign=True), launcher_allowed=launcher_cpus)
         self.env.update(slurm_task(rank, 2, SLURM_LOCALID=str(rank)))
-        done = self.rlprof("--machine", MACHINE, "--json", "-", "cp", self.root / "later", self.root / "proc/stat")
+        done = self.rlprof("--backend", "pmu", "--machine", MACHINE, "--json", "-",
+                           "cp", self.root / "later", self.root / "proc/stat")
         result = load_json(done.stdout)
         result["total"].update(seconds=5, seconds_range=[5, 5], working_seconds=5)
         return result

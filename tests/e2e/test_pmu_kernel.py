@@ -122,11 +122,11 @@ class SoftwareEvents(SoftwareEventsFixture):
                 self.assertEqual((result["source"]["flops"], result["source"]["dram"]), ("pmu", "core-events"))
                 self.assertAlmostEqual(result["total"]["dram_bytes"] / 4096, result["total"]["flops"] / 1000, delta=200)
 
-    def test_auto_takes_the_pmu_and_leaves_the_program_alone(self):
+    def test_the_program_is_left_alone(self):
         self.pass_the_self_test()
         script = ("sh", "-c", "ls /proc/self/fd; grep Cpus_allowed: /proc/self/status; ulimit -n; exit 7")
         few_files = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 512))}
-        done, result = self.count("--backend", "auto", *script, **few_files)
+        done, result = self.count(*script, **few_files)
         self.assertEqual((done.returncode, result["source"]["flops"]), (7, "pmu"))
         self.assertEqual(done.stdout, self.execute(*script, **few_files).stdout)
 

@@ -192,9 +192,7 @@ class Hybrid(MachineTest):
         hardware = Hardware("adl")
         hardware.allowed = [0]
         self.install(hardware, phase(WORK))
-        _, result = self.profile("true")
-        self.assertEqual(result["source"]["flops"], "pmu")
-        self.assertExact(result["total"], FLOPS)
+        self.assertExact(self.profile("true")[1]["source"]["pmu"], FLOPS)
 
     def test_alder_lake_refuses_on_efficiency_cores_alone(self):
         hardware = Hardware("adl")

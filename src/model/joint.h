@@ -1,0 +1,30 @@
+// A joint run is one that was translated while hardware counters watched it. Its total has two sources, and
+// this chooses between them. Its parts have only the translator's figures.
+#pragma once
+
+#include "model/fields.h"
+#include "model/result.h"
+
+static inline bool joint_exists(const struct joint *joint)
+{
+	return joint->dram_source != DRAM_FROM_NOWHERE;
+}
+
+// For a result that result_init() has just made: gives its total the figures that are believed.
+// `core_gb_per_s` is the most DRAM traffic that one thread can cause. Place the result next.
+void joint_settle(struct result *result, double core_gb_per_s);
+
+// Gives a placed result back the total that it would have had without counters.
+void joint_keep_to_simulation(struct result *result);
+
+// The counters' DRAM bytes, with the simulated writes if they saw only reads.
+struct estimate joint_dram_bytes(const struct joint *joint);
+bool joint_saw_only_reads(const struct joint *joint);
+// Whether the ranges of the two sources have nothing in common.
+bool joint_dram_differs(const struct joint *joint);
+bool joint_flops_differ(const struct joint *joint);
+
+// For the ranks of a job. The sum exists only if both do.
+void joint_add(struct joint *sum, const struct joint *addend);
+// The figures under `source`. `joint->dram_source` is the caller's to copy.
+void joint_fields(struct fields measured, struct fields simulated, struct joint *joint);
