@@ -97,8 +97,9 @@ int backend_run(const struct backend *backend, enum run_kind kind, char *const c
 		struct launch_outcome *outcome, struct measurement *measurement)
 {
 	measurement_init(measurement);
+	struct pmu_listing listing = {backend->instrument.kept_functions, backend->instrument.own_globs};
 	if (backend->pmu)
-		return pmu_run(backend->pmu, command, &backend->stretch, outcome, measurement);
+		return pmu_run(backend->pmu, command, &backend->stretch, &listing, outcome, measurement);
 	struct observer *observer = backend->joint_pmu ? pmu_observer_new(backend->joint_pmu) : NULL;
 	int status = run_observed(backend, kind, observer, command, outcome, measurement);
 	pmu_observer_free(observer);

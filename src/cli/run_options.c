@@ -110,12 +110,6 @@ static int add_own_glob(struct run_options *options, const char *glob)
 	return 0;
 }
 
-static bool needs_functions(const struct run_options *options)
-{
-	return options->headline.function || options->own_globs[0] ||
-	       options->reports.patterns[REPORT_FOLDED];
-}
-
 static int parse_duration(const char *text, double *duration)
 {
 	if (parse_seconds("--duration", text, duration) < 0)
@@ -218,11 +212,6 @@ int run_options_parse(int argc, char **argv, struct run_options *options)
 	if (options->isa && options->backend == BACKEND_PMU) {
 		print_error(
 			"the PMU counts on the real CPU, and cannot apply --isa; drop one of the options");
-		return EXIT_RLPROF_ERROR;
-	}
-	if (needs_functions(options) && options->backend == BACKEND_PMU) {
-		print_error("the PMU cannot count by function; drop --backend pmu, or mark a region and use "
-			    "--region");
 		return EXIT_RLPROF_ERROR;
 	}
 	if (check_stretch(options) < 0)

@@ -167,7 +167,8 @@ static bool read_value(struct verdict *verdict, const struct result *result, con
 		return give_up(
 			verdict, xasprintf("the result has no function or region '%s'", scope->name),
 			result->flop_source == FLOPS_FROM_PMU
-				? "functions need --backend instrument"
+				? "samples can miss a function; use --backend instrument, or mark it as a "
+				  "region"
 				: "if it was renamed or inlined, change the gate or mark it as a region; "
 				  "a saved result may have it in " OTHER_FUNCTIONS
 				  " as too small to list, but a run with the gate keeps it");

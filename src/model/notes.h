@@ -45,6 +45,10 @@ enum note_code {
 	NOTE_IDLE_TRAFFIC, // share of all traffic, GB/s
 	NOTE_OTHER_WORK,   // its CPU seconds, the program's
 	NOTE_OTHER_SOCKETS,
+	NOTE_NO_SAMPLES, // text: the reason
+	NOTE_FLOPS_UNSAMPLED,
+	NOTE_STACKS_CUT,   // share of the time
+	NOTE_SAMPLES_LOST, // records
 
 	// Regions. The first six have the number of regions, and the names of the first few as texts.
 	NOTE_REGION_UNENDED,

@@ -194,9 +194,11 @@ json_t *stacks_to_json(const struct stacks *stacks)
 		struct stack_node node = stacks->items[i];
 		int caller = node.caller == STACK_ROOT ? -1 : (int)node.caller;
 		for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
-			node.own.of[weight] = fmax(weight == WEIGHT_SECONDS ? node.own.of[weight]
-									    : round(node.own.of[weight]),
-						   0);
+			if (!isnan(node.own.of[weight]))
+				node.own.of[weight] =
+					fmax(weight == WEIGHT_SECONDS ? node.own.of[weight]
+								      : round(node.own.of[weight]),
+					     0);
 		json_t *json = json_object();
 		node_fields((struct fields){.object = json, .writing = true}, &node, &caller);
 		json_array_append_new(list, json);

@@ -72,6 +72,7 @@ static int open_counter(const struct counter *counter, pid_t process, int leader
 		.config2 = counter->encoding.config[2],
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.disabled = leader < 0,
+		.pinned = counter->is_pinned && leader < 0,
 		.enable_on_exec = follows_program && leader < 0,
 		.inherit = follows_program,
 		// Unprivileged users must exclude the kernel, and uncore PMUs refuse every exclude bit.
@@ -81,16 +82,21 @@ static int open_counter(const struct counter *counter, pid_t process, int leader
 	return perf_open(&attributes, follows_task ? process : -1, counter->cpu, leader);
 }
 
-// A program is forked before its counters are opened, so it keeps the user's limit.
-static void make_room_for_descriptors(struct counters *counters)
+struct rlimit descriptors_make_room(size_t count)
 {
 	enum { OTHER_DESCRIPTORS = 256 };
 	struct rlimit limit;
-	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= counters->count + OTHER_DESCRIPTORS)
-		return;
-	counters->descriptor_limit = limit;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	if (getrlimit(RLIMIT_NOFILE, &limit) < 0 || limit.rlim_cur >= count + OTHER_DESCRIPTORS)
+		return (struct rlimit){0};
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+	return limit;
+}
+
+void descriptors_restore(struct rlimit *limit)
+{
+	if (limit->rlim_max)
+		setrlimit(RLIMIT_NOFILE, limit);
+	*limit = (struct rlimit){0};
 }
 
 static int give_up(struct counters *counters, const struct counter *culprit, struct failure *failure)
@@ -102,7 +108,7 @@ static int give_up(struct counters *counters, const struct counter *culprit, str
 
 int counters_open(struct counters *counters, pid_t process, struct failure *failure)
 {
-	make_room_for_descriptors(counters);
+	counters->descriptor_limit = descriptors_make_room(counters->count);
 	int leader = -1;
 	for (size_t i = 0; i < counters->count; i++) {
 		struct counter *counter = &counters->items[i];
@@ -155,9 +161,7 @@ void counters_close(struct counters *counters)
 			perf_close(counters->items[i].fd);
 		counters->items[i].fd = -1;
 	}
-	if (counters->descriptor_limit.rlim_max)
-		setrlimit(RLIMIT_NOFILE, &counters->descriptor_limit);
-	counters->descriptor_limit = (struct rlimit){0};
+	descriptors_restore(&counters->descriptor_limit);
 }
 
 void counters_release(struct counters *counters)

@@ -13,6 +13,7 @@ struct counter {
 	double weight;
 	int cpu; // the one that serves an uncore counter's socket; -1 for a counter that follows a task
 	bool joins_group; // of the counter before it
+	bool is_pinned;   // its group never gives way to other events
 	int fd;
 	struct reading total;  // at the last read
 	struct reading recent; // between the last two reads
@@ -26,6 +27,11 @@ struct counters {
 };
 
 enum { CALLING_THREAD = 0 };
+
+// Raises the limit on descriptors if so many need that, and returns what to restore. A program is forked
+// before its counters are opened, so it keeps the user's limit.
+struct rlimit descriptors_make_room(size_t count);
+void descriptors_restore(struct rlimit *limit);
 
 // These append a set's events, and return -1 on failure. An uncore set gets a counter for each event, each
 // PMU that matches and each socket.

@@ -84,8 +84,26 @@ bool plan_make(const struct plan_request *request, struct plan *plan)
 		take_extras(&choice, request);
 	}
 
-	*plan = (struct plan){.has_dram = choice.sets[SLOT_DRAM],
+	*plan = (struct plan){.available = request->counters,
+			      .has_dram = choice.sets[SLOT_DRAM],
 			      .has_precision = choice.sets[SLOT_FLOPS] == request->flops_by_precision};
 	plan->group_count = pack(&choice, &plan->counters);
 	return true;
+}
+
+size_t plan_size_beside_samples(const struct plan *plan)
+{
+	const struct counter *items = plan->counters.items;
+	size_t size = plan->counters.count;
+	int room = plan->available, widest = 0;
+	for (size_t i = 0; i < size; i++) {
+		room -= items[i].event->counters;
+		if (items[i].event->counters > widest)
+			widest = items[i].event->counters;
+	}
+	while (room < widest && size > 0 && items[size - 1].set->role == ROLE_CACHE)
+		for (const struct event_set *set = items[size - 1].set;
+		     size > 0 && items[size - 1].set == set;)
+			room += items[--size].event->counters;
+	return room >= widest ? size : 0;
 }

@@ -14,7 +14,7 @@ struct plan_request {
 
 struct plan {
 	struct counters counters;
-	int group_count;
+	int group_count, available; // the latter is how many of the PMU's counters a group may take
 	bool has_dram, has_precision;
 };
 
@@ -23,3 +23,7 @@ struct plan {
 // leaves no room for the split, the count of fp32 instructions goes before them all. False if not even the
 // flops fit.
 bool plan_make(const struct plan_request *request, struct plan *plan);
+
+// How many of the plan's first counters can stay while one event at a time is sampled beside them. Only cache
+// traffic is given up for that. 0 if there is no such room.
+size_t plan_size_beside_samples(const struct plan *plan);

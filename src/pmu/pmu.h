@@ -15,7 +15,7 @@ struct pmu_options {
 	bool test_everything;      // self-test every source afresh, needed or not
 };
 
-// What the counters that passed their self-test can supply. They never supply functions, core bytes, the
+// What the counters that passed their self-test can supply. They never supply core bytes, the
 // mix of operations or another cache geometry.
 struct pmu_supply {
 	enum dram_source dram; // DRAM_FROM_NOWHERE when only flops can be counted
@@ -51,6 +51,12 @@ struct pmu_supply pmu_supply(const struct pmu *pmu);
 struct observer *pmu_observer_new(struct pmu *pmu);
 void pmu_observer_free(struct observer *observer);
 
+// What to make of the samples; both are as in struct instrument_options.
+struct pmu_listing {
+	const char *const *kept_functions, *const *own_globs;
+};
+
 // Runs the program once and fills in an initialised measurement. Returns as launch_run() does.
 int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
-	    struct launch_outcome *outcome, struct measurement *measurement);
+	    const struct pmu_listing *listing, struct launch_outcome *outcome,
+	    struct measurement *measurement);

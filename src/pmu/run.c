@@ -1,4 +1,5 @@
 // One run of a program under the counters that the probe chose.
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -6,6 +7,7 @@
 #include "model/parts.h"
 #include "pmu/agent_service.h"
 #include "pmu/probe.h"
+#include "pmu/profile.h"
 #include "pmu/region_readings.h"
 #include "pmu/steps.h"
 #include "pmu/tally.h"
@@ -20,6 +22,9 @@ static const double least_dram_high = 64;
 struct run {
 	struct pmu *pmu;
 	const struct stretch *stretch;
+	const struct pmu_listing *listing;
+	struct sample_profile profile;
+	int sampling_error;
 	struct counters counters;
 	struct uncore_run uncore;
 	struct agent_service agent;
@@ -49,6 +54,29 @@ static void start_steps(struct run *run)
 	run->started = monotonic_seconds();
 }
 
+static bool has_room_for_samples(const struct pmu *pmu)
+{
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
+		if (core->plan.group_count && !plan_size_beside_samples(&core->plan))
+			return false;
+	return true;
+}
+
+// Beside sampled events the counters are pinned, so that the total is counted all of the time.
+static void take_planned_counters(struct run *run, bool beside_samples)
+{
+	const struct pmu *pmu = run->pmu;
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
+		size_t count =
+			beside_samples ? plan_size_beside_samples(&core->plan) : core->plan.counters.count;
+		for (size_t i = 0; i < count; i++) {
+			struct counter counter = core->plan.counters.items[i];
+			counter.is_pinned = beside_samples;
+			counters_append(&run->counters, &counter);
+		}
+	}
+}
+
 static int attach_counters(void *context, pid_t child)
 {
 	struct run *run = context;
@@ -67,8 +95,15 @@ static int attach_counters(void *context, pid_t child)
 static int attach(void *context, pid_t child)
 {
 	struct run *run = context;
+	struct sampler *sampler = &run->profile.sampler;
+	bool is_delayed = run->stretch->delay;
+	run->sampling_error = sampler_open(sampler, child, is_delayed) < 0 ? errno : 0;
+	bool samples_counters = !run->sampling_error && has_room_for_samples(run->pmu);
+	take_planned_counters(run, samples_counters);
 	if (attach_counters(run, child) < 0)
 		return -1;
+	if (samples_counters)
+		sampler_add_counters(sampler, &run->counters, child, is_delayed);
 	return agent_service_start(&run->agent, &run->counters, run->uncore.counters);
 }
 
@@ -84,6 +119,7 @@ static int exec_program(void *context, const char *path, char *const argv[], cha
 static void begin_late(void *context, const struct family *family __attribute__((unused)))
 {
 	struct run *run = context;
+	sampler_begin(&run->profile.sampler);
 	counters_read(&run->counters);
 	if (run->uncore.counters)
 		uncore_restart(&run->uncore);
@@ -93,6 +129,7 @@ static void begin_late(void *context, const struct family *family __attribute__(
 static void poll_counters(void *context)
 {
 	struct run *run = context;
+	profile_collect(&run->profile, &run->clock, monotonic_seconds() - run->started);
 	double now = monotonic_seconds() - run->started, cost = -thread_cpu_seconds();
 	if (!step_clock_is_due(&run->clock, now))
 		return;
@@ -254,25 +291,34 @@ static void record_total(struct run *run, const struct launch_outcome *outcome,
 				      core->type->note);
 }
 
-static void record(void *context, const struct launch_outcome *outcome, struct measurement *measurement)
+static void record_counts(struct run *run, const struct launch_outcome *outcome,
+			  struct measurement *measurement)
 {
-	struct run *run = context;
 	run->end_ns = (uint64_t)(1e9 * monotonic_seconds());
 	step_clock_stop(&run->clock, outcome->wall_seconds);
 	read_step(run, run->clock.open + 1);
 	record_total(run, outcome, measurement);
+	profile_keep_counts(&run->profile);
 	for (size_t step = 0; step <= run->clock.open; step++)
 		parts_add(&measurement->timeline, NULL)->point.counts =
 			count_step(run, step, &measurement->total);
 	record_regions(run, outcome, measurement);
 }
 
-static void take_planned_counters(struct run *run)
+static void record_samples(struct run *run, struct measurement *measurement)
 {
-	const struct pmu *pmu = run->pmu;
-	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
-		for (size_t i = 0; i < core->plan.counters.count; i++)
-			counters_append(&run->counters, &core->plan.counters.items[i]);
+	if (run->sampling_error)
+		note_add_text(notes_add_code(&measurement->notes, NOTE_NO_SAMPLES), "%s",
+			      strerror(run->sampling_error));
+	if (run->was_followed)
+		profile_describe(&run->profile, &run->clock, run->listing, measurement);
+}
+
+static void record_so_far(void *context, const struct launch_outcome *outcome,
+			  struct measurement *measurement)
+{
+	record_counts(context, outcome, measurement);
+	record_samples(context, measurement);
 }
 
 static void release(struct run *run)
@@ -281,6 +327,7 @@ static void release(struct run *run)
 	counter_steps_release(&run->uncore_steps);
 	uncore_release(&run->uncore);
 	counters_release(&run->counters);
+	profile_release(&run->profile);
 }
 
 static void record_joint(void *context, const struct launch_outcome *outcome, struct measurement *measurement)
@@ -304,7 +351,7 @@ struct observer *pmu_observer_new(struct pmu *pmu)
 {
 	struct run *run = xcalloc(1, sizeof(*run));
 	run->pmu = pmu;
-	take_planned_counters(run);
+	take_planned_counters(run, false);
 	struct observer *observer = xcalloc(1, sizeof(*observer));
 	*observer = (struct observer){run, attach_counters, begin_late, record_joint};
 	return observer;
@@ -320,10 +367,10 @@ void pmu_observer_free(struct observer *observer)
 }
 
 int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
-	    struct launch_outcome *outcome, struct measurement *measurement)
+	    const struct pmu_listing *listing, struct launch_outcome *outcome,
+	    struct measurement *measurement)
 {
-	struct run run = {.pmu = pmu, .stretch = stretch};
-	take_planned_counters(&run);
+	struct run run = {.pmu = pmu, .stretch = stretch, .listing = listing};
 	int status = EXIT_RLPROF_ERROR;
 	struct launch_hooks hooks = {.context = &run,
 				     .stretch = *stretch,
@@ -331,11 +378,14 @@ int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
 				     .execve = exec_program,
 				     .begin = begin_late,
 				     .poll = poll_counters,
-				     .measure_so_far = record};
+				     .measure_so_far = record_so_far};
 	if (agent_service_open(&run.agent) == 0)
 		status = launch_run(argv, &hooks, outcome);
-	if (status == 0)
-		record(&run, outcome, measurement);
+	if (status == 0) {
+		record_counts(&run, outcome, measurement);
+		profile_collect(&run.profile, &run.clock, outcome->wall_seconds);
+		record_samples(&run, measurement);
+	}
 	agent_service_close(&run.agent);
 	release(&run);
 	return status;

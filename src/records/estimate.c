@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "records/from_samples.h"
 #include "records/tuning.h"
 
 static void add_work(struct work *sum, const struct work *work)
@@ -69,6 +70,8 @@ void group_add(struct group *group, const struct row *row, const struct run_fact
 	kernel_sums_add(&group->costs.kernel, &row->kernel);
 	add_time(group, &row->native);
 	add_traffic(group, row, facts);
+	for (enum sampled quantity = 0; quantity < SAMPLED_COUNT; quantity++)
+		group->samples.squares[quantity] += row->samples.squares[quantity];
 }
 
 double group_user_seconds(const struct group *group)
@@ -191,6 +194,8 @@ static void count_time(struct counts *counts, const struct group *group, double 
 
 struct counts estimate_part(const struct group *group, const struct run_facts *facts)
 {
+	if (facts->sampled)
+		return estimate_from_samples(group, facts->sampled);
 	struct counts counts = without_seconds(group, facts);
 	double thread_seconds = group->native.thread_seconds;
 	double wall_share = thread_seconds > 0 ? group->native.wall_seconds / thread_seconds : 1;

@@ -15,6 +15,7 @@ struct group {
 	double marginal_bytes; // what one way more or less in the last cache would change
 	double unwritten_bytes;
 	struct cost_sums costs;
+	struct sample_sums samples;
 	struct steady_cost steady;
 };
 

@@ -126,7 +126,8 @@ static void locate(struct measurement *measurement, const struct pieces *pieces,
 			function->file = place.file;
 			function->line = place.line;
 		}
-		add_loops(function, &loop_places, piece, source, facts);
+		if (!facts->sampled)
+			add_loops(function, &loop_places, piece, source, facts);
 	}
 	json_decref(loop_places);
 	parts_sort(&function->loops);

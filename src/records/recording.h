@@ -9,6 +9,7 @@
 #include "model/counts.h"
 #include "records/costs.h"
 #include "records/kinds.h"
+#include "records/sample_sums.h"
 #include "util/hash_index.h"
 
 enum { NO_FUNCTION = 0, OUTSIDE_LOOPS = 0 };
@@ -62,6 +63,8 @@ struct row {
 
 	double flop_doubt; // of the split among call paths: the flops over the root of the count of samples
 
+	struct sample_sums samples; // where hardware counters are the only source
+
 	struct native_time native;        // estimated
 	const struct loop_cost *cost;     // modelled; NULL without figures for the core
 	struct steady_cost steady;        // likewise; all zeros unless gates need it
@@ -88,6 +91,8 @@ struct run_facts {
 	double trial_misses,
 		trial_reuses;  // how many misses at random moments were of lines that were used again
 	double untraced_bytes; // of memory that was first touched while no model looked
+	// NULL unless the table holds only samples. A row's loop is then the instruction that was sampled.
+	const struct sampled_run *sampled;
 };
 
 // Starts as all zeros.

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "records/from_samples.h"
 #include "records/tuning.h"
 
 // A share p of F flops, found by n samples, has the variance F^2 p (1 - p) / n. A doubt is F p / sqrt(n).
@@ -27,6 +28,10 @@ void sampled_group_add(struct sampled_group *group, const struct sampled_row *sa
 struct counts sampled_group_estimate(const struct sampled_group *group, const struct run_facts *facts)
 {
 	struct counts counts = estimate_part(&group->group, facts);
+	if (facts->sampled) {
+		widen_for_cut_stacks(&counts, facts->sampled);
+		return counts;
+	}
 	double flops = counts.flops.value,
 	       doubt = round(STANDARD_ERRORS * sqrt(fmax(flop_variance(group), 0)));
 	counts.flops = (struct estimate){flops, fmax(flops - doubt, 0), flops + doubt};

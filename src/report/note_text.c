@@ -19,6 +19,8 @@ static const char *const without_arguments[NOTE_CODE_COUNT] = {
 	[NOTE_NO_PRECISION_OR_WIDTH] =
 		"These counters tell neither precision nor vector width, so the compute "
 		"roof is the widest one; --backend instrument finds the program's own.",
+	[NOTE_FLOPS_UNSAMPLED] = "Functions have no flops: no counter was free to sample them, or the "
+				 "samples missed most of them.",
 	[NOTE_NO_DRAM_COUNTER] = "No counter here gives DRAM bytes; 'rlprof doctor' says why.",
 	[NOTE_DRAM_UNKNOWN] = "DRAM bytes are unknown: the program ended before each memory counter had its "
 			      "turn. Give it more work.",
@@ -146,6 +148,18 @@ static char *on_counters(const struct note *note)
 			"The program spent %.0f%% of its time on cores whose flops were not counted. "
 			"Keep it on the performance cores with taskset.",
 			100 * numbers[0]);
+	case NOTE_NO_SAMPLES:
+		return xasprintf("There are no functions, since Linux refused to sample the program (%s). "
+				 "Check 'ulimit -l' and 'ulimit -Hn'.",
+				 first_text(note));
+	case NOTE_STACKS_CUT:
+		return xasprintf("In %.0f%% of the samples the stack could not be followed to its end, so "
+				 "callers and lines may have more than is shown.",
+				 100 * numbers[0]);
+	case NOTE_SAMPLES_LOST:
+		return xasprintf("Linux dropped %.0f records that rlprof did not read in time, so the "
+				 "functions' ranges are wider.",
+				 numbers[0]);
 	case NOTE_MULTIPLEXED:
 		return xasprintf("The events took turns on the counters, so counts are scaled up from %.0f%% "
 				 "of the time.",

@@ -211,7 +211,7 @@ static void describe_threads(char **text, const struct result *result)
 static void describe_missing_functions(char **text, const struct result *result)
 {
 	if (result->flop_source == FLOPS_FROM_PMU && result->functions.count == 0)
-		append(text, "not counted; --backend instrument shows them, on x86-64");
+		append(text, "none was sampled; --backend instrument counts them, on x86-64");
 }
 
 static void describe_roofs(char **text, const struct result *result)

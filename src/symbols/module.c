@@ -7,6 +7,12 @@
 #include "util/places.h"
 #include "util/util.h"
 
+struct file_identity file_identity_of(const struct stat *status)
+{
+	return (struct file_identity){status->st_dev, status->st_ino, status->st_size,
+				      status->st_mtim.tv_sec * 1000000000ul + status->st_mtim.tv_nsec};
+}
+
 static bool is_same_file(const struct stat *status, struct file_identity identity)
 {
 	return status->st_dev == identity.device && status->st_ino == identity.inode;
@@ -14,8 +20,8 @@ static bool is_same_file(const struct stat *status, struct file_identity identit
 
 static bool has_same_contents(const struct stat *status, struct file_identity identity)
 {
-	uint64_t modified_ns = status->st_mtim.tv_sec * 1000000000ul + status->st_mtim.tv_nsec;
-	return (uint64_t)status->st_size == identity.size && modified_ns == identity.modified_ns;
+	struct file_identity present = file_identity_of(status);
+	return present.size == identity.size && present.modified_ns == identity.modified_ns;
 }
 
 static Elf *open_if_identical(const char *path, struct file_identity identity)

@@ -13,6 +13,8 @@ struct file_identity {
 	uint64_t device, inode, size, modified_ns;
 };
 
+struct file_identity file_identity_of(const struct stat *status);
+
 // Without the file it still has its path, and no functions.
 struct module {
 	char *path;

@@ -251,7 +251,7 @@ class Headline(FunctionTest):
         self.assertRegex(done.stderr, "no function matches 'secnod'.*'second'")
 
     def test_what_cannot_work_is_refused_before_the_run(self):
-        for options in (["--function", "f", "--region", "r"], ["--function", "f", "--backend", "pmu"], ["--function="]):
+        for options in (["--function", "f", "--region", "r"], ["--function="]):
             done = self.rlprof(*options, "touch", "ran")
             self.assertEqual((done.returncode, (self.dir / "ran").exists()), (125, False), options)
 

@@ -42,7 +42,7 @@ class SimulatedCounters(SimulatedTest):
 
     def test_traffic_that_may_be_the_translators_own_is_not_believed(self):
         self.triad = ("true",)
-        report, result = self.run_on(Hardware("skx", smt=False), {"dram_read": 2e4})
+        report, result = self.run_on(Hardware("skx", smt=False), {"dram_read": 2e6})
         self.assertEqual(result["source"]["dram"], "simulated")
         self.assertEqual(result["total"]["dram_bytes"], result["source"]["instrument"]["dram_bytes"])
         self.assertIn("The simulation is believed", report)

@@ -1,6 +1,6 @@
-// Usage: spinner INSTRUCTIONS [thread|child|exec|kernel]
+// Usage: spinner INSTRUCTIONS [thread|child|exec|kernel|calls]
 // Runs that many instructions, and as many again in a thread, in a child or after an exec. With `kernel`, it
-// then has the kernel clear memory for it.
+// then has the kernel clear memory for it. With `calls`, it runs three times as many again under thrice().
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,10 +12,17 @@
 
 static uint64_t instructions;
 
-static void *work(void *unused)
+static __attribute__((noipa)) void *work(void *unused)
 {
 	spin(instructions);
 	return unused;
+}
+
+static __attribute__((noipa)) int thrice(void)
+{
+	for (int i = 0; i < 3; i++)
+		work(NULL);
+	return 0;
 }
 
 static int work_in_thread(void)
@@ -54,6 +61,8 @@ int main(int argc, char **argv)
 		return work_in_thread();
 	if (strcmp(mode, "child") == 0)
 		return work_in_child();
+	if (strcmp(mode, "calls") == 0)
+		return thrice();
 	if (strcmp(mode, "kernel") == 0)
 		return work_in_kernel();
 	if (strcmp(mode, "exec") == 0)

@@ -71,6 +71,31 @@ class PmuDriver(unittest.TestCase):
             with self.subTest(mode):
                 self.assertCounted(self.profile(mode), 2)
 
+    def assertShare(self, parts: list[dict], name: str, times: int) -> None:
+        [part] = [part for part in parts if part["name"] == name]
+        low, high = part["flops_range"]
+        self.assertTrue(low <= times * INSTRUCTIONS <= high, part)
+        self.assertAlmostEqual(part["flops"] / INSTRUCTIONS, times, delta=0.1 * times)
+
+    def test_overflow_samples_give_functions_and_callers(self):
+        # Five events leave one counter, on which the five sampled ones take turns.
+        for configs in (ONE_GROUP, [INSTRUCTIONS_RETIRED] * 5):
+            with self.subTest(configs):
+                self.use_events(configs)
+                result = self.profile("calls")
+                self.assertCounted(result, 4)
+                self.assertEqual(result["total"]["flops_range"], [result["total"]["flops"]] * 2)
+                self.assertShare(result["functions"], "work", 4)
+                self.assertShare(result["callers"], "thrice", 3)
+                self.assertShare(result["callers"], "main", 4)
+                self.assertIn("work", [step["function"] for step in result["timeline"]])
+
+    def test_threads_and_children_inherit_the_sampled_events(self):
+        self.use_events(ONE_GROUP)
+        for mode in ("thread", "child"):
+            with self.subTest(mode):
+                self.assertShare(self.profile(mode)["functions"], "work", 2)
+
     def test_the_kernels_work_is_left_out(self):
         self.use_events(ONE_GROUP)
         self.assertCounted(self.profile("kernel"), 1)

@@ -1,0 +1,83 @@
+// Page faults, which the software event table counts as flops, and plain computing, in known functions.
+// Usage: sampled [threads|children|deep]
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#define SEPARATE __attribute__((noipa))
+enum { PAGES = 500, ROUNDS = 20, DEEP_BYTES = 100000 };
+
+static volatile int sink;
+
+static SEPARATE void touch(int times)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE), size = PAGES * page;
+	for (int time = 0; time < times; time++) {
+		char *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		if (bytes == MAP_FAILED)
+			abort();
+		madvise(bytes, size, MADV_NOHUGEPAGE);
+		for (size_t offset = 0; offset < size; offset += page)
+			((volatile char *)bytes)[offset] = 1;
+		munmap(bytes, size);
+	}
+}
+
+static SEPARATE void thrice(void)
+{
+	touch(9);
+	sink++;
+}
+
+// This frame realigns the stack and has no fixed size, which takes the hardest call frame information.
+static SEPARATE void once(void)
+{
+	_Alignas(64) volatile char aligned[64], varying[1 + sink % 2];
+	aligned[0] = varying[0] = 3;
+	touch(aligned[0]);
+	sink += varying[0];
+}
+
+static SEPARATE void compute(void)
+{
+	for (clock_t end = clock() + CLOCKS_PER_SEC / 4; clock() < end;)
+		for (int i = 0; i < 1000000; i++)
+			sink++;
+}
+
+static SEPARATE void *work(void *unused)
+{
+	for (int round = 0; round < ROUNDS; round++) {
+		thrice();
+		once();
+	}
+	compute();
+	return unused;
+}
+
+static SEPARATE void deep(void)
+{
+	volatile char large[DEEP_BYTES];
+	large[0] = 0;
+	compute();
+	sink += large[0];
+}
+
+int main(int argc, char **argv)
+{
+	const char *mode = argc > 1 ? argv[1] : "";
+	pthread_t thread;
+	if (strcmp(mode, "threads") == 0)
+		return pthread_create(&thread, NULL, work, NULL) || pthread_join(thread, NULL);
+	if (strcmp(mode, "children") == 0 && fork() != 0)
+		return wait(NULL) < 0;
+	if (strcmp(mode, "deep") == 0)
+		deep();
+	else
+		work(NULL);
+	return 0;
+}
