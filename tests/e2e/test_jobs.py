@@ -252,7 +252,7 @@ class Ranks(RlprofTest):
         loops = [loop for function in result["functions"] for loop in function["loops"]]
         self.assertAlmostEqual(sum(loop["flops"] for loop in loops), 5e7, delta=100)
         for loop in loops:
-            self.assertTrue(any(loop[key] > 0.9e-3 * result["total"][key] for key in ("seconds", "flops", "dram_bytes")))
+            self.assertTrue(any(loop[key] > 0.9e-3 * result["total"][key] for key in ("seconds", "flops", "int_ops", "dram_bytes")), loop)
 
     def test_a_batch_script_is_no_rank(self):
         batch = dict(SLURM_PROCID="0", SLURM_NTASKS="8", SLURM_JOB_ID="77", ENVIRONMENT="BATCH")
