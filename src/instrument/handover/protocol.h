@@ -54,7 +54,7 @@ struct takeover {
 	uintptr_t unused_page;
 	// The runtime fills these in.
 	enum escape_reason obstacle;
-	uintptr_t syscall_end;
+	uintptr_t syscall_end; // which comes last
 };
 
 static inline bool signal_is_fault(const siginfo_t *info)

@@ -167,6 +167,7 @@ static enum escape_reason start_runtime(struct parcel *parcel, struct task *task
 {
 	struct takeover *takeover = &parcel->takeover;
 	task_divert(task, parcel->base + image->e_entry, parcel->address, parcel->address);
+	task_run_until_set(task, parcel->address + offsetof(struct takeover, syscall_end));
 	bool has_reported = task_run_to_call(task, 0) &&
 			    task_read(task, takeover, parcel->address, sizeof(*takeover)) &&
 			    task_read(task, parcel->threads, takeover->threads,

@@ -157,6 +157,20 @@ enum task_event task_wait(struct task *task)
 	return task->event;
 }
 
+void task_run_until_set(struct task *task, uintptr_t address)
+{
+	enum { ROUND_US = 50 };
+	task->is_interrupted = false;
+	ptrace(PTRACE_CONT, task->id, 0, 0);
+	task->event = TASK_RUNS;
+	for (uintptr_t word = 0;
+	     task->event == TASK_RUNS && task_read(task, &word, address, sizeof(word)) && !word;
+	     task_poll(task))
+		usleep(ROUND_US);
+	task_interrupt(task);
+	task_wait(task);
+}
+
 // A thread that is about to run a handler still has the number of its last call, but `syscall` leaves the
 // address after it in %rcx.
 static struct call call_in(const struct user_regs_struct *registers)

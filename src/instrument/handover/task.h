@@ -37,6 +37,9 @@ void task_detach(struct task *task);
 // meanwhile.
 void task_interrupt(struct task *task);
 void task_step(struct task *task);
+// Lets a stopped task run until the word at `address` is not 0, without the cost of a stop at each call. It
+// is then stopped again, or gone.
+void task_run_until_set(struct task *task, uintptr_t address);
 // Updates `event`, and returns whether the task has done anything. The second waits until it no longer runs.
 bool task_poll(struct task *task);
 enum task_event task_wait(struct task *task);

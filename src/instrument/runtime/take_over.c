@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <time.h>
 
 #include "instrument/handover/protocol.h"
 #include "instrument/runtime/base.h"
@@ -128,9 +129,14 @@ static enum escape_reason try_to_start(const struct takeover *takeover)
 _Noreturn void runtime_take_over(struct takeover *takeover);
 _Noreturn void runtime_take_over(struct takeover *takeover)
 {
+	enum { ROUND_NS = 100000, MOST_ROUNDS = 1000000 };
 	start_relocate();
 	takeover->obstacle = try_to_start(takeover);
-	takeover->syscall_end = (uintptr_t)guest_syscall_end;
-	sys(REPORT_CALL, REPORT_MARK, REPORT_STARTED);
+	__atomic_store_n(&takeover->syscall_end, (uintptr_t)guest_syscall_end, __ATOMIC_RELEASE);
+	// Unlike nanosleep, ppoll leaves the kernel's record of the program's own unfinished sleep alone.
+	for (int round = 0; round < MOST_ROUNDS; round++) {
+		sys(REPORT_CALL, REPORT_MARK, REPORT_STARTED);
+		sys(SYS_ppoll, 0, 0, &(struct timespec){.tv_nsec = ROUND_NS});
+	}
 	fatal("rlprof ended while it was taking this program over; run it again");
 }
