@@ -17,7 +17,7 @@ struct block_progress {
 static struct block_progress *entry_for(struct block_progress **list, size_t *count, uint32_t *places,
 					uint32_t block)
 {
-	if (!places[block]) {
+	if (!*list || !places[block]) {
 		*list = xgrow(*list, *count, sizeof(**list));
 		(*list)[*count] = (struct block_progress){.block = block};
 		places[block] = ++*count;

@@ -54,16 +54,15 @@ void timeline_pair(struct parts *timeline)
 {
 	struct parts paired = {0};
 	for (size_t i = 0; i < timeline->count; i += 2) {
-		const struct part *first = &timeline->items[i],
-				  *second = i + 1 < timeline->count ? first + 1 : NULL;
-		bool second_leads = second && second->name &&
-				    (!first->name || second->point.counts.working_seconds >
-							     first->point.counts.working_seconds);
-		struct counts *counts =
-			&parts_add(&paired, (second_leads ? second : first)->name)->point.counts;
-		*counts = first->point.counts;
-		if (second)
-			counts_add(counts, &second->point.counts);
+		struct part pair = timeline->items[i];
+		if (i + 1 < timeline->count) {
+			const struct part *second = &timeline->items[i + 1];
+			if (second->name && (!pair.name || second->point.counts.working_seconds >
+								   pair.point.counts.working_seconds))
+				pair.name = second->name;
+			counts_add(&pair.point.counts, &second->point.counts);
+		}
+		parts_add(&paired, pair.name)->point.counts = pair.point.counts;
 	}
 	parts_release(timeline);
 	*timeline = paired;

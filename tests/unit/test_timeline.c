@@ -88,9 +88,9 @@ static void test_spans_add_up_and_cut_steps_evenly(void **state __attribute__((u
 	assert_near(span.counts.seconds.value, 1.75);
 	assert_near(span.counts.flops.value, 500 + 2000 + 750);
 	assert_string_equal(span.function, "B");
-	for (double cut = 0; cut < 6; cut += 0.375)
-		assert_near(timeline_span(&timeline, 0, cut).counts.flops.value +
-				    timeline_span(&timeline, cut, INFINITY).counts.flops.value,
+	for (int i = 0; i < 16; i++)
+		assert_near(timeline_span(&timeline, 0, 0.375 * i).counts.flops.value +
+				    timeline_span(&timeline, 0.375 * i, INFINITY).counts.flops.value,
 			    10000);
 	timeline_pair(&timeline);
 	assert_int_equal(timeline.count, 3);
