@@ -62,6 +62,7 @@ static int check_set(struct gating *gating, struct reports *reports, const struc
 	}
 	if (saved_set_spare_ranks(set, reports) < 0)
 		return EXIT_RLPROF_ERROR;
+	gating_lead(gating, &file->result, reports);
 	gating_judge(gating, &file->result, file->result.job.member_count ? "the job" : file->path, reports);
 	explain_flaw(reports, &file->result);
 	reports_add_json(reports, verdicts_to_json(&gating->verdicts));

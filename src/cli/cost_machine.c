@@ -7,14 +7,6 @@
 #include "util/identity.h"
 #include "util/util.h"
 
-static bool names_cost(const struct gates *gates)
-{
-	for (size_t i = 0; i < gates->count; i++)
-		if (gates->items[i].metric == metric_find("cost"))
-			return true;
-	return false;
-}
-
 // The model needs only the core and one thread's bandwidths. Those are rounded so that a file holds them
 // whole.
 static struct roofs needed_part(const struct roofs *roofs)
@@ -32,9 +24,22 @@ static struct roofs needed_part(const struct roofs *roofs)
 struct roofs cost_machine_for(const struct gating *gating, const struct roofs *own)
 {
 	const struct roofs *recorded = &gating->baseline.result.cost_machine;
-	if (!gating->update && !names_cost(&gating->gates))
+	if (!gating->update && !gates_name_cost(&gating->gates))
 		return (struct roofs){0};
 	return needed_part(gating->has_baseline && core_is_known(&recorded->core) ? recorded : own);
+}
+
+int cost_machine_check(const struct gating *gating, const struct roofs *machine, bool uses_counters)
+{
+	if (!gates_name_cost(&gating->gates) || (!uses_counters && core_is_known(&machine->core)))
+		return 0;
+	if (uses_counters)
+		print_error("a gate names the cost, which hardware counters do not give; use --backend "
+			    "instrument, or gate on flops and dram_bytes");
+	else
+		print_error("a gate names the cost, and the machine's figures have no \"core\"; leave out "
+			    "--machine, or save the file again with 'rlprof machine --json'");
+	return -1;
 }
 
 // The file lists the settings, with the chosen one in brackets.

@@ -15,8 +15,8 @@ static const struct option options[] = {
 };
 
 static const char usage[] = "Usage: rlprof diff [OPTIONS] OLD NEW\n"
-			    "Shows what changed between two results or baselines, by function and "
-			    "region.\n\n" REPORT_OPTIONS_HELP;
+			    "Shows which lines got slower between two results or baselines, and why, and\n"
+			    "what changed in each function and region.\n\n" REPORT_OPTIONS_HELP;
 
 static int load(const struct reports *reports, const char *path, struct result *result)
 {
@@ -38,8 +38,11 @@ static int show(struct reports *reports, const struct result *old, const struct 
 	FILE *csv = reports_stream(reports, REPORT_CSV);
 	if (text)
 		changes_text(text, &changes, paths[0], paths[1]);
-	if (markdown)
+	if (markdown) {
+		slowdowns_markdown(markdown, &changes.slowdowns);
+		fputs(changes.slowdowns.count > 0 ? "\n" : "", markdown);
 		changes_markdown(markdown, &changes, paths[0], paths[1]);
+	}
 	if (csv)
 		changes_csv(csv, &changes);
 	if (reports->outputs[REPORT_JSON])

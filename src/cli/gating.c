@@ -8,9 +8,12 @@
 #include "cli/saved.h"
 #include "gate/benchmark.h"
 #include "gate/changes_report.h"
+#include "gate/cost.h"
+#include "gate/defaults.h"
 #include "gate/likeness.h"
 #include "gate/verdict_report.h"
 #include "model/joint.h"
+#include "report/escape.h"
 #include "report/rows.h"
 #include "util/jsonio.h"
 #include "util/util.h"
@@ -99,6 +102,15 @@ static int check_options(const struct gating *gating, const struct reports *repo
 	return 0;
 }
 
+void gating_choose_defaults(struct gating *gating, const struct result *run)
+{
+	if (!gating->uses_defaults)
+		return;
+	gates_release(&gating->gates);
+	free(gating->defaults_note);
+	gating->defaults_note = defaults_add(&gating->gates, &gating->baseline.result, run);
+}
+
 int gating_load(struct gating *gating, struct reports *reports)
 {
 	for (size_t i = 0; i < gating->gate_file_count; i++)
@@ -108,8 +120,8 @@ int gating_load(struct gating *gating, struct reports *reports)
 		return -1;
 	if (gating->update)
 		reports->patterns[REPORT_BASELINE] = gating->baseline_pattern;
-	else if (gating->has_baseline && gating->gates.count == 0)
-		gates_add_defaults(&gating->gates, &gating->baseline.result.total);
+	gating->uses_defaults = gating->has_baseline && !gating->update && gating->gates.count == 0;
+	gating_choose_defaults(gating, &gating->baseline.result);
 	return 0;
 }
 
@@ -121,33 +133,60 @@ int gating_spare(const struct gating *gating, const struct reports *reports)
 	return gating->update ? 0 : reports_spare(reports, gating->baseline_path);
 }
 
-static int write_baseline(const struct gating *gating, const struct result *result, struct output *output)
+// NULL if the run may become the baseline; otherwise the cause and the next step, for the caller to free.
+static char *update_refusal(const struct gating *gating, const struct result *result)
 {
-	if (run_flaw(result)) {
-		print_error("'%s' is left as it was, since %s; see the report", gating->baseline_path,
-			    run_flaw(result));
+	if (run_flaw(result))
+		return xasprintf("%s; see the report", run_flaw(result));
+	if (gates_name_cost(&gating->gates) && cost_absence(result))
+		return xstrdup("a gate names the cost, and the run has none; see the report");
+	return gates_looseness(&gating->gates, result);
+}
+
+static int write_baseline(const struct gating *gating, const struct result *result, bool with_cost,
+			  struct output *output)
+{
+	char *refusal = update_refusal(gating, result);
+	if (refusal) {
+		print_error("'%s' is left as it was, since %s", gating->baseline_path, refusal);
+		free(refusal);
 		return -1;
 	}
-	baseline_write(output_stream(output), result, &gating->gates);
+	baseline_write(output_stream(output), result, &gating->gates, with_cost);
 	return output_commit(output);
+}
+
+// `no_cost` says why the baseline has no cost, or is NULL.
+static void tell_of_update(FILE *text, const struct gating *gating, const struct result *result,
+			   const char *no_cost)
+{
+	if (gating->update_failed) {
+		print_row(text, "Baseline", "This run was not saved in %s.", gating->baseline_path);
+		return;
+	}
+	bool is_portable = result->isa && (result->last_caches == 1 || !run_is_threaded(result));
+	print_row(text, "Baseline", "This run is saved in %s.%s", gating->baseline_path,
+		  is_portable ? ""
+			      : " It holds for this CPU model alone. For use on others, record it with "
+				"options such as --isa x86-64-v3 --cache 32K,1M,32M.");
+	if (no_cost)
+		print_row(text, "", "Its default gates hold only flops and DRAM bytes: %s.", no_cost);
 }
 
 // It is written ahead of the other outputs, so that the report can say whether it was.
 static void update_baseline(struct gating *gating, const struct result *result, struct reports *reports)
 {
-	gating->update_failed = write_baseline(gating, result, reports->outputs[REPORT_BASELINE]) < 0;
+	char *no_cost = gates_name_cost(&gating->gates) ? NULL : defaults_reject_cost(result);
+	gating->update_failed =
+		write_baseline(gating, result, !no_cost, reports->outputs[REPORT_BASELINE]) < 0;
 	output_free(reports->outputs[REPORT_BASELINE]);
 	reports->outputs[REPORT_BASELINE] = NULL;
-	bool is_portable = result->isa && (result->last_caches == 1 || !run_is_threaded(result));
 	FILE *text = reports_text_stream(reports);
-	if (text && gating->update_failed)
-		print_row(text, "Baseline", "This run was not saved in %s.", gating->baseline_path);
-	else if (text)
-		print_row(text, "Baseline", "This run is saved in %s.%s", gating->baseline_path,
-			  is_portable
-				  ? ""
-				  : " It holds for this CPU model alone. For use on others, record it with "
-				    "options such as --isa x86-64-v3 --cache 32K,1M,32M.");
+	if (text)
+		tell_of_update(text, gating, result, no_cost);
+	else if (no_cost && !gating->update_failed && !cost_absence(result) && gating->gates.count == 0)
+		print_error("'%s' holds only flops and DRAM bytes: %s", gating->baseline_path, no_cost);
+	free(no_cost);
 }
 
 // Between the sections of an output.
@@ -157,6 +196,26 @@ static FILE *markdown_stream(struct reports *reports)
 	if (stream && ftell(stream) > 0)
 		fputc('\n', stream);
 	return stream;
+}
+
+// Simulated traffic is the same from run to run, and measured traffic is not. The copy owns nothing.
+static struct result as_judged(const struct gating *gating, const struct result *result)
+{
+	struct result judged = *result;
+	if (gating->has_baseline || gating->update)
+		joint_keep_to_simulation(&judged);
+	return judged;
+}
+
+void gating_lead(const struct gating *gating, const struct result *result, struct reports *reports)
+{
+	FILE *markdown = reports_stream(reports, REPORT_MARKDOWN);
+	if (!markdown || !gating->has_baseline || result->exit_status > 0)
+		return;
+	struct result judged = as_judged(gating, result);
+	struct slowdowns slowdowns = slowdowns_find(&gating->baseline.result, &judged);
+	slowdowns_markdown(markdown, &slowdowns);
+	slowdowns_release(&slowdowns);
 }
 
 static void add_changes(const struct gating *gating, const struct result *result, const char *name,
@@ -171,13 +230,20 @@ static void add_changes(const struct gating *gating, const struct result *result
 	changes_release(&changes);
 }
 
-static void add_verdicts(const struct verdicts *verdicts, struct reports *reports)
+static void add_verdicts(const struct gating *gating, struct reports *reports)
 {
 	FILE *text = reports_text_stream(reports), *markdown = markdown_stream(reports);
 	if (text)
-		verdicts_text(text, verdicts);
+		verdicts_text(text, &gating->verdicts);
+	if (text && gating->defaults_note)
+		print_row(text, "Note", "%s", gating->defaults_note);
 	if (markdown)
-		verdicts_markdown(markdown, verdicts);
+		verdicts_markdown(markdown, &gating->verdicts);
+	if (markdown && gating->defaults_note) {
+		fputc('\n', markdown);
+		put_markdown(markdown, gating->defaults_note);
+		fputc('\n', markdown);
+	}
 }
 
 static void add_files_for_ci(const struct verdicts *verdicts, const struct result *result,
@@ -198,17 +264,14 @@ static void add_files_for_ci(const struct verdicts *verdicts, const struct resul
 void gating_judge(struct gating *gating, const struct result *result, const char *name,
 		  struct reports *reports)
 {
-	// Simulated traffic is the same from run to run, and measured traffic is not. The copy owns nothing.
-	struct result simulated = *result;
-	if (gating->has_baseline || gating->update) {
-		joint_keep_to_simulation(&simulated);
-		result = &simulated;
-	}
+	struct result judged = as_judged(gating, result);
+	result = &judged;
+	gating_choose_defaults(gating, result);
 	gating->verdicts = verdicts_reach(&gating->gates, result, gating->update ? NULL : &gating->baseline);
 	if (gating->has_baseline && result->exit_status <= 0)
 		add_changes(gating, result, name, reports);
 	if (gating->verdicts.count > 0)
-		add_verdicts(&gating->verdicts, reports);
+		add_verdicts(gating, reports);
 	add_files_for_ci(&gating->verdicts, result, reports);
 	if (gating->update)
 		update_baseline(gating, result, reports);
@@ -221,6 +284,9 @@ int gating_conclude(const struct gating *gating, const struct reports *reports)
 						    [OUTCOME_ERROR] = EXIT_RLPROF_ERROR};
 	if (reports->quiet || reports->patterns[REPORT_TEXT] || gating->verdicts.worst == OUTCOME_ERROR)
 		verdicts_complain(&gating->verdicts);
+	// A baseline's cost must not go unchecked in silence.
+	if (reports->quiet && gating->defaults_note && !cost_absence(&gating->baseline.result))
+		print_error("%s", gating->defaults_note);
 	return gating->update_failed ? EXIT_RLPROF_ERROR : statuses[gating->verdicts.worst];
 }
 
@@ -229,6 +295,7 @@ void gating_release(struct gating *gating)
 	verdicts_release(&gating->verdicts);
 	baseline_release(&gating->baseline);
 	gates_release(&gating->gates);
+	free(gating->defaults_note);
 	free(gating->baseline_path);
 	free(gating->gate_files);
 }

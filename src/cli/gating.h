@@ -24,7 +24,7 @@ enum { OPTION_GATE = 512, OPTION_GATES, OPTION_BASELINE, OPTION_UPDATE_BASELINE 
 #define GATING_OPTIONS_HELP                                                                  \
 	"  --gate GATE       exit with 3 unless it holds, as in 'intensity(sweep) >= 0.3'\n" \
 	"  --gates FILE      read gates from FILE, one a line\n"                             \
-	"  --baseline FILE   compare with FILE; with no gate, hold flops and bytes to it\n"  \
+	"  --baseline FILE   compare with FILE; with no gate, hold the cost to it\n"         \
 	"  --update-baseline record the baseline instead\n"                                  \
 	"  --junit FILE      write the gates' outcomes as JUnit XML\n"                       \
 	"  --benchmark-json FILE  write the counts for github-action-benchmark\n"
@@ -37,6 +37,8 @@ struct gating {
 	const char *baseline_pattern;
 	bool update;
 
+	bool uses_defaults;
+	char *defaults_note; // why they do not hold the cost, or NULL
 	char *baseline_path;
 	struct baseline baseline;
 	bool has_baseline; // with `update`, there may be none yet
@@ -53,6 +55,11 @@ int gating_load(struct gating *gating, struct reports *reports);
 // After it: refuses to let an output replace those files.
 int gating_spare(const struct gating *gating, const struct reports *reports);
 
+// Where no gate was named, chooses those that suit `run`, which may be only planned.
+void gating_choose_defaults(struct gating *gating, const struct result *run);
+
+// Before anything else is added to the outputs: starts the Markdown with what got slower.
+void gating_lead(const struct gating *gating, const struct result *result, struct reports *reports);
 // Applies the gates, and adds to every output but JSON and CSV. `name` is what to call the result.
 void gating_judge(struct gating *gating, const struct result *result, const char *name,
 		  struct reports *reports);

@@ -40,9 +40,10 @@ void pin_options(struct run_options *options)
 	const struct gating *gating = &options->gating;
 	if (gating->has_baseline)
 		follow_baseline(options, &gating->baseline.result);
-	// Only instrumentation counts functions exactly, and only simulated traffic is free of the
+	// Only instrumentation gives costs and exact functions, and only simulated traffic is free of the
 	// neighbours'.
-	if (options->backend == BACKEND_AUTO && (gating->update || names_a_part(&gating->gates)) &&
+	if (options->backend == BACKEND_AUTO &&
+	    (gating->update || names_a_part(&gating->gates) || gates_name_cost(&gating->gates)) &&
 	    !instrument_unavailable())
 		options->backend = BACKEND_INSTRUMENT;
 }

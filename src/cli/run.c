@@ -107,7 +107,7 @@ static void describe_setting(const struct backend *backend, struct result *resul
 	rank_describe(result);
 }
 
-static int check_against_baseline(const struct profile *profile)
+static int check_against_baseline(struct profile *profile)
 {
 	if (!profile->options.gating.has_baseline)
 		return 0;
@@ -120,6 +120,9 @@ static int check_against_baseline(const struct profile *profile)
 	planned.flop_source = backend->pmu ? FLOPS_FROM_PMU : FLOPS_FROM_INSTRUMENT;
 	planned.dram_source = backend->pmu ? -1 : DRAM_FROM_SIMULATION;
 	planned.simulated_caches = backend->instrument.caches;
+	if (!backend->pmu)
+		planned.cost_machine = roofs_copy(&profile->options.gating.baseline.result.cost_machine);
+	gating_choose_defaults(&profile->options.gating, &planned);
 	int status = pin_check(&profile->options.gating, &planned);
 	result_release(&planned);
 	return status < 0 ? EXIT_RLPROF_ERROR : 0;
@@ -176,6 +179,8 @@ static int measure(struct profile *profile)
 					       : machine_roofs(profile->machine, rank_first_threads());
 	profile->backend.instrument.roofs = core_is_known(&profile->roofs->core) ? profile->roofs : NULL;
 	profile->cost_machine = cost_machine_for(&options->gating, profile->roofs);
+	if (cost_machine_check(&options->gating, &profile->cost_machine, profile->backend.pmu != NULL) < 0)
+		return EXIT_RLPROF_ERROR;
 	if (core_is_known(&profile->cost_machine.core))
 		profile->backend.instrument.cost_machine = &profile->cost_machine;
 	profile->started = time(NULL);
@@ -260,6 +265,7 @@ static int publish(struct profile *profile)
 		fputc('\n', stderr);
 	bool has_headline = headline_apply(profile->options.headline, &profile->result) == 0;
 	rank_print_line(&profile->options, &profile->result);
+	gating_lead(&profile->options.gating, &profile->result, reports);
 	reports_add_result(reports, &profile->result);
 	gating_judge(&profile->options.gating, &profile->result, "this run", reports);
 	bool written = reports_commit(reports) == 0;

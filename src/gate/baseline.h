@@ -9,6 +9,9 @@
 #include "gate/scope.h"
 #include "model/result.h"
 
+// Functions and lines with less of the run than this are left out.
+#define LEAST_KEPT_SHARE 0.005
+
 struct baseline {
 	struct result result;
 	bool is_cut;        // minor functions are left out, and the others have only their main metrics
@@ -19,7 +22,7 @@ struct baseline {
 char *baseline_from_json(const json_t *json, struct baseline *baseline);
 void baseline_release(struct baseline *baseline);
 
-void baseline_write(FILE *out, const struct result *result, const struct gates *gates);
+void baseline_write(FILE *out, const struct result *result, const struct gates *gates, bool with_cost);
 
 // Finds the baseline's side of a scope of the new run.
 bool baseline_find(const struct baseline *baseline, const struct scope *scope, struct point *point);

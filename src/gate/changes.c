@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "gate/baseline.h"
+#include "gate/cost.h"
 #include "gate/likeness.h"
 #include "model/names.h"
 #include "model/part_identity.h"
@@ -12,9 +13,9 @@
 #include "util/text.h"
 #include "util/util.h"
 
-static const char *const metric_names[CHANGE_METRIC_COUNT] = {"flops",      "dram_bytes",       "seconds",
-							      "core_bytes", "intensity",        "gflops",
-							      "threads",    "fraction_of_roof", "bound"};
+static const char *const metric_names[CHANGE_METRIC_COUNT] = {
+	"flops",  "dram_bytes", "seconds",          "cost", "instructions", "core_bytes", "intensity",
+	"gflops", "threads",    "fraction_of_roof", "bound"};
 
 static const char *const kind_names[] = {[PART_FUNCTION] = "function",
 					 [PART_REGION] = "region",
@@ -30,6 +31,7 @@ static const double thread_noise = 0.1;
 static const double least_real_time_share = 0.05;
 
 struct comparison {
+	const struct result *old, *new;
 	bool unlike[CHANGE_METRIC_COUNT];
 	struct changes *changes;
 };
@@ -45,12 +47,23 @@ static enum change_kind kind_of_change(const struct metric *metric, struct estim
 	return explained ? CHANGE_NOISE : CHANGE_REAL;
 }
 
+// `point` may be NULL.
+static struct estimate read_side(const struct comparison *comparison, const struct metric *metric,
+				 const struct point *point)
+{
+	if (!point)
+		return exactly(NAN);
+	struct point comparable = *point;
+	cost_make_comparable(&comparable, comparison->old, comparison->new);
+	return metric_read(metric, &comparable);
+}
+
 static struct change change_of(const struct comparison *comparison, int index, const struct point *old,
 			       const struct point *new)
 {
 	const struct metric *metric = comparison->changes->metrics[index];
-	struct change change = {old ? metric_read(metric, old) : exactly(NAN),
-				new ? metric_read(metric, new) : exactly(NAN), CHANGE_UNKNOWN};
+	struct change change = {read_side(comparison, metric, old), read_side(comparison, metric, new),
+				CHANGE_UNKNOWN};
 	if (!isnan(change.old.value) && !isnan(change.new.value))
 		change.kind = comparison->unlike[index] ? CHANGE_UNLIKE
 							: kind_of_change(metric, change.old, change.new);
@@ -223,10 +236,16 @@ static bool only_one_has_functions(const struct result *old, const struct result
 
 static char **find_notes(const struct result *old, const struct result *new)
 {
-	enum { MOST_NOTES = 7 };
+	enum { MOST_NOTES = 9 };
 	char **notes = xcalloc(MOST_NOTES + 1, sizeof(char *)), **next = notes;
 	add_note(&next, "Speeds are not compared", runs_unlike(old, new, ON_MACHINE));
 	add_note(&next, "Traffic is not compared", runs_unlike(old, new, ON_CACHES));
+	if (!cost_absence(old) || !cost_absence(new))
+		add_note(&next, "Costs are not compared", costs_unlike(old, new));
+	if (costs_leave_out_faults(old, new))
+		add_note(&next, "Costs leave out page faults",
+			 xasprintf("the settings for huge pages differ (%s, then %s)", old->huge_pages,
+				   new->huge_pages));
 	add_note(&next, "Counts may differ for the same code", runs_unlike(old, new, ON_CODE));
 	add_note(&next, "The commands differ", command_change(old, new));
 	add_note(&next, "The old run is flawed", run_flaw(old) ? xstrdup(run_flaw(old)) : NULL);
@@ -242,13 +261,23 @@ static size_t part_count(const struct result *result)
 	       result->arrays.count;
 }
 
+// Lines are matched by their places in their functions, and a baseline's callers have no places.
+static bool has_placed_lines(const struct result *result)
+{
+	for (size_t i = 0; i < result->callers.count; i++)
+		if (result->callers.items[i].file)
+			return result->lines.count > 0;
+	return false;
+}
+
 struct changes changes_find(const struct result *old, const struct result *new)
 {
 	size_t most_parts = part_count(old) + part_count(new);
 	struct changes changes = {.total.kind = "total",
 				  .parts = xcalloc(most_parts, sizeof(struct changed_part)),
+				  .slowdowns = slowdowns_find(old, new),
 				  .notes = find_notes(old, new)};
-	struct comparison comparison = {.changes = &changes};
+	struct comparison comparison = {.old = old, .new = new, .changes = &changes};
 	for (int i = 0; i < CHANGE_METRIC_COUNT; i++) {
 		changes.metrics[i] = metric_find(metric_names[i]);
 		// To compare two instruction sets is a fair use of a diff, so that only gets a note.
@@ -260,8 +289,7 @@ struct changes changes_find(const struct result *old, const struct result *new)
 	compare_parts(&comparison, PART_REGION, old, new);
 	if (!only_one_has_functions(old, new))
 		compare_parts(&comparison, PART_FUNCTION, old, new);
-	// A baseline has no lines, and its callers have no files.
-	if (old->lines.count > 0 && new->lines.count > 0) {
+	if (has_placed_lines(old) && has_placed_lines(new)) {
 		compare_parts(&comparison, PART_LINE, old, new);
 		compare_parts(&comparison, PART_CALLER, old, new);
 	}
@@ -274,6 +302,7 @@ struct changes changes_find(const struct result *old, const struct result *new)
 void changes_release(struct changes *changes)
 {
 	texts_free(changes->notes);
+	slowdowns_release(&changes->slowdowns);
 	for (size_t i = 0; i < changes->part_count; i++)
 		free(changes->parts[i].name);
 	free(changes->parts);

@@ -5,10 +5,11 @@
 #include <stddef.h>
 
 #include "gate/metric.h"
+#include "gate/slowdowns.h"
 #include "model/result.h"
 
 // Regions and functions are compared by the first PART_METRIC_COUNT.
-enum { PART_METRIC_COUNT = 3, CHANGE_METRIC_COUNT = 9 };
+enum { PART_METRIC_COUNT = 4, CHANGE_METRIC_COUNT = 11 };
 
 enum change_kind {
 	CHANGE_UNKNOWN, // one of the runs lacks the value
@@ -33,6 +34,7 @@ struct changed_part {
 
 struct changes {
 	const struct metric *metrics[CHANGE_METRIC_COUNT];
+	struct slowdowns slowdowns;
 	struct changed_part total;
 	struct changed_part *parts; // the weightiest first
 	size_t part_count;

@@ -36,6 +36,14 @@ static struct figure value_text(const struct metric *metric, struct estimate est
 	return isnan(estimate.value) ? (struct figure){"-"} : metric_figure(metric, estimate.value);
 }
 
+// Only some runs have a cost or a count of instructions, and people need no row of dashes.
+static bool is_shown(const struct changes *changes, int index)
+{
+	const struct metric *metric = changes->metrics[index];
+	bool is_optional = (metric->basis & ON_COST) || metric->unit == UNIT_INSTRUCTIONS;
+	return !is_optional || changes->total.changes[index].kind != CHANGE_UNKNOWN;
+}
+
 static size_t shown_count(const struct changes *changes)
 {
 	return changes->notable_count < MOST_SHOWN_PARTS ? changes->notable_count : MOST_SHOWN_PARTS;
@@ -67,7 +75,7 @@ static void put_text_rows(FILE *out, const struct changes *changes, const struct
 	for (int i = 0; i < count; i++) {
 		const struct metric *metric = changes->metrics[i];
 		const struct change *change = &part->changes[i];
-		if (!has_metric(part, metric))
+		if (!has_metric(part, metric) || !is_shown(changes, i))
 			continue;
 		struct figure text = change_text(metric, change);
 		fprintf(out, "    %-17s %12s %12s%s%s\n", metric->name, value_text(metric, change->old).text,
@@ -79,7 +87,9 @@ void changes_text(FILE *out, const struct changes *changes, const char *old_name
 {
 	char *title = xasprintf("Changes from %s to %s", old_name, new_name),
 	     *safe_title = text_printable(title);
-	fprintf(out, "%s\n\n  %-19s %12s %12s\n", safe_title, "total", "old", "new");
+	fprintf(out, "%s\n\n", safe_title);
+	slowdowns_text(out, &changes->slowdowns);
+	fprintf(out, "  %-19s %12s %12s\n", "total", "old", "new");
 	free(safe_title);
 	free(title);
 	put_text_rows(out, changes, &changes->total, CHANGE_METRIC_COUNT);
@@ -114,6 +124,8 @@ static void put_markdown_part(FILE *out, const struct changes *changes, const st
 	fprintf(out, "%s |", presence(part));
 	for (int i = 0; i < PART_METRIC_COUNT; i++) {
 		const struct change *change = &part->changes[i];
+		if (!is_shown(changes, i))
+			continue;
 		fprintf(out, " %s%s",
 			value_text(changes->metrics[i], part->is_gone ? change->old : change->new).text,
 			change->kind == CHANGE_UNKNOWN ? "" : ", ");
@@ -133,13 +145,18 @@ void changes_markdown(FILE *out, const struct changes *changes, const char *old_
 	for (int i = 0; i < CHANGE_METRIC_COUNT; i++) {
 		const struct metric *metric = changes->metrics[i];
 		const struct change *change = &changes->total.changes[i];
+		if (!is_shown(changes, i))
+			continue;
 		fprintf(out, "| `%s` | %s | %s | ", metric->name, value_text(metric, change->old).text,
 			value_text(metric, change->new).text);
 		put_markdown_change(out, metric, change);
 		fputs(" |\n", out);
 	}
 	if (shown_count(changes) > 0)
-		fputs("\n| Function | Flops | DRAM traffic | Time |\n|---|--:|--:|--:|\n", out);
+		fputs(is_shown(changes, PART_METRIC_COUNT - 1)
+			      ? "\n| Function | Flops | DRAM traffic | Time | Cost |\n|---|--:|--:|--:|--:|\n"
+			      : "\n| Function | Flops | DRAM traffic | Time |\n|---|--:|--:|--:|\n",
+		      out);
 	for (size_t i = 0; i < shown_count(changes); i++)
 		put_markdown_part(out, changes, &changes->parts[i]);
 	put_rest(out, changes, "");
@@ -202,7 +219,7 @@ json_t *changes_to_json(const struct changes *changes)
 		json_array_append_new(parts, part_to_json(changes, &changes->parts[i], PART_METRIC_COUNT));
 	for (size_t i = 0; changes->notes[i]; i++)
 		json_array_append_new(notes, jsonio_string(changes->notes[i]));
-	return json_pack("{si so so so}", "format", 1, "total",
-			 part_to_json(changes, &changes->total, CHANGE_METRIC_COUNT), "parts", parts, "notes",
-			 notes);
+	return json_pack("{si so so so so}", "format", 1, "slowdowns", slowdowns_to_json(&changes->slowdowns),
+			 "total", part_to_json(changes, &changes->total, CHANGE_METRIC_COUNT), "parts", parts,
+			 "notes", notes);
 }

@@ -6,7 +6,7 @@
 
 #include "gate/changes.h"
 
-// The names say which two runs these are.
+// The names say which two runs these are. Markdown leaves the slowdowns to the caller, to go above all else.
 void changes_text(FILE *out, const struct changes *changes, const char *old_name, const char *new_name);
 void changes_markdown(FILE *out, const struct changes *changes, const char *old_name, const char *new_name);
 void changes_csv(FILE *out, const struct changes *changes);

@@ -1,18 +1,12 @@
 #include "gate/gates.h"
 
 #include <errno.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "util/util.h"
 
 enum { MOST_FILE_BYTES = 1 << 20 };
-
-// Start-up code alone varies by more than a few percent of counts as small as these.
-static const double few_flops = 1e6, few_bytes = 64e6;
-// With less than this share of its loads and stores going to DRAM, a program runs from its caches.
-static const double cached_share = 0.001;
 
 char *gates_add(struct gates *gates, const char *text)
 {
@@ -68,28 +62,12 @@ char *gates_read(struct gates *gates, FILE *file, const char *path)
 	return problem;
 }
 
-void gates_add_defaults(struct gates *gates, const struct point *baseline)
+bool gates_name_cost(const struct gates *gates)
 {
-	// The two milliseconds are for start-up, which varies from run to run.
-	if (baseline->counts.causes.cost > 0) {
-		free(gates_add(gates, "cost <= baseline + 5% + 2 ms"));
-		return;
-	}
-	bool has_flops = !(baseline->counts.flops.value < few_flops);
-	free(gates_add(gates, has_flops ? "flops <= baseline + 2%" : "flops <= baseline + 1 MFlop"));
-
-	const struct metric *dram_bytes = metric_find("dram_bytes");
-	struct estimate bytes = metric_read(dram_bytes, baseline);
-	double core_bytes = metric_read(metric_find("core_bytes"), baseline).value;
-	if (bytes.value >= fmax(few_bytes, cached_share * core_bytes)) {
-		free(gates_add(gates, "dram_bytes <= baseline + 5%"));
-	} else if (!isnan(bytes.value)) {
-		// What matters then is that the traffic stays slight.
-		double margin = fmax(few_bytes, 2 * bytes.high);
-		char *text = xasprintf("dram_bytes <= baseline + %.0f MB", margin / 1e6);
-		free(gates_add(gates, text));
-		free(text);
-	}
+	for (size_t i = 0; i < gates->count; i++)
+		if (gates->items[i].metric->basis & ON_COST)
+			return true;
+	return false;
 }
 
 const char **gates_parts(const struct gates *gates)

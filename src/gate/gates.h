@@ -17,8 +17,7 @@ char *gates_add(struct gates *gates, const char *text);
 // One gate a line, with blank lines and # comments. `path` is for messages.
 char *gates_read(struct gates *gates, FILE *file, const char *path);
 
-// What a baseline with this total applies when no gate is named.
-void gates_add_defaults(struct gates *gates, const struct point *baseline);
+bool gates_name_cost(const struct gates *gates);
 
 // The names and globs that the gates have in brackets. The list ends with NULL; the caller frees the list
 // alone.

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gate/cost.h"
 #include "gate/metric.h"
 #include "util/util.h"
 
@@ -108,6 +109,17 @@ static char *machines_unlike(const struct result *old, const struct result *new)
 	return NULL;
 }
 
+char *costs_unlike(const struct result *old, const struct result *new)
+{
+	if (cost_absence(old))
+		return xasprintf("the old run has no cost, since %s", cost_absence(old));
+	if (cost_absence(new))
+		return xasprintf("the new run has no cost, since %s", cost_absence(new));
+	return costs_have_same_figures(old, new)
+		       ? NULL
+		       : xstrdup("the costs are for the figures of different baselines");
+}
+
 char *runs_unlike(const struct result *old, const struct result *new, unsigned basis)
 {
 	if (runs_are_job_and_rank(old, new))
@@ -117,5 +129,7 @@ char *runs_unlike(const struct result *old, const struct result *new, unsigned b
 		difference = code_unlike(old, new);
 	if (!difference && (basis & ON_CACHES))
 		difference = caches_unlike(old, new);
+	if (!difference && (basis & ON_COST))
+		difference = costs_unlike(old, new);
 	return difference;
 }

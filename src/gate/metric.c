@@ -180,7 +180,7 @@ static const struct metric metrics[] = {
 	NUMBER("flops_by_width.512",      UNIT_FLOPS, ON_CODE, read_width, WIDTH_512),
 	NUMBER("flops_by_width.tile",     UNIT_FLOPS, ON_CODE, read_width, WIDTH_TILE),
 
-	NUMBER("cost",          UNIT_SECONDS,      ON_TRAFFIC, read_cost, 0),
+	NUMBER("cost",          UNIT_SECONDS,      ON_TRAFFIC | ON_COST, read_cost, 0),
 	NUMBER("instructions",  UNIT_INSTRUCTIONS, ON_CODE, read_number,  AT(counts.instructions)),
 	NUMBER("int_ops",       UNIT_OPS,          ON_CODE, read_number,  AT(counts.int_ops)),
 	NUMBER("int_ops.int8",  UNIT_OPS,          ON_CODE, read_element, ELEMENT_INT8),
@@ -290,6 +290,9 @@ unsigned metric_possible_verdicts(const struct metric *metric, const struct poin
 	unsigned measured = verdict_bit(metric, point);
 	if (is_bound && !point->borderline)
 		return measured;
+	// The model's doubt is only over which of two savings is the larger.
+	if (is_bound && point_is_judged_by_model(point))
+		return 1u << BOUND_MEMORY | 1u << BOUND_COMPUTE;
 	struct estimate bytes = sound(point->counts.dram_bytes), seconds = sound(point->counts.seconds);
 	unsigned possible = measured | verdict_at(metric, point, roofs, bytes.low, seconds.high) |
 			    verdict_at(metric, point, roofs, bytes.high, seconds.low);

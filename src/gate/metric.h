@@ -29,6 +29,7 @@ enum {
 	ON_CODE = 1,    // the instructions that ran, and how they were counted
 	ON_CACHES = 2,  // the caches, real or simulated
 	ON_MACHINE = 4, // the speed of the machine
+	ON_COST = 8,    // the figures under which costs were worked out
 };
 
 struct metric {

@@ -45,14 +45,15 @@ static double share(struct estimate part, struct estimate whole)
 double share_of_run(const struct point *part, const struct point *total)
 {
 	const struct counts *own = &part->counts, *all = &total->counts;
-	return fmax(share(own->seconds, all->seconds),
-		    fmax(share(own->flops, all->flops), share(own->dram_bytes, all->dram_bytes)));
+	return fmax(share(exactly(own->causes.cost), exactly(all->causes.cost)),
+		    fmax(share(own->seconds, all->seconds),
+			 fmax(share(own->flops, all->flops), share(own->dram_bytes, all->dram_bytes))));
 }
 
 static int compare_names(const void *left, const void *right)
 {
 	const struct part *a = *(const struct part *const *)left, *b = *(const struct part *const *)right;
-	int order = strcmp(a->name, b->name);
+	int order = strcmp(a->name, b->name) ?: (a->line > b->line) - (a->line < b->line);
 	return order ? order : (a > b) - (a < b);
 }
 

@@ -21,7 +21,7 @@ size_t scope_select_functions(const struct scope *scope, const struct result *re
 // "caller solve", "function sweep" for its own work, or "region solve*", for the caller to free.
 char *scope_label(const struct scope *scope);
 
-// The largest share that a part has of the run's time, flops or DRAM traffic.
+// The largest share that a part has of the run's cost, time, flops or DRAM traffic.
 double share_of_run(const struct point *part, const struct point *total);
 
 // The parts in the order of their names, without the sum of minor functions, whose members vary. The list

@@ -4,7 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gate/cost.h"
 #include "gate/likeness.h"
+#include "gate/slowdowns.h"
 #include "model/chosen.h"
 #include "report/rows.h"
 #include "util/util.h"
@@ -12,6 +14,9 @@
 // Two runs that were made alike err alike, so a range is no cause for doubt where the baseline's reaches as
 // far. That holds up to this share of the limit.
 static const double most_shared_error = 0.1;
+
+// A baseline that is this much worse than the program would let a slowdown through.
+static const double notable_gain = 0.1;
 
 static struct estimate negated(struct estimate estimate)
 {
@@ -115,11 +120,11 @@ static char *describe_verdict(const struct verdict *verdict, unsigned possible)
 	return text;
 }
 
-static char *remedy_for_doubt(const struct gate *gate, const struct result *result,
-			      const struct baseline *baseline)
+static char *remedy_for_doubt(const struct gate *gate, const struct result *result, bool baseline_is_sampled)
 {
+	if (gate->metric->basis & ON_COST)
+		return xstrdup("give the program more work to narrow the range, or loosen the limit");
 	bool instrumented = result->flop_source == FLOPS_FROM_INSTRUMENT;
-	bool baseline_is_sampled = gate->uses_baseline && !baseline->result.exact;
 	const char *otherwise = gate->metric->unit == UNIT_VERDICT ? "gate on intensity" : "loosen the limit";
 	if (instrumented && (!result->exact || baseline_is_sampled))
 		return xasprintf("%s with --exact to narrow the range, or %s",
@@ -138,6 +143,14 @@ static const char *remedy_for_unlike_runs(const struct gate *gate, const struct 
 	if (gate->metric->basis & ON_MACHINE)
 		return "gate on flops, dram_bytes or intensity, or record the baseline in the same way on "
 		       "this machine";
+	char *other_difference = runs_unlike(old, new, gate->metric->basis & ~ON_COST);
+	bool is_only_cost = !other_difference;
+	free(other_difference);
+	if (is_only_cost && (cost_includes_polling(new) || new->flop_source == FLOPS_FROM_PMU))
+		return "gate on flops and dram_bytes";
+	if (is_only_cost)
+		return cost_absence(old) ? "record the baseline from a run with --update-baseline"
+					 : "run the program with this --baseline";
 	return "make both runs with the same --backend, --cache and --isa, such as --isa x86-64-v3";
 }
 
@@ -147,6 +160,50 @@ char *gate_refusal(const struct gate *gate, const struct result *old, const stru
 	if (difference)
 		append(&difference, "; %s", remedy_for_unlike_runs(gate, old, new));
 	return difference;
+}
+
+// How far a range reaches in the directions in which the gate fails.
+static double reach_towards_failure(struct estimate value, unsigned relation)
+{
+	return fmax(relation & PASS_ABOVE ? 0 : value.high - value.value,
+		    relation & PASS_BELOW ? 0 : value.value - value.low);
+}
+
+char *gate_looseness(const struct gate *gate, const struct result *result)
+{
+	const struct metric *metric = gate->metric;
+	struct scope scope = scope_find(result, gate->part, NULL);
+	if (!gate->uses_baseline || scope.matches == 0)
+		return NULL;
+	if (metric->unit == UNIT_VERDICT) {
+		unsigned possible = metric_possible_verdicts(metric, &scope.point, &result->machine);
+		return __builtin_popcount(possible) > 1
+			       ? xasprintf("the run's %s is too close to call", metric->name)
+			       : NULL;
+	}
+	struct estimate value = metric_read(metric, &scope.point);
+	double margin = fabs(limit_of(gate, value, value.value).value - value.value);
+	if (!(margin < least_margin(reach_towards_failure(value, gate->relation))))
+		return NULL;
+	return xasprintf("the range of %s, %s to %s, is too wide for a margin of %s", metric->name,
+			 metric_figure(metric, value.low).text, metric_figure(metric, value.high).text,
+			 metric_figure(metric, margin).text);
+}
+
+char *gates_looseness(const struct gates *gates, const struct result *result)
+{
+	for (const struct gate *gate = gates->items; gate < gates->items + gates->count; gate++) {
+		char *looseness = gate_looseness(gate, result);
+		if (!looseness)
+			continue;
+		char *remedy = remedy_for_doubt(gate, result, false);
+		char *text = xasprintf("gate '%s' could stop an unchanged program: %s; %s", gate->text,
+				       looseness, remedy);
+		free(remedy);
+		free(looseness);
+		return text;
+	}
+	return NULL;
 }
 
 // Takes over `finding`. Returns false, for the caller to pass on.
@@ -172,6 +229,10 @@ static bool read_value(struct verdict *verdict, const struct result *result, con
 				: "if it was renamed or inlined, change the gate or mark it as a region; "
 				  "a saved result may have it in " OTHER_FUNCTIONS
 				  " as too small to list, but a run with the gate keeps it");
+	if ((metric->basis & ON_COST) && cost_absence(result))
+		return give_up(
+			verdict, xasprintf("the run has no cost, since %s", cost_absence(result)),
+			"a cost needs one instrumented run with this gate, and roofs from 'rlprof machine'");
 	verdict->value = metric_read(metric, &scope->point);
 	if (isnan(verdict->value.value))
 		return give_up(verdict, xasprintf("%s is unknown in this run", metric->name),
@@ -191,7 +252,10 @@ static bool read_baseline(struct verdict *verdict, const struct result *result, 
 	if (difference)
 		return give_up(verdict, difference, remedy_for_unlike_runs(gate, &baseline->result, result));
 	struct point point;
-	*old = baseline_find(baseline, scope, &point) ? metric_read(gate->metric, &point) : exactly(NAN);
+	if (baseline_find(baseline, scope, &point)) {
+		cost_make_comparable(&point, &baseline->result, result);
+		*old = metric_read(gate->metric, &point);
+	}
 	verdict->baseline = old->value;
 	if (!isnan(old->value))
 		return true;
@@ -202,12 +266,53 @@ static bool read_baseline(struct verdict *verdict, const struct result *result, 
 	return false;
 }
 
+// Times are left out, since they move by as much with the runner.
+static bool has_improved(const struct gate *gate, struct estimate value, struct estimate old)
+{
+	if ((gate->metric->basis & ON_MACHINE) ||
+	    !(gate->relation & PASS_BELOW) == !(gate->relation & PASS_ABOVE))
+		return false;
+	if (gate->relation & PASS_ABOVE) {
+		value = negated(value);
+		old = negated(old);
+	}
+	double gain = old.value - value.value;
+	return value.high < old.low && gain >= notable_gain * fabs(old.value) && gain > fabs(gate->offset);
+}
+
+static char *find_culprit(const struct result *old, const struct result *new)
+{
+	struct slowdowns slowdowns = slowdowns_find(old, new);
+	char *culprit = slowdowns.count > 0
+				? xasprintf("%s: %s", slowdowns.items[0].place, slowdowns.items[0].finding)
+				: NULL;
+	slowdowns_release(&slowdowns);
+	return culprit;
+}
+
+static void compare_with_baseline(struct verdict *verdict, const struct result *result,
+				  const struct result *baseline, struct estimate old)
+{
+	const struct gate *gate = verdict->gate;
+	if (verdict->outcome == OUTCOME_PASS && has_improved(gate, verdict->value, old))
+		verdict->remedy =
+			xstrdup("to keep this gain, record the baseline again with --update-baseline");
+	if (!(gate->metric->basis & ON_COST))
+		return;
+	if (costs_leave_out_faults(baseline, result))
+		append(&verdict->finding, "; without page faults, since the setting for huge pages differs");
+	if (verdict->outcome != OUTCOME_PASS && !gate->part)
+		verdict->culprit = find_culprit(baseline, result);
+}
+
 static struct verdict reach(const struct gate *gate, const struct result *result,
 			    const struct baseline *baseline)
 {
 	struct verdict verdict = {.gate = gate, .value = exactly(NAN), .baseline = NAN, .limit = NAN};
 	struct scope scope =
 		scope_find(result, gate->part, gate->uses_baseline && baseline ? &baseline->result : NULL);
+	if (gate->uses_baseline && baseline)
+		cost_make_comparable(&scope.point, &baseline->result, result);
 	struct estimate old = exactly(NAN);
 	if (!read_value(&verdict, result, &scope) ||
 	    (gate->uses_baseline && !read_baseline(&verdict, result, &scope, baseline, &old)))
@@ -231,7 +336,10 @@ static struct verdict reach(const struct gate *gate, const struct result *result
 	if (result->rank >= 0 && result->job.size > 1)
 		append(&verdict.finding, "; on rank %d alone, of %d", result->rank, result->job.size);
 	if (verdict.outcome == OUTCOME_UNCLEAR)
-		verdict.remedy = remedy_for_doubt(gate, result, baseline);
+		verdict.remedy =
+			remedy_for_doubt(gate, result, gate->uses_baseline && !baseline->result.exact);
+	if (gate->uses_baseline)
+		compare_with_baseline(&verdict, result, &baseline->result, old);
 	return verdict;
 }
 
@@ -256,6 +364,7 @@ void verdicts_release(struct verdicts *verdicts)
 	for (size_t i = 0; i < verdicts->count; i++) {
 		free(verdicts->items[i].finding);
 		free(verdicts->items[i].remedy);
+		free(verdicts->items[i].culprit);
 	}
 	free(verdicts->items);
 	*verdicts = (struct verdicts){0};

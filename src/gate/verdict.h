@@ -15,7 +15,8 @@ struct verdict {
 	struct estimate value;  // NAN where unknown
 	double baseline, limit; // likewise
 	char *finding;          // what was measured, or why nothing could be
-	char *remedy;           // NULL for a pass or a failure
+	char *remedy;           // the next step, or NULL
+	char *culprit;          // for a cost that grew: the place, the size and the cause; or NULL
 };
 
 struct verdicts {
@@ -33,6 +34,19 @@ void verdicts_release(struct verdicts *verdicts);
 
 // The rule for numbers. The limit has a range where it comes from a baseline.
 enum outcome judge_number(struct estimate value, unsigned relation, struct estimate limit);
+
+// The least margin that a gate needs over a baseline whose range reaches this far. A range is itself good
+// only to a twentieth.
+static inline double least_margin(double reach)
+{
+	return 0.95 * reach;
+}
+
+// NULL if `result` can be the baseline of `gate`. Otherwise a clause, for the caller to free, which says that
+// its range is wider than the gate's margin, so that an unchanged program might not pass.
+char *gate_looseness(const struct gate *gate, const struct result *result);
+// The same with the remedy, for the first of the gates that has any.
+char *gates_looseness(const struct gates *gates, const struct result *result);
 
 // NULL if `gate` can compare a run like `new` with `old`; otherwise the cause and the remedy, for the caller
 // to free.

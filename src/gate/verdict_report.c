@@ -33,6 +33,15 @@ static char *explanation(const struct verdict *verdict)
 			       : xstrdup(verdict->finding);
 }
 
+// For outputs that show no changes.
+static char *explanation_with_culprit(const struct verdict *verdict)
+{
+	char *text = explanation(verdict);
+	if (verdict->culprit)
+		append(&text, ". %s", verdict->culprit);
+	return text;
+}
+
 void verdicts_text(FILE *out, const struct verdicts *verdicts)
 {
 	fputs("Gates: ", out);
@@ -42,6 +51,8 @@ void verdicts_text(FILE *out, const struct verdicts *verdicts)
 		const struct verdict *verdict = &verdicts->items[i];
 		print_row(out, outcomes[verdict->outcome].label, "%s", verdict->gate->text);
 		print_row(out, "", "%s", verdict->finding);
+		if (verdict->culprit)
+			print_row(out, "", "%s.", verdict->culprit);
 		if (verdict->remedy)
 			print_row(out, "", "Next: %s.", verdict->remedy);
 	}
@@ -53,7 +64,7 @@ void verdicts_complain(const struct verdicts *verdicts)
 		const struct verdict *verdict = &verdicts->items[i];
 		if (verdict->outcome == OUTCOME_PASS)
 			continue;
-		char *text = explanation(verdict);
+		char *text = explanation_with_culprit(verdict);
 		print_error("gate '%s' %s: %s", verdict->gate->text, outcomes[verdict->outcome].summary,
 			    text);
 		free(text);
@@ -82,7 +93,7 @@ void verdicts_markdown(FILE *out, const struct verdicts *verdicts)
 static void put_test_case(FILE *out, const struct verdict *verdict, const char *suite)
 {
 	const char *element = outcomes[verdict->outcome].junit_element;
-	char *text = explanation(verdict);
+	char *text = explanation_with_culprit(verdict);
 	fputs("    <testcase classname=\"", out);
 	put_xml(out, suite);
 	fputs("\" name=\"", out);
@@ -135,7 +146,7 @@ json_t *verdicts_to_json(const struct verdicts *verdicts)
 	for (size_t i = 0; i < verdicts->count; i++) {
 		const struct verdict *verdict = &verdicts->items[i];
 		const struct metric *metric = verdict->gate->metric;
-		json_array_append_new(list, json_pack("{so ss ss so so so so so so so}", "gate",
+		json_array_append_new(list, json_pack("{so ss ss so so so so so so so so}", "gate",
 						      jsonio_string(verdict->gate->text), "outcome",
 						      outcomes[verdict->outcome].key, "metric", metric->name,
 						      "part", jsonio_string(verdict->gate->part), "value",
@@ -144,7 +155,8 @@ json_t *verdicts_to_json(const struct verdicts *verdicts)
 						      "baseline", metric_to_json(metric, verdict->baseline),
 						      "limit", metric_to_json(metric, verdict->limit),
 						      "finding", jsonio_string(verdict->finding), "remedy",
-						      jsonio_string(verdict->remedy)));
+						      jsonio_string(verdict->remedy), "culprit",
+						      jsonio_string(verdict->culprit)));
 	}
 	return json_pack("{si ss so}", "format", 1, "outcome", outcomes[verdicts->worst].key, "gates", list);
 }

@@ -72,6 +72,13 @@ class Check(SavedTest):
         name = self.edited(lambda r: r["total"].update(borderline=True))
         self.expect(4, "or perhaps", "check", "--gate", "bound == memory", name)
 
+    def test_a_bound_that_the_model_calls_borderline_is_memory_or_compute(self):
+        model = dict(work_seconds=2, replayed_seconds=2, perfect_memory=0.45, perfect_core=0.4)
+        name = self.edited(lambda r: r["total"].update(borderline=True, model=model))
+        self.expect(4, "memory, or perhaps compute Next", "check", "--gate", "bound == memory", name)
+        self.expect(0, "1 passed", "check", "--gate", "bound != neither", name)
+        self.expect(125, "too close to call", "check", "--gate", "bound == baseline", "--baseline", "base", "--update-baseline", name)
+
     def test_files_saved_on_windows_read_the_same(self):
         clean = self.expect(0, "13 passed", "check", "--gates", GATES, "--baseline", BASELINE, SAMPLE).stdout
         for path in (GATES, BASELINE, SAMPLE):
@@ -112,6 +119,10 @@ class Baselines(SavedTest):
             with self.subTest(key=key, factor=factor):
                 name = self.edited(lambda r: scale(r["total"], key, factor, doubt))
                 self.expect(status, "Gates:", "check", "--baseline", BASELINE, name)
+
+    def test_default_gates_widen_to_a_loose_baseline(self):
+        name = self.edited(lambda r: scale(r["total"], "dram_bytes", 1, 0.2))
+        self.expect(0, "dram_bytes <= baseline + 19%", "check", "--baseline", name, name)
 
     def test_a_baseline_is_small_and_keeps_what_its_gates_need(self):
         self.expect(0, "base", "check", "--gates", GATES, "--baseline", "base", "--update-baseline", SAMPLE)

@@ -6,6 +6,8 @@
 #include "fuzz.h"
 #include "gate/benchmark.h"
 #include "gate/changes_report.h"
+#include "gate/cost.h"
+#include "gate/defaults.h"
 #include "job/merge.h"
 
 static const struct gates *sample_gates(void)
@@ -50,14 +52,14 @@ static void use_as_baseline(const struct baseline *baseline)
 {
 	const struct result *result = &baseline->result, *sample = &sample_run()->result;
 	struct gates defaults = {0};
-	gates_add_defaults(&defaults, &result->total);
+	free(defaults_add(&defaults, result, result));
 	apply_gates(&defaults, sample, baseline);
 	gates_release(&defaults);
 	apply_gates(sample_gates(), sample, baseline);
 	apply_gates(sample_gates(), result, sample_run());
 	compare(result, sample);
 	compare(sample, result);
-	baseline_write(discarded_output(), result, sample_gates());
+	baseline_write(discarded_output(), result, sample_gates(), !cost_absence(result));
 	json_decref(benchmark_json(result));
 }
 

@@ -1,5 +1,6 @@
 #include "samples.h"
 
+#include "gate/defaults.h"
 #include "gate/gates.h"
 #include "gate/verdict.h"
 
@@ -148,7 +149,7 @@ static void assert_defaults(double flops, double bytes, const char *flop_gate, c
 {
 	struct point point = {.counts = sample_run(1, flops, bytes).total};
 	struct gates gates = {0};
-	gates_add_defaults(&gates, &point);
+	defaults_add_counts(&gates, &point);
 	assert_int_equal(gates.count, byte_gate ? 2 : 1);
 	assert_string_equal(gates.items[0].text, flop_gate);
 	if (byte_gate)
