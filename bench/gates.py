@@ -1,69 +1,147 @@
 #!/usr/bin/env python3
-"""Counts how often the default gates are right beside a busy process: `gates.py [ROUNDS]`, 50 by default."""
+"""Counts how often the default gate is right beside a busy process: `gates.py [RUNS]`, 20 by default.
+
+Each unchanged run is judged against three baselines. They are recorded separately under one set of cost figures, so that
+`rlprof check` can hold one run to all three. With RUNS of 0, only the regressions are tried.
+
+A regression slows some of a program's rounds. How many is chosen from their native times, to aim at a slowdown.
+"""
 import collections
+import itertools
 import json
+import math
 import os
+import resource
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 
 RLPROF = os.environ.get("RLPROF", "build/rlprof")
-HERE = Path(__file__).resolve().parent
-OPTIONS = ["--quiet", "--cache", "32K,1M,32M", "--machine", str(HERE.parent / "tests/data/machine-format1.json")]
-# variant: (what it stands for, the right exit status)
-VARIANTS = {"same": ("unchanged", 0), "traffic": ("10% more traffic", 3), "flops": ("10% more flops", 3)}
-ROUNDS_PER_BASELINE = 5
+SOURCES = Path(__file__).resolve().parent / "workloads/gates"
+BASELINES = 3
+SECONDS = 0.25
+AIMS = (0.12, 0.15, 0.25, 0.5)
+FAILED = 3
+
+Command = list[str | Path]
 
 
-def timed(argv: list[str | Path]) -> tuple[int, float]:
-    start = time.monotonic()
-    status = subprocess.run(argv, stderr=subprocess.DEVNULL).returncode
-    return status, time.monotonic() - start
+@dataclass
+class Regression:
+    name: str
+    before: Command
+    after: Command
+    slowdown: float
 
 
-def traffic(path: Path) -> tuple[float, float]:
-    """DRAM bytes, and the half-width of their range as a share of them."""
-    total = json.loads(path.read_text())["total"]
-    low, high = total["dram_bytes_range"]
-    return total["dram_bytes"], (high - low) / 2 / total["dram_bytes"]
+def run(*argv: str | Path, check: bool = True) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=check)
 
 
-def measure(program: Path, rounds: int) -> None:
-    baseline, result = program.with_name("baseline.json"), program.with_name("result.json")
-    gated: list[str | Path] = [RLPROF, *OPTIONS, "--baseline", baseline]
-    statuses = {variant: collections.Counter[int]() for variant in VARIANTS}
-    changes: dict[str, list[float]] = {variant: [] for variant in VARIANTS}
-    widths, slowdowns = [], []
-    for number in range(rounds):
-        if number % ROUNDS_PER_BASELINE == 0:
-            subprocess.run([*gated, "--update-baseline", program, "same", "1"], check=True)
-        for variant in VARIANTS:
-            status, seconds = timed([*gated, "--json", result, program, variant, "1"])
-            statuses[variant][status] += 1
-            dram_bytes, width = traffic(result)
-            changes[variant].append(dram_bytes / traffic(baseline)[0] - 1)
-            widths.append(width)
-            if variant == "same":
-                slowdowns.append(seconds / timed([program, variant, "1"])[1])
-    for variant, (title, right) in VARIANTS.items():
-        print(f"{title:18} right {statuses[variant][right]} of {rounds}; exit statuses {dict(statuses[variant])}; "
-              f"traffic {min(changes[variant]):+.1%} to {max(changes[variant]):+.1%}")
-    print(f"range of traffic: up to +-{max(widths):.1%}; wall time {statistics.median(slowdowns):.1f}x native")
+def build(name: str, scratch: Path, *flags: str) -> Path:
+    run(os.environ.get("CC", "cc"), "-O3", "-g", "-fno-math-errno", *flags, SOURCES / f"{name}.c", "-o", scratch / name, "-lm")
+    return scratch / name
+
+
+def python_with_numpy() -> str | None:
+    return next((python for python in (sys.executable, "/usr/bin/python3")
+                 if shutil.which(python) and run(python, "-c", "import numpy", check=False).returncode == 0), None)
+
+
+def unchanged_programs(scratch: Path) -> dict[str, Command | None]:
+    python, lammps = python_with_numpy(), shutil.which("lmp")
+    return {"FFT": [build("fft", scratch)], "sort": [build("sort", scratch)],
+            "OpenMP multigrid": [build("multigrid", scratch, "-fopenmp")],
+            "NumPy solver": [python, SOURCES / "solver.py"] if python else None,
+            "LAMMPS": [lammps, "-log", "none", "-in", SOURCES / "liquid.lammps"] if lammps else None}
+
+
+@contextmanager
+def busy_process() -> Iterator[None]:
+    """It streams memory, so it takes bandwidth and cache as well as a CPU."""
+    neighbour = subprocess.Popen([sys.executable, "-c", "a = bytearray(1 << 26)\nwhile True: a.reverse()"])
+    try:
+        yield
+    finally:
+        neighbour.kill()
+        neighbour.wait()
+
+
+def record(baseline: Path, command: Command) -> None:
+    run(RLPROF, "--quiet", "--cache", "32K,1M,32M", "--baseline", baseline, "--update-baseline", *command)
+
+
+def cost_in(path: Path) -> float:
+    return float(json.loads(path.read_text())["total"].get("cost", math.nan))
+
+
+def try_unchanged(name: str, command: Command, runs: int, scratch: Path) -> None:
+    baselines, result = [scratch / f"{name} {number}.json" for number in range(BASELINES)], scratch / "result.json"
+    record(baselines[0], command)
+    for baseline in baselines[1:]:
+        shutil.copy(baselines[0], baseline)  # an update keeps only its figures and settings
+        record(baseline, command)
+    statuses, changes = collections.Counter[int](), []
+    for _ in range(runs):
+        run(RLPROF, "--quiet", "--baseline", baselines[0], "--json", result, *command, check=False)
+        for baseline in baselines:
+            statuses[run(RLPROF, "check", "--baseline", baseline, result, check=False).returncode] += 1
+            changes.append(cost_in(result) / cost_in(baseline) - 1)
+        result.unlink()
+    others = "".join(f", {count} exit with {status}" for status, count in sorted(statuses.items()) if status)
+    spread = "held to counts" if any(map(math.isnan, changes)) else f"cost {min(changes):+.1%} to {max(changes):+.1%}"
+    print(f"{name:18} {statuses[0]} of {runs * BASELINES} pass{others}; {spread}", flush=True)
+
+
+def cpu_seconds(command: Command) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    run(*command)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def plan_regression(program: Path, name: str, aim: float) -> Regression:
+    fast, slow = map(float, run(program, name).stdout.split())
+    rounds = round(SECONDS / fast)
+    changed = min(math.ceil(aim * SECONDS / (slow - fast)), rounds) if slow > fast else rounds
+    before: Command = [program, name, str(rounds), "0"]
+    after: Command = [program, name, str(rounds), str(changed)]
+    return Regression(name, before, after, statistics.median(cpu_seconds(after) / cpu_seconds(before) for _ in range(3)) - 1)
+
+
+def is_caught(regression: Regression, scratch: Path) -> bool:
+    baseline, result = scratch / f"{regression.name}.json", scratch / f"{regression.name} after.json"
+    record(baseline, regression.before)
+    status = run(RLPROF, "--quiet", "--baseline", baseline, "--json", result, *regression.after, check=False).returncode
+    slowdowns = json.loads(run(RLPROF, "diff", "--json", "-", baseline, result).stdout)["slowdowns"]
+    blamed = f"{slowdowns[0]['place']} {slowdowns[0]['cause'] or ''}" if slowdowns else ""
+    print(f"{regression.name:18} {regression.slowdown:+7.0%} {cost_in(result) / cost_in(baseline) - 1:+7.0%} {status:5}  {blamed}",
+          flush=True)
+    return status == FAILED
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        program = Path(scratch) / "gated"
-        subprocess.run([os.environ.get("CC", "cc"), "-O3", "-g", HERE / "workloads/gated.c", "-o", program], check=True)
-        neighbour = subprocess.Popen([program, "same", "1000000"])
-        try:
-            measure(program, int(sys.argv[1]) if len(sys.argv) > 1 else 50)
-        finally:
-            neighbour.kill()
-            neighbour.wait()
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 20
+    with tempfile.TemporaryDirectory() as directory:
+        scratch = Path(directory)
+        with busy_process():
+            for name, command in unchanged_programs(scratch).items() if runs else ():
+                if command:
+                    try_unchanged(name, command, runs, scratch)
+                else:
+                    print(f"{name:18} skipped: it is not installed")
+        program = build("regressions", scratch)
+        regressions = [plan_regression(program, name, aim) for name, aim in zip(run(program).stdout.split(), itertools.cycle(AIMS))]
+        print(f"\n{'Regression':18} {'Native':>7} {'Cost':>7} {'Exit':>5}  Blamed")
+        with busy_process():
+            caught = sum(is_caught(regression, scratch) for regression in regressions)
+        print(f"Caught {caught} of {len(regressions)}.")
 
 
 if __name__ == "__main__":
