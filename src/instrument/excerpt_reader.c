@@ -184,14 +184,35 @@ static void read_excerpt(struct excerpts *excerpts, struct known_blocks *known,
 	free(reader.sites);
 }
 
-static struct excerpts read_sample(const struct excerpt_store *store, size_t most, bool is_steady)
+// A site that reaches several arrays gets the name of none.
+static void name_arrays(const struct excerpt *excerpt, const struct stored_excerpt *stored,
+			struct array_sites *arrays)
 {
-	struct excerpts excerpts = {.is_steady = is_steady};
+	const struct data_access *access = excerpt->accesses;
+	for (const struct step *step = excerpt->steps; step < excerpt->steps + excerpt->step_count;
+	     access += step++->access_count) {
+		struct site *site = step->site;
+		if (step->access_count != 1 || site->named_in == excerpt)
+			continue;
+		const struct array_site *array = array_sites_with_serial(
+			arrays, process_arrays_serial_at(stored->arrays, access->address));
+		const char *name = array->name.name && array->name.name[0] != '[' ? array->name.name : NULL;
+		site->array = !site->named_in || site->array == name ? name : NULL;
+		site->named_in = excerpt;
+	}
+}
+
+static struct excerpts read_sample(const struct excerpt_store *store, size_t most, struct array_sites *arrays)
+{
+	struct excerpts excerpts = {.is_steady = !arrays};
 	struct known_blocks known = {.map.record_bytes = sizeof(struct known_block)};
 	for (size_t i = 0, count = at_most(most, store->count); i < count; i++) {
 		const struct stored_excerpt *stored = &store->items[i * store->count / count];
-		if (stored->place_count && stored->header.instructions >= LEAST_STEPS)
-			read_excerpt(&excerpts, &known, stored);
+		if (!stored->place_count || stored->header.instructions < LEAST_STEPS)
+			continue;
+		read_excerpt(&excerpts, &known, stored);
+		if (arrays)
+			name_arrays(excerpts.items[excerpts.count - 1], stored, arrays);
 	}
 	for (size_t i = 0; i < known.list_count; i++)
 		free(known.lists[i]);
@@ -200,12 +221,12 @@ static struct excerpts read_sample(const struct excerpt_store *store, size_t mos
 	return excerpts;
 }
 
-struct excerpts excerpts_read(const struct excerpt_store *store, size_t most)
+struct excerpts excerpts_read(const struct excerpt_store *store, size_t most, struct array_sites *arrays)
 {
-	return read_sample(store, most, false);
+	return read_sample(store, most, arrays);
 }
 
 struct excerpts excerpts_read_steady(const struct excerpt_store *store)
 {
-	return read_sample(store, store->count, true);
+	return read_sample(store, store->count, NULL);
 }

@@ -121,13 +121,26 @@ static void place_blocks(struct stored_excerpt *stored, const struct code_place 
 	}
 }
 
+static const struct process_arrays *keep_arrays(struct excerpt_store *store,
+						const struct process_arrays *arrays)
+{
+	store->arrays = xgrow(store->arrays, store->array_count, sizeof(struct process_arrays *));
+	return store->arrays[store->array_count++] = copy_of(arrays, sizeof(*arrays));
+}
+
 void excerpt_store_place(struct excerpt_store *store, const struct session_file *file, uint32_t slot,
-			 const struct code_place places[], size_t block_count)
+			 const struct code_place places[], size_t block_count, struct process_arrays arrays)
 {
 	excerpt_store_collect(store, file);
-	for (size_t i = 0; i < store->count; i++)
-		if (store->items[i].process_number == store->processes[slot].number)
-			place_blocks(&store->items[i], places, block_count);
+	const struct process_arrays *kept = NULL;
+	for (struct stored_excerpt *stored = store->items; stored < store->items + store->count; stored++) {
+		if (stored->process_number != store->processes[slot].number)
+			continue;
+		place_blocks(stored, places, block_count);
+		stored->arrays = kept = kept ? kept : keep_arrays(store, &arrays);
+	}
+	if (!kept)
+		process_arrays_release(&arrays);
 }
 
 // A process that was killed may have left an excerpt open.
@@ -145,6 +158,11 @@ void excerpt_store_release(struct excerpt_store *store)
 {
 	for (size_t i = 0; i < store->count; i++)
 		release_excerpt(&store->items[i]);
+	for (size_t i = 0; i < store->array_count; i++) {
+		process_arrays_release(store->arrays[i]);
+		free(store->arrays[i]);
+	}
+	free(store->arrays);
 	free(store->items);
 	free(store->processes);
 	*store = (struct excerpt_store){0};

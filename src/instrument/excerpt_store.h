@@ -2,6 +2,7 @@
 #pragma once
 
 #include "instrument/huge_pages.h"
+#include "instrument/process_arrays.h"
 #include "instrument/snapshot.h"
 #include "records/code.h"
 #include "replay/excerpt.h"
@@ -14,6 +15,7 @@ struct stored_excerpt {
 	uint8_t *code;
 	struct excerpt_place *places; // of its blocks, once its process has been harvested
 	size_t place_count;
+	const struct process_arrays *arrays; // of its process, from then on too
 };
 
 struct excerpt_place {
@@ -28,12 +30,14 @@ struct excerpt_store {
 	unsigned short random[3];
 	struct excerpt_process *processes; // by slot
 	uint32_t process_count;
+	struct process_arrays **arrays; // that excerpts point to
+	size_t array_count;
 };
 
 void excerpt_store_collect(struct excerpt_store *store, const struct session_file *file);
-// For a process that is being harvested. `places` is by block.
+// For a process that is being harvested. `places` is by block. It takes over `arrays`.
 void excerpt_store_place(struct excerpt_store *store, const struct session_file *file, uint32_t slot,
-			 const struct code_place places[], size_t block_count);
+			 const struct code_place places[], size_t block_count, struct process_arrays arrays);
 // Call when the slot is about to be used again.
 void excerpt_store_end_process(struct excerpt_store *store, const struct session_file *file, uint32_t slot);
 void excerpt_store_release(struct excerpt_store *store);

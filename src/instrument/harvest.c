@@ -62,7 +62,6 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	struct followed_process *process = follow(harvest, file, slot, true);
 	mapped_files_name_generated(&process->files, &harvest->code, file, slot);
 	struct code_place *places = mapped_files_place_blocks(&process->files, &harvest->code, &snapshot);
-	excerpt_store_place(&harvest->excerpts, file, slot, places, snapshot.block_count);
 	progress_read(&process->progress, &snapshot, &harvest->clock);
 	progress_hand_in(&process->progress, places, snapshot.block_count, &harvest->clock, &harvest->claims);
 	if (record->python_mapping != NO_MAPPING && record->python_mapping < process->files.count)
@@ -73,7 +72,7 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	struct process_arrays arrays = process_arrays_add(&harvest->arrays, file, slot, &process->files,
 							  &paths, places, snapshot.block_count);
 	threads_add_process(&harvest->threads, &snapshot, record->pid);
-	process_arrays_release(&arrays);
+	excerpt_store_place(&harvest->excerpts, file, slot, places, snapshot.block_count, arrays);
 	free(paths.items);
 	free(places);
 	forget(process);

@@ -282,7 +282,11 @@ static void find_causes(struct harvest *harvest, const struct instrument_options
 {
 	if (!options->roofs)
 		return;
-	struct excerpts excerpts = excerpts_read(&harvest->excerpts, EXCERPTS_FOR_CAUSES);
+	// A replay takes about half a millisecond, and all of them should take a few percent of the run.
+	enum { FEWEST = 48, FOR_EACH_SECOND = 64 };
+	double affordable = fmax(FOR_EACH_SECOND * harvest->recording.facts.wall_seconds, FEWEST);
+	struct excerpts excerpts = excerpts_read(
+		&harvest->excerpts, (size_t)fmin(affordable, EXCERPTS_FOR_CAUSES), &harvest->arrays);
 	replay_for_causes(&harvest->recording, &excerpts, &harvest->code, options->roofs, options->caches);
 	excerpts_release(&excerpts);
 }

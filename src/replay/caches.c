@@ -107,6 +107,7 @@ static void use_line(struct follower *follower, struct site *site, struct data_a
 	} else if (index - line->fetched_by < REMEMBERED_ACCESSES) {
 		access->since_fetch = index - line->fetched_by;
 	}
+	follower->excerpt->accesses[line->fetched_by].is_dirtied |= access->stores;
 	if (is_new)
 		bring_line(follower, line, site, access);
 	line->is_known = true;

@@ -47,7 +47,9 @@ static const struct site *most_to_blame(const struct replayed_loop *loop, enum c
 	for (size_t i = 0; i < loop->site_count; i++)
 		if (blame_of(loop->sites[i], cause) > (worst ? blame_of(worst, cause) : 0))
 			worst = loop->sites[i];
-	return worst;
+	bool is_entered_badly =
+		cause == CAUSE_BRANCHES && loop->mispredicted_entries > (worst ? worst->mispredictions : 0);
+	return is_entered_badly ? loop->entering_branch : worst;
 }
 
 static enum level dearest_level(const struct site *site, const double cycles[LEVEL_COUNT])
@@ -233,6 +235,11 @@ static const struct evidence *evidence_for(enum cause cause, const struct replay
 					   const struct loop_source *source, const struct roofs *roofs)
 {
 	const struct site *site = most_to_blame(loop, cause);
+	struct loop_source elsewhere;
+	if (site && site->loop != loop) {
+		elsewhere = loop_source_open(site->loop, source->code);
+		source = &elsewhere;
+	}
 	struct evidence *evidence = evidence_new();
 	struct site_place place = loop_source_place(source, site          ? site->address
 							    : loop->latch ? loop->latch
@@ -244,6 +251,7 @@ static const struct evidence *evidence_for(enum cause cause, const struct replay
 	if (site) {
 		evidence->instruction = site_text(site);
 		evidence->kind = site->op->kind;
+		evidence->array = cause < FIRST_CORE_CAUSE ? site->array : NULL;
 	}
 	double iterations = loop->key.loop == OUTSIDE_LOOPS ? NAN : loop_iterations(loop);
 	if (site || cause == CAUSE_INSTRUCTIONS)

@@ -56,6 +56,8 @@ struct replayed_loop {
 	struct timed_work latest, weighted;
 	struct scatter scatter;
 	bool is_seen_enough;
+	double mispredicted_entries;
+	const struct site *entering_branch; // of another loop, with the most of them
 	const struct excerpt *last_timed;
 	struct replayed_loop *next_visited; // in that one
 };
@@ -87,6 +89,10 @@ struct site {
 	double draw; // in [0, 1); it picks the next line's level
 	unsigned strided_lines;
 
+	// From whoever read the excerpts: the array that the site accesses in all of them, or NULL.
+	const char *array;
+	const struct excerpt *named_in;
+
 	// From sharing.c.
 	double contended, falsely_contended;
 	uint64_t contended_address;
@@ -112,6 +118,7 @@ struct data_access {
 
 	bool conflicts_in_l1 : 1, conflicts_in_l2 : 1; // its set has dropped the line, if the cache had it
 	bool is_regular : 1;                           // it is on the stack, or moved as the one before did
+	bool is_dirtied : 1;                           // the line that it fetches is stored to
 	bool fails_to_forward : 1, is_contended : 1;
 	uint8_t pattern, page_state;
 	uint32_t new_lines;

@@ -129,8 +129,8 @@ static enum level conflict(const struct fetch *fetch, enum level level)
 		return level;
 	struct op_cost cost = cost_of_miss(fetch, in_l2 ? LEVEL_L3 : LEVEL_L2);
 	if (in_l1)
-		cost.gap =
-			fmax(cost.gap, access->stores ? core->conflict_store_gap : core->conflict_load_gap);
+		cost.gap = fmax(cost.gap,
+				access->is_dirtied ? core->conflict_store_gap : core->conflict_load_gap);
 	stall(fetch, &fetch->memory->miss_buffers, cost, &fetch->costs->conflicts);
 	fetch->site->blame[CAUSE_CONFLICTS] += cost.gap;
 	fetch->site->l2_conflict_cycles += in_l2 ? cost.gap : 0;

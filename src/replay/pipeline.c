@@ -33,7 +33,7 @@ struct state {
 	struct times ports[PORT_COUNT], schedulers[SCHEDULER_COUNT];
 	struct event registers[OP_REGISTERS];
 	struct memory_system memory;
-	int last_waiter; // the latest step that waited for a source, and ended after all before it
+	int oldest_unfinished, last_finished; // steps, as of the last time that a scheduler was full
 	size_t stores;
 	bool can_fuse;
 };
@@ -209,6 +209,22 @@ static void add_stall(struct state *state, const struct class_cost *cost, const 
 	delay_times(&state->ports[cost->ports[0]], &stall->gap, count);
 }
 
+// A full scheduler has room again when the chain that fills it advances. So an entry at `time` is blamed on
+// the step that finished last among the oldest ones, and the critical path goes on through that chain.
+static int step_that_makes_room(struct pipeline *pipeline, float time)
+{
+	struct state *state = &pipeline->state;
+	const struct step_timing *timings = pipeline->timings;
+	for (; state->oldest_unfinished < pipeline->index; state->oldest_unfinished++) {
+		float done = timings[state->oldest_unfinished].done;
+		if (done > time)
+			break;
+		if (state->last_finished == NO_STEP || done > timings[state->last_finished].done)
+			state->last_finished = state->oldest_unfinished;
+	}
+	return state->last_finished;
+}
+
 // By Little's law, a scheduler of n entries can bear n cycles of waiting in each cycle. So it is like a port
 // that an instruction books for 1 / n of its wait, and that holds up the entry of later ones.
 static void occupy_scheduler(struct pipeline *pipeline, enum scheduler scheduler, const struct times *start)
@@ -217,7 +233,7 @@ static void occupy_scheduler(struct pipeline *pipeline, enum scheduler scheduler
 		     *entered = &pipeline->state.entered.time;
 	struct times waited = *start;
 	if (clock->in[AS_IT_IS] > entered->in[AS_IT_IS])
-		pipeline->state.entered.step = pipeline->state.last_waiter;
+		pipeline->state.entered.step = step_that_makes_room(pipeline, clock->in[AS_IT_IS]);
 	wait_for(clock, entered);
 	*entered = *clock;
 	wait_for(&waited, entered);
@@ -321,12 +337,8 @@ static void time_step(struct pipeline *pipeline, const struct data_access *acces
 	// One lane of a gather may wait for the line of another.
 	if (done.step == pipeline->index)
 		done.step = address.step;
-	if (done.step != NO_STEP) {
+	if (done.step != NO_STEP)
 		waited = fmaxf(waited, pipeline->timings[done.step].done);
-		state->last_waiter = done.time.in[AS_IT_IS] >= state->retired.time.in[AS_IT_IS]
-					     ? pipeline->index
-					     : state->last_waiter;
-	}
 	float cycles = fmaxf(done.time.in[AS_IT_IS] - waited, 0);
 	pipeline->timings[pipeline->index] =
 		(struct step_timing){done.time.in[AS_IT_IS], cycles, fminf(pipeline->miss_cycles, cycles),
@@ -347,7 +359,7 @@ static void time_step(struct pipeline *pipeline, const struct data_access *acces
 
 static void begin(struct pipeline *pipeline, const struct excerpt *excerpt)
 {
-	pipeline->state = (struct state){.entered.step = NO_STEP, .last_waiter = NO_STEP};
+	pipeline->state = (struct state){.entered.step = NO_STEP, .last_finished = NO_STEP};
 	memset(pipeline->window.exits, 0, pipeline->window.size * sizeof(struct event));
 	memset(pipeline->store_queue.exits, 0, pipeline->store_queue.size * sizeof(struct event));
 	pipeline->first_access = excerpt->accesses;
@@ -372,6 +384,16 @@ static void count_step(const struct step *step, const struct data_access *access
 	for (int i = 0; i < step->access_count; i++)
 		site->loop->latest.bytes +=
 			(double)accesses[i].bytes * (accesses[i].loads + accesses[i].stores);
+}
+
+// The code that a mispredicted branch leads to loses the time, so a callee needs to know of its caller's.
+static void blame_branch(const struct site *branch, struct replayed_loop *target)
+{
+	if (branch->loop == target)
+		return;
+	target->mispredicted_entries++;
+	if (!target->entering_branch || branch->mispredictions > target->entering_branch->mispredictions)
+		target->entering_branch = branch;
 }
 
 static void add_transfer(struct transfer *sum, struct transfer transfer, double weight)
@@ -435,6 +457,8 @@ void pipeline_replay(struct pipeline *pipeline, const struct excerpt *excerpt)
 		if (index < first)
 			continue;
 		count_step(&steps[index], accesses);
+		if (steps[index].is_mispredicted)
+			blame_branch(steps[index].site, steps[index + 1].site->loop);
 		if (index + 1 == count || steps[index + 1].site->loop != steps[index].site->loop)
 			end_stay(steps[index].site->loop, &since, now);
 	}

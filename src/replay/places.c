@@ -23,7 +23,7 @@ struct loop_source loop_source_open(const struct replayed_loop *loop, const stru
 	struct source *source = symbol ? module_source(module, unpacks) : NULL;
 	return (struct loop_source){made_lasting(module_function_name(module, symbol)),
 				    source ? lasting_text(source_producer(source, symbol->start)) : NULL,
-				    source};
+				    source, code};
 }
 
 struct site_place loop_source_place(const struct loop_source *source, uint64_t address)

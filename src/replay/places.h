@@ -7,6 +7,7 @@
 struct loop_source {
 	const char *function, *producer;
 	struct source *source; // or NULL
+	const struct code *code;
 };
 
 struct site_place {

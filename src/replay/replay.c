@@ -34,6 +34,13 @@ static struct loop_cost *cost_of(const struct replayed_loop *loop, const struct 
 		saved[scenario] = fmax(seconds - cycles[scenario] * cycle_seconds, 0) / work *
 				  fmin(ratio, 1 / least_explained_share);
 
+	// Only the clock can tell whether threads use their lines at the very same time.
+	double possible = fmax(group_user_seconds(group) - cycles[CAUSE_SHARING] * cycle_seconds, 0) / work;
+	double unconfirmed = fmax(saved[CAUSE_SHARING] - possible, 0);
+	saved[CAUSE_SHARING] -= unconfirmed;
+	saved[CAUSE_LATENCY] = fmax(saved[CAUSE_LATENCY] - unconfirmed, 0);
+	saved[PERFECT_MEMORY] = fmax(saved[PERFECT_MEMORY] - unconfirmed, 0);
+
 	struct loop_cost *cost = lasting_allocate(1, sizeof(*cost));
 	*cost = (struct loop_cost){.counts_bytes = loop_counts_bytes(loop),
 				   .is_replayed = true,

@@ -7,7 +7,7 @@
 #include "replay/caches.h"
 #include "util/util.h"
 
-enum { NEIGHBOURS = 4 };
+enum { NEIGHBOURS = 8, FEWEST_NEIGHBOURS = 3 };
 
 struct line_uses {
 	double accesses, stores;
@@ -34,7 +34,13 @@ static void summarise(const struct excerpt *excerpt, struct address_map *lines)
 struct neighbours {
 	size_t indices[NEIGHBOURS], count;
 	bool has_earlier, has_later;
+	const struct replayed_loop *loop; // in which they begin, or NULL for any
 };
+
+static const struct replayed_loop *first_loop(const struct excerpt *excerpt)
+{
+	return excerpt->step_count ? excerpt->steps[0].site->loop : NULL;
+}
 
 static void consider(struct neighbours *neighbours, const struct excerpts *excerpts, size_t own, size_t other)
 {
@@ -42,13 +48,16 @@ static void consider(struct neighbours *neighbours, const struct excerpts *excer
 	    excerpts->items[other]->process != excerpts->items[own]->process ||
 	    excerpts->items[other]->thread == excerpts->items[own]->thread)
 		return;
+	if (neighbours->loop && first_loop(excerpts->items[other]) != neighbours->loop)
+		return;
 	neighbours->indices[neighbours->count++] = other;
 	*(other < own ? &neighbours->has_earlier : &neighbours->has_later) = true;
 }
 
-static struct neighbours neighbours_of(const struct excerpts *excerpts, size_t own)
+static struct neighbours neighbours_of(const struct excerpts *excerpts, size_t own,
+				       const struct replayed_loop *loop)
 {
-	struct neighbours neighbours = {0};
+	struct neighbours neighbours = {.loop = loop};
 	for (size_t distance = 1; distance < excerpts->count && neighbours.count < NEIGHBOURS; distance++) {
 		consider(&neighbours, excerpts, own, own - distance);
 		consider(&neighbours, excerpts, own, own + distance);
@@ -57,7 +66,8 @@ static struct neighbours neighbours_of(const struct excerpts *excerpts, size_t o
 }
 
 // What one other thread does to take the line from this access, in the time of an excerpt. A load loses it
-// only to stores. Returns them as `accesses`.
+// only to stores. Returns them as `accesses`. A line that only some of the neighbours use has changed
+// hands between them, and is not fought over.
 static struct line_uses rivals_of(const struct data_access *access, const struct neighbours *neighbours,
 				  const struct address_map summaries[])
 {
@@ -65,8 +75,8 @@ static struct line_uses rivals_of(const struct data_access *access, const struct
 	for (size_t i = 0; i < neighbours->count; i++) {
 		const struct line_uses *uses =
 			address_map_find(&summaries[neighbours->indices[i]], access->address / CACHE_LINE);
-		if (!uses)
-			continue;
+		if (!uses || !(access->stores || uses->stores))
+			return (struct line_uses){0};
 		rivals.accesses +=
 			(access->stores ? uses->accesses : uses->stores) / (double)neighbours->count;
 		rivals.accessed_bytes |= access->stores ? uses->accessed_bytes : uses->stored_bytes;
@@ -98,8 +108,10 @@ static double rival_threads(const struct excerpts *excerpts, const struct replay
 static void mark(const struct excerpts *excerpts, size_t index, struct address_map summaries[])
 {
 	const struct excerpt *excerpt = excerpts->items[index];
-	struct neighbours neighbours = neighbours_of(excerpts, index);
-	if (!neighbours.count)
+	struct neighbours neighbours = neighbours_of(excerpts, index, first_loop(excerpt));
+	if (neighbours.count < FEWEST_NEIGHBOURS)
+		neighbours = neighbours_of(excerpts, index, NULL);
+	if (neighbours.count < FEWEST_NEIGHBOURS)
 		return;
 	summarise(excerpt, &summaries[index]);
 	for (size_t i = 0; i < neighbours.count; i++)

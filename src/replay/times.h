@@ -15,7 +15,8 @@ struct times {
 	};
 };
 
-#define FOR_EACH_VECTOR(i) _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i++)
+// It names the vector `i`.
+#define FOR_EACH_VECTOR() _Pragma("GCC unroll 4") for (int i = 0; i < VECTORS; i++)
 #define SCENARIO_BIT(scenario) (1u << (scenario))
 
 // The scenarios in which each kind of cost is gone.
@@ -44,19 +45,19 @@ static inline struct times cost_unless(double cycles, enum lifted lifted)
 // Makes `time` no earlier than `other`.
 static inline void wait_for(struct times *restrict time, const struct times *restrict other)
 {
-	FOR_EACH_VECTOR(i)
+	FOR_EACH_VECTOR()
 		time->vectors[i] = vector_maximum(time->vectors[i], other->vectors[i]);
 }
 
 static inline void delay(struct times *restrict time, const struct times *restrict cost)
 {
-	FOR_EACH_VECTOR(i)
+	FOR_EACH_VECTOR()
 		time->vectors[i] += cost->vectors[i];
 }
 
 static inline void delay_times(struct times *restrict time, const struct times *restrict cost, float count)
 {
-	FOR_EACH_VECTOR(i)
+	FOR_EACH_VECTOR()
 		time->vectors[i] += cost->vectors[i] * count;
 }
 

@@ -53,7 +53,8 @@ class Causes(RlprofTest):
         self.assertEqual(self.first_cause("denormals")["subnormal_rate"], 1)
 
     def test_latency(self):
-        self.assertEqual(self.first_cause("latency")["level"], "dram")
+        first = self.first_cause("latency")
+        self.assertEqual((first["level"], first["array"]), ("dram", "large"))
 
     def test_partial_lines(self):
         first = self.first_cause("partial_lines")

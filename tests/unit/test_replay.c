@@ -67,11 +67,13 @@ struct instruction {
 };
 
 #define ADD_TO_XMM0 .bytes = "\xf2\x0f\x58\xc1", .operation = OPERATION_ADD + 1 // addsd %xmm1, %xmm0
+#define CLEAR_XMM0 .bytes = "\x66\x0f\xef\xc0"                                  // pxor %xmm0, %xmm0
 #define FRESH_SUM .bytes = "\xc5\xf3\x58\xd1", .operation = OPERATION_ADD + 1   // vaddsd %xmm1, %xmm1, %xmm2
 #define FRESH_PRODUCT .bytes = "\xc5\xf3\x59\xd1", .operation = OPERATION_MUL + 1   // vmulsd, likewise
 #define FRESH_QUOTIENT .bytes = "\xc5\xf3\x5e\xd1", .operation = OPERATION_DIV + 1  // vdivsd, likewise
 #define INTEGER_WORK .bytes = "\x48\x8d\x53\x01"                                    // lea 1(%rbx), %rdx
 #define LOAD .bytes = "\x48\x8b\x13", .loads = true                                 // mov (%rbx), %rdx
+#define STORE .bytes = "\x48\x89\x13", .stores = true                               // mov %rdx, (%rbx)
 #define CHASE .bytes = "\x48\x8b\x1b", .loads = true                                // mov (%rbx), %rbx
 #define INCREMENT .bytes = "\x48\xff\x03", .loads = true, .stores = true            // incq (%rbx)
 #define ATOMIC_INCREMENT .bytes = "\xf0\x48\xff\x03", .loads = true, .stores = true // lock incq (%rbx)
@@ -83,6 +85,7 @@ struct kernel {
 	double lines[LEVEL_COUNT]; // that each level serves in an iteration, as the cache models would count
 	int threads;
 	bool on_small_pages;
+	int vector_scheduler; // its entries, or 0 for more than the window has
 };
 
 static uint64_t mixed(uint64_t value)
@@ -159,6 +162,8 @@ static struct counts replay_kernel(const struct kernel *kernel, double measured_
 	row->native.wall_seconds = row->native.thread_seconds / fmax(kernel->threads, 1);
 
 	struct roofs roofs = round_machine();
+	if (kernel->vector_scheduler)
+		roofs.core.vector_scheduler = kernel->vector_scheduler;
 	replay_for_causes(&recording, &excerpts, NULL, &roofs, caches);
 	struct group all = group_of_all(&recording);
 	struct counts counts = estimate_part(&all, &recording.facts);
@@ -195,6 +200,17 @@ static void a_sum_waits_for_its_additions(void **state)
 	assert_within(evidence->facts[FACT_CYCLES], 4, 0.05);
 	assert_within(evidence->facts[FACT_CHAIN_LENGTH], 1, 0.05);
 	assert_string_equal(evidence->instruction, "addsd %xmm1, %xmm0");
+}
+
+static void the_critical_path_goes_on_through_a_full_scheduler(void **state)
+{
+	(void)state;
+	struct kernel kernel = {.instructions = {{CLEAR_XMM0}, [10] = {BRANCH}}, .vector_scheduler = 6};
+	for (int i = 1; i < 10; i++)
+		kernel.instructions[i] = (struct instruction){ADD_TO_XMM0};
+	struct counts counts = replay_kernel(&kernel, 24);
+	double cycles = modelled_cycles(&counts);
+	assert_within(counts.causes.evidence[CAUSE_DEPENDENCY]->facts[FACT_CYCLES], cycles, 0.2 * cycles);
 }
 
 static void independent_additions_fill_their_pipe(void **state)
@@ -389,6 +405,31 @@ static void threads_contend_for_a_line(void **state)
 	assert_within(replay_kernel(&kernel, 20).causes.saved[CAUSE_SHARING], 0, 0);
 }
 
+static uint64_t line_by_turns(uint64_t iteration, int thread)
+{
+	return own_line(iteration, (int)((iteration >> 19) + thread) % 2);
+}
+
+static void lines_that_only_change_hands_are_not_fought_over(void **state)
+{
+	(void)state;
+	struct kernel kernel = {.instructions = {{ATOMIC_INCREMENT, .address = line_by_turns}, {BRANCH}},
+				.threads = 2};
+	assert_within(replay_kernel(&kernel, 40).causes.saved[CAUSE_SHARING], 0, 0.01);
+	// Nor can sharing save what the loop does not take.
+	kernel.instructions[0].address = own_word;
+	assert_within(replay_kernel(&kernel, 20).causes.saved[CAUSE_SHARING], 0, 0.02);
+}
+
+static void a_column_that_is_updated_pays_for_its_write_backs(void **state)
+{
+	(void)state;
+	struct kernel kernel = {.instructions = {{LOAD, .address = down_a_column},
+						 {STORE, .address = down_a_column},
+						 {BRANCH}}};
+	expect(&kernel, 12, CAUSE_CONFLICTS, 1);
+}
+
 static void a_value_passes_through_memory(void **state)
 {
 	(void)state;
@@ -463,6 +504,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_sum_waits_for_its_additions),
+		cmocka_unit_test(the_critical_path_goes_on_through_a_full_scheduler),
 		cmocka_unit_test(independent_additions_fill_their_pipe),
 		cmocka_unit_test(integer_work_fills_the_issue_width),
 		cmocka_unit_test(a_division_holds_the_divider),
@@ -476,6 +518,8 @@ int main(void)
 		cmocka_unit_test(a_padded_column_does_not),
 		cmocka_unit_test(more_pages_than_the_tlb_holds_are_walked),
 		cmocka_unit_test(threads_contend_for_a_line),
+		cmocka_unit_test(lines_that_only_change_hands_are_not_fought_over),
+		cmocka_unit_test(a_column_that_is_updated_pays_for_its_write_backs),
 		cmocka_unit_test(a_value_passes_through_memory),
 		cmocka_unit_test(the_measured_time_changes_no_modelled_one),
 		cmocka_unit_test(any_bytes_decode_to_a_sound_op),
