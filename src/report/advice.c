@@ -12,8 +12,11 @@ static const double least_telling_seconds = 0.01;
 
 static void add_best(struct summary *summary, struct tips *tips)
 {
-	for (size_t i = 0; i < tips->count && i < MOST_TIPS; i++)
+	for (size_t i = 0; i < tips->count && i < MOST_TIPS; i++) {
 		summary_add_row(summary, "Try next", "%s", tips->items[i].text);
+		summary->rows[summary->row_count - 1].seconds = tips->items[i].seconds;
+		summary->rows[summary->row_count - 1].finding = tips->items[i].finding;
+	}
 	tips_release(tips);
 }
 

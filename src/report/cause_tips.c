@@ -112,7 +112,7 @@ static void append_other_places(char **text, const struct group *group)
 		append(text, " and elsewhere");
 }
 
-static void append_remedy(char **text, const struct result *result, const struct remedy *remedy)
+void append_remedy(char **text, const struct result *result, const struct remedy *remedy)
 {
 	append(text, " %s would save %s ", remedy->action, remedy->is_ceiling ? "up to" : "about");
 	append_saving(text, result, remedy->seconds);
@@ -259,7 +259,7 @@ void add_cause_tips(struct tips *tips, const struct result *result)
 		    describe_unexplained(&doubt, &group->largest->point->counts, "this code's"))
 			append(&text, " %s", doubt);
 		free(doubt);
-		tips_add(tips, result, text, rank_of(group));
+		tips_add_found(tips, result, (struct tip){text, rank_of(group), *group->largest});
 	}
 	if (tips->count == 0 && result->functions.count > 1 && !result->headline_function &&
 	    !result->headline_region && !point_is_well_above_roof(&result->total))

@@ -13,7 +13,7 @@
 #include "util/text.h"
 #include "util/util.h"
 
-static const char *const roof_titles[RESOURCE_COUNT] = {
+const char *const roof_titles[RESOURCE_COUNT] = {
 	"the L1 cache's bandwidth", "the L2 cache's bandwidth",    "the L3 cache's bandwidth",
 	"DRAM bandwidth",           "the roof for its arithmetic", "the roof for its integer arithmetic",
 };

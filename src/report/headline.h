@@ -6,6 +6,9 @@
 // A line that is for the rows under the headline, and that a plot leaves out.
 #define HEADLINE_AVERAGES_REMARK "The figures below are averages over these phases."
 
+// To follow "at 71% of".
+extern const char *const roof_titles[RESOURCE_COUNT];
+
 char *title_of(const struct result *result);
 // Whole lines.
 char *headline_of(const struct result *result);

@@ -283,7 +283,7 @@ void summary_add_row(struct summary *summary, const char *label, const char *for
 	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
 	summary->rows = xgrow(summary->rows, summary->row_count, sizeof(*summary->rows));
-	summary->rows[summary->row_count++] = (struct summary_row){label, text_printable(text)};
+	summary->rows[summary->row_count++] = (struct summary_row){label, .text = text_printable(text)};
 	free(text);
 }
 

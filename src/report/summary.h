@@ -3,11 +3,14 @@
 
 #include <stddef.h>
 
-#include "model/result.h"
+#include "model/findings.h"
 
 struct summary_row {
 	const char *label;
 	char *text;
+	// As in struct tip, for a row that is one, and otherwise zeros. The page links a tip to its place.
+	double seconds;
+	struct finding finding;
 };
 
 struct summary {

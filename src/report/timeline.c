@@ -13,7 +13,7 @@
 // Fewer steps cannot tell a phase from noise.
 enum { LEAST_STEPS = 8, NAME_COLUMNS = 24 };
 
-static const char *verdict_of(const struct stage *stage)
+const char *stage_verdict(const struct stage *stage)
 {
 	static const char *const words[BOUND_COUNT] = {"memory-bound", "compute-bound",
 						       "in the kernel or waiting"};
@@ -22,7 +22,7 @@ static const char *verdict_of(const struct stage *stage)
 
 static void describe_stage(char **text, const struct stage *stage)
 {
-	append(text, "%s%s", *text ? ", then " : "", verdict_of(stage));
+	append(text, "%s%s", *text ? ", then " : "", stage_verdict(stage));
 	if (stage->function) {
 		char *name = short_function_name(stage->function, NAME_COLUMNS);
 		append(text, " in %s", name);

@@ -8,15 +8,20 @@
 
 void tips_add(struct tips *tips, const struct result *result, char *text, double seconds)
 {
-	if (!(seconds >= LEAST_TIP_SHARE * result->total.counts.seconds.value)) {
-		free(text);
+	tips_add_found(tips, result, (struct tip){text, .seconds = seconds});
+}
+
+void tips_add_found(struct tips *tips, const struct result *result, struct tip tip)
+{
+	if (!(tip.seconds >= LEAST_TIP_SHARE * result->total.counts.seconds.value)) {
+		free(tip.text);
 		return;
 	}
 	tips->items = xgrow(tips->items, tips->count, sizeof(*tips->items));
 	size_t place = tips->count++;
-	for (; place > 0 && tips->items[place - 1].seconds < seconds; place--)
+	for (; place > 0 && tips->items[place - 1].seconds < tip.seconds; place--)
 		tips->items[place] = tips->items[place - 1];
-	tips->items[place] = (struct tip){text, seconds};
+	tips->items[place] = tip;
 }
 
 void tips_release(struct tips *tips)

@@ -1,7 +1,7 @@
 // The tips that advice chooses from.
 #pragma once
 
-#include "model/result.h"
+#include "report/remedies.h"
 
 // Of the whole time: what a tip must save.
 #define LEAST_TIP_SHARE 0.05
@@ -9,6 +9,8 @@
 struct tip {
 	char *text;
 	double seconds; // that its cause takes, which gives its rank
+	// The largest that it rests on. Without one, or for the whole, it has no function and no line.
+	struct finding finding;
 };
 
 // All zeros is an empty list.
@@ -19,10 +21,13 @@ struct tips {
 
 // Keeps the largest saving first. It takes over `text`, and drops it if the saving is too small.
 void tips_add(struct tips *tips, const struct result *result, char *text, double seconds);
+void tips_add_found(struct tips *tips, const struct result *result, struct tip tip);
 void tips_release(struct tips *tips);
 
 // Appends "1.10 s (75%)".
 void append_saving(char **text, const struct result *result, double seconds);
+// Appends " Four sums would save about 1.10 s (75%)".
+void append_remedy(char **text, const struct result *result, const struct remedy *remedy);
 
 // These take a focused result.
 // One for each cause that code has.
