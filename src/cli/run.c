@@ -11,6 +11,7 @@
 #include "cli/rank.h"
 #include "cli/saved.h"
 #include "cli/series.h"
+#include "cli/sources.h"
 #include "cli/unfinished.h"
 #include "machine/host.h"
 #include "machine/machine.h"
@@ -201,6 +202,7 @@ static int measure(struct profile *profile)
 		describe_end(outcome, result);
 	result->interrupted = outcome->interrupted;
 	describe_run(profile, result);
+	sources_take_checksums(result, profile->started);
 	if (options->delay || outcome->is_running)
 		notes_add(&result->notes,
 			  (struct note){.code = NOTE_STRETCH,

@@ -29,6 +29,7 @@ static struct part *sum_for(struct parts *list, json_t **places, char *key, cons
 	sum->file = text_copy(part->file);
 	sum->kernel = text_copy(part->kernel);
 	sum->kernel_module = text_copy(part->kernel_module);
+	sum->source_checksum = text_copy(part->source_checksum);
 	sum->is_python = part->is_python;
 	sum->line = part->line;
 	sum->address = part->address;

@@ -33,3 +33,11 @@ enum authorship authorship_beneath(const struct part *line)
 			      strncmp(module, "libpython", strlen("libpython")) == 0;
 	return is_interpreter ? CODE_OF_INTERPRETER : CODE_UNDER_PYTHON;
 }
+
+bool line_is_hot(const struct result *result, const struct part *line)
+{
+	// The lines do not overlap, so only a damaged result has more.
+	enum { MOST_LINES = 100 };
+	return line->file && line - result->lines.items < MOST_LINES &&
+	       line->point.counts.seconds.value >= result->total.counts.seconds.value / MOST_LINES;
+}

@@ -15,3 +15,6 @@ enum authorship authorship_in_function(const struct result *result, const struct
 				       const char *file);
 // That of the code which does most of the line's work.
 enum authorship authorship_beneath(const struct part *line);
+
+// Whether one of the result's lines has a hundredth of the time. Only the source of such lines is ever read.
+bool line_is_hot(const struct result *result, const struct part *line);

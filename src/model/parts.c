@@ -32,6 +32,7 @@ struct parts parts_copy(const struct parts *parts)
 		part->file = text_copy(part->file);
 		part->kernel = text_copy(part->kernel);
 		part->kernel_module = text_copy(part->kernel_module);
+		part->source_checksum = text_copy(part->source_checksum);
 		part->loops = parts_copy(&part->loops);
 	}
 	return copy;
@@ -45,6 +46,7 @@ void part_release(struct part *part)
 	free(part->file);
 	free(part->kernel);
 	free(part->kernel_module);
+	free(part->source_checksum);
 	parts_release(&part->loops);
 }
 

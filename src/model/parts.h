@@ -26,6 +26,7 @@ struct part {
 	bool is_python; // of a caller or a line
 	char *kernel,
 		*kernel_module; // of a line: the busiest function beneath it, unless that is its own code
+	char *source_checksum;  // of a line: that of its whole file when the program ran
 	struct point point;
 	struct parts loops; // of a function
 };

@@ -24,6 +24,7 @@ static void part_fields(struct fields fields, enum part_kind kind, struct part *
 	if (kind == PART_LINE) {
 		field_text(fields, "kernel", &part->kernel);
 		field_text(fields, "kernel_module", &part->kernel_module);
+		field_text(fields, "source_checksum", &part->source_checksum);
 	}
 	if (kind == PART_REGION)
 		point_fields(fields, &part->point);
