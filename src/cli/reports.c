@@ -6,7 +6,6 @@
 
 #include "report/csv.h"
 #include "report/folded.h"
-#include "report/html.h"
 #include "report/machine.h"
 #include "report/markdown.h"
 #include "report/note_text.h"
@@ -71,6 +70,8 @@ bool reports_take_option(struct reports *reports, int option, const char *value)
 		return take_folded_by(reports, value);
 	if (option == OPTION_QUIET)
 		reports->quiet = true;
+	else if (option == OPTION_NO_SOURCE)
+		reports->page.omits_source = true;
 	else if (option >= OPTION_FORMAT && option < FIRST_COMMAND_OPTION)
 		reports->patterns[option - OPTION_FORMAT] = value;
 	else
@@ -207,7 +208,7 @@ void reports_plot_result(struct reports *reports, const struct result *result, c
 	if (wants_plot(reports))
 		subjects_add_result(&reports->plotted, result, path);
 	if (reports->outputs[REPORT_HTML])
-		report_html_section(reports_stream(reports, REPORT_HTML), result, &reports->plotted);
+		page_add_result(&reports->page, result, &reports->plotted);
 }
 
 void reports_add_saved_result(struct reports *reports, const struct result *result, const char *path)
@@ -245,8 +246,8 @@ void reports_add_machine(struct reports *reports, const struct machine_file *mac
 		report_machine_markdown(stream, machine);
 	if ((stream = csv_stream(reports, csv_machine_header)))
 		report_machine_csv(stream, machine, path ? path : machine->roofs.cpu);
-	if ((stream = reports_stream(reports, REPORT_HTML)))
-		report_machine_html_section(stream, machine);
+	if (reports->outputs[REPORT_HTML])
+		page_add_machine(&reports->page, machine);
 	reports_add_json(reports, machine_file_to_json(machine));
 	if (wants_plot(reports))
 		subjects_add_machine(&reports->plotted, machine, path);
@@ -265,12 +266,8 @@ static int draw_plots(struct reports *reports)
 		report_svg(svg, &chart, SVG_IN_FILE);
 		chart_release(&chart);
 	}
-	if (html) {
-		// So far the output holds the sections, which belong inside the page.
-		char *sections = output_take_contents(reports->outputs[REPORT_HTML]);
-		report_html(reports_stream(reports, REPORT_HTML), &reports->plotted, sections);
-		free(sections);
-	}
+	if (html)
+		page_write(html, &reports->page, &reports->plotted);
 	return 0;
 }
 
@@ -302,5 +299,6 @@ void reports_release(struct reports *reports)
 		output_free(reports->outputs[format]);
 		free(reports->rank_patterns[format]);
 	}
+	page_release(&reports->page);
 	subjects_release(&reports->plotted);
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "model/result.h"
+#include "page/page.h"
 #include "report/subject.h"
 #include "util/output.h"
 
@@ -29,6 +30,7 @@ enum {
 	OPTION_PLOT,
 	OPTION_TEXT_PLOT,
 	OPTION_FOLDED_BY,
+	OPTION_NO_SOURCE,
 	OPTION_FORMAT,
 	FIRST_COMMAND_OPTION = OPTION_FORMAT + REPORT_FORMAT_COUNT
 };
@@ -42,6 +44,7 @@ enum {
 	{"folded", required_argument, NULL, OPTION_FORMAT + REPORT_FOLDED}, \
 	{"folded-by", required_argument, NULL, OPTION_FOLDED_BY}, \
 	{"plot", required_argument, NULL, OPTION_PLOT}, \
+	{"no-source", no_argument, NULL, OPTION_NO_SOURCE}, \
 	{"text-plot", required_argument, NULL, OPTION_TEXT_PLOT}, \
 	{"quiet", no_argument, NULL, OPTION_QUIET}
 // clang-format on
@@ -49,6 +52,7 @@ enum {
 #define REPORT_OPTIONS_HELP                                                                 \
 	"  --json FILE       save as JSON; - is stdout, and %r %h %p are rank, host, pid\n" \
 	"  --plot FILE       draw the roofline, as FILE.svg or as a page, FILE.html\n"      \
+	"  --no-source       leave the text of your hot lines out of the page\n"            \
 	"  --csv FILE        save as CSV\n"                                                 \
 	"  --markdown FILE   save as Markdown\n"                                            \
 	"  --folded FILE     save call stacks for flame-graph tools\n"                      \
@@ -70,7 +74,8 @@ struct reports {
 	struct output *outputs[REPORT_FORMAT_COUNT];
 
 	struct subjects plotted; // drawn together at the commit
-	const char *csv_header;  // once it is written
+	struct page page;
+	const char *csv_header; // once it is written
 	bool has_stacks;
 	bool refused; // a message has said why nothing will be written
 };

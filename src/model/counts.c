@@ -115,6 +115,12 @@ void counts_scale_work(struct counts *counts, double factor)
 		*level = (struct traffic){level->read * factor, level->written * factor};
 }
 
+double counts_bytes(const struct counts *counts, enum level level)
+{
+	return level == LEVEL_DRAM ? counts->dram_bytes.value
+				   : counts->traffic[level].read + counts->traffic[level].written;
+}
+
 double counts_int_ops_of_element(const struct counts *counts, enum element element)
 {
 	double ops = 0;

@@ -149,6 +149,8 @@ void counts_forget_dram(struct counts *counts);
 // Scales the flops, the integer work, the instructions and the bytes of the caches.
 void counts_scale_work(struct counts *counts, double factor);
 
+// That the level served, in both directions.
+double counts_bytes(const struct counts *counts, enum level level);
 double counts_int_ops_of_element(const struct counts *counts, enum element element);
 
 void measurement_init(struct measurement *measurement);

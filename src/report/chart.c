@@ -184,8 +184,10 @@ static bool is_left_out(const struct chart *chart, const struct subject *subject
 static void add_marks(struct chart *chart, size_t index)
 {
 	const struct subject *subject = &chart->subjects->items[index];
-	int room[] = {
-		[MARK_WHOLE] = 1, [MARK_FUNCTION] = MOST_MAJOR_FUNCTIONS, [MARK_REGION] = MOST_MAJOR_REGIONS};
+	int room[] = {[MARK_WHOLE] = 1,
+		      [MARK_FUNCTION] = MOST_MAJOR_FUNCTIONS,
+		      [MARK_REGION] = MOST_MAJOR_REGIONS,
+		      [MARK_LINE] = MOST_MAJOR_FUNCTIONS};
 	for (size_t i = 0; i < subject->mark_count; i++) {
 		const struct mark *mark = &subject->marks[i];
 		if (is_left_out(chart, subject, mark))

@@ -14,7 +14,8 @@ struct span {
 	double low, high;
 };
 
-enum line_rank { LINE_ROOF, LINE_PEAK, LINE_CEILING };
+// An own roof is that for the arithmetic of one result in an overlay.
+enum line_rank { LINE_ROOF, LINE_PEAK, LINE_OWN_ROOF, LINE_CEILING };
 
 // A bandwidth in GB/s, which slopes up until it `meets` a speed in GFlop/s; or a speed, which is level from
 // where it meets a bandwidth. Where it meets nothing, that is NAN.
@@ -68,6 +69,7 @@ struct chart {
 	struct span intensity, gflops;
 	int threads; // of the first roofline
 	bool one_machine;
+	bool has_own_ridges; // of each overlaid result, in place of its machine's
 
 	struct chart_line *lines;
 	struct ridge *ridges;

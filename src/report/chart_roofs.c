@@ -295,6 +295,40 @@ static bool share_roofline(struct roofline *rooflines, size_t count, const struc
 	return false;
 }
 
+static bool has_own_ridge(const struct dot *dot)
+{
+	return dot->leads && dot->mark && dot->mark->point.ridge_side != BOUND_UNKNOWN &&
+	       chart_can_show(position_of(&dot->mark->point).ridge_intensity);
+}
+
+// A result's text speaks of the ridge for its own arithmetic, which is left of the machine's.
+static bool has_dot_across_ridge(const struct chart *chart)
+{
+	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++)
+		for (size_t i = 0; has_own_ridge(dot) && i < chart->ridge_count; i++)
+			if ((chart->one_machine || chart->ridges[i].series == dot->series) &&
+			    (dot->intensity < chart->ridges[i].intensity) !=
+				    (dot->mark->point.ridge_side == BOUND_MEMORY))
+				return true;
+	return false;
+}
+
+static void use_own_ridges(struct chart *chart)
+{
+	chart->has_own_ridges = true;
+	chart->ridge_count = 0;
+	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
+		if (!has_own_ridge(dot))
+			continue;
+		struct position position = position_of(&dot->mark->point);
+		struct ridge ridge = {position.ridge_intensity, position.arithmetic_roof, dot->series};
+		CHART_APPEND(chart->ridges, chart->ridge_count, ridge);
+		add_line(chart, (struct chart_line){false, ridge.gflops, ridge.gflops / ridge.intensity,
+						    LINE_OWN_ROOF, dot->series,
+						    xasprintf("%s: its roof", dot->name)});
+	}
+}
+
 static void add_overlaid_roofs(struct chart *chart)
 {
 	struct roofline *rooflines = xcalloc(chart->subjects->count, sizeof(*rooflines));
@@ -315,9 +349,11 @@ static void add_overlaid_roofs(struct chart *chart)
 	}
 	for (size_t i = 0; i < count; i++)
 		add_roofline(chart, &rooflines[i]);
+	chart->one_machine = count == 1;
+	if (chart->level == LEVEL_DRAM && has_dot_across_ridge(chart))
+		use_own_ridges(chart);
 	if (count == 1)
 		add_ceilings(chart, &rooflines[0]);
-	chart->one_machine = count == 1;
 	free(rooflines);
 }
 

@@ -100,7 +100,7 @@ static double cost_of_doubt(const struct discs *markers, size_t index, const str
 	return 0;
 }
 
-void label_marker(struct canvas *canvas, const struct discs *markers, size_t index, const struct label *label)
+bool label_marker(struct canvas *canvas, const struct discs *markers, size_t index, const struct label *label)
 {
 	struct disc marker = markers->items[index];
 	struct candidate best = {.cost = INFINITY};
@@ -115,9 +115,10 @@ void label_marker(struct canvas *canvas, const struct discs *markers, size_t ind
 		}
 	}
 	if (isinf(best.cost))
-		return;
+		return false;
 	if (best.has_leader)
 		canvas_line(canvas, best.leader_from, best.leader_to,
 			    (struct stroke){label->colour, 0.7, NULL, CLUTTER_DOT});
 	draw(canvas, best.placement, best.anchor, label);
+	return true;
 }

@@ -19,6 +19,6 @@ struct discs {
 	size_t count;
 };
 
-// Next to one of the markers, or further off with a line to it.
-void label_marker(struct canvas *canvas, const struct discs *markers, size_t index,
+// Next to one of the markers, or further off with a line to it. Returns whether there was room.
+bool label_marker(struct canvas *canvas, const struct discs *markers, size_t index,
 		  const struct label *label);

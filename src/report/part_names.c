@@ -47,6 +47,29 @@ char *short_function_name(const char *name, int columns)
 	return text;
 }
 
+// "Pair::compute" for "md::force::Pair::compute".
+static const char *last_two_components(const char *name)
+{
+	const char *last = name, *before_last = name;
+	for (const char *at = name; (at = strstr(at, "::")); before_last = last, last = at)
+		at += strlen("::");
+	return before_last;
+}
+
+char *function_label(const char *name)
+{
+	enum { LONGEST_IN_FULL = 22 };
+	char *label = name_without_parameters(past_anonymous_scope(name));
+	if (strlen(label) <= LONGEST_IN_FULL)
+		return label;
+	char *plain = name_without_templates(label);
+	free(label);
+	label = xstrdup(strlen(plain) <= LONGEST_IN_FULL || strchr(plain, '<') ? plain
+									       : last_two_components(plain));
+	free(plain);
+	return label;
+}
+
 char *short_source_line(const char *file, int line)
 {
 	char *name = short_text(basename(file), PLACE_COLUMNS);

@@ -6,6 +6,9 @@
 // Drops parameters, then template arguments, then outer scopes, until the name fits. What is left still works
 // with --function, unless it ends in "...".
 char *short_function_name(const char *name, int columns);
+// For plots and the page: without parameters and, if it is long, without template arguments and all but
+// its innermost scope. It is not yet printable, and may still be long.
+char *function_label(const char *name);
 // Cuts any text to fit.
 char *short_text(const char *text, int columns);
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/names.h"
+#include "model/authorship.h"
 #include "report/headline.h"
 #include "report/part_names.h"
 #include "report/rows.h"
@@ -19,7 +19,7 @@ enum { MOST_FUNCTIONS = 300, MOST_REGIONS = 30 };
 struct mark_id mark_id(size_t subject, enum mark_kind kind, size_t index)
 {
 	struct mark_id id;
-	snprintf(id.text, sizeof(id.text), "%u%c%u", (unsigned)subject, "wfr"[kind], (unsigned)index);
+	snprintf(id.text, sizeof(id.text), "%u%c%u", (unsigned)subject, "wfrl"[kind], (unsigned)index);
 	return id;
 }
 
@@ -64,34 +64,14 @@ static struct subject *add(struct subjects *subjects, const struct roofs *roofs,
 	return subject;
 }
 
-// "Pair::compute" for "md::force::Pair::compute".
-static const char *last_two_components(const char *name)
-{
-	const char *last = name, *before_last = name;
-	for (const char *at = name; (at = strstr(at, "::")); before_last = last, last = at)
-		at += strlen("::");
-	return before_last;
-}
-
 static char *label_of(const char *name, enum mark_kind kind)
 {
-	enum { LONGEST_IN_FULL = 22 };
-	if (!name || kind != MARK_FUNCTION)
-		return xstrdup(name ? name : "(unnamed)");
-	char *label = name_without_parameters(past_anonymous_scope(name));
-	if (strlen(label) <= LONGEST_IN_FULL)
-		return label;
-	char *plain = name_without_templates(label);
-	free(label);
-	label = xstrdup(strlen(plain) <= LONGEST_IN_FULL || strchr(plain, '<') ? plain
-									       : last_two_components(plain));
-	free(plain);
-	return label;
+	return name && kind == MARK_FUNCTION ? function_label(name) : xstrdup(name ? name : "(unnamed)");
 }
 
 static char *identity_of(const struct result *result, enum mark_kind kind, size_t index)
 {
-	if (kind == MARK_WHOLE)
+	if (kind == MARK_WHOLE || kind == MARK_LINE)
 		return xstrdup("");
 	return kind == MARK_REGION ? part_identity(&result->regions.items[index], PART_REGION, ANY_BUILD)
 				   : part_identity(&result->functions.items[index], PART_FUNCTION, ANY_BUILD);
@@ -129,11 +109,29 @@ static void spell_out_namesakes(struct subject *subject, const struct result *re
 	}
 }
 
-static void add_marks(struct subject *subject, const struct result *result)
+static void add_whole(struct subject *subject, const struct result *result)
 {
 	const char *name;
 	struct point headline = result_headline(result, &name);
 	add_mark(subject, result, MARK_WHOLE, 0, name ? name : "whole program", &headline);
+}
+
+static void add_line_marks(struct subject *subject, const struct result *result)
+{
+	struct subject by_lines = {0};
+	add_whole(&by_lines, result);
+	for (size_t i = 0; i < result->lines.count && line_is_hot(result, &result->lines.items[i]); i++) {
+		char *place = short_place(&result->lines.items[i]);
+		add_mark(&by_lines, result, MARK_LINE, i, place, &result->lines.items[i].point);
+		free(place);
+	}
+	subject->line_marks = by_lines.marks;
+	subject->line_mark_count = by_lines.mark_count;
+}
+
+static void add_marks(struct subject *subject, const struct result *result)
+{
+	add_whole(subject, result);
 	for (size_t i = 0; i < result->functions.count && i < MOST_FUNCTIONS; i++) {
 		const struct part *function = &result->functions.items[i];
 		if (strcmp(function->name, OTHER_FUNCTIONS) != 0)
@@ -175,6 +173,7 @@ void subjects_add_result(struct subjects *subjects, const struct result *result,
 	subject->source = source_of(result);
 	subject->other_machine = result->other_machine;
 	add_marks(subject, result);
+	add_line_marks(subject, result);
 }
 
 void subjects_add_machine(struct subjects *subjects, const struct machine_file *machine, const char *path)
@@ -206,15 +205,21 @@ char *subjects_title(const struct subjects *subjects)
 	return title;
 }
 
+static void free_marks(struct mark *marks, size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		free(marks[i].name);
+		free(marks[i].identity);
+	}
+	free(marks);
+}
+
 void subjects_release(struct subjects *subjects)
 {
 	for (size_t i = 0; i < subjects->count; i++) {
 		struct subject *subject = &subjects->items[i];
-		for (size_t mark = 0; mark < subject->mark_count; mark++) {
-			free(subject->marks[mark].name);
-			free(subject->marks[mark].identity);
-		}
-		free(subject->marks);
+		free_marks(subject->marks, subject->mark_count);
+		free_marks(subject->line_marks, subject->line_mark_count);
 		machine_file_release(&subject->machine);
 		free(subject->verdict);
 		free(subject->program);

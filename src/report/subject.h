@@ -4,7 +4,7 @@
 #include "model/machine_file.h"
 #include "model/result.h"
 
-enum mark_kind { MARK_WHOLE, MARK_FUNCTION, MARK_REGION };
+enum mark_kind { MARK_WHOLE, MARK_FUNCTION, MARK_REGION, MARK_LINE };
 
 struct mark {
 	enum mark_kind kind;
@@ -34,6 +34,9 @@ struct subject {
 	// None for a machine. Else the point that reports lead with, then the longest functions and regions.
 	struct mark *marks;
 	size_t mark_count;
+	// Likewise with the user's hot lines, which a page can plot instead.
+	struct mark *line_marks;
+	size_t line_mark_count;
 };
 
 struct subjects {

@@ -8,7 +8,14 @@
 #include "util/text.h"
 #include "util/util.h"
 
-enum { WIDTH = 840, LEFT = 72, RIGHT = WIDTH - 20, FRAME_HEIGHT = 430, MARGIN = 14, AXIS_HEIGHT = 58 };
+enum { LEFT = 72, MARGIN = 14, AXIS_HEIGHT = 58 };
+
+// A page's plot is drawn at about the size at which it is seen, so that its text stays legible.
+static const struct {
+	int width, right_margin, frame_height;
+} sizes[] = {[SVG_IN_FILE] = {840, 20, 430},
+	     [SVG_IN_PAGE] = {600, 18, 380},
+	     [SVG_IN_NARROW_PAGE] = {430, 18, 232}};
 
 // The colours are Okabe and Ito's for bounds and Paul Tol's for series, both safe for the colour-blind.
 static const struct palette print_palette = {
@@ -24,7 +31,7 @@ static const struct palette print_palette = {
 	"#fdf1e7",
 	{"#332288", "#22917f", "#cc6677", "#8a8a1f", "#aa4499", "#3d9bcb", "#882255", "#117733"}};
 
-// page.css defines these, for light and dark.
+// page/style/base.css defines these, for light and dark.
 static const struct palette page_palette = {"var(--paper)",
 					    "var(--ink)",
 					    "var(--muted)",
@@ -38,6 +45,12 @@ static const struct palette page_palette = {"var(--paper)",
 					    {"var(--series0)", "var(--series1)", "var(--series2)",
 					     "var(--series3)", "var(--series4)", "var(--series5)",
 					     "var(--series6)", "var(--series7)"}};
+
+struct box svg_frame(enum svg_home home)
+{
+	return (struct box){LEFT, MARGIN, sizes[home].width - sizes[home].right_margin,
+			    MARGIN + sizes[home].frame_height};
+}
 
 static double position_within(struct span axis, double value)
 {
@@ -127,7 +140,8 @@ static void draw_axes(struct drawing *drawing)
 // Returns where they end.
 static double draw_headings(FILE *out, const struct subjects *subjects, const char *title)
 {
-	struct canvas canvas = canvas_open(out, (struct box){.left = LEFT, .right = RIGHT});
+	struct canvas canvas =
+		canvas_open(out, (struct box){.left = LEFT, .right = svg_frame(SVG_IN_FILE).right});
 	double y = canvas_paragraph(
 		&canvas, MARGIN / 2.0, 1,
 		(struct label){title, .colour = print_palette.ink, .size = 19, .bold = true});
@@ -148,10 +162,15 @@ static void draw_chart(struct drawing *drawing)
 	draw_dots(drawing);
 	label_roofs(drawing, LINE_ROOF);
 	label_roofs(drawing, LINE_PEAK);
+	label_roofs(drawing, LINE_OWN_ROOF);
 	draw_missing_dot(drawing);
 	label_ridges(drawing);
-	label_roofs(drawing, LINE_CEILING);
+	if (drawing->home == SVG_IN_FILE)
+		label_roofs(drawing, LINE_CEILING);
 	label_dots(drawing);
+	if (drawing->home == SVG_IN_PAGE)
+		label_roofs(drawing, LINE_CEILING);
+	draw_ceilings(drawing);
 	draw_ridges(drawing);
 }
 
@@ -161,11 +180,17 @@ void report_svg(FILE *out, const struct chart *chart, enum svg_home home)
 	char *body, *title = subjects_title(chart->subjects);
 	size_t size;
 	FILE *stream = xopen_memstream(&body, &size);
-	double top = MARGIN + (home == SVG_IN_PAGE ? 0 : draw_headings(stream, chart->subjects, title));
-	struct drawing drawing = {canvas_open(stream, (struct box){LEFT, top, RIGHT, top + FRAME_HEIGHT}),
-				  chart, home == SVG_IN_PAGE ? &page_palette : &print_palette, .home = home};
+	struct box frame = svg_frame(home);
+	double headings = home == SVG_IN_FILE ? draw_headings(stream, chart->subjects, title) : 0;
+	frame.top += headings;
+	frame.bottom += headings;
+	struct drawing drawing = {canvas_open(stream, frame), chart,
+				  home == SVG_IN_FILE ? &print_palette : &page_palette, .home = home};
 	draw_chart(&drawing);
-	double height = draw_key(&drawing, top + FRAME_HEIGHT + AXIS_HEIGHT) + MARGIN / 2.0;
+	double height = frame.bottom + AXIS_HEIGHT;
+	if (home != SVG_IN_NARROW_PAGE)
+		height = draw_key(&drawing, height) + MARGIN / 2.0;
+	int width = sizes[home].width;
 	canvas_close(&drawing.canvas);
 	fclose(stream);
 
@@ -177,10 +202,10 @@ void report_svg(FILE *out, const struct chart *chart, enum svg_home home)
 	fprintf(out,
 		" width=\"%d\" height=\"%.0f\" viewBox=\"0 0 %d %.0f\" fill=\"none\" "
 		"stroke-linecap=\"round\" "
-		"font-family=\"Helvetica, Arial, sans-serif\" role=\"img\" aria-label=\"Roofline: ",
-		WIDTH, height, WIDTH, height);
+		"font-family=\"Helvetica, Arial, sans-serif\" role=\"%s\" aria-label=\"Roofline: ",
+		width, height, width, height, home == SVG_IN_FILE ? "img" : "group");
 	put_xml(out, title);
-	fprintf(out, "\">\n<rect width=\"%d\" height=\"%.0f\" fill=\"%s\"/>\n%s</svg>\n", WIDTH, height,
+	fprintf(out, "\">\n<rect width=\"%d\" height=\"%.0f\" fill=\"%s\"/>\n%s</svg>\n", width, height,
 		drawing.palette->paper, body);
 	free(body);
 	free(title);

@@ -10,7 +10,7 @@
 #include "report/units.h"
 #include "util/util.h"
 
-enum { LONGEST_DOT_NAME = 34, MOST_LABELS = 40 };
+enum { LONGEST_DOT_NAME = 34, CRAMPED_DOT_NAME = 20, MOST_LABELS = 40 };
 
 static double radius_of(const struct drawing *drawing, const struct dot *dot)
 {
@@ -18,6 +18,14 @@ static double radius_of(const struct drawing *drawing, const struct dot *dot)
 	if (isnan(dot->size) || chart->dot_count == 1 || chart_dot_frames_others(chart, dot))
 		return 7.5;
 	return fmax(13 * sqrt(dot->size), dot->major ? 4 : 2.2);
+}
+
+// A page's plot is smaller, and tells of any dot that is pointed at. So fewer get labels and ranges.
+static bool is_annotated(const struct drawing *drawing, const struct dot *dot)
+{
+	static const double least_shares[] = {
+		[SVG_IN_FILE] = 0, [SVG_IN_PAGE] = 0.03, [SVG_IN_NARROW_PAGE] = 0.1};
+	return dot->major && (dot->leads || !(dot->mark->share < least_shares[drawing->home]));
 }
 
 static struct spot centre_of(const struct drawing *drawing, const struct dot *dot)
@@ -38,8 +46,10 @@ static const char *colour_of(const struct drawing *drawing, const struct dot *do
 
 static struct marker marker_of(const struct drawing *drawing, const struct dot *dot)
 {
-	static const enum shape shapes[] = {
-		[MARK_WHOLE] = SHAPE_DIAMOND, [MARK_FUNCTION] = SHAPE_CIRCLE, [MARK_REGION] = SHAPE_SQUARE};
+	static const enum shape shapes[] = {[MARK_WHOLE] = SHAPE_DIAMOND,
+					    [MARK_FUNCTION] = SHAPE_CIRCLE,
+					    [MARK_REGION] = SHAPE_SQUARE,
+					    [MARK_LINE] = SHAPE_CIRCLE};
 	struct marker marker = {dot->mark ? shapes[dot->mark->kind] : SHAPE_DIAMOND,
 				radius_of(drawing, dot),
 				colour_of(drawing, dot),
@@ -90,18 +100,26 @@ static void draw_ranges(struct drawing *drawing, const struct dot *dot)
 	if (y.low < y.high)
 		draw_range(drawing, dot, drawing_spot(drawing, dot->intensity, y.low),
 			   drawing_spot(drawing, dot->intensity, y.high));
-	struct spot centre = centre_of(drawing, dot);
-	if (dot->at_least)
-		canvas_arrow(&drawing->canvas, centre, spot_toward(centre, 0, radius_of(drawing, dot) + 16),
-			     (struct stroke){colour_of(drawing, dot), 1.2, NULL, CLUTTER_DOT});
 }
 
-// Only where that is well above the dot, and is not the roof that is drawn anyway.
-bool dot_shows_own_roof(const struct chart *chart, const struct dot *dot)
+// Without it, a dot that had no DRAM traffic could seem to lie at the DRAM roof.
+static void draw_arrow_to_right(struct drawing *drawing, const struct dot *dot)
+{
+	struct spot centre = centre_of(drawing, dot);
+	canvas_arrow(&drawing->canvas, centre,
+		     spot_toward(centre, 0, radius_of(drawing, dot) + (dot->major ? 16 : 11)),
+		     (struct stroke){colour_of(drawing, dot), dot->major ? 1.2 : 0.5, NULL,
+				     dot->major ? CLUTTER_DOT : CLUTTER_FAINT});
+}
+
+// Only where that is well above the dot, and is not the roof that is drawn anyway. A page's script draws that
+// of any dot instead.
+bool dot_shows_own_roof(const struct drawing *drawing, const struct dot *dot)
 {
 	static const double apart = 1.3;
-	if (!dot->major || chart->subjects->count > 1 || chart->ridge_count == 0 ||
-	    chart_dot_frames_others(chart, dot))
+	const struct chart *chart = drawing->chart;
+	if (drawing->home != SVG_IN_FILE || !dot->major || chart->subjects->count > 1 ||
+	    chart->ridge_count == 0 || chart_dot_frames_others(chart, dot))
 		return false;
 	double drawn = chart->ridges[0].gflops * fmin(1, dot->intensity / chart->ridges[0].intensity);
 	return dot->roof_gflops > apart * dot->gflops && apart * dot->roof_gflops < drawn;
@@ -127,14 +145,16 @@ static void put_tooltip(FILE *out, const struct dot *dot)
 static void draw_dot(struct drawing *drawing, const struct dot *dot)
 {
 	FILE *out = drawing->canvas.out;
-	if (drawing->home == SVG_IN_PAGE && dot->mark) {
-		fprintf(out, "<g class=\"dot\" data-part=\"%s\">\n",
-			mark_id(dot->subject, dot->mark->kind, dot->mark->index).text);
+	struct spot centre = centre_of(drawing, dot);
+	if (drawing->home != SVG_IN_FILE && dot->mark) {
+		fprintf(out, "<g class=\"dot\" data-part=\"%s\" data-disc=\"[%.1f,%.1f,%.1f]\">",
+			mark_id(dot->subject, dot->mark->kind, dot->mark->index).text, centre.x, centre.y,
+			radius_of(drawing, dot));
 	} else {
 		fputs("<g class=\"dot\">\n", out);
 		put_tooltip(out, dot);
 	}
-	canvas_marker(&drawing->canvas, centre_of(drawing, dot), marker_of(drawing, dot));
+	canvas_marker(&drawing->canvas, centre, marker_of(drawing, dot));
 	fputs("</g>\n", out);
 }
 
@@ -181,12 +201,14 @@ void draw_dots(struct drawing *drawing)
 	const struct chart *chart = drawing->chart;
 	draw_markers(drawing, false);
 	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
-		if (dot_shows_own_roof(chart, dot))
+		if (dot_shows_own_roof(drawing, dot))
 			draw_stem(&drawing->canvas, centre_of(drawing, dot),
 				  drawing_spot(drawing, dot->intensity, dot->roof_gflops),
 				  colour_of(drawing, dot));
-		if (dot->major)
+		if (is_annotated(drawing, dot))
 			draw_ranges(drawing, dot);
+		if (dot->at_least)
+			draw_arrow_to_right(drawing, dot);
 	}
 	for (size_t i = 0; i < chart->arrow_count; i++)
 		draw_arrow(drawing, &chart->dots[chart->arrows[i].from], &chart->dots[chart->arrows[i].to]);
@@ -198,16 +220,20 @@ static void label_dot(struct drawing *drawing, const struct dot *dot, const stru
 {
 	const struct chart *chart = drawing->chart;
 	bool is_part = dot->mark && dot->mark->kind != MARK_WHOLE;
-	if (is_part && dot->superseded)
+	if ((is_part && dot->superseded) || !is_annotated(drawing, dot))
 		return;
 	char *name = shorten(dot->name, LONGEST_DOT_NAME, CUT_MIDDLE), *detail = chart_dot_detail(chart, dot);
 	struct label label = {name,
 			      detail,
 			      drawing_series_colour(drawing, dot->series),
 			      drawing->palette->muted,
-			      14,
+			      drawing->home == SVG_IN_FILE ? 14 : 13,
 			      .bold = dot->leads};
-	label_marker(&drawing->canvas, markers, index, &label);
+	if (!label_marker(&drawing->canvas, markers, index, &label)) {
+		free(name);
+		label.text = name = shorten(dot->name, CRAMPED_DOT_NAME, CUT_MIDDLE);
+		label_marker(&drawing->canvas, markers, index, &label);
+	}
 	free(detail);
 	free(name);
 }

@@ -29,14 +29,15 @@ void draw_sides(struct drawing *drawing);
 void draw_roofs(struct drawing *drawing);
 void label_roofs(struct drawing *drawing, enum line_rank rank);
 void label_ridges(struct drawing *drawing);
-// After all labels, since a ridge runs through the middle of the plot.
+// These run through the middle of the plot, so they are drawn after all labels, and break off at them.
+void draw_ceilings(struct drawing *drawing);
 void draw_ridges(struct drawing *drawing);
 
 // svg_dots.c
 void draw_dots(struct drawing *drawing);
 void label_dots(struct drawing *drawing);
 // A bar shows a range, and a stem rises from a dot to its own roof.
-bool dot_shows_own_roof(const struct chart *chart, const struct dot *dot);
+bool dot_shows_own_roof(const struct drawing *drawing, const struct dot *dot);
 void draw_bar(struct canvas *canvas, struct spot from, struct spot to, const char *colour);
 void draw_stem(struct canvas *canvas, struct spot from, struct spot to, const char *colour);
 // For a program that has no dot: says why, and draws its traffic as a line beside the roof.

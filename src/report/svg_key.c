@@ -14,6 +14,7 @@ enum {
 	ENTRY_GAP = 16,
 	TEXT_SIZE = 12,
 	MOST_ENTRIES = 16,
+	FEW_ENTRIES = 2,
 	LONGEST_NAME = 40
 };
 
@@ -48,8 +49,9 @@ struct contents {
 	bool bounds[BOUND_COUNT], unknown_bounds, regions, stems, at_least, limits;
 };
 
-static struct contents contents_of(const struct chart *chart)
+static struct contents contents_of(const struct drawing *drawing)
 {
+	const struct chart *chart = drawing->chart;
 	struct contents has = {0};
 	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
 		if (!dot->mark)
@@ -58,8 +60,8 @@ static struct contents contents_of(const struct chart *chart)
 		if (dot->series == NO_SERIES && dot->mark->kind != MARK_WHOLE && chart->dot_count > 1)
 			*(bound == BOUND_UNKNOWN ? &has.unknown_bounds : &has.bounds[bound]) = true;
 		has.regions |= dot->mark->kind == MARK_REGION;
-		has.stems |= dot_shows_own_roof(chart, dot);
-		has.at_least |= dot->major && dot->at_least;
+		has.stems |= dot_shows_own_roof(drawing, dot);
+		has.at_least |= dot->at_least;
 		has.limits |= dot->is_limit;
 	}
 	return has;
@@ -128,11 +130,11 @@ static void add_signs(struct key *key, struct contents has)
 	}
 }
 
-static char *describe_unplaced(const struct chart *chart)
+static char *describe_unplaced(const struct chart *chart, size_t most)
 {
 	char *text = NULL;
 	bool said_in_frame = chart->dot_count == 0 && chart->subjects->count == 1;
-	for (size_t i = 0; i < chart->unplaced_count && i < MOST_ENTRIES && !said_in_frame; i++) {
+	for (size_t i = 0; i < chart->unplaced_count && i < most && !said_in_frame; i++) {
 		const struct dot *dot = &chart->unplaced[i];
 		char *name = shorten(dot->name, LONGEST_NAME, CUT_MIDDLE);
 		append(&text, "%s%s (", text ? ", " : "Not shown: ", name);
@@ -142,6 +144,8 @@ static char *describe_unplaced(const struct chart *chart)
 		append(&text, "%s)", chart_why_unplaced(dot));
 		free(name);
 	}
+	if (text && chart->unplaced_count > most)
+		append(&text, " and %zu more", chart->unplaced_count - most);
 	return text;
 }
 
@@ -163,15 +167,18 @@ double draw_key(struct drawing *drawing, double top)
 {
 	double left = drawing->canvas.frame.left;
 	struct key key = {drawing, {left, top + ROW_HEIGHT / 2.0}};
-	struct contents has = contents_of(drawing->chart);
+	struct contents has = contents_of(drawing);
 	add_subjects(&key);
 	add_markers(&key, has);
 	add_signs(&key, has);
 	double y = key.next.x > left ? key.next.y + ROW_HEIGHT / 2.0 : top;
-	char *paragraphs[] = {describe_unplaced(drawing->chart), describe_origin(drawing->chart)};
+	// A page's tables tell the rest.
+	bool is_brief = drawing->home != SVG_IN_FILE;
+	char *paragraphs[] = {describe_unplaced(drawing->chart, is_brief ? FEW_ENTRIES : MOST_ENTRIES),
+			      is_brief ? NULL : describe_origin(drawing->chart)};
 	for (size_t i = 0; i < ARRAY_LENGTH(paragraphs); i++) {
 		if (paragraphs[i])
-			y = canvas_paragraph(&drawing->canvas, y, 2,
+			y = canvas_paragraph(&drawing->canvas, y, is_brief ? 3 : 2,
 					     (struct label){paragraphs[i], .colour = drawing->palette->muted,
 							    .size = TEXT_SIZE});
 		free(paragraphs[i]);

@@ -12,10 +12,10 @@
 
 enum { LONGEST_LINE_NAME = 36, LABEL_ROOM = 18 };
 
-// Among several machines, a spot may be on either side.
+// Among several machines or ridges, a spot may be on either side.
 static bool is_parted(const struct chart *chart)
 {
-	return chart->one_machine && chart->ridge_count > 0;
+	return chart->one_machine && !chart->has_own_ridges && chart->ridge_count > 0;
 }
 
 void draw_sides(struct drawing *drawing)
@@ -55,7 +55,10 @@ static void draw_line(struct drawing *drawing, const struct chart_line *line)
 	struct spot ends[2];
 	if (!find_ends(drawing, line, ends))
 		return;
-	canvas_line(&drawing->canvas, ends[0], ends[1], stroke_of(drawing, line));
+	if (line->rank == LINE_CEILING)
+		canvas_reserve_line(&drawing->canvas, ends[0], ends[1], stroke_of(drawing, line).clutter);
+	else
+		canvas_line(&drawing->canvas, ends[0], ends[1], stroke_of(drawing, line));
 	// The slope carries on from the roof up to the peak, which follows its roofs in the list.
 	if (line->rank == LINE_PEAK && line[-1].rank == LINE_ROOF && !isnan(line->meets))
 		canvas_line(&drawing->canvas,
@@ -73,10 +76,21 @@ static void draw_cache_top(struct drawing *drawing)
 			fastest = line;
 	if (fastest && chart->lines[0].slopes && fastest->rate > chart->lines[0].rate &&
 	    chart_can_show(fastest->meets))
-		canvas_line(&drawing->canvas,
-			    drawing_spot(drawing, fastest->meets / fastest->rate, fastest->meets),
-			    drawing_spot(drawing, fastest->meets / chart->lines[0].rate, fastest->meets),
-			    stroke_of(drawing, fastest));
+		canvas_line_in_gaps(
+			&drawing->canvas,
+			drawing_spot(drawing, fastest->meets / fastest->rate, fastest->meets),
+			drawing_spot(drawing, fastest->meets / chart->lines[0].rate, fastest->meets),
+			stroke_of(drawing, fastest));
+}
+
+void draw_ceilings(struct drawing *drawing)
+{
+	const struct chart *chart = drawing->chart;
+	struct spot ends[2];
+	draw_cache_top(drawing);
+	for (const struct chart_line *line = chart->lines; line < chart->lines + chart->line_count; line++)
+		if (line->rank == LINE_CEILING && find_ends(drawing, line, ends))
+			canvas_line_in_gaps(&drawing->canvas, ends[0], ends[1], stroke_of(drawing, line));
 }
 
 static void draw_curve(struct drawing *drawing, const struct curve *curve)
@@ -114,7 +128,6 @@ void draw_ridges(struct drawing *drawing)
 void draw_roofs(struct drawing *drawing)
 {
 	const struct chart *chart = drawing->chart;
-	draw_cache_top(drawing);
 	for (int rank = LINE_CEILING; rank >= LINE_ROOF; rank--)
 		for (size_t i = 0; i < chart->line_count; i++)
 			if ((int)chart->lines[i].rank == rank)

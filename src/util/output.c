@@ -204,14 +204,6 @@ FILE *output_stream(struct output *output)
 	return output->stream;
 }
 
-char *output_take_contents(struct output *output)
-{
-	fclose(output->stream);
-	char *contents = output->contents;
-	output->stream = xopen_memstream(&output->contents, &output->size);
-	return contents;
-}
-
 // A file size limit or a closed pipe gives an error, and not a signal that would lose the other outputs.
 static int write_unharmed(int fd, const void *bytes, size_t size)
 {

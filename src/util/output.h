@@ -23,8 +23,6 @@ bool output_pattern_has(const char *pattern, char letter);
 
 // Where to write the contents. They stay in memory until the commit, so writes need no checks.
 FILE *output_stream(struct output *output);
-// Empties the output, and returns what it held for the caller to free. The stream is then a new one.
-char *output_take_contents(struct output *output);
 
 // A regular file is replaced atomically, through any symbolic links; a pipe, a device or an inherited
 // descriptor is written to. Returns -1 after a message.

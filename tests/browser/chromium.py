@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 
 TIMEOUT = 60
+KEY_CODES = dict(Tab=9, Enter=13, Escape=27, End=35, Home=36, ArrowLeft=37, ArrowUp=38, ArrowRight=39, ArrowDown=40)
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--window-size=1400,900",
          "--remote-debugging-pipe"]
@@ -78,9 +79,21 @@ class Chromium:
     def texts(self, selector):
         return self.each_visible(selector, "e.textContent")
 
-    def hover(self, selector):
-        box = self.each_visible(selector, "e.getBoundingClientRect().toJSON()")[0]
-        spot = dict(x=box["x"] + box["width"] / 2, y=box["y"] + box["height"] / 2)
+    def boxes(self, selector):
+        return self.each_visible(selector, "e.getBoundingClientRect().toJSON()")
+
+    def resize(self, width, height):
+        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=1, mobile=False)
+
+    def settle(self):
+        """Waits until what has changed is drawn."""
+        self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def hover(self, selector, across=0.5):
+        self.each_visible(selector, 'e.scrollIntoView({block: "nearest"})')
+        self.settle()
+        box = self.boxes(selector)[0]
+        spot = dict(x=box["x"] + box["width"] * across, y=box["y"] + box["height"] / 2)
         self.call("Input.dispatchMouseEvent", type="mouseMoved", **spot)
         return spot
 
@@ -88,3 +101,17 @@ class Chromium:
         spot = self.hover(selector)
         for kind in "mousePressed", "mouseReleased":
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **spot)
+
+    def drag(self, selector, start, end):
+        """From one share of the element's width to another."""
+        spot, width = self.hover(selector, start), self.boxes(selector)[0]["width"]
+        self.call("Input.dispatchMouseEvent", type="mousePressed", button="left", clickCount=1, **spot)
+        spot["x"] += width * (end - start)
+        for kind in "mouseMoved", "mouseReleased":
+            self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **spot)
+
+    def press(self, *keys):
+        for key in keys:
+            text = dict(text="\r") if key == "Enter" else {}
+            self.call("Input.dispatchKeyEvent", type="keyDown", key=key, windowsVirtualKeyCode=KEY_CODES[key], **text)
+            self.call("Input.dispatchKeyEvent", type="keyUp", key=key, windowsVirtualKeyCode=KEY_CODES[key])

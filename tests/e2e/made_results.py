@@ -70,3 +70,11 @@ def many_functions(count, seed=1):
         gflops = min(30 * intensity, 48) * 10 ** -min(abs(rng.gauss(0.1, 0.5)) + 0.03, 2)
         functions.append(part(f"physics::Model<double>::kernel_{i}(int)", 2 / (i + 1) ** 1.1, gflops, intensity))
     return functions
+
+
+def checksum(path):
+    """Of a source file, as a result holds it: 64-bit FNV-1a."""
+    value = 0xcbf29ce484222325
+    for byte in path.read_bytes():
+        value = (value ^ byte) * 0x100000001b3 % 2 ** 64
+    return f"{value:016x}"

@@ -4,6 +4,7 @@ import csv
 import fcntl
 import html.parser
 import io
+import itertools
 import json
 import math
 import os
@@ -132,6 +133,33 @@ class SvgTest(FormatTest):
             self.assertIn("before 7.33 GFlop/s", plot.texts)
         self.assertEqual(self.plot("report", before, other).arrows, [])
 
+    def test_an_overlaid_dot_lies_on_the_side_of_the_ridge_that_its_text_says(self):
+        saved = [self.save([part("f", seconds, 2 / seconds, 0.5, "scalar", "add")], name) for name, seconds in (("old", 2), ("new", 1))]
+        total = json.loads(self.read(saved[1]))["total"]
+        self.assertEqual(total["ridge_side"], "compute")
+        texts = self.plot("report", *saved).texts
+        self.assertEqual({text for text in texts if re.search("^ridge|-bound$", text)}, {f"ridge {total['ridge_intensity']:.3f}"})
+
+    def test_a_small_dot_without_dram_traffic_has_its_arrow(self):
+        cached = part("cached", 0.005, 3, 0.1, dram_bytes=0, dram_bytes_range=[0, 1e8], dram_read_bytes=0, dram_write_bytes=0)
+        plot = self.plot("report", self.save([*five_functions(), cached]))
+        self.assertIn("or further right", plot.texts)
+        start = "M{cx} {cy}L".format(**plot.dots["cached"].attrib)
+        self.assertEqual(sum(path.get("d").startswith(start) for path in plot.root.iter(f"{SVG}path")), 1)
+
+    def test_no_ceiling_strikes_through_a_label(self):
+        for seed in range(4):
+            root = self.plot("report", self.save(many_functions(30, seed))).root
+            dashed = [[float(number) for number in re.findall(r"[\d.]+", path.get("d"))]
+                      for path in root.iter(f"{SVG}path") if path.get("stroke-dasharray") == "5 4"]
+            labels = [text for text in root.iter(f"{SVG}text") if "kernel_" in text.text]
+            self.assertTrue(dashed and labels)
+            for label, (x1, y1, x2, y2) in itertools.product(labels, dashed):
+                # Such a label is over 100 pixels wide in any font.
+                left = float(label.get("x")) - 100 * {None: 0, "middle": 0.5, "end": 1}[label.get("text-anchor")]
+                for x in range(math.ceil(max(left, x1)), int(min(left + 100, x2))):
+                    self.assertFalse(1 < float(label.get("y")) - (y1 + (y2 - y1) * (x - x1) / (x2 - x1)) < 9, label.text)
+
     def test_machines_overlay_and_a_limit_elsewhere_lies_on_the_roof(self):
         self.assertIn("limit 4.00 GFlop/s", self.plot(*PAPER, "--json", "paper.json").texts)
         texts = self.plot("report", MACHINE, "paper.json").texts
@@ -242,7 +270,7 @@ class UserTextTest(FormatTest):
             in_xml = [shown(name).replace("\uffff", r"\xef\xbf\xbf") for name in names]
             self.assertLessEqual({name for name in in_xml if len(name) < 20}, Plot(self.dir / "out.svg").dots.keys())
             page = Page(self.dir / "out.html")
-            self.assertLessEqual(set(in_xml), set(page.texts))
+            self.assertEqual([name for name in in_xml if name not in "".join(page.texts)], [])
             self.assertEqual(page.tags.count("script"), 1)
             self.assertEqual([row["name"] for row in self.rows()[1:]],
                              ["'" * (name[0] in "=@") + shown(name) for name in names])

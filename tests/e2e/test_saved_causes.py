@@ -34,7 +34,7 @@ class SavedCauses(RlprofTest):
                          [("dependency", "1.5", "2"), ("", "", "")])
         self.report("--plot", "page.html")
         page = (self.dir / "page.html").read_text()
-        self.assertIn(">dependency</td>", page)
+        self.assertIn("<b>dependency</b>", page)
         self.assertIn("&lt;dot&gt;.c:16, in dot, waits", page)
 
     def test_a_glob_adds_up_causes(self):

@@ -1,0 +1,94 @@
+// What the files that write one result's part of the page share.
+//
+// Whatever stands for a part of the run (a row, a dot, a step of the timeline) has that part's id in
+// `data-part`, and the ids of related parts in `data-links`. The script makes each link work both ways.
+#pragma once
+
+#include "page/markup.h"
+#include "page/sources.h"
+#include "report/entries.h"
+#include "report/subject.h"
+#include "report/summary.h"
+
+// No table has more parts of one kind.
+enum { MOST_ROWS = 1000 };
+// Of the run's time or traffic. Smaller loops, lines, calls and arrays get no row.
+#define LEAST_ROW_SHARE 0.002
+
+struct section {
+	FILE *out;
+	const struct result *result;
+	const struct subject *subject;
+	size_t index; // among the subjects
+	struct summary summary;
+	struct findings findings;
+	struct sources sources;
+};
+
+// ids.c. An id is empty if that part has no row.
+struct part_id {
+	char text[48];
+};
+
+struct part_id id_of_mark(const struct section *section, enum mark_kind kind, size_t index);
+// For what is never a dot. Each `kind` has a letter of its own.
+struct part_id id_of_row(const struct section *section, char kind, size_t index);
+struct part_id id_of_function(const struct section *section, const char *name);
+struct part_id id_of_loop(const struct section *section, const struct part *function,
+			  const struct part *loop);
+struct part_id id_of_line(const struct section *section, const char *file, int line);
+double share_of_time(const struct section *section, const struct point *point);
+bool is_worth_a_row(const struct section *section, const struct part *part);
+
+// overview.c: the verdict, the tips and the timeline.
+void put_overview(const struct section *section);
+// timeline.c
+void put_timeline(const struct section *section);
+
+// tables.c: the tabs, with a table in each.
+void put_tables(const struct section *section);
+
+// rows.c
+struct row {
+	const char *class;
+	struct part_id id;
+	const char *links;     // ids, with spaces between them
+	const char *name;      // short
+	const char *remark;    // under the name
+	const char *full_name; // this and the path are shown when the row is opened
+	const char *path;
+	int line;
+	int depth;         // in a tree
+	bool has_children; // which can be folded away
+	const struct source_line *source;
+};
+
+// Every `const char *` of a row but its class and name may be NULL. A row is a <tbody>, so that its source
+// and details stay with it. Cells go after start_row(), and details after start_details().
+void start_row(FILE *out, const struct row *row, const struct section *section, const struct point *point);
+void start_details(FILE *out, const struct row *row);
+void end_row(FILE *out);
+// The first heading is that of the names. The list ends with NULL.
+void start_table(FILE *out, const char *class, bool is_sortable, const char *const headings[]);
+struct figure figure_bytes(double bytes);
+// Speeds and intensities, without more digits than a glance needs.
+struct figure figure_in_table(double value);
+
+// point_rows.c: rows for the parts that have a point.
+void start_point_table(const struct section *section, const char *heading);
+void put_point_row(const struct section *section, const struct row *row, const struct point *point);
+void put_limit_cell(FILE *out, const struct point *point);
+
+// causes.c
+void put_cause_bars(FILE *out, const struct point *point);
+// Each cause with its evidence and remedy, and the ceiling that holds the point down.
+void put_causes(const struct section *section, const struct point *point);
+void put_ceiling_data(const struct section *section, const struct point *point);
+
+// arrays.c
+void put_arrays(const struct section *section);
+// The ids of the arrays that have much of the point's DRAM traffic, for the caller to free. It may be NULL.
+char *links_to_arrays(const struct section *section, const struct point *point);
+
+// call_tree.c
+void put_call_tree(const struct section *section);
