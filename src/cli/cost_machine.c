@@ -18,6 +18,11 @@ static struct roofs needed_part(const struct roofs *roofs)
 			roofs_set_memory(&part,
 					 (struct memory_roof){1, roof->level, roof->access,
 							      round(roof->gb_per_s * 100) / 100, NAN, NAN});
+	// Look-ups learn from the compute roofs which numbers of threads there are. With none, bytes would be
+	// free.
+	for (size_t i = 0; i < roofs->compute_count && part.compute_count == 0; i++)
+		if (roofs->compute[i].threads == 1)
+			roofs_set_compute(&part, roofs->compute[i]);
 	return part;
 }
 

@@ -3,22 +3,51 @@
 #include <math.h>
 #include <string.h>
 
+#include "util/util.h"
+
 const char *cost_absence(const struct result *result)
 {
-	if (result->flop_source == FLOPS_FROM_PMU)
-		return "hardware counters give none";
 	if (result->rank < 0 && result->job.size > 1)
 		return "it is a merged job";
 	if (core_is_known(&result->cost_machine.core))
 		return NULL;
+	if (result->flop_source == FLOPS_FROM_PMU)
+		return "hardware counters give none";
 	if (roofs_most_threads(&result->machine) > 0 && !core_is_known(&result->machine.core))
 		return "its machine file has no \"core\"";
 	return "it was made without one";
 }
 
+static bool runs_mpi(const struct result *result)
+{
+	static const char *const libraries[] = {"libmpi", "libopen-pal", "mca_", "libucp", "libfabric"};
+	for (size_t i = 0; i < result->functions.count; i++) {
+		const char *module = basename(result->functions.items[i].module ?: "");
+		for (size_t j = 0; j < ARRAY_LENGTH(libraries); j++)
+			if (strncmp(module, libraries[j], strlen(libraries[j])) == 0)
+				return true;
+	}
+	return false;
+}
+
+// A single rank starts a daemon, which does next to nothing.
+static bool has_several_busy_processes(const struct result *result)
+{
+	static const double busy_share = 0.25;
+	const struct thread_work *busiest = result->threads, *end = result->threads + result->thread_count;
+	for (const struct thread_work *thread = result->threads; thread < end; thread++)
+		if (thread->busy_seconds > busiest->busy_seconds)
+			busiest = thread;
+	for (const struct thread_work *thread = result->threads; thread < end; thread++)
+		if (thread->process != busiest->process &&
+		    thread->busy_seconds > busy_share * busiest->busy_seconds)
+			return true;
+	return false;
+}
+
 bool cost_includes_polling(const struct result *result)
 {
-	return result->job.size > 1;
+	return result->job.size > 1 || (runs_mpi(result) && has_several_busy_processes(result));
 }
 
 // A baseline keeps seven digits.

@@ -5,7 +5,8 @@
 
 // NULL if the run has a cost; otherwise a clause that says why not, to follow "since".
 const char *cost_absence(const struct result *result);
-// A rank's cost includes its polling for messages, which varies with the other ranks' speed.
+// The cost of a rank, or of a launcher with its ranks, includes their polling for messages. That varies with
+// their speeds.
 bool cost_includes_polling(const struct result *result);
 
 bool costs_have_same_figures(const struct result *old, const struct result *new);

@@ -50,7 +50,7 @@ void defaults_add_counts(struct gates *gates, const struct point *baseline)
 	}
 }
 
-static const char polling[] = "the cost of a rank includes its polling for messages";
+static const char polling[] = "the cost of MPI ranks includes their polling for messages";
 
 char *defaults_add(struct gates *gates, const struct result *baseline, const struct result *run)
 {

@@ -23,6 +23,16 @@ __attribute__((noipa)) unsigned wrap(unsigned x, unsigned size) {
 int main(void) { return smooth(10000) + wrap(1, 1024) < 0; }
 """
 
+STREAM = r"""
+double values[1 << 20];
+int main(void) {
+    for (int round = 0; round < 100; round++) {
+        for (int i = 0; i < 1 << 20; i++) values[i] += 1;
+        __asm__ volatile("" ::: "memory");
+    }
+}
+"""
+
 
 def set_cost(point, seconds, doubt=0.02, faults=0.0):
     point.update(cost=seconds, cost_range=[seconds * (1 - doubt), seconds * (1 + doubt)], fault_cost=faults)
@@ -86,6 +96,15 @@ class SavedCosts(CostTest):
                 self.check(0, "Only flops and DRAM bytes are held", new, "--quiet")
                 self.check(125, text, new, "--gate", "cost <= 2 * baseline")
                 self.expect(0, "Costs are not compared", "diff", "base", new)
+
+    def test_ranks_that_poll_are_held_to_counts(self):
+        def launched(result, daemon_seconds):
+            result["functions"][0].update(module="/usr/lib/libmpi.so.40")
+            result.update(threads=[dict(process=7, id=7, flops=0, busy_seconds=1), dict(process=8, id=8, flops=0, busy_seconds=daemon_seconds)])
+        self.check(0, COST_GATE, self.costed("new", edit=lambda r: launched(r, 0.02)))
+        for edit in (lambda r: launched(r, 0.9), lambda r: r.update(rank=1, job=dict(size=2))):
+            self.check(0, "polling for messages", self.costed("new", edit=edit))
+            self.expect(0, "polling for messages", "check", "--baseline", "ranks", "--update-baseline", "new")
 
     def test_an_old_baseline_is_held_to_its_counts(self):
         new = self.costed("new", edit=lambda r: r["source"].pop("isa"))
@@ -176,6 +195,16 @@ class LiveCosts(SavedTest):
         self.assertTrue((self.dir / "md").read_text().startswith("### What got slower"))
         self.expect(0, "is saved", "--machine", "other", "--baseline", "base", "--update-baseline", fast)
         self.assertEqual(load_json((self.dir / "base").read_text())["cost_machine"], recorded["cost_machine"])
+
+    def test_bytes_cost_what_the_baselines_bandwidth_says(self):
+        program = self.build(STREAM, "-O3")
+        slow = load_json(MACHINE_WITH_CORE.read_text())
+        for roof in slow["memory"]:
+            roof["gb_per_s"] = 2 if roof["level"] == "dram" else roof["gb_per_s"]
+        (self.dir / "slow").write_text(json.dumps(slow))
+        self.expect(0, "1 passed", "--machine", "slow", "--cache", "32K,256K,1M", "--gate", "cost > 0", "--json", "run", program)
+        total = load_json((self.dir / "run").read_text())["total"]
+        self.assertGreater(total["cost"], 0.8 * total["dram_bytes"] / 2e9)
 
     def test_a_gate_that_can_have_no_cost_is_refused_before_the_program_starts(self):
         self.expect(125, 'no "core"', "--machine", MACHINE, "--gate", "cost < 1 s", "touch", "ran")

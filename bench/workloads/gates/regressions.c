@@ -19,6 +19,7 @@ static volatile uint32_t table_size = 1024;
 static volatile double result;
 static int sink;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are statements and types
 // A round over arrays that stay in L1.
 #define IN_CACHE(name, statement)                                  \
 	KERNEL void name(void)                                     \
@@ -41,6 +42,7 @@ static int sink;
 		keep(large);                       \
 		result = (double)sum + size;       \
 	}
+// NOLINTEND(bugprone-macro-parentheses)
 
 KERNEL double scale_one(double value)
 {
