@@ -38,10 +38,20 @@ def load_libpfm_too(fixture: SoftwareEvents) -> None:
     path.write_text(json.dumps(table))
 
 
+def sample_a_timer(fixture: SoftwareEvents) -> None:
+    """A triad takes no page faults, so the task's clock stands in for an event that keeps overflowing."""
+    [path] = (fixture.dir / "events").glob("*.json")
+    table = json.loads(path.read_text())
+    table["sets"]["page-faults"]["events"][0].update(config="0x1", weight=1)
+    table["sets"]["minor-faults"]["events"][0].update(config="0x1", weight=1)
+    path.write_text(json.dumps(table))
+
+
 def main() -> None:
     fixture = SoftwareEvents()
     fixture.setUp()
     try:
+        sample_a_timer(fixture)
         has_uncore = Path(f"{DEVICES}/msr").exists()
         if has_uncore:
             fixture.add_uncore()

@@ -91,11 +91,11 @@ bool plan_make(const struct plan_request *request, struct plan *plan)
 	return true;
 }
 
-size_t plan_size_beside_samples(const struct plan *plan)
+struct sampling_room plan_room_for_samples(const struct plan *plan)
 {
 	const struct counter *items = plan->counters.items;
 	size_t size = plan->counters.count;
-	int room = plan->available, widest = 0;
+	int room = plan->available, widest = 1;
 	for (size_t i = 0; i < size; i++) {
 		room -= items[i].event->counters;
 		if (items[i].event->counters > widest)
@@ -105,5 +105,5 @@ size_t plan_size_beside_samples(const struct plan *plan)
 		for (const struct event_set *set = items[size - 1].set;
 		     size > 0 && items[size - 1].set == set;)
 			room += items[--size].event->counters;
-	return room >= widest ? size : 0;
+	return (struct sampling_room){size, room > 0 ? room / widest : 0};
 }

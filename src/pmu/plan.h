@@ -24,6 +24,10 @@ struct plan {
 // flops fit.
 bool plan_make(const struct plan_request *request, struct plan *plan);
 
-// How many of the plan's first counters can stay while one event at a time is sampled beside them. Only cache
-// traffic is given up for that. 0 if there is no such room.
-size_t plan_size_beside_samples(const struct plan *plan);
+struct sampling_room {
+	size_t kept; // how many of the plan's first counters stay
+	int at_once; // how many sampled events then fit beside them; 0 if there is no room
+};
+
+// Makes room for at least one sampled event, if giving up cache traffic can.
+struct sampling_room plan_room_for_samples(const struct plan *plan);

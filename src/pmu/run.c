@@ -54,12 +54,17 @@ static void start_steps(struct run *run)
 	run->started = monotonic_seconds();
 }
 
-static bool has_room_for_samples(const struct pmu *pmu)
+// On the kind of core with the most room, or 0 if some kind has none.
+static int events_sampled_at_once(const struct pmu *pmu)
 {
-	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++)
-		if (core->plan.group_count && !plan_size_beside_samples(&core->plan))
-			return false;
-	return true;
+	int most = 0;
+	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
+		int at_once = plan_room_for_samples(&core->plan).at_once;
+		if (core->plan.group_count && !at_once)
+			return 0;
+		most = at_once > most ? at_once : most;
+	}
+	return most;
 }
 
 // Beside sampled events the counters are pinned, so that the total is counted all of the time.
@@ -68,7 +73,7 @@ static void take_planned_counters(struct run *run, bool beside_samples)
 	const struct pmu *pmu = run->pmu;
 	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
 		size_t count =
-			beside_samples ? plan_size_beside_samples(&core->plan) : core->plan.counters.count;
+			beside_samples ? plan_room_for_samples(&core->plan).kept : core->plan.counters.count;
 		for (size_t i = 0; i < count; i++) {
 			struct counter counter = core->plan.counters.items[i];
 			counter.is_pinned = beside_samples;
@@ -98,12 +103,12 @@ static int attach(void *context, pid_t child)
 	struct sampler *sampler = &run->profile.sampler;
 	bool is_delayed = run->stretch->delay;
 	run->sampling_error = sampler_open(sampler, child, is_delayed) < 0 ? errno : 0;
-	bool samples_counters = !run->sampling_error && has_room_for_samples(run->pmu);
-	take_planned_counters(run, samples_counters);
+	int at_once = run->sampling_error ? 0 : events_sampled_at_once(run->pmu);
+	take_planned_counters(run, at_once > 0);
 	if (attach_counters(run, child) < 0)
 		return -1;
-	if (samples_counters)
-		sampler_add_counters(sampler, &run->counters, child, is_delayed);
+	if (at_once > 0)
+		sampler_add_counters(sampler, &run->counters, at_once, child, is_delayed);
 	return agent_service_start(&run->agent, &run->counters, run->uncore.counters);
 }
 

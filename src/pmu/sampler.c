@@ -10,9 +10,9 @@
 #include "pmu/affinity.h"
 #include "util/util.h"
 
-// With these, a busy CPU writes about 200 KiB between two polls. Every user may lock the largest ring on each
+// With these, a busy CPU writes about 100 KiB between two polls. Every user may lock the largest ring on each
 // CPU.
-enum { COUNTER_SAMPLES_A_SECOND = 250, STACK_BYTES = 8 << 10 };
+enum { COUNTER_SAMPLES_A_SECOND = 125, STACK_BYTES = 8 << 10 };
 enum { MOST_RING_BYTES = 512 << 10, LEAST_RING_BYTES = 64 << 10 };
 
 // A sample has its registers in the order of their numbers.
@@ -153,12 +153,14 @@ static bool is_sampled(const struct counter *counter)
 }
 
 // On a hybrid CPU, each kind of core refuses the events of the others.
-void sampler_add_counters(struct sampler *sampler, const struct counters *counters, pid_t child,
+void sampler_add_counters(struct sampler *sampler, const struct counters *counters, int at_once, pid_t child,
 			  bool is_delayed)
 {
 	for (size_t i = 0; i < counters->count && sampler->stream_count < MOST_STREAMS; i++)
 		if (is_sampled(&counters->items[i]))
 			sampler->counters[sampler->stream_count++] = &counters->items[i];
+	size_t running =
+		sampler->stream_count - 1 < (size_t)at_once ? sampler->stream_count - 1 : (size_t)at_once;
 	for (size_t stream = CLOCK_STREAM + 1; stream < sampler->stream_count; stream++) {
 		const struct encoding *encoding = &sampler->counters[stream]->encoding;
 		struct perf_event_attr attributes =
@@ -166,7 +168,7 @@ void sampler_add_counters(struct sampler *sampler, const struct counters *counte
 		attributes.config1 = encoding->config[1];
 		attributes.config2 = encoding->config[2];
 		attributes.freq = true;
-		attributes.sample_freq = COUNTER_SAMPLES_A_SECOND / (sampler->stream_count - 1);
+		attributes.sample_freq = COUNTER_SAMPLES_A_SECOND / running;
 		for (size_t i = 0; i < sampler->cpu_count; i++)
 			open_stream(&sampler->cpus[i], stream, &attributes, child);
 	}

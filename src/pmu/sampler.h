@@ -12,7 +12,7 @@
 // A stream is the samples of one event. Those of counters follow the clock's.
 enum { CLOCK_STREAM = 0, MOST_STREAMS = 16 };
 // This is no multiple of the kernel's tick, so that the two do not keep in step.
-enum { CLOCK_PERIOD_NS = 3989000 };
+enum { CLOCK_PERIOD_NS = 7993000 };
 
 struct sample {
 	size_t stream;
@@ -42,8 +42,8 @@ struct sampler {
 // Returns -1 with errno set if not even the clock can be sampled.
 int sampler_open(struct sampler *sampler, pid_t child, bool is_delayed);
 // Adds a stream for each of the first few counters of flops and DRAM bytes. They must outlast the sampler.
-// One that the kernel refuses has no samples.
-void sampler_add_counters(struct sampler *sampler, const struct counters *counters, pid_t child,
+// One that the kernel refuses has no samples. The PMU has room for `at_once` of them.
+void sampler_add_counters(struct sampler *sampler, const struct counters *counters, int at_once, pid_t child,
 			  bool is_delayed);
 void sampler_begin(struct sampler *sampler);
 

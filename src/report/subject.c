@@ -158,6 +158,8 @@ static const char *source_of(const struct result *result)
 {
 	if (result->flop_source == FLOPS_FROM_PMU)
 		return "hardware counters";
+	if (result->flop_source == FLOPS_FROM_INSTRUMENT && result->joint.dram_source != DRAM_FROM_NOWHERE)
+		return "instrumentation and hardware counters";
 	return result->flop_source == FLOPS_FROM_INSTRUMENT ? "instrumentation with simulated caches" : NULL;
 }
 

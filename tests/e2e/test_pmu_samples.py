@@ -5,8 +5,9 @@ import unittest
 from support import ROOT, load_json
 from test_pmu_kernel import SoftwareEventsFixture
 
-FLOPS_OF_ONCE = 1000 * 500 * 20 * 3
+FLOPS_OF_ONCE = 1000 * 500 * 120 * 3
 COMPUTE_SECONDS = 0.25
+TASK_CLOCK = "0x1"
 
 
 def by_name(parts):
@@ -21,6 +22,12 @@ class Samples(SoftwareEventsFixture):
     def setUp(self):
         super().setUp()
         self.program = self.build(ROOT / "tests/pmu/sampled.c", "-g", "-pthread", "-fomit-frame-pointer")
+
+    def change_table(self, change):
+        [path] = (self.dir / "events").iterdir()
+        table = json.loads(path.read_text())
+        change(table)
+        path.write_text(json.dumps(table))
 
     def sample(self, *command):
         self.pass_the_self_test()
@@ -59,9 +66,13 @@ class Samples(SoftwareEventsFixture):
         self.assertEqual(result["headline"]["flops"], by_name(result["callers"])["thrice"]["flops"])
 
     def test_threads_and_children_of_a_shell_are_sampled(self):
+        self.change_table(lambda table: table["sets"]["page-faults"]["events"][0].update(config=TASK_CLOCK, weight=1))
         for mode in ("threads", "children"):
             with self.subTest(mode):
-                self.assertShared(self.sample("sh", "-c", f"{self.program} {mode}; true"))
+                result = self.sample("sh", "-c", f"{self.program} {mode}; true")
+                for part in (by_name(result["functions"])["compute"], by_name(result["callers"])["work"]):
+                    self.assertGreater(part["flops"], 0.6 * result["total"]["flops"])
+                    self.assertGreater(part["working_seconds"], COMPUTE_SECONDS / 2)
 
     def test_a_stack_beyond_the_copy_is_cut_and_noted(self):
         result = self.sample(self.program, "deep")
@@ -71,10 +82,7 @@ class Samples(SoftwareEventsFixture):
         self.assertLess(callers.get("main", {"seconds": 0})["seconds"], COMPUTE_SECONDS / 2)
 
     def test_without_a_free_counter_functions_have_only_time(self):
-        [path] = (self.dir / "events").iterdir()
-        table = json.loads(path.read_text())
-        table["cores"]["software"]["counters"] = 2
-        path.write_text(json.dumps(table))
+        self.change_table(lambda table: table["cores"]["software"].update(counters=2))
         result = self.sample(self.program, "deep")
         compute = by_name(result["functions"])["compute"]
         self.assertEqual((compute["flops"], compute["dram_bytes"], compute["intensity"]), (None, None, None))
@@ -85,10 +93,10 @@ class Samples(SoftwareEventsFixture):
         self.assertEqual(again["stacks"], result["stacks"])
 
     def test_nothing_before_a_delay_is_sampled(self):
-        script = f"timeout 0.2 {self.program} deep & sleep 0.8; exec {self.program}"
+        script = f"timeout 0.2 {self.program} deep & sleep 0.8; exec {self.program} threads"
         result = self.sample("--delay", "0.7", "sh", "-c", script)
         self.assertNotIn("deep", by_name(result["callers"]))
-        self.assertIn("thrice", by_name(result["callers"]))
+        self.assertIn("work", by_name(result["callers"]))
 
 
 if __name__ == "__main__":

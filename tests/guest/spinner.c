@@ -12,13 +12,13 @@
 
 static uint64_t instructions;
 
-static __attribute__((noipa)) void *work(void *unused)
+static __attribute__((noinline)) void *work(void *unused)
 {
 	spin(instructions);
 	return unused;
 }
 
-static __attribute__((noipa)) int thrice(void)
+static __attribute__((noinline)) int thrice(void)
 {
 	for (int i = 0; i < 3; i++)
 		work(NULL);

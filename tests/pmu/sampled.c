@@ -1,5 +1,5 @@
 // Page faults, which the software event table counts as flops, and plain computing, in known functions.
-// Usage: sampled [threads|children|deep]
+// Usage: sampled [threads|children|deep]. With a mode it only computes.
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,12 +8,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SEPARATE __attribute__((noipa))
-enum { PAGES = 500, ROUNDS = 20, DEEP_BYTES = 100000 };
+#define SEPARATE static __attribute__((noinline, used))
+enum { PAGES = 500, ROUNDS = 120, DEEP_BYTES = 100000 };
 
 static volatile int sink;
 
-static SEPARATE void touch(int times)
+SEPARATE void touch(int times)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE), size = PAGES * page;
 	for (int time = 0; time < times; time++) {
@@ -27,14 +27,14 @@ static SEPARATE void touch(int times)
 	}
 }
 
-static SEPARATE void thrice(void)
+SEPARATE void thrice(void)
 {
 	touch(9);
 	sink++;
 }
 
 // This frame realigns the stack and has no fixed size, which takes the hardest call frame information.
-static SEPARATE void once(void)
+SEPARATE void once(void)
 {
 	_Alignas(64) volatile char aligned[64], varying[1 + sink % 2];
 	aligned[0] = varying[0] = 3;
@@ -42,24 +42,25 @@ static SEPARATE void once(void)
 	sink += varying[0];
 }
 
-static SEPARATE void compute(void)
+SEPARATE void compute(void)
 {
 	for (clock_t end = clock() + CLOCKS_PER_SEC / 4; clock() < end;)
 		for (int i = 0; i < 1000000; i++)
 			sink++;
 }
 
-static SEPARATE void *work(void *unused)
+SEPARATE void *work(void *mode)
 {
-	for (int round = 0; round < ROUNDS; round++) {
+	for (int round = 0; !mode && round < ROUNDS; round++) {
 		thrice();
 		once();
 	}
 	compute();
-	return unused;
+	sink++;
+	return NULL;
 }
 
-static SEPARATE void deep(void)
+SEPARATE void deep(void)
 {
 	volatile char large[DEEP_BYTES];
 	large[0] = 0;
@@ -72,12 +73,12 @@ int main(int argc, char **argv)
 	const char *mode = argc > 1 ? argv[1] : "";
 	pthread_t thread;
 	if (strcmp(mode, "threads") == 0)
-		return pthread_create(&thread, NULL, work, NULL) || pthread_join(thread, NULL);
+		return pthread_create(&thread, NULL, work, argv[1]) || pthread_join(thread, NULL);
 	if (strcmp(mode, "children") == 0 && fork() != 0)
 		return wait(NULL) < 0;
 	if (strcmp(mode, "deep") == 0)
 		deep();
 	else
-		work(NULL);
+		work(argv[1]);
 	return 0;
 }

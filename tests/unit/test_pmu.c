@@ -93,6 +93,28 @@ static void assert_groups_fit(const struct plan *plan, int counters)
 	assert_int_equal(groups, plan->group_count);
 }
 
+static void samples_take_the_room_of_whole_sets_of_cache_events_alone(void **state)
+{
+	(void)state;
+	const struct event wide = {.counters = 2}, narrow = {.counters = 1};
+	const struct event_set flops = {.role = ROLE_FLOPS}, fills = {.role = ROLE_CACHE},
+			       writes = {.role = ROLE_CACHE};
+	struct counter counters[] = {{.event = &wide, .set = &flops},
+				     {.event = &narrow, .set = &fills},
+				     {.event = &narrow, .set = &writes},
+				     {.event = &narrow, .set = &writes}};
+	// By the number of counters that the PMU has, from 5.
+	const struct sampling_room rooms[] = {{2, 1}, {2, 1}, {4, 1}, {4, 1}, {4, 2}};
+	for (int available = 5; available <= 9; available++) {
+		struct sampling_room room = plan_room_for_samples(
+			&(struct plan){.counters = {counters, 4}, .available = available});
+		assert_int_equal(room.kept, rooms[available - 5].kept);
+		assert_int_equal(room.at_once, rooms[available - 5].at_once);
+	}
+	assert_int_equal(
+		plan_room_for_samples(&(struct plan){.counters = {counters, 1}, .available = 3}).at_once, 0);
+}
+
 static void plans_fit_and_extras_never_add_a_group(void **state)
 {
 	(void)state;
@@ -212,6 +234,7 @@ int main(void)
 		cmocka_unit_test(exact_scaled_and_never_ran_stay_apart),
 		cmocka_unit_test(the_range_of_a_scaled_count_holds_the_truth),
 		cmocka_unit_test(a_negative_weight_swaps_the_ends_of_a_range),
+		cmocka_unit_test(samples_take_the_room_of_whole_sets_of_cache_events_alone),
 		cmocka_unit_test(plans_fit_and_extras_never_add_a_group),
 		cmocka_unit_test(split_fields_take_their_bits_in_order),
 		cmocka_unit_test(saved_trials_pass_only_the_right_count),
