@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/array_list.h"
+#include "model/joint.h"
 #include "model/phases.h"
 #include "report/figure.h"
 #include "report/part_names.h"
@@ -52,7 +53,9 @@ static void print_array(FILE *out, const struct array *array, double share)
 void print_arrays(FILE *out, const struct result *result)
 {
 	const struct array_list *arrays = &result->arrays;
-	double all_bytes = result->total.counts.dram_bytes.value;
+	// The arrays' bytes are simulated even where the total's are measured.
+	double all_bytes = (joint_exists(&result->joint) ? result->joint.simulated : result->total.counts)
+				   .dram_bytes.value;
 	for (size_t i = 0; i < arrays->count && i < MOST_ROWS && traffic_matters(result); i++) {
 		double share = arrays->items[i].dram_bytes.value / all_bytes;
 		if (!(share >= least_share))
