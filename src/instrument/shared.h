@@ -312,6 +312,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct line_sample near_sample, last_sample; // the former is for L1 and L2
 	struct cpuid_rules cpuid;
 	struct excerpt_effort excerpt_effort;
+	uint32_t near_effort; // how many times as often as usual the models of L1 and L2 run
 	bool trace_everything;
 	bool is_over; // the duration is, so new programs run natively
 	bool has_unknown_python;

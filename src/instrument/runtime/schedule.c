@@ -37,8 +37,8 @@ static enum coverage coverage_in(enum phase phase)
 // program has had the whole of a brief phase.
 static uint64_t length_of(enum phase phase)
 {
-	uint64_t usual_ns =
-		MAX((uint64_t)USUAL_PHASE_NS, (uint64_t)process.record->counter_count * USUAL_NS_PER_COUNTER);
+	uint64_t usual_ns = MAX((uint64_t)USUAL_PHASE_NS / process.session->near_effort,
+				(uint64_t)process.record->counter_count * USUAL_NS_PER_COUNTER);
 	if (phase == PHASE_USUAL)
 		return usual_ns / 2 + (read_cycles() * 0x9e3779b97f4a7c15ul >> 32) % usual_ns;
 	return BRIEF_PHASE_NS * 3 / 4;
@@ -143,7 +143,8 @@ static uint32_t advance(struct thread *thread)
 	struct schedule *schedule = &thread->schedule;
 	switch (schedule->phase) {
 	case PHASE_USUAL:
-		if (schedule->near_cost_ns > thread->sampler.program_ns / NEAR_COST_DIVISOR) {
+		if (schedule->near_cost_ns >
+		    thread->sampler.program_ns * process.session->near_effort / NEAR_COST_DIVISOR) {
 			begin_pacing(thread);
 			return 0;
 		}
