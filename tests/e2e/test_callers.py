@@ -101,6 +101,10 @@ class Splitting(CallersTest):
         for name, flops in dict(descend=40e6, coroutine=10e6, switching=20e6, jumper=10e6, thrower=20e6).items():
             self.assertAlmostEqual(named(result["callers"], name)["flops"], flops, delta=0.3 * flops, msg=name)
 
+    def test_a_search_for_frames_keeps_to_its_own_stack(self):
+        done = self.profile(self.compile("gcc", SOURCES / "fickle_neighbour.c", "-pthread"))[0]
+        self.assertEqual((done.returncode, done.stdout), (0, "done\n"))
+
     def test_an_intrinsic_is_charged_to_its_fortran_line(self):
         (self.dir / "steps.f90").write_text(FORTRAN)
         line = max(self.profile(self.compile("gfortran", "steps.f90"))[1]["lines"], key=lambda line: line["flops"])

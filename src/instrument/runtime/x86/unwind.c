@@ -1,5 +1,6 @@
 #include "instrument/runtime/x86/unwind.h"
 
+#include "instrument/runtime/arrays.h"
 #include "instrument/runtime/base.h"
 #include "instrument/runtime/peek.h"
 #include "instrument/runtime/process.h"
@@ -18,7 +19,12 @@ enum step { STEP_TAKEN, STEP_AT_END, STEP_LOST };
 
 struct stack_frame unwind_start(struct stack_top top)
 {
-	return (struct stack_frame){site_before(top.pc + 1), top.sp, top.bp};
+	return (struct stack_frame){site_before(top.pc + 1), top.sp, top.bp, 0, UINTPTR_MAX};
+}
+
+static uintptr_t word_on_stack(const struct stack_frame *frame, uintptr_t address)
+{
+	return address >= frame->stack_start && address <= frame->stack_end - WORD ? peek_word(address) : 0;
 }
 
 static const struct site *site_in_word(uintptr_t word)
@@ -32,16 +38,18 @@ static enum step follow_rule(struct stack_frame *frame, struct frame_rule rule)
 		return STEP_AT_END;
 	uintptr_t cfa = (rule.base == FRAME_FROM_SP ? frame->sp : frame->bp) + rule.cfa_offset;
 	if (rule.base == FRAME_STORED_BY_BP)
-		cfa = peek_word(cfa);
-	const struct site *caller =
-		rule.base != FRAME_UNKNOWN && cfa > frame->sp ? site_in_word(peek_word(cfa - WORD)) : NULL;
+		cfa = word_on_stack(frame, cfa);
+	const struct site *caller = rule.base != FRAME_UNKNOWN && cfa > frame->sp
+					    ? site_in_word(word_on_stack(frame, cfa - WORD))
+					    : NULL;
 	if (!caller)
 		return STEP_LOST;
 	// A coroutine and a signal handler return to code that did not call them.
 	if (caller->call == NO_CALL)
 		return STEP_AT_END;
 	if (rule.saved_bp != BP_UNCHANGED)
-		frame->bp = peek_word((rule.saved_bp == BP_BY_CFA ? cfa : frame->bp) + rule.bp_offset);
+		frame->bp =
+			word_on_stack(frame, (rule.saved_bp == BP_BY_CFA ? cfa : frame->bp) + rule.bp_offset);
 	frame->sp = cfa;
 	frame->site = caller;
 	return STEP_TAKEN;
@@ -62,11 +70,11 @@ static bool has_callers(struct stack_frame frame)
 // The lost function has either left %rbp alone, or saved it just below its return address.
 static bool try_return_address(struct stack_frame *frame, uintptr_t slot, const struct site *site)
 {
-	struct stack_frame caller = {site, slot + WORD, frame->bp};
+	struct stack_frame caller = {site, slot + WORD, frame->bp, frame->stack_start, frame->stack_end};
 	for (uintptr_t saved = 1; !has_callers(caller); saved++) {
 		if (saved > SAVED_REGISTERS)
 			return false;
-		caller.bp = peek_word(slot - saved * WORD);
+		caller.bp = word_on_stack(frame, slot - saved * WORD);
 	}
 	*frame = caller;
 	return true;
@@ -95,10 +103,15 @@ static bool try_slot(struct stack_frame *frame, uintptr_t slot, uintptr_t word)
 	       (slot == frame->bp + WORD && follow_frame_pointer(frame));
 }
 
+// It keeps to the block or mapping that holds the stack. Another thread may unmap what lies beyond at any
+// moment, and the frames there would be another coroutine's.
 static bool search(struct stack_frame *frame)
 {
-	uintptr_t start = align_down(frame->sp, WORD);
-	for (uintptr_t slot = start; slot - start < SEARCH_BYTES; slot += WORD) {
+	struct array_span stack = arrays_find(return_slot(frame));
+	frame->stack_start = stack.start;
+	frame->stack_end = stack.end;
+	uintptr_t start = align_down(frame->sp, WORD), end = MIN(start + SEARCH_BYTES, stack.end);
+	for (uintptr_t slot = start; slot + WORD <= end; slot += WORD) {
 		if ((slot == start || slot % PAGE_BYTES == 0) && !peek_is_readable(slot, WORD))
 			break;
 		if (try_slot(frame, slot, *(const uintptr_t *)slot))

@@ -13,6 +13,7 @@ struct stack_top {
 struct stack_frame {
 	const struct site *site;
 	uintptr_t sp, bp;
+	uintptr_t stack_start, stack_end; // all addresses, until the walk has had to guess
 };
 
 // Its `site` is NULL if the pc holds no code.
