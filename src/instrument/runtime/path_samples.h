@@ -2,13 +2,12 @@
 // how to split them. Ticks cannot say that, since one kernel may run at very different speeds for two
 // callers. So work and misses are sampled by their own amounts:
 //
-//	work     A *meter* goes with each counter of code that does arithmetic or has streams. It cuts the
-// counts
-// into 	         stretches, and leaves for the runtime at a random count in each. The path found there
-// gets the 	         whole
-// stretch, so calls of any length get their due on average. 	misses   The misses of the sampled stay in a
-// loop with streams stand for those of its stretch. Elsewhere, 	         one in so many of the
-// accesses that hit a sampled line is taken. 	time     Each tick has a path.
+// - Work: a *meter* goes with each counter of code that does arithmetic or has streams. It cuts the counts
+//   into stretches, and leaves for the runtime at a random count in each. The path found there gets the whole
+//   stretch, so calls of any length get their due on average.
+// - Misses: those of the sampled stay in a loop with streams stand for those of its stretch. Elsewhere, one
+//   in so many of the accesses that hit a sampled line is taken.
+// - Time: each tick has a path.
 //
 // The stretches grow and shrink so that sampling takes a fixed small share of the time, however deep the
 // stack.
