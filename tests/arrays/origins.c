@@ -52,6 +52,18 @@ static void allocators(void)
 		use(all[i], i + 1);
 }
 
+// glibc hands each of these on to malloc.
+static void delegated(void)
+{
+	static void *volatile none;
+	void *from_none = realloc(none, BYTES);       // array: from_none 1
+	void *loose = aligned_alloc(16, BYTES);       // array: loose 2
+	void *counted = reallocarray(none, BYTES, 1); // array: counted 3
+	void *all[] = {from_none, loose, counted};
+	for (int i = 0; i < 3; i++)
+		use(all[i], i + 1);
+}
+
 KEEP static void *checked(size_t bytes)
 {
 	void *memory = malloc(bytes);
@@ -186,7 +198,8 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} groups[] = {{"allocators", allocators}, {"wrappers", wrappers}, {"reuse", reuse},
-		      {"pieces", pieces},         {"tasks", tasks},       {"nameless", nameless}};
+		      {"pieces", pieces},         {"tasks", tasks},       {"nameless", nameless},
+		      {"delegated", delegated}};
 	for (size_t i = 0; argc > 1 && i < sizeof(groups) / sizeof(*groups); i++)
 		if (strcmp(argv[1], groups[i].name) == 0)
 			groups[i].run();

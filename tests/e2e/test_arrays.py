@@ -59,7 +59,8 @@ class Origins(ArrayTest):
         program = self.build(ORIGINS, "-g", "-pthread")
         for group, names in (("allocators", "plain zeroed table aligned placed grown mapped"),
                              ("wrappers", "grid->old grid->new first second pool"), ("reuse", "early late"),
-                             ("pieces", "rows[i] others[i] nodes[i]"), ("tasks", "private inherited of_child")):
+                             ("pieces", "rows[i] others[i] nodes[i]"), ("tasks", "private inherited of_child"),
+                             ("delegated", "from_none loose counted")):
             with self.subTest(group):
                 self.check(program, group, names)
         arrays = self.arrays_of(program, "nameless")
@@ -113,9 +114,9 @@ class Languages(ArrayTest):
                 long *raw = new long[1 << 19]();
                 touch(a.data(), 10), touch(b.data(), 20), touch(left.data.data(), 30), touch(right.data.data(), 40), touch(raw, 50);
             }"""
-        for compiler, level in (("g++", "-O2"), ("g++", "-O0"), ("clang++", "-O2")):
-            with self.subTest(compiler=compiler, level=level):
-                arrays = self.arrays_of(self.compile(compiler, "main.cpp", text, level))
+        for compiler, flag in (("g++", "-O2"), ("g++", "-O0"), ("g++", "-static"), ("clang++", "-O2")):
+            with self.subTest(compiler=compiler, flag=flag):
+                arrays = self.arrays_of(self.compile(compiler, "main.cpp", text, flag))
                 self.assertEqual([(name, arrays[name]["line"]) for name in arrays][:5],
                                  [("raw", 12), ("right", 11), ("left", 10), ("b", 9), ("a", 9)])
 

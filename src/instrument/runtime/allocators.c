@@ -135,11 +135,31 @@ static uint32_t path_to_allocator(struct thread *thread, uintptr_t return_addres
 		       ?: call_path_number(call_path_add((struct call_path){0}, return_address));
 }
 
+// The thread meets the same checks again, and must pass them this time.
+static void let_pass(struct thread_allocations *own, uint64_t bytes)
+{
+	own->largest_unfollowed = UINT64_MAX;
+	own->bytes_to_sample = (int64_t)((uint64_t)own->bytes_to_sample + bytes);
+}
+
+// One allocator may hand its work to another, as realloc(NULL, size) and `new` do to malloc. A call that was
+// left by an exception is told from that by its return address, which does not stay on the stack.
+static bool is_within_call(const struct thread_allocations *own, uintptr_t return_sp)
+{
+	return return_sp <= own->return_sp &&
+	       peek_word(own->return_sp - sizeof(uintptr_t)) == own->call.return_address;
+}
+
 static void begin_call(struct thread *thread, enum hook hook)
 {
 	struct thread_allocations *own = &thread->allocations;
 	struct allocator_arguments arguments = allocator_read_arguments(&thread->cpu, hook);
 	bool is_large = arguments.bytes > own->largest_unfollowed;
+	if (is_within_call(own, arguments.return_sp)) {
+		// The check for a sample has already taken off the bytes, which are not new ones.
+		let_pass(own, is_large ? arguments.bytes : 2 * arguments.bytes);
+		return;
+	}
 	// The accesses so far were to whatever has been at the block's addresses until now.
 	if (is_large)
 		address_buffer_drain(thread);
@@ -159,9 +179,7 @@ static void begin_call(struct thread *thread, enum hook hook)
 		arrays_release_block(arguments.old_block);
 	runtime_unlock();
 	own->return_sp = arguments.return_sp;
-	// The thread meets the same checks again, and must pass them this time.
-	own->largest_unfollowed = UINT64_MAX;
-	own->bytes_to_sample = (int64_t)((uint64_t)own->bytes_to_sample + arguments.bytes);
+	let_pass(own, arguments.bytes);
 	own->call.cycles = read_cycles() - started;
 }
 

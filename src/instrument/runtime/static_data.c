@@ -17,6 +17,7 @@ static const struct {
 } allocators[] = {
 	{"malloc", HOOK_MALLOC},
 	{"valloc", HOOK_MALLOC},
+	{"pvalloc", HOOK_MALLOC},
 	{"calloc", HOOK_CALLOC},
 	{"realloc", HOOK_REALLOC},
 	{"memalign", HOOK_MEMALIGN},
