@@ -111,7 +111,9 @@ static void put_readout(const struct section *section)
 	} figures[] = {{total->counts.seconds.value, "s"},
 		       {position_of(total).rate, units_of_point(total).rate},
 		       {total->resources[RESOURCE_DRAM].rate, "GB/s of DRAM"}};
-	fputs("<div class=\"readout whole\"><h3>The whole run</h3><p class=\"figures\">", out);
+	bool is_part = notes_find(&result->notes, NOTE_SPAN) || notes_find(&result->notes, NOTE_STRETCH);
+	fprintf(out, "<div class=\"readout whole\"><h3>%s</h3><p class=\"figures\">",
+		is_part ? "The measured part of the run" : "The whole run");
 	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
 		fputs("<span>", out);
 		put_element(out, "strong", figure(figures[i].value).text);

@@ -79,16 +79,43 @@ static void put_loop(const struct section *section, const struct part *function,
 	free(place);
 }
 
-static void put_function(const struct section *section, size_t index)
+// Instances of one template have one title and one place. This adds where a name first differs from
+// another's.
+static void tell_from_namesakes(char **remark, const struct parts *functions, char *const titles[],
+				size_t index)
+{
+	enum { EXCERPT_COLUMNS = 24 };
+	const char *name = functions->items[index].name;
+	size_t longest_common = 0;
+	for (size_t i = 0; titles[i]; i++) {
+		if (i == index || strcmp(titles[i], titles[index]) != 0)
+			continue;
+		size_t common = 0;
+		while (name[common] && name[common] == functions->items[i].name[common])
+			common++;
+		longest_common = common > longest_common ? common : longest_common;
+	}
+	while (longest_common > 0 && !strchr("<( :", name[longest_common - 1]))
+		longest_common--;
+	if (longest_common == 0)
+		return;
+	char *excerpt = short_text(name + longest_common, EXCERPT_COLUMNS);
+	append(remark, "%swith %s", *remark ? ", " : "", excerpt);
+	free(excerpt);
+}
+
+// `titles` has that of each function with a row, and ends with NULL.
+static void put_function(const struct section *section, char *const titles[], size_t index)
 {
 	const struct part *function = &section->result->functions.items[index];
-	char *name = function_title(function->name), *links = links_to_arrays(section, &function->point);
-	char *place = place_title(function->file, function->line) ?: place_title(function->module, -1);
+	char *links = links_to_arrays(section, &function->point);
+	char *remark = place_title(function->file, function->line) ?: place_title(function->module, -1);
+	tell_from_namesakes(&remark, &section->result->functions, titles, index);
 	struct row row = {.class = "function",
 			  .id = id_of_mark(section, MARK_FUNCTION, index),
 			  .links = links,
-			  .name = name,
-			  .remark = place,
+			  .name = titles[index],
+			  .remark = remark,
 			  .full_name = function->name,
 			  .path = function->file ?: function->module,
 			  .line = function->line};
@@ -96,9 +123,8 @@ static void put_function(const struct section *section, size_t index)
 	for (size_t i = 0; i < function->loops.count; i++)
 		if (id_of_loop(section, function, &function->loops.items[i]).text[0])
 			put_loop(section, function, &function->loops.items[i]);
-	free(place);
+	free(remark);
 	free(links);
-	free(name);
 }
 
 static void put_left_out(FILE *out, size_t count, const char *plural)
@@ -131,8 +157,12 @@ static void put_functions(const struct section *section)
 	const struct parts *functions = &section->result->functions;
 	start_point_table(section, "Function");
 	put_wholes(section);
+	char **titles = xcalloc(MOST_ROWS + 1, sizeof(*titles));
 	for (size_t i = 0; i < functions->count && i < MOST_ROWS; i++)
-		put_function(section, i);
+		titles[i] = function_title(functions->items[i].name);
+	for (size_t i = 0; titles[i]; i++)
+		put_function(section, titles, i);
+	texts_free(titles);
 	fputs("</table>\n", section->out);
 	put_left_out(section->out, functions->count, "functions");
 }
@@ -223,7 +253,8 @@ void put_tables(const struct section *section)
 		if (tab->exists)
 			fprintf(out, "<button role=\"tab\" data-tab=\"%s\" aria-selected=\"%s\">%s</button>",
 				tab->name, strcmp(tab->name, first) == 0 ? "true" : "false", tab->title);
-	fputs("</div>\n<p class=\"note stretch\" hidden>Code that leads no step of the stretch is faded. The "
+	fputs("</div>\n<p class=\"note stretch\" hidden>What is not known to lead a step of the stretch is "
+	      "faded. The "
 	      "figures here are those of the whole run.</p>\n",
 	      out);
 	for (const struct tab *tab = tabs; tab < tabs + ARRAY_LENGTH(tabs); tab++) {

@@ -131,7 +131,7 @@ static void put_stretch_readout(FILE *out, struct scale scale)
 {
 	fprintf(out,
 		"<div class=\"readout stretch\" hidden><h3><span></span> "
-		"<button class=\"link\">Back to the whole run</button></h3><p class=\"figures\">"
+		"<button class=\"link\">Show all</button></h3><p class=\"figures\">"
 		"<span><strong></strong> s</span><span><strong></strong> %s</span>"
 		"<span><strong></strong> GB/s of DRAM</span></p><ul class=\"causes\">",
 		units_of(scale.arithmetic).rate);

@@ -25,7 +25,7 @@ static bool is_annotated(const struct drawing *drawing, const struct dot *dot)
 {
 	static const double least_shares[] = {
 		[SVG_IN_FILE] = 0, [SVG_IN_PAGE] = 0.03, [SVG_IN_NARROW_PAGE] = 0.1};
-	return dot->major && (dot->leads || !(dot->mark->share < least_shares[drawing->home]));
+	return dot->major && (dot->leads || !dot->mark || !(dot->mark->share < least_shares[drawing->home]));
 }
 
 static struct spot centre_of(const struct drawing *drawing, const struct dot *dot)

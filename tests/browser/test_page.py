@@ -115,6 +115,11 @@ class PageTest(RlprofTest):
         self.browser.click(f'{row("0f0")} .name')
         self.assertEqual(self.text(".full"), STREAM)
 
+    def test_instances_of_one_template_are_told_apart(self):
+        self.show([part(STREAM.replace("scalar_sum_op", operation), 1, 2, 1) for operation in ("scalar_sum_op", "scalar_max_op")])
+        self.assertEqual([text[:31] for text in self.browser.texts(".function th small")],
+                         ["solver.c:10, with scalar_sum_op", "solver.c:10, with scalar_max_op"])
+
     def test_pointing_at_a_dot_tells_of_it_and_marks_its_row(self):
         self.show(five_functions())
         self.assertEqual(self.browser.texts("#tooltip"), [])
@@ -162,6 +167,16 @@ class PageTest(RlprofTest):
             self.assertAlmostEqual(float(text) / value, 1, delta=0.02)
         self.browser.click(".readout .link")
         self.assertEqual((self.text(".readout h3"), self.browser.texts(".faded, .sum")), ("The whole run", []))
+
+    def test_a_stretch_keeps_each_python_line_that_calls_its_function(self):
+        result = json.loads(self.three_phases.read_text())
+        figures = dict(seconds=0.1, flops=0, dram_bytes=0)
+        result["stacks"] += [dict(figures, caller=None, name="step", file=result["lines"][2]["file"], line=4),
+                             dict(figures, caller=len(result["stacks"]), name=STREAM)]
+        (self.dir / "run.json").write_text(json.dumps(result))
+        self.show_files(self.dir / "run.json")
+        self.browser.click(".phases button:first-child")
+        self.assertEqual(self.parts("tbody:not(.faded)"), ["0l0", "0l2"])
 
     def test_the_call_tree_folds(self):
         self.show_files(self.three_phases)

@@ -63,6 +63,9 @@ function partsOf(stretch) {
 	for (const id of [...ids].filter(rowOf))
 		for (let caller = parentRow(rowOf(id)); caller; caller = parentRow(caller))
 			ids.add(caller.dataset.part);
+	// A line links only to its busiest kernel. In Python, the calls tell which other lines use that one too.
+	for (const call of all("tbody.call").filter(row => ids.has(row.dataset.part)))
+		linksOf(call.dataset.part).filter(id => rowOf(id).matches(".line")).forEach(id => ids.add(id));
 	for (const loop of all("tbody.loop").filter(row => leaders.has(parentRow(row).dataset.part)))
 		ids.add(loop.dataset.part);
 	return ids;
