@@ -14,11 +14,13 @@ enum {
 			      // Code within a few hundred bytes is mostly one loop.
 	NEIGHBOURHOOD_SHIFT = 9,
 	NEIGHBOURHOODS = 1024,
+	HOT_NS = 12000000,
 };
 
 // Threads update these without a lock, which at worst moves an excerpt.
 static struct neighbourhood {
 	uint64_t waiting_ns; // sampled here since its last excerpt
+	uint64_t sampled_ns; // before that
 	uint32_t excerpts;
 } neighbourhoods[NEIGHBOURHOODS];
 
@@ -41,7 +43,11 @@ bool excerpt_is_due(struct thread *thread, const struct block *block, uint64_t n
 	    !can_afford(thread))
 		return false;
 	thread->excerpt.due_weight_ns = here->waiting_ns;
-	*here = (struct neighbourhood){.excerpts = here->excerpts + 1};
+	// The replay needs the misses of L1 and L2 in hot code, however dear it was to watch the code before.
+	thread->schedule.owes_near |=
+		here->sampled_ns < HOT_NS && here->sampled_ns + here->waiting_ns >= HOT_NS;
+	*here = (struct neighbourhood){.sampled_ns = here->sampled_ns + here->waiting_ns,
+				       .excerpts = here->excerpts + 1};
 	return true;
 }
 

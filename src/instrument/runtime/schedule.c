@@ -143,11 +143,13 @@ static uint32_t advance(struct thread *thread)
 	struct schedule *schedule = &thread->schedule;
 	switch (schedule->phase) {
 	case PHASE_USUAL:
-		if (schedule->near_cost_ns >
-		    thread->sampler.program_ns * process.session->near_effort / NEAR_COST_DIVISOR) {
+		if (!schedule->owes_near && schedule->near_cost_ns > thread->sampler.program_ns *
+									     process.session->near_effort /
+									     NEAR_COST_DIVISOR) {
 			begin_pacing(thread);
 			return 0;
 		}
+		schedule->owes_near = false;
 		schedule->near_cost_ns -= thread->sampler.simulating_ns;
 		enter(thread, PHASE_WARM);
 		return 0;

@@ -29,6 +29,7 @@ struct schedule {
 	struct progress at_start, traced_half;
 	uint64_t near_cost_ns; // less the simulating time when the near phases began, while they last
 	int64_t blind_instructions;
+	bool owes_near;      // the next near phases are not to be skipped
 	bool expects_pacing; // the last cycle had a fast half
 	struct residence residence;
 };
