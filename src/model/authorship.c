@@ -22,6 +22,11 @@ enum authorship authorship_in_function(const struct result *result, const struct
 	return is_library ? CODE_OF_LIBRARY : CODE_OF_USER;
 }
 
+bool line_is_import(const struct part *line)
+{
+	return line && line->kernel && strcmp(line->kernel, IMPORT_KERNEL) == 0;
+}
+
 enum authorship authorship_beneath(const struct part *line)
 {
 	if (!line->kernel)
@@ -31,7 +36,7 @@ enum authorship authorship_beneath(const struct part *line)
 	const char *module = basename(line->kernel_module ?: "");
 	bool is_interpreter = strncmp(module, "python", strlen("python")) == 0 ||
 			      strncmp(module, "libpython", strlen("libpython")) == 0;
-	return is_interpreter ? CODE_OF_INTERPRETER : CODE_UNDER_PYTHON;
+	return is_interpreter || line_is_import(line) ? CODE_OF_INTERPRETER : CODE_UNDER_PYTHON;
 }
 
 bool line_is_hot(const struct result *result, const struct part *line)

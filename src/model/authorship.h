@@ -3,6 +3,9 @@
 
 #include "model/result.h"
 
+// What stands for the kernel beneath a Python line that imports modules.
+#define IMPORT_KERNEL "[import]"
+
 enum authorship {
 	CODE_OF_USER,
 	CODE_OF_LIBRARY,
@@ -18,3 +21,5 @@ enum authorship authorship_beneath(const struct part *line);
 
 // Whether one of the result's lines has a hundredth of the time. Only the source of such lines is ever read.
 bool line_is_hot(const struct result *result, const struct part *line);
+// `line` may be NULL.
+bool line_is_import(const struct part *line);

@@ -1,7 +1,9 @@
 #include "records/lines.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+#include "model/authorship.h"
 #include "model/parts.h"
 #include "records/functions.h"
 #include "util/places.h"
@@ -13,6 +15,7 @@ enum { MOST_LINES = 500 };
 struct kernel {
 	const struct routine *routine; // NULL for the code of the line itself
 	double seconds, instructions;
+	bool is_importing;
 };
 
 struct own_line {
@@ -51,6 +54,16 @@ static const struct routine *kernel_beneath(const struct stack *stack, const str
 	return stack->items[stack->items[named]->routine->is_nameless ? index : named]->routine;
 }
 
+// Python's `import` statement calls straight into this file.
+static bool is_importing(const struct stack *stack, const struct frame *line)
+{
+	size_t next = stack->count;
+	while (stack->items[next - 1] != line)
+		next--;
+	const char *file = next < stack->count ? stack->items[next]->file : NULL;
+	return file && strcmp(file, "<frozen importlib._bootstrap>") == 0;
+}
+
 static bool is_busier(struct kernel kernel, struct kernel other)
 {
 	return kernel.seconds != other.seconds ? kernel.seconds > other.seconds
@@ -67,6 +80,7 @@ void lines_add(struct lines *lines, const struct sampled_row *sampled, const str
 	if (line->group.function != sampled->row->key.function)
 		line->latest = (struct kernel){0};
 	line->latest.routine = routine;
+	line->latest.is_importing |= is_importing(stack, frame);
 	line->latest.seconds += sampled->row->native.wall_seconds;
 	for (int version = 0; version < VERSION_COUNT; version++)
 		line->latest.instructions += sampled->row->versions[version].instructions;
@@ -90,7 +104,8 @@ void lines_describe(struct measurement *measurement, const struct lines *lines, 
 		part->file = xstrdup(line->frame->file);
 		part->line = line->frame->line;
 		part->is_python = line->frame->routine->is_python;
-		part->kernel = kernel ? xstrdup(kernel->name) : NULL;
+		part->kernel =
+			kernel ? xstrdup(line->busiest.is_importing ? IMPORT_KERNEL : kernel->name) : NULL;
 		part->kernel_module = kernel ? text_copy(kernel->module) : NULL;
 		part->point.counts = counts;
 	}

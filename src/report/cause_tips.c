@@ -166,7 +166,9 @@ static char *tip_text(const struct result *result, const struct group *group)
 					       ? finding->evidence->function
 					       : finding->line->kernel);
 	append(&text, " ");
-	if (finding->authorship == CODE_OF_INTERPRETER)
+	if (line_is_import(finding->line))
+		append(&text, "spends its time importing modules");
+	else if (finding->authorship == CODE_OF_INTERPRETER)
 		append(&text, "spends its time in Python's interpreter");
 	else
 		cause_describe(&text, finding->cause, finding->evidence);

@@ -452,6 +452,8 @@ static struct remedy remedy_in_python(const struct problem *problem)
 static struct remedy remedy_of_caller(const struct problem *problem)
 {
 	const struct finding *finding = problem->finding;
+	if (line_is_import(finding->line))
+		return whole(UP_TO, problem, "Importing fewer, or doing more work in each run,");
 	if (finding->authorship == CODE_OF_INTERPRETER)
 		return whole(UP_TO, problem,
 			     "If it loops over data, whole-array operations or a compiler such as Numba");

@@ -40,6 +40,15 @@ class Python(RlprofTest):
                 with self.subTest(python=python, start_method=start_method):
                     self.check_script(python, start_method)
 
+    @unittest.skipUnless((3, 10) <= sys.version_info[:2] <= (3, 14), "this Python's frames cannot be read")
+    def test_an_import_is_told_from_an_interpreted_loop(self):
+        (self.dir / "site-packages").mkdir()
+        (self.dir / "site-packages/slow.py").write_text("for i in range(2000000): pass\n")
+        (self.dir / "run.py").write_text("import slow\nfor i in range(2000000): pass\n")
+        self.env["PYTHONPATH"] = str(self.dir / "site-packages")
+        lines = self.profile(sys.executable, "run.py")[1]["lines"]
+        self.assertEqual({line["line"]: line["kernel"] == "[import]" for line in lines}, {1: True, 2: False})
+
     def test_an_unknown_version_gets_native_names_and_a_note(self):
         done, result = self.profile(self.build(FUTURE_PYTHON, "-rdynamic"))
         self.assertIn("CPython 3.10 to 3.14", " ".join(done.stderr.split()))

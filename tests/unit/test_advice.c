@@ -243,6 +243,10 @@ static void a_tip_names_the_users_line_and_speaks_its_language(void **state)
 	     "Try next: run.py:8 waits on memory bandwidth. Fewer temporaries (out=");
 	find(report_on(line_above("run.py", "/env/bin/python3.11", CAUSE_DEPENDENCY)),
 	     "Try next: run.py:8 spends its time in Python's interpreter.");
+	struct measurement importing = line_above("run.py", "/env/bin/python3.11", CAUSE_DEPENDENCY);
+	free(importing.lines.items[0].kernel);
+	importing.lines.items[0].kernel = xstrdup("[import]");
+	find(report_on(importing), "Try next: run.py:8 spends its time importing modules. Importing fewer");
 }
 
 static void time_that_the_model_misses_is_named(void **state)
