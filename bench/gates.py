@@ -95,7 +95,10 @@ def try_unchanged(name: str, command: Command, runs: int, scratch: Path) -> None
             changes.append(cost_in(result) / cost_in(baseline) - 1)
         result.unlink()
     others = "".join(f", {count} exit with {status}" for status, count in sorted(statuses.items()) if status)
-    spread = "held to counts" if any(map(math.isnan, changes)) else f"cost {min(changes):+.1%} to {max(changes):+.1%}"
+    known = [change for change in changes if not math.isnan(change)]
+    spread = f"cost {min(known):+.1%} to {max(known):+.1%}" if known else "no cost"
+    if len(known) < len(changes):
+        spread += f"; {len(changes) - len(known)} were held only to counts"
     print(f"{name:18} {statuses[0]} of {runs * BASELINES} pass{others}; {spread}", flush=True)
 
 

@@ -15,7 +15,7 @@ def laplacian(u: Any) -> Any:
 
 residual = np.ones((700, 700))
 solution, direction, norm = np.zeros_like(residual), residual.copy(), np.vdot(residual, residual)
-for _ in range(100):
+for _ in range(200):
     product = laplacian(direction)
     step = norm / np.vdot(direction, product)
     solution += step * direction
