@@ -24,6 +24,7 @@ enum {
 };
 
 static const struct option options[] = {
+	TEXT_OPTIONS,
 	REPORT_OPTIONS,
 	{"function", required_argument, NULL, OPTION_FUNCTION},
 	{"region", required_argument, NULL, OPTION_REGION},
@@ -37,7 +38,7 @@ static const struct option options[] = {
 
 static const char usage[] = "Usage: rlprof report [OPTIONS] FILE...\n"
 			    "Shows saved results or machines. The ranks of a job become one result.\n"
-			    "- reads stdin.\n\n" REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
+			    "- reads stdin.\n\n" TEXT_OPTIONS_HELP REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
 			    "  --explain NAME    show a function's hot loops, instruction by instruction\n"
 			    "  --from SECONDS    judge the run from this time on its timeline\n"
 			    "  --to SECONDS      judge it up to this time\n"

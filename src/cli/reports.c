@@ -60,8 +60,22 @@ static bool take_folded_by(struct reports *reports, const char *value)
 	return false;
 }
 
+static bool take_top(struct reports *reports, const char *value)
+{
+	char *end;
+	long rows = strtol(value, &end, 10);
+	if (*end || rows < 1) {
+		print_error("--top '%s' is not a number of rows; give a whole number from 1 on", value);
+		return false;
+	}
+	reports->text.top = (size_t)rows;
+	return true;
+}
+
 bool reports_take_option(struct reports *reports, int option, const char *value)
 {
+	if (option == OPTION_TOP)
+		return take_top(reports, value);
 	if (option == OPTION_PLOT)
 		return take_plot(reports, value);
 	if (option == OPTION_TEXT_PLOT)
@@ -72,6 +86,8 @@ bool reports_take_option(struct reports *reports, int option, const char *value)
 		reports->quiet = true;
 	else if (option == OPTION_NO_SOURCE)
 		reports->page.omits_source = true;
+	else if (option == OPTION_VERBOSE)
+		reports->text.verbose = true;
 	else if (option >= OPTION_FORMAT && option < FIRST_COMMAND_OPTION)
 		reports->patterns[option - OPTION_FORMAT] = value;
 	else
@@ -215,7 +231,7 @@ void reports_add_saved_result(struct reports *reports, const struct result *resu
 {
 	FILE *stream;
 	if ((stream = reports_text_stream(reports)))
-		report_text(stream, result);
+		report_text(stream, result, reports->text);
 	if ((stream = stream_after_blank_line(reports, REPORT_MARKDOWN)))
 		report_markdown(stream, result);
 	if ((stream = csv_stream(reports, csv_result_header)))

@@ -7,6 +7,7 @@
 #include "model/result.h"
 #include "page/page.h"
 #include "report/subject.h"
+#include "report/text.h"
 #include "util/output.h"
 
 enum report_format {
@@ -27,6 +28,8 @@ enum report_format {
 // A command numbers its own options from FIRST_COMMAND_OPTION.
 enum {
 	OPTION_QUIET = 256,
+	OPTION_VERBOSE,
+	OPTION_TOP,
 	OPTION_PLOT,
 	OPTION_TEXT_PLOT,
 	OPTION_FOLDED_BY,
@@ -47,7 +50,16 @@ enum {
 	{"no-source", no_argument, NULL, OPTION_NO_SOURCE}, \
 	{"text-plot", required_argument, NULL, OPTION_TEXT_PLOT}, \
 	{"quiet", no_argument, NULL, OPTION_QUIET}
+
+// For the commands that show a result as text.
+#define TEXT_OPTIONS \
+	{"verbose", no_argument, NULL, OPTION_VERBOSE}, \
+	{"top", required_argument, NULL, OPTION_TOP}
 // clang-format on
+
+#define TEXT_OPTIONS_HELP                                         \
+	"  --verbose         show all figures, tables and tips\n" \
+	"  --top N           show N rows in each table\n"
 
 #define REPORT_OPTIONS_HELP                                                                 \
 	"  --json FILE       save as JSON; - is stdout, and %r %h %p are rank, host, pid\n" \
@@ -69,6 +81,7 @@ struct reports {
 	char *rank_patterns[REPORT_FORMAT_COUNT]; // for ranks after the first, where a pattern would be
 						  // shared
 	bool quiet;
+	struct text_options text;
 	enum text_plot text_plot;
 	enum weight folded_by;
 	struct output *outputs[REPORT_FORMAT_COUNT];
@@ -80,7 +93,8 @@ struct reports {
 	bool refused; // a message has said why nothing will be written
 };
 
-// Returns whether the option was one of REPORT_OPTIONS, with a good value. A bad one gets a message.
+// Returns whether the option was one of REPORT_OPTIONS or TEXT_OPTIONS, with a good value. A bad one gets a
+// message.
 bool reports_take_option(struct reports *reports, int option, const char *value);
 
 // Checks every output. Unless a file was named for it, the text goes to stderr; with `runs_no_program`, to

@@ -273,7 +273,7 @@ static int publish(struct profile *profile)
 	bool written = reports_commit(reports) == 0;
 	// The run may have taken hours, and with --quiet nothing else would be left of it.
 	if ((!written || profile->options.gating.update_failed) && !reports->outputs[REPORT_TEXT])
-		report_text(stderr, &profile->result);
+		report_text(stderr, &profile->result, (struct text_options){.verbose = true});
 	unfinished_discard();
 	if (profile->outcome.is_running)
 		await_end(profile);

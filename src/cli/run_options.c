@@ -27,6 +27,7 @@ enum {
 enum { MOST_REPEATS = 10000 };
 
 static const struct option long_options[] = {
+	TEXT_OPTIONS,
 	REPORT_OPTIONS,
 	GATING_OPTIONS,
 	{"function", required_argument, NULL, OPTION_FUNCTION},
@@ -50,7 +51,7 @@ static const struct option long_options[] = {
 static const char usage[] =
 	"Usage: rlprof [OPTIONS] [--] PROGRAM [ARGS...]\n"
 	"Runs PROGRAM once, and tells on stderr whether memory or arithmetic limits "
-	"it.\n\n" REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
+	"it.\n\n" TEXT_OPTIONS_HELP REPORT_OPTIONS_HELP HEADLINE_OPTIONS_HELP
 	"  --delay SECONDS   let it run untouched for this long before measuring\n"
 	"  --duration SECONDS\n"
 	"                    measure for this long, report, and let it run on\n"

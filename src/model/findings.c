@@ -106,11 +106,18 @@ static bool follows_from_branches(const struct causes *causes, enum cause cause)
 	       causes->saved[CAUSE_BRANCHES] + causes->saved[CAUSE_DEPENDENCY] > causes->perfect_core;
 }
 
+bool model_overshoots(const struct point *point)
+{
+	const struct counts *counts = &point->counts;
+	return causes_modelled_seconds(counts) > counts->seconds.value && !causes_explain_time(counts);
+}
+
 static void add_place(struct search *search, struct finding place)
 {
 	const struct counts *counts = &place.point->counts;
-	// A count or a roof is wrong there, which leaves nothing sound to go by.
-	if (!is_long_enough(search, place.code_seconds) || point_is_well_above_roof(place.point))
+	// A count, a roof or the model is wrong there, which leaves nothing sound to go by.
+	if (!is_long_enough(search, place.code_seconds) || point_is_well_above_roof(place.point) ||
+	    model_overshoots(place.point))
 		return;
 	struct cause_list causes = causes_listed(counts);
 	for (int i = 0; i < causes.count; i++) {

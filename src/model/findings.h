@@ -23,6 +23,9 @@ struct findings {
 	size_t count;
 };
 
+// Whether the model gives the point so much more time than it took that no saving there can be believed.
+bool model_overshoots(const struct point *point);
+
 // Those of the code that a focused result leads with, the largest saving first. Waiting is not among them,
 // since it has no place. The caller frees `items`.
 struct findings findings_of(const struct result *result);

@@ -2,6 +2,9 @@
 
 #include <math.h>
 
+#include "model/findings.h"
+#include "model/phases.h"
+#include "report/cause_text.h"
 #include "report/figure.h"
 #include "report/tips.h"
 
@@ -20,12 +23,31 @@ static void add_best(struct summary *summary, struct tips *tips)
 	tips_release(tips);
 }
 
+static void say_that_limits_are_level(struct summary *summary, const struct point *point)
+{
+	const struct causes *causes = &point->counts.causes;
+	bool is_of_core = point->bound == BOUND_COMPUTE;
+	double share = (is_of_core ? causes->perfect_core : causes->perfect_memory) *
+		       (1 - causes->saved[CAUSE_WAITING]);
+	summary_add_row(summary, "Try next",
+			"Several limits of %s bind at once, so lifting one saves little, and it takes %s "
+			"to gain much. %s would save %s (%s).",
+			is_of_core ? "the core" : "memory",
+			is_of_core ? "fewer instructions of every kind" : "fewer accesses",
+			is_of_core ? "A perfect core" : "Perfect memory",
+			figure_seconds(share * point->counts.seconds.value).text, figure_percent(share).text);
+}
+
 static void say_why_there_is_no_tip(struct summary *summary, const struct result *result)
 {
 	const struct causes *causes = &result->total.counts.causes;
 	if (point_is_well_above_roof(&result->total))
 		return;
-	if (point_is_judged_by_model(&result->total))
+	if (find_main_spot(result, model_overshoots).point)
+		summary_add_row(
+			summary, "Try next",
+			"No cause is known, since the model gives this code far more time than it took.");
+	else if (point_is_judged_by_model(&result->total))
 		summary_add_row(summary, "Try next",
 				"No one cause would save much alone, since another limit is close behind "
 				"each. Perfect memory would save %s, and a perfect core %s.",
@@ -62,10 +84,17 @@ void add_advice(struct summary *summary, const struct result *result)
 	bool code_has_tips = tips.count > 0;
 	add_run_tips(&tips, result);
 	bool is_explained = code_has_tips || (tips.count > 0 && tips.items[0].seconds > seconds / 3);
+	bool is_level = has_level_limits(&result->total) && !point_is_well_above_roof(&result->total) &&
+			!find_main_spot(result, model_overshoots).point;
+	// A tip for the code has a place and a remedy, so it comes before this remark.
+	if (is_level && !is_explained)
+		say_that_limits_are_level(summary, &result->total);
 	add_best(summary, &tips);
-	if (!is_explained)
+	if (is_level && is_explained)
+		say_that_limits_are_level(summary, &result->total);
+	if (!is_level && !is_explained)
 		say_why_there_is_no_tip(summary, result);
 	// More cores would only repeat what is wrong with the code.
-	add_unused_cores_tip(&tips, result);
+	add_parallelism_tips(&tips, result);
 	add_best(summary, &tips);
 }

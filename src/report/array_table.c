@@ -9,9 +9,10 @@
 #include "model/phases.h"
 #include "report/figure.h"
 #include "report/part_names.h"
+#include "report/rows.h"
 #include "util/util.h"
 
-enum { MOST_ROWS = 5, NAME_COLUMNS = 46 };
+enum { MOST_ROWS = 5, MOST_NAMED = 3 };
 
 static const double least_share = 0.05;
 // A shorter run is all start-up.
@@ -32,12 +33,19 @@ static bool traffic_matters(const struct result *result)
 	       (of_roof >= least_fraction && phases_of(result).share[BOUND_MEMORY] >= least_memory_share);
 }
 
+// The arrays' bytes are simulated even where the total's are measured.
+static double share_of_traffic(const struct result *result, const struct array *array)
+{
+	const struct counts *all = joint_exists(&result->joint) ? &result->joint.simulated : &result->total.counts;
+	return array->dram_bytes.value / all->dram_bytes.value;
+}
+
 static void print_array(FILE *out, const struct array *array, double share)
 {
 	char *place = array->name.line > 0 ? short_place(&(struct part){.file = (char *)array->name.file,
 									.line = array->name.line})
 					   : NULL;
-	char *name = short_text(array->name.name, NAME_COLUMNS - (place ? text_columns(place) + 2 : 0));
+	char *name = whole_name(array->name.name);
 	bool is_named_by_place = place && strcmp(place, array->name.name) == 0;
 	double times = array_times_moved(array);
 	fprintf(out, "  %7s %9s %12s  %s", figure_percent(share).text,
@@ -50,18 +58,29 @@ static void print_array(FILE *out, const struct array *array, double share)
 	free(place);
 }
 
-void print_arrays(FILE *out, const struct result *result)
+void print_arrays(FILE *out, const struct result *result, size_t top)
 {
 	const struct array_list *arrays = &result->arrays;
-	// The arrays' bytes are simulated even where the total's are measured.
-	double all_bytes = (joint_exists(&result->joint) ? result->joint.simulated : result->total.counts)
-				   .dram_bytes.value;
-	for (size_t i = 0; i < arrays->count && i < MOST_ROWS && traffic_matters(result); i++) {
-		double share = arrays->items[i].dram_bytes.value / all_bytes;
-		if (!(share >= least_share))
+	for (size_t i = 0; i < arrays->count && i < (top ?: MOST_ROWS) && traffic_matters(result); i++) {
+		double share = share_of_traffic(result, &arrays->items[i]);
+		if (!(share >= (top ? 0 : least_share)))
 			break;
 		if (i == 0)
 			fprintf(out, "\n  %7s %9s %12s  %s\n", "Traffic", "Size", "Times moved", "Array");
 		print_array(out, &arrays->items[i], share);
+	}
+}
+
+void describe_arrays(char **text, const struct result *result)
+{
+	const struct array_list *arrays = &result->arrays;
+	for (size_t i = 0; i < arrays->count && i < MOST_NAMED && traffic_matters(result); i++) {
+		double share = share_of_traffic(result, &arrays->items[i]);
+		if (!(share >= least_share))
+			break;
+		char *name = whole_name(arrays->items[i].name.name);
+		append(text, i == 0 ? "%s has %s of the DRAM traffic" : ", %s %s", name,
+		       figure_percent(share).text);
+		free(name);
 	}
 }

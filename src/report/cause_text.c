@@ -2,12 +2,11 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/chart.h"
 #include "report/part_names.h"
 #include "report/rows.h"
-
-enum { ARRAY_COLUMNS = 40 };
 
 static const struct {
 	const char *title, *phrase;
@@ -79,6 +78,32 @@ struct figure first_cause_title(const struct point *point)
 			      : (struct figure){""};
 }
 
+enum cause leading_cause(const struct point *point)
+{
+	struct cause_list causes = causes_listed(&point->counts);
+	for (int i = 0; i < causes.count; i++) {
+		enum cause cause = causes.items[i];
+		enum bound bound = cause < FIRST_CORE_CAUSE       ? BOUND_MEMORY
+				   : cause < FIRST_MEASURED_CAUSE ? BOUND_COMPUTE
+								  : BOUND_NEITHER;
+		if (bound == point->bound)
+			return cause;
+	}
+	return CAUSE_COUNT;
+}
+
+bool has_level_limits(const struct point *point)
+{
+	static const double least_share = 0.2;
+	if (!point_is_judged_by_model(point) ||
+	    (point->bound != BOUND_MEMORY && point->bound != BOUND_COMPUTE))
+		return false;
+	const struct causes *causes = &point->counts.causes;
+	enum cause cause = leading_cause(point);
+	return cause == CAUSE_COUNT ||
+	       causes->saved[cause] < least_share * fmax(causes->perfect_memory, causes->perfect_core);
+}
+
 static const char *level_name(const struct evidence *evidence)
 {
 	return evidence->level < 0 ? "memory" : chart_level_names[evidence->level];
@@ -97,6 +122,13 @@ static void append_fact(char **text, const char *before, struct figure (*format)
 		append(text, "%s%s%s", before, format(fact).text, after);
 }
 
+// Appends "1 cycle" or "3 cycles".
+static void append_count(char **text, double count, const char *noun)
+{
+	struct figure number = figure_roughly(count);
+	append(text, "%s %s%s", number.text, noun, strcmp(number.text, "1") == 0 ? "" : "s");
+}
+
 static void append_stride(char **text, const struct evidence *evidence)
 {
 	if (evidence->facts[FACT_STRIDE] > 0)
@@ -107,20 +139,24 @@ static void append_array(char **text, const struct evidence *evidence)
 {
 	if (!evidence->array)
 		return;
-	char *name = short_text(evidence->array, ARRAY_COLUMNS);
+	char *name = whole_name(evidence->array);
 	append(text, " (array %s)", name);
 	free(name);
 }
 
 static void append_cycles(char **text, const struct evidence *evidence)
 {
-	append_fact(text, ", ", figure_roughly, evidence->facts[FACT_CYCLES], " cycles an iteration");
+	if (!isfinite(evidence->facts[FACT_CYCLES]))
+		return;
+	append(text, ", ");
+	append_count(text, evidence->facts[FACT_CYCLES], "cycle");
+	append(text, " an iteration");
 }
 
 static void describe_bandwidth(char **text, const struct evidence *evidence)
 {
 	append(text, "waits on %s bandwidth", level_name(evidence));
-	append_fact(text, ", whose roof is ", figure, evidence->facts[FACT_GB_PER_S], " GB/s");
+	append_fact(text, ", which gives at most ", figure, evidence->facts[FACT_GB_PER_S], " GB/s");
 	append_array(text, evidence);
 	if (evidence->facts[FACT_STORE_FILL_SHARE] >= NOTABLE_STORE_FILLS)
 		append(text, "; %s of the traffic is lines that are fetched only to be overwritten",
@@ -130,7 +166,8 @@ static void describe_bandwidth(char **text, const struct evidence *evidence)
 static void describe_partial_lines(char **text, const struct evidence *evidence)
 {
 	if (isfinite(evidence->facts[FACT_USED_BYTES]))
-		append(text, "uses %.0f bytes", evidence->facts[FACT_USED_BYTES]);
+		append(text, "uses %.0f byte%s", evidence->facts[FACT_USED_BYTES],
+		       round(evidence->facts[FACT_USED_BYTES]) == 1 ? "" : "s");
 	else
 		append(text, "uses only part");
 	append(text, " of each cache line that it gets from %s", level_name(evidence));
@@ -203,11 +240,14 @@ static void describe_instructions(char **text, const struct evidence *evidence)
 {
 	const double *facts = evidence->facts;
 	if (facts[FACT_PER_FLOP] >= 1) {
-		append(text, "runs %s instructions for each flop", figure_roughly(facts[FACT_PER_FLOP]).text);
+		append(text, "runs ");
+		append_count(text, facts[FACT_PER_FLOP], "instruction");
+		append(text, " for each flop");
 		append_width(text, evidence);
 	} else if (isfinite(facts[FACT_PER_ITERATION])) {
-		append(text, "runs %s instructions an iteration",
-		       figure_roughly(facts[FACT_PER_ITERATION]).text);
+		append(text, "runs ");
+		append_count(text, facts[FACT_PER_ITERATION], "instruction");
+		append(text, " an iteration");
 	} else {
 		append(text, "is held up by the number of its instructions");
 	}
@@ -232,9 +272,16 @@ static void describe_divider(char **text, const struct evidence *evidence)
 	append_cycles(text, evidence);
 }
 
+bool is_indirect_branch(const struct evidence *evidence)
+{
+	// A direct call or jump is never mispredicted.
+	return evidence->kind == WORK_CALL || (evidence->instruction && strstr(evidence->instruction, "jmp"));
+}
+
 static void describe_branches(char **text, const struct evidence *evidence)
 {
-	append(text, "has a branch that is mispredicted");
+	append(text, "has %s that is mispredicted",
+	       is_indirect_branch(evidence) ? "an indirect call or jump" : "a branch");
 	append_fact(text, " ", figure_percent, evidence->facts[FACT_MISS_RATE], " of the time");
 }
 
@@ -249,7 +296,7 @@ static void describe_page_faults(char **text, const struct evidence *evidence)
 {
 	append(text, "takes");
 	append_fact(text, " about ", figure_roughly, evidence->facts[FACT_COUNT], "");
-	append(text, " page faults");
+	append(text, " page fault%s", evidence->facts[FACT_COUNT] == 1 ? "" : "s");
 	append_array(text, evidence);
 }
 

@@ -12,12 +12,19 @@ enum { CAUSE_TITLE_COLUMNS = 14 };
 struct figure cause_title(enum cause cause, const struct evidence *evidence);
 // That of the point's largest cause, or "".
 struct figure first_cause_title(const struct point *point);
+// The largest of those that lead to the point's bound, or CAUSE_COUNT if there is none.
+enum cause leading_cause(const struct point *point);
+// Whether several limits of memory or of the core are level, so that lifting one saves little.
+bool has_level_limits(const struct point *point);
 // To follow "limited by": "mispredicted branches".
 struct figure cause_phrase(enum cause cause, const struct evidence *evidence);
 
 // Appends what was seen, as a sentence without its subject and its full stop: "waits on one chain of
 // additions, 3 cycles an iteration". It may hold the user's text.
 void cause_describe(char **text, enum cause cause, const struct evidence *evidence);
+
+// For the evidence of mispredicted branches.
+bool is_indirect_branch(const struct evidence *evidence);
 
 // "dot.c:16", or NULL if the source is unknown. The caller frees it.
 char *evidence_place(const struct evidence *evidence);

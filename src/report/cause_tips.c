@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "model/findings.h"
+#include "model/phases.h"
 #include "report/cause_text.h"
 #include "report/part_names.h"
 #include "report/remedies.h"
@@ -125,11 +126,20 @@ static void append_cost_in_library(char **text, const struct result *result, con
 	// An inlined library's code is in the user's own module.
 	if (finding->evidence && finding->evidence->file && !(path && path_is_of_library(path)))
 		path = finding->evidence->file;
-	char *module = short_text(path ? basename(path) : "a library", NAME_COLUMNS);
+	char *module = whole_name(path ? basename(path) : "a library");
 	append(text, " That costs ");
 	append_saving(text, result, group->seconds_saved);
 	append_other_places(text, group);
-	append(text, ". The code is in %s, so give it less work, or find a faster version of it.", module);
+	bool has_source =
+		finding->line || finding->function->file || (finding->evidence && finding->evidence->file);
+	if (has_source || result->lines.count > 0)
+		append(text, ". The code is in %s, so give it less work, or find a faster version of it.",
+		       module);
+	else
+		append(text,
+		       ". The code is in %s, without debug information. Build the program with -g to get "
+		       "lines and remedies, or give it less work.",
+		       module);
 	free(module);
 }
 
@@ -264,7 +274,8 @@ void add_cause_tips(struct tips *tips, const struct result *result)
 		tips_add_found(tips, result, (struct tip){text, rank_of(group), *group->largest});
 	}
 	if (tips->count == 0 && result->functions.count > 1 && !result->headline_function &&
-	    !result->headline_region && !point_is_well_above_roof(&result->total))
+	    !result->headline_region && !point_is_well_above_roof(&result->total) &&
+	    !find_main_spot(result, model_overshoots).point)
 		add_scattered_causes(tips, result, &findings);
 	release_groups(&groups);
 	free(findings.items);

@@ -22,26 +22,44 @@ static int rounds_up_to(double value, double power)
 	return value >= 0.9995 * power;
 }
 
+// Divides a value from a million on by the number whose name it returns.
+static const char *scale_to_word(double *value)
+{
+	static const char *const words[] = {" million", " billion", " trillion", " quadrillion"};
+	if (*value < 1e6)
+		return "";
+	size_t word = 0;
+	for (*value /= 1e6; rounds_up_to(*value, 1000) && word + 1 < ARRAY_LENGTH(words); word++)
+		*value /= 1000;
+	return words[word];
+}
+
 struct figure figure(double value)
 {
 	if (!isfinite(value))
 		return printed("unknown");
 	if (value == 0)
 		return printed("0");
-	if (value < 1e-5 || value >= 1e6)
+	if (value < 0 || value >= 1e18)
 		return printed("%.2e", value);
+	if (value < 1e-5)
+		return printed("<0.00001");
+	const char *word = scale_to_word(&value);
 	int decimals = 0;
 	while (!rounds_up_to(value * pow(10, decimals), 100))
 		decimals++;
-	return printed("%.*f", decimals, value);
+	return printed("%.*f%s", decimals, value, word);
 }
 
 struct figure figure_roughly(double value)
 {
+	if (value > 0 && value < 0.001)
+		return printed("<0.001");
 	if (!(value >= 10 && isfinite(value)))
 		return printed("%.2g", value);
 	double unit = pow(10, floor(log10(value)) - 1), rounded = round(value / unit) * unit;
-	return rounded >= 1e6 ? printed("%g million", rounded / 1e6) : printed("%.0f", rounded);
+	const char *word = scale_to_word(&rounded);
+	return printed("%g%s", rounded, word);
 }
 
 struct figure figure_percent(double share)

@@ -8,7 +8,7 @@ struct figure {
 	char text[32];
 };
 
-// Three significant digits, or the whole number: "0.0312", "24.3", "1280".
+// Three significant digits, or the whole number: "0.0312", "24.3", "1280", "2.81 million".
 struct figure figure(double value);
 
 // For a figure of the model, which is good to two digits: "3", "1.5", "8200".

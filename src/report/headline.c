@@ -93,34 +93,16 @@ static void print_share_of_roof(FILE *out, const struct result *result)
 		figure_percent(point->fraction_of_roof).text, roof_titles[point->limiter]);
 }
 
-// The largest of those that lead to the point's bound, or CAUSE_COUNT if there is none.
-static enum cause main_cause(const struct point *point)
-{
-	struct cause_list causes = causes_listed(&point->counts);
-	for (int i = 0; i < causes.count; i++) {
-		enum cause cause = causes.items[i];
-		enum bound bound = cause < FIRST_CORE_CAUSE       ? BOUND_MEMORY
-				   : cause < FIRST_MEASURED_CAUSE ? BOUND_COMPUTE
-								  : BOUND_NEITHER;
-		if (bound == point->bound)
-			return cause;
-	}
-	return CAUSE_COUNT;
-}
-
 static void print_main_cause(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
-	enum cause cause = main_cause(point);
-	const struct causes *causes = &point->counts.causes;
-	// Where several limits are level, lifting one saves little, and it is not what bounds the point.
-	static const double least_share = 0.2;
-	if (cause == CAUSE_COUNT ||
-	    causes->saved[cause] < least_share * fmax(causes->perfect_memory, causes->perfect_core)) {
-		fputs("no one cause stands out", out);
+	if (has_level_limits(point)) {
+		fprintf(out, "several limits of %s bind at once",
+			point->bound == BOUND_COMPUTE ? "the core" : "memory");
 		return;
 	}
-	const struct evidence *evidence = causes->evidence[cause];
+	enum cause cause = leading_cause(point);
+	const struct evidence *evidence = point->counts.causes.evidence[cause];
 	bool is_limiter = cause == CAUSE_BANDWIDTH
 				  ? evidence && evidence->level == (int)point->limiter
 				  : cause == CAUSE_ARITHMETIC && point->limiter == RESOURCE_FP;
@@ -133,7 +115,7 @@ static void print_main_cause(FILE *out, const struct result *result)
 static void print_neither(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
-	enum cause cause = main_cause(point);
+	enum cause cause = leading_cause(point);
 	fputs("Neither memory-bound nor compute-bound: ", out);
 	if (cause == CAUSE_COUNT)
 		fputs("far below its roofs", out);
@@ -185,9 +167,12 @@ static void print_limit_elsewhere(FILE *out, const struct result *result)
 		point->roof_threads, point->roof_threads == 1 ? "" : "s", roof_titles[point->limiter]);
 }
 
-static void print_phases(FILE *out, struct phases phases)
+static void print_phases(FILE *out, const struct result *result, struct phases phases)
 {
-	static const char *const titles[BOUND_COUNT] = {"memory-bound", "compute-bound", "neither"};
+	// In a result without causes, such code may only be far below its roofs.
+	const char *neither = causes_measured_share(&result->total.counts) > 0 ? "in the kernel or waiting"
+									       : "bound by neither";
+	const char *const titles[BOUND_COUNT] = {"memory-bound", "compute-bound", neither};
 	static const double least_share = 0.05;
 	for (int printed = 0;; printed++) {
 		enum bound longest = BOUND_MEMORY;
@@ -205,11 +190,10 @@ static void print_phases(FILE *out, struct phases phases)
 
 static void print_chosen_part(FILE *out, const struct result *result, double part_seconds)
 {
-	enum { NAME_COLUMNS = 40 };
 	const char *pattern = result->headline_function ? result->headline_function : result->headline_region;
 	struct point point;
 	size_t count = result_select_headline(result, &point);
-	char *name = short_text(result->headline_function ? chosen_name(pattern) : pattern, NAME_COLUMNS);
+	char *name = whole_name(result->headline_function ? chosen_name(pattern) : pattern);
 	if (count == 1)
 		fprintf(out, "%s %s", result->headline_function ? "Function" : "Region", name);
 	else
@@ -237,7 +221,7 @@ static void print_headline(FILE *out, const struct result *result)
 	print_time_outside_program(out, &view);
 	struct phases phases = phases_of(result);
 	if (is_whole && phases.differ)
-		print_phases(out, phases);
+		print_phases(out, result, phases);
 	else
 		print_verdict(out, &view);
 }

@@ -106,9 +106,9 @@ static int slower_first(const void *left, const void *right)
 	return speed_a != speed_b ? (speed_a > speed_b) - (speed_a < speed_b) : (a > b) - (a < b);
 }
 
-void print_nodes(FILE *out, const struct result *result)
+void print_nodes(FILE *out, const struct result *result, size_t top)
 {
-	size_t count = result->job.node_count;
+	size_t count = result->job.node_count, most = top ?: MOST_NODES_SHOWN;
 	if (count < 2)
 		return;
 	const struct job_node **nodes = xcalloc(count, sizeof(struct job_node *));
@@ -119,11 +119,12 @@ void print_nodes(FILE *out, const struct result *result)
 	fprintf(out, "\n  %-20s %5s %5s %9s %9s %9s %7s %s\n", "Node, slowest first", "Ranks", "Cores",
 		units_of(kind).rate, "GB/s", units_of(kind).intensity, "Of roof", "Bound");
 	for (size_t i = 0; i < count; i++) {
-		if (count > MOST_NODES_SHOWN && i == MOST_NODES_SHOWN / 2) {
-			fprintf(out, "  (%zu more)\n", count - MOST_NODES_SHOWN);
-			i += count - MOST_NODES_SHOWN;
+		if (count > most && i == (most + 1) / 2) {
+			fprintf(out, "  (%zu more)\n", count - most);
+			i += count - most;
 		}
-		print_node(out, nodes[i], kind);
+		if (i < count)
+			print_node(out, nodes[i], kind);
 	}
 	free(nodes);
 }

@@ -46,11 +46,9 @@ static void put_name(FILE *out, const char *name)
 
 static void put_entry(const struct entry *entry, void *out)
 {
-	static const char *const prefixes[] = {[ENTRY_TOTAL] = "whole program",
-					       [ENTRY_FUNCTION] = "",
-					       [ENTRY_LOOP] = "&emsp;loop ",
-					       [ENTRY_REGION] = "region ",
-					       [ENTRY_NODE] = "node "};
+	static const char *const prefixes[] = {
+		[ENTRY_TOTAL] = "whole program", [ENTRY_FUNCTION] = "",  [ENTRY_LOOP] = "&emsp;loop ",
+		[ENTRY_REGION] = "region ",      [ENTRY_NODE] = "node ", [ENTRY_LINE] = "line in "};
 	const struct point *point = entry->point;
 	bool is_code = entry->kind == ENTRY_FUNCTION || entry->kind == ENTRY_LOOP;
 	if (is_code && point->counts.flops.value == 0 && !(point->counts.int_ops > 0) &&
@@ -71,6 +69,12 @@ static void put_entry(const struct entry *entry, void *out)
 	fputs(" |\n", out);
 }
 
+static void put_line(const struct entry *entry, void *out)
+{
+	if (entry->kind == ENTRY_LINE && entry->index < MOST_ENTRIES && entry->share >= least_share)
+		put_entry(entry, out);
+}
+
 void report_markdown(FILE *out, const struct result *result)
 {
 	put_summary(out, result);
@@ -82,6 +86,7 @@ void report_markdown(FILE *out, const struct result *result)
 		"|---|--:|--:|--:|--:|--:|---|---|--:|---|\n",
 		units.rate, units.intensity);
 	entries_visit(result, MOST_ENTRIES, put_entry, out);
+	entries_visit_calls(result, put_line, out);
 	char *left_out = entries_left_out(result, MOST_ENTRIES);
 	if (left_out)
 		fprintf(out, "\n%s\n", left_out);

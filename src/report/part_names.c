@@ -8,7 +8,8 @@
 #include "report/shorten.h"
 #include "util/util.h"
 
-enum { PLACE_COLUMNS = 28 };
+// Two lines of a table. No name that a person wrote is longer.
+enum { LONGEST_NAME = 156 };
 
 static bool starts_character(char byte)
 {
@@ -28,6 +29,11 @@ char *short_text(const char *text, int columns)
 	return shorten(text, columns, CUT_END);
 }
 
+char *whole_name(const char *name)
+{
+	return shorten(name, LONGEST_NAME, CUT_MIDDLE);
+}
+
 const char *past_anonymous_scope(const char *name)
 {
 	static const char scope[] = "(anonymous namespace)::";
@@ -41,7 +47,7 @@ char *short_function_name(const char *name, int columns)
 	const char *choice = text_columns(bare) <= columns ? bare : plain;
 	for (const char *scope_end; text_columns(choice) > columns && (scope_end = strstr(choice, "::"));)
 		choice = scope_end + 2;
-	char *text = short_text(choice, columns);
+	char *text = whole_name(choice);
 	free(plain);
 	free(bare);
 	return text;
@@ -72,7 +78,7 @@ char *function_label(const char *name)
 
 char *short_source_line(const char *file, int line)
 {
-	char *name = short_text(basename(file), PLACE_COLUMNS);
+	char *name = whole_name(basename(file));
 	char *place = line > 0 ? xasprintf("%s:%d", name, line) : xstrdup(name);
 	free(name);
 	return place;

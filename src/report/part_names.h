@@ -3,14 +3,16 @@
 
 #include "model/parts.h"
 
-// Drops parameters, then template arguments, then outer scopes, until the name fits. What is left still works
-// with --function, unless it ends in "...".
+// Drops parameters, then template arguments, then outer scopes, until the name fits. What is left may be
+// longer, and still works with --function.
 char *short_function_name(const char *name, int columns);
 // For plots and the page: without parameters and, if it is long, without template arguments and all but
 // its innermost scope. It is not yet printable, and may still be long.
 char *function_label(const char *name);
 // Cuts any text to fit.
 char *short_text(const char *text, int columns);
+// For a name that may wrap. Only one of several lines loses its middle.
+char *whole_name(const char *name);
 
 // "grid.c:41", or NULL if unknown.
 char *short_place(const struct part *part);

@@ -316,6 +316,32 @@ static const char *against_sharing(const struct evidence *evidence)
 					  : "A private copy for each thread, combined at the end,";
 }
 
+// Whether the branch is the loop's last instruction, or its target lies outside the loop.
+static bool is_loop_exit(const struct problem *problem)
+{
+	// An exit is mispredicted about once each time that the loop is entered.
+	static const double most_misses_per_entry = 2;
+	const struct disassembly *code = code_of(problem);
+	const char *branch = problem->evidence->instruction, *operand = branch ? strstr(branch, " 0x") : NULL;
+	if (!operand || code->count == 0 ||
+	    !(problem->evidence->facts[FACT_MISS_RATE] * code->trip_count <= most_misses_per_entry))
+		return false;
+	const struct disassembled *first = code->instructions, *last = first + code->count - 1;
+	double target = (double)strtoull(operand, NULL, 16);
+	return target < first->address || target > last->address ||
+	       (mentions(last, branch) && last->miss_rate > 0);
+}
+
+static const char *against_branches(const struct problem *problem)
+{
+	if (is_indirect_branch(problem->evidence))
+		return "Grouping the items by the code that handles them, so that the target repeats,";
+	if (is_loop_exit(problem))
+		return "It ends a loop of varying length. Padding to one length, or grouping items by "
+		       "length,";
+	return "Sorting the data by the condition, or a select in place of the branch,";
+}
+
 static struct remedy remedy_in_source(const struct problem *problem)
 {
 	const struct evidence *evidence = problem->evidence;
@@ -353,8 +379,7 @@ static struct remedy remedy_in_source(const struct problem *problem)
 	case CAUSE_DIVIDER:
 		return whole(UP_TO, problem, against_divider(evidence));
 	case CAUSE_BRANCHES:
-		return whole(UP_TO, problem,
-			     "Sorting the data by the condition, or a select in place of the branch,");
+		return whole(UP_TO, problem, against_branches(problem));
 	default:
 		return (struct remedy){0};
 	}

@@ -6,7 +6,7 @@
 #include "util/text.h"
 #include "util/util.h"
 
-enum { INDENT = 2, LABEL_WIDTH = 12, TEXT_WIDTH = 80 - INDENT - LABEL_WIDTH };
+enum { INDENT = 2, LABEL_WIDTH = 12, TEXT_WIDTH = LINE_COLUMNS - INDENT - LABEL_WIDTH };
 
 // A word that is longer than a line stays whole.
 static size_t first_line_length(const char *text)

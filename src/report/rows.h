@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+enum { LINE_COLUMNS = 80 };
+
 // Makes the text printable, so it may hold users' own.
 void print_row(FILE *out, const char *label, const char *format, ...) __attribute__((format(printf, 3, 4)));
 

@@ -5,6 +5,7 @@
 #include "model/authorship.h"
 #include "model/balance.h"
 #include "model/chosen.h"
+#include "model/findings.h"
 #include "model/phases.h"
 #include "report/figure.h"
 #include "report/part_names.h"
@@ -58,6 +59,22 @@ static bool is_unbalanced(const struct result *result, const struct balance *bal
 				 balance->workers <= roofs_most_threads(&result->machine) &&
 				 result->total.threads > least_parallel_threads;
 	return balance->imbalance >= least_imbalance && holds_up_the_rest;
+}
+
+// Then the other threads are helpers in a few calls, and only more parallel code would even out the work.
+static bool is_mostly_serial(const struct result *result)
+{
+	// A script has one thread of its own, while those of its libraries spin and look like workers.
+	if (result->lines.count > 0 && result->lines.items[0].is_python)
+		return true;
+	double serial = 0, all = 0;
+	for (size_t i = 0; i < result->functions.count; i++) {
+		const struct point *point = &result->functions.items[i].point;
+		double seconds = fmax(point->counts.seconds.value, 0);
+		all += seconds;
+		serial += point->threads > least_parallel_threads ? 0 : seconds;
+	}
+	return serial > all / 2;
 }
 
 static void add_imbalance(struct tips *tips, const struct result *result)
@@ -125,7 +142,8 @@ static void add_waiting(struct tips *tips, const struct result *result)
 
 void add_run_tips(struct tips *tips, const struct result *result)
 {
-	add_imbalance(tips, result);
+	if (!is_mostly_serial(result))
+		add_imbalance(tips, result);
 	add_kernel_time(tips, result);
 	add_waiting(tips, result);
 }
@@ -137,7 +155,8 @@ static double gain_from_threads(const struct point *point, const struct roofs *r
 	if (used < 1 || used >= most || (point->bound != BOUND_MEMORY && point->bound != BOUND_COMPUTE))
 		return 1;
 	struct cause_list causes = causes_listed(&point->counts);
-	if (point_is_well_above_roof(point) || (causes.count > 0 && causes.items[0] == CAUSE_SHARING))
+	if (point_is_well_above_roof(point) || model_overshoots(point) ||
+	    (causes.count > 0 && causes.items[0] == CAUSE_SHARING))
 		return 1;
 	double gain = roofs_peak_gflops(roofs, most, PRECISION_FP64) /
 		      roofs_peak_gflops(roofs, used, PRECISION_FP64);
@@ -175,7 +194,7 @@ static void append_names(char **text, const struct names *names)
 		append(text, " and more");
 }
 
-void add_unused_cores_tip(struct tips *tips, const struct result *result)
+static void add_unused_cores(struct tips *tips, const struct result *result)
 {
 	if (result->rank >= 0 || result->job.member_count > 0)
 		return;
@@ -204,4 +223,11 @@ void add_unused_cores_tip(struct tips *tips, const struct result *result)
 	append_names(&text, &names);
 	append(&text, ". Using all of them");
 	add_tip(tips, result, text, seconds);
+}
+
+void add_parallelism_tips(struct tips *tips, const struct result *result)
+{
+	if (is_mostly_serial(result))
+		add_imbalance(tips, result);
+	add_unused_cores(tips, result);
 }

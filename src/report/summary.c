@@ -54,6 +54,37 @@ static void describe_instruction_speed(char **text, const struct result *result)
 		append(text, ", about %s instructions a cycle", figure(per_cycle).text);
 }
 
+// Data sheets give the peak of fused multiply-adds alone.
+static void append_reason_for_peak(char **text, const struct result *result)
+{
+	static const double notable_ratio = 1.1;
+	const struct point *point = &result->total;
+	int precision = point_main_precision(&point->counts);
+	if (precision < 0)
+		precision = PRECISION_FP64;
+	double of_fma = 0, with_adds = 0;
+	for (enum width width = 0; width < WIDTH_COUNT; width++) {
+		of_fma = fmax(of_fma,
+			      roofs_gflops(&result->machine, point->roof_threads, precision, width, MIX_FMA));
+		with_adds = fmax(with_adds, roofs_gflops(&result->machine, point->roof_threads, precision,
+							 width, MIX_FMA_ADD));
+	}
+	bool adders_set_peak =
+		point->peak_gflops < notable_ratio * with_adds && point->peak_gflops > notable_ratio * of_fma;
+	if (arithmetic_of(&point->counts) == ARITHMETIC_FP && of_fma > 0 && adders_set_peak)
+		append(text, " (FMAs give %s, and separate adders the rest)", figure(of_fma).text);
+}
+
+void describe_peak(char **text, const struct result *result)
+{
+	const struct point *point = &result->total;
+	struct position position = position_of(point);
+	if (point->bound == BOUND_NEITHER || !isfinite(position.peak_rate))
+		return;
+	append(text, "%s %s", figure(position.peak_rate).text, units_of_point(point).rate);
+	append_reason_for_peak(text, result);
+}
+
 static void describe_speed(char **text, const struct result *result)
 {
 	const struct point *point = &result->total;
@@ -73,6 +104,7 @@ static void describe_speed(char **text, const struct result *result)
 		append(text, "; its roof is %s", figure(position.roof_rate).text);
 	if (!isnan(position.peak_rate))
 		append(text, "; the peak is %s", figure(position.peak_rate).text);
+	append_reason_for_peak(text, result);
 }
 
 // A narrow one would only repeat the range of the bytes.
@@ -111,7 +143,7 @@ static void describe_intensity(char **text, const struct result *result)
 		append(text, ", %s of the ridge at %s", side_of_ridge(point),
 		       figure(position.ridge_intensity).text);
 	if (position.core_intensity > 0 && isfinite(position.core_intensity))
-		append(text, "; %s at the core", figure(position.core_intensity).text);
+		append(text, "; %s counting all loads and stores", figure(position.core_intensity).text);
 }
 
 static void describe_dram(char **text, const struct result *result)
@@ -175,6 +207,37 @@ static void describe_work(char **text, const struct result *result)
 		       figure_with_unit(counts->instructions, "Instr").text);
 }
 
+static void append_threads(char **text, double threads)
+{
+	static const double tolerance = 0.05;
+	if (threads >= 1 - tolerance && fabs(threads - round(threads)) <= tolerance * threads)
+		append(text, " on %.0f thread%s", threads, round(threads) == 1 ? "" : "s");
+	else if (threads > 1)
+		append(text, " with %.1f cores busy on average", threads);
+	else if (threads >= 0)
+		append(text, ", %s busy", figure_percent(threads).text);
+}
+
+void describe_run(char **text, const struct result *result)
+{
+	// The speeds of a program that only sleeps are those of its start-up, spread thin.
+	static const double least_threads = 0.05, least_gb_per_s = 0.1;
+	const struct point *point = &result->total;
+	if (isnan(point->counts.seconds.value))
+		return;
+	append(text, "%s", figure_seconds(point->counts.seconds.value).text);
+	append_threads(text, point->threads);
+	if (result->runs > 1)
+		append(text, ", median of %d runs", result->runs);
+	if (point->threads < least_threads)
+		return;
+	double rate = position_of(point).rate, gb_per_s = point->resources[RESOURCE_DRAM].rate;
+	if (isfinite(rate))
+		append(text, ", at %s %s", figure(rate).text, units_of_point(point).rate);
+	if (gb_per_s >= least_gb_per_s)
+		append(text, "%s %s GB/s of DRAM", isfinite(rate) ? " and" : ", at", figure(gb_per_s).text);
+}
+
 static void describe_time(char **text, const struct result *result)
 {
 	struct estimate seconds = result->total.counts.seconds;
@@ -182,15 +245,12 @@ static void describe_time(char **text, const struct result *result)
 		return;
 	append(text, "%s", figure_seconds(seconds.value).text);
 	append_range(text, figure_seconds(seconds.low), figure_seconds(seconds.high));
-	if (fabs(result->total.threads - 1) < 0.05)
-		append(text, " on 1 thread");
-	else if (result->total.threads >= 0.05)
-		append(text, " on %.1f threads", result->total.threads);
+	append_threads(text, result->total.threads);
 	if (result->runs > 1)
 		append(text, ", median of %d runs", result->runs);
 	double modelled = causes_modelled_seconds(&result->total.counts);
 	if (isfinite(modelled))
-		append(text, "; %s in the model", figure_seconds(modelled).text);
+		append(text, "; the model expects %s", figure_seconds(modelled).text);
 }
 
 static void describe_threads(char **text, const struct result *result)

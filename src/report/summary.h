@@ -23,6 +23,10 @@ struct summary {
 struct summary summary_of(const struct result *result);
 void summary_release(struct summary *summary);
 
+// Rows of the brief report, for a focused result. They leave `text` NULL if there is nothing to say.
+void describe_run(char **text, const struct result *result);
+void describe_peak(char **text, const struct result *result);
+
 // The headline as one line, for the caller to free.
 char *summary_verdict(const struct summary *summary);
 

@@ -34,4 +34,5 @@ void append_remedy(char **text, const struct result *result, const struct remedy
 void add_cause_tips(struct tips *tips, const struct result *result);
 // For what holds up the run as a whole: imbalance, waiting, and the kernel's time where it has no place.
 void add_run_tips(struct tips *tips, const struct result *result);
-void add_unused_cores_tip(struct tips *tips, const struct result *result);
+// For unused cores, and for the imbalance of a mostly serial program.
+void add_parallelism_tips(struct tips *tips, const struct result *result);

@@ -50,7 +50,7 @@ static const char *words_of(const struct result *result)
 	for (size_t i = 0; i < summary.row_count; i++)
 		fprintf(stream, "%s: %s\n", summary.rows[i].label, summary.rows[i].text);
 	summary_release(&summary);
-	report_text(stream, result);
+	report_text(stream, result, (struct text_options){.verbose = true});
 	for (size_t i = 0; i < result->functions.count; i++)
 		if (can_explain(&result->functions.items[i]))
 			report_explanation(stream, result, &result->functions.items[i]);
@@ -101,7 +101,7 @@ static void a_tip_has_a_place_evidence_a_remedy_and_a_saving(void **state)
 			     "Four sums would save about 1.50 s (75%).\n");
 	assert_true(tip < find(report, "1 of 4 cores used"));
 	find(report, "\nCompute-bound: limited by a dependency chain.\n");
-	find(report, "compute  dependency     dot");
+	find(report, "compute dependency     dot");
 }
 
 static void a_remedy_saves_none_of_the_time_spent_waiting(void **state)
@@ -297,6 +297,90 @@ static void an_explanation_shows_each_instruction(void **state)
 	assert_lacks(report, "\x1b");
 }
 
+static const char *report_on_branch(const char *instruction, double trip_count)
+{
+	const struct disassembled instructions[] = {
+		{.address = 0x1040, .text = "jle 0x1048", .runs = 1, .miss_rate = 0.2},
+		{.address = 0x1044, .text = "jz 0x1100", .runs = 1, .miss_rate = 0.2},
+		{.address = 0x1048, .text = "jnz 0x1040", .runs = 1, .miss_rate = 0.2}};
+	const struct disassembly code = {trip_count, 3, ARRAY_LENGTH(instructions), 0, instructions};
+	struct measurement run = sample_run(0, 0, 0);
+	struct evidence *evidence = blame(add_code(&run, "walk", 1), CAUSE_BRANCHES, 0.8);
+	evidence->instruction = instruction;
+	evidence->kind = instruction[0] == 'c' ? WORK_CALL : WORK_BRANCH;
+	evidence->facts[FACT_MISS_RATE] = 0.2;
+	run.functions.items[0].point.counts.causes.disassembly = &code;
+	return report_on(run);
+}
+
+static void each_kind_of_branch_has_its_remedy(void **state)
+{
+	(void)state;
+	find(report_on_branch("jle 0x1048", 5), "a select in place");
+	find(report_on_branch("jnz 0x1040", 1000), "a select in place");
+	find(report_on_branch("jnz 0x1040", 5), "It ends a loop of varying length.");
+	find(report_on_branch("jz 0x1100", 5), "It ends a loop of varying length.");
+	find(report_on_branch("jmp *%rax", 5), "so that the target repeats");
+	find(report_on_branch("call *%rax", 5), "has an indirect call or jump that is mispredicted");
+	assert_lacks(report_on_branch("call *%rax", 5), "select");
+}
+
+static void code_that_the_model_overshoots_gets_no_saving(void **state)
+{
+	(void)state;
+	struct measurement run = serial_sum(NULL);
+	struct causes *causes = &run.functions.items[0].point.counts.causes;
+	causes->modelled_work = causes->replayed_work = 6.5;
+	add_code(&run, "rest", 0.01);
+	const char *report = report_on(run);
+	assert_lacks(report, "would save");
+	find(report, "far more time than it took");
+}
+
+static void level_limits_are_named_with_the_perfect_cores_saving(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(0, 0, 0);
+	blame(add_code(&run, "scale", 1), CAUSE_ARITHMETIC, 0.02);
+	run.functions.items[0].point.counts.causes.perfect_core = 0.95;
+	const char *report = report_on(run);
+	find(report, "Compute-bound: several limits of the core bind at once.");
+	find(report, "A perfect core would save 0.950 s (95%).");
+}
+
+static void a_packaged_program_is_told_of_debug_information(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(0, 0, 0);
+	struct part *function = add_code(&run, "compute", 1);
+	free(function->file);
+	free(function->module);
+	function->file = NULL;
+	function->module = xstrdup("/usr/bin/solver");
+	add_cause(&function->point.counts, CAUSE_INSTRUCTIONS, 0.5)->facts[FACT_PER_FLOP] = 1.01;
+	const char *report = report_on(run);
+	find(report, "Build the program with -g to get lines and remedies");
+	find(report, "runs 1 instruction for each flop");
+}
+
+static void a_scripts_own_tips_come_before_its_imbalance(void **state)
+{
+	(void)state;
+	struct measurement run = line_above("run.py", "/env/_multiarray_umath.so", CAUSE_DIVIDER);
+	run.functions.items[0].point.counts.causes.saved[CAUSE_DIVIDER] = 0.1;
+	run.functions.items[0].point.counts.causes.perfect_core = 0.1;
+	run.lines.items[0].point = run.functions.items[0].point;
+	struct result result = result_of(run);
+	result.total.threads = 1.2;
+	result.thread_count = 2;
+	result.threads = xcalloc(result.thread_count, sizeof(*result.threads));
+	result.threads[0].busy_seconds = 1;
+	result.threads[1].busy_seconds = 0.2;
+	const char *report = words_of(&result);
+	assert_true(find(report, "Try next: run.py:8") < find(report, "Try next: The busiest thread"));
+	result_release(&result);
+}
+
 static void blame_at_random(struct part *part)
 {
 	for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
@@ -337,6 +421,41 @@ static void any_evidence_gives_the_same_words_from_a_file(void **state)
 	}
 }
 
+static void the_brief_report_has_25_lines_and_every_note(void **state)
+{
+	(void)state;
+	static const enum note_code notes[] = {NOTE_UNFINISHED, NOTE_DRAM_READS_ONLY,
+					       NOTE_REGIONS_IN_THREADS};
+	srand48(7);
+	for (int i = 0; i < 200; i++) {
+		struct measurement run = sample_run(0, 0, 0);
+		for (int count = 0; count <= i % 12; count++)
+			blame_at_random(
+				add_code(&run, count % 2 ? "step" : "a_name_that_is_too_long_for_its_column",
+					 0.1 + drand48()));
+		struct result result = result_of(run);
+		for (int note = 0; note < i % 4; note++)
+			notes_add_code(&result.notes, notes[note]);
+		char *text;
+		size_t size, lines = 0;
+		FILE *stream = xopen_memstream(&text, &size);
+		report_text(stream, &result, (struct text_options){0});
+		fclose(stream);
+		for (const char *at = text; *at; at++)
+			lines += *at == '\n';
+		if (lines > 25)
+			fail_msg("%zu lines:\n%s", lines, text);
+		find(text, "Try next");
+		assert_lacks(text, "...");
+		if (i % 4 > 0)
+			find(text, "This is the result so far");
+		if (i % 4 == 3)
+			find(text, "Several threads opened regions");
+		free(text);
+		result_release(&result);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -353,6 +472,12 @@ int main(void)
 		cmocka_unit_test(time_that_the_model_misses_is_named),
 		cmocka_unit_test(page_faults_are_blamed_on_the_function_that_takes_them),
 		cmocka_unit_test(an_explanation_shows_each_instruction),
+		cmocka_unit_test(each_kind_of_branch_has_its_remedy),
+		cmocka_unit_test(code_that_the_model_overshoots_gets_no_saving),
+		cmocka_unit_test(level_limits_are_named_with_the_perfect_cores_saving),
+		cmocka_unit_test(a_packaged_program_is_told_of_debug_information),
+		cmocka_unit_test(a_scripts_own_tips_come_before_its_imbalance),
+		cmocka_unit_test(the_brief_report_has_25_lines_and_every_note),
 		cmocka_unit_test(any_evidence_gives_the_same_words_from_a_file),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,7 +33,7 @@ static char *text_of(const struct result *result)
 	char *text;
 	size_t size;
 	FILE *stream = xopen_memstream(&text, &size);
-	report_text(stream, result);
+	report_text(stream, result, (struct text_options){.verbose = true});
 	fclose(stream);
 	return text;
 }

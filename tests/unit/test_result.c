@@ -20,7 +20,7 @@ static char *text_of(const struct result *result)
 	char *text = NULL;
 	size_t size;
 	FILE *stream = xopen_memstream(&text, &size);
-	report_text(stream, result);
+	report_text(stream, result, (struct text_options){.verbose = true});
 	fclose(stream);
 	char *copy = xstrdup(text); // GCC 12 takes `text` itself for a pointer into this frame
 	free(text);
@@ -71,7 +71,7 @@ static void idle_and_kernel_time_come_before_the_verdict(void **state)
 static void doubts_are_spelled_out(void **state)
 {
 	(void)state;
-	assert_report_says(sample_run(1, 18e9, 0), "at least 2.81e+08 Flop/Byte");
+	assert_report_says(sample_run(1, 18e9, 0), "at least 281 million Flop/Byte");
 	assert_report_says(sample_run(1, 60e9, 0), "It is above its roof, so a count or the roof is wrong");
 	assert_report_says(sample_run(1, 60e9, 0), "at 300% of the roof for its arithmetic (uncertain).");
 
