@@ -36,7 +36,8 @@ static bool traffic_matters(const struct result *result)
 // The arrays' bytes are simulated even where the total's are measured.
 static double share_of_traffic(const struct result *result, const struct array *array)
 {
-	const struct counts *all = joint_exists(&result->joint) ? &result->joint.simulated : &result->total.counts;
+	const struct counts *all =
+		joint_exists(&result->joint) ? &result->joint.simulated : &result->total.counts;
 	return array->dram_bytes.value / all->dram_bytes.value;
 }
 
@@ -79,8 +80,8 @@ void describe_arrays(char **text, const struct result *result)
 		if (!(share >= least_share))
 			break;
 		char *name = whole_name(arrays->items[i].name.name);
-		append(text, i == 0 ? "%s has %s of the DRAM traffic" : ", %s %s", name,
-		       figure_percent(share).text);
+		append(text, i == 0 ? "%s of the DRAM traffic is in %s" : "; %s in %s",
+		       figure_percent(share).text, name);
 		free(name);
 	}
 }

@@ -132,11 +132,11 @@ struct figure entry_bound(const struct entry *entry)
 {
 	const struct point *point = entry->point;
 	struct figure text = {""};
-	const char *doubt = point_is_in_doubt(point) ? "?" : "";
+	const char *doubt = point_is_in_doubt(point) ? ", uncertain" : "";
 	if (point->bound == BOUND_MEMORY && !point_is_judged_by_model(point) && point->limiter >= 0 &&
 	    point->limiter < RESOURCE_FP)
-		snprintf(text.text, sizeof(text.text), "memory%s (%s)", doubt,
-			 chart_level_names[point->limiter]);
+		snprintf(text.text, sizeof(text.text), "memory (%s)%s", chart_level_names[point->limiter],
+			 doubt);
 	else if (point->bound != BOUND_UNKNOWN)
 		snprintf(text.text, sizeof(text.text), "%s%s", point_bound_names[point->bound], doubt);
 	return text;

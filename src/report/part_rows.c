@@ -108,13 +108,13 @@ static struct figure cause_of(const struct point *point)
 				    : cause_title(cause, point->counts.causes.evidence[cause]);
 }
 
-// Leaves the line open for the name.
-static void print_cells(const struct part_table *table, const struct cells *cells)
+// Leaves the line open after the name.
+static void print_cells(const struct part_table *table, const struct cells *cells, const char *name)
 {
 	fprintf(table->out, "  %5s %8s %6s", cells->time.text, cells->rate.text, cells->gb_per_s.text);
 	if (table->has_intensity)
 		fprintf(table->out, "%*s", INTENSITY_COLUMNS, cells->intensity.text);
-	fprintf(table->out, "  %-*s ", verdict_columns(table), cells->verdict.text);
+	fprintf(table->out, "  %-*s%s", name[0] ? verdict_columns(table) + 1 : 0, cells->verdict.text, name);
 }
 
 void table_print_heading(const struct part_table *table, const char *title)
@@ -126,8 +126,8 @@ void table_print_heading(const struct part_table *table, const char *title)
 	if (shows_causes(table))
 		cells.verdict = bound_and_cause("Bound", "Cause");
 	fputc('\n', table->out);
-	print_cells(table, &cells);
-	fprintf(table->out, "%s\n", title);
+	print_cells(table, &cells, title);
+	fputc('\n', table->out);
 }
 
 // Returns the bytes that fit.
@@ -165,16 +165,15 @@ void table_print_row(const struct part_table *table, const struct point *point, 
 	enum arithmetic_kind kind =
 		point->bound == BOUND_NEITHER ? of_table : units_kind_in_table(point, total);
 	struct position position = position_on(point, kind);
-	print_cells(
-		table,
-		&(struct cells){share_of_run(table, point->counts.seconds.value), rough(position.rate),
-				rough_bandwidth(point->resources[RESOURCE_DRAM].rate), intensity_of(position),
-				shows_causes(table) ? bound_and_cause(bound_of(point), cause_of(point).text)
-						    : limiter_of(point)});
+	struct cells cells = {share_of_run(table, point->counts.seconds.value), rough(position.rate),
+			      rough_bandwidth(point->resources[RESOURCE_DRAM].rate), intensity_of(position),
+			      limiter_of(point)};
+	if (shows_causes(table))
+		cells.verdict = bound_and_cause(bound_of(point), cause_of(point).text);
 	int room = table_name_columns(table) - text_columns(name);
 	bool remark_fits = remark && 2 + text_columns(remark) <= room;
-	fprintf(table->out, "%s%s%s\n", room >= 0 ? name : "", remark_fits ? "  " : "",
-		remark_fits ? remark : "");
+	print_cells(table, &cells, room >= 0 ? name : "");
+	fprintf(table->out, "%s%s\n", remark_fits ? "  " : "", remark_fits ? remark : "");
 	if (room < 0)
 		table_print_below(table, name);
 	if (remark && !remark_fits)
@@ -201,12 +200,13 @@ void table_print_rest(const struct part_table *table, const struct point *whole,
 	double bytes = excess(whole->counts.dram_bytes.value, shown->dram_bytes.value);
 	struct position position = {.intensity =
 					    kind == ARITHMETIC_NONE || bytes == 0 ? NAN : amount / bytes};
-	print_cells(table, &(struct cells){share_of_run(table, seconds),
-					   rough(amount / seconds / giga),
-					   rough_bandwidth(bytes / seconds / giga),
-					   intensity_of(position),
-					   {""}});
+	struct cells cells = {share_of_run(table, seconds),
+			      rough(amount / seconds / giga),
+			      rough_bandwidth(bytes / seconds / giga),
+			      intensity_of(position),
+			      {""}};
 	bool is_idle = whole == &table->result->total &&
 		       result_idle_share(table->result) * whole->counts.seconds.value > seconds / 2;
-	fprintf(table->out, "the rest%s\n", is_idle ? ", mostly idle" : "");
+	print_cells(table, &cells, is_idle ? "the rest, mostly idle" : "the rest");
+	fputc('\n', table->out);
 }

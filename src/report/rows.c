@@ -1,5 +1,6 @@
 #include "report/rows.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,6 +15,9 @@ static size_t first_line_length(const char *text)
 	if (strnlen(text, TEXT_WIDTH + 1) <= TEXT_WIDTH)
 		return strlen(text);
 	const char *space = memrchr(text, ' ', TEXT_WIDTH + 1);
+	// A number stays with its unit.
+	if (space && space > text && isdigit((unsigned char)space[-1]))
+		space = memrchr(text, ' ', space - text) ?: space;
 	return space ? (size_t)(space - text) : strcspn(text, " ");
 }
 

@@ -210,7 +210,7 @@ class SimulatedTest(RlprofTest):
 
     def count(self, *arguments, program=("sleep", "0.02"), **options):
         """Returns the report, with its lines joined, and the result of a run under the PMU."""
-        done, result = self.profile("--backend", "pmu", *arguments, *program, **options)
+        done, result = self.profile("--verbose", "--backend", "pmu", *arguments, *program, **options)
         self.assertEqual(done.returncode, 0, done.stderr)
         return " ".join(done.stderr.split()), result
 

@@ -160,7 +160,8 @@ class Outputs(ArrayTest):
             self.assertAlmostEqual(part["arrays"][0]["share"], 40 / 62, delta=0.03)
 
     def test_report_csv_and_saved_result(self):
-        done, result = self.profile(*CACHE, self.program, 200)
+        done, result = self.profile("--verbose", *CACHE, self.program, 200)
+        self.assertRegex(self.rlprof("report", "result.json").stdout, r"Arrays +6\d% of the DRAM traffic is in sums")
         self.assertRegex(done.stderr, r"\n +6\d% +4\.19 MB +[34]\d\d  sums  program\.c:5\n")
         self.assertEqual(load_json(self.rlprof("report", "--json", "-", "result.json").stdout)["arrays"], result["arrays"])
         rows = csv.DictReader(io.StringIO(self.rlprof("report", "--csv", "-", "result.json").stdout))

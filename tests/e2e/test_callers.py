@@ -85,7 +85,11 @@ class Splitting(CallersTest):
         shared = named(result["callers"], "from_cache")
         self.assertLess(shared["flops_range"][0], shared["flops"])
         self.assertNotIn("flops_range", named(result["callers"], "scale"))
-        self.assertRegex(words(done.stderr), r"Your line .*shared_kernel.c:\d+ from_memory in scale .*Function")
+        self.assertRegex(words(done.stderr), r"Your line .*shared_kernel.c:\d+ from_memory ")
+        self.assertRegex(words(self.rlprof("report", "--verbose", "result.json").stdout),
+                         r"Your line .*shared_kernel.c:\d+ from_memory in scale .*Function")
+        self.assertRegex(self.rlprof("report", "--markdown", "-", "result.json").stdout,
+                         r"\| line in `from_memory` .*`shared_kernel.c:\d+`")
 
     def test_kernels_are_split_by_their_flops_and_bytes_with_gcc(self):
         self.check_shared_kernels("gcc")

@@ -227,7 +227,7 @@ class Threads(FunctionTest):
 
 class Headline(FunctionTest):
     def test_a_function_leads_the_report_and_the_saved_result(self):
-        done, result = self.profile("--function", "second", self.build(TWO_FUNCTIONS))
+        done, result = self.profile("--verbose", "--function", "second", self.build(TWO_FUNCTIONS))
         self.assertRegex(done.stderr, r"\nFunction second\b")
         self.assertIn("200 kFlop", done.stderr)
         self.assertEqual((result["headline"]["function"], result["headline"]["flops"], result["total"]["flops"]),

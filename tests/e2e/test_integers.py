@@ -97,10 +97,10 @@ class IntegerTest(RlprofTest):
 
     def test_every_report_says_ops(self):
         program = self.loop(rounds=200 * ROUNDS)
-        live = self.rlprof("--machine", self.integer_machine(), "--json", "run.json", "--plot", "run.svg",
+        live = self.rlprof("--verbose", "--machine", self.integer_machine(), "--json", "run.json", "--plot", "run.svg",
                            "--markdown", "run.md", program)
         self.rlprof("report", "--plot", "run.html", "run.json")
-        saved = self.rlprof("report", "run.json")
+        saved = self.rlprof("report", "--verbose", "run.json")
         self.assertIn(words(saved.stdout), words(live.stderr))
         for text in (saved.stdout, *((self.dir / f"run.{kind}").read_text() for kind in ("svg", "html", "md"))):
             self.assertIn("GOp/s", text)
@@ -112,7 +112,7 @@ class IntegerTest(RlprofTest):
         self.assertAlmostEqual(int(total["int8_ops"]), 3200 * ROUNDS, delta=10_000)
 
     def test_old_roofs_give_no_integer_verdict(self):
-        done, result = self.profile(self.loop(rounds=200 * ROUNDS))
+        done, result = self.profile("--verbose", self.loop(rounds=200 * ROUNDS))
         self.assertIsNone(result["total"]["resources"]["int"]["roof"])
         self.assertIsNone(result["total"]["ridge_side"])
         self.assertIn("no roof is known", done.stderr)

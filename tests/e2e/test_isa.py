@@ -63,7 +63,7 @@ class Isa(RlprofTest):
                 done, result = self.profile("--isa", level.upper(), "--cache", "48K,2M,24M", "sh", "-c", f"{program}; true")
                 self.assertEqual(done.stdout, f"{cpu} caches=48,2048,24576\n")
                 self.assertEqual((result["source"]["isa"], result["source"]["flops"]), (level, "instrument"))
-                self.assertIn(level, self.rlprof("report", "result.json").stdout)
+                self.assertIn(level, self.rlprof("report", "--verbose", "result.json").stdout)
 
     def test_without_it_the_cpu_is_the_real_one(self):
         program = self.build(SHOW_CPU)
@@ -78,7 +78,7 @@ class Isa(RlprofTest):
     def test_a_program_that_dispatches_runs_the_code_of_the_level(self):
         program = self.build(DISPATCHED_SUM, "-O3")
         for level, width in (("x86-64-v2", "128"), ("x86-64-v3", "256")):
-            done, result = self.profile("--isa", level, program)
+            done, result = self.profile("--verbose", "--isa", level, program)
             self.assertEqual(result["total"]["flops"], 1024000)
             self.assertIn(f"{width}-bit", done.stderr)
 

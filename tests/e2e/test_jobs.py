@@ -57,7 +57,7 @@ class Merging(RlprofTest):
         (self.dir / name).write_text(json.dumps(result))
 
     def merge(self, *arguments):
-        done = self.rlprof("report", "--json", "-", *arguments)
+        done = self.rlprof("report", "--verbose", "--json", "-", *arguments)
         self.assertEqual(done.returncode, 0, done.stderr)
         return words(done.stderr), load_json(done.stdout)
 
@@ -323,7 +323,7 @@ class OpenMpi(RlprofTest):
         self.assertEqual(self.execute("mpicc", "-O2", "dot.c", "-o", "dot").returncode, 0)
         mpirun = ["mpirun", "--oversubscribe", "--mca", "pml", "ob1", "--mca", "btl", "self,vader", "-n", 2]
         done = self.execute(*mpirun, RLPROF, "--machine", MACHINE, "--json", "out.%r.json", "./dot")
-        self.assertEqual((done.returncode, done.stderr.count("Intensity")), (0, 1), done.stderr)
+        self.assertEqual((done.returncode, done.stderr.count("\n  Run ")), (0, 1), done.stderr)
         job = load_json(self.rlprof("report", "--json", "-", "out.0.json", "out.1.json").stdout)
         # MPI's libraries add flops of their own, and no fixed number: UCX polls a clock in floating point.
         ranks = [load_json((self.dir / f"out.{rank}.json").read_text())["total"]["flops"] for rank in (0, 1)]

@@ -23,7 +23,7 @@ class SimulatedCounters(SimulatedTest):
 
     def run_on(self, hardware, work, *arguments):
         self.install(hardware, phase(work))
-        done, result = self.profile(*arguments, *self.triad)
+        done, result = self.profile("--verbose", *arguments, *self.triad)
         self.assertEqual(done.returncode, 0, done.stderr)
         return one_line(done.stderr), result
 

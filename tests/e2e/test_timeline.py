@@ -49,7 +49,7 @@ class Timeline(RlprofTest):
             start += step["seconds"]
 
     def test_stages_show_in_steps_in_the_report_and_in_spans(self):
-        done, result = self.profile(*SMALL_CACHES, self.build(THREE_STAGES))
+        done, result = self.profile("--verbose", *SMALL_CACHES, self.build(THREE_STAGES))
         self.assertAddsUp(result)
         names = [step["function"] for step in result["timeline"]]
         self.assertLess(names.index("stream"), names.index("divide"))

@@ -332,9 +332,13 @@ static void code_that_the_model_overshoots_gets_no_saving(void **state)
 	struct causes *causes = &run.functions.items[0].point.counts.causes;
 	causes->modelled_work = causes->replayed_work = 6.5;
 	add_code(&run, "rest", 0.01);
-	const char *report = report_on(run);
-	assert_lacks(report, "would save");
-	find(report, "far more time than it took");
+	struct result result = result_of(run);
+	struct summary summary = summary_of(&result);
+	assert_int_equal(summary.row_count, summary.first_advice + 1);
+	find(summary.rows[summary.first_advice].text,
+	     "No cause is known, since the model gives this code far more");
+	summary_release(&summary);
+	result_release(&result);
 }
 
 static void level_limits_are_named_with_the_perfect_cores_saving(void **state)

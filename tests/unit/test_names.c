@@ -73,7 +73,7 @@ static void only_the_closest_matches_count(void **state)
 	parts_release(&parts);
 }
 
-static void any_name_shortens_to_printable_text_that_fits(void **state)
+static void any_name_shortens_to_printable_text_that_fits_or_is_its_last_part(void **state)
 {
 	(void)state;
 	static const char *const bits[] = {"a",     "::",     "<",    ">",    "(",        ")",  "operator",
@@ -85,7 +85,8 @@ static void any_name_shortens_to_printable_text_that_fits(void **state)
 			end = stpcpy(end, bits[lrand48() % ARRAY_LENGTH(bits)]);
 		int columns = 4 + (int)(lrand48() % 30);
 		char *text = short_function_name(name, columns);
-		assert_in_range(text_columns(text), 0, columns);
+		assert_true(text_columns(text) <= columns || !strstr(text, "::"));
+		assert_null(strstr(text, "..."));
 		assert_null(strpbrk(text, "\x1b\xff"));
 		assert_int_equal(name_match(name, name), MATCH_WHOLE);
 		assert_int_equal(name_match(name, "b"), MATCH_NONE);
@@ -99,7 +100,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(symbols_get_their_source_names),
 		cmocka_unit_test(only_the_closest_matches_count),
-		cmocka_unit_test(any_name_shortens_to_printable_text_that_fits),
+		cmocka_unit_test(any_name_shortens_to_printable_text_that_fits_or_is_its_last_part),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -191,7 +191,7 @@ static void a_function_above_its_roof_is_in_doubt(void **state)
 	struct measurement run = two_phases(0.55, 0.45);
 	add_function(&run, "too_fast", 0.1, 3e9, 0);
 	struct result result = result_of(run);
-	assert_says(text_of(&result), "compute 150%?");
+	assert_says(text_of(&result), "maybe compute 150%");
 	result_release(&result);
 }
 
@@ -268,7 +268,8 @@ static void the_sample_of_format_1_opens(void **state)
 	struct result result;
 	assert_int_equal(saved_load("tests/data/result-parts-format1.json", &result), 0);
 	char *text = text_of(&result);
-	assert_non_null(strstr(text, "55%     2.18     0.109  DRAM 82%      Grid::sweep  grid.cpp:44\n"));
+	assert_non_null(
+		strstr(text, "55%     2.18   20.0     0.109  DRAM 82%           Grid::sweep  grid.cpp:44\n"));
 	assert_non_null(strstr(text, "solve  20 calls\n"));
 	free(text);
 	result_release(&result);
