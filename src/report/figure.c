@@ -42,8 +42,8 @@ struct figure figure(double value)
 		return printed("0");
 	if (value < 0 || value >= 1e18)
 		return printed("%.2e", value);
-	if (value < 1e-5)
-		return printed("<0.00001");
+	if (value < 1e-9)
+		return printed("nearly 0");
 	const char *word = scale_to_word(&value);
 	int decimals = 0;
 	while (!rounds_up_to(value * pow(10, decimals), 100))
@@ -54,7 +54,7 @@ struct figure figure(double value)
 struct figure figure_roughly(double value)
 {
 	if (value > 0 && value < 0.001)
-		return printed("<0.001");
+		return figure(value);
 	if (!(value >= 10 && isfinite(value)))
 		return printed("%.2g", value);
 	double unit = pow(10, floor(log10(value)) - 1), rounded = round(value / unit) * unit;

@@ -6,6 +6,7 @@
 
 #include "model/names.h"
 #include "report/shorten.h"
+#include "util/text.h"
 #include "util/util.h"
 
 // Two lines of a table. No name that a person wrote is longer.
@@ -42,14 +43,15 @@ const char *past_anonymous_scope(const char *name)
 
 char *short_function_name(const char *name, int columns)
 {
-	char *bare = name_without_parameters(past_anonymous_scope(name)),
-	     *plain = name_without_templates(bare);
+	char *printable = text_printable(past_anonymous_scope(name));
+	char *bare = name_without_parameters(printable), *plain = name_without_templates(bare);
 	const char *choice = text_columns(bare) <= columns ? bare : plain;
 	for (const char *scope_end; text_columns(choice) > columns && (scope_end = strstr(choice, "::"));)
 		choice = scope_end + 2;
 	char *text = whole_name(choice);
 	free(plain);
 	free(bare);
+	free(printable);
 	return text;
 }
 

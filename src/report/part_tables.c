@@ -162,7 +162,12 @@ static bool lines_tell_more(const struct listing *listing, double least_covered_
 		in_libraries += lines[i]->kernel ? seconds_of(lines[i]) : 0;
 	}
 	free(lines);
-	return in_libraries >= least_library_share * seconds && covered >= least_covered_share * seconds;
+	// No line has the time in which nothing ran.
+	const struct result *result = listing->table.result;
+	if (listing->whole == &result->total)
+		seconds *= 1 - fmax(result_idle_share(result), 0);
+	return in_libraries > 0 && in_libraries >= least_library_share * seconds &&
+	       covered >= least_covered_share * seconds;
 }
 
 static bool is_of_user(const struct listing *listing, const struct part *function, const struct part *at)

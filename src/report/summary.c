@@ -223,8 +223,10 @@ void describe_run(char **text, const struct result *result)
 	// The speeds of a program that only sleeps are those of its start-up, spread thin.
 	static const double least_threads = 0.05, least_gb_per_s = 0.1;
 	const struct point *point = &result->total;
-	if (isnan(point->counts.seconds.value))
+	if (!(point->counts.seconds.value > 0)) {
+		append(text, "too short to time");
 		return;
+	}
 	append(text, "%s", figure_seconds(point->counts.seconds.value).text);
 	append_threads(text, point->threads);
 	if (result->runs > 1)

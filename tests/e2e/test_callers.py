@@ -71,7 +71,7 @@ class Splitting(CallersTest):
     def check_shared_kernels(self, compiler):
         source = SOURCES / "shared_kernel.c"
         self.env["OMP_WAIT_POLICY"] = "passive"
-        done, result = self.profile(*CACHE, self.compile(compiler, source, "-fopenmp"))
+        _, result = self.profile(*CACHE, self.compile(compiler, source, "-fopenmp"))
         for number, text in enumerate(source.read_text().splitlines(), 1):
             lines = [line for line in result["lines"] if line["line"] == number and line["file"] == str(source)]
             for key, wanted in re.findall(r"(\w+)=(\d+)", text):
@@ -85,7 +85,6 @@ class Splitting(CallersTest):
         shared = named(result["callers"], "from_cache")
         self.assertLess(shared["flops_range"][0], shared["flops"])
         self.assertNotIn("flops_range", named(result["callers"], "scale"))
-        self.assertRegex(words(done.stderr), r"Your line .*shared_kernel.c:\d+ from_memory ")
         self.assertRegex(words(self.rlprof("report", "--verbose", "result.json").stdout),
                          r"Your line .*shared_kernel.c:\d+ from_memory in scale .*Function")
         self.assertRegex(self.rlprof("report", "--markdown", "-", "result.json").stdout,

@@ -232,7 +232,7 @@ class Headline(FunctionTest):
         self.assertIn("200 kFlop", done.stderr)
         self.assertEqual((result["headline"]["function"], result["headline"]["flops"], result["total"]["flops"]),
                          ("second", 2 * ROUNDS, 3 * ROUNDS))
-        self.assertEqual(self.rlprof("report", "result.json").stdout.strip(), done.stderr.strip())
+        self.assertEqual(self.rlprof("report", "--verbose", "result.json").stdout.strip(), done.stderr.strip())
 
     def test_a_small_function_is_listed_when_it_is_asked_for(self):
         result = self.count("--function", "__libc_start_main", self.build(TWO_FUNCTIONS))

@@ -52,7 +52,7 @@ class SimulatedCounters(SimulatedTest):
         self.rlprof("--machine", MACHINE, "--json", "first.json", *self.triad)
         self.install(Hardware("skx", smt=False), phase({"dram_read": 9e11}))
         self.rlprof("--machine", MACHINE, "--json", "second.json", *self.triad)
-        self.assertIn("400 GB of DRAM traffic measured", one_line(self.rlprof("report", "first.json").stdout))
+        self.assertIn("400 GB of DRAM traffic measured", one_line(self.rlprof("report", "--verbose", "first.json").stdout))
         again = load_json(self.rlprof("report", "--json", "-", "first.json").stdout)
         self.assertEqual(again["source"], load_json((self.dir / "first.json").read_text())["source"])
         self.assertEqual(self.rlprof("check", "second.json", "--gate", "dram_bytes < 1e11").returncode, 3)

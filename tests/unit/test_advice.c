@@ -425,6 +425,28 @@ static void any_evidence_gives_the_same_words_from_a_file(void **state)
 	}
 }
 
+// It lasts.
+static const char *brief_of(const struct result *result)
+{
+	char *text;
+	size_t size;
+	FILE *stream = xopen_memstream(&text, &size);
+	report_text(stream, result, (struct text_options){0});
+	fclose(stream);
+	const char *brief = lasting_text(text);
+	free(text);
+	return brief;
+}
+
+static void the_brief_table_has_the_users_lines_in_place_of_a_librarys_functions(void **state)
+{
+	(void)state;
+	struct result result = result_of(line_above("run.py", "/env/_multiarray_umath.so", CAUSE_BANDWIDTH));
+	find(find(brief_of(&result), "Your line\n"), "run.py:8  step\n");
+	assert_lacks(brief_of(&result), "kernel");
+	result_release(&result);
+}
+
 static void the_brief_report_has_25_lines_and_every_note(void **state)
 {
 	(void)state;
@@ -440,11 +462,8 @@ static void the_brief_report_has_25_lines_and_every_note(void **state)
 		struct result result = result_of(run);
 		for (int note = 0; note < i % 4; note++)
 			notes_add_code(&result.notes, notes[note]);
-		char *text;
-		size_t size, lines = 0;
-		FILE *stream = xopen_memstream(&text, &size);
-		report_text(stream, &result, (struct text_options){0});
-		fclose(stream);
+		const char *text = brief_of(&result);
+		size_t lines = 0;
 		for (const char *at = text; *at; at++)
 			lines += *at == '\n';
 		if (lines > 25)
@@ -455,7 +474,6 @@ static void the_brief_report_has_25_lines_and_every_note(void **state)
 			find(text, "This is the result so far");
 		if (i % 4 == 3)
 			find(text, "Several threads opened regions");
-		free(text);
 		result_release(&result);
 	}
 }
@@ -481,6 +499,7 @@ int main(void)
 		cmocka_unit_test(level_limits_are_named_with_the_perfect_cores_saving),
 		cmocka_unit_test(a_packaged_program_is_told_of_debug_information),
 		cmocka_unit_test(a_scripts_own_tips_come_before_its_imbalance),
+		cmocka_unit_test(the_brief_table_has_the_users_lines_in_place_of_a_librarys_functions),
 		cmocka_unit_test(the_brief_report_has_25_lines_and_every_note),
 		cmocka_unit_test(any_evidence_gives_the_same_words_from_a_file),
 	};
