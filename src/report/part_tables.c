@@ -228,7 +228,8 @@ static void print_places(const struct listing *listing)
 	for (size_t i = 0; i < count && i < listing->most_rows; i++) {
 		const struct hot_spot *place = &places[i];
 		const struct part *at = place->loop ?: place->function;
-		print_named(&listing->table, place->point, at->name ?: place->function->name,
+		print_named(&listing->table, place->point,
+			    place->loop && place->loop->name ? place->loop->name : place->function->name,
 			    is_of_user(listing, place->function, at) ? at : NULL);
 		add_shown(&shown, place->point);
 	}

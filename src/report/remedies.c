@@ -316,20 +316,49 @@ static const char *against_sharing(const struct evidence *evidence)
 					  : "A private copy for each thread, combined at the end,";
 }
 
-// Whether the branch is the loop's last instruction, or its target lies outside the loop.
+// NAN unless it is a direct jump.
+static double target_of(const struct disassembled *instruction)
+{
+	const char *operand =
+		instruction->text && instruction->text[0] == 'j' ? strstr(instruction->text, " 0x") : NULL;
+	return operand ? (double)strtoull(operand, NULL, 16) : NAN;
+}
+
+// Whether the branch ends each iteration of a loop, which may be a short one within the code. It then jumps
+// back to an instruction that runs as often as it does, and nothing after it leads into that loop.
+static bool closes_loop(const struct disassembly *code, const struct disassembled *branch)
+{
+	static const double least_run_ratio = 0.9;
+	double head = target_of(branch);
+	bool runs_with_head = false;
+	for (const struct disassembled *other = code->instructions; other < code->instructions + code->count;
+	     other++) {
+		if (other <= branch && other->address == head)
+			runs_with_head = branch->runs >= least_run_ratio * other->runs;
+		if (other > branch && target_of(other) >= head && target_of(other) <= branch->address)
+			return false;
+	}
+	return runs_with_head;
+}
+
 static bool is_loop_exit(const struct problem *problem)
 {
+	const struct disassembly *code = code_of(problem);
+	const struct disassembled *branch = NULL;
+	for (size_t i = 0; i < code->count && problem->evidence->instruction; i++) {
+		const struct disassembled *each = &code->instructions[i];
+		if (mentions(each, problem->evidence->instruction) &&
+		    each->runs * each->miss_rate > (branch ? branch->runs * branch->miss_rate : 0))
+			branch = each;
+	}
+	if (!branch)
+		return false;
+	bool leaves_code = target_of(branch) < code->instructions[0].address ||
+			   target_of(branch) > code->instructions[code->count - 1].address;
 	// An exit is mispredicted about once each time that the loop is entered.
 	static const double most_misses_per_entry = 2;
-	const struct disassembly *code = code_of(problem);
-	const char *branch = problem->evidence->instruction, *operand = branch ? strstr(branch, " 0x") : NULL;
-	if (!operand || code->count == 0 ||
-	    !(problem->evidence->facts[FACT_MISS_RATE] * code->trip_count <= most_misses_per_entry))
-		return false;
-	const struct disassembled *first = code->instructions, *last = first + code->count - 1;
-	double target = (double)strtoull(operand, NULL, 16);
-	return target < first->address || target > last->address ||
-	       (mentions(last, branch) && last->miss_rate > 0);
+	bool fits_entries = branch->runs * branch->miss_rate * code->trip_count <= most_misses_per_entry;
+	return closes_loop(code, branch) || (leaves_code && fits_entries);
 }
 
 static const char *against_branches(const struct problem *problem)

@@ -302,7 +302,10 @@ static const char *report_on_branch(const char *instruction, double trip_count)
 	const struct disassembled instructions[] = {
 		{.address = 0x1040, .text = "jle 0x1048", .runs = 1, .miss_rate = 0.2},
 		{.address = 0x1044, .text = "jz 0x1100", .runs = 1, .miss_rate = 0.2},
-		{.address = 0x1048, .text = "jnz 0x1040", .runs = 1, .miss_rate = 0.2}};
+		{.address = 0x1048, .text = "add $0x01, %eax", .runs = 5},
+		{.address = 0x104a, .text = "jb 0x1048", .runs = 5, .miss_rate = 0.2},
+		{.address = 0x104c, .text = "jnz 0x1040", .runs = 1, .miss_rate = 0.2},
+		{.address = 0x1050, .text = "js 0x104c", .runs = 0.4, .miss_rate = 0.2}};
 	const struct disassembly code = {trip_count, 3, ARRAY_LENGTH(instructions), 0, instructions};
 	struct measurement run = sample_run(0, 0, 0);
 	struct evidence *evidence = blame(add_code(&run, "walk", 1), CAUSE_BRANCHES, 0.8);
@@ -317,8 +320,9 @@ static void each_kind_of_branch_has_its_remedy(void **state)
 {
 	(void)state;
 	find(report_on_branch("jle 0x1048", 5), "a select in place");
-	find(report_on_branch("jnz 0x1040", 1000), "a select in place");
-	find(report_on_branch("jnz 0x1040", 5), "It ends a loop of varying length.");
+	find(report_on_branch("jz 0x1100", 1000), "a select in place");
+	find(report_on_branch("js 0x104c", 5), "a select in place");
+	find(report_on_branch("jb 0x1048", 1000), "It ends a loop of varying length.");
 	find(report_on_branch("jz 0x1100", 5), "It ends a loop of varying length.");
 	find(report_on_branch("jmp *%rax", 5), "so that the target repeats");
 	find(report_on_branch("call *%rax", 5), "has an indirect call or jump that is mispredicted");
