@@ -27,6 +27,7 @@ enum note_code {
 	NOTE_STAYS_TRANSLATED,
 	NOTE_UNWRITTEN_MEMORY, // bytes
 	NOTE_UNKNOWN_PYTHON,
+	NOTE_NO_OWN_LINES,
 
 	// Hardware counters.
 	NOTE_CPU_CAVEAT,      // text: the `note` of the CPU's file in events/

@@ -29,6 +29,7 @@ static const struct {
 	[NOTE_STAYS_TRANSLATED] = {"stays-translated", {NULL}},
 	[NOTE_UNWRITTEN_MEMORY] = {"unwritten-memory", {"bytes"}},
 	[NOTE_UNKNOWN_PYTHON] = {"unknown-python", {NULL}},
+	[NOTE_NO_OWN_LINES] = {"no-own-lines", {NULL}},
 	[NOTE_CPU_CAVEAT] = {"cpu-caveat", {NULL}},
 	[NOTE_COUNTERS_LOST] = {"counters-lost", {"followed_seconds", "cpu_seconds"}},
 	[NOTE_UNCOUNTED_CORES] = {"uncounted-cores", {"share"}},

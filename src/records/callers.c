@@ -187,6 +187,8 @@ void callers_describe(struct measurement *measurement, struct frames *frames, st
 	}
 	list_callers(measurement, &grouping);
 	lines_describe(measurement, &grouping.lines, grouping.facts);
+	if (own_code_has_globs(&frames->own) && measurement->lines.count == 0)
+		notes_add_code(&measurement->notes, NOTE_NO_OWN_LINES);
 	stacks_prune(&measurement->stacks);
 
 	lines_release(&grouping.lines);

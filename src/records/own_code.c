@@ -58,19 +58,19 @@ static bool matches_glob(const char *glob, const char *path)
 	return matches;
 }
 
-static bool has_globs(const struct own_code *own)
+bool own_code_has_globs(const struct own_code *own)
 {
 	return own->globs && own->globs[0];
 }
 
 bool own_code_may_be_in(struct own_code *own, const char *module)
 {
-	return has_globs(own) || !is_library_path(own, module);
+	return own_code_has_globs(own) || !is_library_path(own, module);
 }
 
 bool own_code_has_file(struct own_code *own, const char *file, const char *module, bool is_program)
 {
-	if (has_globs(own)) {
+	if (own_code_has_globs(own)) {
 		for (const char *const *glob = own->globs; *glob; glob++)
 			if (matches_glob(*glob, file))
 				return true;

@@ -10,6 +10,7 @@ struct own_code {
 	json_t *installed_directories;
 };
 
+bool own_code_has_globs(const struct own_code *own);
 // Whether any of an executable's or a library's code can be the user's.
 bool own_code_may_be_in(struct own_code *own, const char *module);
 // For a source file that was compiled into `module`, or with a NULL module for a script.

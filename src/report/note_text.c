@@ -43,6 +43,8 @@ static const char *const without_arguments[NOTE_CODE_COUNT] = {
 				  "translated and somewhat slower.",
 	[NOTE_UNKNOWN_PYTHON] = "This Python's lines and functions cannot be read, so only native names are "
 				"shown. For them, use CPython 3.10 to 3.14, built with the GIL.",
+	[NOTE_NO_OWN_LINES] = "--own matches no source file that did much of the work. Check its glob, and "
+			      "that the code was built with -g.",
 	[NOTE_UNFINISHED] = "This is the result so far of a run that had not ended when it was saved.",
 	[NOTE_REMOTE_RANKS] = "Only the ranks on this node are counted. For the others, write: mpirun rlprof "
 			      "--json 'out.%r.json' PROGRAM",

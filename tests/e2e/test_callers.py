@@ -126,6 +126,8 @@ class Splitting(CallersTest):
         program = self.compile("gcc", SOURCES / "shared_kernel.c")
         result = self.profile("--own", "third_party", program)[1]
         self.assertEqual({line["file"] for line in result["lines"]}, {str(SOURCES / "third_party/kernels.h")})
+        self.assertNotIn("--own matches no", " ".join(result["notes"]))
+        self.assertIn("--own matches no", words(self.profile("--own", "mistyped", program)[0].stderr))
         self.assertEqual(self.rlprof("--own", "--json", "x", program).returncode, 125)
 
 
