@@ -30,7 +30,7 @@ struct op {
 	uint8_t access_width; // of its load or store; WIDTH_SCALAR for a general register's
 	uint8_t slots;        // of the issue width
 	uint8_t flow;
-	int8_t kind;        // enum work_kind
+	uint8_t kind;       // enum work_kind
 	bool fuses;         // with a conditional branch after it, into one slot
 	bool crosses_banks; // it moves a value between a general and a vector register besides
 	bool uses_stack;

@@ -13,20 +13,20 @@ static const struct {
 	bool has_level; // which then goes first
 } words[CAUSE_COUNT] = {
 	[CAUSE_BANDWIDTH] = {"bandwidth", "bandwidth", true},
-	[CAUSE_PARTIAL_LINES] = {"partial lines", "partly used cache lines"},
+	[CAUSE_PARTIAL_LINES] = {"partial lines", "partly used cache lines", false},
 	[CAUSE_LATENCY] = {"latency", "latency", true},
-	[CAUSE_TLB] = {"TLB misses", "TLB misses"},
+	[CAUSE_TLB] = {"TLB misses", "TLB misses", false},
 	[CAUSE_CONFLICTS] = {"conflicts", "set conflicts", true},
-	[CAUSE_SHARING] = {"sharing", "lines that move between cores"},
-	[CAUSE_ARITHMETIC] = {"arithmetic", "the floating-point pipes"},
-	[CAUSE_INSTRUCTIONS] = {"instructions", "the number of instructions"},
-	[CAUSE_DEPENDENCY] = {"dependency", "a dependency chain"},
-	[CAUSE_DIVIDER] = {"divider", "the divider"},
-	[CAUSE_BRANCHES] = {"branches", "mispredicted branches"},
-	[CAUSE_DENORMALS] = {"denormals", "denormal numbers"},
-	[CAUSE_PAGE_FAULTS] = {"page faults", "page faults"},
-	[CAUSE_SYSTEM_CALLS] = {"system calls", "system calls"},
-	[CAUSE_WAITING] = {"waiting", "waiting"},
+	[CAUSE_SHARING] = {"sharing", "lines that move between cores", false},
+	[CAUSE_ARITHMETIC] = {"arithmetic", "the floating-point pipes", false},
+	[CAUSE_INSTRUCTIONS] = {"instructions", "the number of instructions", false},
+	[CAUSE_DEPENDENCY] = {"dependency", "a dependency chain", false},
+	[CAUSE_DIVIDER] = {"divider", "the divider", false},
+	[CAUSE_BRANCHES] = {"branches", "mispredicted branches", false},
+	[CAUSE_DENORMALS] = {"denormals", "denormal numbers", false},
+	[CAUSE_PAGE_FAULTS] = {"page faults", "page faults", false},
+	[CAUSE_SYSTEM_CALLS] = {"system calls", "system calls", false},
+	[CAUSE_WAITING] = {"waiting", "waiting", false},
 };
 
 static const char *const work_titles[WORK_KIND_COUNT] = {

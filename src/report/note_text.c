@@ -81,8 +81,9 @@ static const char *const reasons_uncounted[NOTE_CODE_COUNT] = {
 	[NOTE_UNCOUNTED_DEBUGGER] = "from when it was debugged or single-stepped",
 	[NOTE_UNCOUNTED_LIMIT] =
 		"it passed a limit on address space (ulimit -v), open files, code, threads or processes",
-	[NOTE_UNCOUNTED_UNTRACEABLE] = "it could not be stopped for a moment after --delay, being privileged "
-				       "or waiting in the kernel; run without --delay",
+	[NOTE_UNCOUNTED_UNTRACEABLE] =
+		("it could not be stopped for a moment after --delay, being privileged "
+		 "or waiting in the kernel; run without --delay"),
 	[NOTE_UNCOUNTED_RESTARTABLE] =
 		"it uses restartable sequences, which are not safe to take over; run without --delay",
 	[NOTE_UNCOUNTED_SHADOW_STACK] =

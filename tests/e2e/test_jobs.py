@@ -370,7 +370,8 @@ class OneRankReadsTheUncore(SimulatedTest):
         for number, result in enumerate(results):
             (self.dir / f"{number}.json").write_text(json.dumps(result))
         job = load_json(self.rlprof("report", "--json", "-", *(f"{number}.json" for number in range(len(results)))).stdout)
-        return job, {note["code"] for note in job["note_codes"]} - {"cpu-caveat", "no-precision"}
+        # The simulated counters cannot be sampled.
+        return job, {note["code"] for note in job["note_codes"]} - {"cpu-caveat", "no-precision", "no-samples"}
 
     def test_the_first_rank_counts_every_socket_of_the_job(self):
         first, second = self.run_rank(0), self.run_rank(1)

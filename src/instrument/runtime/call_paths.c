@@ -203,5 +203,5 @@ void call_paths_thread_born(struct thread *thread)
 	struct thread_paths *paths = &thread->paths;
 	paths->count = 0;
 	paths->outermost_slot = paths->python_state = 0;
-	paths->latest = (struct call_path){NO_PATH};
+	paths->latest = (struct call_path){.calls = NO_PATH};
 }

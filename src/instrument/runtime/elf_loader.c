@@ -172,6 +172,8 @@ uintptr_t elf_find_symbol(uintptr_t bias, const Elf64_Dyn *dynamic, const char *
 	struct elf_symbols symbols = {dynamic_pointer(bias, dynamic, DT_SYMTAB), UINT64_MAX,
 				      dynamic_pointer(bias, dynamic, DT_STRTAB), UINT64_MAX};
 	const uint32_t *table = dynamic_pointer(bias, dynamic, DT_GNU_HASH);
-	const Elf64_Sym *symbol = table ? elf_look_up(symbols, table, UINT64_MAX, name) : NULL;
+	const Elf64_Sym *symbol = table && symbols.items && symbols.names
+					  ? elf_look_up(symbols, table, UINT64_MAX, name)
+					  : NULL;
 	return symbol ? bias + symbol->st_value : 0;
 }

@@ -179,5 +179,5 @@ void classify(struct op *op, const struct decoding *decoding, int flop_kind)
 	}
 	if (op->class < FIRST_CLASS_WITH_WIDTHS || op->class == NO_CLASS)
 		op->width = WIDTH_SCALAR;
-	op->kind = (int8_t)kind_of(op->class, decoding);
+	op->kind = kind_of(op->class, decoding);
 }
