@@ -55,11 +55,12 @@ static void put_gain(const struct section *section, double seconds)
 	fputs("</p>", section->out);
 }
 
-static void put_tip_heading(FILE *out, const struct finding *finding, const struct target *target)
+static void put_tip_heading(FILE *out, const struct summary_row *tip, const struct target *target)
 {
+	const struct finding *finding = &tip->finding;
 	fputs("<h3>", out);
 	if (!(finding->seconds_saved > 0))
-		put_element(out, "b", "Overall");
+		put_element(out, "b", tip->title ?: "Overall");
 	else if (finding->authorship == CODE_OF_INTERPRETER)
 		put_element(out, "b", "Python's interpreter");
 	else
@@ -81,7 +82,7 @@ static void put_tip(const struct section *section, const struct summary_row *tip
 		finding->seconds_saved > 0 ? cause_class(finding->cause) : "neither general");
 	// A row that saves nothing says why there is no tip.
 	if (tip->seconds > 0) {
-		put_tip_heading(out, finding, &target);
+		put_tip_heading(out, tip, &target);
 		put_gain(section, tip->seconds);
 	}
 	put_element(out, "code", target.source);

@@ -266,8 +266,6 @@ void put_tables(const struct section *section)
 		fputs("</div>\n", out);
 	}
 	fputs("</div>\n", out);
-	fputs("<p class=\"note statement\">A bound with a question mark is uncertain. Savings overlap, and "
-	      "do not add up.</p>\n",
-	      out);
+	put_element(out, "p class=\"note statement\"", "Savings overlap, and do not add up.");
 	put_element(out, "p class=\"note statement\"", sources_statement(&section->sources));
 }

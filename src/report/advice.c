@@ -17,8 +17,10 @@ static void add_best(struct summary *summary, struct tips *tips)
 {
 	for (size_t i = 0; i < tips->count && i < MOST_TIPS; i++) {
 		summary_add_row(summary, "Try next", "%s", tips->items[i].text);
-		summary->rows[summary->row_count - 1].seconds = tips->items[i].seconds;
-		summary->rows[summary->row_count - 1].finding = tips->items[i].finding;
+		struct summary_row *row = &summary->rows[summary->row_count - 1];
+		row->seconds = tips->items[i].seconds;
+		row->finding = tips->items[i].finding;
+		row->title = tips->items[i].title;
 	}
 	tips_release(tips);
 }

@@ -271,7 +271,7 @@ void add_cause_tips(struct tips *tips, const struct result *result)
 		    describe_unexplained(&doubt, &group->largest->point->counts, "this code's"))
 			append(&text, " %s", doubt);
 		free(doubt);
-		tips_add_found(tips, result, (struct tip){text, rank_of(group), *group->largest});
+		tips_add_found(tips, result, (struct tip){text, rank_of(group), .finding = *group->largest});
 	}
 	if (tips->count == 0 && result->functions.count > 1 && !result->headline_function &&
 	    !result->headline_region && !point_is_well_above_roof(&result->total) &&

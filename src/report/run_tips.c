@@ -44,12 +44,13 @@ static struct subjects find_subjects(const struct result *result)
 	return subjects;
 }
 
-static void add_tip(struct tips *tips, const struct result *result, char *text, double seconds)
+static void add_tip(struct tips *tips, const struct result *result, const char *title, char *text,
+		    double seconds)
 {
 	append(&text, " would save up to ");
 	append_saving(&text, result, seconds);
 	append(&text, ".");
-	tips_add(tips, result, text, seconds);
+	tips_add_found(tips, result, (struct tip){text, seconds, .title = title});
 }
 
 static bool is_unbalanced(const struct result *result, const struct balance *balance)
@@ -85,7 +86,7 @@ static void add_imbalance(struct tips *tips, const struct result *result)
 	char *text = xasprintf("The busiest thread works %sx as long as the mean. Sharing the work out more "
 			       "evenly, or running more of it in parallel,",
 			       figure(balance.imbalance).text);
-	add_tip(tips, result, text, balance.most_seconds - balance.mean_seconds);
+	add_tip(tips, result, "Imbalance", text, balance.most_seconds - balance.mean_seconds);
 }
 
 // Where the backend has not told page faults from system calls.
@@ -100,7 +101,8 @@ static void add_kernel_time(struct tips *tips, const struct result *result)
 	append(&text,
 	       "page faults. Reusing memory, huge pages, or fewer and larger calls ('strace -c' counts "
 	       "them)");
-	add_tip(tips, result, text, result_system_share(result) * result->total.counts.seconds.value);
+	add_tip(tips, result, "The kernel", text,
+		result_system_share(result) * result->total.counts.seconds.value);
 }
 
 // A function's time has no sleep in it, so less than one thread means that it waited for a CPU.
@@ -128,16 +130,17 @@ static void add_waiting(struct tips *tips, const struct result *result)
 		double as_crowded = fmin(throttled, crowded), as_idle = fmin(throttled - as_crowded, idle);
 		crowded -= as_crowded;
 		idle -= as_idle;
-		add_tip(tips, result,
+		add_tip(tips, result, "CPU quota",
 			xasprintf("It waited for a CPU quota of %s. A higher quota, or none,",
 				  figure_cpus(quota->numbers[0]).text),
 			as_crowded + as_idle);
 	}
-	add_tip(tips, result,
+	add_tip(tips, result, "Waiting",
 		xstrdup("No thread is running: it waits for input, the disk, the network, a sleep or a free "
 			"CPU. Ending that wait"),
 		idle);
-	add_tip(tips, result, xstrdup("It had to share its CPU with other work. A quiet machine"), crowded);
+	add_tip(tips, result, "A shared CPU",
+		xstrdup("It had to share its CPU with other work. A quiet machine"), crowded);
 }
 
 void add_run_tips(struct tips *tips, const struct result *result)
@@ -222,7 +225,7 @@ static void add_unused_cores(struct tips *tips, const struct result *result)
 			       conditions && conditions->cores < most ? "hardware threads" : "cores");
 	append_names(&text, &names);
 	append(&text, ". Using all of them");
-	add_tip(tips, result, text, seconds);
+	add_tip(tips, result, "Unused cores", text, seconds);
 }
 
 void add_parallelism_tips(struct tips *tips, const struct result *result)

@@ -11,6 +11,7 @@ struct summary_row {
 	// As in struct tip, for a row that is one, and otherwise zeros. The page links a tip to its place.
 	double seconds;
 	struct finding finding;
+	const char *title;
 };
 
 struct summary {

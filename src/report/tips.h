@@ -11,6 +11,7 @@ struct tip {
 	double seconds; // that its cause takes, which gives its rank
 	// The largest that it rests on. Without one, or for the whole, it has no function and no line.
 	struct finding finding;
+	const char *title; // for the page, if it has no finding to be named after; it may be NULL
 };
 
 // All zeros is an empty list.

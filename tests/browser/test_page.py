@@ -94,6 +94,7 @@ class PageTest(RlprofTest):
         self.assertEqual([self.text(f"{first} {piece}") for piece in ("h3 b", ".gain strong", "code")],
                          ["DRAM bandwidth", "34%", SOURCE[1].strip()])
         self.assertRegex(self.text(f"{first} .link"), r"^simulation_of.*:2$")
+        self.assertEqual(self.browser.texts(".tips h3")[-1], "Unused cores")
         self.browser.click(f"{first} .link")
         self.assertEqual(self.parts("tbody.chosen"), ["0l0"])
         self.assertIn("waits on DRAM bandwidth", self.text(".chosen .causes"))
