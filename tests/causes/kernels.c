@@ -147,8 +147,9 @@ int main(int argc, char **argv)
 	if (kernel->run == latency || kernel->run == partial_lines || kernel->run == tlb)
 		memset(large, 0, LARGE_BYTES);
 	pthread_t rival;
-	if (kernel->run == sharing && pthread_create(&rival, NULL, repeat, (void *)kernel) != 0)
+	int has_rival = kernel->run == sharing;
+	if (has_rival && pthread_create(&rival, NULL, repeat, (void *)kernel) != 0)
 		return 1;
 	repeat((void *)kernel);
-	return kernel->run == sharing ? pthread_join(rival, NULL) : 0;
+	return has_rival ? pthread_join(rival, NULL) : 0;
 }

@@ -34,18 +34,21 @@ static void *on_time(long start, int is_right)
 
 static void *sleeps(void *unused)
 {
+	(void)unused;
 	long start = now_ms();
 	return on_time(start, nanosleep(&(struct timespec){0, WAIT_MS * 1000000}, NULL) == 0);
 }
 
 static void *polls(void *unused)
 {
+	(void)unused;
 	long start = now_ms();
 	return on_time(start, poll(NULL, 0, WAIT_MS) == 0);
 }
 
 static void *epolls(void *unused)
 {
+	(void)unused;
 	struct epoll_event event = {EPOLLIN};
 	int set = epoll_create1(0);
 	epoll_ctl(set, EPOLL_CTL_ADD, pipes[0][0], &event);
@@ -54,29 +57,34 @@ static void *epolls(void *unused)
 
 static void *reads(void *unused)
 {
+	(void)unused;
 	char byte;
 	return verdict(read(pipes[1][0], &byte, 1) == 1);
 }
 
 static void *writes(void *unused)
 {
+	(void)unused;
 	return verdict(write(pipes[2][1], bytes, BYTES) == BYTES);
 }
 
 static void *gathers(void *unused)
 {
+	(void)unused;
 	struct iovec halves[] = {{bytes, BYTES / 2}, {bytes + BYTES / 2, BYTES / 2}};
 	return verdict(writev(pipes[3][1], halves, 2) == BYTES);
 }
 
 static void *receives(void *unused)
 {
+	(void)unused;
 	char both[2];
 	return verdict(recv(sockets[0], both, 2, MSG_WAITALL) == 2);
 }
 
 static void *suspends(void *unused)
 {
+	(void)unused;
 	sigset_t none, mask;
 	sigemptyset(&none);
 	mask_signal(SIG_BLOCK, SIGUSR1);
@@ -87,6 +95,7 @@ static void *suspends(void *unused)
 
 static void *blocks_all(void *unused)
 {
+	(void)unused;
 	uint64_t all = ~0ul, before, after;
 	syscall(SYS_rt_sigprocmask, SIG_BLOCK, &all, NULL, sizeof(all));
 	syscall(SYS_rt_sigprocmask, SIG_BLOCK, NULL, &before, sizeof(all));
@@ -101,6 +110,7 @@ static void *blocks_all(void *unused)
 
 static void count_signal(int number, siginfo_t *info, void *context)
 {
+	(void)number, (void)info, (void)context;
 	signals_handled++;
 }
 
@@ -109,7 +119,7 @@ static void drain(int fd)
 	static char sink[BYTES];
 	for (long got = 0; got < BYTES; got += read(fd, sink + got, BYTES - got))
 		;
-	if (memcmp(sink, bytes, BYTES))
+	if (memcmp(sink, bytes, BYTES) != 0)
 		SAY("wrong bytes\n");
 }
 
@@ -123,6 +133,7 @@ static int is_native(void)
 
 int main(int argc, char **argv)
 {
+	(void)argv;
 	void *(*const bodies[])(void *) = {suspends,   sleeps, polls,   epolls,  reads,
 					   blocks_all, writes, gathers, receives};
 	// With an argument, no transfer is half done, so nothing need hold rlprof up.
@@ -152,8 +163,7 @@ int main(int argc, char **argv)
 		SAY("%d %s\n", i, (char *)word);
 	}
 	char path[256] = "";
-	readlink("/proc/self/exe", path, sizeof(path) - 1);
-	if (argc > 1)
+	if (argc > 1 && readlink("/proc/self/exe", path, sizeof(path) - 1) > 0)
 		SAY("%s, native: %d\n", path, is_native());
 	return 3;
 }
