@@ -66,6 +66,14 @@ static void believe_dram(struct result *result)
 	}
 }
 
+// Counters can miss that code too, as they do a setuid program and x87. Only flops that the translator lacks
+// show that they did not, and make up for the causes that their total has none of.
+static bool counters_saw_untranslated_work(const struct joint *joint)
+{
+	return joint_flops_differ(joint) && joint->measured.flops.value > joint->simulated.flops.value &&
+	       !isnan(joint->measured.dram_bytes.value);
+}
+
 // Code that ran untranslated is missing from the simulated writes, the causes and the timeline too.
 static void believe_all(struct result *result)
 {
@@ -107,7 +115,7 @@ void joint_settle(struct result *result, double core_gb_per_s)
 	if (joint->translator_seconds > 0 && !isnan(bytes->value))
 		bytes->low = fmax(bytes->low - joint->translator_seconds * core_gb_per_s * 1e9, 0);
 	joint->measured = counts_in_whole_bytes(joint->measured);
-	if (result->incomplete && !isnan(joint->measured.flops.value))
+	if (result->incomplete && counters_saw_untranslated_work(joint))
 		believe_all(result);
 	else if (counters_are_believed(joint))
 		believe_dram(result);
@@ -117,10 +125,24 @@ void joint_settle(struct result *result, double core_gb_per_s)
 	timeline_fit(&result->timeline, &result->total.counts);
 }
 
+// A saved result has only the flops and DRAM bytes of the total that believe_all() replaced.
+static void reopen_gap(struct result *result)
+{
+	struct counts *total = &result->total.counts, counted = *total;
+	counts_init(total);
+	total->seconds = counted.seconds;
+	total->working_seconds = counted.working_seconds;
+	total->flops = result->joint.simulated.flops;
+	result->flop_source = FLOPS_FROM_INSTRUMENT;
+	result->incomplete = true;
+}
+
 void joint_keep_to_simulation(struct result *result)
 {
-	if (!joint_exists(&result->joint) || result->flop_source != FLOPS_FROM_INSTRUMENT)
+	if (!joint_exists(&result->joint))
 		return;
+	if (result->flop_source == FLOPS_FROM_PMU)
+		reopen_gap(result);
 	take_dram(&result->total.counts, &result->joint.simulated);
 	result->dram_source = DRAM_FROM_SIMULATION;
 	result->joint = (struct joint){0};

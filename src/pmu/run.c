@@ -32,7 +32,7 @@ struct run {
 	struct step_clock clock;
 	struct counter_steps core_steps, uncore_steps;
 	uint64_t end_ns;
-	bool was_followed;
+	bool was_followed, was_refused;
 };
 
 // NULL if this process is not to read the memory controllers.
@@ -82,16 +82,21 @@ static void take_planned_counters(struct run *run, bool beside_samples)
 	}
 }
 
-static int attach_counters(void *context, pid_t child)
+static int open_counters(struct run *run, pid_t child, struct failure *failure)
 {
-	struct run *run = context;
 	struct source *uncore = uncore_to_read(run->pmu);
+	if (counters_open(&run->counters, child, failure) < 0 ||
+	    (uncore && uncore_start(&run->uncore, &uncore->counters, failure) < 0))
+		return -1;
+	start_steps(run);
+	return 0;
+}
+
+static int attach_counters(struct run *run, pid_t child)
+{
 	struct failure failure = {0};
-	if (counters_open(&run->counters, child, &failure) == 0 &&
-	    (!uncore || uncore_start(&run->uncore, &uncore->counters, &failure) == 0)) {
-		start_steps(run);
+	if (open_counters(run, child, &failure) == 0)
 		return 0;
-	}
 	print_error("cannot attach the PMU's counters: %s; %s", failure.reason,
 		    *failure.fix ? failure.fix : "see 'rlprof doctor'");
 	return -1;
@@ -335,11 +340,30 @@ static void release(struct run *run)
 	profile_release(&run->profile);
 }
 
+// Counters that passed the probe may still be refused, and the translator can do without them.
+static int attach_joint(void *context, pid_t child)
+{
+	struct run *run = context;
+	run->was_refused = open_counters(run, child, &(struct failure){0}) < 0;
+	return 0;
+}
+
+static void begin_joint(void *context, const struct family *family)
+{
+	struct run *run = context;
+	if (!run->was_refused)
+		begin_late(run, family);
+}
+
 static void record_joint(void *context, const struct launch_outcome *outcome, struct measurement *measurement)
 {
+	struct run *run = context;
 	struct measurement seen;
 	measurement_init(&seen);
-	record_total(context, outcome, &seen);
+	if (run->was_refused)
+		seen.dram_source = pmu_supply(run->pmu).dram;
+	else
+		record_total(run, outcome, &seen);
 	if (seen.incomplete)
 		counts_init(&seen.total);
 	// The range allowed for a write-back of each line, and the simulation supplies those.
@@ -358,7 +382,7 @@ struct observer *pmu_observer_new(struct pmu *pmu)
 	run->pmu = pmu;
 	take_planned_counters(run, false);
 	struct observer *observer = xcalloc(1, sizeof(*observer));
-	*observer = (struct observer){run, attach_counters, begin_late, record_joint};
+	*observer = (struct observer){run, attach_joint, begin_joint, record_joint};
 	return observer;
 }
 

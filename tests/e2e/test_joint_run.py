@@ -1,4 +1,5 @@
 """`--backend auto` where counters work: they watch the translated run, and the report chooses between the two."""
+import errno
 import platform
 import unittest
 
@@ -13,6 +14,17 @@ FAR_MORE = {"fp64.256": 7e9, "dram_read": 3e11, "dram_write": 1e11}
 
 def one_line(report):
     return " ".join(report.split())
+
+
+def build_untranslatable(test):
+    source = test.dir / "exit32.c"
+    source.write_text('void _start(void) { for (volatile int i = 0; i < 1e7; i++); __asm__("int $128" :: "a"(1), "b"(0)); }')
+    program = test.build(source, "-m32", "-static", "-nostdlib", name="exit32")
+    try:
+        test.execute(program)
+    except OSError:
+        test.skipTest("this kernel runs no 32-bit programs")
+    return program
 
 
 @translates
@@ -59,6 +71,33 @@ class SimulatedCounters(SimulatedTest):
         done = self.rlprof("check", "second.json", "--baseline", "first.json", "--gate", "dram_bytes < 1e11")
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
+    def test_counters_that_cannot_be_attached_leave_the_run_to_the_simulation(self):
+        hardware = Hardware("skx", smt=False)
+        hardware.pmus["cpu"]["errno_for_program"] = errno.EBUSY
+        report, result = self.run_on(hardware, FAR_MORE)
+        self.assertEqual((result["source"]["dram"], result["source"]["pmu"]["dram_bytes"]), ("simulated", None))
+        self.assertIn("The counters gave no DRAM bytes", report)
+        self.assertIn("cannot attach", self.refusal())
+
+    def test_a_helper_that_ran_untranslated_does_not_replace_exact_flops(self):
+        self.triad = ("sh", "-c", f"{build_untranslatable(self)}; {self.triad[0]} {ELEMENTS} {PASSES}")
+        flops = 2 * ELEMENTS * PASSES
+        # Sandy Bridge's flops are only an upper bound.
+        for uarch, counted in (("skx", flops), ("snb", 3 * flops)):
+            with self.subTest(uarch):
+                _, result = self.run_on(Hardware(uarch, smt=False), {**FAR_MORE, "fp64.256": counted})
+                self.assertEqual((result["source"]["flops"], result["incomplete"]), ("instrument", True))
+                self.assertClose(result["total"]["flops"], flops, 0.01)
+
+    def test_the_counters_total_does_not_stand_in_for_the_simulation_in_a_baseline(self):
+        self.install(Hardware("skx", smt=False), phase(FAR_MORE))
+        self.rlprof("--machine", MACHINE, "--json", "counted.json", build_untranslatable(self))
+        self.assertEqual(load_json((self.dir / "counted.json").read_text())["source"]["flops"], "pmu")
+        done = self.rlprof("--machine", MACHINE, "--baseline", "counted.json", *self.triad)
+        self.assertEqual(done.returncode, 125, done.stderr)
+        self.assertIn("part of the work was not counted", one_line(done.stderr))
+        self.assertIn("The old run is flawed", one_line(self.rlprof("diff", "counted.json", "counted.json").stdout))
+
     def test_ranks_count_their_own_reads_and_add_up(self):
         self.install(Hardware("skx", smt=False), phase(FAR_MORE))
         for rank in range(2):
@@ -103,14 +142,7 @@ class RealKernel(SoftwareEventsFixture):
         self.assertTrue(PAGES <= faults < 3 * PAGES, faults)
 
     def test_counters_give_the_total_of_a_program_that_ran_untranslated(self):
-        source = self.dir / "exit32.c"
-        source.write_text('void _start(void) { for (volatile int i = 0; i < 1e7; i++); __asm__("int $128" :: "a"(1), "b"(0)); }')
-        program = self.build(source, "-m32", "-static", "-nostdlib", name="exit32")
-        try:
-            self.execute(program)
-        except OSError:
-            self.skipTest("this kernel runs no 32-bit programs")
-        result, faults = self.joint(program)
+        result, faults = self.joint(build_untranslatable(self))
         self.assertEqual((result["source"]["flops"], result["incomplete"]), ("pmu", False))
         self.assertEqual(result["total"]["flops"], 1000 * faults)
 

@@ -110,6 +110,8 @@ static int refusal(const struct simulated_event *event, const struct perf_event_
 		return ENOENT;
 	if (number(event->pmu, "errno"))
 		return (int)number(event->pmu, "errno");
+	if (event->target == TARGET_PROGRAM && number(event->pmu, "errno_for_program"))
+		return (int)number(event->pmu, "errno_for_program");
 	if (json_is_true(json_object_get(event->pmu, "uncore"))) {
 		bool excludes =
 			attributes->exclude_kernel || attributes->exclude_hv || attributes->exclude_guest;
