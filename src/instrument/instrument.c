@@ -10,12 +10,10 @@
 #include <unistd.h>
 
 #include "instrument/excerpt_reader.h"
-#include "instrument/handover/exec_request.h"
 #include "instrument/handover/handover.h"
 #include "instrument/handover/tracee.h"
 #include "instrument/harvest.h"
 #include "instrument/notes.h"
-#include "instrument/runtime/exec_plan.h"
 #include "instrument/slices.h"
 #include "records/array_traffic.h"
 #include "records/callers.h"
@@ -26,6 +24,8 @@
 #include "records/steps.h"
 #include "regions/collect.h"
 #include "replay/replay.h"
+#include "runtime/shared/exec_plan.h"
+#include "runtime/shared/exec_request.h"
 #include "util/util.h"
 
 #ifndef MFD_EXEC

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #include "instrument/isa.h"
-#include "instrument/runtime/x86/sys.h"
+#include "runtime/x86/sys.h"
 #include "util/util.h"
 
 // With 2048 lines, a model's miss ratio is good to 2%. Tracing everything can afford four times as many.

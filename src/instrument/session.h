@@ -2,7 +2,7 @@
 #pragma once
 
 #include "instrument/instrument.h"
-#include "instrument/shared.h"
+#include "runtime/shared/session_file.h"
 
 struct session_file {
 	int fd;

@@ -1,8 +1,8 @@
 // Shares out each slice of wall time among the activities of the threads that worked in it.
 #pragma once
 
-#include "instrument/shared.h"
 #include "records/claims.h"
+#include "runtime/shared/session_file.h"
 
 struct slices {
 	uint64_t next_slice;

@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "instrument/runtime/base.h"
-#include "instrument/runtime/x86/assembler.h"
+#include "runtime/base/base.h"
+#include "runtime/x86/assembler.h"
 
 _Noreturn void fatal(const char *message)
 {

@@ -10,10 +10,10 @@
 
 #include <Zydis/Zydis.h>
 
-#include "instrument/runtime/x86/cpuid.h"
-#include "instrument/runtime/x86/flops.h"
-#include "instrument/runtime/x86/shape.h"
-#include "instrument/shared.h"
+#include "runtime/shared/session_file.h"
+#include "runtime/x86/cpuid.h"
+#include "runtime/x86/flops.h"
+#include "runtime/x86/shape.h"
 #include "util/util.h"
 
 bool cpuid_is_emulated(void)

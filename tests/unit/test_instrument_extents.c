@@ -1,6 +1,6 @@
 #include "samples.h"
 
-#include "instrument/runtime/extent_lists.h"
+#include "runtime/recording/extent_lists.h"
 
 enum { ADDRESSES = 3000 };
 

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "instrument/instrument.h"
-#include "instrument/runtime/x86/flops.h"
 #include "machine/kernels.h"
+#include "runtime/x86/flops.h"
 
 enum { ROUNDS = 1000, LENGTH = 4 << 20, PASSES = 3, MOST_ARRAYS = 8, MULTIPLIES = 5, PAGE = 4096 };
 

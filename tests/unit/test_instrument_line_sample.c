@@ -7,7 +7,7 @@
 
 #include <cmocka.h>
 
-#include "instrument/line_sample.h"
+#include "runtime/shared/line_sample.h"
 
 enum { TRIALS = 1000 };
 

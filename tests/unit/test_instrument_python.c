@@ -1,6 +1,6 @@
 #include "samples.h"
 
-#include "instrument/runtime/python_lines.h"
+#include "runtime/recording/python_lines.h"
 
 static void tables_of_3_10_have_lengths_and_changes(void **state)
 {

@@ -2,8 +2,8 @@
 // signals blocked, from the thread that waits for the program.
 #pragma once
 
-#include "instrument/shared.h"
 #include "launch/family.h"
+#include "runtime/shared/session_file.h"
 
 // A process that cannot be taken over safely is left as it is, and noted in the session as an escape.
 void take_over_family(const struct family *family, struct session *session, const void *runtime_image);

@@ -11,7 +11,7 @@
 #include "instrument/handover/address_space.h"
 #include "instrument/handover/handover.h"
 #include "instrument/handover/tracee.h"
-#include "instrument/runtime/memory_limits.h"
+#include "runtime/process/memory_limits.h"
 #include "util/util.h"
 
 enum { PAGE_BYTES = 4096, STACK_BYTES = 128 << 10 };

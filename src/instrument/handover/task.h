@@ -4,7 +4,7 @@
 #include <sys/types.h>
 #include <sys/user.h>
 
-#include "instrument/handover/protocol.h"
+#include "runtime/shared/handover_protocol.h"
 
 enum task_event {
 	TASK_RUNS,

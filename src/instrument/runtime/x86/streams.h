@@ -1,9 +1,0 @@
-// Finds the streams of a loop (see entries.h), by following its integer arithmetic symbolically for a round.
-#pragma once
-
-#include "instrument/runtime/entries.h"
-#include "instrument/runtime/x86/draft.h"
-
-// Returns NULL if there are none. Sets a bit in `covered[step]` for each instruction whose access is in one.
-// Hold the lock.
-struct loop_plan *streams_find(struct block *const steps[], int step_count, uint64_t covered[]);

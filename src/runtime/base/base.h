@@ -1,0 +1,57 @@
+// What the runtime uses in place of libc. It lives inside the program but shares nothing with it: no
+// heap, stack, TLS, descriptors or floating-point state.
+#pragma once
+
+#include <stddef.h>
+#include <string.h>
+
+#include "runtime/base/text.h"
+#include "runtime/x86/sys.h"
+
+#define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
+
+static inline uintptr_t align_down(uintptr_t value, uintptr_t alignment)
+{
+	return value & ~(alignment - 1);
+}
+
+static inline uintptr_t align_up(uintptr_t value, uintptr_t alignment)
+{
+	return align_down(value + alignment - 1, alignment);
+}
+
+static inline void atomic_add(uint64_t *total, uint64_t amount)
+{
+	if (amount)
+		__atomic_add_fetch(total, amount, __ATOMIC_RELAXED);
+}
+
+_Noreturn void fatal(const char *message);
+
+// Zeroed private memory that costs nothing until it is touched, or NULL.
+void *reserve_memory(size_t bytes, int protection);
+
+// Likewise, for memory that is kept until the process leaves the translator. Reserve it at start-up.
+void *reserve_lasting_memory(size_t bytes, int protection);
+void release_lasting_memory(void);
+
+// For lasting memory that fills from the start. Past its first 2 MiB, huge pages save the faults and TLB
+// misses of a large program's start-up.
+void *reserve_growing_memory(size_t bytes, int protection);
+
+// One lock guards all that the threads of an address space share. No thread holds it in translated code.
+void runtime_lock(void);
+void runtime_unlock(void);
+
+// Zeroed memory that is never freed. Hold the lock, and check arena_nearly_full() before each translation.
+bool arena_init(void);
+void *arena_allocate(size_t bytes);
+bool arena_nearly_full(void);
+size_t arena_used(void);
+// Translated code names arena objects in 32 bits. No object has offset 0.
+uint32_t arena_offset(const void *object);
+void *arena_object(uint32_t offset);

@@ -1,0 +1,255 @@
+#include "runtime/recording/address_buffer.h"
+
+#include "runtime/base/base.h"
+#include "runtime/process/process.h"
+#include "runtime/process/thread.h"
+#include "runtime/x86/zydis_library.h"
+
+// The entries pass through the program's own L1, and should leave most of it alone.
+enum { MOST_ROOM = 16 << 10, LEAST_ROOM = sizeof(uint64_t) };
+// Threads that share a last cache must take turns in its model many times while they fill it.
+enum { TURNS_PER_FILL = 16 };
+// The last cache is so much larger than L1 that its streams may take turns this much less often.
+enum { LAST_CHUNK_FACTOR = 32 };
+// CPUs write whole lines of a string this long without fetching them.
+enum { LONG_STRING_BYTES = 2048 };
+
+// What some code did to the lines that it met.
+struct walker {
+	struct cache_model *model;
+	uint64_t base;
+	enum line_use use;
+	uint32_t block;
+};
+
+// Keeps a sample's figures in registers.
+struct sieve {
+	const struct line_sample *sample;
+	uint64_t group_bytes;
+};
+
+static struct sieve sieve_of(const struct cache_model *model)
+{
+	return (struct sieve){model->sample, group_bytes(model->sample)};
+}
+
+static __attribute__((noinline)) void cover(const struct walker *walker, uint64_t start, uint64_t bytes)
+{
+	struct sieve sieve = sieve_of(walker->model);
+	uint64_t first_line = align_down(start, LINE_BYTES), span = start - first_line + bytes;
+	uint64_t group = align_down(start, sieve.group_bytes);
+	for (uint64_t offset = 0, end = start - group + bytes; offset < end; offset += sieve.group_bytes) {
+		uint64_t line = sampled_line(sieve.sample, group + offset);
+		if (line - first_line < span)
+			cache_model_access(walker->model, line, walker->base, walker->use, walker->block);
+	}
+}
+
+// Most of the cost of draining is here: nearly every short range lies in one group, and misses its sampled
+// line.
+static inline bool may_meet_sample(struct sieve sieve, uint64_t start, uint64_t bytes)
+{
+	uint64_t group = align_down(start, sieve.group_bytes);
+	uint64_t last_byte = sampled_line(sieve.sample, group) + LINE_BYTES - 1;
+	return last_byte - start < bytes + LINE_BYTES - 1 || start - group + bytes > sieve.group_bytes;
+}
+
+static __attribute__((noinline)) void cover_strided(const struct walker *walker, uint64_t start,
+						    uint64_t stride, uint64_t bytes, uint64_t count)
+{
+	uint32_t mask = walker->model->sample->mask;
+	for (; count; count--, start += stride)
+		if (start % LINE_BYTES + bytes > LINE_BYTES || !(line_hash(start) & mask))
+			cover(walker, start, bytes);
+}
+
+static inline uint64_t term_value(struct term term, const uint64_t *inputs)
+{
+	return inputs[term.input] * (int64_t)term.factor;
+}
+
+static inline uint64_t first_address(const struct stream *stream, const uint64_t *inputs)
+{
+	return stream->address + term_value(stream->address_terms[0], inputs) +
+	       term_value(stream->address_terms[1], inputs) + term_value(stream->address_terms[2], inputs);
+}
+
+static void cover_rounds(struct cache_model *model, const struct stream *stream, const uint64_t *inputs,
+			 uint64_t first, uint64_t count)
+{
+	uint64_t stride = stream->stride + term_value(stream->stride_term, inputs);
+	uint64_t start = first_address(stream, inputs) + first * stride;
+	struct walker walker = {model, 0, stream->use, stream->block};
+	uint64_t distance = MIN(stride, -stride), extent = distance * (count - 1);
+	if (distance < stream->bytes + LINE_BYTES)
+		cover(&walker, stride == distance ? start : start - extent, extent + stream->bytes);
+	else
+		cover_strided(&walker, start, stride, stream->bytes, count);
+}
+
+// The streams take turns in short chunks, as they do in the program.
+static __attribute__((noinline)) void drain_long_stay(struct cache_model *model, const struct loop_plan *plan,
+						      const uint64_t *inputs, uint64_t rounds,
+						      uint32_t extra_steps, uint64_t chunk)
+{
+	const struct stream *end = plan->streams + plan->stream_count;
+	uint64_t first = 0;
+	for (; rounds - first > chunk; first += chunk)
+		for (const struct stream *stream = plan->streams; stream < end; stream++)
+			cover_rounds(model, stream, inputs, first, chunk);
+	for (const struct stream *stream = plan->streams; stream < end; stream++) {
+		uint64_t count = rounds - first + (stream->step < extra_steps);
+		if (count)
+			cover_rounds(model, stream, inputs, first, count);
+	}
+}
+
+static inline void drain_short_stay(struct cache_model *model, struct sieve sieve,
+				    const struct loop_plan *plan, const uint64_t *inputs, uint64_t rounds)
+{
+	for (const struct stream *stream = plan->streams, *end = stream + plan->stream_count; stream < end;
+	     stream++) {
+		uint64_t start = first_address(stream, inputs),
+			 bytes = stream->stride * (rounds - 1) + stream->bytes;
+		if (may_meet_sample(sieve, start, bytes))
+			cover(&(struct walker){model, 0, stream->use, stream->block}, start, bytes);
+	}
+}
+
+// The rows of a sparse matrix, for one, are short stays that each go on where the last one stopped.
+static inline bool continues(const struct loop_plan *plan, const struct loop_entry *first,
+			     const struct loop_entry *later)
+{
+	uint64_t rounds = later->first_count - first->first_count;
+	for (int i = 0; i < plan->input_count; i++)
+		if (later->inputs[i] != first->inputs[i] + rounds * plan->inputs[i].step)
+			return false;
+	return true;
+}
+
+// Takes the entries of one loop that follow each other, up to `end`. Returns where they stop.
+static __attribute__((noinline)) const void *drain_loop(struct thread *thread, const struct loop_entry *next,
+							const void *end)
+{
+	struct cache_model *model = &thread->buffer.model;
+	struct sieve sieve = sieve_of(model);
+	uint32_t site = next->site;
+	const struct loop_plan *plan = arena_object(site - ENTRY_LOOP);
+	size_t entry_bytes = sizeof(*next) + plan->input_count * sizeof(*next->inputs);
+	uint64_t chunk = plan->chunk_rounds * (model->simulates_near ? 1 : LAST_CHUNK_FACTOR);
+	int64_t stays = 0;
+	while ((const void *)next < end && next->site == site) {
+		const struct loop_entry *first = next, *last;
+		do {
+			last = next;
+			next = (const void *)((const char *)next + entry_bytes);
+			stays++;
+		} while ((const void *)next < end && next->site == site && plan->is_contiguous &&
+			 !last->extra_steps && continues(plan, first, next));
+		uint64_t rounds = last->last_count - first->first_count;
+		if (plan->is_contiguous && rounds - 1 < chunk && !last->extra_steps)
+			drain_short_stay(model, sieve, plan, first->inputs, rounds);
+		else
+			drain_long_stay(model, plan, first->inputs, rounds, last->extra_steps, chunk);
+	}
+	thread_add_to_counter(thread, plan->entry_counter, stays);
+	return next;
+}
+
+static void drain_string(struct cache_model *model, const struct string_entry *string)
+{
+	const struct entry *element = &string->element;
+	uint64_t bytes = (string->first_count - string->last_count) * (element->last_byte + 1);
+	bool overwrites = element->use == LINE_STORED && bytes >= LONG_STRING_BYTES;
+	if (bytes)
+		cover(&(struct walker){model, 0, overwrites ? LINE_OVERWRITTEN : element->use,
+				       element->block},
+		      element->address, bytes);
+}
+
+static const uint8_t *drain_until(struct thread *thread, const uint8_t *next, const uint8_t *end)
+{
+	struct cache_model *model = &thread->buffer.model;
+	struct sieve sieve = sieve_of(model);
+	while (next < end) {
+		const struct entry *entry = (const struct entry *)next;
+		if (entry->form == ENTRY_LOOP) {
+			next = drain_loop(thread, (const struct loop_entry *)next, end);
+			continue;
+		}
+		next += entry->form == ENTRY_REPEATED ? sizeof(struct string_entry) : sizeof(*entry);
+		if (entry->form == ENTRY_REPEATED) {
+			drain_string(model, (const struct string_entry *)entry);
+		} else if (may_meet_sample(sieve, entry->address, entry->last_byte + 1)) {
+			uint64_t base = entry->form == ENTRY_IN_TLS ? read_fs_base() : 0;
+			cover(&(struct walker){model, base, entry->use, entry->block}, entry->address,
+			      entry->last_byte + 1);
+		}
+	}
+	return next;
+}
+
+// Another thread may switch this one's context at any time, and notes the cursor as it does.
+static void restart_at(struct thread *thread, uint32_t start, struct context_switches *taken)
+{
+	struct context_switches *switches = &thread->counts.switches;
+	counts_lock(thread);
+	if (taken) {
+		taken->count = switches->count;
+		memcpy(taken->items, switches->items, switches->count * sizeof(*switches->items));
+		switches->count = 0;
+	}
+	thread->cpu.cursor = thread->buffer.start = start;
+	counts_unlock(thread);
+}
+
+void address_buffer_init(struct thread *thread)
+{
+	restart_at(thread, BUFFER_BYTES - LEAST_ROOM, NULL);
+}
+
+// One entry may stand for a few bytes or for gigabytes, so the room follows what the last entries stood for.
+static uint32_t next_room(uint32_t room, uint32_t used, uint64_t accesses)
+{
+	uint64_t wanted = MAX(last_cache_lines(process.session) / TURNS_PER_FILL, 1u);
+	room = accesses > wanted ? used * wanted / accesses : 2 * room;
+	return align_up(MIN(MAX(room, 1u), MOST_ROOM), LEAST_ROOM);
+}
+
+// Returns the accesses of the last cache's model.
+static uint64_t drain_and_flush(struct thread *thread, const uint8_t **next, uint32_t until,
+				struct miss_sample sample)
+{
+	struct cache_model *model = &thread->buffer.model;
+	model->miss_sample = sample;
+	*next = drain_until(thread, *next, thread->buffer.bytes + until);
+	uint64_t accesses = model->last_accesses;
+	cache_model_flush(model);
+	return accesses;
+}
+
+void address_buffer_drain(struct thread *thread)
+{
+	address_buffer_drain_sample(thread, thread->cpu.cursor, (struct miss_sample){0});
+}
+
+void address_buffer_drain_sample(struct thread *thread, uint32_t from, struct miss_sample sample)
+{
+	struct address_buffer *buffer = &thread->buffer;
+	uint32_t start = buffer->start, end = thread->cpu.cursor;
+	if (end == start)
+		return;
+	uint64_t accesses = 0;
+	const uint8_t *next = buffer->bytes + start;
+	struct context_switches switches;
+	restart_at(thread, start, &switches);
+	for (int i = 0; i <= switches.count; i++) {
+		uint32_t until = i < switches.count ? MIN(start + switches.items[i].offset, end) : end;
+		accesses += drain_and_flush(thread, &next, MIN(from, until), (struct miss_sample){0});
+		if (from < until)
+			accesses += drain_and_flush(thread, &next, until, sample);
+		if (i < switches.count)
+			buffer->model.context = switches.items[i].context;
+	}
+	restart_at(thread, BUFFER_BYTES - next_room(BUFFER_BYTES - start, end - start, accesses), NULL);
+}

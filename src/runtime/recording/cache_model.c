@@ -1,0 +1,263 @@
+#include "runtime/recording/cache_model.h"
+
+#include <sys/mman.h>
+
+#include "runtime/base/base.h"
+#include "runtime/process/process.h"
+#include "runtime/recording/line_tags.h"
+#include "runtime/recording/records.h"
+#include "runtime/recording/residency.h"
+
+// A line is one word of tag and flags, or 0. A set is ordered by last use. The last cache takes no lock: a
+// lost update is noise, and a killed lock holder would be a hang.
+enum { FLAG_BITS = 4, VALID = 1, DIRTY = 2, FETCHED_IN_TRIAL = 4, DIRTIED_IN_TRIAL = 8 };
+// `recent` stands in for the last cache, so it has to forget a line long before that would.
+enum { LEAST_LINES_PER_RECENT = 8 };
+
+static size_t lines_of(struct cache_geometry geometry)
+{
+	return (size_t)geometry.sets * geometry.ways;
+}
+
+static size_t private_bytes(void)
+{
+	return (lines_of(process.session->l1) + lines_of(process.session->l2)) * sizeof(uint64_t);
+}
+
+bool cache_model_init(struct cache_model *model)
+{
+	model->l1 = reserve_memory(private_bytes(), PROT_READ | PROT_WRITE);
+	model->l2 = model->l1 + lines_of(process.session->l1);
+	model->last = process.last_caches;
+	model->recent_mask = RECENT_LINES - 1;
+	while (model->recent_mask * LEAST_LINES_PER_RECENT > last_cache_lines(process.session))
+		model->recent_mask /= 2;
+	return model->l1;
+}
+
+void cache_model_release(struct cache_model *model)
+{
+	sys(SYS_munmap, model->l1, private_bytes());
+}
+
+void cache_model_locate(struct cache_model *model)
+{
+	const struct session *session = process.session;
+	unsigned cpu = 0;
+	if (session->last_cache_count > 1 && sys(SYS_getcpu, &cpu) == 0)
+		model->last = process.last_caches +
+			      session->last_cache_of_cpu[cpu % MAX_CPUS] * last_cache_lines(session);
+}
+
+static void weigh(uint32_t block, const struct misses *misses, struct miss_sample sample)
+{
+	struct weight_record *record = records_weight(block, sample.path);
+	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++)
+		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+			atomic_add(&record->lines[level], misses->lines[level][direction] * sample.weight);
+}
+
+static void hand_in(struct cache_model *model, int slot)
+{
+	struct misses *pending = &model->pending[slot];
+	struct misses *total = &records_misses(model->pending_blocks[slot], model->context)->misses;
+	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++)
+		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+			atomic_add(&total->lines[level][direction], pending->lines[level][direction]);
+	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
+		atomic_add(&total->marginal[direction], pending->marginal[direction]);
+	atomic_add(&total->unwritten, pending->unwritten);
+	if (model->miss_sample.weight)
+		weigh(model->pending_blocks[slot], pending, model->miss_sample);
+	*pending = (struct misses){0};
+}
+
+static struct misses *misses_of(struct cache_model *model, uint32_t block)
+{
+	int slot = (int)(block % PENDING_BLOCKS);
+	if ((model->pending_slots >> slot & 1) && model->pending_blocks[slot] != block)
+		hand_in(model, slot);
+	model->pending_slots |= 1u << slot;
+	model->pending_blocks[slot] = block;
+	return &model->pending[slot];
+}
+
+void cache_model_flush(struct cache_model *model)
+{
+	for (; model->pending_slots; model->pending_slots &= model->pending_slots - 1)
+		hand_in(model, __builtin_ctz(model->pending_slots));
+	array_misses_flush(&model->arrays);
+	atomic_add(&process.session->trial_misses, model->trial_misses);
+	atomic_add(&process.session->trial_reuses, model->trial_reuses);
+	if (model->has_missed)
+		residence_unsettle();
+	if (model->last_accesses)
+		memset(model->recent, 0, sizeof(model->recent));
+	model->trial_misses = model->trial_reuses = model->last_accesses = model->faults = 0;
+	model->has_missed = false;
+}
+
+// Fibonacci hashing spreads an array evenly over the sets, whatever its stride.
+static uint64_t *set_for(uint64_t *cache, struct cache_geometry geometry, uint64_t tag)
+{
+	uint64_t hash = tag * 0x9e3779b97f4a7c15ul >> 32;
+	return cache + (hash * geometry.sets >> 32) * geometry.ways;
+}
+
+static bool has_tag(uint64_t line, uint64_t tag)
+{
+	return line >> FLAG_BITS == tag && line;
+}
+
+// Frees set[0], and returns the line with this tag, or 0 after the oldest has fallen out.
+static inline uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag, bool *is_oldest)
+{
+	uint64_t line = set[0];
+	uint32_t way = 1;
+	for (; way < ways && line && !has_tag(line, tag); way++) {
+		uint64_t next = set[way];
+		set[way] = line;
+		line = next;
+	}
+	*is_oldest = way == ways && has_tag(line, tag);
+	return has_tag(line, tag) ? line : 0;
+}
+
+// For LINE_EVICTED and LINE_CLEANED. Empty ways stay at the end of their set.
+static void retire_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag, enum line_use use)
+{
+	uint64_t *set = set_for(cache, geometry, tag);
+	uint32_t way = 0;
+	while (way < geometry.ways && !has_tag(set[way], tag))
+		way++;
+	if (way < geometry.ways && use == LINE_CLEANED)
+		set[way] &= ~(uint64_t)(DIRTY | DIRTIED_IN_TRIAL);
+	for (; way < geometry.ways && use == LINE_EVICTED; way++)
+		set[way] = way + 1 < geometry.ways ? set[way + 1] : 0;
+}
+
+struct outcome {
+	uint64_t *line; // now the first of its set
+	bool misses, fetches, dirties;
+	bool is_marginal; // it hit in the last way
+};
+
+static inline struct outcome use_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag,
+				      enum line_use use)
+{
+	uint64_t *set = set_for(cache, geometry, tag);
+	bool is_oldest;
+	uint64_t found = take_line(set, geometry.ways, tag, &is_oldest);
+	uint64_t line = found | tag << FLAG_BITS | VALID | (use == LINE_LOADED ? 0 : DIRTY);
+	if (set[0] != line) // other threads may be reading it
+		set[0] = line;
+	return (struct outcome){set, !found, !found && use != LINE_OVERWRITTEN, (line ^ found) & DIRTY,
+				is_oldest};
+}
+
+static void count_traffic(struct cache_model *model, uint32_t block, enum level level, struct outcome outcome)
+{
+	uint64_t *lines = misses_of(model, block)->lines[level];
+	lines[DIRECTION_READ] += outcome.fetches;
+	lines[DIRECTION_WRITTEN] += outcome.dirties;
+}
+
+static void count_marginal(struct cache_model *model, uint32_t block, struct outcome outcome,
+			   enum line_use use)
+{
+	uint64_t *lines = misses_of(model, block)->marginal;
+	lines[DIRECTION_READ] += use != LINE_OVERWRITTEN;
+	lines[DIRECTION_WRITTEN] += (*outcome.line & DIRTY) && !outcome.dirties;
+}
+
+static void follow_trial(struct cache_model *model, struct outcome outcome, enum line_use use)
+{
+	if (model->is_trial) {
+		*outcome.line |=
+			(outcome.fetches ? FETCHED_IN_TRIAL : 0) | (outcome.dirties ? DIRTIED_IN_TRIAL : 0);
+		model->trial_misses += outcome.fetches + outcome.dirties;
+		return;
+	}
+	uint64_t marks = *outcome.line & (FETCHED_IN_TRIAL | (use == LINE_LOADED ? 0 : DIRTIED_IN_TRIAL));
+	if (marks) {
+		*outcome.line &= ~marks;
+		model->trial_reuses += !!(marks & FETCHED_IN_TRIAL) + !!(marks & DIRTIED_IN_TRIAL);
+	}
+}
+
+static __attribute__((noinline)) void access_last(struct cache_model *model, uint64_t line, enum line_use use,
+						  uint32_t block)
+{
+	struct cache_geometry geometry = process.session->last;
+	uint64_t tag = line_tag(line, use != LINE_LOADED, &model->faults);
+	model->last_accesses++;
+	if (tag == UNWRITTEN_TAG) {
+		misses_of(model, block)->unwritten++;
+		model->has_missed = true; // the note on it needs every such load
+	} else if (use >= LINE_EVICTED) {
+		retire_line(model->last, geometry, tag, use);
+		if (process.data->blocks[block].tally.nontemporal)
+			array_misses_count(&model->arrays, block, line, false, true);
+		residence_note_eviction();
+	} else {
+		struct outcome outcome = use_line(model->last, geometry, tag, use);
+		follow_trial(model, outcome, use);
+		if (outcome.is_marginal)
+			count_marginal(model, block, outcome, use);
+		if (outcome.misses || outcome.dirties) {
+			count_traffic(model, block, LEVEL_DRAM, outcome);
+			array_misses_count(&model->arrays, block, line, outcome.fetches, outcome.dirties);
+			model->has_missed = true;
+		}
+	}
+}
+
+// Returns whether `next`, the level below, is involved.
+static inline bool access_private(struct cache_model *model, enum level next, uint64_t tag, enum line_use use,
+				  uint32_t block)
+{
+	uint64_t *cache = next == LEVEL_L2 ? model->l1 : model->l2;
+	struct cache_geometry geometry = next == LEVEL_L2 ? process.session->l1 : process.session->l2;
+	if (use >= LINE_EVICTED) {
+		retire_line(cache, geometry, tag, use);
+		return true;
+	}
+	struct outcome outcome = use_line(cache, geometry, tag, use);
+	if (model->counts_near && (outcome.fetches || outcome.dirties))
+		count_traffic(model, block, next, outcome);
+	return outcome.misses || outcome.dirties;
+}
+
+static __attribute__((noinline)) void access_near(struct cache_model *model, uint64_t line, enum line_use use,
+						  uint32_t block)
+{
+	uint64_t tag = group_number(model->sample, line);
+	if (use == LINE_LOADED && line_tags_show_unwritten(line))
+		return;
+	if (access_private(model, LEVEL_L2, tag, use, block))
+		access_private(model, LEVEL_L3, tag, use, block);
+}
+
+// The same use again, or a load after a store, would change nothing.
+static inline bool is_recent(struct cache_model *model, uint64_t line, enum line_use use)
+{
+	uint64_t *recent =
+		&model->recent[group_number(&process.session->last_sample, line) & model->recent_mask];
+	if (*recent == line + use || (use == LINE_LOADED && *recent == line + LINE_STORED))
+		return true;
+	*recent = line + use;
+	return false;
+}
+
+void cache_model_access(struct cache_model *model, uint64_t line, uint64_t base, enum line_use use,
+			uint32_t block)
+{
+	uint64_t address = align_down(line + base, LINE_BYTES);
+	if (model->simulates_near) {
+		access_near(model, address, use, block);
+		if (!line_is_sampled(&process.session->last_sample, line))
+			return;
+	}
+	if (!is_recent(model, address, use))
+		access_last(model, address, use, block);
+}

@@ -1,0 +1,43 @@
+// Which version a thread runs, and which cache models see it. Each thread goes round a cycle of its own:
+//
+//	usual          traced, for the last cache; or fast, while that has nothing to learn (residency.h)
+//	warm, near     traced with the denser sample, to warm up the models of L1 and L2 and then to use them
+//	pace traced    traced, and timed
+//	pace fast      fast, and timed, to show by how much tracing slows the program just then
+//
+// All but the first are brief. The last is the only time when the last cache's model misses anything, so it
+// is skipped where tracing costs next to nothing.
+#pragma once
+
+#include "runtime/recording/residency.h"
+#include "runtime/recording/thread_counts.h"
+
+enum phase { PHASE_USUAL, PHASE_WARM, PHASE_NEAR, PHASE_PACE_TRACED, PHASE_PACE_FAST };
+
+// Long beside the cost of the signal that ends it, and enough to fill L2 a few times.
+enum { BRIEF_PHASE_NS = 400000 };
+
+// How far a thread has come, or what it did in one phase.
+struct progress {
+	uint64_t program_ns, translating_ns;
+	struct instruction_counts instructions;
+};
+
+struct schedule {
+	enum phase phase;
+	uint64_t ends_at; // in program time
+	struct progress at_start, traced_half;
+	uint64_t near_cost_ns; // less the simulating time when the near phases began, while they last
+	int64_t blind_instructions;
+	bool owes_near;      // the next near phases are not to be skipped
+	bool expects_pacing; // the last cycle had a fast half
+	struct residence residence;
+};
+
+void schedule_start(struct thread *thread);
+// Call at a tick, after draining and accounting. Returns a pace as in struct sample_record, or 0.
+uint32_t schedule_tick(struct thread *thread);
+// Call after draining. A system call stops the timer that would end a brief phase.
+void schedule_before_syscall(struct thread *thread);
+// For a thread that may be about to touch memory for the first time.
+void schedule_wake(struct thread *thread);

@@ -1,0 +1,162 @@
+#include "runtime/translation/code_cache.h"
+
+#include <sys/mman.h>
+
+#include "runtime/base/base.h"
+#include "runtime/process/memory_limits.h"
+#include "runtime/x86/assembler.h"
+#include "runtime/x86/lookup.h"
+
+enum { MAX_CACHE_BYTES = 256 << 20, MAX_FRAGMENTS = 1 << 21 };
+
+// Paths have a zone to themselves, so that hot code is dense.
+enum { ZONE_BLOCKS, ZONE_PATHS, ZONE_COUNT };
+
+enum { CHUNK_BYTES = 1024 };
+
+// A search looks only at these, since each look at a fragment itself would miss the caches.
+struct listed_fragment {
+	uint32_t end;    // as an offset into its zone
+	uint32_t offset; // in the arena
+};
+
+struct zone {
+	uint8_t *start, *end, *limit;
+	struct listed_fragment *fragments; // in address order
+	uint32_t *first_of_chunk;          // the first that ends after the start of each chunk of the zone
+	uint32_t chunk_count;
+	uint32_t fragment_count;
+};
+
+static struct {
+	uint8_t *start;
+	size_t size;
+	struct zone zones[ZONE_COUNT];
+} cache;
+
+static bool init_zone(struct zone *zone, uint8_t *start, uint8_t *limit)
+{
+	*zone = (struct zone){.start = start, .end = start, .limit = limit};
+	zone->fragments =
+		reserve_lasting_memory(MAX_FRAGMENTS * sizeof(*zone->fragments), PROT_READ | PROT_WRITE);
+	zone->first_of_chunk = reserve_lasting_memory(((limit - start) / CHUNK_BYTES + 1) * sizeof(uint32_t),
+						      PROT_READ | PROT_WRITE);
+	return zone->fragments && zone->first_of_chunk;
+}
+
+bool code_cache_init(void)
+{
+	cache.size = memory_limits_afford(MAX_CACHE_BYTES);
+	cache.start = reserve_growing_memory(cache.size, PROT_READ | PROT_WRITE | PROT_EXEC);
+	if (!cache.start)
+		return false;
+	uint8_t *paths = cache.start + align_down(cache.size / 8 * 5, HUGE_PAGE_BYTES),
+		*blocks = lookup_init(cache.start);
+	sys(SYS_madvise, paths, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
+	return blocks && init_zone(&cache.zones[ZONE_BLOCKS], blocks, paths) &&
+	       init_zone(&cache.zones[ZONE_PATHS], paths, cache.start + cache.size);
+}
+
+static struct zone *zone_for(enum fragment_kind kind)
+{
+	return &cache.zones[is_path(kind) ? ZONE_PATHS : ZONE_BLOCKS];
+}
+
+size_t code_cache_path_bytes(void)
+{
+	return cache.zones[ZONE_PATHS].end - cache.zones[ZONE_PATHS].start;
+}
+
+size_t code_cache_used(void)
+{
+	return cache.zones[ZONE_BLOCKS].end - cache.zones[ZONE_BLOCKS].start + code_cache_path_bytes();
+}
+
+bool code_cache_nearly_full(void)
+{
+	for (const struct zone *zone = cache.zones; zone < cache.zones + ZONE_COUNT; zone++)
+		if (zone->limit - zone->end < 4 * MAX_FRAGMENT_BYTES ||
+		    zone->fragment_count > MAX_FRAGMENTS - 4)
+			return true;
+	return false;
+}
+
+bool code_cache_holds(uintptr_t address)
+{
+	return address - (uintptr_t)cache.start < cache.size;
+}
+
+uint32_t code_cache_offset(const uint8_t *code)
+{
+	return (uint32_t)(code - cache.start);
+}
+
+uint8_t *code_cache_address(uint32_t offset)
+{
+	return cache.start + offset;
+}
+
+uint8_t *code_cache_end(enum fragment_kind kind)
+{
+	return zone_for(kind)->end;
+}
+
+void code_cache_add(struct fragment *fragment, const uint8_t *code)
+{
+	struct zone *zone = zone_for(fragment->kind);
+	memcpy(fragment->start, code, fragment->size);
+	zone->end = fragment->start + fragment->size;
+	uint32_t end = zone->end - zone->start;
+	zone->fragments[zone->fragment_count] = (struct listed_fragment){end, arena_offset(fragment)};
+	while (zone->chunk_count * CHUNK_BYTES < end)
+		zone->first_of_chunk[zone->chunk_count++] = zone->fragment_count;
+	__atomic_store_n(&zone->fragment_count, zone->fragment_count + 1, __ATOMIC_RELEASE);
+}
+
+struct fragment *fragment_at(uintptr_t address)
+{
+	const struct zone *zone =
+		&cache.zones[address >= (uintptr_t)cache.zones[ZONE_PATHS].start ? ZONE_PATHS : ZONE_BLOCKS];
+	uint32_t count = __atomic_load_n(&zone->fragment_count, __ATOMIC_ACQUIRE);
+	uintptr_t offset = address - (uintptr_t)zone->start;
+	if (count == 0 || offset >= zone->fragments[count - 1].end)
+		return NULL;
+	const struct listed_fragment *listed = &zone->fragments[zone->first_of_chunk[offset / CHUNK_BYTES]];
+	while (listed->end <= offset)
+		listed++;
+	struct fragment *fragment = arena_object(listed->offset);
+	return address >= (uintptr_t)fragment->start ? fragment : NULL;
+}
+
+const struct mark *fragment_mark_at(const struct fragment *fragment, uintptr_t address)
+{
+	const struct mark *first = fragment_marks(fragment), *mark = first + fragment->mark_count - 1;
+	while (mark > first && mark->code_offset > address - (uintptr_t)fragment->start)
+		mark--;
+	return mark;
+}
+
+void fragment_link(struct exit *exit, struct fragment *target)
+{
+	if (exit->is_linked)
+		return;
+	exit->is_linked = true;
+	exit->next_incoming = target->incoming;
+	target->incoming = arena_offset(exit);
+	asm_redirect(cache.start + exit->jump, fragment_entry(target));
+}
+
+void fragment_retire(struct fragment *fragment)
+{
+	if (fragment->is_retired || fragment->kind == FRAGMENT_EXCERPT)
+		return;
+	fragment->is_retired = true;
+	__atomic_store_n(&fragment->steps[0]->fragments[fragment->version], NULL, __ATOMIC_RELEASE);
+	lookup_remove(fragment);
+	while (fragment->incoming) {
+		struct exit *exit = arena_object(fragment->incoming);
+		fragment->incoming = exit->next_incoming;
+		exit->is_linked = false;
+		asm_redirect(cache.start + exit->jump, cache.start + exit->stub);
+	}
+}

@@ -1,0 +1,122 @@
+// Translated code, in fragments. Code is never freed, so a thread that is inside a fragment when it is
+// retired runs on to its next exit. Hold the lock, except for fragment_at() and code_cache_holds().
+#pragma once
+
+#include "runtime/translation/blocks.h"
+
+// Each version has fragments of every kind.
+enum fragment_kind {
+	FRAGMENT_COLD,    // one block, until it turns out to be hot
+	FRAGMENT_PATH,    // a likely sequence of blocks, with one count for the whole
+	FRAGMENT_LOOP,    // a path whose last block leads back to its first
+	FRAGMENT_LANDING, // lets indirect branches into a cold fragment
+	FRAGMENT_EXCERPT, // one block, which only the runtime enters: see excerpts.h
+};
+
+enum mark_flags {
+	MARK_COPIED = 1 << 0,            // code and program addresses advance together from here
+	MARK_INSERTED = 1 << 1,          // time spent here is not the program's
+	MARK_COUNTED = 1 << 2,           // this run of the fragment has been counted
+	MARK_UNITS_COUNTED = 1 << 3,     // and the units of an instruction that has not finished
+	MARK_AT_TARGET = 1 << 4,         // the block's direct branch has been taken
+	MARK_PC_IN_R11 = 1 << 5,         // its indirect branch has been taken
+	MARK_COUNT_IN_REGISTER = 1 << 6, // the last step's counter is in the fragment's count_register
+	MARK_ENTRY_OPEN = 1 << 7, // the entry of a loop or a `rep` in the address buffer lacks its last count
+};
+
+// How to recover the program's state from any instruction between here and the next mark.
+struct mark {
+	uint16_t code_offset;
+	uint16_t pc_offset; // from the start of the block
+	uint16_t spilled;   // the registers whose values are in cpu.spills
+	uint8_t step;       // which block of the fragment
+	uint8_t flags;
+};
+
+// The blocks that have begun to run in a round of a loop that has not been counted yet.
+static inline int unfinished_steps(const struct mark *mark)
+{
+	return mark->flags & MARK_COUNTED ? 0 : mark->step + 1;
+}
+
+enum exit_reason {
+	EXIT_LINK,
+	EXIT_SYSCALL,
+	EXIT_HOT,
+	EXIT_BUFFER_FULL,
+	EXIT_METER,
+	EXIT_HIT,
+	EXIT_ALLOCATOR,
+	EXIT_CODE_CHANGED,
+	EXIT_TILE_CONFIG,
+	EXIT_CPUID,
+	EXIT_REGION_MARK,
+	EXIT_USES_GS,
+	EXIT_UNSUPPORTED
+};
+
+// These are taken from anywhere in a block, and the state is recovered as for a signal.
+static inline bool exit_needs_recovery(enum exit_reason reason)
+{
+	return reason == EXIT_BUFFER_FULL || reason == EXIT_METER || reason == EXIT_HIT ||
+	       reason == EXIT_ALLOCATOR;
+}
+
+// A way out of a fragment: a jump to a stub that enters the runtime, until it is linked to its target.
+struct exit {
+	uintptr_t pc;
+	uint32_t jump; // where its 32-bit displacement is in the cache
+	uint32_t stub;
+	uint32_t next_incoming; // arena offset
+	uint8_t reason, version;
+	bool is_linked;
+};
+
+struct fragment {
+	uint8_t *start;
+	uint8_t *landing;       // NULL until there is one
+	uint32_t incoming;      // arena offset of the first exit that is linked here
+	uint32_t first_counter; // step n has first_counter + n
+	uint16_t first_meter;   // likewise, unless it is NO_METER
+	uint16_t entry_offset, size, mark_count;
+	uint8_t step_count, kind, version;
+	bool is_retired : 1, is_in_lookup : 1, spins : 1, has_streams : 1;
+	bool is_closed_loop : 1; // it jumps back within itself, and not through an exit
+	uint8_t count_register;  // see MARK_COUNT_IN_REGISTER
+	struct block *steps[];   // then the marks
+};
+
+static inline uint8_t *fragment_entry(const struct fragment *fragment)
+{
+	return fragment->start + fragment->entry_offset;
+}
+
+static inline struct mark *fragment_marks(const struct fragment *fragment)
+{
+	return (struct mark *)(fragment->steps + fragment->step_count);
+}
+
+static inline bool is_path(enum fragment_kind kind)
+{
+	return kind == FRAGMENT_PATH || kind == FRAGMENT_LOOP;
+}
+
+enum { MAX_FRAGMENT_BYTES = 60000 };
+
+bool code_cache_init(void);
+bool code_cache_nearly_full(void);
+size_t code_cache_used(void);
+size_t code_cache_path_bytes(void);
+bool code_cache_holds(uintptr_t address);
+uint32_t code_cache_offset(const uint8_t *code);
+uint8_t *code_cache_address(uint32_t offset);
+// Where the next fragment may start.
+uint8_t *code_cache_end(enum fragment_kind kind);
+void code_cache_add(struct fragment *fragment, const uint8_t *code);
+
+struct fragment *fragment_at(uintptr_t address);
+const struct mark *fragment_mark_at(const struct fragment *fragment, uintptr_t address);
+
+void fragment_link(struct exit *exit, struct fragment *target);
+// Cuts every way into the fragment.
+void fragment_retire(struct fragment *fragment);

@@ -1,0 +1,21 @@
+// What is known of the addresses that stack walks meet. Each is looked into once. Do not hold the lock.
+#pragma once
+
+#include "runtime/shared/session_file.h"
+#include "runtime/x86/frame_rules.h"
+
+struct site {
+	uintptr_t address; // just after the call, or one byte into an interrupted instruction
+	struct frame_rule rule;
+	uint32_t call; // an index into process_data.calls, or NO_CALL if no call comes before the address
+	uint32_t next;
+	bool callee_jumps_away; // it has been seen to end with a jump to another function
+};
+
+// Returns NULL if there is no code before `address`, or no room.
+const struct site *site_before(uintptr_t address);
+
+// For code that has been unmapped. Hold the lock.
+void sites_forget_range(uintptr_t start, uintptr_t end);
+// In a new fork child, whose slot has no calls yet.
+void sites_forked(void);

@@ -1,0 +1,142 @@
+#include "runtime/x86/lookup.h"
+
+#include <sys/mman.h>
+
+#include "runtime/base/base.h"
+#include "runtime/x86/cpu.h"
+
+enum { TABLE_ENTRIES = 1 << 16, LANDING_INSTRUCTIONS = 6, BELOW_PROGRAMS = 1 << 20 };
+
+struct table {
+	uint8_t *entries[TABLE_ENTRIES];
+};
+
+static struct table *tables; // by version
+static bool is_filled[VERSION_COUNT];
+static uint8_t *end_of_chain;
+
+// The tables need 32-bit addresses, so that a jump through them needs no third register. Linkers leave the
+// second megabyte free.
+static struct table *map_tables(void)
+{
+	size_t bytes = VERSION_COUNT * sizeof(struct table);
+	long address = sys(SYS_mmap, BELOW_PROGRAMS, bytes, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1);
+	return sys_failed(address) ? NULL : (struct table *)address;
+}
+
+uint8_t *lookup_init(uint8_t *code)
+{
+	tables = map_tables();
+	end_of_chain = code;
+	struct assembler a = {code, code, 0};
+	asm_move_constant(&a, RCX, (uintptr_t)lookup_missed);
+	asm_bytes(&a, "\xff\xe1", 2); // jmp *%rcx
+	return tables ? asm_here(&a) : NULL;
+}
+
+bool lookup_tables_overlap(uintptr_t start, size_t bytes)
+{
+	return start < (uintptr_t)(tables + VERSION_COUNT) && start + bytes > (uintptr_t)tables;
+}
+
+// A short program never needs the second table.
+static struct table *table_for(enum version version)
+{
+	struct table *table = &tables[version];
+	if (!is_filled[version]) {
+		sys(SYS_madvise, table, sizeof(*table), MADV_POPULATE_WRITE);
+		for (int i = 0; i < TABLE_ENTRIES; i++)
+			table->entries[i] = end_of_chain;
+		is_filled[version] = true;
+	}
+	return table;
+}
+
+void lookup_emit_jump(struct draft *draft)
+{
+	if (draft->kind == FRAGMENT_EXCERPT) {
+		asm_resolve(&draft->assembler, asm_jump(programs(draft), CONDITION_ALWAYS), end_of_chain);
+		return;
+	}
+	int32_t table = (int32_t)(uintptr_t)table_for(draft->version);
+	asm_zero_extend(inserted(draft), RCX, R11, 16);
+	asm_jump_via(programs(draft), at_sum(NO_REGISTER, RCX, sizeof(uint8_t *), table));
+	draft->inserted_count += LANDING_INSTRUCTIONS;
+}
+
+static int emit_long_check(struct draft *draft, uintptr_t pc)
+{
+	asm_move_constant_64(inserted(draft), RCX, -pc);
+	asm_lea(inserted(draft), RCX, at_sum(RCX, R11, 1, 0));
+	return draft_jump_unless_rcx_zero(draft);
+}
+
+int lookup_emit_check(struct draft *draft, uintptr_t pc)
+{
+	if (pc > INT32_MAX)
+		return emit_long_check(draft, pc);
+	asm_lea(inserted(draft), RCX, at_register(R11, -(int32_t)pc));
+	return draft_jump_unless_rcx_zero(draft);
+}
+
+void lookup_emit_landing(struct draft *draft)
+{
+	// The fragment that branched here has been counted, and this one has not begun.
+	draft->state = (struct mark){.spilled = REGISTER_BIT(RCX) | REGISTER_BIT(R11),
+				     .flags = MARK_PC_IN_R11 | MARK_COUNTED};
+	asm_resolve(&draft->assembler, emit_long_check(draft, draft->steps[0]->pc), end_of_chain);
+	draft_restore_all(draft);
+	draft->state = (struct mark){0};
+	draft->inserted_count = 0; // the branch that comes here is charged for the landing
+}
+
+int lookup_landing_padding(uintptr_t start)
+{
+	int overhang = (int)((start + NEXT_LANDING_OFFSET) % ATOMIC_BYTES + sizeof(int32_t)) - ATOMIC_BYTES;
+	return MAX(overhang, 0);
+}
+
+static uint8_t *translate_landing(const struct fragment *target)
+{
+	struct draft *draft = draft_begin(&(struct outline){FRAGMENT_LANDING, target->version, target->steps,
+							    1, .first_counter = target->first_counter},
+					  16, -LANDING_BYTES & 15);
+	lookup_emit_landing(draft);
+	asm_resolve(&draft->assembler, asm_jump(inserted(draft), CONDITION_ALWAYS), fragment_entry(target));
+	return draft_finish(draft)->start;
+}
+
+static uint8_t **chain_for(const struct fragment *fragment)
+{
+	return &table_for(fragment->version)->entries[fragment->steps[0]->pc % TABLE_ENTRIES];
+}
+
+void lookup_add(struct fragment *fragment)
+{
+	if (fragment->is_in_lookup)
+		return;
+	fragment->is_in_lookup = true;
+	if (!fragment->landing)
+		fragment->landing = translate_landing(fragment);
+	uint8_t **chain = chain_for(fragment);
+	asm_redirect(fragment->landing + NEXT_LANDING_OFFSET, *chain);
+	__atomic_store_n(chain, fragment->landing, __ATOMIC_RELEASE);
+}
+
+void lookup_remove(struct fragment *fragment)
+{
+	if (!fragment->is_in_lookup)
+		return;
+	fragment->is_in_lookup = false;
+	uint8_t **chain = chain_for(fragment),
+		*next = asm_jump_target(fragment->landing + NEXT_LANDING_OFFSET);
+	if (*chain == fragment->landing) {
+		__atomic_store_n(chain, next, __ATOMIC_RELEASE);
+		return;
+	}
+	uint8_t *previous = *chain;
+	while (asm_jump_target(previous + NEXT_LANDING_OFFSET) != fragment->landing)
+		previous = asm_jump_target(previous + NEXT_LANDING_OFFSET);
+	asm_redirect(previous + NEXT_LANDING_OFFSET, next);
+}

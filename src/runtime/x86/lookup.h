@@ -1,0 +1,28 @@
+// Indirect branches. The low 16 bits of the target pick a table entry, which leads to a chain of
+// landings. Each landing checks for its own address, without touching the flags:
+//
+//	branch:	(spill %rcx and %r11, target to %r11)	landing: mov	$-pc, %rcx
+//		movzwl	%r11w, %ecx				 lea	(%rcx,%r11), %rcx
+//		jmp	*table(,%rcx,8)				 jrcxz	1f
+//								 jmp	next landing, or lookup_missed
+//							1:	 (restore %rcx and %r11)
+#pragma once
+
+#include "runtime/x86/emitter.h"
+
+enum { LANDING_BYTES = 39, NEXT_LANDING_OFFSET = 17 };
+
+// Returns the end of the code that it put at `code`, or NULL on failure.
+uint8_t *lookup_init(uint8_t *code);
+bool lookup_tables_overlap(uintptr_t start, size_t bytes);
+
+// With the target in %r11.
+void lookup_emit_jump(struct draft *draft);
+// Runs on if %r11 holds `pc`. Returns the displacement of the jump that is taken if not.
+int lookup_emit_check(struct draft *draft, uintptr_t pc);
+// How many bytes before `start` a landing has to begin, so that its jump can be changed while it runs.
+int lookup_landing_padding(uintptr_t start);
+void lookup_emit_landing(struct draft *draft);
+
+void lookup_add(struct fragment *fragment);
+void lookup_remove(struct fragment *fragment);

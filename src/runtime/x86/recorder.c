@@ -1,0 +1,164 @@
+#include "runtime/x86/recorder.h"
+
+#include "runtime/base/base.h"
+#include "runtime/process/thread.h"
+#include "runtime/x86/units.h"
+
+void recorder_emit_room_check(struct draft *draft, int dead_flags)
+{
+	struct memory is_full = at_thread(THREAD_OFFSET(cpu.cursor) + CURSOR_FULL_BYTE);
+	if (dead_flags == FLAGS_ALL) {
+		asm_compare_byte(inserted(draft), is_full, 1);
+		draft_add_exit(draft, asm_jump(inserted(draft), CONDITION_ZERO), EXIT_BUFFER_FULL, 0,
+			       draft->state);
+		return;
+	}
+	draft_spill(draft, RCX);
+	asm_load_byte(inserted(draft), RCX, is_full);
+	draft_add_exit(draft, draft_jump_unless_rcx_zero(draft), EXIT_BUFFER_FULL, 0, draft->state);
+	draft_restore(draft, RCX);
+}
+
+struct batch recorder_open(struct draft *draft, unsigned in_use, int address)
+{
+	struct batch batch = {.cursor = draft_borrow(draft, in_use, 0), .address = address};
+	if (address == NO_REGISTER)
+		batch.address = draft_borrow(draft, in_use, 0);
+	asm_load(inserted(draft), batch.cursor, at_thread(THREAD_OFFSET(cpu.cursor)));
+	return batch;
+}
+
+void recorder_close(struct draft *draft, const struct batch *batch)
+{
+	asm_lea(inserted(draft), batch->cursor, at_register(batch->cursor, batch->bytes));
+	asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.cursor)), batch->cursor);
+	if (batch->ends_open)
+		draft->state.flags |= MARK_ENTRY_OPEN;
+	draft_restore(draft, batch->cursor);
+}
+
+struct memory recorder_field(int cursor, size_t offset)
+{
+	return at_thread_indexed(cursor, THREAD_OFFSET(buffer.bytes) + (int32_t)offset);
+}
+
+static void emit_entry(struct draft *draft, struct batch *batch, struct memory address, uint32_t site)
+{
+	int reg = address.base;
+	if (address.index != NO_REGISTER || address.displacement || address.is_32_bit) {
+		reg = batch->address;
+		address.segment = SEGMENT_NONE;
+		asm_lea(inserted(draft), reg, address);
+	}
+	asm_store(inserted(draft),
+		  recorder_field(batch->cursor, batch->bytes + offsetof(struct entry, address)), reg);
+	asm_store_constant_32(inserted(draft), recorder_field(batch->cursor, batch->bytes), site);
+	batch->bytes += sizeof(struct entry);
+}
+
+static void emit_store_indices(struct draft *draft, const struct shape *shape, int index_register)
+{
+	int bytes = MAX(shape->lanes * shape->index_bytes, 16);
+	bool is_wide = shape->index_bytes == 8;
+	ZydisEncoderRequest request = {
+		.prefixes = ZYDIS_ATTRIB_HAS_SEGMENT_GS,
+		.operand_count = 3,
+		.operands = {{.type = ZYDIS_OPERAND_TYPE_MEMORY,
+			      .mem = {.displacement = THREAD_OFFSET(cpu.gather_indices), .size = bytes}},
+			     vector_operand(shape->unit_register, bytes),
+			     vector_operand(index_register, bytes)}};
+	if (shape->units == UNITS_OPMASK) {
+		request.mnemonic = is_wide ? ZYDIS_MNEMONIC_VMOVDQU64 : ZYDIS_MNEMONIC_VMOVDQU32;
+		request.operands[1] = register_operand(ZYDIS_REGISTER_K0 + shape->unit_register);
+	} else if (shape->index_bytes == shape->lane_bytes) {
+		request.mnemonic = is_wide ? ZYDIS_MNEMONIC_VPMASKMOVQ : ZYDIS_MNEMONIC_VPMASKMOVD;
+	} else {
+		request.mnemonic = ZYDIS_MNEMONIC_VMOVDQU;
+		request.operand_count = 2;
+		request.operands[1] = request.operands[2];
+	}
+	asm_encode(inserted(draft), &request);
+}
+
+// Idle lanes keep index 0. Together they cost a line at most, and none while the base stays the same.
+void recorder_emit_copy_indices(struct draft *draft, const struct shape *shape, int index, int scratch)
+{
+	asm_move_constant(inserted(draft), scratch, 0);
+	for (int offset = 0; offset < shape->lanes * shape->index_bytes; offset += sizeof(uint64_t))
+		asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.gather_indices) + offset), scratch);
+	emit_store_indices(draft, shape, index);
+}
+
+struct memory recorder_emit_lane(struct draft *draft, const struct shape *shape, struct memory address,
+				 int lane, int scratch)
+{
+	struct memory index = at_thread(THREAD_OFFSET(cpu.gather_indices) + lane * shape->index_bytes);
+	(shape->index_bytes == 8 ? asm_load : asm_load_signed_32)(inserted(draft), scratch, index);
+	address.index = scratch;
+	return address;
+}
+
+static void append_lanes(struct draft *draft, struct batch *batch, const struct shape *shape,
+			 struct memory address, uint32_t site)
+{
+	recorder_emit_copy_indices(draft, shape, address.index, batch->address);
+	for (int lane = 0; lane < shape->lanes; lane++)
+		emit_entry(draft, batch, recorder_emit_lane(draft, shape, address, lane, batch->address),
+			   site);
+}
+
+// A tile operand's index is the stride between its rows.
+static void append_tile_rows(struct draft *draft, struct batch *batch, struct memory address, uint32_t site)
+{
+	asm_lea(inserted(draft), batch->address, at_register(address.base, address.displacement));
+	for (int row = 0; row < TILE_ROWS; row++)
+		emit_entry(draft, batch,
+			   at_sum(batch->address, row ? address.index : NO_REGISTER, address.scale, 0), site);
+}
+
+static void append_counts(struct draft *draft, struct batch *batch)
+{
+	size_t start = batch->bytes - sizeof(struct entry);
+	asm_store(inserted(draft),
+		  recorder_field(batch->cursor, start + offsetof(struct string_entry, first_count)), RCX);
+	asm_store_constant_64(
+		inserted(draft),
+		recorder_field(batch->cursor, start + offsetof(struct string_entry, last_count)), 0);
+	batch->bytes = (int)(start + sizeof(struct string_entry));
+	batch->ends_open = true;
+}
+
+void recorder_append(struct draft *draft, struct batch *batch, const struct shape *shape,
+		     const struct traced_access *access)
+{
+	enum entry_form form = access->address.segment ? ENTRY_IN_TLS : ENTRY_PLAIN;
+	if (shape_repeats(shape))
+		form = ENTRY_REPEATED;
+	uint32_t site = make_site(form, access->use, access->bytes, draft_block(draft)->id);
+	if (shape->index_bytes)
+		append_lanes(draft, batch, shape, access->address, site);
+	else if (shape->units == UNITS_TILE_BYTES)
+		append_tile_rows(draft, batch, access->address, site);
+	else
+		emit_entry(draft, batch, access->address, site);
+	if (form == ENTRY_REPEATED)
+		append_counts(draft, batch);
+}
+
+// Only a string that is compared can end early.
+void recorder_complete_strings(struct draft *draft, const struct shape *shape)
+{
+	if (shape->units != UNITS_REPEAT_UNTIL) {
+		draft->state.flags &= ~MARK_ENTRY_OPEN;
+		return;
+	}
+	int cursor = draft_borrow(draft, REGISTER_BIT(RCX), 0);
+	asm_load(inserted(draft), cursor, at_thread(THREAD_OFFSET(cpu.cursor)));
+	for (size_t back = 1; back <= shape->access_count; back++)
+		asm_store(inserted(draft),
+			  recorder_field(cursor, offsetof(struct string_entry, last_count) -
+							 back * sizeof(struct string_entry)),
+			  RCX);
+	draft->state.flags &= ~MARK_ENTRY_OPEN;
+	draft_restore(draft, cursor);
+}

@@ -1,0 +1,169 @@
+#include "runtime/x86/recover.h"
+
+#include "runtime/base/base.h"
+
+extern const char __ehdr_start[] __attribute__((visibility("hidden"))),
+	etext[] __attribute__((visibility("hidden")));
+
+static bool is_between(uintptr_t address, const char *start, const char *end)
+{
+	return address >= (uintptr_t)start && address < (uintptr_t)end;
+}
+
+enum whereabouts find_whereabouts(const struct thread *thread, const struct signal_context *context)
+{
+	uintptr_t pc = context_pc(context);
+	if (code_cache_holds(pc))
+		return fragment_at(pc) ? IN_FRAGMENT : IN_RUNTIME;
+	if (is_between(pc, resume_start, resume_end))
+		return IN_RESUME;
+	if (is_between(pc, guest_syscall_start, guest_syscall_end))
+		return BEFORE_SYSCALL;
+	if (pc == (uintptr_t)guest_syscall_end)
+		return AFTER_SYSCALL;
+	if (is_between(pc, __ehdr_start, etext) ||
+	    thread_is_on_runtime_stack(thread, context_stack_pointer(context)))
+		return IN_RUNTIME;
+	return IN_NATIVE_CODE;
+}
+
+static void take_back_units(struct thread *thread, struct block *block, enum version version)
+{
+	int64_t units = block->repeats ? (int64_t)thread->cpu.registers[RCX] : thread->cpu.last_units;
+	thread_add_to_counter(thread, block_counter(block->units, version), -units);
+}
+
+// Counts the fragment to the end of the current block, then takes back the rest of that block.
+static void correct_counts(struct thread *thread, const struct fragment *fragment, const struct mark *mark,
+			   int done_bytes)
+{
+	struct block *block = fragment->steps[mark->step];
+	enum version version = fragment->version;
+	bool is_counted = mark->flags & MARK_COUNTED;
+	if (mark->flags & MARK_UNITS_COUNTED)
+		take_back_units(thread, block, version);
+	if (!is_counted && mark->step == 0 && done_bytes == 0)
+		return;
+	// Even a run that was counted may have been interrupted before it set its flag.
+	thread_add_to_counter(thread, fragment->first_counter + mark->step, !is_counted);
+	struct block *remainder = done_bytes < block->length ? block_remainder(block, done_bytes) : NULL;
+	if (remainder)
+		thread_add_to_counter(thread, block_counter(remainder, version), -1);
+}
+
+static int64_t *loop_count(struct thread *thread, const struct fragment *loop)
+{
+	return &thread_counters(thread)[loop->first_counter + loop->step_count - 1];
+}
+
+static void store_loop_count(struct thread *thread, const struct fragment *loop, int64_t count)
+{
+	thread_add_to_counter(thread, loop->first_counter + loop->step_count - 1,
+			      count - *loop_count(thread, loop));
+}
+
+void save_loop_count(struct thread *thread, const struct signal_context *context)
+{
+	const struct fragment *fragment = fragment_at(context_pc(context));
+	if (fragment_mark_at(fragment, context_pc(context))->flags & MARK_COUNT_IN_REGISTER)
+		store_loop_count(thread, fragment,
+				 (int64_t)context_register(context, fragment->count_register));
+}
+
+bool must_reenter(uintptr_t address)
+{
+	const struct fragment *fragment = fragment_at(address);
+	if (fragment->is_closed_loop && (fragment->is_retired || fragment->steps[0]->is_volatile))
+		return true;
+	// A batch of entries can stay open from one of the program's instructions to the next.
+	const struct mark *mark = fragment_mark_at(fragment, address);
+	return fragment->version == VERSION_TRACED && ((mark->flags & (MARK_INSERTED | MARK_ENTRY_OPEN)) ||
+						       (mark->spilled && !fragment->is_closed_loop));
+}
+
+static void complete_entries(struct thread *thread, const struct fragment *fragment, const struct mark *mark)
+{
+	const struct block *block = fragment->steps[mark->step];
+	struct string_entry *end = (struct string_entry *)(thread->buffer.bytes + thread->cpu.cursor);
+	for (struct string_entry *string = end - block->repeats; string < end; string++)
+		string->last_count = thread->cpu.registers[RCX];
+	if (block->repeats)
+		return;
+	struct loop_entry *entry = (struct loop_entry *)(thread->buffer.bytes + thread->cpu.open_loop);
+	entry->last_count = *loop_count(thread, fragment);
+	entry->extra_steps = unfinished_steps(mark);
+}
+
+static int bytes_done(const struct fragment *fragment, const struct mark *mark, uintptr_t address)
+{
+	if (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_R11))
+		return fragment->steps[mark->step]->length;
+	int copied = (int)(address - (uintptr_t)fragment->start) - mark->code_offset;
+	return mark->pc_offset + (mark->flags & MARK_COPIED ? copied : 0);
+}
+
+static uintptr_t programs_pc(const struct fragment *fragment, const struct mark *mark, uintptr_t address,
+			     uint64_t r11)
+{
+	const struct block *block = fragment->steps[mark->step];
+	if (mark->flags & MARK_PC_IN_R11)
+		return r11;
+	return mark->flags & MARK_AT_TARGET ? block_target(block)
+					    : block->pc + bytes_done(fragment, mark, address);
+}
+
+struct position position_at(const struct cpu *cpu, uintptr_t address)
+{
+	const struct fragment *fragment = fragment_at(address);
+	const struct mark *mark = fragment_mark_at(fragment, address);
+	struct position position = {
+		fragment, mark,
+		.top = {programs_pc(fragment, mark, address, cpu->registers[R11]), cpu->registers[RSP],
+			(mark->spilled & REGISTER_BIT(RBP) ? cpu->spills : cpu->registers)[RBP]}};
+	// In a landing, the branch that was taken is another fragment's.
+	bool is_in_landing =
+		fragment->kind == FRAGMENT_LANDING || address < (uintptr_t)fragment_entry(fragment);
+	int steps_done = mark->step + (!is_in_landing && (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_R11)));
+	for (int step = 0; step < steps_done; step++)
+		position.depth += block_depth_change(fragment->steps[step]);
+	return position;
+}
+
+void recover_from_fragment(struct thread *thread, uintptr_t address)
+{
+	struct cpu *cpu = &thread->cpu;
+	const struct fragment *fragment = fragment_at(address);
+	const struct mark *mark = fragment_mark_at(fragment, address);
+	if (mark->flags & MARK_COUNT_IN_REGISTER)
+		store_loop_count(thread, fragment, (int64_t)cpu->registers[fragment->count_register]);
+	cpu->pc = programs_pc(fragment, mark, address, cpu->registers[R11]);
+	for (int reg = 0; reg < REGISTER_COUNT; reg++)
+		if (mark->spilled & REGISTER_BIT(reg))
+			cpu->registers[reg] = cpu->spills[reg];
+	if (mark->flags & MARK_ENTRY_OPEN)
+		complete_entries(thread, fragment, mark);
+	runtime_lock();
+	correct_counts(thread, fragment, mark, bytes_done(fragment, mark, address));
+	runtime_unlock();
+}
+
+void recover_state(struct thread *thread, const struct signal_context *context, enum whereabouts whereabouts)
+{
+	if (whereabouts == IN_RESUME)
+		return;
+	context_to_cpu(&thread->cpu, context);
+	if (whereabouts == IN_FRAGMENT)
+		recover_from_fragment(thread, context_pc(context));
+}
+
+// An interrupt is taken when an instruction retires, so the time belongs to the one before `address`. At a
+// fragment's entry that was a branch of the program's.
+struct sample sample_at(uintptr_t address)
+{
+	const struct fragment *fragment = fragment_at(address);
+	bool is_entry =
+		address == (uintptr_t)fragment->start || address == (uintptr_t)fragment_entry(fragment);
+	const struct mark *mark = fragment_mark_at(fragment, is_entry ? address : address - 1);
+	return (struct sample){
+		.block = fragment->steps[mark->step], .step = mark->step, .is_spinning = fragment->spins};
+}

@@ -1,0 +1,106 @@
+#include "runtime/x86/units.h"
+
+#include "runtime/base/base.h"
+#include "runtime/process/thread.h"
+
+static struct memory unit_counter(const struct draft *draft)
+{
+	return counter_memory(block_counter(draft_block(draft)->units, draft->version));
+}
+
+static void flag_unit_counter(struct draft *draft)
+{
+	draft_flag_counter(draft, block_counter(draft_block(draft)->units, draft->version));
+}
+
+static void emit_mask_to_rcx(struct draft *draft, const struct shape *shape)
+{
+	ZydisEncoderRequest request = {.operand_count = 2,
+				       .operands[0] = register_operand(ZYDIS_REGISTER_ECX)};
+	if (shape->units == UNITS_VECTOR_MASK) {
+		request.mnemonic =
+			shape->lane_bytes == 8 ? ZYDIS_MNEMONIC_VMOVMSKPD : ZYDIS_MNEMONIC_VMOVMSKPS;
+		request.operands[1] = vector_operand(shape->unit_register, shape->lanes * shape->lane_bytes);
+	} else {
+		request.mnemonic = ZYDIS_MNEMONIC_KMOVW;
+		request.operands[1] = register_operand(ZYDIS_REGISTER_K0 + shape->unit_register);
+		if (shape->lanes > 16) { // only CPUs that have kmovq have that many
+			request.mnemonic = ZYDIS_MNEMONIC_KMOVQ;
+			request.operands[0] = register_operand(ZYDIS_REGISTER_RCX);
+		}
+	}
+	asm_encode(inserted(draft), &request);
+}
+
+static void emit_rotate_rcx(struct draft *draft, int bits)
+{
+	ZydisEncoderOperand rcx = register_operand(ZYDIS_REGISTER_RCX);
+	ZydisEncoderRequest request = {
+		.mnemonic = ZYDIS_MNEMONIC_RORX,
+		.operand_count = 3,
+		.operands = {rcx, rcx, {.type = ZYDIS_OPERAND_TYPE_IMMEDIATE, .imm.u = bits}}};
+	asm_encode(inserted(draft), &request);
+}
+
+// popcnt would change the flags, so the mask is looked up a byte at a time.
+static void emit_active_lanes_to_r11(struct draft *draft, const struct shape *shape)
+{
+	int32_t table = THREAD_OFFSET(cpu.set_bits) + 256 * __builtin_ctz(MIN(shape->lanes, 8));
+	for (int lane = 0; lane < shape->lanes; lane += 8) {
+		emit_mask_to_rcx(draft, shape);
+		if (lane)
+			emit_rotate_rcx(draft, lane);
+		asm_zero_extend(inserted(draft), RCX, RCX, 8);
+		asm_load_byte(inserted(draft), lane ? RCX : R11, at_thread_indexed(RCX, table));
+		if (lane)
+			asm_lea(inserted(draft), R11, at_sum(R11, RCX, 1, 0));
+	}
+}
+
+static void emit_units_to_r11(struct draft *draft, const struct shape *shape)
+{
+	int32_t element = shape->unit_register * (int32_t)sizeof(uint64_t);
+	if (shape->units == UNITS_TILE_BYTES)
+		asm_load(inserted(draft), R11, at_thread(THREAD_OFFSET(cpu.tile_bytes) + element));
+	else if (shape->units == UNITS_TILE_PRODUCT)
+		asm_load(inserted(draft), R11, at_thread(THREAD_OFFSET(cpu.tile_products) + element));
+	else
+		emit_active_lanes_to_r11(draft, shape);
+}
+
+// Units are counted first, since a gather clears its mask and rep clears %rcx. If a signal comes before the
+// instruction has finished, recovery takes back %rcx or cpu.last_units.
+void units_emit_before(struct draft *draft, const struct shape *shape)
+{
+	int units = RCX, sum = R11;
+	draft_spill(draft, R11);
+	if (!draft_block(draft)->repeats) {
+		units = R11;
+		sum = RCX;
+		draft_spill(draft, RCX);
+		emit_units_to_r11(draft, shape);
+		asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.last_units)), units);
+	}
+	asm_load(inserted(draft), sum, unit_counter(draft));
+	asm_lea(inserted(draft), sum, at_sum(sum, units, 1, 0));
+	asm_store(inserted(draft), unit_counter(draft), sum);
+	draft->state.flags |= MARK_UNITS_COUNTED;
+	flag_unit_counter(draft);
+	draft_restore_all(draft);
+}
+
+void units_emit_after(struct draft *draft, const struct shape *shape)
+{
+	if (shape->units != UNITS_REPEAT_UNTIL)
+		return;
+	// Take back what is left in %rcx. a - b is ~(~a + b), and `not` spares the flags.
+	draft_spill(draft, R11);
+	asm_load(inserted(draft), R11, unit_counter(draft));
+	asm_not(inserted(draft), R11);
+	asm_lea(inserted(draft), R11, at_sum(R11, RCX, 1, 0));
+	asm_not(inserted(draft), R11);
+	asm_store(inserted(draft), unit_counter(draft), R11);
+	draft->state.flags &= ~MARK_UNITS_COUNTED;
+	flag_unit_counter(draft);
+	draft_restore(draft, R11);
+}
