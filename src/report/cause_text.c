@@ -260,7 +260,7 @@ static void describe_instructions(char **text, const struct evidence *evidence)
 static void describe_dependency(char **text, const struct evidence *evidence)
 {
 	if (evidence->is_recurrence)
-		append(text, "waits on one chain of %s", work_title(evidence, "instructions"));
+		append(text, "waits on chained %s", work_title(evidence, "instructions"));
 	else
 		append(text, "waits on chains of dependent %s", work_title(evidence, "instructions"));
 	append_cycles(text, evidence);

@@ -19,8 +19,8 @@ bool has_level_limits(const struct point *point);
 // To follow "limited by": "mispredicted branches".
 struct figure cause_phrase(enum cause cause, const struct evidence *evidence);
 
-// Appends what was seen, as a sentence without its subject and its full stop: "waits on one chain of
-// additions, 3 cycles an iteration". It may hold the user's text.
+// Appends what was seen, as a sentence without its subject and its full stop: "waits on chained additions,
+// 3 cycles an iteration". It may hold the user's text.
 void cause_describe(char **text, enum cause cause, const struct evidence *evidence);
 
 // For the evidence of mispredicted branches.

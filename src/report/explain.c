@@ -4,11 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/findings.h"
 #include "report/cause_text.h"
 #include "report/chart.h"
+#include "report/figure.h"
 #include "report/part_names.h"
 #include "report/rows.h"
-#include "report/tips.h"
 #include "util/text.h"
 #include "util/util.h"
 
@@ -24,8 +25,9 @@ static void print_text_row(FILE *out, const char *label, char *text)
 
 static void print_heading(FILE *out, const struct result *result, char *title, const struct point *point)
 {
-	append(&title, ": ");
-	append_saving(&title, result, fmax(point->counts.seconds.value, 0));
+	double seconds = fmax(point->counts.seconds.value, 0);
+	append(&title, ": %s (%s)", figure_seconds(seconds).text,
+	       figure_percent(seconds / result->total.counts.seconds.value).text);
 	if (point->bound == BOUND_MEMORY || point->bound == BOUND_COMPUTE)
 		append(&title, ", %s-bound%s", point_bound_names[point->bound],
 		       point_is_in_doubt(point) ? " (uncertain)" : "");
@@ -67,6 +69,17 @@ static void print_causes(FILE *out, const struct counts *counts)
 		print_text_row(out, i == 0 ? "Causes" : "", text);
 		free(place);
 	}
+}
+
+static void print_findings(FILE *out, const struct point *point)
+{
+	if (model_overshoots(point)) {
+		print_row(out, "Model", "%s, which is far more than this code took, so no cause is known.",
+			  figure_seconds(causes_modelled_seconds(&point->counts)).text);
+		return;
+	}
+	print_model(out, &point->counts);
+	print_causes(out, &point->counts);
 }
 
 static void print_iterations(FILE *out, const struct disassembly *code)
@@ -151,8 +164,7 @@ static void print_loop(FILE *out, const struct result *result, const struct part
 	fputc('\n', out);
 	print_heading(out, result, title, &loop->point);
 	print_iterations(out, code);
-	print_model(out, &loop->point.counts);
-	print_causes(out, &loop->point.counts);
+	print_findings(out, &loop->point);
 	print_disassembly(out, code);
 	free(place);
 }
@@ -187,10 +199,8 @@ void report_explanation(FILE *out, const struct result *result, const struct par
 	size_t shown = count_shown_loops(function);
 	print_heading(out, result, xasprintf("Function %s", function->name), &function->point);
 	if (shown == 0 || !is_shown(function, loops) ||
-	    loops->point.counts.seconds.value < whole_function_share * counts->seconds.value) {
-		print_model(out, counts);
-		print_causes(out, counts);
-	}
+	    loops->point.counts.seconds.value < whole_function_share * counts->seconds.value)
+		print_findings(out, &function->point);
 	for (size_t i = 0; i < function->loops.count; i++)
 		if (is_shown(function, &loops[i]))
 			print_loop(out, result, &loops[i]);

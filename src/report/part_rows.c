@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/findings.h"
 #include "report/cause_text.h"
 #include "report/figure.h"
 #include "report/part_names.h"
@@ -101,6 +102,9 @@ static const char *bound_of(const struct point *point)
 
 static struct figure cause_of(const struct point *point)
 {
+	// The causes of code that is mostly in the kernel are measured, whatever the model says.
+	if (point->bound != BOUND_NEITHER && model_overshoots(point))
+		return unknown;
 	if (has_level_limits(point))
 		return (struct figure){"several"};
 	enum cause cause = leading_cause(point);

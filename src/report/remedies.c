@@ -288,7 +288,7 @@ static const char *against_dependency(const struct evidence *evidence)
 		return against_atomics;
 	if (evidence->is_recurrence && (evidence->kind == WORK_STACK || evidence->kind == WORK_STORE))
 		return "Keeping the value in a local variable, so that it stays in a register,";
-	return evidence->is_recurrence ? "Interleaving several independent chains"
+	return evidence->is_recurrence ? "Interleaving more independent chains"
 				       : "Working on several items at once, in vectors or interleaved,";
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "model/position.h"
 #include "model/stages.h"
@@ -20,13 +21,20 @@ const char *stage_verdict(const struct stage *stage)
 	return stage->is_idle ? "idle" : stage->bound == BOUND_UNKNOWN ? "working" : words[stage->bound];
 }
 
-static void describe_stage(char **text, const struct stage *stage)
+// `before` is NULL for the first stage.
+static void describe_stage(char **text, const struct stage *stage, const struct stage *before)
 {
-	append(text, "%s%s", *text ? ", then " : "", stage_verdict(stage));
+	bool keeps_verdict = before && strcmp(stage_verdict(before), stage_verdict(stage)) == 0;
+	if (keeps_verdict)
+		append(text, " and");
+	else
+		append(text, "%s%s", before ? ", then " : "", stage_verdict(stage));
 	if (stage->function) {
 		char *name = short_function_name(stage->function, NAME_COLUMNS);
 		append(text, " in %s", name);
 		free(name);
+	} else if (keeps_verdict) {
+		append(text, " in other code");
 	}
 	append(text, " until %s", figure_seconds(stage->to).text);
 }
@@ -60,7 +68,7 @@ void describe_phases(char **text, const struct result *result)
 		return;
 	struct stages stages = stages_of(&result->timeline);
 	for (size_t i = 0; stages.count > 1 && i < stages.count; i++)
-		describe_stage(text, &stages.items[i]);
+		describe_stage(text, &stages.items[i], i > 0 ? &stages.items[i - 1] : NULL);
 	if (stages.count == 1)
 		describe_drift(text, result);
 }

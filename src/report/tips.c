@@ -34,6 +34,10 @@ void tips_release(struct tips *tips)
 
 void append_saving(char **text, const struct result *result, double seconds)
 {
-	append(text, "%s (%s)", figure_seconds(seconds).text,
-	       figure_percent(seconds / result->total.counts.seconds.value).text);
+	// The tables give shares of the run, so any other whole is named.
+	const char *whole = result->headline_region ? " of the region" : "";
+	if (result->headline_function)
+		whole = " of the function";
+	append(text, "%s (%s%s)", figure_seconds(seconds).text,
+	       figure_percent(seconds / result->total.counts.seconds.value).text, whole);
 }

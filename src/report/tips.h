@@ -25,7 +25,7 @@ void tips_add(struct tips *tips, const struct result *result, char *text, double
 void tips_add_found(struct tips *tips, const struct result *result, struct tip tip);
 void tips_release(struct tips *tips);
 
-// Appends "1.10 s (75%)".
+// Appends "1.10 s (75%)", or "1.10 s (75% of the function)". The result is a focused one.
 void append_saving(char **text, const struct result *result, double seconds);
 // Appends " Four sums would save about 1.10 s (75%)".
 void append_remedy(char **text, const struct result *result, const struct remedy *remedy);

@@ -3,7 +3,7 @@ import csv
 import json
 
 from made_results import part, save_result
-from support import MACHINE, ROOT, RlprofTest
+from support import MACHINE, ROOT, RlprofTest, words
 
 CHAIN = dict(cause="dependency", file="src/<dot>.c", line=16, kind="fp_add", recurrence=True, cycles_per_iteration=3)
 CODE = dict(trip_count=64, cycles_per_iteration=3, instructions=[
@@ -52,10 +52,24 @@ class SavedCauses(RlprofTest):
         self.assertRegex(text, r"64 at a time, 3 cycles each")
         self.assertRegex(text, r"<dot>\.c:16\n +1040 +1\.00 +3\.0 +addsd xmm0, \[rax\] +stride 8, L1\n")
 
+    def test_explain_has_no_savings_where_the_model_is_far_too_slow(self):
+        self.assertIn("would save", self.report("--explain", "dot"))
+        result = json.loads(self.saved.read_text())
+        result["functions"][0]["model"].update(work_seconds=7, replayed_seconds=7)
+        self.saved.write_text(json.dumps(result))
+        text = words(self.report("--explain", "dot"))
+        self.assertRegex(text, "7.00 s, which is far more than this code took.* addsd")
+        self.assertNotRegex(text, "would save|Causes")
+        self.assertRegex(self.report(), r"% .* - +dot")
+
+    def test_a_saving_names_its_whole_if_that_is_not_the_run(self):
+        self.assertIn("1.50 s (75%)", words(self.report()))
+        self.assertIn("1.50 s (75% of the function)", words(self.report("--function", "dot")))
+
     def test_explain_says_what_is_missing(self):
-        for arguments, words in ((["absent", self.saved], "such as 'dot'"), (["brief", self.saved], "too little of 'brief'"),
+        for arguments, expected in ((["absent", self.saved], "such as 'dot'"), (["brief", self.saved], "too little of 'brief'"),
                                  (["sweep", ROOT / "tests/data/result-parts-format1.json"], "has no model"),
                                  (["dot", MACHINE], "needs one result"), (["dot", "--csv", "-", self.saved], "drop the other")):
             done = self.rlprof("report", "--explain", *arguments)
             self.assertEqual((done.returncode, done.stdout), (125, ""))
-            self.assertIn(words, done.stderr)
+            self.assertIn(expected, done.stderr)

@@ -1,4 +1,5 @@
 """The text report: brief by default, with --verbose and --top for the rest."""
+import json
 import re
 
 from made_results import many_functions, part, save_result
@@ -46,6 +47,14 @@ class TextReport(RlprofTest):
             self.assertEqual(done.returncode, 125)
             self.assertIn("number of rows", done.stderr)
         self.assertFalse((self.dir / "ran").exists())
+
+    def test_phases_with_one_bound_name_it_once(self):
+        saved = save_result(self.dir / "made.json", [part("fill", 3, 3, 0.1), part("copy", 2, 3, 0.1), part("solve", 1, 40, 20)])
+        result = json.loads(saved.read_text())
+        result["timeline"] = [step | dict(function=step["name"]) for step in result["functions"] for _ in range(4)]
+        saved.write_text(json.dumps(result))
+        self.assertIn("memory-bound in fill until 12.0 s and in copy until 20.0 s, then compute-bound in solve",
+                      words(self.rlprof("report", "--verbose", saved).stdout))
 
     def test_long_names_wrap(self):
         name = "compute_" + "very_" * 20 + "long"

@@ -97,7 +97,7 @@ static void a_tip_has_a_place_evidence_a_remedy_and_a_saving(void **state)
 	(void)state;
 	const char *report = report_on(serial_sum(NULL));
 	const char *tip =
-		find(report, "Try next: dot.c:16 waits on one chain of additions, 3 cycles an iteration. "
+		find(report, "Try next: dot.c:16 waits on chained additions, 3 cycles an iteration. "
 			     "Four sums would save about 1.50 s (75%).\n");
 	assert_true(tip < find(report, "1 of 4 cores used"));
 	find(report, "\nCompute-bound: limited by a dependency chain.\n");
@@ -152,7 +152,7 @@ static void only_a_plain_sum_is_told_to_keep_several_sums(void **state)
 	assert_lacks(horner, "-ffast-math");
 	assert_lacks(prefix, "-ffast-math");
 	assert_lacks(compensated, "-ffast-math");
-	find(horner, "Interleaving several independent chains");
+	find(horner, "Interleaving more independent chains");
 }
 
 static const char *report_on_scalar_code(const char *producer)
