@@ -32,9 +32,9 @@ static int open_files(struct gating *gating, struct reports *reports, char *cons
 	if (reports_open(reports, true) < 0)
 		return -1;
 	for (size_t i = 0; paths[i]; i++)
-		if (reports_spare(reports, paths[i]) < 0)
+		if (reports_protect_input(reports, paths[i]) < 0)
 			return -1;
-	return gating_spare(gating, reports);
+	return gating_protect_inputs(gating, reports);
 }
 
 // A run would have printed these in its report. They name missing ranks and uncounted code.
@@ -60,7 +60,7 @@ static int check_set(struct gating *gating, struct reports *reports, const struc
 		print_error("'%s' is a machine; name a result from 'rlprof --json FILE PROGRAM'", file->path);
 		return EXIT_RLPROF_ERROR;
 	}
-	if (saved_set_spare_ranks(set, reports) < 0)
+	if (saved_set_protect_ranks(set, reports) < 0)
 		return EXIT_RLPROF_ERROR;
 	gating_lead(gating, &file->result, reports);
 	gating_judge(gating, &file->result, file->result.job.member_count ? "the job" : file->path, reports);

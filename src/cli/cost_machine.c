@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/identity.h"
+#include "util/this_host.h"
 #include "util/util.h"
 
 // The model needs only the core and one thread's bandwidths. Those are rounded so that a file holds them

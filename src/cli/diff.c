@@ -20,7 +20,7 @@ static const char usage[] = "Usage: rlprof diff [OPTIONS] OLD NEW\n"
 
 static int load(const struct reports *reports, const char *path, struct result *result)
 {
-	if (reports_spare(reports, path) < 0 || saved_load(path, result) < 0)
+	if (reports_protect_input(reports, path) < 0 || saved_load(path, result) < 0)
 		return -1;
 	joint_keep_to_simulation(result);
 	if (result->command)

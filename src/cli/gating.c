@@ -125,12 +125,12 @@ int gating_load(struct gating *gating, struct reports *reports)
 	return 0;
 }
 
-int gating_spare(const struct gating *gating, const struct reports *reports)
+int gating_protect_inputs(const struct gating *gating, const struct reports *reports)
 {
 	for (size_t i = 0; i < gating->gate_file_count; i++)
-		if (reports_spare(reports, gating->gate_files[i]) < 0)
+		if (reports_protect_input(reports, gating->gate_files[i]) < 0)
 			return -1;
-	return gating->update ? 0 : reports_spare(reports, gating->baseline_path);
+	return gating->update ? 0 : reports_protect_input(reports, gating->baseline_path);
 }
 
 // NULL if the run may become the baseline; otherwise the cause and the next step, for the caller to free.

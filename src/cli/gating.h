@@ -53,7 +53,7 @@ int gating_take_option(struct gating *gating, int option, const char *value);
 // Before reports_open(): reads the gates and the baseline, and asks for the baseline's output.
 int gating_load(struct gating *gating, struct reports *reports);
 // After it: refuses to let an output replace those files.
-int gating_spare(const struct gating *gating, const struct reports *reports);
+int gating_protect_inputs(const struct gating *gating, const struct reports *reports);
 
 // Where no gate was named, chooses those that suit `run`, which may be only planned.
 void gating_choose_defaults(struct gating *gating, const struct result *run);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "report/part_names.h"
 #include "report/rows.h"
 #include "util/util.h"
@@ -15,8 +15,8 @@ int headline_check(struct headline_options options)
 	const char *pattern = options.function ? options.function : options.region;
 	if (options.function && options.region)
 		print_error("only one part can be the headline; drop --function or --region");
-	else if (pattern &&
-		 (!(options.function ? chosen_name(pattern) : pattern)[0] || strncmp(pattern, "--", 2) == 0))
+	else if (pattern && (!(options.function ? function_pattern_name(pattern) : pattern)[0] ||
+			     strncmp(pattern, "--", 2) == 0))
 		print_error("'%s' stands where a name should; give one after --%s", pattern,
 			    options.function ? "function" : "region");
 	else
@@ -65,7 +65,7 @@ int headline_apply(struct headline_options options, struct result *result)
 	if (!pattern)
 		return 0;
 	struct point point;
-	if ((options.function ? chosen_select(result, pattern, &point)
+	if ((options.function ? function_pattern_select(result, pattern, &point)
 			      : result_select(result, &result->regions, pattern, &point)) == 0) {
 		explain_missing(options, result);
 		return -1;

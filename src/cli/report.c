@@ -9,7 +9,7 @@
 #include "cli/saved.h"
 #include "cli/saved_set.h"
 #include "job/roofs.h"
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "model/timeline.h"
 #include "report/explain.h"
 #include "util/util.h"
@@ -135,9 +135,9 @@ static int load_files(struct reports *reports, char *const paths[], struct saved
 {
 	*set = (struct saved_set){0};
 	for (size_t i = 0; paths[i]; i++)
-		if (reports_spare(reports, paths[i]) < 0)
+		if (reports_protect_input(reports, paths[i]) < 0)
 			return -1;
-	return saved_set_load(paths, set) < 0 ? -1 : saved_set_spare_ranks(set, reports);
+	return saved_set_load(paths, set) < 0 ? -1 : saved_set_protect_ranks(set, reports);
 }
 
 static int add_files(struct reports *reports, char *const paths[], const struct roofs *other_machine,
@@ -176,7 +176,7 @@ static int explain_result(struct reports *reports, struct result *result, const 
 {
 	if (headline_apply((struct headline_options){.function = name}, result) < 0)
 		return -1;
-	const struct part **functions = chosen_parts(result, &result->functions);
+	const struct part **functions = headline_parts(result, &result->functions);
 	size_t explained = 0;
 	for (size_t i = 0; functions[i]; i++) {
 		if (!can_explain(functions[i]))
@@ -222,7 +222,7 @@ static int report_files(struct reports *reports, char *const paths[], const char
 			struct selection selection)
 {
 	struct result other = {0};
-	if (reports_open(reports, true) < 0 || reports_spare(reports, machine_path) < 0 ||
+	if (reports_open(reports, true) < 0 || reports_protect_input(reports, machine_path) < 0 ||
 	    (machine_path && saved_load_roofs(machine_path, &other) < 0))
 		return -1;
 	int status = add_files(reports, paths, machine_path ? &other.machine : NULL, selection);

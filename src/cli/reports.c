@@ -141,7 +141,7 @@ int reports_open(struct reports *reports, bool runs_no_program)
 	return 0;
 }
 
-int reports_spare(const struct reports *reports, const char *input)
+int reports_protect_input(const struct reports *reports, const char *input)
 {
 	for (enum report_format format = 0; input && format < REPORT_FORMAT_COUNT; format++) {
 		if (reports->outputs[format] && output_replaces(reports->outputs[format], input)) {

@@ -103,7 +103,7 @@ bool reports_take_option(struct reports *reports, int option, const char *value)
 int reports_open(struct reports *reports, bool runs_no_program);
 
 // Refuses to let an output replace the file at `input`, which may be NULL.
-int reports_spare(const struct reports *reports, const char *input);
+int reports_protect_input(const struct reports *reports, const char *input);
 
 // These add to every output. `path` is that of the saved file, and NULL for what was just measured.
 void reports_add_result(struct reports *reports, const struct result *result);

@@ -7,19 +7,19 @@
 
 #include "cli/commands.h"
 #include "cli/cost_machine.h"
-#include "cli/pinning.h"
+#include "cli/gated_run.h"
 #include "cli/rank.h"
 #include "cli/saved.h"
 #include "cli/series.h"
-#include "cli/sources.h"
+#include "cli/source_checksums.h"
 #include "cli/unfinished.h"
 #include "machine/host.h"
 #include "machine/machine.h"
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "model/joint.h"
 #include "model/phases.h"
 #include "report/text.h"
-#include "util/identity.h"
+#include "util/this_host.h"
 #include "util/util.h"
 
 // A shorter function or region is not worth the wait for roofs of its own.
@@ -45,16 +45,16 @@ static int check(struct profile *profile)
 	struct run_options *options = &profile->options;
 	struct reports *reports = &options->reports;
 	if (gating_load(&options->gating, reports) < 0 || rank_prepare(options) < 0 ||
-	    reports_open(reports, false) < 0 || gating_spare(&options->gating, reports) < 0 ||
-	    reports_spare(reports, options->machine_path) < 0)
+	    reports_open(reports, false) < 0 || gating_protect_inputs(&options->gating, reports) < 0 ||
+	    reports_protect_input(reports, options->machine_path) < 0)
 		return EXIT_RLPROF_ERROR;
 	if (options->machine_path && saved_load_roofs(options->machine_path, &profile->saved) < 0)
 		return EXIT_RLPROF_ERROR;
-	pin_options(options);
+	gated_run_fill_options(options);
 	char *program_path;
 	int status = launch_check(options->command, &program_path);
-	if (status == 0 &&
-	    (reports_spare(reports, program_path) < 0 || backend_choose(&profile->backend, options) < 0))
+	if (status == 0 && (reports_protect_input(reports, program_path) < 0 ||
+			    backend_choose(&profile->backend, options) < 0))
 		status = EXIT_RLPROF_ERROR;
 	free(program_path);
 	return status;
@@ -124,7 +124,7 @@ static int check_against_baseline(struct profile *profile)
 	if (!backend->pmu)
 		planned.cost_machine = roofs_copy(&profile->options.gating.baseline.result.cost_machine);
 	gating_choose_defaults(&profile->options.gating, &planned);
-	int status = pin_check(&profile->options.gating, &planned);
+	int status = gated_run_check(&profile->options.gating, &planned);
 	result_release(&planned);
 	return status < 0 ? EXIT_RLPROF_ERROR : 0;
 }
@@ -140,7 +140,7 @@ static const char **functions_to_keep(const struct run_options *options)
 	patterns[count] = options->headline.function;
 	patterns[count + 1] = NULL;
 	for (size_t i = 0; patterns[i]; i++)
-		patterns[i] = chosen_name(patterns[i]);
+		patterns[i] = function_pattern_name(patterns[i]);
 	return patterns;
 }
 
@@ -202,7 +202,7 @@ static int measure(struct profile *profile)
 		describe_end(outcome, result);
 	result->interrupted = outcome->interrupted;
 	describe_run(profile, result);
-	sources_take_checksums(result, profile->started);
+	source_checksums_record(result, profile->started);
 	if (options->delay || outcome->is_running)
 		notes_add(&result->notes,
 			  (struct note){.code = NOTE_STRETCH,

@@ -8,8 +8,8 @@
 #include "cli/saved.h"
 #include "job/merge.h"
 #include "job/roll.h"
-#include "util/identity.h"
 #include "util/jsonio.h"
+#include "util/this_host.h"
 #include "util/util.h"
 
 // Parsing takes nearly all of a merge's time, so files are read in batches, by several threads. They are
@@ -128,7 +128,7 @@ static bool holds_other_rank(const char *path, const struct result *shown)
 }
 
 // In `--json out.*.json`, the shell makes the first rank's file the output.
-int saved_set_spare_ranks(const struct saved_set *set, const struct reports *reports)
+int saved_set_protect_ranks(const struct saved_set *set, const struct reports *reports)
 {
 	const struct result *shown = &set->files[0].result;
 	bool lacks_ranks = shown->job.size > 1 && shown->job.member_count < (size_t)shown->job.size;

@@ -19,5 +19,5 @@ struct saved_set {
 // `paths` ends with NULL. Returns -1 after a message. The caller releases the set either way.
 int saved_set_load(char *const paths[], struct saved_set *set);
 // Refuses to let an output replace the file of a rank that is not in the set. Returns -1 after a message.
-int saved_set_spare_ranks(const struct saved_set *set, const struct reports *reports);
+int saved_set_protect_ranks(const struct saved_set *set, const struct reports *reports);
 void saved_set_release(struct saved_set *set);

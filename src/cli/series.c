@@ -5,7 +5,7 @@
 #include "launch/replay.h"
 #include "machine/throttling.h"
 #include "model/runs.h"
-#include "util/identity.h"
+#include "util/this_host.h"
 #include "util/util.h"
 
 // The fewest runs that give --exact a median and a range.

@@ -9,7 +9,7 @@
 #include "gate/likeness.h"
 #include "model/names.h"
 #include "model/part_identity.h"
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/text.h"
 #include "util/util.h"
 
@@ -142,7 +142,7 @@ static void add_side(struct pairs *pairs, enum side side, const struct result *r
 		char *identity = kind == PART_LINE
 					 ? line_identity(result, part)
 					 : part_identity(&(struct part){.name = name}, kind, ANY_BUILD);
-		size_t place = place_of(&pairs->places, identity, pairs->count);
+		size_t place = key_index(&pairs->places, identity, pairs->count);
 		free(identity);
 		pairs->count += place == pairs->count;
 		free(pairs->items[place].name);

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "util/util.h"
 
 size_t scope_select_functions(const struct scope *scope, const struct result *result, struct point *point)
 {
 	return scope->has_callees
-		       ? chosen_select(result, scope->name, point)
-		       : result_select(result, &result->functions, chosen_name(scope->name), point);
+		       ? function_pattern_select(result, scope->name, point)
+		       : result_select(result, &result->functions, function_pattern_name(scope->name), point);
 }
 
 struct scope scope_find(const struct result *result, const char *name, const struct result *baseline)
@@ -23,7 +23,8 @@ struct scope scope_find(const struct result *result, const char *name, const str
 	scope.is_region = scope.matches > 0;
 	if (scope.is_region)
 		return scope;
-	scope.has_callees = chosen_has_callees(result, name) && (!baseline || baseline->callers.count > 0);
+	scope.has_callees =
+		function_pattern_has_callees(result, name) && (!baseline || baseline->callers.count > 0);
 	scope.matches = scope_select_functions(&scope, result, &scope.point);
 	return scope;
 }
@@ -34,7 +35,8 @@ char *scope_label(const struct scope *scope)
 		return xstrdup("total");
 	if (scope->is_region)
 		return xasprintf("region %s", scope->name);
-	return xasprintf("%s %s", scope->has_callees ? "caller" : "function", chosen_name(scope->name));
+	return xasprintf("%s %s", scope->has_callees ? "caller" : "function",
+			 function_pattern_name(scope->name));
 }
 
 static double share(struct estimate part, struct estimate whole)

@@ -12,8 +12,8 @@ struct scope {
 	struct point point;
 };
 
-// Regions come first, since the user named those. A function is as model/chosen.h says, but is its own work
-// when it is to be compared with a `baseline` that has no callers. That may be NULL.
+// Regions come first, since the user named those. A function is as model/function_pattern.h says, but is its
+// own work when it is to be compared with a `baseline` that has no callers. That may be NULL.
 struct scope scope_find(const struct result *result, const char *name, const struct result *baseline);
 // Finds a scope of functions in any result, as result_select() does.
 size_t scope_select_functions(const struct scope *scope, const struct result *result, struct point *point);

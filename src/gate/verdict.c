@@ -7,7 +7,7 @@
 #include "gate/cost.h"
 #include "gate/likeness.h"
 #include "gate/slowdowns.h"
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "report/rows.h"
 #include "util/util.h"
 
@@ -331,7 +331,8 @@ static struct verdict reach(const struct gate *gate, const struct result *result
 	if (scope.matches > 1)
 		append(&verdict.finding, "; the sum of %zu %s", scope.matches,
 		       scope.is_region ? "regions" : "functions");
-	if (gate->part && !scope.is_region && !scope.has_callees && chosen_has_callees(result, gate->part))
+	if (gate->part && !scope.is_region && !scope.has_callees &&
+	    function_pattern_has_callees(result, gate->part))
 		append(&verdict.finding, "; without its callees, as in the baseline");
 	if (result->rank >= 0 && result->job.size > 1)
 		append(&verdict.finding, "; on rank %d alone, of %d", result->rank, result->job.size);

@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 enum { LARGEST_OBJECT_BYTES = 1 << 28 };
@@ -55,7 +55,7 @@ static bool mark_seen(struct jit_names *jit, uint64_t address, const struct jit_
 	snprintf(key, sizeof(key), "%" PRIx64 " %" PRIx64 " %" PRIx64, address, entry->object,
 		 entry->object_bytes);
 	size_t count = json_object_size(jit->seen);
-	return place_of(&jit->seen, key, count) == count;
+	return key_index(&jit->seen, key, count) == count;
 }
 
 // A JIT puts new entries at the head of its list, so the walk ends at the first known one. That also ends it

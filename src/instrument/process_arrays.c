@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-#include "util/lasting.h"
+#include "util/permanent.h"
 #include "util/util.h"
 
 // Bounds the memory that a wild store into the session file can cost.
@@ -23,7 +23,7 @@ static const char *file_name_at(const struct source *source, uint32_t offset)
 			       offsetof(struct process_data, array_files) + offset % ARRAY_FILES_BYTES,
 			       PATH_MAX, 1);
 	name[PATH_MAX - 1] = '\0';
-	const char *lasting = lasting_text(name);
+	const char *lasting = intern_text(name);
 	free(name);
 	return lasting;
 }

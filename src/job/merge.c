@@ -11,7 +11,7 @@
 #include "job/sums.h"
 #include "job/timeline.h"
 #include "model/joint.h"
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 struct merge {
@@ -45,7 +45,7 @@ struct merge *merge_new(void)
 
 static size_t find_node(struct merge *merge, const char *host)
 {
-	size_t place = place_of(&merge->node_places, host, merge->node_count);
+	size_t place = key_index(&merge->node_places, host, merge->node_count);
 	if (place == merge->node_count) {
 		merge->nodes = xreallocarray(merge->nodes, ++merge->node_count, sizeof(*merge->nodes));
 		node_sum_init(&merge->nodes[place], host);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 struct rank_note {
@@ -13,7 +13,7 @@ struct rank_note {
 static void add(struct rank_notes *notes, int rank, const struct note *note)
 {
 	char *kind = note_kind(note);
-	size_t place = place_of(&notes->places, kind, notes->count);
+	size_t place = key_index(&notes->places, kind, notes->count);
 	free(kind);
 	if (place == notes->count) {
 		notes->notes = xreallocarray(notes->notes, ++notes->count, sizeof(*notes->notes));

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "model/part_identity.h"
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 void counts_add_beside(struct counts *sum, const struct counts *counts)
@@ -19,7 +19,7 @@ void counts_add_beside(struct counts *sum, const struct counts *counts)
 // Takes over `key`.
 static struct part *sum_for(struct parts *list, json_t **places, char *key, const struct part *part)
 {
-	size_t place = place_of(places, key, list->count);
+	size_t place = key_index(places, key, list->count);
 	free(key);
 	if (place < list->count)
 		return &list->items[place];

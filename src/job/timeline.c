@@ -12,7 +12,7 @@ enum { MOST_JOB_STEPS = 64 };
 static const double first_step_seconds = 0.05;
 
 // A majority vote that keeps one candidate. A step's `calls`, which it has no other use for, holds its lead.
-static void vote_for_function(struct part *step, const struct span *span)
+static void vote_for_function(struct part *step, const struct time_span *span)
 {
 	double weight = span->function_share * fmax(span->counts.working_seconds, 0);
 	if (!span->function)
@@ -36,7 +36,7 @@ void timeline_sum_add(struct timeline_sum *sum, const struct result *rank)
 		timeline_pair(&sum->steps);
 	double length = ldexp(first_step_seconds, sum->doublings);
 	for (size_t i = 0; i == 0 || (double)i * length < seconds; i++) {
-		struct span span =
+		struct time_span span =
 			timeline_span(&rank->timeline, (double)i * length, (double)(i + 1) * length);
 		// The first rank on a node has counted its bytes.
 		if (notes_find(&rank->notes, NOTE_DRAM_IN_OTHER_RANK)) {

@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "util/identity.h"
 #include "util/output.h"
+#include "util/this_host.h"
 #include "util/util.h"
 
 // The XDG specification says to ignore a relative path.

@@ -96,8 +96,8 @@ void arrays_release(struct array_list *arrays)
 
 static void name_fields(struct fields fields, struct array_name *name)
 {
-	field_lasting_text(fields, "name", &name->name);
-	field_lasting_text(fields, "file", &name->file);
+	field_interned_text(fields, "name", &name->name);
+	field_interned_text(fields, "file", &name->file);
 	field_integer(fields, "line", &name->line);
 	if (!fields.writing && !name->name && !*fields.bad_key)
 		*fields.bad_key = "name";
@@ -106,7 +106,7 @@ static void name_fields(struct fields fields, struct array_name *name)
 static void array_fields(struct fields fields, struct array *array)
 {
 	name_fields(fields, &array->name);
-	field_lasting_text(fields, "function", &array->function);
+	field_interned_text(fields, "function", &array->function);
 	field_choice(fields, "kind", &array->kind, kind_names, ARRAY_KIND_COUNT);
 	field_number(fields, "size", &array->size);
 	field_estimate(fields, "dram_bytes", "dram_bytes_range", &array->dram_bytes);

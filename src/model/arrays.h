@@ -1,7 +1,7 @@
 // Which data the DRAM traffic is. An *array* is all the memory that one line of the source allocates, or a
 // static variable, or a mapped file. What is none of those has a name in brackets.
 //
-// The texts last as long as the process (util/lasting.h), and may hold any bytes.
+// The texts last as long as the process (util/permanent.h), and may hold any bytes.
 #pragma once
 
 #include <stdbool.h>

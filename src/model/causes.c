@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "model/counts.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 #include "util/util.h"
 
 // An unknown time has no weight.
@@ -179,7 +179,7 @@ struct evidence evidence_unknown(void)
 
 struct evidence *evidence_new(void)
 {
-	struct evidence *evidence = lasting_allocate(1, sizeof(*evidence));
+	struct evidence *evidence = permanent_calloc(1, sizeof(*evidence));
 	*evidence = evidence_unknown();
 	return evidence;
 }

@@ -1,7 +1,7 @@
 // Why a point takes its time, and what it would save without each cause. src/replay works that out.
 //
 // Evidence and disassemblies are shared among points and never change, so counts can be copied as they are.
-// They last as long as the process: see util/lasting.h.
+// They last as long as the process: see util/permanent.h.
 #pragma once
 
 #include <stdbool.h>

@@ -5,7 +5,7 @@
 
 #include "model/point.h"
 #include "util/jsonio.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 
 const char *const cause_names[CAUSE_COUNT] = {
 	[CAUSE_BANDWIDTH] = "bandwidth",     [CAUSE_PARTIAL_LINES] = "partial_lines",
@@ -88,7 +88,7 @@ static void known_choice(struct fields fields, const char *key, int *choice, con
 static void known_text(struct fields fields, const char *key, const char **text)
 {
 	if (!fields.writing || *text)
-		field_lasting_text(fields, key, text);
+		field_interned_text(fields, key, text);
 }
 
 // This leaves out 0.
@@ -268,10 +268,10 @@ void disassembly_field(struct fields fields, const struct disassembly **disassem
 		}
 		return;
 	}
-	struct disassembled *instructions = lasting_allocate(list.count, sizeof(*instructions));
+	struct disassembled *instructions = permanent_calloc(list.count, sizeof(*instructions));
 	for (size_t i = 0; i < list.count; i++)
 		instruction_fields(field_item(list, i), &instructions[i]);
-	struct disassembly *read = lasting_allocate(1, sizeof(*read));
+	struct disassembly *read = permanent_calloc(1, sizeof(*read));
 	*read = (struct disassembly){copy.trip_count, copy.cycles, list.count, (size_t)fmin(omitted, 1e9),
 				     instructions};
 	*disassembly = read;

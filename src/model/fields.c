@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "util/jsonio.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 #include "util/util.h"
 
 static json_t *get(struct fields fields, const char *key)
@@ -70,12 +70,12 @@ void field_text(struct fields fields, const char *key, char **text)
 	require(fields, key, value);
 }
 
-void field_lasting_text(struct fields fields, const char *key, const char **text)
+void field_interned_text(struct fields fields, const char *key, const char **text)
 {
 	char *copy = (char *)*text;
 	field_text(fields, key, &copy);
 	if (!fields.writing) {
-		*text = lasting_text(copy);
+		*text = intern_text(copy);
 		free(copy);
 	}
 }

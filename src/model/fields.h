@@ -19,8 +19,8 @@ void field_number(struct fields fields, const char *key, double *number);
 void field_integer(struct fields fields, const char *key, int *integer);
 void field_flag(struct fields fields, const char *key, bool *flag);
 void field_text(struct fields fields, const char *key, char **text);
-// The same for one that is kept as util/lasting.h does.
-void field_lasting_text(struct fields fields, const char *key, const char **text);
+// The same for one that is kept as util/permanent.h does.
+void field_interned_text(struct fields fields, const char *key, const char **text);
 // A list that ends with NULL.
 void field_texts(struct fields fields, const char *key, char ***texts);
 // An index into `names`.

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "model/vector_gain.h"
 #include "util/util.h"
 
@@ -181,7 +181,7 @@ static bool shares_its_callees(const struct result *result)
 {
 	if (!result->headline_function)
 		return false;
-	const struct part **functions = chosen_parts(result, &result->functions);
+	const struct part **functions = headline_parts(result, &result->functions);
 	double seconds = 0;
 	for (size_t i = 0; functions[i]; i++)
 		seconds += functions[i]->point.counts.seconds.value;
@@ -191,7 +191,7 @@ static bool shares_its_callees(const struct result *result)
 
 struct findings findings_of(const struct result *result)
 {
-	struct search search = {result, .lines = chosen_parts(result, &result->lines)};
+	struct search search = {result, .lines = headline_parts(result, &result->lines)};
 	bool knows_only_whole = result->headline_region || result->functions.count == 0;
 	for (size_t i = 0; search.lines[i] && !knows_only_whole; i++)
 		add_line(&search, search.lines[i]);
@@ -199,7 +199,7 @@ struct findings findings_of(const struct result *result)
 		add_place(&search, (struct finding){.point = &result->total,
 						    .code_seconds = result->total.counts.seconds.value});
 	} else {
-		const struct part **functions = chosen_parts(result, &result->functions);
+		const struct part **functions = headline_parts(result, &result->functions);
 		for (size_t i = 0; functions[i]; i++)
 			if (strcmp(functions[i]->name, OTHER_FUNCTIONS) != 0)
 				add_function(&search, functions[i]);

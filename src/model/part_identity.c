@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 char *part_identity(const struct part *part, enum part_kind kind, enum part_scope scope)
@@ -23,13 +23,13 @@ const struct part **parts_counterparts(const struct parts *parts, const struct p
 	json_t *places = NULL;
 	for (size_t i = 0; i < others->count; i++) {
 		char *identity = part_identity(&others->items[i], kind, SAME_BUILD);
-		place_of(&places, identity, i);
+		key_index(&places, identity, i);
 		free(identity);
 	}
 	const struct part **counterparts = xcalloc(parts->count, sizeof(struct part *));
 	for (size_t i = 0; i < parts->count; i++) {
 		char *identity = part_identity(&parts->items[i], kind, SAME_BUILD);
-		size_t place = place_of(&places, identity, others->count);
+		size_t place = key_index(&places, identity, others->count);
 		counterparts[i] = place < others->count ? &others->items[place] : NULL;
 		free(identity);
 	}

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "model/timeline.h"
 #include "util/util.h"
 
@@ -111,7 +111,7 @@ size_t result_select(const struct result *result, const struct parts *parts, con
 size_t result_select_headline(const struct result *result, struct point *point)
 {
 	if (result->headline_function)
-		return chosen_select(result, result->headline_function, point);
+		return function_pattern_select(result, result->headline_function, point);
 	return result->headline_region
 		       ? result_select(result, &result->regions, result->headline_region, point)
 		       : 0;

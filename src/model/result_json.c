@@ -1,11 +1,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "model/balance.h"
 #include "model/fields.h"
 #include "model/joint.h"
 #include "model/phases.h"
 #include "model/result.h"
+#include "model/thread_balance.h"
 #include "model/timeline.h"
 #include "util/jsonio.h"
 #include "util/util.h"
@@ -135,7 +135,7 @@ static void write_conclusions(json_t *json, const struct result *result)
 	for (enum bound bound = 0; bound < BOUND_COUNT && result->functions.count > 0; bound++)
 		json_object_set_new(shares.object, point_bound_names[bound], rounded(phases.share[bound]));
 	field_collapse(fields, "time_by_bound");
-	json_object_set_new(json, "thread_imbalance", rounded(balance_of(result).imbalance));
+	json_object_set_new(json, "thread_imbalance", rounded(thread_balance_of(result).imbalance));
 
 	const char *name;
 	struct point headline = result_headline(result, &name);

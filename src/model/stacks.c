@@ -7,7 +7,7 @@
 
 #include "model/fields.h"
 #include "model/parts.h"
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 const char *const weight_names[WEIGHT_COUNT] = {"seconds", "flops", "dram_bytes"};
@@ -124,13 +124,13 @@ static struct name_places place_names(const char *const names[])
 {
 	struct name_places list = {0};
 	for (; names[list.count]; list.count++)
-		place_of(&list.places, names[list.count], list.count);
+		key_index(&list.places, names[list.count], list.count);
 	return list;
 }
 
 static size_t place_of_name(struct name_places *list, const char *name)
 {
-	return place_of(&list->places, name, list->count);
+	return key_index(&list->places, name, list->count);
 }
 
 struct stack_weights *stacks_shares_beneath(const struct stacks *stacks, const char *const names[],

@@ -15,7 +15,7 @@ static const double stray_share = 0.25;
 static const double least_working_share = 0.05;
 
 // Steps from `first` up to `end`.
-struct run {
+struct step_range {
 	const struct part *first, *end;
 };
 
@@ -42,7 +42,7 @@ static bool has_same_function(const struct part *a, const struct part *b)
 	return is_idle(a) == is_idle(b) && (is_idle(a) || strcmp(a->name ?: "", b->name ?: "") == 0);
 }
 
-static double length_of(struct run run)
+static double length_of(struct step_range run)
 {
 	double seconds = 0;
 	for (const struct part *step = run.first; step < run.end; step++)
@@ -50,7 +50,7 @@ static double length_of(struct run run)
 	return seconds;
 }
 
-static double share_like(struct run run, const struct part *example, likeness *is_like)
+static double share_like(struct step_range run, const struct part *example, likeness *is_like)
 {
 	double seconds = 0;
 	for (const struct part *step = run.first; step < run.end; step++)
@@ -58,7 +58,7 @@ static double share_like(struct run run, const struct part *example, likeness *i
 	return seconds > 0 ? seconds / length_of(run) : 0;
 }
 
-static const struct part *typical_step(struct run run, likeness *is_like)
+static const struct part *typical_step(struct step_range run, likeness *is_like)
 {
 	const struct part *best = run.first;
 	double best_share = 0;
@@ -71,7 +71,7 @@ static const struct part *typical_step(struct run run, likeness *is_like)
 }
 
 // From 0, where neither has anything of what is typical of the other, to 1.
-static double overlap(struct run a, struct run b, likeness *is_like)
+static double overlap(struct step_range a, struct step_range b, likeness *is_like)
 {
 	const struct part *of_a = typical_step(a, is_like), *of_b = typical_step(b, is_like);
 	// Where nothing is typical of either, they are alike in that.
@@ -80,18 +80,18 @@ static double overlap(struct run a, struct run b, likeness *is_like)
 	return fmax(share_like(b, of_a, is_like), share_like(a, of_b, is_like));
 }
 
-static double similarity(struct run a, struct run b)
+static double similarity(struct step_range a, struct step_range b)
 {
 	return overlap(a, b, has_same_bound) + overlap(a, b, has_same_function);
 }
 
-static bool differ(struct run a, struct run b)
+static bool differ(struct step_range a, struct step_range b)
 {
 	return fmin(overlap(a, b, has_same_bound), overlap(a, b, has_same_function)) < stray_share;
 }
 
 // The run that is to be joined to the one after it, or `count` for none.
-static size_t next_to_join(const struct run *runs, size_t count, double least_seconds)
+static size_t next_to_join(const struct step_range *runs, size_t count, double least_seconds)
 {
 	size_t shortest = 0;
 	for (size_t i = 0; i < count; i++) {
@@ -112,7 +112,7 @@ static size_t next_to_join(const struct run *runs, size_t count, double least_se
 	return before > after ? shortest - 1 : shortest;
 }
 
-static struct stage describe(struct run run, double from)
+static struct stage describe(struct step_range run, double from)
 {
 	const struct part *by_bound = typical_step(run, has_same_bound),
 			  *by_function = typical_step(run, has_same_function);
@@ -130,10 +130,11 @@ struct stages stages_of(const struct parts *timeline)
 	size_t count = timeline->count;
 	if (count == 0 || count > MOST_SEARCHED)
 		return stages;
-	struct run *runs = xcalloc(count, sizeof(*runs));
+	struct step_range *runs = xcalloc(count, sizeof(*runs));
 	for (size_t i = 0; i < count; i++)
-		runs[i] = (struct run){&timeline->items[i], &timeline->items[i + 1]};
-	double least_seconds = least_share * length_of((struct run){runs[0].first, runs[count - 1].end});
+		runs[i] = (struct step_range){&timeline->items[i], &timeline->items[i + 1]};
+	double least_seconds =
+		least_share * length_of((struct step_range){runs[0].first, runs[count - 1].end});
 	for (size_t joined; (joined = next_to_join(runs, count, least_seconds)) < count; count--) {
 		runs[joined].end = runs[joined + 1].end;
 		memmove(&runs[joined + 1], &runs[joined + 2], (count - joined - 2) * sizeof(*runs));

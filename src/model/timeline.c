@@ -83,7 +83,7 @@ static double *shares_within(const struct parts *timeline, double from, double t
 	return shares;
 }
 
-static void find_main_function(struct span *span, const struct parts *timeline, const double *shares)
+static void find_main_function(struct time_span *span, const struct parts *timeline, const double *shares)
 {
 	const struct part *steps = timeline->items;
 	for (size_t i = 0; i < timeline->count; i++) {
@@ -98,9 +98,9 @@ static void find_main_function(struct span *span, const struct parts *timeline, 
 	}
 }
 
-struct span timeline_span(const struct parts *timeline, double from, double to)
+struct time_span timeline_span(const struct parts *timeline, double from, double to)
 {
-	struct span span = {.from = from, .to = to};
+	struct time_span span = {.from = from, .to = to};
 	double *shares = shares_within(timeline, from, to);
 	counts_zero(&span.counts);
 	for (size_t i = 0; i < timeline->count; i++) {
@@ -115,7 +115,7 @@ struct span timeline_span(const struct parts *timeline, double from, double to)
 }
 
 // Steps keep no evidence. Where one function leads nearly all of the span, that function's holds.
-static void borrow_evidence(struct span *span, const struct parts *functions)
+static void borrow_evidence(struct time_span *span, const struct parts *functions)
 {
 	static const double least_share = 0.9;
 	for (size_t i = 0; span->function_share >= least_share && i < functions->count; i++)
@@ -142,7 +142,7 @@ static struct parts cut_steps(const struct parts *timeline, double from, double 
 
 void result_cut(struct result *result, double from, double to)
 {
-	struct span span = timeline_span(&result->timeline, from, to);
+	struct time_span span = timeline_span(&result->timeline, from, to);
 	borrow_evidence(&span, &result->functions);
 	struct parts steps = cut_steps(&result->timeline, from, to);
 	result_drop_parts(result);

@@ -10,14 +10,14 @@ void timeline_fit(struct parts *timeline, const struct counts *total);
 void timeline_pair(struct parts *timeline);
 
 // The work from one time to another. A step that either cuts through is taken to be even.
-struct span {
+struct time_span {
 	double from, to;
 	struct counts counts;
 	const char *function; // that of most of its steps' time, or NULL; it belongs to the timeline
 	double function_share;
 };
 
-struct span timeline_span(const struct parts *timeline, double from, double to);
+struct time_span timeline_span(const struct parts *timeline, double from, double to);
 
 // Leaves only a span of the result, with its part of the timeline. Functions and the like are known only for
 // the whole run, and are dropped.

@@ -10,8 +10,8 @@
 #include <cpuid.h>
 #endif
 
-#include "util/identity.h"
 #include "util/jsonio.h"
+#include "util/this_host.h"
 #include "util/util.h"
 
 #define CPU_DIRECTORY "/sys/devices/system/cpu"

@@ -7,7 +7,7 @@
 #include "records/stack.h"
 #include "symbols/source_text.h"
 #include "symbols/variable_names.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 #include "util/util.h"
 
 enum { DEEPEST_WRAPPING = 8 };
@@ -225,9 +225,9 @@ static void name_site(struct search *search, const struct allocation *allocation
 	const char *place =
 		function[0] == '[' && frame->owner ? basename(frame->owner->module.path) : function;
 	char *name = line ? name_on_line(search, allocation) : xasprintf("[allocated in %s]", place);
-	site->name = (struct array_name){lasting_text(name), line ? lasting_text(line->file) : NULL,
+	site->name = (struct array_name){intern_text(name), line ? intern_text(line->file) : NULL,
 					 line ? line->line : -1};
-	site->function = lasting_text(frame->routine->name);
+	site->function = intern_text(frame->routine->name);
 	site->kind = ARRAY_ALLOCATED;
 	free(name);
 	free(function);

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "records/allocation_lines.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 #include "util/util.h"
 
 enum { MOST_NAMED_SITES = 1000 };
@@ -13,7 +13,7 @@ enum { MOST_NAMED_SITES = 1000 };
 static void give_name(struct array_site *site, enum array_kind kind, char *name)
 {
 	site->kind = kind;
-	site->name = (struct array_name){lasting_text(name), NULL, -1};
+	site->name = (struct array_name){intern_text(name), NULL, -1};
 	free(name);
 }
 
@@ -33,7 +33,7 @@ static void name_static_data(struct array_site *site, struct frames *frames)
 	if (!source)
 		return;
 	struct source_place place = source_of_variable(source, site->key.which);
-	site->name.file = lasting_text(place.file);
+	site->name.file = intern_text(place.file);
 	site->name.line = place.line;
 	free(place.file);
 }

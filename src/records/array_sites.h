@@ -15,7 +15,7 @@ struct site_key {
 	uint64_t origin;
 	uint64_t which;            // the call path, or the linker's address of a variable
 	struct code_module *owner; // of static data
-	const char *file;          // that is mapped; see util/lasting.h
+	const char *file;          // that is mapped; see util/permanent.h
 };
 
 struct array_site {

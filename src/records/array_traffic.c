@@ -5,7 +5,7 @@
 
 #include "records/array_names.h"
 #include "records/estimate.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 #include "util/util.h"
 
 // An array is listed if it has this share and this amount of the bytes.
@@ -190,7 +190,7 @@ static void list_largest(struct array_list *arrays, const struct division *divis
 	double all_bytes = 0;
 	for (const struct named_array *array = division->arrays; array < end; array++)
 		all_bytes += dram_bytes(&array->group);
-	struct array_site other = {.name = {lasting_text(OTHER_ARRAYS), NULL, -1}, .kind = ARRAY_UNKNOWN};
+	struct array_site other = {.name = {intern_text(OTHER_ARRAYS), NULL, -1}, .kind = ARRAY_UNKNOWN};
 	struct group other_group = {0};
 	for (const struct named_array *array = division->arrays; array < end; array++) {
 		const struct array_site *site = *array->first;

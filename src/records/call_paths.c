@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 struct known_path {
@@ -38,7 +38,7 @@ uint32_t call_paths_add_script_line(struct call_paths *paths, const char *file, 
 				    int line, int function_line)
 {
 	char *key = xasprintf("%d %d %zu %s%s", line, function_line, strlen(file), file, function);
-	size_t place = place_of(&paths->script_line_places, key, paths->script_line_count);
+	size_t place = key_index(&paths->script_line_places, key, paths->script_line_count);
 	free(key);
 	if (place < paths->script_line_count)
 		return place;

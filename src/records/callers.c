@@ -9,7 +9,7 @@
 #include "records/functions.h"
 #include "records/lines.h"
 #include "records/sampled_group.h"
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 // Reading lines takes time. Where many functions ran, those with less of the run than this go without.
@@ -98,7 +98,7 @@ static struct caller *caller_of(struct grouping *grouping, const struct routine 
 	struct caller **place = &grouping->callers[routine->number];
 	if (!*place) {
 		*place = xcalloc(1, sizeof(**place));
-		(*place)->is_wanted = place_of(&grouping->listed, routine->name, 1) == 0 ||
+		(*place)->is_wanted = key_index(&grouping->listed, routine->name, 1) == 0 ||
 				      function_is_kept(routine->name, routine->other_names, grouping->kept);
 	}
 	return *place;
@@ -172,7 +172,7 @@ void callers_describe(struct measurement *measurement, struct frames *frames, st
 				    xcalloc(frames->code->function_count + 1, sizeof(double)), .kept = kept,
 				    .stacks = &measurement->stacks};
 	for (size_t i = 0; i < measurement->functions.count; i++)
-		place_of(&grouping.listed, measurement->functions.items[i].name, 0);
+		key_index(&grouping.listed, measurement->functions.items[i].name, 0);
 	bool *is_minor = find_minor(frames, recording, &measurement->total);
 	frames->is_minor = is_minor;
 	qsort(recording->rows, recording->row_count, sizeof(struct row *), by_function);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 // Script lines are filed under NO_FUNCTION.
@@ -16,7 +16,7 @@ struct known_place {
 static struct routine *routine_named(struct frames *frames, char *name, const char *home)
 {
 	char *key = xasprintf("%s\n%s", name, home);
-	size_t place = place_of(&frames->routine_places, key, frames->routine_count);
+	size_t place = key_index(&frames->routine_places, key, frames->routine_count);
 	free(key);
 	if (place < frames->routine_count) {
 		free(name);

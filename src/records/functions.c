@@ -9,7 +9,7 @@
 #include "records/array_traffic.h"
 #include "records/estimate.h"
 #include "records/pieces.h"
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 // A function is listed if it has this share of the flops, or this share and amount of anything else.
@@ -64,7 +64,7 @@ static void add_loop(struct part *function, json_t **places, struct part loop)
 		loop.name = NULL;
 	}
 	char *identity = part_identity(&loop, PART_LOOP, SAME_BUILD);
-	size_t place = place_of(places, identity, function->loops.count);
+	size_t place = key_index(places, identity, function->loops.count);
 	free(identity);
 	if (place == function->loops.count) {
 		struct part *added = parts_add(&function->loops, NULL);

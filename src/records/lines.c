@@ -6,7 +6,7 @@
 #include "model/authorship.h"
 #include "model/parts.h"
 #include "records/functions.h"
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 enum { MOST_LINES = 500 };
@@ -27,7 +27,7 @@ struct own_line {
 static struct own_line *line_at(struct lines *lines, const struct frame *frame)
 {
 	char *key = xasprintf("%d %s", frame->line, frame->file);
-	size_t place = place_of(&lines->places, key, lines->count);
+	size_t place = key_index(&lines->places, key, lines->count);
 	free(key);
 	if (place == lines->count) {
 		lines->items = xgrow(lines->items, lines->count++, sizeof(struct own_line *));

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/lasting.h"
+#include "util/permanent.h"
 #include "util/util.h"
 
 enum { MOST_INSTRUCTIONS = 200 };
@@ -75,13 +75,13 @@ const struct disassembly *disassembly_of(const struct replayed_loop *loop, doubl
 	}
 	qsort(sites, timed, sizeof(struct site *), commonest_first);
 	size_t count = timed < MOST_INSTRUCTIONS ? timed : MOST_INSTRUCTIONS;
-	struct disassembled *lines = lasting_allocate(count, sizeof(*lines));
+	struct disassembled *lines = permanent_calloc(count, sizeof(*lines));
 	for (size_t i = 0; i < count; i++)
 		lines[i] = describe(sites[i], iterations, source);
 	qsort(lines, count, sizeof(*lines), by_address);
 	free(sites);
 
-	struct disassembly *disassembly = lasting_allocate(1, sizeof(*disassembly));
+	struct disassembly *disassembly = permanent_calloc(1, sizeof(*disassembly));
 	double cycles = instruction_cycles * runs / iterations;
 	*disassembly = (struct disassembly){loop->trip_count > 0 ? loop->trip_count : NAN, cycles, count,
 					    timed - count, lines};

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
-#include "util/lasting.h"
+#include "util/permanent.h"
 
 static const char *made_lasting(char *text)
 {
-	const char *lasting = lasting_text(text);
+	const char *lasting = intern_text(text);
 	free(text);
 	return lasting;
 }
@@ -22,7 +22,7 @@ struct loop_source loop_source_open(const struct replayed_loop *loop, const stru
 	bool unpacks = code_is_worth_unpacking(function.owner, loop->user_seconds, loop->share_of_time);
 	struct source *source = symbol ? module_source(module, unpacks) : NULL;
 	return (struct loop_source){made_lasting(module_function_name(module, symbol)),
-				    source ? lasting_text(source_producer(source, symbol->start)) : NULL,
+				    source ? intern_text(source_producer(source, symbol->start)) : NULL,
 				    source, code};
 }
 

@@ -7,7 +7,7 @@
 #include "replay/levels.h"
 #include "replay/passes.h"
 #include "replay/pricing.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 #include "util/util.h"
 
 // Savings are shares of the measured time while the model gives this much of it. Beyond, the rest is
@@ -41,7 +41,7 @@ static struct loop_cost *cost_of(const struct replayed_loop *loop, const struct 
 	saved[CAUSE_LATENCY] = fmax(saved[CAUSE_LATENCY] - unconfirmed, 0);
 	saved[PERFECT_MEMORY] = fmax(saved[PERFECT_MEMORY] - unconfirmed, 0);
 
-	struct loop_cost *cost = lasting_allocate(1, sizeof(*cost));
+	struct loop_cost *cost = permanent_calloc(1, sizeof(*cost));
 	*cost = (struct loop_cost){.counts_bytes = loop_counts_bytes(loop),
 				   .is_replayed = true,
 				   .seconds = seconds / work,
@@ -105,7 +105,7 @@ void replay_for_causes(struct recording *recording, struct excerpts *excerpts, c
 	for (size_t i = 0; i < excerpts->loop_count; i++)
 		if (excerpts->loops[i]->is_seen_enough)
 			priced[i] = price_loop(excerpts->loops[i], &groups[i], code, roofs);
-	struct loop_cost *guess = lasting_allocate(1, sizeof(*guess));
+	struct loop_cost *guess = permanent_calloc(1, sizeof(*guess));
 	guess->seconds = 1e-9 / roofs->core.ghz * guessed_cycles(&(struct group){.instructions = 1}, roofs);
 	for (size_t i = 0; i < recording->row_count; i++) {
 		struct row *row = recording->rows[i];

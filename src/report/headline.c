@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "model/phases.h"
 #include "report/cause_text.h"
 #include "report/figure.h"
@@ -193,7 +193,7 @@ static void print_chosen_part(FILE *out, const struct result *result, double par
 	const char *pattern = result->headline_function ? result->headline_function : result->headline_region;
 	struct point point;
 	size_t count = result_select_headline(result, &point);
-	char *name = whole_name(result->headline_function ? chosen_name(pattern) : pattern);
+	char *name = whole_name(result->headline_function ? function_pattern_name(pattern) : pattern);
 	if (count == 1)
 		fprintf(out, "%s %s", result->headline_function ? "Function" : "Region", name);
 	else
@@ -201,7 +201,8 @@ static void print_chosen_part(FILE *out, const struct result *result, double par
 			result->headline_function ? "functions match" : "regions match", name);
 	free(name);
 	if (result->headline_function && result->callers.count > 0)
-		fputs(chosen_has_callees(result, pattern) ? " with callees" : " without callees", out);
+		fputs(function_pattern_has_callees(result, pattern) ? " with callees" : " without callees",
+		      out);
 	double share = part_seconds / result->total.counts.seconds.value;
 	if (isfinite(share))
 		fprintf(out, ", %s of the time", figure_percent(share).text);

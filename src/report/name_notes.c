@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "model/names.h"
 #include "report/part_names.h"
 #include "util/util.h"
@@ -68,7 +68,8 @@ void add_name_notes(struct summary *summary, const struct result *result)
 		bool is_long = function->point.counts.seconds.value >
 			       least_time_share * result->total.counts.seconds.value;
 		const char *chosen = chosen_other_name(
-			function, result->headline_function ? chosen_name(result->headline_function) : NULL);
+			function,
+			result->headline_function ? function_pattern_name(result->headline_function) : NULL);
 		if (chosen)
 			add_shared_code(summary, function, chosen);
 		else if (is_long && function->other_names && function->other_names[0] &&

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/authorship.h"
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 #include "model/phases.h"
 #include "report/part_names.h"
 #include "report/part_rows.h"
@@ -37,7 +37,7 @@ static double seconds_of(const struct part *part)
 // The parts that are worth a row, the longest first. The caller frees the list, which ends with NULL.
 static const struct part **parts_to_show(const struct listing *listing, const struct parts *parts)
 {
-	const struct part **list = chosen_parts(listing->table.result, parts);
+	const struct part **list = headline_parts(listing->table.result, parts);
 	size_t count = 0;
 	for (size_t i = 0; list[i]; i++)
 		if (strcmp(list[i]->name, OTHER_FUNCTIONS) != 0 && !isnan(list[i]->point.threads) &&

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "model/authorship.h"
-#include "model/balance.h"
-#include "model/chosen.h"
 #include "model/findings.h"
+#include "model/function_pattern.h"
 #include "model/phases.h"
+#include "model/thread_balance.h"
 #include "report/figure.h"
 #include "report/part_names.h"
 #include "report/rows.h"
@@ -27,7 +27,7 @@ struct subjects {
 static struct subjects find_subjects(const struct result *result)
 {
 	double seconds = result->total.counts.seconds.value, covered = 0;
-	const struct part **functions = chosen_parts(result, &result->functions);
+	const struct part **functions = headline_parts(result, &result->functions);
 	struct subjects subjects = {hot_spots_of(functions, seconds), 0};
 	free(functions);
 	for (const struct hot_spot *spot = subjects.spots; spot->seconds >= LEAST_TIP_SHARE * seconds;
@@ -53,7 +53,7 @@ static void add_tip(struct tips *tips, const struct result *result, const char *
 	tips_add_found(tips, result, (struct tip){text, seconds, .title = title});
 }
 
-static bool is_unbalanced(const struct result *result, const struct balance *balance)
+static bool is_unbalanced(const struct result *result, const struct thread_balance *balance)
 {
 	// Threads that ran one after another, or in turns, are not waiting for the busiest.
 	bool holds_up_the_rest = balance->most_seconds > 0.7 * result->total.counts.seconds.value &&
@@ -80,7 +80,7 @@ static bool is_mostly_serial(const struct result *result)
 
 static void add_imbalance(struct tips *tips, const struct result *result)
 {
-	struct balance balance = balance_of(result);
+	struct thread_balance balance = thread_balance_of(result);
 	if (!is_unbalanced(result, &balance))
 		return;
 	char *text = xasprintf("The busiest thread works %sx as long as the mean. Sharing the work out more "
@@ -203,7 +203,7 @@ static void add_unused_cores(struct tips *tips, const struct result *result)
 		return;
 	const struct roofs *roofs = &result->machine;
 	int most = roofs_most_threads(roofs), used = 0;
-	struct balance balance = balance_of(result);
+	struct thread_balance balance = thread_balance_of(result);
 	bool all_cores_work = balance.workers >= most && is_unbalanced(result, &balance);
 	struct subjects subjects = find_subjects(result);
 	struct names names = {0};

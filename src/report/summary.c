@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/balance.h"
+#include "model/thread_balance.h"
 #include "report/advice.h"
 #include "report/cause_text.h"
 #include "report/figure.h"
@@ -258,7 +258,7 @@ static void describe_time(char **text, const struct result *result)
 static void describe_threads(char **text, const struct result *result)
 {
 	static const double even_ratio = 1.05;
-	struct balance balance = balance_of(result);
+	struct thread_balance balance = thread_balance_of(result);
 	if (balance.workers < 2 || isnan(balance.imbalance) || result->total.counts.seconds.value < 0.02)
 		return;
 	append(text, "%d busy for %s to %s", balance.workers, figure_seconds(balance.least_seconds).text,

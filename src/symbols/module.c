@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "model/names.h"
-#include "util/places.h"
+#include "util/key_index.h"
 #include "util/util.h"
 
 struct file_identity file_identity_of(const struct stat *status)
@@ -126,10 +126,10 @@ char **module_other_names(struct module *module, const struct symbol *symbol)
 	char **names = xcalloc(alias_count + 1, sizeof(*names)), *own = module_function_name(module, symbol);
 	json_t *seen = NULL;
 	size_t count = 0;
-	place_of(&seen, own, alias_count);
+	key_index(&seen, own, alias_count);
 	for (size_t i = 0; i < alias_count; i++) {
 		char *name = module_function_name(module, &aliases[i]);
-		if (place_of(&seen, name, count) == count)
+		if (key_index(&seen, name, count) == count)
 			names[count++] = name;
 		else
 			free(name);

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "util/identity.h"
+#include "util/this_host.h"
 #include "util/util.h"
 
 // Slurm comes last in each list: under mpirun, its numbers are those of the launcher's own tasks.

@@ -11,8 +11,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "util/identity.h"
 #include "util/launcher.h"
+#include "util/this_host.h"
 #include "util/util.h"
 
 enum { MOST_LINKS = 40 };

@@ -5,7 +5,7 @@
 #include "report/note_text.h"
 #include "report/summary.h"
 #include "report/text.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 
 static const char gcc_o2[] = "GNU C17 12.2.0 -mtune=generic -march=x86-64 -g -O2";
 
@@ -23,7 +23,7 @@ static struct part *add_code(struct measurement *run, const char *name, double s
 static struct evidence *blame(struct part *part, enum cause cause, double share)
 {
 	struct evidence *evidence = add_cause(&part->point.counts, cause, share);
-	evidence->file = lasting_text(part->file);
+	evidence->file = intern_text(part->file);
 	evidence->line = 16;
 	return evidence;
 }
@@ -55,7 +55,7 @@ static const char *words_of(const struct result *result)
 		if (can_explain(&result->functions.items[i]))
 			report_explanation(stream, result, &result->functions.items[i]);
 	fclose(stream);
-	const char *words = lasting_text(text);
+	const char *words = intern_text(text);
 	free(text);
 	return words;
 }
@@ -437,7 +437,7 @@ static const char *brief_of(const struct result *result)
 	FILE *stream = xopen_memstream(&text, &size);
 	report_text(stream, result, (struct text_options){0});
 	fclose(stream);
-	const char *brief = lasting_text(text);
+	const char *brief = intern_text(text);
 	free(text);
 	return brief;
 }

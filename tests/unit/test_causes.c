@@ -3,7 +3,7 @@
 #include "model/result.h"
 #include "model/runs.h"
 #include "report/note_text.h"
-#include "util/lasting.h"
+#include "util/permanent.h"
 
 static struct point place(struct counts counts)
 {
@@ -123,7 +123,7 @@ static struct measurement run_with_a_loop(void)
 		    *loop = parts_add(&function->loops, NULL);
 	struct counts *counts = &function->point.counts;
 	struct evidence *evidence = add_cause(counts, CAUSE_DIVIDER, 0.7);
-	evidence->file = lasting_text("dot.c");
+	evidence->file = intern_text("dot.c");
 	evidence->line = 16;
 	evidence->kind = WORK_FP_DIVIDE;
 	add_cause(counts, CAUSE_DEPENDENCY, 0.75)->facts[FACT_CYCLES] = 3;

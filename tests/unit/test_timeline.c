@@ -84,7 +84,7 @@ static void test_kernels_that_take_turns_make_few_stages(void **state __attribut
 static void test_spans_add_up_and_cut_steps_evenly(void **state __attribute__((unused)))
 {
 	struct parts timeline = timeline_of("aaBBB");
-	struct span span = timeline_span(&timeline, 1.5, 3.25);
+	struct time_span span = timeline_span(&timeline, 1.5, 3.25);
 	assert_near(span.counts.seconds.value, 1.75);
 	assert_near(span.counts.flops.value, 500 + 2000 + 750);
 	assert_string_equal(span.function, "B");

@@ -1,4 +1,4 @@
-#include "model/chosen.h"
+#include "model/function_pattern.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,16 +9,16 @@
 // A function that spends more of its time than this for other callers would mislead about the chosen one.
 static const double most_foreign_share = 0.1;
 
-const char *chosen_name(const char *pattern)
+const char *function_pattern_name(const char *pattern)
 {
 	size_t length = strlen(OWN_WORK_PREFIX);
 	return strncmp(pattern, OWN_WORK_PREFIX, length) == 0 && pattern[length] != ':' ? pattern + length
 											: pattern;
 }
 
-bool chosen_has_callees(const struct result *result, const char *pattern)
+bool function_pattern_has_callees(const struct result *result, const char *pattern)
 {
-	return result->callers.count > 0 && chosen_name(pattern) == pattern;
+	return result->callers.count > 0 && function_pattern_name(pattern) == pattern;
 }
 
 // The caller frees the list, which ends with NULL.
@@ -54,10 +54,10 @@ static struct counts rest_of(struct counts counts, struct stack_weights beneath)
 	return counts;
 }
 
-size_t chosen_select(const struct result *result, const char *pattern, struct point *point)
+size_t function_pattern_select(const struct result *result, const char *pattern, struct point *point)
 {
-	if (!chosen_has_callees(result, pattern))
-		return result_select(result, &result->functions, chosen_name(pattern), point);
+	if (!function_pattern_has_callees(result, pattern))
+		return result_select(result, &result->functions, function_pattern_name(pattern), point);
 	size_t count = result_select(result, &result->callers, pattern, point);
 	if (count < 2)
 		return count;
@@ -83,14 +83,14 @@ static bool has_name_of(const struct part *const parts[], const struct part *par
 	return false;
 }
 
-const struct part **chosen_parts(const struct result *result, const struct parts *parts)
+const struct part **headline_parts(const struct result *result, const struct parts *parts)
 {
 	const char *pattern = result->headline_function;
 	if (!pattern)
 		return parts_list(parts);
-	if (!chosen_has_callees(result, pattern))
+	if (!function_pattern_has_callees(result, pattern))
 		return parts_matching(parts == &result->functions ? parts : &(struct parts){0},
-				      chosen_name(pattern));
+				      function_pattern_name(pattern));
 	const struct part **chosen = parts_matching(&result->callers, pattern), **list = parts_list(parts);
 	struct stack_weights *shares = shares_beneath(result, list, chosen);
 	size_t kept = 0;

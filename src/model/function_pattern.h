@@ -7,12 +7,12 @@
 #define OWN_WORK_PREFIX "self:"
 
 // Points into the pattern, past any prefix.
-const char *chosen_name(const char *pattern);
-bool chosen_has_callees(const struct result *result, const char *pattern);
+const char *function_pattern_name(const char *pattern);
+bool function_pattern_has_callees(const struct result *result, const char *pattern);
 
 // As result_select(). Where one match calls another, that work counts once.
-size_t chosen_select(const struct result *result, const char *pattern, struct point *point);
+size_t function_pattern_select(const struct result *result, const char *pattern, struct point *point);
 
 // Of the result's functions or lines, those that work for its headline function and for little else; without
 // a headline function, all. Returns a list that ends with NULL, for the caller to free.
-const struct part **chosen_parts(const struct result *result, const struct parts *parts);
+const struct part **headline_parts(const struct result *result, const struct parts *parts);

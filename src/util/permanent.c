@@ -1,4 +1,4 @@
-#include "util/lasting.h"
+#include "util/permanent.h"
 
 #include <pthread.h>
 #include <search.h>
@@ -12,7 +12,7 @@ static void *texts;
 static void **allocations;
 static size_t allocation_count;
 
-void *lasting_allocate(size_t count, size_t size)
+void *permanent_calloc(size_t count, size_t size)
 {
 	void *memory = xcalloc(count, size);
 	pthread_mutex_lock(&lock);
@@ -27,7 +27,7 @@ static int compare_texts(const void *left, const void *right)
 	return strcmp(left, right);
 }
 
-const char *lasting_text(const char *text)
+const char *intern_text(const char *text)
 {
 	if (!text)
 		return NULL;

@@ -4,11 +4,11 @@
 #include "model/result.h"
 
 // Over the workers: helper threads that did next to nothing are left out.
-struct balance {
+struct thread_balance {
 	int workers;
 	double least_seconds, mean_seconds, most_seconds;
 	double least_flops, most_flops;
 	double imbalance; // the most busy time over the mean; NAN with no workers
 };
 
-struct balance balance_of(const struct result *result);
+struct thread_balance thread_balance_of(const struct result *result);

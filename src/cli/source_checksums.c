@@ -1,4 +1,4 @@
-#include "cli/sources.h"
+#include "cli/source_checksums.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -28,7 +28,7 @@ static time_t time_of_build(const struct result *result, const struct part *line
 	return is_known && status.st_mtime < started ? status.st_mtime : started;
 }
 
-void sources_take_checksums(struct result *result, time_t started)
+void source_checksums_record(struct result *result, time_t started)
 {
 	for (size_t i = 0; i < result->lines.count; i++) {
 		struct part *line = &result->lines.items[i];

@@ -6,4 +6,4 @@
 #include "model/result.h"
 
 // Gives each hot line the checksum of its file, unless that was changed after the code was built or started.
-void sources_take_checksums(struct result *result, time_t started);
+void source_checksums_record(struct result *result, time_t started);

@@ -1,4 +1,4 @@
-#include "cli/pinning.h"
+#include "cli/gated_run.h"
 
 #include <stdlib.h>
 
@@ -35,7 +35,7 @@ static void follow_baseline(struct run_options *options, const struct result *ba
 		options->caches = baseline->simulated_caches;
 }
 
-void pin_options(struct run_options *options)
+void gated_run_fill_options(struct run_options *options)
 {
 	const struct gating *gating = &options->gating;
 	if (gating->has_baseline)
@@ -48,7 +48,7 @@ void pin_options(struct run_options *options)
 		options->backend = BACKEND_INSTRUMENT;
 }
 
-int pin_check(const struct gating *gating, const struct result *planned)
+int gated_run_check(const struct gating *gating, const struct result *planned)
 {
 	for (size_t i = 0; !gating->update && i < gating->gates.count; i++) {
 		const struct gate *gate = &gating->gates.items[i];

@@ -1,4 +1,4 @@
-#include "util/identity.h"
+#include "util/this_host.h"
 
 #include <hwloc.h>
 #include <limits.h>

@@ -1,13 +1,13 @@
-#include "model/balance.h"
+#include "model/thread_balance.h"
 
 #include <math.h>
 
 // Of the busiest thread's time, or of the most flops.
 static const double least_time_share = 0.1, least_flop_share = 0.01;
 
-struct balance balance_of(const struct result *result)
+struct thread_balance thread_balance_of(const struct result *result)
 {
-	struct balance balance = {.least_seconds = INFINITY, .least_flops = INFINITY};
+	struct thread_balance balance = {.least_seconds = INFINITY, .least_flops = INFINITY};
 	for (size_t i = 0; i < result->thread_count; i++) {
 		balance.most_seconds = fmax(balance.most_seconds, result->threads[i].busy_seconds);
 		balance.most_flops = fmax(balance.most_flops, result->threads[i].flops);

@@ -5,6 +5,6 @@
 #include <stddef.h>
 
 // Zeroed.
-void *lasting_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
+void *permanent_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
 // Equal texts share one copy. NULL stays NULL.
-const char *lasting_text(const char *text);
+const char *intern_text(const char *text);
