@@ -4,10 +4,10 @@
 #include "cli/commands.h"
 #include "cli/gating.h"
 #include "cli/saved_set.h"
-#include "gate/verdict_report.h"
-#include "report/note_text.h"
-#include "report/rows.h"
+#include "report/paragraph.h"
+#include "report/verdict_report.h"
 #include "util/util.h"
+#include "words/note_text.h"
 
 static const struct option options[] = {
 	REPORT_OPTIONS,
@@ -43,7 +43,7 @@ static void explain_flaw(struct reports *reports, const struct result *result)
 	FILE *text = reports_text_stream(reports);
 	for (size_t i = 0; text && run_flaw(result) && i < result->notes.count; i++) {
 		char *note = note_text(&result->notes.items[i]);
-		print_row(text, "Note", "%s", note);
+		print_paragraph(text, "Note", "%s", note);
 		free(note);
 	}
 }

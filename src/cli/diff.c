@@ -4,8 +4,8 @@
 #include "cli/commands.h"
 #include "cli/reports.h"
 #include "cli/saved.h"
-#include "gate/changes_report.h"
 #include "model/joint.h"
+#include "report/changes_report.h"
 #include "util/util.h"
 
 static const struct option options[] = {

@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "instrument/instrument.h"
 #include "pmu/pmu.h"
+#include "report/paragraph.h"
 #include "util/jsonio.h"
 #include "util/output.h"
 #include "util/text.h"
@@ -19,33 +20,25 @@ static const char usage[] =
 	"  --json FILE    save all that was found, for a bug report; - is stdout\n"
 	"  --events DIR   read more event tables (*.json) from DIR\n";
 
-enum { LINE_WIDTH = 80, DETAIL_INDENT = 8 };
+enum { DETAIL_INDENT = 8 };
 
 static const char *text_of(const json_t *object, const char *key)
 {
 	return json_string_value(json_object_get(object, key));
 }
 
-static void print_wrapped(int indent, const char *label, const char *text)
+static void print_item(int indent, const char *label, const char *text)
 {
-	char *printable = text_printable(text), *rest;
-	int column = printf("%*s%s", indent, "", label);
-	for (char *word = strtok_r(printable, " ", &rest); word; word = strtok_r(NULL, " ", &rest)) {
-		if (column + 1 + (int)strlen(word) > LINE_WIDTH)
-			column = printf("\n%*s", indent + (int)strlen(label), "") - 1;
-		column += printf(" %s", word);
-	}
-	putchar('\n');
-	free(printable);
+	print_wrapped(stdout, indent, label, indent + (int)strlen(label) + 1, text);
 }
 
 static void print_verdict(const char *subject, const json_t *failure)
 {
-	print_wrapped(2, json_is_null(failure) ? "works" : "fails", subject);
+	print_item(2, json_is_null(failure) ? "works" : "fails", subject);
 	if (text_of(failure, "reason"))
-		print_wrapped(DETAIL_INDENT, "Why:", text_of(failure, "reason"));
+		print_item(DETAIL_INDENT, "Why:", text_of(failure, "reason"));
 	if (text_of(failure, "fix"))
-		print_wrapped(DETAIL_INDENT, "Fix:", text_of(failure, "fix"));
+		print_item(DETAIL_INDENT, "Fix:", text_of(failure, "fix"));
 }
 
 static const char *subject_of(const json_t *source)
@@ -109,7 +102,7 @@ static void print_findings(const json_t *findings)
 	const json_t *pmu = json_object_get(findings, "pmu");
 	const char *table = text_of(pmu, "table"), *backend = text_of(findings, "backend");
 	char *cpu = xasprintf("%s (%s)", text_of(pmu, "cpu_id"), table ? table : "no event table");
-	print_wrapped(0, "CPU:", cpu);
+	print_item(0, "CPU:", cpu);
 	free(cpu);
 	print_pmu(pmu);
 	puts("\nInstrumentation");

@@ -7,14 +7,14 @@
 
 #include "cli/saved.h"
 #include "gate/benchmark.h"
-#include "gate/changes_report.h"
 #include "gate/cost.h"
 #include "gate/defaults.h"
 #include "gate/likeness.h"
-#include "gate/verdict_report.h"
 #include "model/joint.h"
+#include "report/changes_report.h"
 #include "report/escape.h"
-#include "report/rows.h"
+#include "report/paragraph.h"
+#include "report/verdict_report.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
@@ -161,16 +161,16 @@ static void tell_of_update(FILE *text, const struct gating *gating, const struct
 			   const char *no_cost)
 {
 	if (gating->update_failed) {
-		print_row(text, "Baseline", "This run was not saved in %s.", gating->baseline_path);
+		print_paragraph(text, "Baseline", "This run was not saved in %s.", gating->baseline_path);
 		return;
 	}
 	bool is_portable = result->isa && (result->last_caches == 1 || !run_is_threaded(result));
-	print_row(text, "Baseline", "This run is saved in %s.%s", gating->baseline_path,
-		  is_portable ? ""
-			      : " It holds for this CPU model alone. For use on others, record it with "
-				"options such as --isa x86-64-v3 --cache 32K,1M,32M.");
+	print_paragraph(text, "Baseline", "This run is saved in %s.%s", gating->baseline_path,
+			is_portable ? ""
+				    : " It holds for this CPU model alone. For use on others, record it with "
+				      "options such as --isa x86-64-v3 --cache 32K,1M,32M.");
 	if (no_cost)
-		print_row(text, "", "Its default gates hold only flops and DRAM bytes: %s.", no_cost);
+		print_paragraph(text, "", "Its default gates hold only flops and DRAM bytes: %s.", no_cost);
 }
 
 // It is written ahead of the other outputs, so that the report can say whether it was.
@@ -236,7 +236,7 @@ static void add_verdicts(const struct gating *gating, struct reports *reports)
 	if (text)
 		verdicts_text(text, &gating->verdicts);
 	if (text && gating->defaults_note)
-		print_row(text, "Note", "%s", gating->defaults_note);
+		print_paragraph(text, "Note", "%s", gating->defaults_note);
 	if (markdown)
 		verdicts_markdown(markdown, &gating->verdicts);
 	if (markdown && gating->defaults_note) {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "model/function_pattern.h"
-#include "report/part_names.h"
-#include "report/rows.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/part_names.h"
 
 enum { MOST_SUGGESTIONS = 5, NAME_COLUMNS = 60 };
 

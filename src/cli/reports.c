@@ -8,13 +8,13 @@
 #include "report/folded.h"
 #include "report/machine.h"
 #include "report/markdown.h"
-#include "report/note_text.h"
 #include "report/svg.h"
 #include "report/terminal.h"
 #include "report/text.h"
 #include "util/json_arena.h"
 #include "util/jsonio.h"
 #include "util/util.h"
+#include "words/note_text.h"
 
 static bool take_plot(struct reports *reports, const char *pattern)
 {

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "machine/store.h"
-#include "report/note_text.h"
 #include "util/util.h"
+#include "words/note_text.h"
 
 static char *name_in_cache(int rlprof_pid)
 {

@@ -6,10 +6,10 @@
 
 #include "model/causes_json.h"
 #include "model/joint.h"
-#include "report/note_text.h"
 #include "util/jsonio.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/note_text.h"
 
 static const char *const run_keys[] = {"format", "command", "cpu", "cpus", "rank", "source", NULL};
 static const char *const cost_keys[] = {"cost", "cost_range", "fault_cost", NULL};

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/rows.h"
 #include "util/util.h"
+#include "words/append.h"
 
 static const char *const blanks = " \t\r\n";
 

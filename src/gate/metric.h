@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #include "model/point.h"
-#include "report/figure.h"
+#include "words/figure.h"
 
 enum unit {
 	UNIT_NONE,

@@ -6,14 +6,11 @@
 #include "gate/growth.h"
 #include "gate/likeness.h"
 #include "gate/metric.h"
-#include "model/causes_json.h"
-#include "report/cause_text.h"
-#include "report/chart.h"
-#include "report/escape.h"
-#include "report/part_names.h"
-#include "report/rows.h"
-#include "util/jsonio.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/cause_text.h"
+#include "words/part_names.h"
+#include "words/units.h"
 
 enum { NAME_COLUMNS = 40 };
 
@@ -84,11 +81,10 @@ static bool append_count(char **text, const char *name, const char *suffix, doub
 static bool append_traffic(char **text, const struct growth *growth, int level)
 {
 	const double *old = growth->old.bytes, *new = growth->new.bytes;
-	if (level > LEVEL_L1 &&
-	    append_count(text, chart_level_names[level], " traffic", old[level], new[level]))
+	if (level > LEVEL_L1 && append_count(text, level_titles[level], " traffic", old[level], new[level]))
 		return true;
 	for (level = LEVEL_L2; level < LEVEL_COUNT; level++)
-		if (append_count(text, chart_level_names[level], " traffic", old[level], new[level]))
+		if (append_count(text, level_titles[level], " traffic", old[level], new[level]))
 			return true;
 	return false;
 }
@@ -198,37 +194,4 @@ void slowdowns_release(struct slowdowns *slowdowns)
 		free(slowdowns->items[i].finding);
 	}
 	*slowdowns = (struct slowdowns){0};
-}
-
-void slowdowns_text(FILE *out, const struct slowdowns *slowdowns)
-{
-	for (size_t i = 0; i < slowdowns->count; i++)
-		print_row(out, i == 0 ? "Slower" : "", "%s: %s.", slowdowns->items[i].place,
-			  slowdowns->items[i].finding);
-	if (slowdowns->count > 0)
-		fputc('\n', out);
-}
-
-void slowdowns_markdown(FILE *out, const struct slowdowns *slowdowns)
-{
-	for (size_t i = 0; i < slowdowns->count; i++) {
-		fputs(i == 0 ? "### What got slower\n\n- " : "- ", out);
-		put_markdown_code(out, slowdowns->items[i].place);
-		fputs(": ", out);
-		// As code, since it quotes the names of functions and arrays.
-		put_markdown_code(out, slowdowns->items[i].finding);
-		fputc('\n', out);
-	}
-}
-
-json_t *slowdowns_to_json(const struct slowdowns *slowdowns)
-{
-	json_t *list = json_array();
-	for (const struct slowdown *item = slowdowns->items; item < slowdowns->items + slowdowns->count;
-	     item++)
-		json_array_append_new(list, json_pack("{so so ss? so}", "place", jsonio_string(item->place),
-						      "seconds", jsonio_number(item->seconds), "cause",
-						      item->cause < 0 ? NULL : cause_names[item->cause],
-						      "finding", jsonio_string(item->finding)));
-	return list;
 }

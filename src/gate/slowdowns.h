@@ -1,9 +1,6 @@
 // Where a run costs more than an earlier one, by how much, and why.
 #pragma once
 
-#include <jansson.h>
-#include <stdio.h>
-
 #include "model/result.h"
 
 enum { MOST_SLOWDOWNS = 3 };
@@ -25,8 +22,3 @@ struct slowdowns {
 // grew.
 struct slowdowns slowdowns_find(const struct result *old, const struct result *new);
 void slowdowns_release(struct slowdowns *slowdowns);
-
-// These write nothing if there are none. Text ends with a blank line.
-void slowdowns_text(FILE *out, const struct slowdowns *slowdowns);
-void slowdowns_markdown(FILE *out, const struct slowdowns *slowdowns);
-json_t *slowdowns_to_json(const struct slowdowns *slowdowns);

@@ -8,8 +8,8 @@
 #include "gate/likeness.h"
 #include "gate/slowdowns.h"
 #include "model/function_pattern.h"
-#include "report/rows.h"
 #include "util/util.h"
+#include "words/append.h"
 
 // Two runs that were made alike err alike, so a range is no cause for doubt where the baseline's reaches as
 // far. That holds up to this share of the limit.

@@ -1,5 +1,5 @@
 // What the user should know about the quality of a run's numbers. A note is a code with arguments, and
-// report/note_text.c has its words.
+// words/note_text.c has its words.
 #pragma once
 
 #include <jansson.h>

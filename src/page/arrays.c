@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "page/section.h"
-#include "report/part_names.h"
-#include "report/rows.h"
+#include "words/append.h"
+#include "words/part_names.h"
 
 static double share_of_traffic(const struct section *section, const struct array *array)
 {

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "page/section.h"
-#include "report/cause_text.h"
 #include "report/headline.h"
-#include "report/rows.h"
 #include "report/tips.h"
-#include "report/units.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/cause_text.h"
+#include "words/units.h"
 
 enum { MOST_CAUSES = 4 };
 

@@ -6,9 +6,9 @@
 
 #include "report/entries.h"
 #include "report/escape.h"
-#include "report/part_names.h"
-#include "report/rows.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/part_names.h"
 
 void put_element(FILE *out, const char *tag, const char *text)
 {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 #include "model/point.h"
-#include "report/figure.h"
+#include "words/figure.h"
 
 enum { NAME_COLUMNS = 56 };
 

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "page/section.h"
-#include "report/cause_text.h"
 #include "report/escape.h"
-#include "report/units.h"
 #include "util/util.h"
+#include "words/cause_text.h"
+#include "words/units.h"
 
 // The row that a tip leads to.
 struct target {

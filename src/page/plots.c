@@ -4,6 +4,7 @@
 
 #include "page/markup.h"
 #include "report/svg.h"
+#include "words/units.h"
 
 // A cache is worth a view if the traffic of some result was counted there, and its machine has such a roof.
 static bool has_view(const struct subjects *subjects, enum level level)
@@ -46,7 +47,7 @@ void put_plots(FILE *out, const struct subjects *subjects)
 	      out);
 	for (int level = LEVEL_DRAM; level >= 0; level--)
 		if (has_view(subjects, level))
-			put_choice(out, "level", level, level == LEVEL_DRAM, chart_level_names[level]);
+			put_choice(out, "level", level, level == LEVEL_DRAM, level_titles[level]);
 	fputs("</fieldset>\n", out);
 
 	struct subject by_lines = subjects->items[0];

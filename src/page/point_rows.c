@@ -2,10 +2,10 @@
 #include <math.h>
 
 #include "page/section.h"
-#include "report/cause_text.h"
 #include "report/chart.h"
 #include "report/escape.h"
-#include "report/units.h"
+#include "words/cause_text.h"
+#include "words/units.h"
 
 // The script puts in the name of the level that is chosen.
 #define LEVEL_NAME "<span class=\"level-name\">DRAM</span>"

@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "model/authorship.h"
-#include "report/shorten.h"
 #include "util/source_file.h"
 #include "util/util.h"
+#include "words/columns.h"
 
 // A generated or minified file may be all one line.
 enum { MOST_COLUMNS = 240 };

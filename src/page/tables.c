@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "page/section.h"
-#include "report/part_names.h"
-#include "report/rows.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/part_names.h"
 
 static void append_function(char **text, const char *before, const char *function)
 {

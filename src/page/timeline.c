@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "page/section.h"
-#include "report/cause_text.h"
 #include "report/escape.h"
 #include "report/timeline.h"
-#include "report/units.h"
+#include "words/cause_text.h"
+#include "words/units.h"
 
 // The drawing is stretched to fit. It has two tracks, one above the other.
 enum { WIDTH = 1000, TRACK_HEIGHT = 46, TRACK_PITCH = 54 };

@@ -4,9 +4,9 @@
 
 #include "model/findings.h"
 #include "model/phases.h"
-#include "report/cause_text.h"
-#include "report/figure.h"
 #include "report/tips.h"
+#include "words/cause_text.h"
+#include "words/figure.h"
 
 enum { MOST_TIPS = 3 };
 

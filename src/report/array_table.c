@@ -7,10 +7,10 @@
 #include "model/array_list.h"
 #include "model/joint.h"
 #include "model/phases.h"
-#include "report/figure.h"
-#include "report/part_names.h"
-#include "report/rows.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/figure.h"
+#include "words/part_names.h"
 
 enum { MOST_ROWS = 5, MOST_NAMED = 3 };
 

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "report/escape.h"
-#include "report/shorten.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/columns.h"
 
 enum { CELL = 2, LABEL_MARGIN = 3 }; // pixels
 
@@ -222,31 +222,30 @@ void canvas_label(struct canvas *canvas, struct placement placement, double anch
 	cover(canvas, strip_of_label(placement, anchor, label), CLUTTER_TEXT);
 }
 
-// Cuts off the longest run of words that fits, and returns the rest.
+// Even the narrowest characters fill the room with this many.
+static int most_columns(struct label label, double room)
+{
+	return (int)(room / label.size / 0.3);
+}
+
+// Cuts off the longest run of words that fits, and returns the rest, or NULL if there is none.
 static char *break_line(char *text, struct label label, double room)
 {
-	char *fitting_end = NULL;
 	label.text = text;
-	for (char *end = text; *end; fitting_end = end) {
-		end = strchrnul(end + 1, ' ');
-		char saved = *end;
+	for (int columns = most_columns(label, room);; columns--) {
+		char *end = text + first_line_length(text, columns), after = *end;
 		*end = '\0';
-		bool fits = label_width(&label) <= room;
-		*end = saved;
-		if (!fits && fitting_end) {
-			*fitting_end = '\0';
-			return fitting_end + 1;
-		}
+		if (label_width(&label) <= room || !strchr(text, ' '))
+			return after ? end + 1 : NULL;
+		*end = after;
 	}
-	return NULL;
 }
 
 static void draw_fitted(struct canvas *canvas, double y, struct label label, double room)
 {
 	const char *whole = label.text;
 	char *text = NULL;
-	for (int columns = (int)(room / label.size / 0.3); columns > 3 && label_width(&label) > room;
-	     columns--) {
+	for (int columns = most_columns(label, room); columns > 3 && label_width(&label) > room; columns--) {
 		free(text);
 		label.text = text = shorten(whole, columns, CUT_END);
 	}

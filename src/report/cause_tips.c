@@ -4,13 +4,13 @@
 
 #include "model/findings.h"
 #include "model/phases.h"
-#include "report/cause_text.h"
-#include "report/part_names.h"
 #include "report/remedies.h"
-#include "report/rows.h"
 #include "report/tips.h"
 #include "util/library_paths.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/cause_text.h"
+#include "words/part_names.h"
 
 enum { MOST_PLACES = 3, NAME_COLUMNS = 40 };
 

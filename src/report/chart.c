@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/figure.h"
-#include "report/units.h"
 #include "util/util.h"
+#include "words/figure.h"
+#include "words/units.h"
 
 enum {
 	MOST_MAJOR_FUNCTIONS = 8,
@@ -22,8 +22,6 @@ static const double least_major_share = 0.01, least_overlaid_share = 0.1, least_
 static const double least_whole_speed = 1e-5, least_part_speed = 1e-4;
 // Likewise, this far right of the ridge.
 static const double most_times_ridge = 2000;
-
-const char *const chart_level_names[LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM"};
 
 bool chart_can_show(double value)
 {

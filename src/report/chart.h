@@ -83,8 +83,6 @@ struct chart {
 	size_t unplaced_count;
 };
 
-extern const char *const chart_level_names[LEVEL_COUNT];
-
 // There must be a subject.
 struct chart chart_of(const struct subjects *subjects, enum level level);
 void chart_release(struct chart *chart);

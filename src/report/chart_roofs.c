@@ -6,6 +6,7 @@
 
 #include "report/chart.h"
 #include "util/util.h"
+#include "words/units.h"
 
 enum { MOST_DOTS_FOR_ALL_CEILINGS = 8 };
 
@@ -74,7 +75,7 @@ static void add_roofline(struct chart *chart, const struct roofline *roofline)
 
 	add_line(chart,
 		 (struct chart_line){true, roofline->gb_per_s, roofline->gflops, LINE_ROOF, roofline->series,
-				     name_for(roofline, chart_level_names[chart->level])});
+				     name_for(roofline, level_titles[chart->level])});
 	add_line(chart, (struct chart_line){false, roofline->gflops, roofline->gb_per_s, LINE_ROOF,
 					    roofline->series, name_for(roofline, arithmetic)});
 	bool is_fewer_threads = chart->subjects->count == 1 && chart->line_count > 2;
@@ -108,7 +109,7 @@ static void add_cache_ceilings(struct chart *chart, const struct roofline *roofl
 			add_line(chart,
 				 (struct chart_line){
 					 true, roofs_peak_gb_per_s(roofline->roofs, roofline->threads, level),
-					 top, LINE_CEILING, NO_SERIES, xstrdup(chart_level_names[level])});
+					 top, LINE_CEILING, NO_SERIES, xstrdup(level_titles[level])});
 }
 
 static void add_integer_ceilings(struct chart *chart, const struct roofline *roofline)

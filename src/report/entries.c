@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "report/chart.h"
-#include "report/rows.h"
-#include "report/units.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/units.h"
 
 const char *const entry_kind_names[] = {"total",  "function", "loop", "region", "node",
 					"thread", "caller",   "line", "array"};
@@ -135,8 +135,7 @@ struct figure entry_bound(const struct entry *entry)
 	const char *doubt = point_is_in_doubt(point) ? ", uncertain" : "";
 	if (point->bound == BOUND_MEMORY && !point_is_judged_by_model(point) && point->limiter >= 0 &&
 	    point->limiter < RESOURCE_FP)
-		snprintf(text.text, sizeof(text.text), "memory (%s)%s", chart_level_names[point->limiter],
-			 doubt);
+		snprintf(text.text, sizeof(text.text), "memory (%s)%s", level_titles[point->limiter], doubt);
 	else if (point->bound != BOUND_UNKNOWN)
 		snprintf(text.text, sizeof(text.text), "%s%s", point_bound_names[point->bound], doubt);
 	return text;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/result.h"
-#include "report/figure.h"
+#include "words/figure.h"
 
 enum entry_kind {
 	ENTRY_TOTAL,

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "model/findings.h"
-#include "report/cause_text.h"
-#include "report/chart.h"
-#include "report/figure.h"
-#include "report/part_names.h"
-#include "report/rows.h"
+#include "report/paragraph.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/cause_text.h"
+#include "words/figure.h"
+#include "words/part_names.h"
+#include "words/units.h"
 
 // Of the function's time.
 static const double least_loop_share = 0.02;
@@ -19,7 +20,7 @@ static const double least_loop_share = 0.02;
 static void print_text_row(FILE *out, const char *label, char *text)
 {
 	if (text)
-		print_row(out, label, "%s", text);
+		print_paragraph(out, label, "%s", text);
 	free(text);
 }
 
@@ -74,8 +75,9 @@ static void print_causes(FILE *out, const struct counts *counts)
 static void print_findings(FILE *out, const struct point *point)
 {
 	if (model_overshoots(point)) {
-		print_row(out, "Model", "%s, which is far more than this code took, so no cause is known.",
-			  figure_seconds(causes_modelled_seconds(&point->counts)).text);
+		print_paragraph(out, "Model",
+				"%s, which is far more than this code took, so no cause is known.",
+				figure_seconds(causes_modelled_seconds(&point->counts)).text);
 		return;
 	}
 	print_model(out, &point->counts);
@@ -103,7 +105,7 @@ static char *behaviour_of(const struct disassembled *instruction)
 	for (enum level level = 0; level < LEVEL_COUNT; level++) {
 		double share = instruction->levels[level];
 		if (share >= least_share)
-			append(&text, "%s%s", text ? ", " : "", chart_level_names[level]);
+			append(&text, "%s%s", text ? ", " : "", level_titles[level]);
 		if (share >= least_share && share < 1 - least_share)
 			append(&text, " %s", figure_percent(share).text);
 	}

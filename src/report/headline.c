@@ -6,12 +6,12 @@
 
 #include "model/function_pattern.h"
 #include "model/phases.h"
-#include "report/cause_text.h"
-#include "report/figure.h"
-#include "report/part_names.h"
-#include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/cause_text.h"
+#include "words/figure.h"
+#include "words/part_names.h"
+#include "words/units.h"
 
 const char *const roof_titles[RESOURCE_COUNT] = {
 	"the L1 cache's bandwidth", "the L2 cache's bandwidth",    "the L3 cache's bandwidth",

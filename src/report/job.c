@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/figure.h"
-#include "report/rows.h"
-#include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/figure.h"
+#include "words/units.h"
 
 // Of more nodes, the table shows half this many from each end.
 enum { MOST_NODES_SHOWN = 8 };

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "model/joint.h"
-#include "report/figure.h"
-#include "report/rows.h"
+#include "words/append.h"
+#include "words/figure.h"
 
 static const char *verdict_on_dram(const struct result *result)
 {

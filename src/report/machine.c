@@ -3,9 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/figure.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/figure.h"
 
 enum { LABEL_WIDTH = 16, CELL_WIDTH = 9 };
 

@@ -3,8 +3,8 @@
 
 #include <math.h>
 
-#include "report/figure.h"
 #include "util/util.h"
+#include "words/figure.h"
 
 static void print_instructions(FILE *out, const struct core *core)
 {

@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/cause_text.h"
 #include "report/entries.h"
 #include "report/escape.h"
 #include "report/machine.h"
-#include "report/shorten.h"
 #include "report/summary.h"
-#include "report/units.h"
 #include "util/util.h"
+#include "words/cause_text.h"
+#include "words/columns.h"
+#include "words/units.h"
 
 // A comment on a pull request holds 65,536 characters.
 enum { MOST_ENTRIES = 20, LONGEST_NAME = 100 };

@@ -5,8 +5,8 @@
 
 #include "model/function_pattern.h"
 #include "model/names.h"
-#include "report/part_names.h"
 #include "util/util.h"
+#include "words/part_names.h"
 
 static const double least_time_share = 0.1;
 

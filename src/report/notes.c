@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "model/phases.h"
-#include "report/cause_text.h"
-#include "report/figure.h"
 #include "report/name_notes.h"
-#include "report/note_text.h"
-#include "report/part_names.h"
 #include "util/util.h"
+#include "words/cause_text.h"
+#include "words/figure.h"
+#include "words/note_text.h"
+#include "words/part_names.h"
 
 static bool simulated_other_caches(const struct result *result)
 {

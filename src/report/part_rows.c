@@ -4,11 +4,12 @@
 #include <string.h>
 
 #include "model/findings.h"
-#include "report/cause_text.h"
-#include "report/figure.h"
-#include "report/part_names.h"
-#include "report/rows.h"
-#include "report/units.h"
+#include "report/paragraph.h"
+#include "words/cause_text.h"
+#include "words/columns.h"
+#include "words/figure.h"
+#include "words/part_names.h"
+#include "words/units.h"
 
 enum { NUMBER_COLUMNS = 25, INTENSITY_COLUMNS = 10, BOUND_COLUMNS = 7, LIMITER_COLUMNS = 18, INDENT = 2 };
 
@@ -134,21 +135,12 @@ void table_print_heading(const struct part_table *table, const char *title)
 	fputc('\n', table->out);
 }
 
-// Returns the bytes that fit.
-static int fitting_length(const char *text, int columns)
-{
-	int length = 0;
-	while (text[length] && ((text[length] & 0xc0) == 0x80 || columns-- > 0))
-		length++;
-	return length;
-}
-
 // A long text starts further left, under the figures.
 void table_print_below(const struct part_table *table, const char *text)
 {
 	int indent = (int)fmax(INDENT, fmin(figure_columns(table), LINE_COLUMNS - text_columns(text)));
 	while (*text) {
-		int length = fitting_length(text, LINE_COLUMNS - indent);
+		int length = (int)fitting_length(text, LINE_COLUMNS - indent);
 		fprintf(table->out, "%*s%.*s\n", indent, "", length, text);
 		text += length;
 	}

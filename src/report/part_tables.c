@@ -7,9 +7,10 @@
 #include "model/authorship.h"
 #include "model/function_pattern.h"
 #include "model/phases.h"
-#include "report/part_names.h"
 #include "report/part_rows.h"
 #include "util/util.h"
+#include "words/columns.h"
+#include "words/part_names.h"
 
 enum { MOST_FUNCTIONS = 8, MOST_LOOPS = 3, MOST_REGIONS = 20 };
 // A name that needs a line of its own keeps its scopes up to this width.

@@ -7,10 +7,10 @@
 
 #include "model/arithmetic.h"
 #include "model/vector_gain.h"
-#include "report/cause_text.h"
 #include "report/compiler_flags.h"
-#include "report/rows.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/cause_text.h"
 
 // Smaller gains are within the noise of the roofs.
 static const double least_gain = 1.4;

@@ -7,11 +7,11 @@
 #include "model/function_pattern.h"
 #include "model/phases.h"
 #include "model/thread_balance.h"
-#include "report/figure.h"
-#include "report/part_names.h"
-#include "report/rows.h"
 #include "report/tips.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/figure.h"
+#include "words/part_names.h"
 
 enum { MOST_PLACES = 3, NAME_COLUMNS = 40 };
 

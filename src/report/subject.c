@@ -7,11 +7,11 @@
 
 #include "model/authorship.h"
 #include "report/headline.h"
-#include "report/part_names.h"
-#include "report/rows.h"
 #include "report/summary.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/part_names.h"
 
 // More would only hide one another.
 enum { MOST_FUNCTIONS = 300, MOST_REGIONS = 30 };

@@ -6,17 +6,17 @@
 
 #include "model/thread_balance.h"
 #include "report/advice.h"
-#include "report/cause_text.h"
-#include "report/figure.h"
 #include "report/headline.h"
 #include "report/job.h"
 #include "report/joint.h"
 #include "report/notes.h"
-#include "report/rows.h"
 #include "report/timeline.h"
-#include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/cause_text.h"
+#include "words/figure.h"
+#include "words/units.h"
 
 static const char *const resource_titles[RESOURCE_COUNT] = {"L1",   "L2",         "L3",
 							    "DRAM", "arithmetic", "integer arithmetic"};

@@ -4,9 +4,9 @@
 
 #include "report/escape.h"
 #include "report/svg_drawing.h"
-#include "report/units.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/units.h"
 
 enum { LEFT = 72, MARGIN = 14, AXIS_HEIGHT = 58 };
 
@@ -126,7 +126,7 @@ static void draw_axes(struct drawing *drawing)
 	canvas_line(&drawing->canvas, origin, (struct spot){frame.left, frame.top}, axis);
 
 	char *unit = xasprintf("(%s of %s traffic)", units_of(chart->arithmetic).intensity,
-			       chart_level_names[chart->level]);
+			       level_titles[chart->level]);
 	draw_text(drawing, (struct spot){(frame.left + frame.right) / 2, frame.bottom + 40}, 0.5,
 		  (struct label){"Arithmetic intensity", unit, palette->ink, palette->muted, .size = 15});
 	free(unit);

@@ -3,12 +3,12 @@
 #include <stdlib.h>
 
 #include "report/escape.h"
-#include "report/figure.h"
 #include "report/labels.h"
-#include "report/shorten.h"
 #include "report/svg_drawing.h"
-#include "report/units.h"
 #include "util/util.h"
+#include "words/columns.h"
+#include "words/figure.h"
+#include "words/units.h"
 
 enum { LONGEST_DOT_NAME = 34, CRAMPED_DOT_NAME = 20, MOST_LABELS = 40 };
 

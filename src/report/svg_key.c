@@ -2,11 +2,11 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/figure.h"
-#include "report/rows.h"
-#include "report/shorten.h"
 #include "report/svg_drawing.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/columns.h"
+#include "words/figure.h"
 
 enum {
 	ROW_HEIGHT = 19,

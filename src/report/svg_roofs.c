@@ -2,13 +2,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/figure.h"
 #include "report/labels.h"
-#include "report/rows.h"
-#include "report/shorten.h"
 #include "report/svg_drawing.h"
-#include "report/units.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/columns.h"
+#include "words/figure.h"
+#include "words/units.h"
 
 enum { LONGEST_LINE_NAME = 36, LABEL_ROOM = 18 };
 

@@ -8,10 +8,10 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "report/figure.h"
-#include "report/shorten.h"
-#include "report/units.h"
 #include "util/util.h"
+#include "words/columns.h"
+#include "words/figure.h"
+#include "words/units.h"
 
 enum { MOST_COLUMNS = 80, FEWEST_COLUMNS = 60, ROWS = 12, AXIS_WIDTH = 9, KEY_WIDTH = 28 };
 // A Braille character has this many dots.
@@ -145,7 +145,7 @@ static void draw_roofs(struct screen *screen)
 			    : is_peak    ? '.'
 					 : '-',
 			    is_peak ? dim : plain,
-			    line->slopes ? chart_level_names[chart->level]
+			    line->slopes ? level_titles[chart->level]
 			    : is_peak    ? "peak"
 					 : "roof",
 			    xasprintf("%s %s", figure(line->rate).text,

@@ -8,10 +8,11 @@
 #include "report/array_table.h"
 #include "report/headline.h"
 #include "report/job.h"
+#include "report/paragraph.h"
 #include "report/part_tables.h"
-#include "report/rows.h"
 #include "report/summary.h"
 #include "util/util.h"
+#include "words/columns.h"
 
 enum { MOST_BRIEF_LINES = 25 };
 
@@ -36,7 +37,7 @@ static void print_tips(FILE *out, const struct summary *summary, size_t most)
 	for (size_t i = 0; i < summary->row_count - summary->first_advice && i < most; i++) {
 		if (i == 0)
 			fputc('\n', out);
-		print_row(out, i == 0 ? tips[i].label : "Or", "%s", tips[i].text);
+		print_paragraph(out, i == 0 ? tips[i].label : "Or", "%s", tips[i].text);
 	}
 }
 
@@ -49,7 +50,7 @@ static void print_verbose(FILE *out, const struct result *result, const struct s
 	print_tips(out, summary, SIZE_MAX);
 	fputc('\n', out);
 	for (size_t i = 0; i < summary->first_advice; i++)
-		print_row(out, summary->rows[i].label, "%s", summary->rows[i].text);
+		print_paragraph(out, summary->rows[i].label, "%s", summary->rows[i].text);
 }
 
 static void print_described(FILE *out, const char *label, void (*describe)(char **, const struct result *),
@@ -58,7 +59,7 @@ static void print_described(FILE *out, const char *label, void (*describe)(char 
 	char *text = NULL;
 	describe(&text, result);
 	if (text)
-		print_row(out, label, "%s", text);
+		print_paragraph(out, label, "%s", text);
 	free(text);
 }
 
@@ -68,8 +69,9 @@ static void print_labelled(FILE *out, const struct summary *summary, const char 
 	     row++) {
 		const char *stop = is_whole ? NULL : strstr(row->text, ". ");
 		if (strcmp(row->label, label) == 0)
-			print_row(out, label, "%.*s",
-				  (int)((stop ? stop + 1 : strchr(row->text, 0)) - row->text), row->text);
+			print_paragraph(out, label, "%.*s",
+					(int)((stop ? stop + 1 : strchr(row->text, 0)) - row->text),
+					row->text);
 	}
 }
 
@@ -102,7 +104,7 @@ static void print_brief(FILE *out, const struct result *result, const struct sum
 	print_brief_tables(out, result, layout.amounts[TABLE_ROWS], top);
 	print_tips(out, summary, layout.amounts[TIPS]);
 	print_brief_figures(out, result, summary, layout);
-	print_row(out, "More", "--verbose shows all figures and tips, and --top N more rows.");
+	print_paragraph(out, "More", "--verbose shows all figures and tips, and --top N more rows.");
 }
 
 // As a terminal of 80 columns shows them.
@@ -113,8 +115,8 @@ static size_t count_lines(const struct result *result, const struct summary *sum
 	FILE *stream = xopen_memstream(&text, &size);
 	print_brief(stream, result, summary, layout, 0);
 	fclose(stream);
-	for (const char *line = text; *line; line += strcspn(line, "\n") + 1)
-		lines += line[0] == '\n' ? 1 : (strcspn(line, "\n") + LINE_COLUMNS - 1) / LINE_COLUMNS;
+	for (char *rest = text; *rest;)
+		lines += 1 + (text_columns(strsep(&rest, "\n")) - 1) / LINE_COLUMNS;
 	free(text);
 	return lines;
 }

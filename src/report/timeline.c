@@ -6,10 +6,10 @@
 
 #include "model/position.h"
 #include "model/stages.h"
-#include "report/figure.h"
-#include "report/part_names.h"
-#include "report/rows.h"
-#include "report/units.h"
+#include "words/append.h"
+#include "words/figure.h"
+#include "words/part_names.h"
+#include "words/units.h"
 
 // Fewer steps cannot tell a phase from noise.
 enum { LEAST_STEPS = 8, NAME_COLUMNS = 24 };

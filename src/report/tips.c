@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "report/figure.h"
-#include "report/rows.h"
 #include "util/util.h"
+#include "words/append.h"
+#include "words/figure.h"
 
 void tips_add(struct tips *tips, const struct result *result, char *text, double seconds)
 {

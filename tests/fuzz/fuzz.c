@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "cli/saved.h"
-#include "gate/verdict_report.h"
+#include "report/verdict_report.h"
 #include "util/util.h"
 
 static char *directory, *path;

@@ -5,10 +5,10 @@
 #include "cli/saved.h"
 #include "fuzz.h"
 #include "gate/benchmark.h"
-#include "gate/changes_report.h"
 #include "gate/cost.h"
 #include "gate/defaults.h"
 #include "job/merge.h"
+#include "report/changes_report.h"
 
 static const struct gates *sample_gates(void)
 {

@@ -2,10 +2,10 @@
 
 #include "model/result.h"
 #include "report/explain.h"
-#include "report/note_text.h"
 #include "report/summary.h"
 #include "report/text.h"
 #include "util/permanent.h"
+#include "words/note_text.h"
 
 static const char gcc_o2[] = "GNU C17 12.2.0 -mtune=generic -march=x86-64 -g -O2";
 

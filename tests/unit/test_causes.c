@@ -2,8 +2,8 @@
 
 #include "model/result.h"
 #include "model/runs.h"
-#include "report/note_text.h"
 #include "util/permanent.h"
+#include "words/note_text.h"
 
 static struct point place(struct counts counts)
 {

@@ -2,8 +2,9 @@
 
 #include "model/names.h"
 #include "model/parts.h"
-#include "report/part_names.h"
 #include "symbols/demangle.h"
+#include "words/columns.h"
+#include "words/part_names.h"
 
 static void symbols_get_their_source_names(void **state)
 {

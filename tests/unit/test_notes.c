@@ -1,7 +1,7 @@
 #include "samples.h"
 
 #include "job/notes.h"
-#include "report/note_text.h"
+#include "words/note_text.h"
 
 static struct notes read_notes(const char *text)
 {

@@ -3,9 +3,9 @@
 #include "cli/saved.h"
 #include "model/runs.h"
 #include "model/vector_gain.h"
-#include "report/note_text.h"
 #include "report/summary.h"
 #include "report/text.h"
+#include "words/note_text.h"
 
 // At 90% of DRAM bandwidth, and then at 90% of the vector peak.
 static struct measurement two_phases(double stream_seconds, double solve_seconds)

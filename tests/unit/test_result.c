@@ -1,9 +1,9 @@
 #include "samples.h"
 
 #include "model/result.h"
-#include "report/figure.h"
-#include "report/note_text.h"
 #include "report/text.h"
+#include "words/figure.h"
+#include "words/note_text.h"
 
 static struct result result_of(struct measurement run)
 {

@@ -2,6 +2,7 @@
 
 #include "cli/cache_option.h"
 #include "util/text.h"
+#include "words/columns.h"
 
 static void assert_text(char *got, const char *want)
 {
@@ -43,6 +44,26 @@ static void any_bytes_become_utf8_and_utf8_is_kept(void **state)
 	}
 }
 
+static void measuring_cutting_and_wrapping_agree_on_wide_characters(void **state)
+{
+	(void)state;
+	assert_int_equal(text_columns("行列積ab"), 8);
+	assert_int_equal(text_columns("é→≥e\u0301"), 4);
+	assert_int_equal(text_columns("한글🚀"), 6);
+	assert_text(shorten("行列積ab", 8, CUT_END), "行列積ab");
+	assert_text(shorten("行列積ab", 7, CUT_END), "行列...");
+	assert_text(shorten("行列積の計算", 9, CUT_MIDDLE), "行...算");
+	assert_int_equal(first_line_length("行列 積の 計算", 9), strlen("行列 積の"));
+	assert_int_equal(first_line_length("行列 積の 計算", 8), strlen("行列"));
+}
+
+static void a_line_keeps_a_number_with_its_unit_and_a_long_word_whole(void **state)
+{
+	(void)state;
+	assert_int_equal(first_line_length("at most 61 GB/s", 12), strlen("at most"));
+	assert_int_equal(first_line_length("/a/very/long/path and more", 12), strlen("/a/very/long/path"));
+}
+
 static void cache_sizes_are_read_as_people_type_them(void **state)
 {
 	(void)state;
@@ -73,6 +94,8 @@ int main(void)
 		cmocka_unit_test(only_stray_bytes_are_escaped_for_files),
 		cmocka_unit_test(controls_are_escaped_for_terminals),
 		cmocka_unit_test(any_bytes_become_utf8_and_utf8_is_kept),
+		cmocka_unit_test(measuring_cutting_and_wrapping_agree_on_wide_characters),
+		cmocka_unit_test(a_line_keeps_a_number_with_its_unit_and_a_long_word_whole),
 		cmocka_unit_test(cache_sizes_are_read_as_people_type_them),
 		cmocka_unit_test(wrong_cache_sizes_are_refused),
 	};

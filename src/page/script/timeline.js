@@ -5,7 +5,7 @@ const MOST_CAUSES = 4, LEAST_CAUSE_SHARE = 0.01;
 // In pixels. A shorter drag is a click, which chooses one step.
 const LEAST_DRAG = 3;
 
-// Three digits, as report/figure.c gives them.
+// Three digits, as words/figure.c gives them.
 function figure(value) {
 	if (!isFinite(value))
 		return "unknown";

@@ -1,7 +1,9 @@
-// What reports call each kind of arithmetic.
+// What reports call each level of memory and each kind of arithmetic.
 #pragma once
 
 #include "model/position.h"
+
+extern const char *const level_titles[LEVEL_COUNT];
 
 struct units {
 	const char *amount, *rate, *intensity; // "Flop", "GFlop/s", "Flop/Byte"

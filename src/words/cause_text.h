@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/point.h"
-#include "report/figure.h"
+#include "words/figure.h"
 
 enum { CAUSE_TITLE_COLUMNS = 14 };
 // Of the traffic. Fewer store fills than this are not worth a mention.

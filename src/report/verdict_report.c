@@ -1,12 +1,13 @@
-#include "gate/verdict_report.h"
+#include "report/verdict_report.h"
 
 #include <stdlib.h>
 
 #include "report/escape.h"
-#include "report/rows.h"
+#include "report/paragraph.h"
 #include "util/jsonio.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/append.h"
 
 static const struct {
 	const char *key, *label, *summary, *emoji;
@@ -49,12 +50,12 @@ void verdicts_text(FILE *out, const struct verdicts *verdicts)
 	fputs(".\n\n", out);
 	for (size_t i = 0; i < verdicts->count; i++) {
 		const struct verdict *verdict = &verdicts->items[i];
-		print_row(out, outcomes[verdict->outcome].label, "%s", verdict->gate->text);
-		print_row(out, "", "%s", verdict->finding);
+		print_paragraph(out, outcomes[verdict->outcome].label, "%s", verdict->gate->text);
+		print_paragraph(out, "", "%s", verdict->finding);
 		if (verdict->culprit)
-			print_row(out, "", "%s.", verdict->culprit);
+			print_paragraph(out, "", "%s.", verdict->culprit);
 		if (verdict->remedy)
-			print_row(out, "", "Next: %s.", verdict->remedy);
+			print_paragraph(out, "", "Next: %s.", verdict->remedy);
 	}
 }
 

@@ -1,11 +1,11 @@
 // Each group of notes has a function, which returns NULL for a note of another group.
-#include "report/note_text.h"
+#include "words/note_text.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#include "report/figure.h"
 #include "util/util.h"
+#include "words/figure.h"
 
 static const char *const without_arguments[NOTE_CODE_COUNT] = {
 	[NOTE_FLOPS_UNKNOWN] =

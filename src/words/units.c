@@ -1,4 +1,6 @@
-#include "report/units.h"
+#include "words/units.h"
+
+const char *const level_titles[LEVEL_COUNT] = {"L1", "L2", "L3", "DRAM"};
 
 struct units units_of(enum arithmetic_kind kind)
 {

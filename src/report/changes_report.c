@@ -1,11 +1,12 @@
-#include "gate/changes_report.h"
+#include "report/changes_report.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/causes_json.h"
 #include "report/escape.h"
-#include "report/rows.h"
+#include "report/paragraph.h"
 #include "util/jsonio.h"
 #include "util/text.h"
 #include "util/util.h"
@@ -69,6 +70,39 @@ static bool has_metric(const struct changed_part *part, const struct metric *met
 	return strcmp(part->kind, "array") != 0 || strcmp(metric->name, "dram_bytes") == 0;
 }
 
+static void slowdowns_text(FILE *out, const struct slowdowns *slowdowns)
+{
+	for (size_t i = 0; i < slowdowns->count; i++)
+		print_paragraph(out, i == 0 ? "Slower" : "", "%s: %s.", slowdowns->items[i].place,
+				slowdowns->items[i].finding);
+	if (slowdowns->count > 0)
+		fputc('\n', out);
+}
+
+void slowdowns_markdown(FILE *out, const struct slowdowns *slowdowns)
+{
+	for (size_t i = 0; i < slowdowns->count; i++) {
+		fputs(i == 0 ? "### What got slower\n\n- " : "- ", out);
+		put_markdown_code(out, slowdowns->items[i].place);
+		fputs(": ", out);
+		// As code, since it quotes the names of functions and arrays.
+		put_markdown_code(out, slowdowns->items[i].finding);
+		fputc('\n', out);
+	}
+}
+
+static json_t *slowdowns_to_json(const struct slowdowns *slowdowns)
+{
+	json_t *list = json_array();
+	for (const struct slowdown *item = slowdowns->items; item < slowdowns->items + slowdowns->count;
+	     item++)
+		json_array_append_new(list, json_pack("{so so ss? so}", "place", jsonio_string(item->place),
+						      "seconds", jsonio_number(item->seconds), "cause",
+						      item->cause < 0 ? NULL : cause_names[item->cause],
+						      "finding", jsonio_string(item->finding)));
+	return list;
+}
+
 static void put_text_rows(FILE *out, const struct changes *changes, const struct changed_part *part,
 			  int count)
 {
@@ -103,7 +137,7 @@ void changes_text(FILE *out, const struct changes *changes, const char *old_name
 	put_rest(out, changes, "  ");
 	for (size_t i = 0; changes->notes[i]; i++) {
 		fputs(i == 0 ? "\n" : "", out);
-		print_row(out, "Note", "%s", changes->notes[i]);
+		print_paragraph(out, "Note", "%s", changes->notes[i]);
 	}
 }
 

@@ -1,29 +1,16 @@
-#include "report/part_names.h"
+#include "words/part_names.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "model/names.h"
-#include "report/shorten.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/columns.h"
 
 // Two lines of a table. No name that a person wrote is longer.
 enum { LONGEST_NAME = 156 };
-
-static bool starts_character(char byte)
-{
-	return (byte & 0xc0) != 0x80;
-}
-
-int text_columns(const char *text)
-{
-	int columns = 0;
-	for (; *text; text++)
-		columns += starts_character(*text);
-	return columns;
-}
 
 char *short_text(const char *text, int columns)
 {

@@ -18,7 +18,5 @@ char *whole_name(const char *name);
 char *short_place(const struct part *part);
 char *short_source_line(const char *file, int line);
 
-// The columns that printable text takes, at one to a character.
-int text_columns(const char *text);
 // Points into the name, past any leading "(anonymous namespace)::".
 const char *past_anonymous_scope(const char *name);

@@ -11,3 +11,6 @@ void changes_text(FILE *out, const struct changes *changes, const char *old_name
 void changes_markdown(FILE *out, const struct changes *changes, const char *old_name, const char *new_name);
 void changes_csv(FILE *out, const struct changes *changes);
 json_t *changes_to_json(const struct changes *changes);
+
+// It writes nothing if there are none.
+void slowdowns_markdown(FILE *out, const struct slowdowns *slowdowns);

@@ -1,12 +1,12 @@
-#include "report/cause_text.h"
+#include "words/cause_text.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/chart.h"
-#include "report/part_names.h"
-#include "report/rows.h"
+#include "words/append.h"
+#include "words/part_names.h"
+#include "words/units.h"
 
 static const struct {
 	const char *title, *phrase;
@@ -55,7 +55,7 @@ static struct figure named(enum cause cause, const struct evidence *evidence, co
 	if (evidence && cause == CAUSE_SHARING && evidence->is_false_sharing)
 		return (struct figure){"false sharing"};
 	if (evidence && words[cause].has_level && evidence->level >= 0)
-		snprintf(text.text, sizeof(text.text), "%s %s", chart_level_names[evidence->level], name);
+		snprintf(text.text, sizeof(text.text), "%s %s", level_titles[evidence->level], name);
 	else
 		snprintf(text.text, sizeof(text.text), "%s", name);
 	return text;
@@ -106,7 +106,7 @@ bool has_level_limits(const struct point *point)
 
 static const char *level_name(const struct evidence *evidence)
 {
-	return evidence->level < 0 ? "memory" : chart_level_names[evidence->level];
+	return evidence->level < 0 ? "memory" : level_titles[evidence->level];
 }
 
 static const char *work_title(const struct evidence *evidence, const char *otherwise)
