@@ -1,5 +1,5 @@
 // The run that gates compare with. Its file is a result cut down to what reads well in version control; a
-// whole result serves too. docs/gates.md describes it.
+// whole result serves too. docs/formats.md describes it.
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,4 @@
-// The object "core" of a machine file. docs/roofs.md describes it.
+// The object "core" of a machine file. docs/formats.md describes it.
 #include "model/core.h"
 
 #include <math.h>

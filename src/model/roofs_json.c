@@ -1,4 +1,4 @@
-// The machine file, format 1. docs/roofs.md describes it.
+// The machine file, format 1. docs/formats.md describes it.
 #include "model/roofs.h"
 
 #include <math.h>
