@@ -95,6 +95,7 @@ PYTHON_FILES = $(shell find $(wildcard src tests examples bench) -name '*.py')
 SHELL_FILES = $(shell find $(wildcard .ci src tests examples bench packaging) -type f -exec \
 	awk '/^.!.*[ \/](ba)?sh$$|^. shellcheck shell=/ { print FILENAME } { nextfile }' {} +)
 lint: all
+	.ci/check-architecture
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 	flake8 $(PYTHON_FILES)
 	mypy --cache-dir $(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))

@@ -52,7 +52,7 @@ static struct array_site *add_site(const struct source *source, const struct arr
 		return NULL;
 	struct array_site *site = array_sites_add(source->sites, key_of(source, record));
 	struct site_peak peak = {(double)record->peak_bytes, record->peak_from,
-				 record->peak_until ?: __builtin_ia32_rdtsc()};
+				 record->peak_until ?: read_cycles()};
 	array_sites_add_peak(source->sites, site, record->serial, peak);
 	return site;
 }

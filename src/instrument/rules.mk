@@ -2,7 +2,7 @@
 
 ifeq ($(ARCH),x86_64)
 SOURCES := $(filter-out src/instrument/unavailable.c,$(SOURCES)) \
-	$(wildcard src/instrument/handover/*.c src/runtime/shared/*.c)
+	$(wildcard src/instrument/*/*.c src/runtime/shared/*.c)
 EXTRA_OBJECTS += $(BUILD)/src/instrument/runtime_image.o
 NEEDED_HEADERS += Zydis/Zydis.h:libzydis-dev Zycore/Types.h:libzycore-dev
 LDLIBS += -lZydis -ldl

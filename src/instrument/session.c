@@ -1,7 +1,5 @@
 #include "instrument/session.h"
 
-#include <Zydis/Zydis.h>
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,8 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "instrument/isa.h"
-#include "runtime/x86/sys.h"
+#include "instrument/arch.h"
 #include "util/util.h"
 
 // With 2048 lines, a model's miss ratio is good to 2%. Tracing everything can afford four times as many.
@@ -106,17 +103,15 @@ static void calibrate_cycles(struct session *session, struct clock_pair start)
 	session->start_cycles = end.cycles;
 }
 
-// With Zydis in the session file, the runtime finds it in any mount namespace.
-static int copy_zydis(int session_fd)
+// With the decoder in the session file, the runtime finds it in any mount namespace.
+static int copy_decoder(int session_fd)
 {
-	Dl_info library;
-	int fd = dladdr(ZydisMnemonicGetString(ZYDIS_MNEMONIC_ADD), &library)
-			 ? open(library.dli_fname, O_RDONLY | O_CLOEXEC)
-			 : -1;
+	const char *path = decoder_library_path();
+	int fd = path ? open(path, O_RDONLY | O_CLOEXEC) : -1;
 	if (fd < 0)
 		return -1;
-	lseek(session_fd, ZYDIS_OFFSET, SEEK_SET);
-	ssize_t copied = sendfile(session_fd, fd, NULL, LAST_CACHES_OFFSET - ZYDIS_OFFSET);
+	lseek(session_fd, DECODER_OFFSET, SEEK_SET);
+	ssize_t copied = sendfile(session_fd, fd, NULL, LAST_CACHES_OFFSET - DECODER_OFFSET);
 	close(fd);
 	return copied > 0 ? 0 : -1;
 }
@@ -138,7 +133,7 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 {
 	struct clock_pair start = read_both_clocks();
 	*file = (struct session_file){.fd = memfd_create("rlprof", MFD_CLOEXEC)};
-	if (file->fd < 0 || ftruncate(file->fd, FILE_BYTES) < 0 || copy_zydis(file->fd) < 0) {
+	if (file->fd < 0 || ftruncate(file->fd, FILE_BYTES) < 0 || copy_decoder(file->fd) < 0) {
 		print_error("cannot make the memory that holds the counts: %m; it is a sparse file, so lift "
 			    "any ulimit -f");
 		return -1;
@@ -154,7 +149,7 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 	file->session->near_effort = options->cost_machine ? GATED_NEAR_EFFORT : 1;
 	if ((options->roofs || options->cost_machine) && !file->session->trace_everything)
 		file->session->excerpt_effort = options->cost_machine ? gated_effort : usual_effort;
-	isa_describe(&file->session->cpuid, options->isa, &options->caches);
+	isa_describe(&file->session->isa_rules, options->isa, &options->caches);
 	calibrate_cycles(file->session, start);
 	return 0;
 }

@@ -2,8 +2,8 @@
 // with a few vector instructions for each step.
 #pragma once
 
+#include "replay/arch.h"
 #include "replay/excerpt.h"
-#include "replay/x86/vector.h"
 
 enum { LANES = 16, VECTORS = LANES / 4 };
 _Static_assert((int)SCENARIO_COUNT <= (int)LANES, "each scenario has a lane");

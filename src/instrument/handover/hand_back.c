@@ -157,7 +157,8 @@ static bool can_leave(const struct process_record *record)
 static bool has_runtime_threads(const struct tracee *tracee)
 {
 	for (size_t i = 0; i < tracee->count; i++)
-		if (tracee->tasks[i].event != TASK_GONE && task_obstacle(&tracee->tasks[i]) == ESCAPE_SEGMENT)
+		if (tracee->tasks[i].event != TASK_GONE &&
+		    registers_obstacle(&tracee->tasks[i].held) == ESCAPE_SEGMENT)
 			return true;
 	return false;
 }

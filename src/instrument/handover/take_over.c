@@ -1,6 +1,5 @@
 // rlprof holds all threads of a process, copies the runtime into it and has one thread set that up. Each
 // thread then enters the runtime with the state that it was held in.
-#include <asm/hwcap2.h>
 #include <elf.h>
 #include <linux/kcmp.h>
 #include <stdlib.h>
@@ -14,7 +13,7 @@
 #include "runtime/process/memory_limits.h"
 #include "util/util.h"
 
-enum { PAGE_BYTES = 4096, STACK_BYTES = 128 << 10 };
+enum { STACK_BYTES = 128 << 10 };
 
 struct attempt {
 	const Elf64_Ehdr *image;
@@ -63,7 +62,7 @@ static enum escape_reason obstacle_in_status(pid_t id)
 {
 	if (differs_from_rlprof(id, "Seccomp:") || differs_from_rlprof(id, "Seccomp_filters:"))
 		return ESCAPE_SANDBOX;
-	if (status_number(id, "x86_Thread_features:") > 0)
+	if (status_number(id, shadow_stack_status_key) > 0)
 		return ESCAPE_SHADOW_STACK;
 	if (has_lowered_limit(id))
 		return ESCAPE_LIMIT;
@@ -76,7 +75,7 @@ static enum escape_reason find_obstacle(const struct tracee *tracee, const struc
 	for (const struct task *task = tracee->tasks; task < tracee->tasks + tracee->count; task++) {
 		if (task->event == TASK_GONE)
 			continue;
-		enum escape_reason obstacle = task_obstacle(task);
+		enum escape_reason obstacle = registers_obstacle(&task->held);
 		if (obstacle != ESCAPE_NONE || (obstacle = obstacle_in_status(task->id)) != ESCAPE_NONE)
 			return obstacle;
 	}
@@ -192,7 +191,7 @@ static void start_threads(struct tracee *tracee, const struct parcel *parcel)
 static enum escape_reason move_in(struct tracee *tracee, struct task *worker,
 				  const struct address_space *space, const struct attempt *attempt)
 {
-	struct parcel parcel = {.takeover.has_fsgsbase = getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE,
+	struct parcel parcel = {.takeover.capabilities = getauxval(AT_HWCAP2),
 				.takeover.has_run = attempt->has_run};
 	memcpy(parcel.takeover.session_path, tracee->session->host_path,
 	       sizeof(parcel.takeover.session_path));

@@ -19,31 +19,7 @@ enum {
 	RESTART_UNLESS_HANDLED = -514,
 	RESTART_WITH_BLOCK = -516
 };
-enum { SYSCALL_STOP = SIGTRAP | 0x80, CODE_SEGMENT_64 = 0x33, PLAIN_FLAGS = 0x202 };
-
-static const char syscall_instruction[] = {0x0f, 0x05};
-
-#define AT(name) offsetof(struct user_regs_struct, name)
-static const size_t register_offsets[] = {AT(rax), AT(rcx), AT(rdx), AT(rbx), AT(rsp), AT(rbp),
-					  AT(rsi), AT(rdi), AT(r8),  AT(r9),  AT(r10), AT(r11),
-					  AT(r12), AT(r13), AT(r14), AT(r15)};
-
-static unsigned long long *register_in(struct user_regs_struct *registers, size_t number)
-{
-	return (unsigned long long *)((char *)registers + register_offsets[number]);
-}
-
-static struct user_regs_struct registers_of(const struct task *task)
-{
-	struct user_regs_struct registers = {.orig_rax = -1};
-	ptrace(PTRACE_GETREGS, task->id, 0, &registers);
-	return registers;
-}
-
-static void set_registers(const struct task *task, const struct user_regs_struct *registers)
-{
-	ptrace(PTRACE_SETREGS, task->id, 0, registers);
-}
+enum { SYSCALL_STOP = SIGTRAP | 0x80 };
 
 bool task_seize(struct task *task, pid_t id)
 {
@@ -84,10 +60,10 @@ void task_step(struct task *task)
 	resume(task, 0);
 }
 
-// The kernel has put this result in place before it looks at the call's number.
 static bool is_entering_call(const struct task *task)
 {
-	return (long)registers_of(task).rax == -ENOSYS;
+	struct user_regs_struct registers = registers_read(task->id);
+	return registers_are_entering_call(&registers);
 }
 
 // The end of a main thread is left for its process's parent to collect, and that may be rlprof itself.
@@ -171,25 +147,15 @@ void task_run_until_set(struct task *task, uintptr_t address)
 	task_wait(task);
 }
 
-// A thread that is about to run a handler still has the number of its last call, but `syscall` leaves the
-// address after it in %rcx.
-static struct call call_in(const struct user_regs_struct *registers)
-{
-	return (struct call){registers->rcx == registers->rip ? (long)registers->orig_rax : -1,
-			     (long)registers->rax,
-			     registers->rip,
-			     {registers->rdi, registers->rsi, registers->rdx}};
-}
-
 struct call task_held_call(const struct task *task)
 {
-	return call_in(&task->held);
+	return registers_call(&task->held);
 }
 
 struct call task_call(const struct task *task)
 {
-	struct user_regs_struct registers = registers_of(task);
-	return call_in(&registers);
+	struct user_regs_struct registers = registers_read(task->id);
+	return registers_call(&registers);
 }
 
 bool call_is_suspended(struct call call)
@@ -207,42 +173,30 @@ bool call_is_report(struct call call)
 // epoll_wait and a few others fail with EINTR after any stop. Only close has had an effect by then.
 void task_hold(struct task *task)
 {
-	task->held = registers_of(task);
+	task->held = registers_read(task->id);
 	ptrace(PTRACE_GETSIGMASK, task->id, sizeof(task->held_mask), &task->held_mask);
 	struct call call = task_held_call(task);
 	if (call.number >= 0 && call.number != SYS_close && call.result == -EINTR) {
-		task->held.rax = RESTART_UNLESS_HANDLED;
-		set_registers(task, &task->held);
+		registers_set_call(&task->held, call.number, RESTART_UNLESS_HANDLED);
+		registers_write(task->id, &task->held);
 	}
-}
-
-enum escape_reason task_obstacle(const struct task *task)
-{
-	if (task->held.cs != CODE_SEGMENT_64)
-		return ESCAPE_FORMAT;
-	return task->held.gs_base ? ESCAPE_SEGMENT : ESCAPE_NONE;
 }
 
 struct thread_state task_held_state(const struct task *task, bool repeats_call)
 {
 	struct user_regs_struct registers = task->held;
-	if (repeats_call) {
-		registers.rax = registers.orig_rax;
-		registers.rip -= sizeof(syscall_instruction);
-	}
-	struct thread_state state = {
-		.flags = registers.eflags, .pc = registers.rip, .signal_mask = task->held_mask};
-	for (size_t i = 0; i < ARRAY_LENGTH(state.registers); i++)
-		state.registers[i] = *register_in(&registers, i);
+	if (repeats_call)
+		registers_rewind_call(&registers);
+	struct thread_state state = registers_to_state(&registers);
+	state.signal_mask = task->held_mask;
 	return state;
 }
 
 static void set_call(struct task *task, long number, long result)
 {
-	struct user_regs_struct registers = registers_of(task);
-	registers.orig_rax = number;
-	registers.rax = result;
-	set_registers(task, &registers);
+	struct user_regs_struct registers = registers_read(task->id);
+	registers_set_call(&registers, number, result);
+	registers_write(task->id, &registers);
 }
 
 void task_skip_call(struct task *task, long result)
@@ -257,20 +211,11 @@ void task_set_mask(struct task *task, uint64_t mask)
 
 void task_set_state(struct task *task, const struct thread_state *state, bool resumes_call)
 {
-	struct user_regs_struct registers = registers_of(task);
-	for (size_t i = 0; i < ARRAY_LENGTH(state->registers); i++)
-		*register_in(&registers, i) = state->registers[i];
-	registers.eflags = state->flags;
-	registers.rip = state->pc;
-	registers.gs_base = 0;
-	registers.orig_rax = -1;
-	if (resumes_call) {
-		registers.orig_rax = registers.rax;
-		registers.rax = task->held.rax;
-		registers.rcx = registers.rip += sizeof(syscall_instruction);
-		registers.r11 = registers.eflags;
-	}
-	set_registers(task, &registers);
+	struct user_regs_struct registers = registers_read(task->id);
+	registers_from_state(&registers, state);
+	if (resumes_call)
+		registers_reenter_call(&registers, task_held_call(task).result);
+	registers_write(task->id, &registers);
 	task_set_mask(task, state->signal_mask);
 }
 
@@ -300,42 +245,30 @@ void task_rejoin_call(struct task *task, uintptr_t syscall_end)
 
 void task_restore(struct task *task)
 {
-	set_registers(task, &task->held);
+	registers_write(task->id, &task->held);
 	task_set_mask(task, task->held_mask);
-}
-
-static struct user_regs_struct diverted(struct task *task, uintptr_t pc)
-{
-	struct user_regs_struct registers = task->held;
-	registers.rip = pc;
-	registers.eflags = PLAIN_FLAGS;
-	registers.orig_rax = -1;
-	task_set_mask(task, UINT64_MAX);
-	return registers;
 }
 
 void task_divert(struct task *task, uintptr_t function, uintptr_t stack_pointer, uintptr_t argument)
 {
-	struct user_regs_struct registers = diverted(task, function);
-	registers.rsp = stack_pointer - sizeof(uintptr_t); // as after a call
-	registers.rdi = argument;
-	set_registers(task, &registers);
+	struct user_regs_struct registers = task->held;
+	registers_prepare_function(&registers, function, stack_pointer, argument);
+	task_set_mask(task, UINT64_MAX);
+	registers_write(task->id, &registers);
 }
 
 uintptr_t task_map_memory(struct task *task, const void *code, size_t code_bytes, uintptr_t address,
 			  size_t bytes)
 {
-	const char *found = memmem(code, code_bytes, syscall_instruction, sizeof(syscall_instruction));
+	const char *found = find_syscall_instruction(code, code_bytes);
 	if (!found)
 		return 0;
-	struct user_regs_struct registers = diverted(task, address + (found - (const char *)code));
-	registers.rax = SYS_mmap;
-	registers.rdi = registers.r9 = 0;
-	registers.rsi = bytes;
-	registers.rdx = PROT_READ | PROT_WRITE | PROT_EXEC;
-	registers.r10 = MAP_PRIVATE | MAP_ANONYMOUS;
-	registers.r8 = -1;
-	set_registers(task, &registers);
+	const uint64_t arguments[6] = {0, bytes, PROT_READ | PROT_WRITE | PROT_EXEC,
+				       MAP_PRIVATE | MAP_ANONYMOUS, -1};
+	struct user_regs_struct registers = task->held;
+	registers_prepare_syscall(&registers, address + (found - (const char *)code), SYS_mmap, arguments);
+	task_set_mask(task, UINT64_MAX);
+	registers_write(task->id, &registers);
 	do
 		task_step(task);
 	while (task_wait(task) == TASK_ENTERS_CALL);

@@ -1,10 +1,9 @@
-// One thread under ptrace. This is all of the host's side that knows x86-64.
+// One thread under ptrace.
 #pragma once
 
 #include <sys/types.h>
-#include <sys/user.h>
 
-#include "runtime/shared/handover_protocol.h"
+#include "instrument/arch.h"
 
 enum task_event {
 	TASK_RUNS,
@@ -21,13 +20,6 @@ struct task {
 	// As they were when the task was first trapped.
 	struct user_regs_struct held;
 	uint64_t held_mask;
-};
-
-// The system call that a task is entering or was in when it was trapped. `number` is -1 for none.
-struct call {
-	long number, result;
-	uintptr_t end; // the address after the instruction
-	uint64_t arguments[3];
 };
 
 bool task_seize(struct task *task, pid_t id);
@@ -48,7 +40,6 @@ bool tasks_pause(void);
 
 // Notes the state of a task that has just been trapped, and makes sure that the trap fails no call.
 void task_hold(struct task *task);
-enum escape_reason task_obstacle(const struct task *task);
 struct call task_held_call(const struct task *task);
 struct call task_call(const struct task *task);
 // Whether the kernel would make the call again, unless a signal's handler has to run.

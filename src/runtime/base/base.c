@@ -21,7 +21,7 @@ static size_t lasting_count;
 
 static uint32_t lock;
 
-// The compiler and Zydis call these five.
+// The compiler and the decoder call these five.
 void *memcpy(void *restrict to, const void *restrict from, size_t bytes)
 {
 	char *out = to;
@@ -124,7 +124,7 @@ void runtime_lock(void)
 		if (__atomic_load_n(&lock, __ATOMIC_RELAXED) == LOCK_FREE &&
 		    __sync_bool_compare_and_swap(&lock, LOCK_FREE, LOCK_HELD))
 			return;
-		__builtin_ia32_pause();
+		spin_pause();
 	}
 	while (__atomic_exchange_n(&lock, LOCK_CONTENDED, __ATOMIC_ACQUIRE) != LOCK_FREE)
 		sys(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, LOCK_CONTENDED);

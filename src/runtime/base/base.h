@@ -5,14 +5,12 @@
 #include <stddef.h>
 #include <string.h>
 
+#include "runtime/base/sys.h"
 #include "runtime/base/text.h"
-#include "runtime/x86/sys.h"
 
 #define ARRAY_LENGTH(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
-
-enum { PAGE_BYTES = 4096, HUGE_PAGE_BYTES = 2 << 20 };
 
 static inline uintptr_t align_down(uintptr_t value, uintptr_t alignment)
 {

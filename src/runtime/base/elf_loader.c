@@ -98,7 +98,7 @@ static void relocate_table(uintptr_t bias, const Elf64_Dyn *dynamic, int table_t
 	for (const Elf64_Rela *relocation = table; relocation < table + count; relocation++) {
 		const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocation->r_info)];
 		uintptr_t value = bias;
-		if (ELF64_R_TYPE(relocation->r_info) != R_X86_64_RELATIVE)
+		if (ELF64_R_TYPE(relocation->r_info) != RELATIVE_RELOCATION)
 			value = symbol->st_shndx == SHN_UNDEF ? resolve(names + symbol->st_name)
 							      : bias + symbol->st_value;
 		*(uintptr_t *)(bias + relocation->r_offset) = value + relocation->r_addend;

@@ -1,4 +1,4 @@
-// Maps ELF files as the kernel would: the program, its dynamic loader, and the runtime's copy of Zydis.
+// Maps ELF files as the kernel would: the program, its dynamic loader, and the runtime's decoder.
 #pragma once
 
 #include <elf.h>

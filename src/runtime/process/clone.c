@@ -12,9 +12,11 @@
 
 static bool read_flags(long number, const uint64_t arguments[6], uint64_t *flags)
 {
-	*flags = number == SYS_vfork   ? CLONE_VM | CLONE_VFORK
-		 : number == SYS_clone ? (uint32_t)arguments[0]
-				       : 0;
+	*flags = number == SYS_clone ? (uint32_t)arguments[0] : 0;
+#ifdef SYS_vfork
+	if (number == SYS_vfork)
+		*flags = CLONE_VM | CLONE_VFORK;
+#endif
 	return number != SYS_clone3 || guest_copy(flags, (const void *)arguments[0], sizeof(*flags));
 }
 
@@ -59,7 +61,8 @@ static long start_in_same_memory(struct thread *thread, long number, const uint6
 	struct thread *child = thread_acquire(thread);
 	if (!child)
 		return SYSCALL_RESTART;
-	cpu_copy_program_state(&child->cpu, &thread->cpu);
+	child->cpu.registers = thread->cpu.registers;
+	child->cpu.pc = thread->cpu.pc;
 	child->birth = birth;
 	child->borrows_memory = thread->borrows_memory || !(birth.clone_flags & CLONE_THREAD);
 	child->is_freed_by_parent = birth.clone_flags & CLONE_VFORK;
@@ -80,7 +83,7 @@ long emulate_clone(struct thread *thread, long number, const uint64_t arguments[
 	if (!read_flags(number, arguments, &birth.clone_flags))
 		return guest_syscall(number, arguments);
 	session_descriptor_prepare_for(birth.clone_flags);
-	// The child has the parent's %gs and signal stack at first, so it must not take a signal.
+	// The child has the parent's thread register and signal stack at first, so it must not take a signal.
 	if (!signals_block_all(&birth.signal_mask))
 		return SYSCALL_RESTART;
 	long result = birth.clone_flags & CLONE_VM ? start_in_same_memory(thread, number, arguments, birth)
@@ -107,8 +110,8 @@ void child_started(struct thread *thread, uintptr_t stack_pointer)
 	if (flags & CLONE_CLEAR_SIGHAND)
 		signals_forget_handlers(thread);
 	if (stack_pointer)
-		thread->cpu.registers[RSP] = stack_pointer;
-	syscall_finish(thread, 0);
+		cpu_set_stack_pointer(&thread->cpu, stack_pointer);
+	cpu_finish_syscall(&thread->cpu, 0);
 	thread_start(thread);
 	signals_set_mask(thread->birth.signal_mask);
 	sampler_leave_runtime(thread);

@@ -82,7 +82,7 @@ static uint32_t append_path(int fd)
 	uint32_t offset = process.record->path_bytes;
 	char link[64], *path = process.data->paths + offset;
 	text_append_number(text_append(link, "/proc/thread-self/fd/"), fd);
-	if (fd < 0 || sys(SYS_readlink, link, path, PATH_MAX - 1) <= 0)
+	if (fd < 0 || sys(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1) <= 0)
 		text_append(path, fd < 0 ? "vdso" : "unknown file");
 	process.record->path_bytes += strlen(path) + 1;
 	return offset;

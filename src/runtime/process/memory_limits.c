@@ -58,7 +58,7 @@ static void read_usage(rlim_t usage[MEMORY_LIMIT_COUNT])
 {
 	enum { STATM_SIZE = 0, STATM_DATA = 5 };
 	char line[256] = "";
-	long fd = sys(SYS_open, "/proc/thread-self/statm", O_RDONLY);
+	long fd = sys(SYS_openat, AT_FDCWD, "/proc/thread-self/statm", O_RDONLY);
 	sys(SYS_read, fd, line, sizeof(line) - 1);
 	sys(SYS_close, fd);
 	uint64_t pages[STATM_DATA + 1];

@@ -71,10 +71,9 @@ void offer_to_leave(struct thread *thread)
 	give_up_process(thread->signals.group);
 	signals_hand_back_actions(thread->signals.group, false);
 	runtime_unlock();
-	struct thread_state state = {.flags = thread->cpu.flags,
+	struct thread_state state = {.registers = thread->cpu.registers,
 				     .pc = thread->cpu.pc,
 				     .signal_mask = signals_hand_back_thread(thread, mask)};
-	memcpy(state.registers, thread->cpu.registers, sizeof(state.registers));
 	if (sys(REPORT_CALL, REPORT_MARK, REPORT_LEAVING, &state) == ANSWER_YES) {
 		unmap_runtime(thread);
 		sys(REPORT_CALL, REPORT_MARK, REPORT_UNMAPPED);

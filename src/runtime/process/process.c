@@ -6,7 +6,6 @@
 #include "runtime/base/base.h"
 #include "runtime/process/code_files.h"
 #include "runtime/recording/arrays.h"
-#include "runtime/x86/cpu.h"
 
 struct process process;
 
@@ -70,8 +69,8 @@ bool process_attach(int session_fd, int replaced_slot, const char *name)
 		return false;
 
 	struct stat pids = {0};
-	process.has_foreign_pids =
-		sys(SYS_stat, "/proc/self/ns/pid", &pids) == 0 && pids.st_ino != session->pid_namespace;
+	process.has_foreign_pids = sys(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &pids) == 0 &&
+				   pids.st_ino != session->pid_namespace;
 	process.record = &session->processes[process.slot];
 	memcpy(process.record->name, name, MIN(strlen(name), NAME_BYTES - 1u));
 	process.record->block_count = NO_BLOCK + 1;

@@ -9,7 +9,6 @@
 #include "runtime/base/base.h"
 #include "runtime/process/process.h"
 #include "runtime/process/syscalls.h"
-#include "runtime/x86/cpu_offsets.h"
 
 // Programs get the lowest free number, so few come this far. A higher one would make every fork dearer.
 enum { PREFERRED_NUMBER = 1023 };
@@ -39,7 +38,7 @@ int session_descriptor_open(void)
 		fd = sys(SYS_dup, kept);
 	else if (is_session_file(AT_FDCWD,
 				 session->host_path)) // a killed rlprof's pid may be another's by now
-		fd = sys(SYS_open, session->host_path, O_RDWR);
+		fd = sys(SYS_openat, AT_FDCWD, session->host_path, O_RDWR);
 	return fd < 0 ? -1 : (int)fd;
 }
 

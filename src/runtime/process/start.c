@@ -2,7 +2,6 @@
 // variable. It loads the program as the kernel would have, on the same stack, and starts translating.
 #include "runtime/process/start.h"
 
-#include <asm/hwcap2.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -18,12 +17,9 @@
 #include "runtime/shared/exec_plan.h"
 #include "runtime/translation/code_cache.h"
 #include "runtime/translation/code_map.h"
-#include "runtime/x86/zydis_library.h"
 
 extern const char __ehdr_start[] __attribute__((visibility("hidden")));
 extern const Elf64_Dyn _DYNAMIC[] __attribute__((visibility("hidden")));
-
-enum { INITIAL_FLAGS = 0x202 };
 
 struct startup {
 	char **argv, **envp;
@@ -137,7 +133,7 @@ static uintptr_t load_program(const struct startup *startup)
 	if (!loader_path[0])
 		return entry;
 
-	int loader_fd = (int)sys(SYS_open, loader_path, O_RDONLY);
+	int loader_fd = (int)sys(SYS_openat, AT_FDCWD, loader_path, O_RDONLY);
 	bool is_loaded = load_image(&loader, loader_fd);
 	sys(SYS_close, loader_fd);
 	*auxiliary(startup, AT_BASE) = loader.bias;
@@ -148,7 +144,7 @@ static void take_identity(const struct startup *startup)
 {
 	char link[64];
 	text_append_number(text_append(link, "/proc/self/fd/"), startup->elf_fd);
-	sys(SYS_readlink, link, process.executable, sizeof(process.executable) - 1);
+	sys(SYS_readlinkat, AT_FDCWD, link, process.executable, sizeof(process.executable) - 1);
 	sys(SYS_prctl, PR_SET_NAME, text_base_name(startup->name));
 }
 
@@ -168,11 +164,11 @@ void start_relocate(void)
 }
 
 // The code cache is mapped last, so that the program and its libraries come within reach of it.
-struct thread *start_set_up(int session_fd, int replaced_slot, const char *name, bool has_fsgsbase)
+struct thread *start_set_up(int session_fd, int replaced_slot, const char *name, uint64_t capabilities)
 {
 	memory_limits_lift();
 	bool is_ready = process_attach(session_fd, replaced_slot, name) &&
-			zydis_library_load(session_fd, has_fsgsbase) && arena_init() && code_map_init() &&
+			decoder_load(session_fd, capabilities) && arena_init() && code_map_init() &&
 			line_tags_init();
 	struct thread *thread = is_ready ? thread_acquire(NULL) : NULL;
 	return thread && code_cache_init() ? thread : NULL;
@@ -180,9 +176,8 @@ struct thread *start_set_up(int session_fd, int replaced_slot, const char *name,
 
 static struct thread *set_up_runtime(const struct startup *startup)
 {
-	struct thread *thread =
-		start_set_up(startup->session_fd, startup->replaced_slot, text_base_name(startup->name),
-			     *auxiliary(startup, AT_HWCAP2) & HWCAP2_FSGSBASE);
+	struct thread *thread = start_set_up(startup->session_fd, startup->replaced_slot,
+					     text_base_name(startup->name), *auxiliary(startup, AT_HWCAP2));
 	if (startup->keeps_session_fd)
 		session_descriptor_keep_copy(startup->session_fd);
 	sys(SYS_close, startup->session_fd);
@@ -206,9 +201,7 @@ _Noreturn void runtime_start(uintptr_t *stack)
 	take_identity(&startup);
 	sys(SYS_close, startup.elf_fd);
 
-	thread->cpu.pc = entry;
-	thread->cpu.registers[RSP] = (uintptr_t)stack;
-	thread->cpu.flags = INITIAL_FLAGS;
+	cpu_start_program(&thread->cpu, entry, (uintptr_t)stack);
 	signals_init(thread);
 	thread->signals.group->memory_limits = startup.memory_limits;
 	thread_start(thread);

@@ -1,6 +1,5 @@
 #include "runtime/process/syscalls.h"
 
-#include <asm/prctl.h>
 #include <fcntl.h>
 #include <linux/sched.h>
 #include <linux/seccomp.h>
@@ -15,18 +14,8 @@
 #include "runtime/process/partial_io.h"
 #include "runtime/process/session_descriptor.h"
 #include "runtime/process/thread.h"
-#include "runtime/x86/lookup.h"
 
-enum { SYSCALL_BYTES = 2, PRCTL_USER_DISPATCH = 59, ARCH_ENABLE_SHADOW_STACK = 0x5001 };
-
-void syscall_finish(struct thread *thread, long result)
-{
-	struct cpu *cpu = &thread->cpu;
-	cpu->pc += SYSCALL_BYTES;
-	cpu->registers[RAX] = result;
-	cpu->registers[RCX] = cpu->pc;
-	cpu->registers[R11] = cpu->flags;
-}
+enum { PRCTL_USER_DISPATCH = 59 };
 
 // Where a call keeps the mask that applies while it waits, or 0.
 static uintptr_t temporary_mask_address(long number, const uint64_t arguments[6])
@@ -79,8 +68,6 @@ static enum escape_reason reason_to_leave(long number, const uint64_t arguments[
 {
 	int request = (int)arguments[0];
 	switch (number) {
-	case SYS_arch_prctl:
-		return request == ARCH_SET_GS || request == ARCH_GET_GS ? ESCAPE_SEGMENT : ESCAPE_NONE;
 	case SYS_seccomp: // libraries probe for it with a null filter
 		return request == SECCOMP_SET_MODE_STRICT ? (arguments[1] ? ESCAPE_NONE : ESCAPE_SANDBOX)
 		       : request == SECCOMP_SET_MODE_FILTER && arguments[2] ? ESCAPE_SANDBOX
@@ -97,7 +84,7 @@ static enum escape_reason reason_to_leave(long number, const uint64_t arguments[
 	case SYS_ptrace:
 		return request == PTRACE_TRACEME ? ESCAPE_DEBUGGER : ESCAPE_NONE;
 	default:
-		return ESCAPE_NONE;
+		return syscall_uses_thread_register(number, arguments) ? ESCAPE_SEGMENT : ESCAPE_NONE;
 	}
 }
 
@@ -152,8 +139,6 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_rt_sigreturn:
 		return emulate_sigreturn(thread);
 
-	case SYS_fork:
-	case SYS_vfork:
 	case SYS_clone:
 	case SYS_clone3:
 		return emulate_clone(thread, number, arguments);
@@ -171,7 +156,6 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	case SYS_fcntl:
 	case SYS_fstat:
 	case SYS_dup:
-	case SYS_dup2:
 	case SYS_dup3:
 		return emulate_descriptor_call(thread, number, arguments);
 	case SYS_close_range:
@@ -206,14 +190,8 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 		arguments[0] |= arguments[0] ? MCL_ONFAULT : 0;
 		return syscall_pass(thread, number, arguments);
 
-	case SYS_readlink:
-		return pass_readlink(thread, number, arguments, 0);
 	case SYS_readlinkat:
 		return pass_readlink(thread, number, arguments, 1);
-	case SYS_open:
-		return pass_open(thread, number, arguments, 0);
-	case SYS_stat:
-		return pass_with_path(thread, number, arguments, 0, true);
 	case SYS_openat:
 	case SYS_openat2:
 		return pass_open(thread, number, arguments, 1);
@@ -226,21 +204,31 @@ static long emulate(struct thread *thread, long number, uint64_t arguments[6])
 	// has registered one thread, it aborts if the next cannot be.
 	case SYS_rseq:
 		return process.has_rseq ? syscall_pass(thread, number, arguments) : -ENOSYS;
-	case SYS_arch_prctl: // translated calls and returns do not keep a shadow stack in step
-		return (int)arguments[0] == ARCH_ENABLE_SHADOW_STACK
+#ifdef SYS_open // newer architectures have only the more general forms of these calls
+	case SYS_fork:
+	case SYS_vfork:
+		return emulate_clone(thread, number, arguments);
+	case SYS_dup2:
+		return emulate_descriptor_call(thread, number, arguments);
+	case SYS_readlink:
+		return pass_readlink(thread, number, arguments, 0);
+	case SYS_open:
+		return pass_open(thread, number, arguments, 0);
+	case SYS_stat:
+		return pass_with_path(thread, number, arguments, 0, true);
+#endif
+	default:
+		return syscall_enables_shadow_stack(number, arguments)
 			       ? -EOPNOTSUPP
 			       : syscall_pass(thread, number, arguments);
-	default:
-		return syscall_pass(thread, number, arguments);
 	}
 }
 
 void syscall_handle(struct thread *thread)
 {
-	const uint64_t *registers = thread->cpu.registers;
-	uint64_t arguments[6] = {registers[RDI], registers[RSI], registers[RDX],
-				 registers[R10], registers[R8],  registers[R9]};
-	long number = (int)registers[RAX];
+	uint64_t arguments[6];
+	long number = cpu_read_syscall(&thread->cpu, arguments);
+
 	// The call may wait for long, or change what the addresses so far mean.
 	address_buffer_drain(thread);
 	sampler_charge_as_simulation(thread);
@@ -252,5 +240,5 @@ void syscall_handle(struct thread *thread)
 	if (result == -EMFILE && session_descriptor_give_up())
 		result = SYSCALL_RESTART;
 	if (result != SYSCALL_RESTART)
-		syscall_finish(thread, result);
+		cpu_finish_syscall(&thread->cpu, result);
 }

@@ -7,7 +7,5 @@ struct thread;
 
 // With cpu.pc at the syscall instruction, where it stays if the call has to be made again.
 void syscall_handle(struct thread *thread);
-// Leaves the registers as the syscall instruction does.
-void syscall_finish(struct thread *thread, long result);
 // Makes a call on the program's time.
 long syscall_pass(struct thread *thread, long number, const uint64_t arguments[6]);

@@ -18,7 +18,7 @@ static void note_code_file(const struct existing_mapping *mapping, const char *p
 	uintptr_t bytes = mapping->end - mapping->start;
 	if (text_equal(path, "[vdso]"))
 		files_mapped(mapping->start, bytes, -1, 0);
-	long fd = path[0] == '/' ? sys(SYS_open, path, O_PATH) : -1;
+	long fd = path[0] == '/' ? sys(SYS_openat, AT_FDCWD, path, O_PATH) : -1;
 	if (fd < 0)
 		return;
 	files_mapped(mapping->start, bytes, (int)fd, mapping->offset);
@@ -47,8 +47,7 @@ static _Noreturn void join(const struct joining_thread *joining)
 {
 	struct thread *thread = (struct thread *)joining->thread;
 	uint64_t mask = joining->state.signal_mask;
-	memcpy(thread->cpu.registers, joining->state.registers, sizeof(thread->cpu.registers));
-	thread->cpu.flags = joining->state.flags;
+	thread->cpu.registers = joining->state.registers;
 	thread->cpu.pc = joining->state.pc;
 	thread->signals.blocks_tick_signal = mask & TICK_BIT;
 	sys(SYS_sigaltstack, 0, &thread->signals.stack);
@@ -70,7 +69,7 @@ static bool prepare_threads(const struct takeover *takeover, struct thread *firs
 		if (thread != first)
 			regions_thread_born(thread, first);
 		threads[i].entry = (uintptr_t)join;
-		threads[i].stack_pointer = thread->cpu.stack_top;
+		threads[i].stack_pointer = thread->cpu.runtime_stack;
 		threads[i].thread = (uintptr_t)thread;
 	}
 	return true;
@@ -92,7 +91,7 @@ static bool set_up(const struct takeover *takeover, int session_fd)
 {
 	static struct thread_group group;
 	memory_limits_adopt(&group.memory_limits);
-	struct thread *first = start_set_up(session_fd, 0, takeover->name, takeover->has_fsgsbase);
+	struct thread *first = start_set_up(session_fd, 0, takeover->name, takeover->capabilities);
 	if (first) {
 		memory_limits_init(&group.memory_limits);
 		first->signals.group = &group;
@@ -105,7 +104,8 @@ static bool set_up(const struct takeover *takeover, int session_fd)
 	}
 	process.was_taken_over = process.record->was_taken_over = true;
 	process.has_rseq = takeover->has_run;
-	sys(SYS_readlink, "/proc/thread-self/exe", process.executable, sizeof(process.executable) - 1);
+	sys(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", process.executable,
+	    sizeof(process.executable) - 1);
 	// rlprof takes the first file to be the program.
 	note_mappings(takeover, true);
 	note_mappings(takeover, false);
@@ -118,7 +118,7 @@ static enum escape_reason try_to_start(const struct takeover *takeover)
 	enum escape_reason obstacle = find_obstacle(takeover);
 	if (obstacle != ESCAPE_NONE)
 		return obstacle;
-	long session_fd = sys(SYS_open, takeover->session_path, O_RDWR | O_CLOEXEC);
+	long session_fd = sys(SYS_openat, AT_FDCWD, takeover->session_path, O_RDWR | O_CLOEXEC);
 	if (session_fd < 0)
 		return session_fd == -EMFILE ? ESCAPE_LIMIT : ESCAPE_UNREACHABLE;
 	bool is_ready = set_up(takeover, (int)session_fd);

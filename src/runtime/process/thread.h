@@ -1,8 +1,9 @@
 // Each thread's private state. One mapping holds, in order: a guard page, the runtime's stack, its signal
-// stack, struct thread (where %gs points), the counters as last settled, and the counters, which rlprof can
-// read.
+// stack, struct thread (where the thread register points), the counters as last settled, and the counters,
+// which rlprof can read.
 #pragma once
 
+#include "runtime/arch.h"
 #include "runtime/base/peek.h"
 #include "runtime/process/clone.h"
 #include "runtime/recording/address_buffer.h"
@@ -15,7 +16,6 @@
 #include "runtime/recording/time_sampler.h"
 #include "runtime/shared/session_file.h"
 #include "runtime/signals/signals.h"
-#include "runtime/x86/cpu.h"
 
 struct thread {
 	struct cpu cpu;
@@ -69,13 +69,6 @@ static inline void thread_add_to_counter(struct thread *thread, uint32_t counter
 	thread_counters(thread)[counter] += amount;
 	if (counts_are_flagged())
 		__atomic_store_n(&thread->counts.flags[counter / COUNTERS_PER_FLAG], 1, __ATOMIC_RELEASE);
-}
-
-static inline struct thread *current_thread(void)
-{
-	struct thread *thread;
-	__asm__("mov %%gs:%c1, %0" : "=r"(thread) : "i"(CPU_SELF));
-	return thread;
 }
 
 // Takes an unused thread, or NULL at the limit. Its counters go on from where the last user left them.

@@ -3,7 +3,6 @@
 #include "runtime/base/base.h"
 #include "runtime/process/process.h"
 #include "runtime/process/thread.h"
-#include "runtime/x86/zydis_library.h"
 
 // The entries pass through the program's own L1, and should leave most of it alone.
 enum { MOST_ROOM = 16 << 10, LEAST_ROOM = sizeof(uint64_t) };
@@ -181,7 +180,7 @@ static const uint8_t *drain_until(struct thread *thread, const uint8_t *next, co
 		if (entry->form == ENTRY_REPEATED) {
 			drain_string(model, (const struct string_entry *)entry);
 		} else if (may_meet_sample(sieve, entry->address, entry->last_byte + 1)) {
-			uint64_t base = entry->form == ENTRY_IN_TLS ? read_fs_base() : 0;
+			uint64_t base = entry->form == ENTRY_IN_TLS ? read_tls_base() : 0;
 			cover(&(struct walker){model, base, entry->use, entry->block}, entry->address,
 			      entry->last_byte + 1);
 		}

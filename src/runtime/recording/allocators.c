@@ -7,7 +7,6 @@
 #include "runtime/recording/arrays.h"
 #include "runtime/translation/blocks.h"
 #include "runtime/translation/code_map.h"
-#include "runtime/x86/allocator_hooks.h"
 
 enum { MAX_HOOKS = 8192 };
 enum { LEAST_LARGE_BYTES = PAGE_BYTES, LEAST_SAMPLE_BYTES = 64 << 10, MOST_SAMPLE_BYTES = 1 << 30 };
@@ -79,7 +78,7 @@ void allocators_forget_range(uintptr_t start, uintptr_t end)
 // is being followed, or by reserving addresses for a thread's heap.
 bool allocators_made_call(const struct thread *thread, uint32_t path, bool only_reserves)
 {
-	if (thread->cpu.registers[RSP] < thread->allocations.return_sp)
+	if (cpu_stack_pointer(&thread->cpu) < thread->allocations.return_sp)
 		return true;
 	const struct record_key *key = &process.data->call_paths[path].key;
 	while (key->item % PATH_STEP_COUNT != PATH_CALL)
@@ -147,13 +146,38 @@ static void let_pass(struct thread_allocations *own, uint64_t bytes)
 static bool is_within_call(const struct thread_allocations *own, uintptr_t return_sp)
 {
 	return return_sp <= own->return_sp &&
-	       peek_word(own->return_sp - sizeof(uintptr_t)) == own->call.return_address;
+	       peek_word(return_slot_for(own->return_sp)) == own->call.return_address;
+}
+
+struct allocator_arguments {
+	uint64_t bytes;
+	uintptr_t old_block; // that realloc replaces, or 0
+	uintptr_t result_at; // or 0, if the block is the function's result
+	uintptr_t return_address, return_sp;
+};
+
+static struct allocator_arguments read_arguments(const struct cpu *cpu, enum hook hook)
+{
+	uint64_t first = cpu_call_argument(cpu, 0), size = cpu_call_argument(cpu, hook_size_argument(hook));
+	return (struct allocator_arguments){.bytes = hook == HOOK_CALLOC ? first * size : size,
+					    .old_block = hook == HOOK_REALLOC ? first : 0,
+					    .result_at = hook == HOOK_POSIX_MEMALIGN ? first : 0,
+					    .return_address = cpu_return_address(cpu),
+					    .return_sp = cpu_stack_pointer_after_return(cpu)};
+}
+
+// Returns 0 if the call failed.
+static uintptr_t read_result(const struct cpu *cpu, uintptr_t result_at)
+{
+	if (!result_at)
+		return cpu_call_result(cpu);
+	return (int)cpu_call_result(cpu) == 0 ? peek_word(result_at) : 0;
 }
 
 static void begin_call(struct thread *thread, enum hook hook)
 {
 	struct thread_allocations *own = &thread->allocations;
-	struct allocator_arguments arguments = allocator_read_arguments(&thread->cpu, hook);
+	struct allocator_arguments arguments = read_arguments(&thread->cpu, hook);
 	bool is_large = arguments.bytes > own->largest_unfollowed;
 	if (is_within_call(own, arguments.return_sp)) {
 		// The check for a sample has already taken off the bytes, which are not new ones.
@@ -213,7 +237,7 @@ static void end_call(struct thread *thread)
 	struct thread_allocations *own = &thread->allocations;
 	const struct followed_call *call = &own->call;
 	uint64_t started = read_cycles();
-	uintptr_t block = allocator_read_result(&thread->cpu, call->result_at);
+	uintptr_t block = read_result(&thread->cpu, call->result_at);
 	bool is_sample = call->bytes_since_sample, is_new_memory = false;
 	runtime_lock();
 	if (block && is_sample)

@@ -26,6 +26,12 @@ enum hook {
 	HOOK_POSIX_MEMALIGN, // (&result, alignment, size)
 };
 
+// Which of an allocator's arguments is the size, counting from 0.
+static inline int hook_size_argument(enum hook hook)
+{
+	return hook == HOOK_MALLOC ? 0 : hook == HOOK_POSIX_MEMALIGN ? 2 : 1;
+}
+
 struct thread_allocations {
 	// Translated code uses these.
 	uint64_t largest_unfollowed;

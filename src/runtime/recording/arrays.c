@@ -160,7 +160,8 @@ static uint16_t array_of_file(int fd, const struct stat *file)
 		return array;
 	char link[64];
 	text_append_number(text_append(link, "/proc/thread-self/fd/"), fd);
-	long length = sys(SYS_readlink, link, process.data->array_files + file_name_bytes, PATH_MAX - 1);
+	long length = sys(SYS_readlinkat, AT_FDCWD, link, process.data->array_files + file_name_bytes,
+			  PATH_MAX - 1);
 	record->file_name = file_name_bytes;
 	file_name_bytes += MAX(length, 0) + 1;
 	return array;

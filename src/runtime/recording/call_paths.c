@@ -50,19 +50,13 @@ static void keep(struct walk *walk, uint32_t step, uintptr_t slot)
 	walk->slots[walk->count++] = slot;
 }
 
-static uint32_t call_before(uintptr_t address)
-{
-	const struct site *site = site_before(address);
-	return site ? site->call : NO_CALL;
-}
-
 // In a deep recursion, the calls that led into it are those of the latest walk if their return addresses are
 // still in place. Returns false if they are not.
 static bool finish_as_before(struct walk *walk, const struct thread_paths *latest,
 			     const struct stack_frame *frame)
 {
 	int outer = 0;
-	for (; outer < latest->count && latest->calls[outer] != frame->site->call; outer++)
+	for (; outer < latest->count && latest->calls[outer] != frame->call; outer++)
 		if (latest->slots[outer] < frame->sp ||
 		    peek_word(latest->slots[outer]) != process.data->calls[latest->calls[outer]].address + 1)
 			return false;
@@ -73,20 +67,21 @@ static bool finish_as_before(struct walk *walk, const struct thread_paths *lates
 	return true;
 }
 
-static void walk_stack(struct walk *walk, struct thread_paths *latest, struct stack_top top, int skipped)
+static void walk_stack(struct walk *walk, struct thread_paths *latest, struct unwind_registers top,
+		       int skipped)
 {
 	begin(walk);
 	if (skipped < 0)
-		keep(walk, call_before(top.pc), top.sp - sizeof(uintptr_t));
+		keep(walk, call_before(top.pc), return_slot_for(top.sp));
 	struct stack_frame frame = unwind_start(top);
 	for (int depth = 1; depth < MOST_FRAMES && unwind_step(&frame); depth++) {
 		if (depth > skipped)
-			keep(walk, frame.site->call, return_slot(&frame));
+			keep(walk, frame.call, frame.return_slot);
 		if (depth % DEEP_FRAMES == 0 && finish_as_before(walk, latest, &frame))
 			return;
 	}
-	if (frame.site && walk->count && frame.site->rule.base == FRAME_OUTERMOST)
-		latest->outermost_slot = return_slot(&frame);
+	if (walk->count && unwind_is_outermost(&frame))
+		latest->outermost_slot = return_slot_for(frame.sp);
 }
 
 static void note_frame(uint32_t path, uint32_t bytes)
@@ -165,7 +160,7 @@ static uint32_t path_of_starter(const struct thread *thread)
 	return call_path_number(path);
 }
 
-struct call_path call_path_find(struct thread *thread, struct stack_top top, int skipped)
+struct call_path call_path_find(struct thread *thread, struct unwind_registers top, int skipped)
 {
 	struct thread_paths *paths = &thread->paths;
 	struct walk walk;
@@ -193,9 +188,7 @@ uint32_t call_path_number(struct call_path path)
 
 uint32_t call_path_here(struct thread *thread)
 {
-	const struct cpu *cpu = &thread->cpu;
-	struct stack_top top = {cpu->pc, cpu->registers[RSP], cpu->registers[RBP]};
-	return call_path_number(call_path_find(thread, top, 0));
+	return call_path_number(call_path_find(thread, cpu_unwind_registers(&thread->cpu, 0), 0));
 }
 
 void call_paths_thread_born(struct thread *thread)

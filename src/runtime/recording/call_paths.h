@@ -3,7 +3,7 @@
 // innermost, so recursion of any depth makes few paths. Do not hold the lock.
 #pragma once
 
-#include "runtime/x86/unwind.h"
+#include "runtime/arch.h"
 
 struct thread;
 
@@ -26,7 +26,7 @@ struct thread_paths {
 };
 
 // Leaves out the innermost `skipped` calls. With -1, the pc is itself the innermost return address.
-struct call_path call_path_find(struct thread *thread, struct stack_top top, int skipped);
+struct call_path call_path_find(struct thread *thread, struct unwind_registers top, int skipped);
 struct call_path call_path_add(struct call_path path, uintptr_t return_address);
 uint32_t call_path_number(struct call_path path);
 

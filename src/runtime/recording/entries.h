@@ -9,7 +9,7 @@
 enum line_use {
 	LINE_LOADED,
 	LINE_STORED,
-	LINE_OVERWRITTEN, // by a long `rep stos` or `rep movs`, for which CPUs fetch nothing
+	LINE_OVERWRITTEN, // by a long string instruction, for which CPUs fetch nothing
 	LINE_EVICTED,     // by a flush or a non-temporal store
 	LINE_CLEANED,     // written back, and kept
 };
@@ -41,7 +41,7 @@ struct entry {
 // ENTRY_REPEATED, where those bytes are the first element of a string.
 struct string_entry {
 	struct entry element;
-	uint64_t first_count, last_count; // in %rcx
+	uint64_t first_count, last_count; // the elements that were left before and after the instruction
 };
 
 static inline uint32_t make_site(enum entry_form form, enum line_use use, int bytes, uint32_t block)
@@ -65,7 +65,7 @@ struct stream {
 };
 
 struct loop_input {
-	int32_t reg;          // NO_REGISTER for a stack slot
+	int32_t reg;          // the architecture's number for a register, or for none if it is a stack slot
 	int32_t displacement; // from the stack pointer
 	uint64_t step;        // in each round, if the plan is contiguous
 };

@@ -4,8 +4,6 @@
 #include "runtime/process/process.h"
 #include "runtime/process/thread.h"
 #include "runtime/translation/dispatch.h"
-#include "runtime/x86/translate.h"
-#include "runtime/x86/zydis_library.h"
 
 enum {
 	// An excerpt is not timed, so one that waits for memory or for new translations must end sooner.
@@ -124,7 +122,7 @@ uintptr_t excerpt_begin(struct thread *thread)
 						   .context = thread->counts.context,
 						   .started_ns = session_now(),
 						   .weight_ns = weight_ns,
-						   .tls_base = read_fs_base()};
+						   .tls_base = read_tls_base()};
 	excerpt->slot = &process.session->excerpt_slots[excerpt->header - process.session->excerpt_headers];
 	memset(excerpt->known, 0, sizeof(excerpt->known));
 	return run_next_block(thread);

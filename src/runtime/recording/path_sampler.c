@@ -4,7 +4,7 @@
 #include "runtime/process/thread.h"
 #include "runtime/recording/python.h"
 #include "runtime/recording/records.h"
-#include "runtime/x86/emitter.h"
+#include "runtime/translation/superblocks.h"
 
 enum {
 	COST_DIVISOR = 128,    // each kind of sample may take this part of the time
@@ -140,8 +140,7 @@ static void read_meter(struct thread *thread, const struct position *position, i
 void path_samples_meter_is_due(struct thread *thread, const struct position *position)
 {
 	const struct fragment *fragment = position->fragment;
-	bool is_tight = fragment->count_register != NO_REGISTER;
-	read_meter(thread, position, is_tight ? fragment->step_count - 1 : position->mark->step);
+	read_meter(thread, position, fragment->is_tight ? fragment->step_count - 1 : position->mark->step);
 }
 
 void path_samples_check_loop(struct thread *thread, const struct position *position)
@@ -210,6 +209,6 @@ void path_samples_new_block(struct thread *thread, const struct block *block)
 void path_samples_forked(struct thread *thread)
 {
 	memset(thread->path_sampler.meters, 0, meter_count * sizeof(struct meter));
-	sites_forked();
+	call_sites_forked();
 	python_forked();
 }

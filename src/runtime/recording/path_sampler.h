@@ -41,7 +41,7 @@ struct path_sampler {
 struct position {
 	const struct fragment *fragment;
 	const struct mark *mark;
-	struct stack_top top;
+	struct unwind_registers top;
 	int depth; // the calls since the fragment's head, less the returns
 };
 

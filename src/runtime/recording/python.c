@@ -4,7 +4,6 @@
 #include "runtime/process/process.h"
 #include "runtime/recording/python_layouts.h"
 #include "runtime/recording/python_lines.h"
-#include "runtime/x86/zydis_library.h"
 
 enum {
 	MOST_LIST_LINKS = 4096,
@@ -84,7 +83,7 @@ static bool is_running_here(uintptr_t thread_state, uintptr_t self)
 uintptr_t python_own_thread_state(uintptr_t known)
 {
 	uintptr_t runtime = __atomic_load_n(&python.runtime, __ATOMIC_ACQUIRE),
-		  self = runtime ? read_fs_base() : 0;
+		  self = runtime ? read_tls_base() : 0;
 	if (!runtime || (known && is_running_here(known, self)))
 		return known;
 	int links = 0;

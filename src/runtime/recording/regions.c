@@ -114,14 +114,15 @@ static void end(struct thread *thread, int id)
 
 void regions_mark(struct thread *thread)
 {
-	uint64_t *registers = thread->cpu.registers, length = registers[RDX];
-	uint32_t request = registers[RDI];
+	struct cpu *cpu = &thread->cpu;
+	uint32_t request = cpu_call_argument(cpu, 0);
+	uint64_t name_address = cpu_call_argument(cpu, 1), length = cpu_call_argument(cpu, 2);
 	char name[MAX_REGION_NAME];
-	if (registers[RAX] != RLPROF_MAGIC_)
+	if (cpu_call_result(cpu) != RLPROF_MAGIC_)
 		return;
-	registers[RAX] = 0;
+	cpu_set_call_result(cpu, 0);
 	if (request == RLPROF_PROBE_ ||
-	    !guest_copy(name, (const void *)registers[RSI], MIN(length, sizeof(name))))
+	    !guest_copy(name, (const void *)name_address, MIN(length, sizeof(name))))
 		return;
 	int id = region_find(&process.session->regions, name, length);
 	if (id == NO_REGION)

@@ -70,7 +70,7 @@ void counts_lock(struct thread *thread)
 	enum { SPINS_BEFORE_YIELDING = 200 };
 	for (int tries = 0; __atomic_exchange_n(&thread->counts.lock, 1, __ATOMIC_ACQUIRE); tries++) {
 		if (tries < SPINS_BEFORE_YIELDING)
-			__builtin_ia32_pause();
+			spin_pause();
 		else
 			sys(SYS_sched_yield);
 	}

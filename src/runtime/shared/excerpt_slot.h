@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "runtime/arch.h"
+
 enum { EXCERPT_INSTRUCTIONS = 8192 }; // and the rest of the last block
 enum { EXCERPT_SLOTS = 48, EXCERPT_WORDS = 16 << 10, EXCERPT_CODE_BYTES = 64 << 10 };
 
@@ -23,7 +25,7 @@ enum excerpt_value {
 };
 
 struct excerpt_instruction {
-	_Alignas(uint64_t) uint8_t bytes[15];
+	_Alignas(uint64_t) uint8_t bytes[MAX_INSTRUCTION_BYTES];
 	uint8_t length;
 	struct excerpt_operand operands[2];
 	uint8_t value;

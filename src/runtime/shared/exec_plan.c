@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "runtime/base/elf_loader.h"
+#include "runtime/base/sys.h"
 #include "runtime/base/text.h"
-#include "runtime/x86/sys.h"
 
 static bool is_executable(int directory, const char *path, struct stat *status)
 {
@@ -48,7 +48,8 @@ static bool read_native_header(int fd, Elf64_Ehdr *header)
 {
 	return sys(SYS_pread64, fd, header, sizeof(*header), 0) == sizeof(*header) &&
 	       text_after((const char *)header->e_ident, ELFMAG) && header->e_ident[EI_CLASS] == ELFCLASS64 &&
-	       header->e_machine == EM_X86_64 && (header->e_type == ET_EXEC || header->e_type == ET_DYN) &&
+	       header->e_machine == NATIVE_ELF_MACHINE &&
+	       (header->e_type == ET_EXEC || header->e_type == ET_DYN) &&
 	       header->e_phentsize == sizeof(Elf64_Phdr);
 }
 
@@ -63,7 +64,7 @@ static bool is_loadable(int fd)
 	struct stat status = {0};
 	if (!is_executable(AT_FDCWD, interpreter, &status))
 		return false;
-	int interpreter_fd = (int)sys(SYS_open, interpreter, O_RDONLY | O_CLOEXEC);
+	int interpreter_fd = (int)sys(SYS_openat, AT_FDCWD, interpreter, O_RDONLY | O_CLOEXEC);
 	bool loadable = read_native_header(interpreter_fd, &header);
 	sys(SYS_close, interpreter_fd);
 	return loadable;

@@ -6,8 +6,8 @@
 #include <time.h>
 
 #include "launch/request.h"
+#include "runtime/base/sys.h"
 #include "runtime/shared/handover_protocol.h"
-#include "runtime/x86/sys.h"
 
 // Returns NULL if all places are taken.
 static inline int32_t *post_exec_request(struct session *session, int32_t pid)

@@ -7,8 +7,8 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
+#include "runtime/arch.h"
 #include "runtime/shared/session_file.h"
-#include "runtime/x86/cpu_offsets.h"
 
 // The first argument of the call is REPORT_MARK, and the second is one of these.
 enum report {
@@ -24,8 +24,8 @@ enum { REPORT_CALL = SYS_getppid, REPORT_MARK = 0x726c7072 };
 enum { ANSWER_YES = -1 };
 
 struct thread_state {
-	uint64_t registers[16]; // in the order of their encoding
-	uint64_t flags, pc;
+	struct register_file registers;
+	uintptr_t pc;
 	uint64_t signal_mask;
 };
 
@@ -47,8 +47,8 @@ struct existing_mapping {
 // process's.
 struct takeover {
 	char session_path[NAME_BYTES + 16], name[NAME_BYTES];
-	bool has_fsgsbase;
-	bool has_run; // false just after an exec
+	uint64_t capabilities; // its AT_HWCAP2
+	bool has_run;          // false just after an exec
 	uint32_t thread_count, mapping_count;
 	uintptr_t threads, mappings, paths;
 	uintptr_t unused_page;

@@ -8,6 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "runtime/arch.h"
+
 enum { LINE_SHIFT = 6, LINE_BYTES = 1 << LINE_SHIFT, DENSEST_SHIFT = 5, SPARSEST_SHIFT = 9 };
 
 // Every sample's bits are among these of the CRC.
@@ -26,9 +28,7 @@ void line_sample_init(struct line_sample *sample, uint32_t shift);
 
 static inline uint32_t line_hash(uint64_t address)
 {
-	uint32_t hash = (uint32_t)(address >> LINE_SHIFT);
-	__asm__("crc32l %1, %0" : "+r"(hash) : "r"(0));
-	return hash;
+	return crc32c_of_zeros((uint32_t)(address >> LINE_SHIFT));
 }
 
 static inline bool line_is_sampled(const struct line_sample *sample, uint64_t address)

@@ -1,7 +1,7 @@
 // The layout of the session file: sparse memory that rlprof shares with every translated process, so
 // that counts survive _exit, a crash and SIGKILL. The runtime writes it and never waits for rlprof.
 //
-//   slot 0   struct session | libZydis | last-cache models | copies of files that have no name
+//   slot 0   struct session | the decoder's library | last-cache models | copies of files that have no name
 //   slot n   struct process_data | the counters of thread 0, 1, ...
 #pragma once
 
@@ -10,7 +10,7 @@
 
 #include "records/kinds.h"
 #include "regions/table.h"
-#include "runtime/shared/cpuid_rules.h"
+#include "runtime/arch.h"
 #include "runtime/shared/excerpt_slot.h"
 #include "runtime/shared/extents.h"
 #include "runtime/shared/line_sample.h"
@@ -18,7 +18,7 @@
 #define RUNTIME_VARIABLE "RLPROF_RUNTIME="
 
 #define SLOT_BYTES (1ul << 37)
-#define ZYDIS_OFFSET (1ul << 24)
+#define DECODER_OFFSET (1ul << 24)
 #define LAST_CACHES_OFFSET (1ul << 26)
 #define IMAGES_OFFSET (1ul << 36)
 #define THREADS_OFFSET (1ul << 28)
@@ -310,7 +310,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	uint32_t last_cache_count;
 	struct cache_geometry l1, l2, last;
 	struct line_sample near_sample, last_sample; // the former is for L1 and L2
-	struct cpuid_rules cpuid;
+	struct isa_rules isa_rules;
 	struct excerpt_effort excerpt_effort;
 	uint32_t near_effort; // how many times as often as usual the models of L1 and L2 run
 	bool trace_everything;
@@ -350,7 +350,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct excerpt_slot excerpt_slots[EXCERPT_SLOTS];
 };
 
-_Static_assert(sizeof(struct session) <= ZYDIS_OFFSET, "Zydis follows the session");
+_Static_assert(sizeof(struct session) <= DECODER_OFFSET, "the decoder follows the session");
 
 static inline uint64_t session_cycles_to_ns(const struct session *session, uint64_t cycles)
 {

@@ -3,7 +3,7 @@
 #include "runtime/base/base.h"
 #include "runtime/process/native.h"
 #include "runtime/shared/handover_protocol.h"
-#include "runtime/x86/recover.h"
+#include "runtime/signals/recover.h"
 
 #define NEVER_DEFERRED (TICK_BIT | SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS))
 
@@ -54,7 +54,7 @@ static bool enter_handler(struct thread *thread, const struct arrival *arrival,
 	struct thread_signals *signals = &thread->signals;
 	struct handler_call call = {
 		.handler = action->handler, .restorer = action->restorer, .info = &arrival->info};
-	bool is_on_stack = signals_is_on_stack(thread, thread->cpu.registers[RSP]);
+	bool is_on_stack = signals_is_on_stack(thread, cpu_stack_pointer(&thread->cpu));
 	if ((action->flags & SA_ONSTACK) && signals->stack.ss_size && !is_on_stack)
 		call.stack_top = (uintptr_t)signals->stack.ss_sp + signals->stack.ss_size;
 	if (call.stack_top || is_on_stack)
@@ -71,7 +71,7 @@ static bool enter_handler(struct thread *thread, const struct arrival *arrival,
 	uint64_t added = action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(arrival->info.si_signo));
 	signals->blocks_tick_signal |= (added & TICK_BIT) != 0;
 	context->mask = (arrival->active_mask | added) & ~TICK_BIT;
-	context->machine.fpregs = NULL; // a handler starts with the initial floating-point state
+	context_reset_floating_point(context);
 	return true;
 }
 
@@ -216,7 +216,7 @@ void on_signal(int number, siginfo_t *info, struct signal_context *context)
 	} else if (signals_is_tick(info)) {
 		on_tick(thread, info->si_timerid, context, whereabouts);
 	} else if (number == TICK_SIGNAL && info->si_code == SI_USER &&
-		   context_pc(context) == (uintptr_t)resume_knocked) {
+		   context_pc(context) == (uintptr_t)resume_signalled) {
 		thread->cpu.signal_waiting = false;
 		capture(thread, context, whereabouts);
 		deliver(thread, &thread->signals.waiting, context);

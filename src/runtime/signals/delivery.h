@@ -2,7 +2,7 @@
 // at once. One that finds it in the runtime waits, with all others blocked, until the thread resumes.
 #pragma once
 
-#include "runtime/x86/signal_frame.h"
+#include "runtime/arch.h"
 
 void on_signal(int number, siginfo_t *info, struct signal_context *context);
 

@@ -254,7 +254,7 @@ bool signals_is_on_stack(const struct thread *thread, uintptr_t stack_pointer)
 static long set_stack(struct thread *thread, stack_t stack)
 {
 	int mode = stack.ss_flags & ~SS_AUTODISARM;
-	if (signals_is_on_stack(thread, thread->cpu.registers[RSP]))
+	if (signals_is_on_stack(thread, cpu_stack_pointer(&thread->cpu)))
 		return -EPERM;
 	if (mode != 0 && mode != SS_ONSTACK && mode != SS_DISABLE)
 		return -EINVAL;
@@ -268,7 +268,7 @@ static long set_stack(struct thread *thread, stack_t stack)
 long emulate_sigaltstack(struct thread *thread, const uint64_t arguments[6])
 {
 	stack_t old = thread->signals.stack, stack;
-	old.ss_flags |= signals_is_on_stack(thread, thread->cpu.registers[RSP]) ? SS_ONSTACK : 0;
+	old.ss_flags |= signals_is_on_stack(thread, cpu_stack_pointer(&thread->cpu)) ? SS_ONSTACK : 0;
 	if (arguments[0]) {
 		long result = guest_copy(&stack, (const void *)arguments[0], sizeof(stack))
 				      ? set_stack(thread, stack)

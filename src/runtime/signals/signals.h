@@ -6,9 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "runtime/arch.h"
 #include "runtime/process/memory_limits.h"
 #include "runtime/shared/session_file.h"
-#include "runtime/x86/signal_frame.h"
 
 enum { SIGNAL_COUNT = 64, HANDLER_DEFAULT = 0, HANDLER_IGNORE = 1 };
 #define SIGNAL_BIT(number) (1ul << ((number)-1))

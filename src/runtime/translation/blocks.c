@@ -7,17 +7,14 @@
 #include "runtime/translation/code_cache.h"
 #include "runtime/translation/code_map.h"
 #include "runtime/translation/overwritten.h"
-#include "runtime/x86/accesses.h"
-#include "runtime/x86/call_sites.h"
-#include "runtime/x86/guard.h"
 
 enum { BUCKETS = 1 << 19, PAGE_BUCKETS = 1 << 12, ID_MARGIN = 1024 };
 
 static uint32_t buckets[BUCKETS], page_buckets[PAGE_BUCKETS];
 
-// Translating a block follows decoding it, so the last listing is kept.
-static struct listing listing;
-static const struct block *listed_block;
+// Translating a block follows decoding it, so the latest decoding is kept.
+static struct decoded_block decoded;
+static const struct block *decoded_for;
 
 static uint32_t *bucket_for(uintptr_t pc)
 {
@@ -62,7 +59,7 @@ static enum block_exit exit_of(enum flow flow)
 	case FLOW_JUMP:
 		return BLOCK_JUMPS;
 	case FLOW_BRANCH:
-	case FLOW_LOOP:
+	case FLOW_SHORT_BRANCH:
 		return BLOCK_BRANCHES;
 	case FLOW_INDIRECT_JUMP:
 		return BLOCK_SWITCHES;
@@ -99,38 +96,21 @@ static void assign_record(struct block *block, const struct tally *tally, const 
 	__atomic_store_n(&process.record->block_count, block->id + 1, __ATOMIC_RELEASE);
 }
 
-static bool stores_to_code(const struct instruction *instruction)
+static void describe(struct block *block)
 {
-	const struct shape *shape = instruction->shape;
-	struct code_range range;
-	return shape->is_rip_relative && (shape->accesses[0].kinds & ACCESS_STORE) &&
-	       code_map_find_code(instruction_data_address(instruction), &range);
-}
-
-static void describe_from_listing(struct block *block)
-{
-	const struct instruction *last = listing_last(&listing);
-	block->pc = listing.pc;
-	block->length = listing.length;
-	block->instruction_count = listing.count;
-	block->flow = last->shape->flow;
-	block->target_distance = (int32_t)instruction_immediate(last);
-	block->dead_flags = listing_dead_flags(&listing, 0, 0);
-	block->traced_accesses = accesses_to_trace(&listing);
-	block->repeats = shape_repeats(last->shape) ? last->shape->access_count : 0;
-	for (int i = 0; i < listing.count; i++)
-		block->pauses |= listing.instructions[i].shape->is_pause;
-	if (!block->is_volatile)
-		return;
-	block->checksum = guard_checksum(&listing);
-	block->ends_path = stores_to_code(last);
+	block->pc = decoded.pc;
+	block->length = decoded.length;
+	block->instruction_count = decoded.instruction_count;
+	block->flow = decoded.flow;
+	block->checksum = decoded.checksum;
+	decode_describe_block(block);
 }
 
 // In place of the dropped block at `link`, if any.
 static void publish(struct block *block, uint32_t *link)
 {
 	const struct block *predecessor = block_at(link);
-	listed_block = block;
+	decoded_for = block;
 	if (!block->is_in_page_bucket) {
 		block->is_in_page_bucket = true;
 		block->next_in_page = *page_bucket_for(block->pc);
@@ -140,7 +120,7 @@ static void publish(struct block *block, uint32_t *link)
 	__atomic_store_n(link, arena_offset(block), __ATOMIC_RELEASE);
 }
 
-// Makes a block of the current listing, in place of the dropped one at `link`, if any.
+// Makes a block of the latest decoding, in place of the dropped one at `link`, if any.
 static struct block *add_block(uint32_t *link, bool is_volatile, bool is_remainder)
 {
 	const struct block *predecessor = block_at(link);
@@ -148,14 +128,14 @@ static struct block *add_block(uint32_t *link, bool is_volatile, bool is_remaind
 	block->is_volatile = is_volatile;
 	block->is_remainder = is_remainder;
 	block->was_rewritten = predecessor && predecessor->is_volatile;
-	describe_from_listing(block);
-	assign_record(block, &listing.tally, predecessor);
-	process.data->blocks[block->id].instructions = listing.count;
+	describe(block);
+	assign_record(block, decoded.work, predecessor);
+	process.data->blocks[block->id].instructions = decoded.instruction_count;
 	process.data->blocks[block->id].pauses = block->pauses;
-	if (listing_last(&listing)->shape->units && !is_remainder) {
+	if (decoded.unit_work && !is_remainder) {
 		block->units = arena_allocate(sizeof(*block));
-		block->units->pc = listing_last(&listing)->pc;
-		assign_record(block->units, &listing.unit_tally, predecessor ? predecessor->units : NULL);
+		block->units->pc = decoded.last_pc;
+		assign_record(block->units, decoded.unit_work, predecessor ? predecessor->units : NULL);
 	}
 	publish(block, link);
 	return block;
@@ -164,17 +144,17 @@ static struct block *add_block(uint32_t *link, bool is_volatile, bool is_remaind
 // Volatile code may well have been here before.
 static struct block *add_volatile_block(uint32_t *link)
 {
-	struct block *block = overwritten_revive(listing.pc, listing.length, guard_checksum(&listing));
+	struct block *block = overwritten_revive(decoded.pc, decoded.length, decoded.checksum);
 	if (!block)
 		return add_block(link, true, false);
 	publish(block, link);
 	return block;
 }
 
-static enum decode_status read_listing(uintptr_t pc, uintptr_t end, bool is_volatile)
+static enum decode_status decode(uintptr_t pc, uintptr_t end, bool is_volatile)
 {
-	listed_block = NULL;
-	return listing_read(&listing, pc, end, is_volatile);
+	decoded_for = NULL;
+	return decode_block(&decoded, pc, end, is_volatile);
 }
 
 struct block *block_get(uintptr_t pc, enum block_failure *failure)
@@ -186,25 +166,25 @@ struct block *block_get(uintptr_t pc, enum block_failure *failure)
 	struct code_range range;
 	enum decode_status status = DECODE_TRUNCATED;
 	if (code_map_find_code(pc, &range))
-		status = read_listing(pc, range.end, range.is_volatile);
+		status = decode(pc, range.end, range.is_volatile);
 	if (status == DECODE_OK)
 		return range.is_volatile ? add_volatile_block(link) : add_block(link, false, false);
 	*failure = status == DECODE_UNKNOWN ? BLOCK_UNKNOWN_INSTRUCTION : BLOCK_NOT_CODE;
 	return NULL;
 }
 
-const struct listing *block_listing(const struct block *block)
+bool block_decode_again(const struct block *block)
 {
 	if (block->is_dropped)
-		return NULL;
-	if (block == listed_block)
-		return &listing;
-	if (read_listing(block->pc, block_end(block), block->is_volatile) != DECODE_OK ||
-	    listing.length != block->length || listing_last(&listing)->shape->flow != block->flow ||
-	    (block->is_volatile && guard_checksum(&listing) != block->checksum))
-		return NULL;
-	listed_block = block;
-	return &listing;
+		return false;
+	if (block == decoded_for)
+		return true;
+	if (decode(block->pc, block_end(block), block->is_volatile) != DECODE_OK ||
+	    decoded.length != block->length || decoded.flow != block->flow ||
+	    decoded.checksum != block->checksum)
+		return false;
+	decoded_for = block;
+	return true;
 }
 
 struct block *block_remainder(struct block *block, int offset)
@@ -216,11 +196,11 @@ struct block *block_remainder(struct block *block, int offset)
 	bool is_known = remainder && !remainder->is_dropped;
 	if (is_known && !block->is_volatile)
 		return remainder;
-	if (blocks_nearly_exhausted() || arena_nearly_full() || !block_listing(block) ||
-	    read_listing(block->pc + offset, block_end(block), false) != DECODE_OK ||
-	    listing.length != block->length - offset)
+	if (blocks_nearly_exhausted() || arena_nearly_full() || !block_decode_again(block) ||
+	    decode(block->pc + offset, block_end(block), false) != DECODE_OK ||
+	    decoded.length != block->length - offset)
 		return NULL;
-	if (is_known && does_work(remainder, &listing.tally))
+	if (is_known && does_work(remainder, decoded.work))
 		return remainder;
 	if (is_known)
 		remainder->is_dropped = true;
@@ -290,9 +270,9 @@ static void block_drop(struct block *block)
 
 void blocks_drop_changed(struct block *const blocks[], int count)
 {
-	listed_block = NULL;
+	decoded_for = NULL;
 	for (int i = 0; i < count; i++) {
-		if (blocks[i]->is_dropped || block_listing(blocks[i]))
+		if (blocks[i]->is_dropped || block_decode_again(blocks[i]))
 			continue;
 		if (blocks[i]->is_volatile)
 			overwritten_keep(blocks[i]);
@@ -316,7 +296,7 @@ static void end_blocks_in_page(uintptr_t page, const struct fragment *loop)
 		if (block->pc >= head || block_end(block) <= head || block->is_dropped ||
 		    block->is_volatile || block->is_remainder || is_step_of(loop, block))
 			continue;
-		if (read_listing(block->pc, head, false) != DECODE_OK || block->pc + listing.length != head)
+		if (decode(block->pc, head, false) != DECODE_OK || block->pc + decoded.length != head)
 			continue;
 		block_drop(block);
 		add_block(find_link(block->pc, 0), false, false);
@@ -352,7 +332,7 @@ void blocks_drop_at(uintptr_t pc)
 void blocks_drop_range(uintptr_t start, uintptr_t end)
 {
 	allocators_forget_range(start, end);
-	sites_forget_range(start, end);
+	call_sites_forget_range(start, end);
 	// A block that starts on the page before may reach in.
 	uintptr_t pages = MIN((end - start) / PAGE_BYTES + 1, (uintptr_t)PAGE_BUCKETS);
 	for (uintptr_t page = 0; page < pages; page++)

@@ -2,7 +2,8 @@
 // may overlap. Hold the lock, except for block_find().
 #pragma once
 
-#include "runtime/x86/listing.h"
+#include "runtime/arch.h"
+#include "runtime/shared/session_file.h"
 
 struct fragment;
 
@@ -27,7 +28,7 @@ struct block {
 	uint8_t dead_flags;      // at its entry
 	uint8_t traced_accesses; // at most; a gather has one for each lane
 	bool is_volatile : 1, is_dropped : 1, was_rewritten : 1, is_remainder : 1, pauses : 1;
-	uint8_t repeats : 2; // the strings of its last instruction, if that is a `rep`
+	uint8_t repeats : 2; // how many strings its last instruction goes through, as memcpy does two
 	bool is_in_page_bucket : 1;
 	bool was_passed : 1, was_taken : 1; // the ways that its branch has ever gone, in cold code
 	bool ends_path : 1;                 // it may rewrite what follows, or be rewritten all the time
@@ -56,9 +57,8 @@ enum block_failure { BLOCK_NOT_CODE, BLOCK_UNKNOWN_INSTRUCTION };
 // Finds or decodes the block at `pc`.
 struct block *block_get(uintptr_t pc, enum block_failure *failure);
 
-// The block's instructions, valid until the next call; NULL if its code has changed.
-const struct listing *block_listing(const struct block *block);
-
+// Makes this the block that was last decoded. Returns false if its code has changed.
+bool block_decode_again(const struct block *block);
 // What is left of `block` after `offset` bytes, for taking back the work of an interrupted run; or NULL.
 struct block *block_remainder(struct block *block, int offset);
 

@@ -4,8 +4,6 @@
 
 #include "runtime/base/base.h"
 #include "runtime/process/memory_limits.h"
-#include "runtime/x86/assembler.h"
-#include "runtime/x86/lookup.h"
 
 enum { MAX_CACHE_BYTES = 256 << 20, MAX_FRAGMENTS = 1 << 21 };
 
@@ -143,7 +141,7 @@ void fragment_link(struct exit *exit, struct fragment *target)
 	exit->is_linked = true;
 	exit->next_incoming = target->incoming;
 	target->incoming = arena_offset(exit);
-	asm_redirect(cache.start + exit->jump, fragment_entry(target));
+	patch_jump(cache.start + exit->jump, fragment_entry(target));
 }
 
 void fragment_retire(struct fragment *fragment)
@@ -157,6 +155,6 @@ void fragment_retire(struct fragment *fragment)
 		struct exit *exit = arena_object(fragment->incoming);
 		fragment->incoming = exit->next_incoming;
 		exit->is_linked = false;
-		asm_redirect(cache.start + exit->jump, cache.start + exit->stub);
+		patch_jump(cache.start + exit->jump, cache.start + exit->stub);
 	}
 }

@@ -19,17 +19,18 @@ enum mark_flags {
 	MARK_COUNTED = 1 << 2,           // this run of the fragment has been counted
 	MARK_UNITS_COUNTED = 1 << 3,     // and the units of an instruction that has not finished
 	MARK_AT_TARGET = 1 << 4,         // the block's direct branch has been taken
-	MARK_PC_IN_R11 = 1 << 5,         // its indirect branch has been taken
+	MARK_PC_IN_REGISTER = 1 << 5,    // its indirect branch has been taken
 	MARK_COUNT_IN_REGISTER = 1 << 6, // the last step's counter is in the fragment's count_register
-	MARK_ENTRY_OPEN = 1 << 7, // the entry of a loop or a `rep` in the address buffer lacks its last count
+	MARK_ENTRY_OPEN =
+		1 << 7, // the entry of a loop or a string in the address buffer lacks its last count
 };
 
 // How to recover the program's state from any instruction between here and the next mark.
 struct mark {
 	uint16_t code_offset;
-	uint16_t pc_offset; // from the start of the block
-	uint16_t spilled;   // the registers whose values are in cpu.spills
-	uint8_t step;       // which block of the fragment
+	uint16_t pc_offset;   // from the start of the block
+	register_set spilled; // the registers that translated code has borrowed
+	uint8_t step;         // which block of the fragment
 	uint8_t flags;
 };
 
@@ -48,11 +49,9 @@ enum exit_reason {
 	EXIT_HIT,
 	EXIT_ALLOCATOR,
 	EXIT_CODE_CHANGED,
-	EXIT_TILE_CONFIG,
-	EXIT_CPUID,
 	EXIT_REGION_MARK,
-	EXIT_USES_GS,
-	EXIT_UNSUPPORTED
+	EXIT_UNSUPPORTED,
+	FIRST_ARCH_EXIT, // the architecture numbers any others from here
 };
 
 // These are taken from anywhere in a block, and the state is recovered as for a signal.
@@ -65,7 +64,7 @@ static inline bool exit_needs_recovery(enum exit_reason reason)
 // A way out of a fragment: a jump to a stub that enters the runtime, until it is linked to its target.
 struct exit {
 	uintptr_t pc;
-	uint32_t jump; // where its 32-bit displacement is in the cache
+	uint32_t jump; // the offset in the cache that patch_jump() takes
 	uint32_t stub;
 	uint32_t next_incoming; // arena offset
 	uint8_t reason, version;
@@ -82,6 +81,7 @@ struct fragment {
 	uint8_t step_count, kind, version;
 	bool is_retired : 1, is_in_lookup : 1, spins : 1, has_streams : 1;
 	bool is_closed_loop : 1; // it jumps back within itself, and not through an exit
+	bool is_tight : 1;       // it is a closed loop that keeps its count in a register
 	uint8_t count_register;  // see MARK_COUNT_IN_REGISTER
 	struct block *steps[];   // then the marks
 };

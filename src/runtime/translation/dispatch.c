@@ -5,14 +5,9 @@
 #include "runtime/process/native.h"
 #include "runtime/process/syscalls.h"
 #include "runtime/process/thread.h"
+#include "runtime/signals/recover.h"
 #include "runtime/translation/code_map.h"
 #include "runtime/translation/superblocks.h"
-#include "runtime/x86/cpuid.h"
-#include "runtime/x86/lookup.h"
-#include "runtime/x86/recover.h"
-#include "runtime/x86/translate.h"
-
-#define VSYSCALL_PAGE 0xffffffffff600000ul
 
 bool dispatch_is_out_of_room(void)
 {
@@ -104,20 +99,14 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 	case EXIT_CODE_CHANGED:
 		forget_changed_code(exit);
 		break;
-	case EXIT_TILE_CONFIG:
-		cpu_read_tile_config(&thread->cpu);
-		break;
-	case EXIT_CPUID:
-		cpuid_emulate(&thread->cpu);
-		break;
 	case EXIT_REGION_MARK:
 		regions_mark(thread);
 		break;
-	case EXIT_USES_GS:
-		leave_translator(thread, ESCAPE_SEGMENT);
-		break;
 	case EXIT_UNSUPPORTED:
 		leave_translator(thread, ESCAPE_INSTRUCTION);
+		break;
+	default:
+		handle_arch_exit(thread, exit->reason);
 		break;
 	}
 }
@@ -145,7 +134,7 @@ static struct fragment *find_or_translate(uintptr_t pc, enum version version, en
 		enum block_failure failure;
 		struct block *block = block_get(pc, &failure);
 		if (!block) {
-			*escape = failure == BLOCK_UNKNOWN_INSTRUCTION || pc - VSYSCALL_PAGE < PAGE_BYTES
+			*escape = failure == BLOCK_UNKNOWN_INSTRUCTION || is_emulated_by_kernel(pc)
 					  ? ESCAPE_INSTRUCTION
 					  : ESCAPE_NONE;
 			return NULL;

@@ -1,7 +1,6 @@
 #include "runtime/translation/superblocks.h"
 
 #include "runtime/process/thread.h"
-#include "runtime/x86/relocate.h"
 
 enum { MAX_PATH_INSTRUCTIONS = 400, ROOM_FOR_COPIES = 2 << 20 };
 
@@ -39,17 +38,6 @@ static uintptr_t likely_way(const struct walk *walk, const struct block *block)
 	return taken > passed ? block_target(block) : block_end(block);
 }
 
-// A branch through a fixed address is a call into a library, and keeps its target.
-static uintptr_t pointer_target(const struct block *block)
-{
-	const struct listing *listing = block_listing(block);
-	uintptr_t target = 0;
-	if (listing && listing_last(listing)->shape->is_rip_relative)
-		guest_copy(&target, (const void *)instruction_data_address(listing_last(listing)),
-			   sizeof(target));
-	return target;
-}
-
 static uintptr_t likely_successor(struct walk *walk, const struct block *block)
 {
 	if (block->flow == FLOW_CALL || block->flow == FLOW_INDIRECT_CALL)
@@ -64,7 +52,7 @@ static uintptr_t likely_successor(struct walk *walk, const struct block *block)
 		return likely_way(walk, block);
 	case FLOW_INDIRECT_JUMP:
 	case FLOW_INDIRECT_CALL:
-		return pointer_target(block);
+		return block_pointer_target(block); // such as a call into a library, which keeps its target
 	case FLOW_RETURN:
 		return walk->depth ? walk->returns[--walk->depth] : 0;
 	default:
@@ -103,11 +91,6 @@ static bool may_join(const struct walk *walk, const struct block *block)
 	       walk->instructions + block->instruction_count <= MAX_PATH_INSTRUCTIONS;
 }
 
-static uint64_t value_now(int reg)
-{
-	return reg == NO_REGISTER ? 0 : current_thread()->cpu.registers[reg];
-}
-
 static bool overlaps_path(const struct walk *walk, uintptr_t start, int bytes)
 {
 	for (int step = 0; step < walk->count; step++)
@@ -119,16 +102,9 @@ static bool overlaps_path(const struct walk *walk, uintptr_t start, int bytes)
 // A guess from the registers as they are at the head, which in a loop are those of the round before.
 static bool stores_to_path(const struct walk *walk, const struct block *block)
 {
-	const struct listing *listing = block_listing(block);
-	if (!listing)
-		return false;
-	const struct instruction *last = listing_last(listing);
-	const struct access *access = &last->shape->accesses[0];
-	if (!(access->kinds & ACCESS_STORE) || last->shape->index_bytes)
-		return false;
-	struct memory to = access_memory(last, access);
-	return overlaps_path(walk, value_now(to.base) + value_now(to.index) * to.scale + to.displacement,
-			     access->bytes);
+	uintptr_t address;
+	int bytes = block_last_store(block, &current_thread()->cpu, &address);
+	return bytes && overlaps_path(walk, address, bytes);
 }
 
 // A store that has so far written what was there already has not shown the guard that it patches code.

@@ -3,6 +3,8 @@
 
 #include "runtime/translation/blocks.h"
 
+enum { MAX_STEPS = 64, MAX_PATH_ACCESSES = 160 };
+
 struct path_choice {
 	int step_count; // 1 to MAX_STEPS
 	bool loops;     // its last block leads back to its first

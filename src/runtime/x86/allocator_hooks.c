@@ -1,14 +1,6 @@
 #include "runtime/x86/allocator_hooks.h"
 
-#include "runtime/base/peek.h"
 #include "runtime/process/thread.h"
-
-static int size_register(enum hook hook)
-{
-	if (hook == HOOK_MALLOC)
-		return RDI;
-	return hook == HOOK_POSIX_MEMALIGN ? RDX : RSI;
-}
 
 static void emit_exit_if(struct draft *draft, enum condition condition)
 {
@@ -18,7 +10,7 @@ static void emit_exit_if(struct draft *draft, enum condition condition)
 
 static void emit_size_checks(struct draft *draft, enum hook hook)
 {
-	int size = size_register(hook);
+	int size = argument_register(hook_size_argument(hook));
 	if (hook == HOOK_CALLOC) {
 		draft_spill(draft, R11);
 		asm_move(inserted(draft), R11, RDI);
@@ -42,22 +34,4 @@ void allocator_emit_hook(struct draft *draft)
 	} else if (hook != HOOK_NONE && !draft->is_closed_loop) { // which may keep its count in an argument
 		emit_size_checks(draft, hook);
 	}
-}
-
-struct allocator_arguments allocator_read_arguments(const struct cpu *cpu, enum hook hook)
-{
-	const uint64_t *registers = cpu->registers;
-	return (struct allocator_arguments){.bytes = registers[size_register(hook)] *
-						     (hook == HOOK_CALLOC ? registers[RDI] : 1),
-					    .old_block = hook == HOOK_REALLOC ? registers[RDI] : 0,
-					    .result_at = hook == HOOK_POSIX_MEMALIGN ? registers[RDI] : 0,
-					    .return_address = peek_word(registers[RSP]),
-					    .return_sp = registers[RSP] + sizeof(uintptr_t)};
-}
-
-uintptr_t allocator_read_result(const struct cpu *cpu, uintptr_t result_at)
-{
-	if (!result_at)
-		return cpu->registers[RAX];
-	return (int)cpu->registers[RAX] == 0 ? peek_word(result_at) : 0;
 }

@@ -309,7 +309,7 @@ void asm_skip_if_rcx_zero(struct assembler *a, int distance)
 	byte(a, distance);
 }
 
-void asm_redirect(uint8_t *displacement, const uint8_t *target)
+void patch_jump(uint8_t *displacement, const uint8_t *target)
 {
 	*(volatile unaligned_int32 *)displacement = (int32_t)(target - (displacement + 4));
 }

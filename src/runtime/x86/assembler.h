@@ -98,7 +98,7 @@ void asm_subtract_from(struct assembler *a, struct memory total, int reg);
 void asm_multiply(struct assembler *a, int reg, int factor);
 void asm_compare_byte(struct assembler *a, struct memory left, uint8_t right);
 
-// These return the offset of a 32-bit displacement for asm_resolve() or asm_redirect().
+// These return the offset of a 32-bit displacement for asm_resolve() or patch_jump().
 int asm_jump(struct assembler *a, int condition);
 int asm_push_literal(struct assembler *a);
 int asm_jump_bytes(int condition);
@@ -109,9 +109,8 @@ void asm_jump_back(struct assembler *a, int condition, const uint8_t *target);
 // jrcxz to `distance` bytes after its own end.
 void asm_skip_if_rcx_zero(struct assembler *a, int distance);
 
-// Changes a jump that other threads may be running. Its displacement must not cross a multiple of this.
+// For patch_jump() to be atomic, the displacement must not cross a multiple of this.
 enum { ATOMIC_BYTES = 16 };
-void asm_redirect(uint8_t *displacement, const uint8_t *target);
 uint8_t *asm_jump_target(uint8_t *displacement);
 
 // For the rarer forms.

@@ -37,7 +37,7 @@ static void emit_indirect_to_r11(struct draft *draft, const struct instruction *
 	} else {
 		asm_pop(programs(draft), R11);
 	}
-	draft->state.flags |= MARK_PC_IN_R11;
+	draft->state.flags |= MARK_PC_IN_REGISTER;
 }
 
 static bool is_indirect(const struct shape *shape)
@@ -78,7 +78,7 @@ void branch_emit_side_exit(struct draft *draft, struct side_exit *side)
 	draft->state = side->state;
 	draft->saved = side->saved;
 	draft->inserted_count = side->inserted_count + 1; // with the extra jump
-	if (side->state.flags & MARK_PC_IN_R11) {
+	if (side->state.flags & MARK_PC_IN_REGISTER) {
 		draft_count(draft, 0);
 		lookup_emit_jump(draft);
 		return;
@@ -91,7 +91,7 @@ void branch_emit_side_exit(struct draft *draft, struct side_exit *side)
 	draft_jump_to(draft, CONDITION_ALWAYS, side->pc, draft->state);
 }
 
-static void emit_leave(struct draft *draft, enum exit_reason reason, uintptr_t pc)
+static void emit_leave(struct draft *draft, int reason, uintptr_t pc)
 {
 	draft_add_exit(draft, asm_jump(inserted(draft), CONDITION_ALWAYS), reason, pc, draft->state);
 }
@@ -133,7 +133,7 @@ static void emit_final_direct(struct draft *draft, const struct instruction *las
 		draft_jump_to(draft, branch_condition(last), instruction_target(last), after_taking(draft));
 		emit_jump(draft, instruction_end(last), after_passing(draft));
 		break;
-	case FLOW_LOOP:
+	case FLOW_SHORT_BRANCH:
 		emit_loop(draft, last);
 		break;
 	case FLOW_TRANSACTION: // any transaction may abort at once

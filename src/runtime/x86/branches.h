@@ -8,7 +8,7 @@ struct side_exit {
 	int jump, inserted_count;
 	unsigned saved; // as in struct draft
 	struct mark state;
-	uintptr_t pc;          // unless state has MARK_PC_IN_R11
+	uintptr_t pc;          // unless state has MARK_PC_IN_REGISTER
 	struct block *assumed; // the block at `pc`, if the exit relies on its dead flags
 };
 

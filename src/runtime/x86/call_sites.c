@@ -171,6 +171,12 @@ const struct site *site_before(uintptr_t address)
 	return site;
 }
 
+uint32_t call_before(uintptr_t address)
+{
+	const struct site *site = site_before(address);
+	return site ? site->call : NO_CALL;
+}
+
 static void forget_in_bucket(uint32_t *link, uintptr_t start, uintptr_t end)
 {
 	while (*link) {
@@ -182,7 +188,7 @@ static void forget_in_bucket(uint32_t *link, uintptr_t start, uintptr_t end)
 	}
 }
 
-void sites_forget_range(uintptr_t start, uintptr_t end)
+void call_sites_forget_range(uintptr_t start, uintptr_t end)
 {
 	if (end < lowest || start > highest)
 		return;
@@ -192,7 +198,7 @@ void sites_forget_range(uintptr_t start, uintptr_t end)
 		forget_in_bucket(is_short ? bucket_for(start + 1 + i) : &buckets[i], start, end);
 }
 
-void sites_forked(void)
+void call_sites_forked(void)
 {
 	if (site_count)
 		memset(buckets, 0, sizeof(buckets));

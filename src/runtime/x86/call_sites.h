@@ -14,8 +14,3 @@ struct site {
 
 // Returns NULL if there is no code before `address`, or no room.
 const struct site *site_before(uintptr_t address);
-
-// For code that has been unmapped. Hold the lock.
-void sites_forget_range(uintptr_t start, uintptr_t end);
-// In a new fork child, whose slot has no calls yet.
-void sites_forked(void);

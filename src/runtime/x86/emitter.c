@@ -120,7 +120,7 @@ void draft_restore_all(struct draft *draft)
 	draft->state.spilled = 0;
 }
 
-void draft_add_exit(struct draft *draft, int jump, enum exit_reason reason, uintptr_t pc, struct mark state)
+void draft_add_exit(struct draft *draft, int jump, int reason, uintptr_t pc, struct mark state)
 {
 	draft->exits[draft->exit_count++] = (struct draft_exit){jump, reason, pc, state};
 }
@@ -211,7 +211,7 @@ static void emit_stub(struct draft *draft, const struct draft_exit *planned)
 	if (!exit_needs_recovery(planned->reason))
 		draft_restore_all(draft);
 	asm_store_constant_32(inserted(draft), at_thread(CPU_EXIT), arena_offset(exit));
-	asm_jump_via(inserted(draft), at_thread(THREAD_OFFSET(cpu.leave_cache)));
+	asm_jump_via(inserted(draft), at_thread(THREAD_OFFSET(cpu.arch.leave_cache)));
 }
 
 struct fragment *draft_finish(struct draft *draft)
@@ -241,6 +241,7 @@ struct fragment *draft_finish(struct draft *draft)
 				      .kind = draft->kind,
 				      .version = draft->version,
 				      .is_closed_loop = draft->is_closed_loop,
+				      .is_tight = draft->count_register != NO_REGISTER,
 				      .count_register = draft->count_register};
 	memcpy(fragment->steps, draft->steps, step_bytes);
 	memcpy(fragment_marks(fragment), draft->marks, mark_bytes);

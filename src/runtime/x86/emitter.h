@@ -3,17 +3,22 @@
 #pragma once
 
 #include "runtime/translation/code_cache.h"
+#include "runtime/translation/superblocks.h"
 #include "runtime/x86/assembler.h"
+#include "runtime/x86/listing.h"
 
-enum { MAX_STEPS = 64, MAX_MARKS = 4096, MAX_PATH_ACCESSES = 160 };
+enum { MAX_MARKS = 4096 };
 
-// Between fragments, cpu.spills holds these too. To store them at each use and load them after it would
+// These go on from enum exit_reason.
+enum { EXIT_TILE_CONFIG = FIRST_ARCH_EXIT, EXIT_CPUID, EXIT_USES_GS };
+
+// Between fragments, cpu.arch.spills holds these too. To store them at each use and load them after it would
 // chain every indirect branch to the one before, through memory.
 enum { KEPT_REGISTERS = REGISTER_BIT(RCX) | REGISTER_BIT(R11) };
 
 struct draft_exit {
 	int jump; // the offset of its displacement
-	enum exit_reason reason;
+	int reason;
 	uintptr_t pc;
 	struct mark state;
 };
@@ -52,7 +57,7 @@ struct draft {
 
 	int excerpt_words; // that have been emitted
 
-	unsigned saved; // the registers of which cpu.spills has the value, here
+	unsigned saved; // the registers of which cpu.arch.spills has the value, here
 
 	struct mark state;
 	struct mark marks[MAX_MARKS];
@@ -75,20 +80,20 @@ struct assembler *programs(struct draft *draft);
 // room for the longest instruction.
 void draft_copy(struct draft *draft, const uint8_t *bytes, int length);
 
-// Brings the register up to date in cpu.spills, so that spilling it takes no store.
+// Brings the register up to date in cpu.arch.spills, so that spilling it takes no store.
 void draft_save(struct draft *draft, int reg);
 void draft_spill(struct draft *draft, int reg);
 // Spills and returns a register that is neither spilled nor `in_use`, and if possible not `unwelcome`.
 int draft_borrow(struct draft *draft, unsigned in_use, unsigned unwelcome);
 void draft_restore(struct draft *draft, int reg);
 void draft_restore_all(struct draft *draft);
-// Brings KEPT_REGISTERS up to date in cpu.spills.
+// Brings KEPT_REGISTERS up to date in cpu.arch.spills.
 void draft_save_kept(struct draft *draft);
 // Call after copying an instruction of the program, which may outdate what is saved.
 void draft_note_copied(struct draft *draft, const struct shape *shape);
 
 // Makes the jump at `jump` lead out of the fragment, with the program's state as in `state`.
-void draft_add_exit(struct draft *draft, int jump, enum exit_reason reason, uintptr_t pc, struct mark state);
+void draft_add_exit(struct draft *draft, int jump, int reason, uintptr_t pc, struct mark state);
 // Emits a jump that can be linked to the fragment for `pc`. Once it is taken, the state is `taken`.
 void draft_jump_to(struct draft *draft, int condition, uintptr_t pc, struct mark taken);
 // Returns the offset of its displacement. It leaves the flags alone.

@@ -59,7 +59,7 @@ static int aligned_piece_bytes(uintptr_t address, int left)
 static void emit_span(struct guard *guard)
 {
 	int length = guard->span_length, bytes = piece_bytes(length);
-	bool must_align = current_thread()->cpu.flags & ALIGNMENT_CHECK_FLAG;
+	bool must_align = current_thread()->cpu.registers.flags & ALIGNMENT_CHECK_FLAG;
 	if (length && (!guard->base || !fits_32_bits(2 * (int64_t)(guard->span_pc - guard->base)))) {
 		guard->base = guard->span_pc;
 		asm_move_constant(inserted(guard->draft), R11, guard->base);

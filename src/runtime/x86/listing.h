@@ -4,7 +4,7 @@
 #include "runtime/shared/session_file.h"
 #include "runtime/x86/shape.h"
 
-enum { MAX_INSTRUCTION_BYTES = 15, MAX_BLOCK_INSTRUCTIONS = 63 };
+enum { MAX_BLOCK_INSTRUCTIONS = 63 };
 
 struct instruction {
 	const struct shape *shape;
@@ -20,9 +20,10 @@ struct listing {
 	uint8_t bytes[(MAX_BLOCK_INSTRUCTIONS + 2) * MAX_INSTRUCTION_BYTES];
 };
 
-// Reads one block, from `pc` to no further than `end`. In code that may rewrite itself, a block ends after
-// each store. Returns why the first instruction could not be read, or DECODE_OK. Hold the lock.
+// Returns why the first instruction could not be read, as decode_block() does. Hold the lock.
 enum decode_status listing_read(struct listing *listing, uintptr_t pc, uintptr_t end, bool is_volatile);
+// The block's instructions, valid until the next call; NULL if its code has changed. Hold the lock.
+const struct listing *block_listing(const struct block *block);
 
 // The flags whose values at instruction `first` are overwritten unread, given those that are at the end.
 int listing_dead_flags(const struct listing *listing, int first, int dead_at_end);

@@ -84,7 +84,7 @@ void lookup_emit_landing(struct draft *draft)
 {
 	// The fragment that branched here has been counted, and this one has not begun.
 	draft->state = (struct mark){.spilled = REGISTER_BIT(RCX) | REGISTER_BIT(R11),
-				     .flags = MARK_PC_IN_R11 | MARK_COUNTED};
+				     .flags = MARK_PC_IN_REGISTER | MARK_COUNTED};
 	asm_resolve(&draft->assembler, emit_long_check(draft, draft->steps[0]->pc), end_of_chain);
 	draft_restore_all(draft);
 	draft->state = (struct mark){0};
@@ -120,7 +120,7 @@ void lookup_add(struct fragment *fragment)
 	if (!fragment->landing)
 		fragment->landing = translate_landing(fragment);
 	uint8_t **chain = chain_for(fragment);
-	asm_redirect(fragment->landing + NEXT_LANDING_OFFSET, *chain);
+	patch_jump(fragment->landing + NEXT_LANDING_OFFSET, *chain);
 	__atomic_store_n(chain, fragment->landing, __ATOMIC_RELEASE);
 }
 
@@ -138,5 +138,5 @@ void lookup_remove(struct fragment *fragment)
 	uint8_t *previous = *chain;
 	while (asm_jump_target(previous + NEXT_LANDING_OFFSET) != fragment->landing)
 		previous = asm_jump_target(previous + NEXT_LANDING_OFFSET);
-	asm_redirect(previous + NEXT_LANDING_OFFSET, next);
+	patch_jump(previous + NEXT_LANDING_OFFSET, next);
 }

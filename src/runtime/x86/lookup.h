@@ -12,10 +12,6 @@
 
 enum { LANDING_BYTES = 39, NEXT_LANDING_OFFSET = 17 };
 
-// Returns the end of the code that it put at `code`, or NULL on failure.
-uint8_t *lookup_init(uint8_t *code);
-bool lookup_tables_overlap(uintptr_t start, size_t bytes);
-
 // With the target in %r11.
 void lookup_emit_jump(struct draft *draft);
 // Runs on if %r11 holds `pc`. Returns the displacement of the jump that is taken if not.
@@ -23,6 +19,3 @@ int lookup_emit_check(struct draft *draft, uintptr_t pc);
 // How many bytes before `start` a landing has to begin, so that its jump can be changed while it runs.
 int lookup_landing_padding(uintptr_t start);
 void lookup_emit_landing(struct draft *draft);
-
-void lookup_add(struct fragment *fragment);
-void lookup_remove(struct fragment *fragment);

@@ -64,7 +64,7 @@ static void emit_store_indices(struct draft *draft, const struct shape *shape, i
 		.prefixes = ZYDIS_ATTRIB_HAS_SEGMENT_GS,
 		.operand_count = 3,
 		.operands = {{.type = ZYDIS_OPERAND_TYPE_MEMORY,
-			      .mem = {.displacement = THREAD_OFFSET(cpu.gather_indices), .size = bytes}},
+			      .mem = {.displacement = THREAD_OFFSET(cpu.arch.gather_indices), .size = bytes}},
 			     vector_operand(shape->unit_register, bytes),
 			     vector_operand(index_register, bytes)}};
 	if (shape->units == UNITS_OPMASK) {
@@ -85,14 +85,15 @@ void recorder_emit_copy_indices(struct draft *draft, const struct shape *shape, 
 {
 	asm_move_constant(inserted(draft), scratch, 0);
 	for (int offset = 0; offset < shape->lanes * shape->index_bytes; offset += sizeof(uint64_t))
-		asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.gather_indices) + offset), scratch);
+		asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.arch.gather_indices) + offset),
+			  scratch);
 	emit_store_indices(draft, shape, index);
 }
 
 struct memory recorder_emit_lane(struct draft *draft, const struct shape *shape, struct memory address,
 				 int lane, int scratch)
 {
-	struct memory index = at_thread(THREAD_OFFSET(cpu.gather_indices) + lane * shape->index_bytes);
+	struct memory index = at_thread(THREAD_OFFSET(cpu.arch.gather_indices) + lane * shape->index_bytes);
 	(shape->index_bytes == 8 ? asm_load : asm_load_signed_32)(inserted(draft), scratch, index);
 	address.index = scratch;
 	return address;

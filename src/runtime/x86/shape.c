@@ -42,7 +42,7 @@ static bool uses_gs(const struct decoded *decoded)
 	       instruction->mnemonic == ZYDIS_MNEMONIC_RDGSBASE;
 }
 
-static enum flow classify_flow(const struct decoded *decoded)
+static int classify_flow(const struct decoded *decoded)
 {
 	const ZydisDecodedInstruction *instruction = &decoded->instruction;
 	bool is_direct = instruction->raw.imm[0].is_relative;
@@ -62,7 +62,7 @@ static enum flow classify_flow(const struct decoded *decoded)
 	case ZYDIS_MNEMONIC_LOOPNE:
 	case ZYDIS_MNEMONIC_JECXZ:
 	case ZYDIS_MNEMONIC_JRCXZ:
-		return FLOW_LOOP;
+		return FLOW_SHORT_BRANCH;
 	case ZYDIS_MNEMONIC_SYSCALL:
 		return FLOW_SYSCALL;
 	case ZYDIS_MNEMONIC_XBEGIN:

@@ -6,37 +6,17 @@
 #include <stddef.h>
 #include <stdint.h>
 
-// In the order of their encodings.
-enum reg { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15, REGISTER_COUNT };
-enum { NO_REGISTER = REGISTER_COUNT, ALL_REGISTERS = (1 << REGISTER_COUNT) - 1 };
-#define REGISTER_BIT(reg) (1u << (reg))
-
-// Of a set that is not empty.
-static inline int highest_register(unsigned set)
-{
-	return 31 - __builtin_clz(set);
-}
+#include "runtime/x86/cpu.h"
 
 // The arithmetic flags in two groups, since `inc` spares the carry.
 enum { FLAGS_CARRY = 1, FLAGS_OTHER = 2, FLAGS_ALL = 3 };
 
-enum flow {
-	FLOW_NEXT,
-	FLOW_TRAP, // goes on to the next instruction, if at all, by way of a signal
-	FLOW_JUMP,
-	FLOW_BRANCH,
-	FLOW_LOOP, // loop and jrcxz, which have no long form
-	FLOW_CALL,
-	FLOW_INDIRECT_JUMP,
-	FLOW_INDIRECT_CALL,
-	FLOW_RETURN,
-	FLOW_SYSCALL,
-	FLOW_TRANSACTION,
+// These go on from enum flow.
+enum {
+	FLOW_TRANSACTION = FIRST_ARCH_FLOW,
 	FLOW_TILE_CONFIG,
 	FLOW_CPUID, // only under --isa
-	FLOW_REGION_MARK,
 	FLOW_USES_GS,
-	FLOW_UNSUPPORTED,
 };
 
 // Some instructions do an amount of work that is known only as they run. It is counted in units.
@@ -132,8 +112,5 @@ static inline int shape_addresses(const struct shape *shape)
 {
 	return shape->index_bytes ? shape->lanes : shape->units == UNITS_TILE_BYTES ? TILE_ROWS : 1;
 }
-
-// Every CPU refuses an invalid instruction; an unknown one may just be newer than Zydis.
-enum decode_status { DECODE_OK, DECODE_TRUNCATED, DECODE_INVALID, DECODE_UNKNOWN };
 
 enum decode_status shape_decode(struct shape *shape, const uint8_t *bytes, size_t available);

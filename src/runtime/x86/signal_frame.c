@@ -1,6 +1,6 @@
-#include "runtime/x86/signal_frame.h"
-
+// The kernel's signal frame on x86-64, and the program's state inside it.
 #include "runtime/base/base.h"
+#include "runtime/x86/cpu.h"
 
 enum { RED_ZONE = 128, TRAP_FLAG = 1 << 8, DIRECTION_FLAG = 1 << 10, RESUME_FLAG = 1 << 16 };
 
@@ -14,24 +14,39 @@ static const uint8_t slot_of[REGISTER_COUNT] = {REG_RAX, REG_RCX, REG_RDX, REG_R
 						REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
 						REG_R12, REG_R13, REG_R14, REG_R15};
 
-uint64_t context_register(const struct signal_context *context, int reg)
+uintptr_t context_pc(const struct signal_context *context)
 {
-	return context->machine.gregs[slot_of[reg]];
+	return context->machine.gregs[REG_RIP];
+}
+
+uintptr_t context_stack_pointer(const struct signal_context *context)
+{
+	return context->machine.gregs[REG_RSP];
+}
+
+void context_set_pc(struct signal_context *context, const void *pc)
+{
+	context->machine.gregs[REG_RIP] = (greg_t)pc;
+}
+
+uint64_t context_register(const struct signal_context *context, int number)
+{
+	return context->machine.gregs[slot_of[number]];
 }
 
 void context_to_cpu(struct cpu *cpu, const struct signal_context *context)
 {
 	for (int reg = 0; reg < REGISTER_COUNT; reg++)
-		cpu->registers[reg] = context_register(context, reg);
-	cpu->flags = context->machine.gregs[REG_EFL];
+		cpu->registers.general[reg] = context_register(context, reg);
+	cpu->registers.flags = context->machine.gregs[REG_EFL];
 	cpu->pc = context_pc(context);
 }
 
 void context_from_cpu(struct signal_context *context, const struct cpu *cpu)
 {
 	for (int reg = 0; reg < REGISTER_COUNT; reg++)
-		context->machine.gregs[slot_of[reg]] = (greg_t)cpu->registers[reg];
-	context->machine.gregs[REG_EFL] = (greg_t)cpu->flags;
+		context->machine.gregs[slot_of[reg]] = (greg_t)cpu->registers.general[reg];
+	context->machine.gregs[REG_EFL] = (greg_t)cpu->registers.flags;
 	context->machine.gregs[REG_RIP] = (greg_t)cpu->pc;
 }
 
@@ -39,8 +54,13 @@ void context_enter_runtime(struct signal_context *context, struct cpu *cpu)
 {
 	cpu->exit = 0;
 	context->machine.gregs[REG_RIP] = (greg_t)enter_runtime;
-	context->machine.gregs[REG_RSP] = (greg_t)cpu->stack_top;
+	context->machine.gregs[REG_RSP] = (greg_t)cpu->runtime_stack;
 	context->machine.gregs[REG_EFL] = 0;
+}
+
+void context_reset_floating_point(struct signal_context *context)
+{
+	context->machine.fpregs = NULL;
 }
 
 static size_t extended_state_bytes(const struct _libc_fpstate *state)
@@ -62,7 +82,7 @@ static bool is_writable(uintptr_t start, uintptr_t end)
 bool signal_frame_push(struct cpu *cpu, const struct signal_context *saved, const struct handler_call *call)
 {
 	size_t state_bytes = extended_state_bytes(saved->machine.fpregs);
-	uintptr_t top = call->stack_top ? call->stack_top : cpu->registers[RSP] - RED_ZONE;
+	uintptr_t top = call->stack_top ? call->stack_top : cpu->registers.general[RSP] - RED_ZONE;
 	uintptr_t state = align_down(top - state_bytes, 64);
 	uintptr_t address = align_down(state - sizeof(struct signal_frame), 16) - sizeof(uintptr_t);
 
@@ -74,19 +94,19 @@ bool signal_frame_push(struct cpu *cpu, const struct signal_context *saved, cons
 	memcpy((void *)state, saved->machine.fpregs, state_bytes);
 	memcpy((void *)address, &frame, sizeof(frame));
 
-	cpu->registers[RSP] = address;
-	cpu->registers[RDI] = call->info->si_signo;
-	cpu->registers[RSI] = address + offsetof(struct signal_frame, info);
-	cpu->registers[RDX] = address + offsetof(struct signal_frame, context);
-	cpu->registers[RAX] = 0;
-	cpu->flags &= ~(uint64_t)(TRAP_FLAG | DIRECTION_FLAG | RESUME_FLAG);
+	cpu->registers.general[RSP] = address;
+	cpu->registers.general[RDI] = call->info->si_signo;
+	cpu->registers.general[RSI] = address + offsetof(struct signal_frame, info);
+	cpu->registers.general[RDX] = address + offsetof(struct signal_frame, context);
+	cpu->registers.general[RAX] = 0;
+	cpu->registers.flags &= ~(uint64_t)(TRAP_FLAG | DIRECTION_FLAG | RESUME_FLAG);
 	cpu->pc = call->handler;
 	return true;
 }
 
 bool signal_frame_pop(struct cpu *cpu, struct signal_context *context)
 {
-	if (!guest_copy(context, (const void *)cpu->registers[RSP], sizeof(*context)))
+	if (!guest_copy(context, (const void *)cpu->registers.general[RSP], sizeof(*context)))
 		return false;
 	context_to_cpu(cpu, context);
 	return true;

@@ -1,8 +1,9 @@
-// The crossings between translated code, the runtime and the kernel. cpu.h describes each entry point.
+// The crossings between translated code, the runtime and the kernel. arch.h describes each entry point.
 // None of this touches the program's stack: its red zone may be live.
 #include <asm/prctl.h>
 #include <asm/unistd.h>
 
+#include "runtime/shared/asm_constants.h"
 #include "runtime/x86/cpu_offsets.h"
 
 #define REGISTER(n) %gs:CPU_REGISTERS + 8 * n
@@ -58,11 +59,11 @@ entry lookup_missed
 entry leave_cache
 	each_register save
 	mov %rsp, REGISTER(4)
-	mov %gs:CPU_STACK_TOP, %rsp
+	mov %gs:CPU_RUNTIME_STACK, %rsp
 	pushfq
 	popq %gs:CPU_FLAGS
 entry enter_runtime
-	mov %gs:CPU_STACK_TOP, %rsp
+	mov %gs:CPU_RUNTIME_STACK, %rsp
 	pushq $0
 	popfq // the program may have set the direction or alignment-check flag
 .Ldispatch:
@@ -71,7 +72,7 @@ entry enter_runtime
 	mov %rax, %gs:CPU_RESUME_AT
 entry resume_start
 	cmpl $0, %gs:CPU_SIGNAL_WAITING
-	jne .Lknock
+	jne .Lsignal_self
 	pushq %gs:CPU_FLAGS
 	popfq
 	each_register restore
@@ -79,7 +80,7 @@ entry resume_start
 	mov %r11, SPILL(11)
 	mov REGISTER(4), %rsp
 	jmp *%gs:CPU_RESUME_AT
-.Lknock:
+.Lsignal_self:
 	// Only the kernel writes a signal frame with all extended state, so ask it for one.
 	mov $__NR_getpid, %eax
 	syscall
@@ -88,10 +89,10 @@ entry resume_start
 	syscall
 	mov %eax, %esi
 	mov $TICK_SIGNAL, %edx
-	lea knock_info(%rip), %r10
+	lea self_signal_info(%rip), %r10
 	mov $__NR_rt_tgsigqueueinfo, %eax
 	syscall
-entry resume_knocked
+entry resume_signalled
 	jmp resume_start
 entry resume_end
 
@@ -150,7 +151,7 @@ entry clone_into
 	cmp %rsp, %rbp
 	cmovne %rsp, %rsi
 	mov %rbx, %rdi
-	mov CPU_STACK_TOP(%rbx), %rsp
+	mov CPU_RUNTIME_STACK(%rbx), %rsp
 	call child_started
 	jmp .Ldispatch
 
@@ -183,7 +184,7 @@ entry return_from_signal
 
 // SI_USER, from pid 0. No other kind of real-time signal gets through when the queue is full.
 	.section .rodata
-knock_info:
+self_signal_info:
 	.zero 128
 
 	.section .note.GNU-stack, "", @progbits

@@ -1,7 +1,7 @@
-#include "runtime/x86/translate.h"
-
+// Turns blocks into fragments, with the help of the other files here.
 #include "runtime/base/base.h"
 #include "runtime/process/thread.h"
+#include "runtime/translation/superblocks.h"
 #include "runtime/x86/allocator_hooks.h"
 #include "runtime/x86/branches.h"
 #include "runtime/x86/closed_loop.h"
@@ -201,7 +201,7 @@ static struct fragment *translate(struct design *design)
 	return fragment;
 }
 
-struct fragment *translate_block(struct block *block, enum version version)
+struct fragment *translate_block(struct block *block, int version)
 {
 	return translate(&(struct design){
 		.outline = {FRAGMENT_COLD, version, &block, 1, block_counter(block, version), NO_METER},
@@ -209,7 +209,7 @@ struct fragment *translate_block(struct block *block, enum version version)
 		.count_register = NO_REGISTER});
 }
 
-void translate_for_excerpts(struct block *block, enum version version)
+void translate_for_excerpts(struct block *block, int version)
 {
 	const struct listing *listing = block_listing(block);
 	if (!listing)
@@ -240,7 +240,7 @@ static void design_loop(struct design *design, bool is_steady, uint64_t covered[
 	design->covered = covered;
 }
 
-struct fragment *translate_path(struct block *const steps[], struct path_choice choice, enum version version)
+struct fragment *translate_path(struct block *const steps[], struct path_choice choice, int version)
 {
 	struct design design = {
 		.outline = {choice.loops ? FRAGMENT_LOOP : FRAGMENT_PATH, version, steps, choice.step_count,

@@ -45,7 +45,7 @@ static void emit_rotate_rcx(struct draft *draft, int bits)
 // popcnt would change the flags, so the mask is looked up a byte at a time.
 static void emit_active_lanes_to_r11(struct draft *draft, const struct shape *shape)
 {
-	int32_t table = THREAD_OFFSET(cpu.set_bits) + 256 * __builtin_ctz(MIN(shape->lanes, 8));
+	int32_t table = THREAD_OFFSET(cpu.arch.set_bits) + 256 * __builtin_ctz(MIN(shape->lanes, 8));
 	for (int lane = 0; lane < shape->lanes; lane += 8) {
 		emit_mask_to_rcx(draft, shape);
 		if (lane)
@@ -61,15 +61,15 @@ static void emit_units_to_r11(struct draft *draft, const struct shape *shape)
 {
 	int32_t element = shape->unit_register * (int32_t)sizeof(uint64_t);
 	if (shape->units == UNITS_TILE_BYTES)
-		asm_load(inserted(draft), R11, at_thread(THREAD_OFFSET(cpu.tile_bytes) + element));
+		asm_load(inserted(draft), R11, at_thread(THREAD_OFFSET(cpu.arch.tile_bytes) + element));
 	else if (shape->units == UNITS_TILE_PRODUCT)
-		asm_load(inserted(draft), R11, at_thread(THREAD_OFFSET(cpu.tile_products) + element));
+		asm_load(inserted(draft), R11, at_thread(THREAD_OFFSET(cpu.arch.tile_products) + element));
 	else
 		emit_active_lanes_to_r11(draft, shape);
 }
 
 // Units are counted first, since a gather clears its mask and rep clears %rcx. If a signal comes before the
-// instruction has finished, recovery takes back %rcx or cpu.last_units.
+// instruction has finished, recovery takes back %rcx or cpu.arch.last_units.
 void units_emit_before(struct draft *draft, const struct shape *shape)
 {
 	int units = RCX, sum = R11;
@@ -79,7 +79,7 @@ void units_emit_before(struct draft *draft, const struct shape *shape)
 		sum = RCX;
 		draft_spill(draft, RCX);
 		emit_units_to_r11(draft, shape);
-		asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.last_units)), units);
+		asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.arch.last_units)), units);
 	}
 	asm_load(inserted(draft), sum, unit_counter(draft));
 	asm_lea(inserted(draft), sum, at_sum(sum, units, 1, 0));

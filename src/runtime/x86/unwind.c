@@ -1,9 +1,11 @@
-#include "runtime/x86/unwind.h"
-
+// Walks a stack of the program's. Its return addresses are its own, so its .eh_frame applies. Where that is
+// missing or wrong, as in hand-written kernels, the stack is searched for the next frame that it does
+// explain. Nothing on the stack is trusted, and a walk only ever moves up.
 #include "runtime/base/base.h"
 #include "runtime/base/peek.h"
 #include "runtime/process/process.h"
 #include "runtime/recording/arrays.h"
+#include "runtime/x86/call_sites.h"
 
 enum {
 	WORD = sizeof(uintptr_t),
@@ -17,9 +19,12 @@ enum {
 
 enum step { STEP_TAKEN, STEP_AT_END, STEP_LOST };
 
-struct stack_frame unwind_start(struct stack_top top)
+struct stack_frame unwind_start(struct unwind_registers registers)
 {
-	return (struct stack_frame){site_before(top.pc + 1), top.sp, top.bp, 0, UINTPTR_MAX};
+	return (struct stack_frame){.site = site_before(registers.pc + 1),
+				    .sp = registers.sp,
+				    .fp = registers.fp,
+				    .stack_end = UINTPTR_MAX};
 }
 
 static uintptr_t word_on_stack(const struct stack_frame *frame, uintptr_t address)
@@ -36,7 +41,7 @@ static enum step follow_rule(struct stack_frame *frame, struct frame_rule rule)
 {
 	if (rule.base == FRAME_OUTERMOST)
 		return STEP_AT_END;
-	uintptr_t cfa = (rule.base == FRAME_FROM_SP ? frame->sp : frame->bp) + rule.cfa_offset;
+	uintptr_t cfa = (rule.base == FRAME_FROM_SP ? frame->sp : frame->fp) + rule.cfa_offset;
 	if (rule.base == FRAME_STORED_BY_BP)
 		cfa = word_on_stack(frame, cfa);
 	const struct site *caller = rule.base != FRAME_UNKNOWN && cfa > frame->sp
@@ -48,8 +53,8 @@ static enum step follow_rule(struct stack_frame *frame, struct frame_rule rule)
 	if (caller->call == NO_CALL)
 		return STEP_AT_END;
 	if (rule.saved_bp != BP_UNCHANGED)
-		frame->bp =
-			word_on_stack(frame, (rule.saved_bp == BP_BY_CFA ? cfa : frame->bp) + rule.bp_offset);
+		frame->fp =
+			word_on_stack(frame, (rule.saved_bp == BP_BY_CFA ? cfa : frame->fp) + rule.bp_offset);
 	frame->sp = cfa;
 	frame->site = caller;
 	return STEP_TAKEN;
@@ -70,11 +75,13 @@ static bool has_callers(struct stack_frame frame)
 // The lost function has either left %rbp alone, or saved it just below its return address.
 static bool try_return_address(struct stack_frame *frame, uintptr_t slot, const struct site *site)
 {
-	struct stack_frame caller = {site, slot + WORD, frame->bp, frame->stack_start, frame->stack_end};
+	struct stack_frame caller = *frame;
+	caller.site = site;
+	caller.sp = slot + WORD;
 	for (uintptr_t saved = 1; !has_callers(caller); saved++) {
 		if (saved > SAVED_REGISTERS)
 			return false;
-		caller.bp = word_on_stack(frame, slot - saved * WORD);
+		caller.fp = word_on_stack(frame, slot - saved * WORD);
 	}
 	*frame = caller;
 	return true;
@@ -100,14 +107,14 @@ static bool try_slot(struct stack_frame *frame, uintptr_t slot, uintptr_t word)
 	if (!site || site->call == NO_CALL)
 		return false;
 	return (may_have_called(site, frame->site) && try_return_address(frame, slot, site)) ||
-	       (slot == frame->bp + WORD && follow_frame_pointer(frame));
+	       (slot == frame->fp + WORD && follow_frame_pointer(frame));
 }
 
 // It keeps to the block or mapping that holds the stack. Another thread may unmap what lies beyond at any
 // moment, and the frames there would be another coroutine's.
 static bool search(struct stack_frame *frame)
 {
-	struct array_span stack = arrays_find(return_slot(frame));
+	struct array_span stack = arrays_find(frame->sp - WORD);
 	frame->stack_start = stack.start;
 	frame->stack_end = stack.end;
 	uintptr_t start = align_down(frame->sp, WORD), end = MIN(start + SEARCH_BYTES, stack.end);
@@ -123,5 +130,14 @@ static bool search(struct stack_frame *frame)
 bool unwind_step(struct stack_frame *frame)
 {
 	enum step step = frame->site ? follow_rule(frame, frame->site->rule) : STEP_AT_END;
-	return step == STEP_TAKEN || (step == STEP_LOST && search(frame));
+	if (step == STEP_AT_END || (step == STEP_LOST && !search(frame)))
+		return false;
+	frame->call = frame->site->call;
+	frame->return_slot = frame->sp - WORD;
+	return true;
+}
+
+bool unwind_is_outermost(const struct stack_frame *frame)
+{
+	return frame->site && frame->site->rule.base == FRAME_OUTERMOST;
 }

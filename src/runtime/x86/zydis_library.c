@@ -1,6 +1,7 @@
 #include "runtime/x86/zydis_library.h"
 
 #include <Zydis/Zydis.h>
+#include <asm/hwcap2.h>
 #include <asm/prctl.h>
 
 #include "runtime/base/base.h"
@@ -26,7 +27,7 @@ static int nesting;
 static struct extended_state programs_state;
 static uintptr_t programs_fs_base;
 
-uintptr_t read_fs_base(void)
+uintptr_t read_tls_base(void)
 {
 	uintptr_t base = 0;
 	if (can_write_fs)
@@ -51,7 +52,7 @@ void zydis_library_enter(void)
 	if (nesting++ > 0)
 		return;
 	extended_state_save(&programs_state);
-	programs_fs_base = read_fs_base();
+	programs_fs_base = read_tls_base();
 	write_fs_base((uintptr_t)own_tls);
 }
 
@@ -125,14 +126,14 @@ static uintptr_t resolve_import(const char *name)
 	return (uintptr_t)unexpected_call;
 }
 
-bool zydis_library_load(int session_fd, bool has_fsgsbase)
+bool decoder_load(int session_fd, uint64_t capabilities)
 {
 	struct elf_image image;
-	if (!elf_map(&image, session_fd, ZYDIS_OFFSET) || !image.dynamic ||
+	if (!elf_map(&image, session_fd, DECODER_OFFSET) || !image.dynamic ||
 	    !extended_state_init(&programs_state))
 		return false;
 	elf_relocate(image.bias, image.dynamic, resolve_import);
-	can_write_fs = has_fsgsbase;
+	can_write_fs = capabilities & HWCAP2_FSGSBASE;
 	bool found = true;
 #define FIND(name) found &= (zydis.name = (void *)elf_find_symbol(image.bias, image.dynamic, #name)) != NULL;
 	ZYDIS_CALLS(FIND)

@@ -5,12 +5,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-bool zydis_library_load(int session_fd, bool has_fsgsbase);
-
 // Zydis may change any register that its distribution's compiler flags allow, and needs a valid %fs. These
 // put the program's state aside and back. Every call into Zydis does so itself, but they nest, so a pair
 // around several calls pays only once. Hold the runtime's lock.
 void zydis_library_enter(void);
 void zydis_library_leave(void);
-
-uintptr_t read_fs_base(void);

@@ -1,10 +1,9 @@
 // Hiding features is not enough: OpenBLAS and MKL choose kernels by vendor and model, and glibc's memcpy
 // goes by cache size. So each level is one whole imaginary CPU, the first from Intel to reach that level.
-#include "instrument/isa.h"
-
 #include <cpuid.h>
 #include <string.h>
 
+#include "instrument/arch.h"
 #include "instrument/instrument.h"
 #include "util/util.h"
 
@@ -90,14 +89,14 @@ const char *instrument_find_isa(const char *text)
 	return NULL;
 }
 
-static struct cpuid_rule *add_rule(struct cpuid_rules *rules, uint32_t leaf, int32_t subleaf)
+static struct cpuid_rule *add_rule(struct isa_rules *rules, uint32_t leaf, int32_t subleaf)
 {
 	struct cpuid_rule *rule = &rules->items[rules->count++];
 	*rule = (struct cpuid_rule){.leaf = leaf, .subleaf = subleaf};
 	return rule;
 }
 
-static void describe_identity(struct cpuid_rules *rules, const struct isa *level)
+static void describe_identity(struct isa_rules *rules, const struct isa *level)
 {
 	uint32_t *vendor = add_rule(rules, 0, ANY_SUBLEAF)->set;
 	vendor[CPUID_EAX] = level->features.saved_state ? LEAF_XSAVE : LEAF_TOPOLOGY;
@@ -109,7 +108,7 @@ static void describe_identity(struct cpuid_rules *rules, const struct isa *level
 	memcpy(add_rule(rules, EXTENDED_LEAF + 2, ANY_SUBLEAF)->set, level->name, strlen(level->name));
 }
 
-static void describe_features(struct cpuid_rules *rules, const struct isa *level)
+static void describe_features(struct isa_rules *rules, const struct isa *level)
 {
 	struct cpuid_rule *basic = add_rule(rules, 1, ANY_SUBLEAF);
 	basic->set[CPUID_EAX] = level->signature;
@@ -122,7 +121,7 @@ static void describe_features(struct cpuid_rules *rules, const struct isa *level
 	extended[CPUID_EDX] = BASE_EXTENDED_EDX;
 }
 
-static void add_cache(struct cpuid_rules *rules, int index, int level, enum cache_type type, size_t bytes)
+static void add_cache(struct isa_rules *rules, int index, int level, enum cache_type type, size_t bytes)
 {
 	enum { SELF_INITIALISING = 1 << 8 };
 	// No cache is shown as shared, or glibc would divide its size by the host's number of threads.
@@ -132,7 +131,7 @@ static void add_cache(struct cpuid_rules *rules, int index, int level, enum cach
 	cache[CPUID_ECX] = bytes / CACHE_WAYS / CACHE_LINE - 1;
 }
 
-static void describe_caches(struct cpuid_rules *rules, const struct cache_sizes *caches)
+static void describe_caches(struct isa_rules *rules, const struct cache_sizes *caches)
 {
 	enum { SEE_LEAF_4 = 0xff01, EIGHT_WAYS = 6, MOST_KIB = 0xffff, CODE_BYTES = 32 << 10 };
 	add_rule(rules, 2, ANY_SUBLEAF)->set[CPUID_EAX] = SEE_LEAF_4;
@@ -146,7 +145,7 @@ static void describe_caches(struct cpuid_rules *rules, const struct cache_sizes 
 		l2_kib << 16 | EIGHT_WAYS << 12 | CACHE_LINE;
 }
 
-static void show_host(struct cpuid_rules *rules, uint32_t leaf)
+static void show_host(struct isa_rules *rules, uint32_t leaf)
 {
 	if ((uint32_t)__get_cpuid_max(leaf & EXTENDED_LEAF, NULL) >= leaf)
 		memset(add_rule(rules, leaf, ANY_SUBLEAF)->from_host, 0xff,
@@ -155,7 +154,7 @@ static void show_host(struct cpuid_rules *rules, uint32_t leaf)
 
 // What a program would go wrong without. XSAVE writes all the state that the kernel has enabled, so its
 // sizes and XGETBV stay true; only its optional forms are hidden.
-static void describe_host(struct cpuid_rules *rules, const struct isa *level)
+static void describe_host(struct isa_rules *rules, const struct isa *level)
 {
 	show_host(rules, LEAF_TOPOLOGY);
 	if (level->features.saved_state) {
@@ -166,7 +165,7 @@ static void describe_host(struct cpuid_rules *rules, const struct isa *level)
 	add_rule(rules, EXTENDED_LEAF + 8, ANY_SUBLEAF)->from_host[CPUID_EAX] = 0xffff; // address widths
 }
 
-void isa_describe(struct cpuid_rules *rules, const char *name, const struct cache_sizes *caches)
+void isa_describe(struct isa_rules *rules, const char *name, const struct cache_sizes *caches)
 {
 	const struct isa *level = name ? find_level(name) : NULL;
 	rules->count = 0;

@@ -1,4 +1,4 @@
-#include "runtime/x86/recover.h"
+#include "runtime/signals/recover.h"
 
 #include "runtime/base/base.h"
 
@@ -29,7 +29,7 @@ enum whereabouts find_whereabouts(const struct thread *thread, const struct sign
 
 static void take_back_units(struct thread *thread, struct block *block, enum version version)
 {
-	int64_t units = block->repeats ? (int64_t)thread->cpu.registers[RCX] : thread->cpu.last_units;
+	int64_t units = cpu_unfinished_units(&thread->cpu, block);
 	thread_add_to_counter(thread, block_counter(block->units, version), -units);
 }
 
@@ -86,7 +86,7 @@ static void complete_entries(struct thread *thread, const struct fragment *fragm
 	const struct block *block = fragment->steps[mark->step];
 	struct string_entry *end = (struct string_entry *)(thread->buffer.bytes + thread->cpu.cursor);
 	for (struct string_entry *string = end - block->repeats; string < end; string++)
-		string->last_count = thread->cpu.registers[RCX];
+		string->last_count = cpu_unfinished_units(&thread->cpu, block);
 	if (block->repeats)
 		return;
 	struct loop_entry *entry = (struct loop_entry *)(thread->buffer.bytes + thread->cpu.open_loop);
@@ -96,18 +96,18 @@ static void complete_entries(struct thread *thread, const struct fragment *fragm
 
 static int bytes_done(const struct fragment *fragment, const struct mark *mark, uintptr_t address)
 {
-	if (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_R11))
+	if (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_REGISTER))
 		return fragment->steps[mark->step]->length;
 	int copied = (int)(address - (uintptr_t)fragment->start) - mark->code_offset;
 	return mark->pc_offset + (mark->flags & MARK_COPIED ? copied : 0);
 }
 
 static uintptr_t programs_pc(const struct fragment *fragment, const struct mark *mark, uintptr_t address,
-			     uint64_t r11)
+			     const struct cpu *cpu)
 {
 	const struct block *block = fragment->steps[mark->step];
-	if (mark->flags & MARK_PC_IN_R11)
-		return r11;
+	if (mark->flags & MARK_PC_IN_REGISTER)
+		return cpu_branch_target(cpu);
 	return mark->flags & MARK_AT_TARGET ? block_target(block)
 					    : block->pc + bytes_done(fragment, mark, address);
 }
@@ -116,14 +116,13 @@ struct position position_at(const struct cpu *cpu, uintptr_t address)
 {
 	const struct fragment *fragment = fragment_at(address);
 	const struct mark *mark = fragment_mark_at(fragment, address);
-	struct position position = {
-		fragment, mark,
-		.top = {programs_pc(fragment, mark, address, cpu->registers[R11]), cpu->registers[RSP],
-			(mark->spilled & REGISTER_BIT(RBP) ? cpu->spills : cpu->registers)[RBP]}};
+	struct position position = {fragment, mark, .top = cpu_unwind_registers(cpu, mark->spilled)};
+	position.top.pc = programs_pc(fragment, mark, address, cpu);
 	// In a landing, the branch that was taken is another fragment's.
 	bool is_in_landing =
 		fragment->kind == FRAGMENT_LANDING || address < (uintptr_t)fragment_entry(fragment);
-	int steps_done = mark->step + (!is_in_landing && (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_R11)));
+	int steps_done =
+		mark->step + (!is_in_landing && (mark->flags & (MARK_AT_TARGET | MARK_PC_IN_REGISTER)));
 	for (int step = 0; step < steps_done; step++)
 		position.depth += block_depth_change(fragment->steps[step]);
 	return position;
@@ -135,11 +134,9 @@ void recover_from_fragment(struct thread *thread, uintptr_t address)
 	const struct fragment *fragment = fragment_at(address);
 	const struct mark *mark = fragment_mark_at(fragment, address);
 	if (mark->flags & MARK_COUNT_IN_REGISTER)
-		store_loop_count(thread, fragment, (int64_t)cpu->registers[fragment->count_register]);
-	cpu->pc = programs_pc(fragment, mark, address, cpu->registers[R11]);
-	for (int reg = 0; reg < REGISTER_COUNT; reg++)
-		if (mark->spilled & REGISTER_BIT(reg))
-			cpu->registers[reg] = cpu->spills[reg];
+		store_loop_count(thread, fragment, (int64_t)cpu_register(cpu, fragment->count_register));
+	cpu->pc = programs_pc(fragment, mark, address, cpu);
+	cpu_restore_spilled(cpu, mark->spilled);
 	if (mark->flags & MARK_ENTRY_OPEN)
 		complete_entries(thread, fragment, mark);
 	runtime_lock();

@@ -1,9 +1,9 @@
 // Turns the state of an interrupted thread back into the program's own.
 #pragma once
 
+#include "runtime/arch.h"
 #include "runtime/process/thread.h"
 #include "runtime/translation/code_cache.h"
-#include "runtime/x86/signal_frame.h"
 
 enum whereabouts {
 	IN_FRAGMENT,

@@ -14,7 +14,7 @@ struct cpuid_rule {
 };
 
 // The first rule that matches applies, and a leaf with none is all zeros. With no rules, CPUID is left alone.
-struct cpuid_rules {
+struct isa_rules {
 	uint32_t count;
 	struct cpuid_rule items[MAX_CPUID_RULES];
 };
