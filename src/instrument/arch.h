@@ -21,7 +21,7 @@ extern const char shadow_stack_status_key[];
 // ---- The registers of a thread that ptrace has stopped
 
 // The system call that a task is entering or was in when it was trapped. `number` is -1 for none.
-struct call {
+struct traced_syscall {
 	long number, result;
 	uintptr_t end; // the address after the instruction
 	uint64_t arguments[3];
@@ -36,7 +36,7 @@ enum escape_reason registers_obstacle(const struct user_regs_struct *registers);
 
 // At a stop for a system call: whether the thread is entering the call and not leaving it.
 bool registers_are_entering_call(const struct user_regs_struct *registers);
-struct call registers_call(const struct user_regs_struct *registers);
+struct traced_syscall registers_call(const struct user_regs_struct *registers);
 // Changes which call the kernel takes the thread to be in, and its result. The number -1 means none.
 void registers_set_call(struct user_regs_struct *registers, long number, long result);
 // Moves from the end of the system call that the thread is in back to its start, so that it is made again.

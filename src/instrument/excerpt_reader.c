@@ -11,7 +11,7 @@
 enum { LEAST_STEPS = 64, LONGEST_STRING_BYTES = 1 << 30 };
 
 // A JIT may give a block's id to other code, so the description is kept to compare.
-struct known_block {
+struct read_block {
 	const struct excerpt_block *block;
 	struct site **sites; // by instruction
 };
@@ -22,7 +22,7 @@ struct known_blocks {
 	size_t list_count;
 };
 
-struct reader {
+struct excerpt_reader {
 	struct excerpts *excerpts;
 	const struct stored_excerpt *stored;
 	struct excerpt *excerpt;
@@ -53,22 +53,22 @@ static struct site **sites_of_block(struct excerpts *excerpts, const struct exce
 	return sites;
 }
 
-static struct site **recall_sites(struct reader *reader, const struct excerpt_block *block,
+static struct site **recall_sites(struct excerpt_reader *reader, const struct excerpt_block *block,
 				  struct code_place place)
 {
 	struct known_blocks *all = reader->known;
-	struct known_block *known =
+	struct read_block *known =
 		address_map_add(&all->map, (uint64_t)reader->stored->process_number << 32 | block->id);
 	if (known->block && known->block->instruction_count == block->instruction_count &&
 	    memcmp(known->block, block, excerpt_block_bytes(block->instruction_count)) == 0)
 		return known->sites;
-	*known = (struct known_block){block, sites_of_block(reader->excerpts, block, place)};
+	*known = (struct read_block){block, sites_of_block(reader->excerpts, block, place)};
 	all->lists = xgrow(all->lists, all->list_count, sizeof(*all->lists));
 	return all->lists[all->list_count++] = known->sites;
 }
 
-static void add_access(struct reader *reader, struct step *step, const struct excerpt_operand *operand,
-		       uint64_t address, uint64_t elements)
+static void add_access(struct excerpt_reader *reader, struct step *step,
+		       const struct excerpt_operand *operand, uint64_t address, uint64_t elements)
 {
 	bool moves_data = operand->loads || operand->stores || operand->is_prefetch;
 	if (!moves_data || !operand->bytes || !elements)
@@ -99,14 +99,15 @@ static bool is_subnormal(uint64_t bits, bool is_fp32)
 	return (is_fp32 ? fpclassify(narrow) : fpclassify(wide)) == FP_SUBNORMAL;
 }
 
-// Of a signed or an unsigned number, of 32 or 64 bits.
+// The quotient may be signed or unsigned, and of 32 or 64 bits.
 static int significant_bits(uint64_t quotient)
 {
 	int64_t value = quotient >> 32 ? (int64_t)quotient : (int32_t)quotient;
 	return 63 - __builtin_clrsbl(value);
 }
 
-static void read_step(struct reader *reader, const struct excerpt_instruction *instruction, struct site *site)
+static void read_step(struct excerpt_reader *reader, const struct excerpt_instruction *instruction,
+		      struct site *site)
 {
 	struct step *step = &reader->excerpt->steps[reader->excerpt->step_count++];
 	uint32_t count = excerpt_instruction_words(instruction);
@@ -129,7 +130,7 @@ static int compare_offsets(const void *offset, const void *place)
 	return (a > b) - (a < b);
 }
 
-static bool has_room_for(const struct reader *reader, const struct excerpt_block *block)
+static bool has_room_for(const struct excerpt_reader *reader, const struct excerpt_block *block)
 {
 	size_t words = 0;
 	for (int i = 0; i < block->instruction_count; i++)
@@ -139,7 +140,7 @@ static bool has_room_for(const struct reader *reader, const struct excerpt_block
 }
 
 // Returns false if the words make no sense.
-static bool read_run(struct reader *reader)
+static bool read_run(struct excerpt_reader *reader)
 {
 	const struct stored_excerpt *stored = reader->stored;
 	struct excerpt *excerpt = reader->excerpt;
@@ -172,13 +173,13 @@ static void read_excerpt(struct excerpts *excerpts, struct known_blocks *known,
 	excerpt->started = 1e-9 * (double)header->started_ns;
 	excerpt->weight = 1e-9 * (double)header->weight_ns;
 	excerpt->knows_page_sizes = excerpts->is_steady || stored->pages.is_known;
-	struct reader reader = {.excerpts = excerpts,
-				.known = known,
-				.stored = stored,
-				.excerpt = excerpt,
-				.next = stored->words,
-				.end = stored->words + header->word_count,
-				.sites = xcalloc(stored->place_count, sizeof(*reader.sites))};
+	struct excerpt_reader reader = {.excerpts = excerpts,
+					.known = known,
+					.stored = stored,
+					.excerpt = excerpt,
+					.next = stored->words,
+					.end = stored->words + header->word_count,
+					.sites = xcalloc(stored->place_count, sizeof(*reader.sites))};
 	while (reader.next < reader.end && read_run(&reader))
 		continue;
 	free(reader.sites);
@@ -205,7 +206,7 @@ static void name_arrays(const struct excerpt *excerpt, const struct stored_excer
 static struct excerpts read_sample(const struct excerpt_store *store, size_t most, struct array_sites *arrays)
 {
 	struct excerpts excerpts = {.is_steady = !arrays};
-	struct known_blocks known = {.map.record_bytes = sizeof(struct known_block)};
+	struct known_blocks known = {.map.record_bytes = sizeof(struct read_block)};
 	for (size_t i = 0, count = at_most(most, store->count); i < count; i++) {
 		const struct stored_excerpt *stored = &store->items[i * store->count / count];
 		if (!stored->place_count || stored->header.instructions < LEAST_STEPS)

@@ -5,7 +5,7 @@
 
 #include "util/util.h"
 
-// Reading smaps walks the process's page tables, so it may take only this part of the time.
+// Reading smaps walks the process's page tables, so it may take only 1 / this of the time.
 enum { SMAPS_COST_DIVISOR = 100 };
 
 struct excerpt_process {
@@ -79,7 +79,8 @@ static void take(struct excerpt_store *store, const struct session *session, int
 					  .code = copy_of(slot->code, header.code_bytes)};
 }
 
-// The next user names its process only after it has claimed the slot.
+// The process is cleared first, since the next user of the slot writes its own only after it has claimed the
+// slot.
 static void free_slot(struct excerpt_header *header)
 {
 	header->process = 0;

@@ -84,7 +84,7 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 
 static bool has_ended(const struct process_record *record)
 {
-	// The pid first: a process that is gone by then cannot change its state any more.
+	// The pid is read first: a process that is gone by then cannot change its state any more.
 	int pid = __atomic_load_n(&record->pid, __ATOMIC_ACQUIRE);
 	return record->state == SLOT_ENDED || (pid > 0 && kill(pid, 0) < 0 && errno == ESRCH);
 }
@@ -94,8 +94,8 @@ static bool is_in_use(const struct process_record *record)
 	return record->state != SLOT_FREE && record->state != SLOT_KEPT;
 }
 
-// A process that inherits from a slot is started by one that does too, or by the slot's own. Either of those
-// was harvested before this looks, or is still in use.
+// A slot is kept while a fork child maps its block records. No such child can be missed: its parent either
+// owns the slot or inherits from it too, and so keeps it in use until the child's own record shows.
 static void free_slots(const struct session_file *file)
 {
 	struct process_record *records = file->session->processes;

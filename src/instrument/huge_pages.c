@@ -6,11 +6,11 @@
 
 #include "util/util.h"
 
-struct mapping {
+struct huge_page_mapping {
 	uint64_t start, end, resident_kb, huge_kb;
 };
 
-static void add_mapping(struct huge_pages *pages, const struct mapping *mapping)
+static void add_mapping(struct huge_pages *pages, const struct huge_page_mapping *mapping)
 {
 	if (2 * mapping->huge_kb <= mapping->resident_kb || pages->count == MOST_HUGE_RANGES)
 		return;
@@ -23,7 +23,7 @@ static uint64_t amount_under(const char *line, const char *key)
 	return strncmp(line, key, strlen(key)) == 0 ? strtoull(line + strlen(key), NULL, 10) : 0;
 }
 
-static void add_amounts(struct mapping *mapping, const char *line)
+static void add_amounts(struct huge_page_mapping *mapping, const char *line)
 {
 	static const char *const huge_keys[] = {
 		"AnonHugePages:", "ShmemPmdMapped:", "FilePmdMapped:", "Shared_Hugetlb:", "Private_Hugetlb:"};
@@ -36,7 +36,7 @@ static void add_amounts(struct mapping *mapping, const char *line)
 void huge_pages_read(struct huge_pages *pages, FILE *smaps)
 {
 	struct huge_pages found = {0};
-	struct mapping mapping = {0};
+	struct huge_page_mapping mapping = {0};
 	char *line = NULL, *rest;
 	for (size_t size = 0; getline(&line, &size, smaps) > 0;) {
 		uint64_t start = strtoull(line, &rest, 16);
@@ -45,7 +45,7 @@ void huge_pages_read(struct huge_pages *pages, FILE *smaps)
 			continue;
 		}
 		add_mapping(&found, &mapping);
-		mapping = (struct mapping){.start = start, .end = strtoull(rest + 1, NULL, 16)};
+		mapping = (struct huge_page_mapping){.start = start, .end = strtoull(rest + 1, NULL, 16)};
 		found.is_known = true;
 	}
 	add_mapping(&found, &mapping);

@@ -39,7 +39,7 @@
 
 extern const char runtime_image_start[], runtime_image_end[];
 
-struct run {
+struct translated_run {
 	const struct instrument_options *options;
 	struct session_file file;
 	int runtime_fd;
@@ -93,7 +93,7 @@ static size_t count_strings(char *const strings[])
 }
 
 // In the child. The runtime closes both descriptors before the program starts.
-static void exec_runtime(const struct run *run, struct exec_plan *plan, char *const argv[],
+static void exec_runtime(const struct translated_run *run, struct exec_plan *plan, char *const argv[],
 			 char *const envp[])
 {
 	struct exec_request request = {.session_fd = dup(run->file.fd),
@@ -114,7 +114,7 @@ static void exec_runtime(const struct run *run, struct exec_plan *plan, char *co
 
 static int exec_program(void *context, const char *path, char *const argv[], char *const envp[])
 {
-	const struct run *run = context;
+	const struct translated_run *run = context;
 	if (run->options->stretch.delay)
 		return execve(path, argv, envp);
 	struct exec_plan plan;
@@ -138,13 +138,13 @@ static int exec_program(void *context, const char *path, char *const argv[], cha
 
 static int attach_observer(void *context, pid_t child)
 {
-	const struct observer *observer = ((struct run *)context)->options->observer;
+	const struct observer *observer = ((struct translated_run *)context)->options->observer;
 	return observer ? observer->attach(observer->context, child) : 0;
 }
 
 static void begin_late(void *context, const struct family *family)
 {
-	struct run *run = context;
+	struct translated_run *run = context;
 	session_restart_clock(run->file.session);
 	take_over_family(family, run->file.session, runtime_image_start);
 	if (run->options->observer)
@@ -153,7 +153,7 @@ static void begin_late(void *context, const struct family *family)
 
 static void end_early(void *context)
 {
-	struct session *session = ((struct run *)context)->file.session;
+	struct session *session = ((struct translated_run *)context)->file.session;
 	session->is_over = true;
 	session->takes_over_execs = false;
 	hand_back_all(session);
@@ -161,7 +161,7 @@ static void end_early(void *context)
 
 static void serve_requests(void *context)
 {
-	take_over_execs(((struct run *)context)->file.session, runtime_image_start);
+	take_over_execs(((struct translated_run *)context)->file.session, runtime_image_start);
 }
 
 // A process that was not ready to leave gets a few more chances. If it takes none, it stays in the fast
@@ -177,7 +177,7 @@ static void hand_back_stragglers(struct session *session, struct notes *notes)
 
 static void poll_session(void *context)
 {
-	struct run *run = context;
+	struct translated_run *run = context;
 	uint64_t now = session_elapsed_ns(run->file.session);
 	harvest_step(&run->harvest, &run->file);
 	harvest_ended(&run->harvest, &run->file);
@@ -192,7 +192,8 @@ static double issue_slot_seconds(const struct session *session)
 	return 1e-9 * (double)session_cycles_to_ns(session, session->issue_cycles) / slots;
 }
 
-static struct run_facts gather_facts(const struct run *run, const struct instrument_options *options,
+static struct run_facts gather_facts(const struct translated_run *run,
+				     const struct instrument_options *options,
 				     const struct launch_outcome *outcome)
 {
 	const struct session *session = run->file.session;
@@ -228,14 +229,14 @@ static double seconds_of(struct timeval time)
 	return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
 }
 
-// Without the runtime's own.
-static double page_faults_of(const struct run *run, const struct launch_outcome *outcome)
+// Leaves out the faults that the runtime's own memory caused.
+static double page_faults_of(const struct translated_run *run, const struct launch_outcome *outcome)
 {
 	double faults = (double)(outcome->usage.ru_minflt + outcome->usage.ru_majflt);
 	return round(fmax(faults - run->harvest.own_bytes / (double)sysconf(_SC_PAGESIZE), 0));
 }
 
-static void estimate_usage(struct measurement *measurement, const struct run *run,
+static void estimate_usage(struct measurement *measurement, const struct translated_run *run,
 			   const struct launch_outcome *outcome)
 {
 	const struct recording *recording = &run->harvest.recording;
@@ -263,7 +264,7 @@ static void estimate_usage(struct measurement *measurement, const struct run *ru
 
 static void count_region(struct counts *counts, int id, void *context)
 {
-	const struct run *run = context;
+	const struct translated_run *run = context;
 	const struct recording *recording = &run->harvest.recording;
 	const struct region *region = &run->file.session->regions.regions[id];
 	uint64_t open_ns = rise_total(region->open_ns, (uint64_t)(1e9 * recording->facts.wall_seconds));
@@ -291,7 +292,7 @@ static void find_causes(struct harvest *harvest, const struct instrument_options
 	excerpts_release(&excerpts);
 }
 
-static void find_cost(struct run *run, const struct launch_outcome *outcome)
+static void find_cost(struct translated_run *run, const struct launch_outcome *outcome)
 {
 	const struct instrument_options *options = run->options;
 	if (!options->cost_machine)
@@ -302,7 +303,8 @@ static void find_cost(struct run *run, const struct launch_outcome *outcome)
 	excerpts_release(&excerpts);
 }
 
-static void conclude(struct run *run, const struct launch_outcome *outcome, struct measurement *measurement)
+static void conclude(struct translated_run *run, const struct launch_outcome *outcome,
+		     struct measurement *measurement)
 {
 	const struct instrument_options *options = run->options;
 	struct session *session = run->file.session;
@@ -356,13 +358,13 @@ static void conclude(struct run *run, const struct launch_outcome *outcome, stru
 static void measure_so_far(void *context, const struct launch_outcome *outcome,
 			   struct measurement *measurement)
 {
-	struct run *run = context;
+	struct translated_run *run = context;
 	struct session *copy = xcalloc_aligned(LINE_BYTES, sizeof(*copy));
 	run->file.session = memcpy(copy, run->file.session, sizeof(*copy));
 	conclude(run, outcome, measurement);
 }
 
-static int launch(struct run *run, char *const argv[], struct launch_outcome *outcome)
+static int launch(struct translated_run *run, char *const argv[], struct launch_outcome *outcome)
 {
 	struct session *session = run->file.session;
 	snprintf(session->runtime_path, sizeof(session->runtime_path), "/proc/%d/fd/%d", getpid(),
@@ -383,7 +385,7 @@ static int launch(struct run *run, char *const argv[], struct launch_outcome *ou
 int instrument_run(char *const argv[], const struct instrument_options *options,
 		   struct launch_outcome *outcome, struct measurement *measurement)
 {
-	struct run run = {.options = options, .runtime_fd = open_runtime()};
+	struct translated_run run = {.options = options, .runtime_fd = open_runtime()};
 	if (run.runtime_fd < 0)
 		return EXIT_RLPROF_ERROR;
 	int status = EXIT_RLPROF_ERROR;

@@ -9,7 +9,7 @@
 // Bounds the memory that a wild store into the session file can cost.
 enum { MOST_SERIALS = 1 << 24 };
 
-struct source {
+struct array_source {
 	struct array_sites *sites;
 	const struct session_file *file;
 	uint32_t slot;
@@ -17,7 +17,7 @@ struct source {
 	const struct path_numbers *paths;
 };
 
-static const char *file_name_at(const struct source *source, uint32_t offset)
+static const char *file_name_at(const struct array_source *source, uint32_t offset)
 {
 	char *name = slot_read(source->file, source->slot,
 			       offsetof(struct process_data, array_files) + offset % ARRAY_FILES_BYTES,
@@ -28,7 +28,7 @@ static const char *file_name_at(const struct source *source, uint32_t offset)
 	return lasting;
 }
 
-static struct site_key key_of(const struct source *source, const struct array_record *record)
+static struct site_key key_of(const struct array_source *source, const struct array_record *record)
 {
 	struct site_key key = {.origin = record->key.item % ORIGIN_COUNT};
 	size_t mapping = record->key.item / ORIGIN_COUNT;
@@ -46,7 +46,7 @@ static struct site_key key_of(const struct source *source, const struct array_re
 }
 
 // Returns NULL for one that is inherited.
-static struct array_site *add_site(const struct source *source, const struct array_record *record)
+static struct array_site *add_site(const struct array_source *source, const struct array_record *record)
 {
 	if (record->is_inherited || record->serial == 0 || record->serial >= MOST_SERIALS)
 		return NULL;
@@ -73,7 +73,7 @@ struct process_arrays process_arrays_add(struct array_sites *sites, const struct
 					 const struct path_numbers *paths, const struct code_place places[],
 					 size_t block_count)
 {
-	struct source source = {sites, file, slot, files, paths};
+	struct array_source source = {sites, file, slot, files, paths};
 	size_t miss_count = records_in_use(file, slot, offsetof(struct process_data, array_miss_index),
 					   MAX_ARRAY_MISS_RECORDS);
 	struct array_miss_record *misses = READ_LIST(array_misses, miss_count);

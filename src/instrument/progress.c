@@ -35,7 +35,7 @@ static struct block_progress *totals_of(const struct snapshot *snapshot, uint32_
 			continue;
 		double *amounts = entry_for(&list, count, places, block)->amounts;
 		amounts[CLAIMED_INSTRUCTIONS] = runs * snapshot->blocks[block].instructions;
-		amounts[CLAIMED_FLOPS] = runs * tally_flops(&snapshot->blocks[block].tally);
+		amounts[CLAIMED_FLOPS] = runs * block_work_flops(&snapshot->blocks[block].work);
 	}
 	for (size_t i = 0; i < snapshot->miss_record_count; i++) {
 		const struct miss_record *record = &snapshot->miss_records[i];

@@ -10,12 +10,13 @@
 // than this come between two of its runs.
 enum { SELDOM_DISTANCE = 4000 };
 
-// A row is split among at most this many paths, and more by its share of the process's work or traffic.
+// A row is split among at most LEAST_PATHS call paths, plus PATHS_FOR_ALL times its share of the process's
+// work or traffic.
 enum { LEAST_PATHS = 8, PATHS_FOR_ALL = 4000 };
-// A smaller one with no flops goes to one path.
+// A row with a smaller share than this, and no flops, goes to a single path.
 static const double least_split_weight = 1e-4;
 
-struct source {
+struct row_source {
 	struct recording *recording;
 	// Figures are added up here first, with a split in place of each path, and are then divided.
 	struct recording undivided;
@@ -45,7 +46,8 @@ static uint32_t *add_contexts(struct recording *recording, const struct snapshot
 }
 
 // A block counts as translated in the first context that it is met in.
-static struct row *row_of(struct source *source, uint32_t block, uint32_t own_context, enum measure measure)
+static struct row *row_of(struct row_source *source, uint32_t block, uint32_t own_context,
+			  enum measure measure)
 {
 	uint32_t context =
 		source->contexts[own_context < source->snapshot->context_count ? own_context : ROOT_CONTEXT];
@@ -72,17 +74,17 @@ static double *sum_of_kind(struct work *work, int kind)
 static void add_runs(struct row *row, const struct block_record *block, double runs, enum version version,
 		     enum coverage coverage)
 {
-	const struct tally *tally = &block->tally;
-	for (int term = 0; term < FLOP_TERMS && tally->flops[term]; term++)
-		*sum_of_kind(&row->work, tally->flop_kinds[term]) += tally->flops[term] * runs;
-	row->work.loaded += tally->loaded * runs;
-	row->work.stored += tally->stored * runs;
-	row->work.nontemporal += tally->nontemporal * runs;
+	const struct block_work *work = &block->work;
+	for (int term = 0; term < FLOP_TERMS && work->flops[term]; term++)
+		*sum_of_kind(&row->work, work->flop_kinds[term]) += work->flops[term] * runs;
+	row->work.loaded += work->loaded * runs;
+	row->work.stored += work->stored * runs;
+	row->work.nontemporal += work->nontemporal * runs;
 	row->versions[version].instructions += block->instructions * runs;
-	row->exposure[coverage] += (block->instructions + tally->loaded + tally->stored) * runs;
+	row->exposure[coverage] += (block->instructions + work->loaded + work->stored) * runs;
 }
 
-static void add_count(struct source *source, struct record_key key, int64_t count)
+static void add_count(struct row_source *source, struct record_key key, int64_t count)
 {
 	const struct snapshot *snapshot = source->snapshot;
 	const struct counter_record *counter = &snapshot->counters[key.item];
@@ -105,7 +107,7 @@ static void add_count(struct source *source, struct record_key key, int64_t coun
 	}
 }
 
-static void add_counts(struct source *source)
+static void add_counts(struct row_source *source)
 {
 	const struct snapshot *snapshot = source->snapshot;
 	uint64_t *claimed = xcalloc(snapshot->counter_count, sizeof(*claimed));
@@ -122,7 +124,7 @@ static void add_counts(struct source *source)
 	free(claimed);
 }
 
-static void add_misses(struct source *source, const struct miss_record *record)
+static void add_misses(struct row_source *source, const struct miss_record *record)
 {
 	struct row *row = NULL;
 	for (int level = LEVEL_L2; level < LEVEL_COUNT; level++) {
@@ -135,7 +137,7 @@ static void add_misses(struct source *source, const struct miss_record *record)
 	row->unwritten_lines += (double)record->misses.unwritten;
 }
 
-static void add_samples(struct source *source, const struct block_samples *samples, uint32_t path)
+static void add_samples(struct row_source *source, const struct block_samples *samples, uint32_t path)
 {
 	struct row *row = row_of(source, samples->block, samples->context, MEASURE_TIME);
 	if (path != NO_PATH)
@@ -166,7 +168,7 @@ static double size_of(const struct row *row, enum size size)
 		       : row->lines[LEVEL_DRAM][DIRECTION_READ] + row->lines[LEVEL_DRAM][DIRECTION_WRITTEN];
 }
 
-static void divide_row(struct source *source, struct row *row, const double sizes[SIZE_COUNT])
+static void divide_row(struct row_source *source, struct row *row, const double sizes[SIZE_COUNT])
 {
 	double weight = 0;
 	for (enum size size = 0; size < SIZE_COUNT; size++)
@@ -182,7 +184,7 @@ static void divide_row(struct source *source, struct row *row, const double size
 	free(shares);
 }
 
-static void divide_rows(struct source *source)
+static void divide_rows(struct row_source *source)
 {
 	const struct recording *undivided = &source->undivided;
 	double sizes[SIZE_COUNT] = {0};
@@ -197,13 +199,13 @@ void rows_add_process(struct recording *recording, const struct snapshot *snapsh
 		      const struct code_place places[], const struct samples *samples,
 		      const struct path_numbers *paths)
 {
-	struct source source = {.recording = recording,
-				.splits = splits_find(snapshot, places, samples, paths),
-				.snapshot = snapshot,
-				.places = places,
-				.contexts = add_contexts(recording, snapshot),
-				.seldom_runs = instructions_of(snapshot) / SELDOM_DISTANCE,
-				.rows = xcalloc(snapshot->block_count, sizeof(struct row *))};
+	struct row_source source = {.recording = recording,
+				    .splits = splits_find(snapshot, places, samples, paths),
+				    .snapshot = snapshot,
+				    .places = places,
+				    .contexts = add_contexts(recording, snapshot),
+				    .seldom_runs = instructions_of(snapshot) / SELDOM_DISTANCE,
+				    .rows = xcalloc(snapshot->block_count, sizeof(struct row *))};
 	add_counts(&source);
 	for (size_t i = 0; i < snapshot->miss_record_count; i++)
 		add_misses(&source, &snapshot->miss_records[i]);

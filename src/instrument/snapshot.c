@@ -15,12 +15,12 @@ void *slot_read(const struct session_file *file, uint32_t slot, uint64_t offset,
 	return array;
 }
 
-double tally_flops(const struct tally *tally)
+double block_work_flops(const struct block_work *work)
 {
 	double flops = 0;
 	for (int term = 0; term < FLOP_TERMS; term++)
-		if (tally->flop_kinds[term] < FLOP_KINDS)
-			flops += tally->flops[term];
+		if (work->flop_kinds[term] < FLOP_KINDS)
+			flops += work->flops[term];
 	return flops;
 }
 
@@ -32,7 +32,7 @@ static double *flops_by_counter(const struct snapshot *snapshot)
 		struct counter_record counter = snapshot->counters[i];
 		flops[i] = counter.includes_previous ? flops[i - 1] : 0;
 		if (counter.block < snapshot->block_count && !counter.is_overhead)
-			flops[i] += tally_flops(&snapshot->blocks[counter.block].tally);
+			flops[i] += block_work_flops(&snapshot->blocks[counter.block].work);
 	}
 	return flops;
 }

@@ -28,7 +28,7 @@ struct snapshot {
 void snapshot_take(struct snapshot *snapshot, const struct session_file *file, uint32_t slot);
 void snapshot_release(struct snapshot *snapshot);
 
-double tally_flops(const struct tally *tally);
+double block_work_flops(const struct block_work *work);
 
 // Copies part of a slot, for the caller to free.
 void *slot_read(const struct session_file *file, uint32_t slot, uint64_t offset, size_t count, size_t size);

@@ -8,9 +8,9 @@
 // Samples that stand for less than this share of what was counted have missed most of it.
 static const double least_sampled_share = 0.5;
 
-enum scope { SCOPE_BLOCK, SCOPE_FUNCTION, SCOPE_COUNT };
+enum split_scope { SCOPE_BLOCK, SCOPE_FUNCTION, SCOPE_COUNT };
 
-static size_t pool_index(const struct splits *splits, uint32_t block, enum scope scope)
+static size_t pool_index(const struct splits *splits, uint32_t block, enum split_scope scope)
 {
 	return scope == SCOPE_BLOCK ? block : splits->block_count + splits->places[block].function;
 }
@@ -26,7 +26,7 @@ static void add_sampled(struct splits *splits, uint32_t block, struct amounts am
 	if (block >= splits->block_count || splits->places[block].function == NO_FUNCTION ||
 	    amounts.path == NO_PATH)
 		return;
-	for (enum scope scope = 0; scope < SCOPE_COUNT; scope++) {
+	for (enum split_scope scope = 0; scope < SCOPE_COUNT; scope++) {
 		struct pool **place = &splits->pools[pool_index(splits, block, scope)];
 		struct pool *pool = *place = *place ?: xcalloc(1, sizeof(*pool));
 		pool->paths = xgrow(pool->paths, pool->count, sizeof(amounts));
@@ -38,7 +38,7 @@ static void add_sampled(struct splits *splits, uint32_t block, struct amounts am
 
 static void add_counted(struct splits *splits, uint32_t block, struct amounts amounts)
 {
-	for (enum scope scope = 0; scope < SCOPE_COUNT && block < splits->block_count; scope++)
+	for (enum split_scope scope = 0; scope < SCOPE_COUNT && block < splits->block_count; scope++)
 		if (splits->pools[pool_index(splits, block, scope)])
 			add_amounts(&splits->pools[pool_index(splits, block, scope)]->counted, &amounts);
 }
@@ -141,18 +141,20 @@ uint32_t splits_choose(const struct splits *splits, uint32_t block, enum measure
 	return split ?: split_if_sampled(splits, function, MEASURE_WORK, 0);
 }
 
-// The shares are laid end to end, and `most` evenly spaced marks are put on them. Each path gets its marks.
+// Systematic sampling: the shares are laid end to end, and each path gets 1 / `most` for each of `most`
+// evenly spaced points that falls on it. With `most` at 4, shares of 0.7, 0.1 and 0.2 become 0.75, 0 and
+// 0.25.
 static size_t thin_out(struct path_share *shares, size_t count, size_t most)
 {
 	size_t kept = 0;
-	double end = 0, marks_before = 0;
+	double end = 0, points_before = 0;
 	for (size_t i = 0; i < count; i++) {
 		end += shares[i].share;
-		double marks = round(end * (double)most);
-		if (marks > marks_before)
+		double points = round(end * (double)most);
+		if (points > points_before)
 			shares[kept++] =
-				(struct path_share){shares[i].path, (marks - marks_before) / (double)most};
-		marks_before = marks;
+				(struct path_share){shares[i].path, (points - points_before) / (double)most};
+		points_before = points;
 	}
 	return kept;
 }

@@ -28,10 +28,10 @@
 #endif
 
 struct block;
-struct tally;
+struct block_work;
 struct fragment;
-struct path_choice;
-struct site;
+struct superblock_choice;
+struct unwind_site;
 struct thread;
 
 // ---- Single instructions. The architecture's header defines these inline.
@@ -215,9 +215,9 @@ struct decoded_block {
 	uintptr_t pc, last_pc; // of its first and last instructions
 	int length, instruction_count, flow;
 	uint32_t checksum; // of volatile code
-	const struct tally *work;
+	const struct block_work *work;
 	// Of one unit, if the work of the last instruction is known only as it runs. Otherwise it is NULL.
-	const struct tally *unit_work;
+	const struct block_work *unit_work;
 };
 
 // Decodes one block, from `pc` to no further than `end`. In code that may rewrite itself, a block ends after
@@ -238,7 +238,8 @@ bool is_emulated_by_kernel(uintptr_t pc);
 // These turn blocks into a fragment, which becomes the one that starts at the first of them. If the code of a
 // block has changed, they drop that block and return NULL. `version` is an enum version.
 struct fragment *translate_block(struct block *block, int version);
-struct fragment *translate_path(struct block *const steps[], struct path_choice choice, int version);
+struct fragment *translate_superblock(struct block *const steps[], struct superblock_choice choice,
+				      int version);
 // Sets the block's `excerpt_codes` instead, unless its code has changed.
 void translate_for_excerpts(struct block *block, int version);
 // Changes the target of a jump, which other threads may be running.
@@ -269,7 +270,7 @@ struct stack_frame {
 	uintptr_t sp;
 
 	// The rest is the unwinder's own.
-	const struct site *site;
+	const struct unwind_site *site;
 	uintptr_t fp;
 	uintptr_t stack_start, stack_end;
 };

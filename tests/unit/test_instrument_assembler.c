@@ -49,7 +49,7 @@ static ZydisRegister named(int reg, int bits)
 				  : (bits == 64 ? ZYDIS_REGISTER_RAX : ZYDIS_REGISTER_EAX) + reg;
 }
 
-static void expect_address(const ZydisDecodedOperand *operand, struct memory memory, int bits)
+static void expect_address(const ZydisDecodedOperand *operand, struct memory_operand memory, int bits)
 {
 	assert_int_equal(operand->size, bits);
 	assert_int_equal(operand->mem.base, named(memory.base, memory.is_32_bit ? 32 : 64));
@@ -59,7 +59,7 @@ static void expect_address(const ZydisDecodedOperand *operand, struct memory mem
 	assert_int_equal(operand->mem.segment == ZYDIS_REGISTER_GS, memory.segment == SEGMENT_GS);
 }
 
-static void check_memory_forms(int reg, struct memory memory)
+static void check_memory_forms(int reg, struct memory_operand memory)
 {
 	asm_load(fresh(), reg, memory);
 	expect(ZYDIS_MNEMONIC_MOV);
@@ -111,7 +111,7 @@ static void every_address_form_round_trips(void **state)
 	for (int base = 0; base <= NO_REGISTER; base++) {
 		for (int index = 0; index <= NO_REGISTER; index++) {
 			for (size_t i = 0; index != RSP && i < ARRAY_LENGTH(displacements); i++) {
-				struct memory memory =
+				struct memory_operand memory =
 					at_sum(base, index, 1 << rand_r(&seed) % 4, displacements[i]);
 				memory.segment = rand_r(&seed) % 2 ? SEGMENT_GS : SEGMENT_NONE;
 				memory.is_32_bit = rand_r(&seed) % 4 == 0;

@@ -213,7 +213,7 @@ static void instructions_have_their_documented_worth(void **state)
 		enum precision precision;
 		enum width width;
 		int flops;
-		enum units units;
+		enum work_units units;
 		int lanes, bytes;
 	} cases[] = {
 		{"f2 0f 58 08", PRECISION_FP64, WIDTH_SCALAR, 1, UNITS_NONE, 1, 8},        // addsd (%rax)

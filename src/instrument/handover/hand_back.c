@@ -13,20 +13,20 @@
 // A thread that has written part of a buffer finishes that first. Its reader may be slow, or be held too.
 static const double patience_seconds = 0.5, transfer_patience_seconds = 0.02;
 
-static bool is_in_programs_call(struct call call, const struct process_record *record)
+static bool is_in_programs_call(struct traced_syscall call, const struct process_record *record)
 {
 	return call.number >= 0 && call.end == record->syscall_end;
 }
 
 static bool was_waiting(const struct task *task, const struct process_record *record)
 {
-	struct call call = task_held_call(task);
+	struct traced_syscall call = task_held_call(task);
 	return is_in_programs_call(call, record) && call_is_suspended(call);
 }
 
 static bool was_transferring(const struct task *task, const struct process_record *record)
 {
-	struct call call = task_held_call(task);
+	struct traced_syscall call = task_held_call(task);
 	return is_in_programs_call(call, record) && is_transfer_call(call.number) && call.result > 0;
 }
 
@@ -41,7 +41,7 @@ static void send_off(struct task *task, const struct process_record *record)
 	task_step(task);
 }
 
-// A tick brings a thread out of a loop.
+// A thread that is in a translated loop would not enter the runtime by itself, but a tick makes it.
 static void send_tick(pid_t pid, const struct task *task)
 {
 	siginfo_t tick = {.si_signo = TICK_SIGNAL, .si_code = SI_TIMER};
@@ -56,7 +56,7 @@ static bool advance(struct task *task, const struct process_record *record, enum
 	task_poll(task);
 	if (task->event == TASK_GONE || task->event == TASK_RUNS)
 		return task->event == TASK_RUNS;
-	struct call call = task_call(task);
+	struct traced_syscall call = task_call(task);
 	if (task->event == TASK_ENTERS_CALL && call_is_report(call) && call.arguments[1] == report)
 		return false;
 	if (task->event == TASK_ENTERS_CALL && is_in_programs_call(call, record) &&

@@ -23,7 +23,7 @@ struct attempt {
 };
 
 // The memory that the process is given holds, in order: the runtime, a stack, this and its lists.
-struct parcel {
+struct payload {
 	uintptr_t base, address;
 	struct takeover takeover;
 	struct joining_thread *threads;
@@ -124,90 +124,90 @@ static uintptr_t map_memory(struct task *task, const struct address_space *space
 }
 
 // The runtime has to see such a call, so that it can finish it or deliver a signal to it.
-static bool is_unfinished(struct call call)
+static bool is_unfinished(struct traced_syscall call)
 {
 	return call_is_suspended(call) || (is_transfer_call(call.number) && call.result > 0);
 }
 
-static void describe_threads(struct parcel *parcel, const struct tracee *tracee)
+static void describe_threads(struct payload *payload, const struct tracee *tracee)
 {
-	parcel->threads = xcalloc(tracee->count, sizeof(*parcel->threads));
+	payload->threads = xcalloc(tracee->count, sizeof(*payload->threads));
 	for (const struct task *task = tracee->tasks; task < tracee->tasks + tracee->count; task++) {
 		bool is_in_call = is_unfinished(task_held_call(task));
 		if (task->event != TASK_GONE)
-			parcel->threads[parcel->takeover.thread_count++] = (struct joining_thread){
+			payload->threads[payload->takeover.thread_count++] = (struct joining_thread){
 				.state = task_held_state(task, is_in_call), .is_in_call = is_in_call};
 	}
 }
 
-static bool send_parcel(struct parcel *parcel, struct task *task, const struct address_space *space,
-			const Elf64_Ehdr *image)
+static bool send_payload(struct payload *payload, struct task *task, const struct address_space *space,
+			 const Elf64_Ehdr *image)
 {
-	struct takeover *takeover = &parcel->takeover;
-	size_t thread_bytes = takeover->thread_count * sizeof(*parcel->threads);
+	struct takeover *takeover = &payload->takeover;
+	size_t thread_bytes = takeover->thread_count * sizeof(*payload->threads);
 	size_t mapping_bytes = space->count * sizeof(*space->mappings);
 	size_t offset = image_bytes(image) + STACK_BYTES;
-	parcel->base = map_memory(
+	payload->base = map_memory(
 		task, space, offset + sizeof(*takeover) + thread_bytes + mapping_bytes + space->path_bytes);
-	parcel->address = parcel->base + offset;
-	takeover->unused_page = parcel->address - STACK_BYTES;
-	takeover->threads = parcel->address + sizeof(*takeover);
+	payload->address = payload->base + offset;
+	takeover->unused_page = payload->address - STACK_BYTES;
+	takeover->threads = payload->address + sizeof(*takeover);
 	takeover->mappings = takeover->threads + thread_bytes;
 	takeover->mapping_count = space->count;
 	takeover->paths = takeover->mappings + mapping_bytes;
-	return parcel->base && write_image(task, parcel->base, image) &&
-	       task_write(task, parcel->address, takeover, sizeof(*takeover)) &&
-	       task_write(task, takeover->threads, parcel->threads, thread_bytes) &&
+	return payload->base && write_image(task, payload->base, image) &&
+	       task_write(task, payload->address, takeover, sizeof(*takeover)) &&
+	       task_write(task, takeover->threads, payload->threads, thread_bytes) &&
 	       task_write(task, takeover->mappings, space->mappings, mapping_bytes) &&
 	       task_write(task, takeover->paths, space->paths, space->path_bytes);
 }
 
-static enum escape_reason start_runtime(struct parcel *parcel, struct task *task, const Elf64_Ehdr *image)
+static enum escape_reason start_runtime(struct payload *payload, struct task *task, const Elf64_Ehdr *image)
 {
-	struct takeover *takeover = &parcel->takeover;
-	task_divert(task, parcel->base + image->e_entry, parcel->address, parcel->address);
-	task_run_until_set(task, parcel->address + offsetof(struct takeover, syscall_end));
+	struct takeover *takeover = &payload->takeover;
+	task_divert(task, payload->base + image->e_entry, payload->address, payload->address);
+	task_run_until_set(task, payload->address + offsetof(struct takeover, syscall_end));
 	bool has_reported = task_run_to_call(task, 0) &&
-			    task_read(task, takeover, parcel->address, sizeof(*takeover)) &&
-			    task_read(task, parcel->threads, takeover->threads,
-				      takeover->thread_count * sizeof(*parcel->threads));
+			    task_read(task, takeover, payload->address, sizeof(*takeover)) &&
+			    task_read(task, payload->threads, takeover->threads,
+				      takeover->thread_count * sizeof(*payload->threads));
 	return has_reported ? takeover->obstacle : ESCAPE_LIMIT;
 }
 
-static void start_threads(struct tracee *tracee, const struct parcel *parcel)
+static void start_threads(struct tracee *tracee, const struct payload *payload)
 {
 	size_t index = 0;
 	for (struct task *task = tracee->tasks; task < tracee->tasks + tracee->count; task++) {
 		if (task->event == TASK_GONE)
 			continue;
-		const struct joining_thread *thread = &parcel->threads[index];
+		const struct joining_thread *thread = &payload->threads[index];
 		task_divert(task, thread->entry, thread->stack_pointer,
-			    parcel->takeover.threads + index++ * sizeof(*thread));
+			    payload->takeover.threads + index++ * sizeof(*thread));
 		if (thread->is_in_call)
-			task_rejoin_call(task, parcel->takeover.syscall_end);
+			task_rejoin_call(task, payload->takeover.syscall_end);
 	}
 }
 
 static enum escape_reason move_in(struct tracee *tracee, struct task *worker,
 				  const struct address_space *space, const struct attempt *attempt)
 {
-	struct parcel parcel = {.takeover.capabilities = getauxval(AT_HWCAP2),
-				.takeover.has_run = attempt->has_run};
-	memcpy(parcel.takeover.session_path, tracee->session->host_path,
-	       sizeof(parcel.takeover.session_path));
-	memcpy(parcel.takeover.name, attempt->name, NAME_BYTES);
-	describe_threads(&parcel, tracee);
-	enum escape_reason obstacle = send_parcel(&parcel, worker, space, attempt->image)
-					      ? start_runtime(&parcel, worker, attempt->image)
+	struct payload payload = {.takeover.capabilities = getauxval(AT_HWCAP2),
+				  .takeover.has_run = attempt->has_run};
+	memcpy(payload.takeover.session_path, tracee->session->host_path,
+	       sizeof(payload.takeover.session_path));
+	memcpy(payload.takeover.name, attempt->name, NAME_BYTES);
+	describe_threads(&payload, tracee);
+	enum escape_reason obstacle = send_payload(&payload, worker, space, attempt->image)
+					      ? start_runtime(&payload, worker, attempt->image)
 					      : ESCAPE_LIMIT;
 	task_interrupt(worker);
 	if (task_wait(worker) == TASK_TRAPPED && obstacle == ESCAPE_NONE) {
 		address_space_wake_regions(space, worker);
-		start_threads(tracee, &parcel);
+		start_threads(tracee, &payload);
 	} else {
 		task_restore(worker);
 	}
-	free(parcel.threads);
+	free(payload.threads);
 	return obstacle;
 }
 
@@ -297,7 +297,7 @@ static bool follow_exec(struct task *task, struct session *session)
 	for (bool is_in_exec = false;;) {
 		task_step(task);
 		enum task_event event = task_wait(task);
-		struct call call = task_call(task);
+		struct traced_syscall call = task_call(task);
 		if (event == TASK_GONE || (event == TASK_ENTERS_CALL && call_is_report(call)))
 			return false;
 		if (is_in_exec && call.result == 0)

@@ -147,27 +147,27 @@ void task_run_until_set(struct task *task, uintptr_t address)
 	task_wait(task);
 }
 
-struct call task_held_call(const struct task *task)
+struct traced_syscall task_held_call(const struct task *task)
 {
 	return registers_call(&task->held);
 }
 
-struct call task_call(const struct task *task)
+struct traced_syscall task_call(const struct task *task)
 {
 	struct user_regs_struct registers = registers_read(task->id);
 	return registers_call(&registers);
 }
 
-bool call_is_suspended(struct call call)
+bool call_is_suspended(struct traced_syscall call)
 {
 	return call.number >= 0 &&
 	       (call.result == RESTART_BY_FLAG || call.result == RESTART_ALWAYS ||
 		call.result == RESTART_UNLESS_HANDLED || call.result == RESTART_WITH_BLOCK);
 }
 
-bool call_is_report(struct call call)
+bool call_is_report(struct traced_syscall call)
 {
-	return call.number == REPORT_CALL && call.arguments[0] == REPORT_MARK;
+	return call.number == REPORT_CALL && call.arguments[0] == REPORT_MAGIC;
 }
 
 // epoll_wait and a few others fail with EINTR after any stop. Only close has had an effect by then.
@@ -175,7 +175,7 @@ void task_hold(struct task *task)
 {
 	task->held = registers_read(task->id);
 	ptrace(PTRACE_GETSIGMASK, task->id, sizeof(task->held_mask), &task->held_mask);
-	struct call call = task_held_call(task);
+	struct traced_syscall call = task_held_call(task);
 	if (call.number >= 0 && call.number != SYS_close && call.result == -EINTR) {
 		registers_set_call(&task->held, call.number, RESTART_UNLESS_HANDLED);
 		registers_write(task->id, &task->held);
@@ -225,7 +225,7 @@ bool task_run_to_call(struct task *task, uintptr_t end)
 		task_step(task);
 		if (task_wait(task) == TASK_GONE)
 			return false;
-		struct call call = task_call(task);
+		struct traced_syscall call = task_call(task);
 		if (task->event == TASK_ENTERS_CALL && (end ? call.end == end : call_is_report(call)))
 			return true;
 	}
@@ -233,7 +233,7 @@ bool task_run_to_call(struct task *task, uintptr_t end)
 
 void task_rejoin_call(struct task *task, uintptr_t syscall_end)
 {
-	struct call held = task_held_call(task);
+	struct traced_syscall held = task_held_call(task);
 	if (task_run_to_call(task, syscall_end) && task_call(task).number == held.number) {
 		task_skip_call(task, 0);
 		task_interrupt(task);

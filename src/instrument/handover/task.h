@@ -40,11 +40,11 @@ bool tasks_pause(void);
 
 // Notes the state of a task that has just been trapped, and makes sure that the trap fails no call.
 void task_hold(struct task *task);
-struct call task_held_call(const struct task *task);
-struct call task_call(const struct task *task);
+struct traced_syscall task_held_call(const struct task *task);
+struct traced_syscall task_call(const struct task *task);
 // Whether the kernel would make the call again, unless a signal's handler has to run.
-bool call_is_suspended(struct call call);
-bool call_is_report(struct call call);
+bool call_is_suspended(struct traced_syscall call);
+bool call_is_report(struct traced_syscall call);
 // The program's state. With `repeats_call`, that is from just before the call that it was held in.
 struct thread_state task_held_state(const struct task *task, bool repeats_call);
 

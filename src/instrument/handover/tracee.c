@@ -133,7 +133,7 @@ enum hold tracee_hold(struct tracee *tracee)
 	}
 }
 
-struct visit {
+struct tracee_visit {
 	struct tracee tracee;
 	void (*work)(struct tracee *, void *context);
 	void *context;
@@ -141,7 +141,7 @@ struct visit {
 
 static void *make_visit(void *argument)
 {
-	struct visit *visit = argument;
+	struct tracee_visit *visit = argument;
 	visit->work(&visit->tracee, visit->context);
 	__atomic_add_fetch(&visit->tracee.session->holds, 1, __ATOMIC_RELEASE);
 	for (size_t i = 0; i < visit->tracee.count; i++)
@@ -153,7 +153,7 @@ static void *make_visit(void *argument)
 void tracee_visit(pid_t pid, struct session *session, void (*work)(struct tracee *, void *context),
 		  void *context)
 {
-	struct visit visit = {{.pid = pid, .session = session}, work, context};
+	struct tracee_visit visit = {{.pid = pid, .session = session}, work, context};
 	pthread_t tracer;
 	if (pthread_create(&tracer, NULL, make_visit, &visit) == 0)
 		pthread_join(tracer, NULL);

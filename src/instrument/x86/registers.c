@@ -42,12 +42,12 @@ bool registers_are_entering_call(const struct user_regs_struct *registers)
 
 // A thread that is about to run a handler still has the number of its last call, but `syscall` leaves the
 // address after it in %rcx.
-struct call registers_call(const struct user_regs_struct *registers)
+struct traced_syscall registers_call(const struct user_regs_struct *registers)
 {
-	return (struct call){registers->rcx == registers->rip ? (long)registers->orig_rax : -1,
-			     (long)registers->rax,
-			     registers->rip,
-			     {registers->rdi, registers->rsi, registers->rdx}};
+	return (struct traced_syscall){registers->rcx == registers->rip ? (long)registers->orig_rax : -1,
+				       (long)registers->rax,
+				       registers->rip,
+				       {registers->rdi, registers->rsi, registers->rdx}};
 }
 
 void registers_set_call(struct user_regs_struct *registers, long number, long result)

@@ -21,7 +21,7 @@ static size_t lasting_count;
 
 static uint32_t lock;
 
-// The compiler and the decoder call these five.
+// The compiler and the decoder call the next five functions.
 void *memcpy(void *restrict to, const void *restrict from, size_t bytes)
 {
 	char *out = to;

@@ -33,7 +33,8 @@ _Noreturn void fatal(const char *message);
 // Zeroed private memory that costs nothing until it is touched, or NULL.
 void *reserve_memory(size_t bytes, int protection);
 
-// Likewise, for memory that is kept until the process leaves the translator. Reserve it at start-up.
+// Like reserve_memory(), for memory that is kept until the process leaves the translator. Reserve it at
+// start-up.
 void *reserve_lasting_memory(size_t bytes, int protection);
 void release_lasting_memory(void);
 

@@ -31,7 +31,7 @@ static bool map_segment(const Elf64_Phdr *segment, uintptr_t bias, int fd, uint6
 
 // Finds room for all segments and sets the bias. The room is left unmapped, as the gaps between segments
 // must be: nothing else maps memory while the runtime starts.
-static bool choose_bias(struct elf_image *image)
+static bool choose_bias(struct mapped_elf *image)
 {
 	uintptr_t low = UINTPTR_MAX, high = 0, alignment = PAGE_BYTES;
 	for (const Elf64_Phdr *segment = image->segments; segment < image->segments + image->header.e_phnum;
@@ -53,10 +53,10 @@ static bool choose_bias(struct elf_image *image)
 	return !fixed || (uintptr_t)room == low;
 }
 
-bool elf_map(struct elf_image *image, int fd, uint64_t offset)
+bool elf_map(struct mapped_elf *image, int fd, uint64_t offset)
 {
 	Elf64_Ehdr *header = &image->header;
-	*image = (struct elf_image){0};
+	*image = (struct mapped_elf){0};
 	if (sys(SYS_pread64, fd, header, sizeof(*header), offset) != sizeof(*header) ||
 	    header->e_phnum > MAX_SEGMENTS)
 		return false;

@@ -7,7 +7,7 @@
 
 enum { MAX_SEGMENTS = 64 };
 
-struct elf_image {
+struct mapped_elf {
 	Elf64_Ehdr header;
 	Elf64_Phdr segments[MAX_SEGMENTS];
 	uintptr_t bias;           // added to every address in the file
@@ -16,7 +16,7 @@ struct elf_image {
 };
 
 // Maps the ELF file that starts at `offset` in `fd`.
-bool elf_map(struct elf_image *image, int fd, uint64_t offset);
+bool elf_map(struct mapped_elf *image, int fd, uint64_t offset);
 
 int elf_segment_protection(const Elf64_Phdr *segment);
 

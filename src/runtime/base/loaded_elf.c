@@ -29,7 +29,7 @@ static bool read_headers(struct loaded_elf *elf, uintptr_t start, uintptr_t pc)
 
 bool loaded_elf_find(struct loaded_elf *elf, uintptr_t pc)
 {
-	uint16_t mapping = files_mapping_at(pc);
+	uint16_t mapping = code_files_mapping_at(pc);
 	for (uintptr_t gap = 0; mapping != NO_MAPPING && gap <= MOST_GAP_BYTES; gap += PAGE_BYTES)
 		if (read_headers(elf, process.data->mappings[mapping].base - gap, pc))
 			return true;

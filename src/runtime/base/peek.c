@@ -12,7 +12,8 @@ void peek_note_mapping_change(void)
 	atomic_add(&mapping_changes, 1);
 }
 
-// The kernel reads the new mask before it finds that the request is invalid.
+// rt_sigprocmask reads the new mask before it checks the request. An invalid request therefore changes
+// nothing, and fails with EFAULT if the address cannot be read and with EINVAL if it can.
 static bool kernel_can_read(uintptr_t address)
 {
 	enum { INVALID_REQUEST = -1 };

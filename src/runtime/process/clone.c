@@ -37,16 +37,17 @@ static void allow_second_slot(const struct thread *thread, int sign)
 }
 
 // The lock keeps other threads from leaving half a translation in the child's copy of the memory.
-static long fork_process(struct thread *thread, long number, const uint64_t arguments[6], struct birth birth)
+static long fork_process(struct thread *thread, long number, const uint64_t arguments[6],
+			 struct clone_setup setup)
 {
 	runtime_lock();
 	long result = SYSCALL_RESTART;
 	allow_second_slot(thread, 1);
-	if (process_prepare_fork(&birth.fork_slot)) {
-		thread->birth = birth;
+	if (process_prepare_fork(&setup.fork_slot)) {
+		thread->clone_setup = setup;
 		line_tags_before_fork();
 		result = clone_as_program(thread, number, arguments, thread);
-		process_forked_parent(&birth.fork_slot, result);
+		process_forked_parent(&setup.fork_slot, result);
 		if (result < 0)
 			line_tags_stop_sharing(true);
 	}
@@ -56,21 +57,21 @@ static long fork_process(struct thread *thread, long number, const uint64_t argu
 }
 
 static long start_in_same_memory(struct thread *thread, long number, const uint64_t arguments[6],
-				 struct birth birth)
+				 struct clone_setup setup)
 {
 	struct thread *child = thread_acquire(thread);
 	if (!child)
 		return SYSCALL_RESTART;
 	child->cpu.registers = thread->cpu.registers;
 	child->cpu.pc = thread->cpu.pc;
-	child->birth = birth;
-	child->borrows_memory = thread->borrows_memory || !(birth.clone_flags & CLONE_THREAD);
-	child->is_freed_by_parent = birth.clone_flags & CLONE_VFORK;
-	signals_inherit(child, thread, birth.clone_flags);
-	regions_thread_born(child, thread);
+	child->clone_setup = setup;
+	child->borrows_memory = thread->borrows_memory || !(setup.clone_flags & CLONE_THREAD);
+	child->is_freed_by_parent = setup.clone_flags & CLONE_VFORK;
+	signals_inherit(child, thread, setup.clone_flags);
+	regions_thread_created(child, thread);
 
 	long result = clone_as_program(thread, number, arguments, child);
-	if (result < 0 || (birth.clone_flags & CLONE_VFORK)) {
+	if (result < 0 || (setup.clone_flags & CLONE_VFORK)) {
 		exec_release_scratch(child);
 		__atomic_store_n(&child->in_use, false, __ATOMIC_RELEASE);
 	}
@@ -79,16 +80,16 @@ static long start_in_same_memory(struct thread *thread, long number, const uint6
 
 long emulate_clone(struct thread *thread, long number, const uint64_t arguments[6])
 {
-	struct birth birth = {0};
-	if (!read_flags(number, arguments, &birth.clone_flags))
+	struct clone_setup setup = {0};
+	if (!read_flags(number, arguments, &setup.clone_flags))
 		return guest_syscall(number, arguments);
-	session_descriptor_prepare_for(birth.clone_flags);
+	session_descriptor_prepare_for(setup.clone_flags);
 	// The child has the parent's thread register and signal stack at first, so it must not take a signal.
-	if (!signals_block_all(&birth.signal_mask))
+	if (!signals_block_all(&setup.signal_mask))
 		return SYSCALL_RESTART;
-	long result = birth.clone_flags & CLONE_VM ? start_in_same_memory(thread, number, arguments, birth)
-						   : fork_process(thread, number, arguments, birth);
-	signals_set_mask(birth.signal_mask);
+	long result = setup.clone_flags & CLONE_VM ? start_in_same_memory(thread, number, arguments, setup)
+						   : fork_process(thread, number, arguments, setup);
+	signals_set_mask(setup.signal_mask);
 	if (result == SYSCALL_RESTART)
 		leave_translator(thread, ESCAPE_LIMIT);
 	return result;
@@ -96,16 +97,16 @@ long emulate_clone(struct thread *thread, long number, const uint64_t arguments[
 
 void child_started(struct thread *thread, uintptr_t stack_pointer)
 {
-	uint64_t flags = thread->birth.clone_flags;
+	uint64_t flags = thread->clone_setup.clone_flags;
 	if (!(flags & CLONE_VM)) {
 		runtime_unlock();
 		process.has_foreign_pids |= (flags & CLONE_NEWPID) != 0;
-		process_forked_child(&thread->birth.fork_slot);
+		process_forked_child(&thread->clone_setup.fork_slot);
 		line_tags_forked();
 		thread_keep_only(thread);
 		allow_second_slot(thread, -1);
 		regions_forked(thread);
-		path_samples_forked(thread);
+		path_sampler_forked(thread);
 	}
 	if (flags & CLONE_CLEAR_SIGHAND)
 		signals_forget_handlers(thread);
@@ -113,7 +114,7 @@ void child_started(struct thread *thread, uintptr_t stack_pointer)
 		cpu_set_stack_pointer(&thread->cpu, stack_pointer);
 	cpu_finish_syscall(&thread->cpu, 0);
 	thread_start(thread);
-	signals_set_mask(thread->birth.signal_mask);
+	signals_set_mask(thread->clone_setup.signal_mask);
 	sampler_leave_runtime(thread);
 }
 

@@ -5,8 +5,8 @@
 
 struct thread;
 
-// What a new task needs to set itself up.
-struct birth {
+// What the parent leaves for a new thread or process, which sets itself up from it.
+struct clone_setup {
 	uint64_t clone_flags, signal_mask;
 	struct fork_slot fork_slot;
 };

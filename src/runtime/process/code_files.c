@@ -8,70 +8,70 @@
 #include "runtime/recording/static_data.h"
 #include "runtime/translation/code_map.h"
 
-struct piece {
+struct file_range {
 	uintptr_t start, end;
 	uint16_t mapping;
 };
 
-struct pieces {
-	struct piece items[MAX_MAPPINGS];
+struct file_ranges {
+	struct file_range items[MAX_MAPPINGS];
 	int count, last_found;
 };
 
-// Records last for good, since blocks name them. These are the parts of them that are still mapped, and those
-// that were unmapped while no code has run at their addresses since. A loader that moves code to huge pages
-// leaves the latter behind.
-static struct pieces present, former;
+// Mapping records are never deleted, since blocks refer to them. `present` has the address ranges that are
+// still mapped from a file. `former` has those that were unmapped, until code next runs there. That code may
+// still be the file's: a loader that moves code to huge pages replaces the mapping with an anonymous copy.
+static struct file_ranges present, former;
 
-static void add_piece(struct pieces *pieces, struct piece piece)
+static void add_range(struct file_ranges *ranges, struct file_range range)
 {
-	if (pieces->count < MAX_MAPPINGS && piece.start < piece.end)
-		pieces->items[pieces->count++] = piece;
+	if (ranges->count < MAX_MAPPINGS && range.start < range.end)
+		ranges->items[ranges->count++] = range;
 }
 
-static struct piece clipped(struct piece piece, uintptr_t start, uintptr_t end)
+static struct file_range clipped(struct file_range range, uintptr_t start, uintptr_t end)
 {
-	return (struct piece){MAX(piece.start, start), MIN(piece.end, end), piece.mapping};
+	return (struct file_range){MAX(range.start, start), MIN(range.end, end), range.mapping};
 }
 
-static void remove_range(struct pieces *pieces, uintptr_t start, uintptr_t end)
+static void remove_range(struct file_ranges *ranges, uintptr_t start, uintptr_t end)
 {
-	for (int i = pieces->count - 1; i >= 0; i--) {
-		struct piece piece = pieces->items[i];
-		if (piece.end <= start || piece.start >= end)
+	for (int i = ranges->count - 1; i >= 0; i--) {
+		struct file_range range = ranges->items[i];
+		if (range.end <= start || range.start >= end)
 			continue;
-		pieces->items[i] = pieces->items[--pieces->count];
-		add_piece(pieces, clipped(piece, 0, start));
-		add_piece(pieces, clipped(piece, end, UINTPTR_MAX));
+		ranges->items[i] = ranges->items[--ranges->count];
+		add_range(ranges, clipped(range, 0, start));
+		add_range(ranges, clipped(range, end, UINTPTR_MAX));
 	}
 }
 
-static bool piece_holds(const struct pieces *pieces, int index, uintptr_t address)
+static bool range_holds(const struct file_ranges *ranges, int index, uintptr_t address)
 {
-	return index < pieces->count && pieces->items[index].start <= address &&
-	       address < pieces->items[index].end;
+	return index < ranges->count && ranges->items[index].start <= address &&
+	       address < ranges->items[index].end;
 }
 
 // Where there is none, returns one of NO_MAPPING that holds every address.
-static struct piece piece_at(struct pieces *pieces, uintptr_t address)
+static struct file_range range_at(struct file_ranges *ranges, uintptr_t address)
 {
-	if (piece_holds(pieces, pieces->last_found, address))
-		return pieces->items[pieces->last_found];
-	for (pieces->last_found = 0; pieces->last_found < pieces->count; pieces->last_found++)
-		if (piece_holds(pieces, pieces->last_found, address))
-			return pieces->items[pieces->last_found];
-	return (struct piece){0, UINTPTR_MAX, NO_MAPPING};
+	if (range_holds(ranges, ranges->last_found, address))
+		return ranges->items[ranges->last_found];
+	for (ranges->last_found = 0; ranges->last_found < ranges->count; ranges->last_found++)
+		if (range_holds(ranges, ranges->last_found, address))
+			return ranges->items[ranges->last_found];
+	return (struct file_range){0, UINTPTR_MAX, NO_MAPPING};
 }
 
-void files_unmapped(uintptr_t start, uintptr_t bytes)
+void code_files_unmapped(uintptr_t start, uintptr_t bytes)
 {
 	uintptr_t end = start + align_up(bytes, PAGE_BYTES);
 	for (int i = 0; i < present.count; i++) {
-		struct piece gone = clipped(present.items[i], start, end);
+		struct file_range gone = clipped(present.items[i], start, end);
 		if (gone.start >= gone.end || process.data->mappings[gone.mapping].probe_address)
 			continue;
 		remove_range(&former, gone.start, gone.end);
-		add_piece(&former, gone);
+		add_range(&former, gone);
 	}
 	remove_range(&present, start, end);
 }
@@ -129,7 +129,7 @@ static uint64_t copy_to_session(int fd, uint64_t size)
 	return copied == (long)size ? offset : 0;
 }
 
-void files_mapped(uintptr_t start, uintptr_t bytes, int fd, uint64_t offset)
+void code_files_mapped(uintptr_t start, uintptr_t bytes, int fd, uint64_t offset)
 {
 	struct stat status = {0};
 	if (fd >= 0 && (sys(SYS_fstat, fd, &status) < 0 || !S_ISREG(status.st_mode)))
@@ -152,22 +152,22 @@ void files_mapped(uintptr_t start, uintptr_t bytes, int fd, uint64_t offset)
 		wanted.image = has_no_name ? copy_to_session(fd, wanted.size) : 0;
 		mapping = find_or_add_record(&wanted);
 	}
-	add_piece(&present, (struct piece){start, start + align_up(bytes, PAGE_BYTES), mapping});
+	add_range(&present, (struct file_range){start, start + align_up(bytes, PAGE_BYTES), mapping});
 	if (fd >= 0 && mapping != NO_MAPPING)
 		static_data_note_file(fd, wanted.size, mapping, start, offset);
 }
 
-void files_moved(uintptr_t from, uintptr_t from_bytes, uintptr_t to, uintptr_t to_bytes)
+void code_files_moved(uintptr_t from, uintptr_t from_bytes, uintptr_t to, uintptr_t to_bytes)
 {
-	uint16_t mapping = piece_at(&present, from).mapping;
-	files_unmapped(from, from_bytes);
-	files_unmapped(to, to_bytes);
+	uint16_t mapping = range_at(&present, from).mapping;
+	code_files_unmapped(from, from_bytes);
+	code_files_unmapped(to, to_bytes);
 	struct mapping_record moved = process.data->mappings[mapping];
 	if (mapping == NO_MAPPING || moved.probe_address)
 		return;
 	moved.base += to - from;
-	add_piece(&present,
-		  (struct piece){to, to + align_up(to_bytes, PAGE_BYTES), find_or_add_record(&moved)});
+	add_range(&present,
+		  (struct file_range){to, to + align_up(to_bytes, PAGE_BYTES), find_or_add_record(&moved)});
 }
 
 // Leaves it to rlprof to tell whether the code at `address` is still that of the file which was there.
@@ -181,24 +181,24 @@ static uint16_t add_probe(uintptr_t address, uint16_t original, uint16_t replace
 	return mapping == NO_MAPPING ? replacement : mapping;
 }
 
-uint16_t files_mapping_at(uintptr_t address)
+uint16_t code_files_mapping_at(uintptr_t address)
 {
-	struct piece now = piece_at(&present, address), before = piece_at(&former, address);
+	struct file_range now = range_at(&present, address), before = range_at(&former, address);
 	process.record->has_generated_code |= now.mapping == NO_MAPPING;
 	if (before.mapping == NO_MAPPING)
 		return now.mapping;
-	struct piece piece = clipped(before, now.start, MIN(now.end, code_map_end_of(address)));
-	piece.start = MAX(piece.start, code_map_start_of(address));
-	remove_range(&former, piece.start, piece.end);
+	struct file_range range = clipped(before, now.start, MIN(now.end, code_map_end_of(address)));
+	range.start = MAX(range.start, code_map_start_of(address));
+	remove_range(&former, range.start, range.end);
 	if (now.mapping == before.mapping)
 		return now.mapping;
-	piece.mapping = add_probe(address, before.mapping, now.mapping);
-	remove_range(&present, piece.start, piece.end);
-	add_piece(&present, piece);
-	return piece.mapping;
+	range.mapping = add_probe(address, before.mapping, now.mapping);
+	remove_range(&present, range.start, range.end);
+	add_range(&present, range);
+	return range.mapping;
 }
 
-void files_copy_to_child(struct process_record *record, struct process_data *data)
+void code_files_copy_to_child(struct process_record *record, struct process_data *data)
 {
 	const struct process_record *parent = process.record;
 	memcpy(data->mappings, process.data->mappings, (parent->mapping_count + 1) * sizeof(*data->mappings));

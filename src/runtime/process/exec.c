@@ -17,15 +17,14 @@ struct exec_call {
 	int flags;
 };
 
-// The runtime's stack is too small for this.
+// The runtime's stack is too small for these buffers, so each exec maps them.
 struct exec_scratch {
 	struct exec_plan plan;
 	char path[PATH_MAX], name[PATH_MAX + 32];
 	const char *pointers[];
 };
 
-// A fault is fatal if the program blocks or ignores SIGSEGV. The kernel reads a mask before it refuses the
-// -1.
+// A fault is fatal if the program blocks or ignores SIGSEGV, so the kernel is asked first, as in peek.c.
 static bool is_readable(uintptr_t address)
 {
 	return sys(SYS_rt_sigprocmask, -1, align_down(address, PAGE_BYTES), 0, sizeof(uint64_t)) == -EINVAL;
@@ -148,7 +147,8 @@ static long exec_with_own_limits(const struct thread *thread, long number, const
 	return result;
 }
 
-// To reach the session file by its path shows that rlprof is alive, and would be within reach afterwards.
+// Opening the session file by its path proves that rlprof is alive, and that the new program could open it
+// too.
 static bool rlprof_will_take_over(const struct thread *thread)
 {
 	if (!process.session->takes_over_execs || process.has_foreign_pids || session_descriptor_is_kept() ||

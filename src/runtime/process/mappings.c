@@ -37,7 +37,8 @@ static void note_protection(const uint64_t arguments[6])
 		code_map_protected(arguments[0], arguments[1], protection);
 }
 
-// Numbers that lie far apart, so that no two files overlap.
+// Gives each file a place in an imaginary address space. The places lie so far apart that no two files
+// overlap.
 static uint64_t identity_of(uint64_t device, uint64_t inode)
 {
 	return (device * 0xc2b2ae3d27d4eb4ful + inode) * 0x9e3779b97f4a7c15ul;
@@ -60,7 +61,7 @@ static void forget_before(long number, const uint64_t arguments[6])
 	if (number == SYS_munmap && arguments[0] % PAGE_BYTES == 0 &&
 	    arguments[0] + arguments[1] > arguments[0]) {
 		code_map_unmapped(arguments[0], arguments[1]);
-		files_unmapped(arguments[0], arguments[1]);
+		code_files_unmapped(arguments[0], arguments[1]);
 	} else if (number == SYS_shmdt) {
 		code_map_unmapped(arguments[0], code_map_end_of(arguments[0]) - arguments[0]);
 	}
@@ -100,7 +101,7 @@ static void note_remapping(uintptr_t from, uintptr_t from_bytes, uintptr_t to, u
 {
 	uintptr_t kept = align_up(MIN(from_bytes, to_bytes), PAGE_BYTES);
 	code_map_moved(from, from_bytes, to, to_bytes);
-	files_moved(from, from_bytes, to, to_bytes);
+	code_files_moved(from, from_bytes, to, to_bytes);
 	if (to != from)
 		line_tags_move(from, to, kept);
 	line_tags_forget(to + kept, align_up(to_bytes, PAGE_BYTES) - kept);
@@ -127,9 +128,9 @@ static void note_after(long number, const uint64_t arguments[6], uintptr_t resul
 	case SYS_mmap:
 		code_map_mapped(result, arguments[1], (int)arguments[2], backing_of(result, arguments));
 		line_tags_forget(result, arguments[1]);
-		files_unmapped(result, arguments[1]);
+		code_files_unmapped(result, arguments[1]);
 		if ((arguments[2] & PROT_EXEC) && !(arguments[3] & MAP_ANONYMOUS))
-			files_mapped(result, arguments[1], (int)arguments[4], arguments[5]);
+			code_files_mapped(result, arguments[1], (int)arguments[4], arguments[5]);
 		break;
 	case SYS_mremap:
 		note_remapping(arguments[0], arguments[1], result, arguments[2]);
@@ -191,7 +192,8 @@ void mappings_note_memory_file(int fd)
 	memory_file = fd;
 }
 
-// Once the descriptor is another file's, the worst that happens is a needless translation.
+// `memory_file` may since have been closed and reused for another file. At worst, some code is then
+// translated again needlessly.
 long emulate_write(struct thread *thread, long number, const uint64_t arguments[6])
 {
 	long written = syscall_pass(thread, number, arguments);

@@ -114,7 +114,8 @@ void memory_limits_make_final(const struct memory_limits *limits)
 	}
 }
 
-// Past its own hard limit, the kernel decides. Below that, root stands for those who have the capability.
+// Raising a hard limit needs CAP_SYS_RESOURCE. Above the real hard limit the kernel checks that itself. Below
+// it the kernel would see no raise, so the runtime allows it for root only.
 static long try_to_raise(enum memory_limit limit, rlim_t hard)
 {
 	struct rlimit real = {0};

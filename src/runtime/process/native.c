@@ -63,7 +63,7 @@ static void unmap_runtime(struct thread *thread)
 void offer_to_leave(struct thread *thread)
 {
 	if (thread->cpu.signal_waiting || thread->borrows_memory ||
-	    sys(REPORT_CALL, REPORT_MARK, REPORT_READY_TO_LEAVE) != ANSWER_YES)
+	    sys(REPORT_CALL, REPORT_MAGIC, REPORT_READY_TO_LEAVE) != ANSWER_YES)
 		return;
 	uint64_t mask = stop_for_good(thread);
 	signals_drop_ticks(thread);
@@ -74,9 +74,9 @@ void offer_to_leave(struct thread *thread)
 	struct thread_state state = {.registers = thread->cpu.registers,
 				     .pc = thread->cpu.pc,
 				     .signal_mask = signals_hand_back_thread(thread, mask)};
-	if (sys(REPORT_CALL, REPORT_MARK, REPORT_LEAVING, &state) == ANSWER_YES) {
+	if (sys(REPORT_CALL, REPORT_MAGIC, REPORT_LEAVING, &state) == ANSWER_YES) {
 		unmap_runtime(thread);
-		sys(REPORT_CALL, REPORT_MARK, REPORT_UNMAPPED);
+		sys(REPORT_CALL, REPORT_MAGIC, REPORT_UNMAPPED);
 	}
 	// Only if rlprof has been killed is the thread still here.
 	resume_natively(state.signal_mask);

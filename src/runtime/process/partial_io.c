@@ -9,7 +9,8 @@
 #include "runtime/process/thread.h"
 #include "runtime/shared/handover_protocol.h"
 
-// Files move all their bytes whatever happens, and other reads return as soon as they have any.
+// Whether the call would natively have gone on until all its bytes were moved. A stop never cuts short I/O on
+// a regular file, and an ordinary read of a pipe or socket may return early anyway.
 static bool waits_for_all(long number, const uint64_t arguments[6])
 {
 	enum { MEMORY_DEVICES = 1 }; // /dev/zero and /dev/urandom
@@ -63,8 +64,8 @@ static long move_bytes(long number, const uint64_t arguments[6], struct iovec by
 	return guest_syscall(plain_number, (uint64_t[6]){arguments[0], start, bytes.iov_len, flags});
 }
 
-// A signal of the program's or an error ends it, as either would have natively.
-long transfer_finish(struct thread *thread, long number, const uint64_t arguments[6], long done)
+// An error or a signal for the program ends the transfer early, as either would have natively.
+long partial_io_finish(struct thread *thread, long number, const uint64_t arguments[6], long done)
 {
 	if (!waits_for_all(number, arguments))
 		return done;

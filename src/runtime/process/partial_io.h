@@ -7,4 +7,4 @@
 struct thread;
 
 // For a call that returned `done`. Returns what it would have, had it not been stopped.
-long transfer_finish(struct thread *thread, long number, const uint64_t arguments[6], long done);
+long partial_io_finish(struct thread *thread, long number, const uint64_t arguments[6], long done);

@@ -142,7 +142,7 @@ bool process_prepare_fork(struct fork_slot *child)
 	memcpy(child->data->counters, process.data->counters,
 	       parent->counter_count * sizeof(struct counter_record));
 	arrays_copy_to_child(child->data);
-	files_copy_to_child(child->record, child->data);
+	code_files_copy_to_child(child->record, child->data);
 	memmove(child->record->name, parent->name, NAME_BYTES);
 	child->record->block_count = parent->block_count;
 	child->record->counter_count = parent->counter_count;

@@ -10,7 +10,8 @@
 #include "runtime/process/process.h"
 #include "runtime/process/syscalls.h"
 
-// Programs get the lowest free number, so few come this far. A higher one would make every fork dearer.
+// Programs get the lowest free descriptor, so few reach this one. A higher one would enlarge the table that
+// every fork copies.
 enum { PREFERRED_NUMBER = 1023 };
 
 // Only a hint: dup2 may have replaced it, and a vfork child shares this variable but not the descriptors.
@@ -93,7 +94,7 @@ static bool names_kept_descriptor(int directory, const char *name)
 	return text_take_number(&rest) == (uint64_t)kept && !*rest && is_session_file(directory, name);
 }
 
-// Leaves it out of /proc/self/fd.
+// Leaves the kept descriptor out of listings of /proc/self/fd.
 long emulate_getdents(struct thread *thread, const uint64_t arguments[6])
 {
 	long bytes = syscall_pass(thread, SYS_getdents64, arguments);

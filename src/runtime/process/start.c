@@ -37,7 +37,8 @@ static uint64_t take_field(const char **text)
 	return value;
 }
 
-// The variable is the last, so the auxiliary vector moves down over it.
+// RLPROF_RUNTIME is the last environment variable, so it is removed by moving the auxiliary vector down a
+// word.
 static void read_startup(struct startup *startup, uintptr_t *stack)
 {
 	startup->argv = (char **)stack + 1;
@@ -83,8 +84,8 @@ static void note_code(const Elf64_Phdr *segments, int count, uintptr_t bias, int
 			code_map_mapped(start, address + segment->p_memsz - start,
 					elf_segment_protection(segment), (struct backing){0});
 		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
-			files_mapped(start, address + segment->p_memsz - start, fd,
-				     align_down(segment->p_offset, PAGE_BYTES));
+			code_files_mapped(start, address + segment->p_memsz - start, fd,
+					  align_down(segment->p_offset, PAGE_BYTES));
 	}
 }
 
@@ -95,7 +96,7 @@ static void note_vdso(uintptr_t address)
 		note_code((const Elf64_Phdr *)(address + header->e_phoff), header->e_phnum, address, -1);
 }
 
-static void set_stack_protection(const struct elf_image *program, const struct startup *startup)
+static void set_stack_protection(const struct mapped_elf *program, const struct startup *startup)
 {
 	for (int i = 0; i < program->header.e_phnum; i++) {
 		if (program->segments[i].p_type != PT_GNU_STACK || !(program->segments[i].p_flags & PF_X))
@@ -107,7 +108,7 @@ static void set_stack_protection(const struct elf_image *program, const struct s
 	}
 }
 
-static bool load_image(struct elf_image *image, int fd)
+static bool load_image(struct mapped_elf *image, int fd)
 {
 	if (!elf_map(image, fd, 0))
 		return false;
@@ -118,7 +119,7 @@ static bool load_image(struct elf_image *image, int fd)
 // Returns the first instruction to run, or 0 on failure.
 static uintptr_t load_program(const struct startup *startup)
 {
-	struct elf_image program, loader;
+	struct mapped_elf program, loader;
 	char loader_path[PATH_MAX];
 	if (!load_image(&program, startup->elf_fd) ||
 	    !elf_read_interpreter(startup->elf_fd, &program.header, loader_path))

@@ -47,7 +47,7 @@ long syscall_pass(struct thread *thread, long number, const uint64_t arguments[6
 	uint32_t holds = __atomic_load_n(&process.session->holds, __ATOMIC_RELAXED);
 	long result = guest_syscall(number, arguments);
 	if (result > 0 && holds != __atomic_load_n(&process.session->holds, __ATOMIC_RELAXED))
-		result = transfer_finish(thread, number, arguments, result);
+		result = partial_io_finish(thread, number, arguments, result);
 	thread->is_in_syscall = false;
 	sampler_after_syscall(thread);
 	if (result != -EINTR)

@@ -12,16 +12,17 @@
 #include "runtime/process/thread.h"
 #include "runtime/shared/handover_protocol.h"
 
-// Closing any other kind of descriptor would release the program's locks on the file.
+// The file is opened with O_PATH, because closing any other kind of descriptor would release the program's
+// locks on it.
 static void note_code_file(const struct existing_mapping *mapping, const char *path)
 {
 	uintptr_t bytes = mapping->end - mapping->start;
 	if (text_equal(path, "[vdso]"))
-		files_mapped(mapping->start, bytes, -1, 0);
+		code_files_mapped(mapping->start, bytes, -1, 0);
 	long fd = path[0] == '/' ? sys(SYS_openat, AT_FDCWD, path, O_PATH) : -1;
 	if (fd < 0)
 		return;
-	files_mapped(mapping->start, bytes, (int)fd, mapping->offset);
+	code_files_mapped(mapping->start, bytes, (int)fd, mapping->offset);
 	sys(SYS_close, fd);
 }
 
@@ -67,7 +68,7 @@ static bool prepare_threads(const struct takeover *takeover, struct thread *firs
 			return false;
 		thread->signals.group = first->signals.group;
 		if (thread != first)
-			regions_thread_born(thread, first);
+			regions_thread_created(thread, first);
 		threads[i].entry = (uintptr_t)join;
 		threads[i].stack_pointer = thread->cpu.runtime_stack;
 		threads[i].thread = (uintptr_t)thread;
@@ -86,7 +87,7 @@ static enum escape_reason find_obstacle(const struct takeover *takeover)
 										      : ESCAPE_NONE;
 }
 
-// Returns false with nothing changed that the program could notice, but for more mappings.
+// On failure it returns false, and all that the program could notice is a few more mappings.
 static bool set_up(const struct takeover *takeover, int session_fd)
 {
 	static struct thread_group group;
@@ -135,7 +136,7 @@ _Noreturn void runtime_take_over(struct takeover *takeover)
 	__atomic_store_n(&takeover->syscall_end, (uintptr_t)guest_syscall_end, __ATOMIC_RELEASE);
 	// Unlike nanosleep, ppoll leaves the kernel's record of the program's own unfinished sleep alone.
 	for (int round = 0; round < MOST_ROUNDS; round++) {
-		sys(REPORT_CALL, REPORT_MARK, REPORT_STARTED);
+		sys(REPORT_CALL, REPORT_MAGIC, REPORT_STARTED);
 		sys(SYS_ppoll, 0, 0, &(struct timespec){.tv_nsec = ROUND_NS});
 	}
 	fatal("rlprof ended while it was taking this program over; run it again");

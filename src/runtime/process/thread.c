@@ -86,7 +86,7 @@ struct thread *thread_acquire(const struct thread *parent)
 	if (thread) {
 		thread->in_use = true;
 		thread->cpu.exit = thread->cpu.signal_waiting = 0;
-		thread->sampler = (struct sampler){0};
+		thread->sampler = (struct time_sampler){0};
 	}
 	runtime_unlock();
 	return thread;
@@ -99,7 +99,7 @@ void thread_start(struct thread *thread)
 	allocators_thread_starts(thread);
 	cache_model_locate(&thread->buffer.model);
 	signals_start_thread(thread);
-	call_paths_thread_born(thread);
+	call_paths_thread_starts(thread);
 	struct thread_record *record = &process.data->threads[thread->index];
 	record->id = (int32_t)sys(SYS_gettid);
 	record->users++;
@@ -109,7 +109,7 @@ void thread_start(struct thread *thread)
 void thread_stop(struct thread *thread)
 {
 	address_buffer_drain(thread);
-	counts_settle(thread);
+	counts_commit(thread);
 	sampler_stop(thread);
 }
 
@@ -143,7 +143,7 @@ void thread_unmap_all_but_stack(struct thread *thread)
 		if (other != thread)
 			unmap_thread(other);
 	}
-	sys(SYS_munmap, thread_settled_counters(thread), 2 * THREAD_COUNTER_BYTES);
+	sys(SYS_munmap, thread_committed_counters(thread), 2 * THREAD_COUNTER_BYTES);
 }
 
 bool thread_is_on_runtime_stack(const struct thread *thread, uintptr_t stack_pointer)

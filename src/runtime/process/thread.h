@@ -1,5 +1,5 @@
 // Each thread's private state. One mapping holds, in order: a guard page, the runtime's stack, its signal
-// stack, struct thread (where the thread register points), the counters as last settled, and the counters,
+// stack, struct thread (where the thread register points), the counters as last committed, and the counters,
 // which rlprof can read.
 #pragma once
 
@@ -25,7 +25,7 @@ struct thread {
 	struct thread *next;
 	bool borrows_memory;     // a process in another's address space, which its exec does not end
 	bool is_freed_by_parent; // a vfork child
-	struct birth birth;
+	struct clone_setup clone_setup;
 
 	// While the thread is in a system call of the program's.
 	bool is_in_syscall, is_yielding;
@@ -36,7 +36,7 @@ struct thread {
 	} exec_scratch; // a vfork child leaves this for its parent to unmap
 	struct thread_allocations allocations;
 	struct thread_signals signals;
-	struct sampler sampler;
+	struct time_sampler sampler;
 	struct schedule schedule;
 	struct thread_excerpt excerpt;
 	struct address_buffer buffer;
@@ -47,9 +47,9 @@ struct thread {
 	struct path_sampler path_sampler;
 };
 
-enum { SETTLED_OFFSET = 5 << 18, THREAD_COUNTERS_OFFSET = SETTLED_OFFSET + THREAD_COUNTER_BYTES };
+enum { COMMITTED_OFFSET = 5 << 18, THREAD_COUNTERS_OFFSET = COMMITTED_OFFSET + THREAD_COUNTER_BYTES };
 enum { SIGNAL_STACK_BYTES = 64 << 10 };
-_Static_assert(sizeof(struct thread) <= SETTLED_OFFSET, "the counters follow the thread");
+_Static_assert(sizeof(struct thread) <= COMMITTED_OFFSET, "the counters follow the thread");
 
 #define THREAD_OFFSET(field) ((int32_t)offsetof(struct thread, field))
 
@@ -58,9 +58,9 @@ static inline int64_t *thread_counters(struct thread *thread)
 	return (int64_t *)((char *)thread + THREAD_COUNTERS_OFFSET);
 }
 
-static inline int64_t *thread_settled_counters(struct thread *thread)
+static inline int64_t *thread_committed_counters(struct thread *thread)
 {
-	return (int64_t *)((char *)thread + SETTLED_OFFSET);
+	return (int64_t *)((char *)thread + COMMITTED_OFFSET);
 }
 
 // For the runtime's corrections. Translated code sets the flag itself.
@@ -71,12 +71,12 @@ static inline void thread_add_to_counter(struct thread *thread, uint32_t counter
 		__atomic_store_n(&thread->counts.flags[counter / COUNTERS_PER_FLAG], 1, __ATOMIC_RELEASE);
 }
 
-// Takes an unused thread, or NULL at the limit. Its counters go on from where the last user left them.
-// `parent` is NULL for the first.
+// Takes an unused thread, or NULL at the limit. Its counters are not reset, and so include those of the
+// threads that had it before. `parent` is NULL for the first.
 struct thread *thread_acquire(const struct thread *parent);
 // Binds the calling task to `thread`. Signals must be blocked.
 void thread_start(struct thread *thread);
-// Stops sampling and hands in what is buffered, before the task exits, execs or leaves the translator.
+// Stops sampling and flushes what is buffered, before the task exits, execs or leaves the translator.
 void thread_stop(struct thread *thread);
 // In a new fork child, which has only this thread and a slot of its own.
 void thread_keep_only(struct thread *thread);

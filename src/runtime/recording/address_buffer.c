@@ -4,7 +4,8 @@
 #include "runtime/process/process.h"
 #include "runtime/process/thread.h"
 
-// The entries pass through the program's own L1, and should leave most of it alone.
+// The entries are written through the same L1 as the program's data, so the buffer is drained before it fills
+// much of that.
 enum { MOST_ROOM = 16 << 10, LEAST_ROOM = sizeof(uint64_t) };
 // Threads that share a last cache must take turns in its model many times while they fill it.
 enum { TURNS_PER_FILL = 16 };
@@ -13,53 +14,54 @@ enum { LAST_CHUNK_FACTOR = 32 };
 // CPUs write whole lines of a string this long without fetching them.
 enum { LONG_STRING_BYTES = 2048 };
 
-// What some code did to the lines that it met.
-struct walker {
+// Which block accessed a range of bytes, and how.
+struct access_source {
 	struct cache_model *model;
 	uint64_t base;
 	enum line_use use;
 	uint32_t block;
 };
 
-// Keeps a sample's figures in registers.
-struct sieve {
+// A local copy of a line sample's figures, which the compiler can keep in registers.
+struct sample_filter {
 	const struct line_sample *sample;
 	uint64_t group_bytes;
 };
 
-static struct sieve sieve_of(const struct cache_model *model)
+static struct sample_filter filter_of(const struct cache_model *model)
 {
-	return (struct sieve){model->sample, group_bytes(model->sample)};
+	return (struct sample_filter){model->sample, group_bytes(model->sample)};
 }
 
-static __attribute__((noinline)) void cover(const struct walker *walker, uint64_t start, uint64_t bytes)
+static __attribute__((noinline)) void simulate_range(const struct access_source *source, uint64_t start,
+						     uint64_t bytes)
 {
-	struct sieve sieve = sieve_of(walker->model);
+	struct sample_filter filter = filter_of(source->model);
 	uint64_t first_line = align_down(start, LINE_BYTES), span = start - first_line + bytes;
-	uint64_t group = align_down(start, sieve.group_bytes);
-	for (uint64_t offset = 0, end = start - group + bytes; offset < end; offset += sieve.group_bytes) {
-		uint64_t line = sampled_line(sieve.sample, group + offset);
+	uint64_t group = align_down(start, filter.group_bytes);
+	for (uint64_t offset = 0, end = start - group + bytes; offset < end; offset += filter.group_bytes) {
+		uint64_t line = sampled_line(filter.sample, group + offset);
 		if (line - first_line < span)
-			cache_model_access(walker->model, line, walker->base, walker->use, walker->block);
+			cache_model_access(source->model, line, source->base, source->use, source->block);
 	}
 }
 
 // Most of the cost of draining is here: nearly every short range lies in one group, and misses its sampled
 // line.
-static inline bool may_meet_sample(struct sieve sieve, uint64_t start, uint64_t bytes)
+static inline bool may_meet_sample(struct sample_filter filter, uint64_t start, uint64_t bytes)
 {
-	uint64_t group = align_down(start, sieve.group_bytes);
-	uint64_t last_byte = sampled_line(sieve.sample, group) + LINE_BYTES - 1;
-	return last_byte - start < bytes + LINE_BYTES - 1 || start - group + bytes > sieve.group_bytes;
+	uint64_t group = align_down(start, filter.group_bytes);
+	uint64_t last_byte = sampled_line(filter.sample, group) + LINE_BYTES - 1;
+	return last_byte - start < bytes + LINE_BYTES - 1 || start - group + bytes > filter.group_bytes;
 }
 
-static __attribute__((noinline)) void cover_strided(const struct walker *walker, uint64_t start,
-						    uint64_t stride, uint64_t bytes, uint64_t count)
+static __attribute__((noinline)) void simulate_strided(const struct access_source *source, uint64_t start,
+						       uint64_t stride, uint64_t bytes, uint64_t count)
 {
-	uint32_t mask = walker->model->sample->mask;
+	uint32_t mask = source->model->sample->mask;
 	for (; count; count--, start += stride)
 		if (start % LINE_BYTES + bytes > LINE_BYTES || !(line_hash(start) & mask))
-			cover(walker, start, bytes);
+			simulate_range(source, start, bytes);
 }
 
 static inline uint64_t term_value(struct term term, const uint64_t *inputs)
@@ -73,55 +75,58 @@ static inline uint64_t first_address(const struct stream *stream, const uint64_t
 	       term_value(stream->address_terms[1], inputs) + term_value(stream->address_terms[2], inputs);
 }
 
-static void cover_rounds(struct cache_model *model, const struct stream *stream, const uint64_t *inputs,
-			 uint64_t first, uint64_t count)
+static void simulate_iterations(struct cache_model *model, const struct stream *stream,
+				const uint64_t *inputs, uint64_t first, uint64_t count)
 {
 	uint64_t stride = stream->stride + term_value(stream->stride_term, inputs);
 	uint64_t start = first_address(stream, inputs) + first * stride;
-	struct walker walker = {model, 0, stream->use, stream->block};
+	struct access_source source = {model, 0, stream->use, stream->block};
 	uint64_t distance = MIN(stride, -stride), extent = distance * (count - 1);
 	if (distance < stream->bytes + LINE_BYTES)
-		cover(&walker, stride == distance ? start : start - extent, extent + stream->bytes);
+		simulate_range(&source, stride == distance ? start : start - extent, extent + stream->bytes);
 	else
-		cover_strided(&walker, start, stride, stream->bytes, count);
+		simulate_strided(&source, start, stride, stream->bytes, count);
 }
 
 // The streams take turns in short chunks, as they do in the program.
-static __attribute__((noinline)) void drain_long_stay(struct cache_model *model, const struct loop_plan *plan,
-						      const uint64_t *inputs, uint64_t rounds,
-						      uint32_t extra_steps, uint64_t chunk)
+static __attribute__((noinline)) void drain_long_visit(struct cache_model *model,
+						       const struct loop_plan *plan, const uint64_t *inputs,
+						       uint64_t iterations, uint32_t extra_steps,
+						       uint64_t chunk)
 {
 	const struct stream *end = plan->streams + plan->stream_count;
 	uint64_t first = 0;
-	for (; rounds - first > chunk; first += chunk)
+	for (; iterations - first > chunk; first += chunk)
 		for (const struct stream *stream = plan->streams; stream < end; stream++)
-			cover_rounds(model, stream, inputs, first, chunk);
+			simulate_iterations(model, stream, inputs, first, chunk);
 	for (const struct stream *stream = plan->streams; stream < end; stream++) {
-		uint64_t count = rounds - first + (stream->step < extra_steps);
+		uint64_t count = iterations - first + (stream->step < extra_steps);
 		if (count)
-			cover_rounds(model, stream, inputs, first, count);
+			simulate_iterations(model, stream, inputs, first, count);
 	}
 }
 
-static inline void drain_short_stay(struct cache_model *model, struct sieve sieve,
-				    const struct loop_plan *plan, const uint64_t *inputs, uint64_t rounds)
+static inline void drain_short_visit(struct cache_model *model, struct sample_filter filter,
+				     const struct loop_plan *plan, const uint64_t *inputs,
+				     uint64_t iterations)
 {
 	for (const struct stream *stream = plan->streams, *end = stream + plan->stream_count; stream < end;
 	     stream++) {
 		uint64_t start = first_address(stream, inputs),
-			 bytes = stream->stride * (rounds - 1) + stream->bytes;
-		if (may_meet_sample(sieve, start, bytes))
-			cover(&(struct walker){model, 0, stream->use, stream->block}, start, bytes);
+			 bytes = stream->stride * (iterations - 1) + stream->bytes;
+		if (may_meet_sample(filter, start, bytes))
+			simulate_range(&(struct access_source){model, 0, stream->use, stream->block}, start,
+				       bytes);
 	}
 }
 
-// The rows of a sparse matrix, for one, are short stays that each go on where the last one stopped.
+// The rows of a sparse matrix, for one, are short visits that each go on where the last one stopped.
 static inline bool continues(const struct loop_plan *plan, const struct loop_entry *first,
 			     const struct loop_entry *later)
 {
-	uint64_t rounds = later->first_count - first->first_count;
+	uint64_t iterations = later->first_count - first->first_count;
 	for (int i = 0; i < plan->input_count; i++)
-		if (later->inputs[i] != first->inputs[i] + rounds * plan->inputs[i].step)
+		if (later->inputs[i] != first->inputs[i] + iterations * plan->inputs[i].step)
 			return false;
 	return true;
 }
@@ -131,47 +136,47 @@ static __attribute__((noinline)) const void *drain_loop(struct thread *thread, c
 							const void *end)
 {
 	struct cache_model *model = &thread->buffer.model;
-	struct sieve sieve = sieve_of(model);
+	struct sample_filter filter = filter_of(model);
 	uint32_t site = next->site;
 	const struct loop_plan *plan = arena_object(site - ENTRY_LOOP);
 	size_t entry_bytes = sizeof(*next) + plan->input_count * sizeof(*next->inputs);
-	uint64_t chunk = plan->chunk_rounds * (model->simulates_near ? 1 : LAST_CHUNK_FACTOR);
-	int64_t stays = 0;
+	uint64_t chunk = plan->chunk_iterations * (model->simulates_near ? 1 : LAST_CHUNK_FACTOR);
+	int64_t visits = 0;
 	while ((const void *)next < end && next->site == site) {
 		const struct loop_entry *first = next, *last;
 		do {
 			last = next;
 			next = (const void *)((const char *)next + entry_bytes);
-			stays++;
+			visits++;
 		} while ((const void *)next < end && next->site == site && plan->is_contiguous &&
 			 !last->extra_steps && continues(plan, first, next));
-		uint64_t rounds = last->last_count - first->first_count;
-		if (plan->is_contiguous && rounds - 1 < chunk && !last->extra_steps)
-			drain_short_stay(model, sieve, plan, first->inputs, rounds);
+		uint64_t iterations = last->last_count - first->first_count;
+		if (plan->is_contiguous && iterations - 1 < chunk && !last->extra_steps)
+			drain_short_visit(model, filter, plan, first->inputs, iterations);
 		else
-			drain_long_stay(model, plan, first->inputs, rounds, last->extra_steps, chunk);
+			drain_long_visit(model, plan, first->inputs, iterations, last->extra_steps, chunk);
 	}
-	thread_add_to_counter(thread, plan->entry_counter, stays);
+	thread_add_to_counter(thread, plan->entry_counter, visits);
 	return next;
 }
 
 static void drain_string(struct cache_model *model, const struct string_entry *string)
 {
-	const struct entry *element = &string->element;
+	const struct buffer_entry *element = &string->element;
 	uint64_t bytes = (string->first_count - string->last_count) * (element->last_byte + 1);
 	bool overwrites = element->use == LINE_STORED && bytes >= LONG_STRING_BYTES;
 	if (bytes)
-		cover(&(struct walker){model, 0, overwrites ? LINE_OVERWRITTEN : element->use,
-				       element->block},
-		      element->address, bytes);
+		simulate_range(&(struct access_source){model, 0, overwrites ? LINE_OVERWRITTEN : element->use,
+						       element->block},
+			       element->address, bytes);
 }
 
 static const uint8_t *drain_until(struct thread *thread, const uint8_t *next, const uint8_t *end)
 {
 	struct cache_model *model = &thread->buffer.model;
-	struct sieve sieve = sieve_of(model);
+	struct sample_filter filter = filter_of(model);
 	while (next < end) {
-		const struct entry *entry = (const struct entry *)next;
+		const struct buffer_entry *entry = (const struct buffer_entry *)next;
 		if (entry->form == ENTRY_LOOP) {
 			next = drain_loop(thread, (const struct loop_entry *)next, end);
 			continue;
@@ -179,10 +184,10 @@ static const uint8_t *drain_until(struct thread *thread, const uint8_t *next, co
 		next += entry->form == ENTRY_REPEATED ? sizeof(struct string_entry) : sizeof(*entry);
 		if (entry->form == ENTRY_REPEATED) {
 			drain_string(model, (const struct string_entry *)entry);
-		} else if (may_meet_sample(sieve, entry->address, entry->last_byte + 1)) {
+		} else if (may_meet_sample(filter, entry->address, entry->last_byte + 1)) {
 			uint64_t base = entry->form == ENTRY_IN_TLS ? read_tls_base() : 0;
-			cover(&(struct walker){model, base, entry->use, entry->block}, entry->address,
-			      entry->last_byte + 1);
+			simulate_range(&(struct access_source){model, base, entry->use, entry->block},
+				       entry->address, entry->last_byte + 1);
 		}
 	}
 	return next;
@@ -207,7 +212,9 @@ void address_buffer_init(struct thread *thread)
 	restart_at(thread, BUFFER_BYTES - LEAST_ROOM, NULL);
 }
 
-// One entry may stand for a few bytes or for gigabytes, so the room follows what the last entries stood for.
+// Returns how many bytes of entries to collect before the next drain. One entry may stand for a few bytes or
+// for gigabytes, so this is scaled by the last drain: if 1000 bytes made twice the wanted accesses, it is
+// 500.
 static uint32_t next_room(uint32_t room, uint32_t used, uint64_t accesses)
 {
 	uint64_t wanted = MAX(last_cache_lines(process.session) / TURNS_PER_FILL, 1u);

@@ -5,7 +5,7 @@
 #include "runtime/recording/cache_model.h"
 
 struct address_buffer {
-	uint32_t start; // of the entries: the more room there is, the lower
+	uint32_t start; // where the entries start; the buffer is always full at BUFFER_BYTES
 	struct cache_model model;
 	_Alignas(LINE_BYTES) uint8_t bytes[BUFFER_LIMIT + 2 * BLOCK_ENTRY_BYTES];
 };
@@ -15,5 +15,6 @@ struct thread;
 void address_buffer_init(struct thread *thread);
 // No entry may be half written.
 void address_buffer_drain(struct thread *thread);
-// Likewise, and the entries from offset `from` on are also a sample of one call path's.
+// Drains likewise, and also credits the misses of the entries from offset `from` on to the sample's call
+// path.
 void address_buffer_drain_sample(struct thread *thread, uint32_t from, struct miss_sample sample);

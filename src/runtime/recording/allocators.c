@@ -10,13 +10,14 @@
 
 enum { MAX_HOOKS = 8192 };
 enum { LEAST_LARGE_BYTES = PAGE_BYTES, LEAST_SAMPLE_BYTES = 64 << 10, MOST_SAMPLE_BYTES = 1 << 30 };
-// Where a kind of block has four fifths of the bytes, one sample in thirty ends a run of this length.
+// So many samples in a row from one call are unlikely by chance. Even if that call allocates 80% of the
+// bytes, the chance is 0.8^16, or 3%.
 enum { CONVINCING_RUN = 16 };
 // What an allocator may add to a small block, for its header and alignment.
 enum { BLOCK_OVERHEAD_BYTES = 32 };
-// Following may take one part in this many of a thread's time, over a few milliseconds.
+// Following calls may take 1 / TIME_PARTS of a thread's time, averaged over SAVED_UP_CYCLES.
 enum { TIME_PARTS = 100, SAVED_UP_CYCLES = 1 << 24 };
-// The ways into and out of the runtime, which its clock does not see.
+// The cost of entering and leaving the runtime, which falls outside the cycles that are measured here.
 enum { TRIP_CYCLES = 400 };
 
 static struct {
@@ -74,8 +75,9 @@ void allocators_forget_range(uintptr_t start, uintptr_t end)
 	hook_count -= after - first;
 }
 
-// A statically linked program is one file with its allocator. That gives itself away only within a call that
-// is being followed, or by reserving addresses for a thread's heap.
+// A call is taken to be the allocator's if it comes from the allocator's file. A static program shares that
+// file, so there the call must be within one that is being followed, or only reserve addresses, as for a
+// thread's heap.
 bool allocators_made_call(const struct thread *thread, uint32_t path, bool only_reserves)
 {
 	if (cpu_stack_pointer(&thread->cpu) < thread->allocations.return_sp)
@@ -87,7 +89,7 @@ bool allocators_made_call(const struct thread *thread, uint32_t path, bool only_
 	return has_allocator[mapping] && (mapping != PROGRAM_MAPPING || only_reserves);
 }
 
-// At random, so that no pattern of calls falls into step with the samples.
+// The distance is random, so that no pattern of calls falls into step with the samples.
 static void choose_next_sample(struct thread_allocations *own)
 {
 	uint64_t random = read_cycles() * 0x9e3779b97f4a7c15ul >> 32;
@@ -134,7 +136,7 @@ static uint32_t path_to_allocator(struct thread *thread, uintptr_t return_addres
 		       ?: call_path_number(call_path_add((struct call_path){0}, return_address));
 }
 
-// The thread meets the same checks again, and must pass them this time.
+// The thread resumes at the start of the hook, so the limits are set for it to pass both checks this time.
 static void let_pass(struct thread_allocations *own, uint64_t bytes)
 {
 	own->largest_unfollowed = UINT64_MAX;
@@ -231,7 +233,8 @@ static void note_sample(struct sample_run *run, const struct followed_call *call
 	run->unclaimed_from = block;
 }
 
-// A block at new addresses is free of charge: its page faults cost the program more than this does.
+// A block at new addresses is not charged to the time budget, since its page faults cost the program more
+// than following it does.
 static void end_call(struct thread *thread)
 {
 	struct thread_allocations *own = &thread->allocations;

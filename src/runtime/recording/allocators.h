@@ -2,9 +2,9 @@
 // function starts, and leaves for the runtime only if the call is to be followed; the code at its return
 // address then leaves too, with the result.
 //
-// A block of a page or more becomes part of the array of its call path. Of smaller ones, one call in some
-// 64 KiB is sampled. Where sample after sample is of one size, from one call, and just as far on in memory as
-// the blocks between them need, that stretch of memory is taken to hold only such blocks.
+// A block of a page or more becomes part of the array of its call path. Of smaller ones, one call in some 64
+// KiB is sampled. Where sample after sample is of one size, from one call, and just as far on in memory as
+// the blocks between them need, that range of memory is taken to hold only such blocks.
 //
 // A program that allocates and frees so fast that this would take over a small share of its time has fewer of
 // its calls followed for as long as it does.
@@ -50,7 +50,7 @@ struct thread_allocations {
 		int length;
 	} run;
 	uint64_t least_large_bytes, mean_sample_bytes, sample_bytes;
-	uint64_t paid_until; // in cycles: when the time so far will be within its share
+	uint64_t paid_until; // the cycle count at which the cost so far is back within the budget
 };
 
 // Hold the lock for these.

@@ -4,7 +4,7 @@
 #include "runtime/recording/arrays.h"
 #include "runtime/recording/records.h"
 
-static void hand_in(const struct recent_array *recent)
+static void flush_recent(const struct recent_array *recent)
 {
 	struct array_miss_record *record = records_array_misses(recent->block, recent->span.array);
 	for (int direction = 0; direction < DIRECTION_COUNT; direction++)
@@ -20,12 +20,13 @@ static struct recent_array *recent_for(struct array_misses *misses, uint32_t blo
 			return recent;
 	struct recent_array *oldest = &misses->recent[misses->added++ % RECENT_ARRAYS];
 	if (misses->added > RECENT_ARRAYS)
-		hand_in(oldest);
+		flush_recent(oldest);
 	*oldest = (struct recent_array){.span = arrays_find(address), .block = block};
 	return oldest;
 }
 
-// A block seldom starts with a line, so a line goes by its middle.
+// An allocation seldom starts at a line's boundary, so a line belongs to the array that holds its middle
+// byte.
 void array_misses_count(struct array_misses *misses, uint32_t block, uintptr_t line, bool is_read,
 			bool is_written)
 {
@@ -37,6 +38,6 @@ void array_misses_count(struct array_misses *misses, uint32_t block, uintptr_t l
 void array_misses_flush(struct array_misses *misses)
 {
 	for (uint32_t i = 0; i < MIN(misses->added, RECENT_ARRAYS); i++)
-		hand_in(&misses->recent[i]);
+		flush_recent(&misses->recent[i]);
 	misses->added = 0;
 }

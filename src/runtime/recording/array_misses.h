@@ -18,5 +18,5 @@ struct array_misses {
 
 void array_misses_count(struct array_misses *misses, uint32_t block, uintptr_t line, bool is_read,
 			bool is_written);
-// Hands them in, and forgets where the arrays were.
+// Adds the counts to the shared records, and forgets where the arrays were.
 void array_misses_flush(struct array_misses *misses);

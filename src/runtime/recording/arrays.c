@@ -74,7 +74,8 @@ static void remove(enum extent_list list, struct extent *extent)
 	extents_remove(&process.data->extents, list, extent);
 }
 
-// A block goes as a whole: it must have been freed, if any of it is used again.
+// Removes each block that overlaps the range as a whole: if any of it is being reused, it must have been
+// freed.
 static bool remove_blocks(uintptr_t start, uintptr_t end)
 {
 	bool had_any = false;
@@ -175,7 +176,7 @@ static bool is_within_image(uintptr_t start, uintptr_t end)
 	       end <= image->end;
 }
 
-// An allocator maps memory for blocks that are yet to come, whoever's call has made it do so.
+// Memory that an allocator maps serves later calls too, so it counts as heap and not as the caller's array.
 static uint16_t array_of_call(const struct thread *thread, uint32_t path, int protection)
 {
 	if (allocators_made_call(thread, path, protection == PROT_NONE))

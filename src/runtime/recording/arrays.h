@@ -1,8 +1,8 @@
 // Keeps track of which array each address belongs to, and of how large each array is. An *array* here is all
 // the memory of one origin: a call path that allocates, a static variable, a mapped file or the stacks.
 //
-// Nothing is told of a `free`. Memory keeps its array until it is used again, which also suits the threads
-// that have yet to drain their last accesses to it.
+// Calls to `free` are not followed. Memory keeps its array until it is used again, which also suits the
+// threads that have yet to drain their last accesses to it.
 #pragma once
 
 #include "runtime/shared/session_file.h"

@@ -11,7 +11,7 @@
 // A line is one word of tag and flags, or 0. A set is ordered by last use. The last cache takes no lock: a
 // lost update is noise, and a killed lock holder would be a hang.
 enum { FLAG_BITS = 4, VALID = 1, DIRTY = 2, FETCHED_IN_TRIAL = 4, DIRTIED_IN_TRIAL = 8 };
-// `recent` stands in for the last cache, so it has to forget a line long before that would.
+// A hit in `recent` is taken for a hit in the last cache, so `recent` must be much the smaller of the two.
 enum { LEAST_LINES_PER_RECENT = 8 };
 
 static size_t lines_of(struct cache_geometry geometry)
@@ -57,7 +57,7 @@ static void weigh(uint32_t block, const struct misses *misses, struct miss_sampl
 			atomic_add(&record->lines[level], misses->lines[level][direction] * sample.weight);
 }
 
-static void hand_in(struct cache_model *model, int slot)
+static void flush_slot(struct cache_model *model, int slot)
 {
 	struct misses *pending = &model->pending[slot];
 	struct misses *total = &records_misses(model->pending_blocks[slot], model->context)->misses;
@@ -76,7 +76,7 @@ static struct misses *misses_of(struct cache_model *model, uint32_t block)
 {
 	int slot = (int)(block % PENDING_BLOCKS);
 	if ((model->pending_slots >> slot & 1) && model->pending_blocks[slot] != block)
-		hand_in(model, slot);
+		flush_slot(model, slot);
 	model->pending_slots |= 1u << slot;
 	model->pending_blocks[slot] = block;
 	return &model->pending[slot];
@@ -85,12 +85,12 @@ static struct misses *misses_of(struct cache_model *model, uint32_t block)
 void cache_model_flush(struct cache_model *model)
 {
 	for (; model->pending_slots; model->pending_slots &= model->pending_slots - 1)
-		hand_in(model, __builtin_ctz(model->pending_slots));
+		flush_slot(model, __builtin_ctz(model->pending_slots));
 	array_misses_flush(&model->arrays);
 	atomic_add(&process.session->trial_misses, model->trial_misses);
 	atomic_add(&process.session->trial_reuses, model->trial_reuses);
 	if (model->has_missed)
-		residence_unsettle();
+		residency_unsettle();
 	if (model->last_accesses)
 		memset(model->recent, 0, sizeof(model->recent));
 	model->trial_misses = model->trial_reuses = model->last_accesses = model->faults = 0;
@@ -136,14 +136,14 @@ static void retire_line(uint64_t *cache, struct cache_geometry geometry, uint64_
 		set[way] = way + 1 < geometry.ways ? set[way + 1] : 0;
 }
 
-struct outcome {
+struct cache_outcome {
 	uint64_t *line; // now the first of its set
 	bool misses, fetches, dirties;
 	bool is_marginal; // it hit in the last way
 };
 
-static inline struct outcome use_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag,
-				      enum line_use use)
+static inline struct cache_outcome use_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag,
+					    enum line_use use)
 {
 	uint64_t *set = set_for(cache, geometry, tag);
 	bool is_oldest;
@@ -151,18 +151,19 @@ static inline struct outcome use_line(uint64_t *cache, struct cache_geometry geo
 	uint64_t line = found | tag << FLAG_BITS | VALID | (use == LINE_LOADED ? 0 : DIRTY);
 	if (set[0] != line) // other threads may be reading it
 		set[0] = line;
-	return (struct outcome){set, !found, !found && use != LINE_OVERWRITTEN, (line ^ found) & DIRTY,
-				is_oldest};
+	return (struct cache_outcome){set, !found, !found && use != LINE_OVERWRITTEN, (line ^ found) & DIRTY,
+				      is_oldest};
 }
 
-static void count_traffic(struct cache_model *model, uint32_t block, enum level level, struct outcome outcome)
+static void count_traffic(struct cache_model *model, uint32_t block, enum level level,
+			  struct cache_outcome outcome)
 {
 	uint64_t *lines = misses_of(model, block)->lines[level];
 	lines[DIRECTION_READ] += outcome.fetches;
 	lines[DIRECTION_WRITTEN] += outcome.dirties;
 }
 
-static void count_marginal(struct cache_model *model, uint32_t block, struct outcome outcome,
+static void count_marginal(struct cache_model *model, uint32_t block, struct cache_outcome outcome,
 			   enum line_use use)
 {
 	uint64_t *lines = misses_of(model, block)->marginal;
@@ -170,7 +171,7 @@ static void count_marginal(struct cache_model *model, uint32_t block, struct out
 	lines[DIRECTION_WRITTEN] += (*outcome.line & DIRTY) && !outcome.dirties;
 }
 
-static void follow_trial(struct cache_model *model, struct outcome outcome, enum line_use use)
+static void follow_trial(struct cache_model *model, struct cache_outcome outcome, enum line_use use)
 {
 	if (model->is_trial) {
 		*outcome.line |=
@@ -178,10 +179,12 @@ static void follow_trial(struct cache_model *model, struct outcome outcome, enum
 		model->trial_misses += outcome.fetches + outcome.dirties;
 		return;
 	}
-	uint64_t marks = *outcome.line & (FETCHED_IN_TRIAL | (use == LINE_LOADED ? 0 : DIRTIED_IN_TRIAL));
-	if (marks) {
-		*outcome.line &= ~marks;
-		model->trial_reuses += !!(marks & FETCHED_IN_TRIAL) + !!(marks & DIRTIED_IN_TRIAL);
+	uint64_t trial_flags =
+		*outcome.line & (FETCHED_IN_TRIAL | (use == LINE_LOADED ? 0 : DIRTIED_IN_TRIAL));
+	if (trial_flags) {
+		*outcome.line &= ~trial_flags;
+		model->trial_reuses +=
+			!!(trial_flags & FETCHED_IN_TRIAL) + !!(trial_flags & DIRTIED_IN_TRIAL);
 	}
 }
 
@@ -196,11 +199,11 @@ static __attribute__((noinline)) void access_last(struct cache_model *model, uin
 		model->has_missed = true; // the note on it needs every such load
 	} else if (use >= LINE_EVICTED) {
 		retire_line(model->last, geometry, tag, use);
-		if (process.data->blocks[block].tally.nontemporal)
+		if (process.data->blocks[block].work.nontemporal)
 			array_misses_count(&model->arrays, block, line, false, true);
-		residence_note_eviction();
+		residency_note_eviction();
 	} else {
-		struct outcome outcome = use_line(model->last, geometry, tag, use);
+		struct cache_outcome outcome = use_line(model->last, geometry, tag, use);
 		follow_trial(model, outcome, use);
 		if (outcome.is_marginal)
 			count_marginal(model, block, outcome, use);
@@ -222,7 +225,7 @@ static inline bool access_private(struct cache_model *model, enum level next, ui
 		retire_line(cache, geometry, tag, use);
 		return true;
 	}
-	struct outcome outcome = use_line(cache, geometry, tag, use);
+	struct cache_outcome outcome = use_line(cache, geometry, tag, use);
 	if (model->counts_near && (outcome.fetches || outcome.dirties))
 		count_traffic(model, block, next, outcome);
 	return outcome.misses || outcome.dirties;

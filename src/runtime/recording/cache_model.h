@@ -11,7 +11,7 @@
 
 enum { RECENT_LINES = 128, PENDING_BLOCKS = 32 };
 
-// Makes misses stand for `weight` / WEIGHT_ONE times as many of a call path's.
+// Each miss in the sample counts as `weight` / WEIGHT_ONE misses of this call path.
 struct miss_sample {
 	uint32_t path;
 	uint64_t weight;
@@ -24,9 +24,10 @@ struct cache_model {
 	struct miss_sample miss_sample;
 	bool simulates_near, counts_near;
 
-	// The models are *blind* while the fast version is timed: they see none of its accesses. A miss that
-	// they lose then is made up for if the line is used again while it would still be cached. To learn
-	// how often that is, a *trial* marks the lines that it misses, and later hits count the marks.
+	// The models are *blind* while the fast version is timed: they see none of its accesses. A miss in
+	// that time is only delayed, not lost, if the line is used again while it would still be cached. To
+	// learn how often that happens, a *trial* flags the lines that it misses, and later hits count the
+	// flags. If 30 of 100 flagged lines are hit, 70% of the misses in blind time are taken to be lost.
 	bool is_trial;
 	uint64_t trial_misses, trial_reuses;
 
@@ -52,5 +53,5 @@ void cache_model_locate(struct cache_model *model);
 // `line` is in the model's sample. `base` is that of thread-local storage for an offset into it, or else 0.
 void cache_model_access(struct cache_model *model, uint64_t line, uint64_t base, enum line_use use,
 			uint32_t block);
-// Hands in the misses so far.
+// Adds the misses so far to the shared records.
 void cache_model_flush(struct cache_model *model);

@@ -14,7 +14,7 @@ enum {
 };
 
 // Calls or lines of a script, the innermost first.
-struct walk {
+struct stack_walk {
 	int count;
 	uint32_t steps[MAX_PATH_CALLS];
 	uintptr_t slots[MAX_PATH_CALLS]; // of the calls' return addresses
@@ -23,13 +23,13 @@ struct walk {
 
 _Static_assert((int)NO_CALL == (int)NO_SCRIPT_LINE, "keep() leaves out both");
 
-static void begin(struct walk *walk)
+static void begin(struct stack_walk *walk)
 {
 	walk->count = 0;
 	memset(walk->filter, 0, sizeof(walk->filter));
 }
 
-static void keep(struct walk *walk, uint32_t step, uintptr_t slot)
+static void keep(struct stack_walk *walk, uint32_t step, uintptr_t slot)
 {
 	if (step == NO_CALL)
 		return;
@@ -52,7 +52,7 @@ static void keep(struct walk *walk, uint32_t step, uintptr_t slot)
 
 // In a deep recursion, the calls that led into it are those of the latest walk if their return addresses are
 // still in place. Returns false if they are not.
-static bool finish_as_before(struct walk *walk, const struct thread_paths *latest,
+static bool finish_as_before(struct stack_walk *walk, const struct thread_paths *latest,
 			     const struct stack_frame *frame)
 {
 	int outer = 0;
@@ -67,7 +67,7 @@ static bool finish_as_before(struct walk *walk, const struct thread_paths *lates
 	return true;
 }
 
-static void walk_stack(struct walk *walk, struct thread_paths *latest, struct unwind_registers top,
+static void walk_stack(struct stack_walk *walk, struct thread_paths *latest, struct unwind_registers top,
 		       int skipped)
 {
 	begin(walk);
@@ -91,7 +91,7 @@ static void note_frame(uint32_t path, uint32_t bytes)
 		*known = bytes;
 }
 
-static uint32_t number_calls(struct thread_paths *latest, const struct walk *walk)
+static uint32_t number_calls(struct thread_paths *latest, const struct stack_walk *walk)
 {
 	uint32_t path = NO_PATH;
 	bool is_as_before = true;
@@ -115,7 +115,7 @@ static uint32_t script_path(uintptr_t thread_state, peek_function *read)
 	struct python_walk python = python_walk_start(thread_state, read);
 	if (!python.frame)
 		return NO_PATH;
-	struct walk walk;
+	struct stack_walk walk;
 	begin(&walk);
 	for (int depth = 0; python.frame && depth < MOST_SCRIPT_FRAMES; depth++)
 		keep(&walk, python_walk_step(&python), 0);
@@ -163,7 +163,7 @@ static uint32_t path_of_starter(const struct thread *thread)
 struct call_path call_path_find(struct thread *thread, struct unwind_registers top, int skipped)
 {
 	struct thread_paths *paths = &thread->paths;
-	struct walk walk;
+	struct stack_walk walk;
 	walk_stack(&walk, paths, top, skipped);
 	uint32_t calls = number_calls(paths, &walk);
 	paths->python_state = python_own_thread_state(paths->python_state);
@@ -191,7 +191,7 @@ uint32_t call_path_here(struct thread *thread)
 	return call_path_number(call_path_find(thread, cpu_unwind_registers(&thread->cpu, 0), 0));
 }
 
-void call_paths_thread_born(struct thread *thread)
+void call_paths_thread_starts(struct thread *thread)
 {
 	struct thread_paths *paths = &thread->paths;
 	paths->count = 0;

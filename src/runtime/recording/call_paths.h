@@ -33,4 +33,4 @@ uint32_t call_path_number(struct call_path path);
 // The path to the function that a thread is about to enter or is in, while its state is in thread->cpu.
 uint32_t call_path_here(struct thread *thread);
 
-void call_paths_thread_born(struct thread *thread);
+void call_paths_thread_starts(struct thread *thread);

@@ -28,7 +28,7 @@ enum entry_form { ENTRY_PLAIN, ENTRY_IN_TLS, ENTRY_REPEATED, ENTRY_LOOP };
 enum { FORM_BITS = 2, USE_BITS = 3, LENGTH_BITS = 7, MAX_ENTRY_BYTES = 1 << LENGTH_BITS };
 
 // Some bytes that a block accessed.
-struct entry {
+struct buffer_entry {
 	union {
 		uint32_t site;
 		struct {
@@ -40,17 +40,17 @@ struct entry {
 
 // ENTRY_REPEATED, where those bytes are the first element of a string.
 struct string_entry {
-	struct entry element;
+	struct buffer_entry element;
 	uint64_t first_count, last_count; // the elements that were left before and after the instruction
 };
 
 static inline uint32_t make_site(enum entry_form form, enum line_use use, int bytes, uint32_t block)
 {
-	return (struct entry){.form = form, .use = use, .last_byte = bytes - 1, .block = block}.site;
+	return (struct buffer_entry){.form = form, .use = use, .last_byte = bytes - 1, .block = block}.site;
 }
 
-// A stream is an access of a loop whose address moves by the same stride in every round. Both are sums over
-// the loop's inputs: the values that some registers and stack slots had when it was entered.
+// A stream is an access of a loop whose address moves by the same stride in every iteration. Both are sums
+// over the loop's inputs: the values that some registers and stack slots had when it was entered.
 enum { MAX_INPUTS = 32, MAX_STREAMS = 64, ADDRESS_TERMS = 3 };
 
 struct term {
@@ -67,22 +67,22 @@ struct stream {
 struct loop_input {
 	int32_t reg;          // the architecture's number for a register, or for none if it is a stack slot
 	int32_t displacement; // from the stack pointer
-	uint64_t step;        // in each round, if the plan is contiguous
+	uint64_t step;        // in each iteration, if the plan is contiguous
 };
 
 struct loop_plan {
-	uint32_t entry_counter; // counts the loop's entries, for what they cost
-	uint32_t chunk_rounds;  // in which no stream touches more than a group of the densest sample
-	bool is_contiguous;     // each input moves by a constant, and each stream moves up and skips no line
+	uint32_t entry_counter;    // counts the loop's entries, for what they cost
+	uint32_t chunk_iterations; // in which no stream touches more than a group of the densest sample
+	bool is_contiguous; // each input moves by a constant, and each stream moves up and skips no line
 	int input_count, stream_count;
 	struct loop_input inputs[MAX_INPUTS];
 	struct stream streams[];
 };
 
-// One stay in a loop that has streams.
+// One visit to a loop that has streams.
 struct loop_entry {
 	uint32_t site;                    // ENTRY_LOOP plus the arena offset of its plan
-	uint32_t extra_steps;             // the blocks that ran in a last, unfinished round
+	uint32_t extra_steps;             // the blocks that ran in a last, unfinished iteration
 	uint64_t first_count, last_count; // of the loop's counter
 	uint64_t inputs[];
 };

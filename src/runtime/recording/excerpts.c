@@ -6,11 +6,10 @@
 #include "runtime/translation/dispatch.h"
 
 enum {
-	// An excerpt is not timed, so one that waits for memory or for new translations must end sooner.
+	// The thread's time is not sampled during an excerpt, so a slow one is cut off after this long.
 	MOST_NS = 400000,
-	CLOCK_INTERVAL = 256, // in instructions
-			      // Code within a few hundred bytes is mostly one loop.
-	NEIGHBOURHOOD_SHIFT = 9,
+	CLOCK_INTERVAL = 256,    // in instructions
+	NEIGHBOURHOOD_SHIFT = 9, // code within 512 bytes is mostly one loop
 	NEIGHBOURHOODS = 1024,
 	HOT_NS = 12000000,
 };
@@ -36,12 +35,13 @@ bool excerpt_is_due(struct thread *thread, const struct block *block, uint64_t n
 	uint64_t key = (block->pc >> NEIGHBOURHOOD_SHIFT) + ((uint64_t)thread->counts.context << 32);
 	struct neighbourhood *here = &neighbourhoods[(key * 0x9e3779b97f4a7c15ul >> 40) % NEIGHBOURHOODS];
 	here->waiting_ns += ns;
-	// The brief phases are being timed.
+	// An excerpt would upset the timing of a brief phase, so it waits for the usual one.
 	if (here->waiting_ns < (here->excerpts + 1) * spacing_ns || thread->schedule.phase != PHASE_USUAL ||
 	    !can_afford(thread))
 		return false;
 	thread->excerpt.due_weight_ns = here->waiting_ns;
-	// The replay needs the misses of L1 and L2 in hot code, however dear it was to watch the code before.
+	// The replay needs the misses of L1 and L2 in hot code, so the next near phases run whatever the
+	// earlier ones cost.
 	thread->schedule.owes_near |=
 		here->sampled_ns < HOT_NS && here->sampled_ns + here->waiting_ns >= HOT_NS;
 	*here = (struct neighbourhood){.sampled_ns = here->sampled_ns + here->waiting_ns,

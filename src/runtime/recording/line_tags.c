@@ -11,9 +11,9 @@
 
 enum { NODE_BITS = 14, NODE_ENTRIES = 1 << NODE_BITS, MAX_POOL_BYTES = 256 << 20 };
 enum { OWNER_BITS = 20, NO_OWNER = 0 };
-enum state { UNSEEN, UNWRITTEN, PRIVATE, SHARED };
+enum line_state { UNSEEN, UNWRITTEN, PRIVATE, SHARED };
 
-union slot {
+union line_slot {
 	uint64_t word;
 	struct {
 		uint64_t state : 2;
@@ -29,7 +29,8 @@ static struct {
 	size_t used, size;
 } pool;
 static uint64_t salt; // new tags are this plus the group's number, so that an array's are consecutive
-// A process is a new owner after each fork. It has been all of those from `first_owner` on that it can meet.
+// Each fork gives parent and child a new `owner`, which makes all their lines copy-on-write. A line whose
+// owner is below `first_owner` was written by an ancestor, and any other by this process.
 static uint32_t owner, first_owner;
 static bool shares_with_parent;
 
@@ -92,20 +93,20 @@ static void *child_of(void **node, uint64_t index, bool creates)
 }
 
 // NULL if its node does not exist, and cannot or should not be created.
-static inline union slot *slot_of(uint64_t group, bool creates)
+static inline union line_slot *slot_of(uint64_t group, bool creates)
 {
 	void **middle = child_of(root, group >> 2 * NODE_BITS, creates);
-	union slot *leaf = middle ? child_of(middle, group >> NODE_BITS, creates) : NULL;
+	union line_slot *leaf = middle ? child_of(middle, group >> NODE_BITS, creates) : NULL;
 	return leaf ? &leaf[group % NODE_ENTRIES] : NULL;
 }
 
-static union slot own_copy(uint64_t group)
+static union line_slot own_copy(uint64_t group)
 {
-	return (union slot){.state = PRIVATE, .owner = owner, .tag = group + (salt >> (64 - TAG_BITS))};
+	return (union line_slot){.state = PRIVATE, .owner = owner, .tag = group + (salt >> (64 - TAG_BITS))};
 }
 
 // Only a page fault can give a page of zeros memory of its own. So the kernel is asked again only after one.
-static union slot anonymous_line(union slot slot, uintptr_t line, uint64_t *faults)
+static union line_slot anonymous_line(union line_slot slot, uintptr_t line, uint64_t *faults)
 {
 	if (!*faults) {
 		struct rusage usage = {0};
@@ -113,26 +114,26 @@ static union slot anonymous_line(union slot slot, uintptr_t line, uint64_t *faul
 		*faults = usage.ru_minflt + usage.ru_majflt;
 	}
 	if ((slot.state == UNWRITTEN && slot.tag == *faults) || is_zero_page(line))
-		return (union slot){.state = UNWRITTEN, .tag = *faults};
+		return (union line_slot){.state = UNWRITTEN, .tag = *faults};
 	return own_copy(group_number(sample(), line));
 }
 
-// It stays UNSEEN if it is anonymous.
-static union slot at_first_sight(uintptr_t line)
+// Tags a line by the file or shared memory behind it. An anonymous line stays UNSEEN.
+static union line_slot at_first_sight(uintptr_t line)
 {
 	runtime_lock();
 	struct backing backing = code_map_backing(line);
 	runtime_unlock();
 	if (backing.kind == BACKING_ANONYMOUS)
-		return (union slot){.state = UNSEEN};
+		return (union line_slot){.state = UNSEEN};
 	uintptr_t group_start = align_down(line, group_bytes(sample()));
-	return (union slot){.state = backing.kind == BACKING_SHARED ? SHARED : PRIVATE,
-			    .owner = NO_OWNER,
-			    .tag = group_number(sample(), group_start + backing.shift)};
+	return (union line_slot){.state = backing.kind == BACKING_SHARED ? SHARED : PRIVATE,
+				 .owner = NO_OWNER,
+				 .tag = group_number(sample(), group_start + backing.shift)};
 }
 
 // A parent keeps its page if no child still shares it.
-static union slot written_line(union slot slot, uintptr_t line)
+static union line_slot written_line(union line_slot slot, uintptr_t line)
 {
 	if (slot.state != PRIVATE || slot.owner < first_owner || process.session->fork_children)
 		return own_copy(group_number(sample(), line));
@@ -140,10 +141,10 @@ static union slot written_line(union slot slot, uintptr_t line)
 	return slot;
 }
 
-static __attribute__((noinline)) uint64_t update(union slot *place, uintptr_t line, bool is_written,
+static __attribute__((noinline)) uint64_t update(union line_slot *place, uintptr_t line, bool is_written,
 						 uint64_t *faults)
 {
-	union slot slot = *place;
+	union line_slot slot = *place;
 	if (slot.state == UNSEEN)
 		slot = at_first_sight(line);
 	if (is_written && slot.state != SHARED && slot.owner != owner)
@@ -154,7 +155,7 @@ static __attribute__((noinline)) uint64_t update(union slot *place, uintptr_t li
 	return slot.state == UNWRITTEN ? UNWRITTEN_TAG : slot.tag;
 }
 
-// Past the pool's room, which prefetches of wild addresses soon reach.
+// The fallback for when the tree's pool is full, which prefetches of wild addresses soon bring about.
 static __attribute__((noinline)) uint64_t tag_by_address(uintptr_t line, bool is_written)
 {
 	if (!is_written && is_zero_page(line))
@@ -166,10 +167,10 @@ static __attribute__((noinline)) uint64_t tag_by_address(uintptr_t line, bool is
 uint64_t line_tag(uintptr_t line, bool is_written, uint64_t *faults)
 {
 	uint64_t group = group_number(sample(), line);
-	union slot *place = slot_of(group, true);
+	union line_slot *place = slot_of(group, true);
 	if (!place)
 		return tag_by_address(line, is_written);
-	union slot slot = *place;
+	union line_slot slot = *place;
 	if (slot.state == SHARED || (slot.state == PRIVATE && (!is_written || slot.owner == owner)))
 		return slot.tag;
 	return update(place, line, is_written, faults);
@@ -177,7 +178,7 @@ uint64_t line_tag(uintptr_t line, bool is_written, uint64_t *faults)
 
 bool line_tags_show_unwritten(uintptr_t address)
 {
-	const union slot *place = slot_of(group_number(sample(), address), false);
+	const union line_slot *place = slot_of(group_number(sample(), address), false);
 	return place && place->state == UNWRITTEN;
 }
 
@@ -196,19 +197,19 @@ void line_tags_note_written(uintptr_t start, uintptr_t bytes)
 }
 
 // Calls `visit` for each slot in use, and skips the missing nodes of a large, sparse mapping.
-static void each_slot(uintptr_t start, uintptr_t bytes, void (*visit)(union slot *, uint64_t group),
+static void each_slot(uintptr_t start, uintptr_t bytes, void (*visit)(union line_slot *, uint64_t group),
 		      int64_t distance)
 {
 	for (uint64_t group = group_from(start), end = group_from(start + bytes); group < end;) {
 		uint64_t node_end = MIN(align_up(group + 1, NODE_ENTRIES), end);
-		for (union slot *slot = slot_of(group, false); slot && group < node_end; slot++, group++)
+		for (union line_slot *slot = slot_of(group, false); slot && group < node_end; slot++, group++)
 			if (slot->word)
 				visit(slot, group + distance);
 		group = node_end;
 	}
 }
 
-static void clear(union slot *slot, uint64_t group __attribute__((unused)))
+static void clear(union line_slot *slot, uint64_t group __attribute__((unused)))
 {
 	slot->word = 0;
 }
@@ -219,9 +220,9 @@ void line_tags_forget(uintptr_t start, uintptr_t bytes)
 	line_tags_new_identity();
 }
 
-static void copy_to(union slot *slot, uint64_t group)
+static void copy_to(union line_slot *slot, uint64_t group)
 {
-	union slot *place = slot_of(group, true);
+	union line_slot *place = slot_of(group, true);
 	if (place)
 		*place = *slot;
 }

@@ -7,24 +7,24 @@
 #include "runtime/translation/superblocks.h"
 
 enum {
-	COST_DIVISOR = 128,    // each kind of sample may take this part of the time
+	COST_DIVISOR = 128,    // each kind of sample may take 1 / this of the time
 	CROSSING_CYCLES = 600, // into the runtime and back, with the mispredicted branches
 	BURST_CYCLES = 2000000,
-	GROWTH_DIVISOR = 2,         // a stretch is at most this part of the count before it
-	FIRST_STRETCH_DIVISOR = 32, // but may always be this part of the period
-	LEAST_STRETCH = 1 << 14,    // in instructions
+	GROWTH_DIVISOR = 2,          // an interval is at most 1 / this of the count before it
+	FIRST_INTERVAL_DIVISOR = 32, // but may always be 1 / this of the period
+	LEAST_INTERVAL = 1 << 14,    // in instructions
 	SPACING_ONE = 256,
 	SPACING_STEP_DIVISOR = 16,
 	MOST_SPACING = 8 * COST_DIVISOR * SPACING_ONE, // no core does more than 8 instructions a cycle
 	MOST_COST_CYCLES = 1 << 26,
 };
 
-static uint32_t meter_count = NO_METER + 1;
+static uint32_t trigger_count = NO_TRIGGER + 1;
 
 static bool does_arithmetic(const struct block *block)
 {
-	return process.data->blocks[block->id].tally.flops[0] ||
-	       (block->units && process.data->blocks[block->units->id].tally.flops[0]);
+	return process.data->blocks[block->id].work.flops[0] ||
+	       (block->units && process.data->blocks[block->units->id].work.flops[0]);
 }
 
 static bool any_does_arithmetic(struct block *const steps[], int count)
@@ -35,12 +35,12 @@ static bool any_does_arithmetic(struct block *const steps[], int count)
 	return false;
 }
 
-uint16_t path_samples_add_meters(struct block *const steps[], int count, bool has_streams)
+uint16_t path_sampler_add_triggers(struct block *const steps[], int count, bool has_streams)
 {
-	if (!(has_streams || any_does_arithmetic(steps, count)) || meter_count + count > MAX_METERS)
-		return NO_METER;
-	meter_count += count;
-	return meter_count - count;
+	if (!(has_streams || any_does_arithmetic(steps, count)) || trigger_count + count > MAX_TRIGGERS)
+		return NO_TRIGGER;
+	trigger_count += count;
+	return trigger_count - count;
 }
 
 static uint64_t random_below(uint64_t limit)
@@ -49,7 +49,8 @@ static uint64_t random_below(uint64_t limit)
 	return (uint64_t)((unsigned __int128)((bits ^ bits >> 32) * 0x9e3779b97f4a7c15ul) * limit >> 64);
 }
 
-// Call at the end of a sample that began at `began`.
+// Call at the end of a sample that began at `began`. The spacing grows by a sixteenth if the sample took more
+// than 1 / COST_DIVISOR of the time since the one before, and otherwise shrinks by as much.
 static void adapt(struct sample_rate *rate, uint64_t began)
 {
 	uint64_t now = read_cycles(), cost = MIN(now - began + CROSSING_CYCLES, MOST_COST_CYCLES);
@@ -68,8 +69,8 @@ static uint64_t period_of(const struct sample_rate *rate)
 	return rate->spacing * rate->usual_cost / SPACING_ONE + 1;
 }
 
-// A path runs on through calls and returns, so its steps have call paths of their own.
-static void find_paths(uint32_t paths[], struct thread *thread, const struct position *position,
+// A superblock runs on through calls and returns, so its steps have call paths of their own.
+static void find_paths(uint32_t paths[], struct thread *thread, const struct fragment_position *position,
 		       int last_step)
 {
 	struct call_path callers[MAX_STEPS + 1];
@@ -86,84 +87,87 @@ static void find_paths(uint32_t paths[], struct thread *thread, const struct pos
 	}
 }
 
-static void credit_runs(const struct block *block, uint32_t path, uint64_t runs, uint64_t stretch)
+static void credit_runs(const struct block *block, uint32_t path, uint64_t runs, uint64_t interval)
 {
 	struct weight_record *record = records_weight(block->id, path);
 	atomic_add(&record->runs, runs);
-	atomic_add(&record->squares, stretch * stretch / WEIGHT_ONE);
+	atomic_add(&record->squares, interval * interval / WEIGHT_ONE);
 }
 
-static void sample_stay(struct thread *thread, uint32_t path, uint64_t credited_rounds)
+static void sample_visit(struct thread *thread, uint32_t path, uint64_t credited_iterations)
 {
 	const struct loop_entry *entry = (const void *)(thread->buffer.bytes + thread->cpu.open_loop);
-	uint64_t rounds = entry->last_count - entry->first_count;
-	if (rounds)
+	uint64_t iterations = entry->last_count - entry->first_count;
+	if (iterations)
 		address_buffer_drain_sample(
 			thread, thread->cpu.open_loop,
-			(struct miss_sample){path, credited_rounds * WEIGHT_ONE / rounds});
+			(struct miss_sample){path, credited_iterations * WEIGHT_ONE / iterations});
 }
 
-// The counts past the end of a stretch are all of the stay that is being sampled, and so are credited too.
-static void take_sample(struct thread *thread, const struct position *position, int step,
-			const struct meter *meter, int64_t end)
+// A tight loop may run on past the end of its interval. Those counts all belong to the visit that is being
+// sampled, so its call path gets them too.
+static void take_sample(struct thread *thread, const struct fragment_position *position, int step,
+			const struct sample_trigger *trigger, int64_t end)
 {
 	uint64_t began = read_cycles();
 	const struct fragment *fragment = position->fragment;
 	uint32_t paths[MAX_STEPS];
 	find_paths(paths, thread, position, step);
 	for (int i = 0; i <= step; i++)
-		credit_runs(fragment->steps[i], paths[i], end - meter->start, meter->end - meter->start);
+		credit_runs(fragment->steps[i], paths[i], end - trigger->start,
+			    trigger->end - trigger->start);
 	adapt(&thread->path_sampler.work, began);
 	if (fragment->has_streams && step == fragment->step_count - 1)
-		sample_stay(thread, paths[0], end - meter->start);
+		sample_visit(thread, paths[0], end - trigger->start);
 }
 
-// Stretches start short and grow with the count, so that code which runs only a little is split as well. A
-// meter is first due at its first count. A large program has thousands that go no further, so that is a
+// Intervals start short and grow with the count, so that code which runs only a little is split as well. A
+// trigger is first due at its first count. A large program has thousands that go no further, so that is a
 // sample only where there is arithmetic.
-static void read_meter(struct thread *thread, const struct position *position, int step)
+static void read_trigger(struct thread *thread, const struct fragment_position *position, int step)
 {
 	const struct fragment *fragment = position->fragment;
-	struct meter *meter = &thread->path_sampler.meters[fragment->first_meter + step];
+	struct sample_trigger *trigger = &thread->path_sampler.triggers[fragment->first_trigger + step];
 	const struct counter_record *counter = &process.data->counters[fragment->first_counter + step];
-	int64_t count = thread_counters(thread)[fragment->first_counter + step], end = MAX(meter->end, count);
-	if (meter->end || count * counter->retired > LEAST_STRETCH ||
+	int64_t count = thread_counters(thread)[fragment->first_counter + step],
+		end = MAX(trigger->end, count);
+	if (trigger->end || count * counter->retired > LEAST_INTERVAL ||
 	    any_does_arithmetic(fragment->steps, step + 1))
-		take_sample(thread, position, step, meter, end);
+		take_sample(thread, position, step, trigger, end);
 	int64_t longest =
-		MAX((int64_t)period_of(&thread->path_sampler.work), LEAST_STRETCH) / counter->retired;
-	int64_t length = MIN(longest, MAX(end / GROWTH_DIVISOR, longest / FIRST_STRETCH_DIVISOR)) + 1;
+		MAX((int64_t)period_of(&thread->path_sampler.work), LEAST_INTERVAL) / counter->retired;
+	int64_t length = MIN(longest, MAX(end / GROWTH_DIVISOR, longest / FIRST_INTERVAL_DIVISOR)) + 1;
 	int64_t due = end + 1 + (int64_t)random_below(length);
-	*meter = (struct meter){counter->is_tight ? due : due - count, end, end + length};
+	*trigger = (struct sample_trigger){counter->is_tight ? due : due - count, end, end + length};
 }
 
-void path_samples_meter_is_due(struct thread *thread, const struct position *position)
+void path_sampler_trigger_is_due(struct thread *thread, const struct fragment_position *position)
 {
 	const struct fragment *fragment = position->fragment;
-	read_meter(thread, position, fragment->is_tight ? fragment->step_count - 1 : position->mark->step);
+	read_trigger(thread, position, fragment->is_tight ? fragment->step_count - 1 : position->point->step);
 }
 
-void path_samples_check_loop(struct thread *thread, const struct position *position)
+void path_sampler_check_loop(struct thread *thread, const struct fragment_position *position)
 {
 	const struct fragment *loop = position->fragment;
 	int last = loop->step_count - 1;
-	if ((position->mark->flags & MARK_COUNT_IN_REGISTER) && loop->first_meter != NO_METER &&
+	if ((position->point->flags & STATE_COUNT_IN_REGISTER) && loop->first_trigger != NO_TRIGGER &&
 	    thread_counters(thread)[loop->first_counter + last] >=
-		    thread->path_sampler.meters[loop->first_meter + last].trigger)
-		read_meter(thread, position, last);
+		    thread->path_sampler.triggers[loop->first_trigger + last].due)
+		read_trigger(thread, position, last);
 }
 
-void path_samples_hit_is_due(struct thread *thread, const struct position *position)
+void path_sampler_hit_is_due(struct thread *thread, const struct fragment_position *position)
 {
 	uint64_t began = read_cycles();
 	struct path_sampler *sampler = &thread->path_sampler;
 	uint32_t paths[MAX_STEPS];
-	find_paths(paths, thread, position, position->mark->step);
-	struct miss_sample sample = {paths[position->mark->step], sampler->hits_stood_for * WEIGHT_ONE};
+	find_paths(paths, thread, position, position->point->step);
+	struct miss_sample sample = {paths[position->point->step], sampler->hits_stood_for * WEIGHT_ONE};
 	adapt(&sampler->hits, began);
 	sampler->hits_stood_for = (int64_t)period_of(&sampler->hits) + 1;
 	sampler->hits_left = 1 + (int64_t)random_below(2 * sampler->hits_stood_for - 1);
-	address_buffer_drain_sample(thread, thread->cpu.cursor - sizeof(struct entry), sample);
+	address_buffer_drain_sample(thread, thread->cpu.cursor - sizeof(struct buffer_entry), sample);
 }
 
 static bool may_walk(const struct thread *thread, uint64_t now)
@@ -178,9 +182,9 @@ static void charge_walk(struct thread *thread, uint64_t began)
 	*next = MAX(*next, began) + (read_cycles() - began) * COST_DIVISOR;
 }
 
-uint32_t path_samples_tick(struct thread *thread, const struct position *position, int step)
+uint32_t path_sampler_tick(struct thread *thread, const struct fragment_position *position, int step)
 {
-	path_samples_check_loop(thread, position);
+	path_sampler_check_loop(thread, position);
 	uint64_t began = read_cycles();
 	if (!may_walk(thread, began))
 		return NO_PATH;
@@ -190,7 +194,7 @@ uint32_t path_samples_tick(struct thread *thread, const struct position *positio
 	return paths[step];
 }
 
-uint32_t path_samples_here(struct thread *thread)
+uint32_t path_sampler_here(struct thread *thread)
 {
 	uint64_t began = read_cycles();
 	if (!may_walk(thread, began))
@@ -200,15 +204,15 @@ uint32_t path_samples_here(struct thread *thread)
 	return path;
 }
 
-void path_samples_new_block(struct thread *thread, const struct block *block)
+void path_sampler_new_block(struct thread *thread, const struct block *block)
 {
 	if (does_arithmetic(block))
 		credit_runs(block, call_path_here(thread), 1, 0);
 }
 
-void path_samples_forked(struct thread *thread)
+void path_sampler_forked(struct thread *thread)
 {
-	memset(thread->path_sampler.meters, 0, meter_count * sizeof(struct meter));
+	memset(thread->path_sampler.triggers, 0, trigger_count * sizeof(struct sample_trigger));
 	call_sites_forked();
 	python_forked();
 }

@@ -2,21 +2,21 @@
 
 #include "runtime/process/process.h"
 
-struct list {
+struct record_list {
 	struct record_index *index;
 	void *records;
 	size_t record_bytes;
 	uint32_t capacity;
 };
 
-static inline struct record_key *key_at(struct list list, uint32_t number)
+static inline struct record_key *key_at(struct record_list list, uint32_t number)
 {
 	return (struct record_key *)((char *)list.records + number * list.record_bytes);
 }
 
 // Returns the record's number, or 0 if there is no room. The loser of a race wastes a record, which stays
 // empty.
-static inline uint32_t find_or_add(struct list list, struct record_key wanted)
+static inline uint32_t find_or_add(struct record_list list, struct record_key wanted)
 {
 	uint32_t hash = wanted.item + (uint32_t)(wanted.path * 0x9e3779b97f4a7c15ul >> 32);
 	uint32_t *bucket = &list.index->buckets[hash % RECORD_BUCKETS];
@@ -46,14 +46,16 @@ static void report_lack_of_room(uint16_t context)
 uint16_t records_context(uint16_t parent, uint16_t region)
 {
 	struct process_data *data = process.data;
-	struct list list = {&data->context_index, data->contexts, sizeof(*data->contexts), MAX_CONTEXTS};
+	struct record_list list = {&data->context_index, data->contexts, sizeof(*data->contexts),
+				   MAX_CONTEXTS};
 	return find_or_add(list, (struct record_key){.item = region, .context = parent});
 }
 
 struct count_record *records_count(uint32_t counter, uint16_t context, enum coverage coverage)
 {
 	struct process_data *data = process.data;
-	struct list list = {&data->count_index, data->counts, sizeof(*data->counts), MAX_COUNT_RECORDS};
+	struct record_list list = {&data->count_index, data->counts, sizeof(*data->counts),
+				   MAX_COUNT_RECORDS};
 	uint32_t number = find_or_add(
 		list, (struct record_key){.item = counter, .context = context, .coverage = coverage});
 	if (!number)
@@ -64,7 +66,7 @@ struct count_record *records_count(uint32_t counter, uint16_t context, enum cove
 struct miss_record *records_misses(uint32_t block, uint16_t context)
 {
 	struct process_data *data = process.data;
-	struct list list = {&data->miss_index, data->misses, sizeof(*data->misses), MAX_MISS_RECORDS};
+	struct record_list list = {&data->miss_index, data->misses, sizeof(*data->misses), MAX_MISS_RECORDS};
 	uint32_t number = find_or_add(list, (struct record_key){.item = block, .context = context});
 	if (!number)
 		report_lack_of_room(context);
@@ -74,7 +76,7 @@ struct miss_record *records_misses(uint32_t block, uint16_t context)
 uint32_t records_path(uint32_t path, enum path_step step, uint32_t value)
 {
 	struct process_data *data = process.data;
-	struct list list = {&data->path_index, data->call_paths, sizeof(*data->call_paths), MAX_PATHS};
+	struct record_list list = {&data->path_index, data->call_paths, sizeof(*data->call_paths), MAX_PATHS};
 	return find_or_add(list, (struct record_key){.item = value * PATH_STEP_COUNT + step, .path = path})
 		       ?: path;
 }
@@ -82,22 +84,23 @@ uint32_t records_path(uint32_t path, enum path_step step, uint32_t value)
 struct weight_record *records_weight(uint32_t block, uint32_t path)
 {
 	struct process_data *data = process.data;
-	struct list list = {&data->weight_index, data->weights, sizeof(*data->weights), MAX_WEIGHT_RECORDS};
+	struct record_list list = {&data->weight_index, data->weights, sizeof(*data->weights),
+				   MAX_WEIGHT_RECORDS};
 	return &data->weights[find_or_add(list, (struct record_key){.item = block, .path = path})];
 }
 
 uint16_t records_array(uint32_t item, uint32_t path)
 {
 	struct process_data *data = process.data;
-	struct list list = {&data->array_index, data->arrays, sizeof(*data->arrays), MAX_ARRAYS};
+	struct record_list list = {&data->array_index, data->arrays, sizeof(*data->arrays), MAX_ARRAYS};
 	return find_or_add(list, (struct record_key){.item = item, .path = path});
 }
 
 struct array_miss_record *records_array_misses(uint32_t block, uint16_t array)
 {
 	struct process_data *data = process.data;
-	struct list list = {&data->array_miss_index, data->array_misses, sizeof(*data->array_misses),
-			    MAX_ARRAY_MISS_RECORDS};
+	struct record_list list = {&data->array_miss_index, data->array_misses, sizeof(*data->array_misses),
+				   MAX_ARRAY_MISS_RECORDS};
 	uint32_t number = find_or_add(list, (struct record_key){.item = block, .path = array});
 	return &data->array_misses[number];
 }

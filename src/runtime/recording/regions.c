@@ -137,7 +137,7 @@ void regions_mark(struct thread *thread)
 	sampler_charge_as_simulation(thread);
 }
 
-void regions_thread_born(struct thread *child, struct thread *parent)
+void regions_thread_created(struct thread *child, struct thread *parent)
 {
 	child->regions.open_count = 0;
 	__atomic_store_n(&child->regions.parent, parent, __ATOMIC_SEQ_CST);

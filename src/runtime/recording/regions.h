@@ -22,7 +22,7 @@ struct thread_regions {
 void regions_mark(struct thread *thread);
 
 // Call before the child runs.
-void regions_thread_born(struct thread *child, struct thread *parent);
+void regions_thread_created(struct thread *child, struct thread *parent);
 void regions_thread_exits(struct thread *thread);
 // In a new fork child, which starts outside all regions.
 void regions_forked(struct thread *thread);

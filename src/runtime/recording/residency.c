@@ -7,39 +7,40 @@
 #include "runtime/translation/code_cache.h"
 
 enum {
-	// Growth shows only at the next tick, so each waking loses a few first touches. The wait doubles each
-	// time, which bounds that loss.
+	// A thread settles after this long without a miss. New memory is noticed only at the next tick, so
+	// each waking loses a few first touches. The wait doubles at each (8, 16, 32 ms...), which bounds
+	// that loss.
 	FIRST_QUIET_NS = 8000000,
 	MOST_DOUBLINGS = 20,
 	// The kernel's counts of resident pages, and the runtime's of its own, are this rough.
 	UNNOTICED_BYTES = 1 << 20,
 };
 
-void residence_unsettle(void)
+void residency_unsettle(void)
 {
 	uint64_t slice = session_now() >> SLICE_SHIFT;
 	if (process.session->unsettled_slice != slice)
 		process.session->unsettled_slice = slice;
 }
 
-void residence_note_eviction(void)
+void residency_note_eviction(void)
 {
 	if (!process.session->has_evicted)
 		process.session->has_evicted = true;
 }
 
-uint64_t residence_own_bytes(void)
+uint64_t residency_own_bytes(void)
 {
 	const struct process_record *record = process.record;
 	return arena_used() + code_cache_used() + record->block_count * sizeof(struct block_record) +
 	       record->counter_count * (sizeof(struct counter_record) + 2 * sizeof(int64_t));
 }
 
-void residence_wake(struct residence *residence)
+void residency_wake(struct residency *residency)
 {
-	residence->wakings += residence->is_settled && residence->wakings < MOST_DOUBLINGS;
-	residence->is_settled = false;
-	residence->seen_slice = UINT64_MAX;
+	residency->wakings += residency->is_settled && residency->wakings < MOST_DOUBLINGS;
+	residency->is_settled = false;
+	residency->seen_slice = UINT64_MAX;
 }
 
 static bool all_fits(uint64_t resident_bytes)
@@ -52,30 +53,30 @@ static bool all_fits(uint64_t resident_bytes)
 	       session->resident_bytes <= last_cache_lines(session) * group_bytes(&session->last_sample);
 }
 
-void residence_follow(struct residence *residence, uint64_t program_ns)
+void residency_follow(struct residency *residency, uint64_t program_ns)
 {
 	struct rusage usage = {0};
 	sys(SYS_getrusage, RUSAGE_THREAD, &usage);
 	// Faults show memory that comes back under the peak, and the peak shows huge pages.
 	uint64_t faulted = (usage.ru_minflt + usage.ru_majflt) * PAGE_BYTES, peak = usage.ru_maxrss * 1024;
-	uint64_t own = residence_own_bytes();
+	uint64_t own = residency_own_bytes();
 	int64_t grown =
-		MAX((int64_t)(faulted - residence->faulted_bytes), (int64_t)(peak - residence->peak_bytes)) -
-		(int64_t)(own - residence->own_bytes);
-	if (residence->is_settled && grown > UNNOTICED_BYTES)
-		residence_unsettle();
+		MAX((int64_t)(faulted - residency->faulted_bytes), (int64_t)(peak - residency->peak_bytes)) -
+		(int64_t)(own - residency->own_bytes);
+	if (residency->is_settled && grown > UNNOTICED_BYTES)
+		residency_unsettle();
 	uint64_t slice = process.session->unsettled_slice;
-	if (!all_fits(peak - MIN(own, peak)) || slice != residence->seen_slice) {
-		if (residence->is_settled && grown > 0)
+	if (!all_fits(peak - MIN(own, peak)) || slice != residency->seen_slice) {
+		if (residency->is_settled && grown > 0)
 			atomic_add(&process.session->untraced_bytes, grown);
-		residence_wake(residence);
-		residence->seen_slice = slice;
-		residence->quiet_since = program_ns;
-	} else if (!residence->is_settled &&
-		   program_ns - residence->quiet_since >= (uint64_t)FIRST_QUIET_NS << residence->wakings) {
-		residence->is_settled = true;
-		residence->faulted_bytes = faulted;
-		residence->peak_bytes = peak;
-		residence->own_bytes = own;
+		residency_wake(residency);
+		residency->seen_slice = slice;
+		residency->quiet_since = program_ns;
+	} else if (!residency->is_settled &&
+		   program_ns - residency->quiet_since >= (uint64_t)FIRST_QUIET_NS << residency->wakings) {
+		residency->is_settled = true;
+		residency->faulted_bytes = faulted;
+		residency->peak_bytes = peak;
+		residency->own_bytes = own;
 	}
 }

@@ -6,25 +6,24 @@
 
 enum {
 	USUAL_PHASE_NS = 12000000, // on average
-	// Each cycle goes through all counters a few times, at about 3 ns a counter in all. With at least
-	// this much time for each, that stays at 1% in a program that has much code.
+	// Each cycle reads all counters a few times, which takes about 3 ns a counter. So the usual phase
+	// lasts at least 300 ns a counter, which keeps that at 1% in a program that has much code.
 	USUAL_NS_PER_COUNTER = 300,
-	// Pacing is skipped while the fast halves, which no model sees, have had more than this part of the
+	// Pacing is skipped while the fast halves, which no model sees, have had more than 1 / this of the
 	// instructions.
 	BLIND_DIVISOR = 25,
 	// Tracing that adds less than one instruction in this many, or in this many nanoseconds, is free.
 	FREE_INSTRUCTIONS = 32,
 	FREE_NS = 256,
-	// A half in which translating took more than this part of the time ran too much cold code to be
-	// timed.
+	// A half in which translating took more than 1 / this of the time ran too much cold code to be timed.
 	TRANSLATING_DIVISOR = 16,
-	// The near phases are skipped while they have cost more than this part of the time.
+	// The near phases are skipped while they have cost more than 1 / this of the time.
 	NEAR_COST_DIVISOR = 40,
 };
 
 static enum version version_in(const struct schedule *schedule)
 {
-	bool is_idle = schedule->phase == PHASE_USUAL && schedule->residence.is_settled;
+	bool is_idle = schedule->phase == PHASE_USUAL && schedule->residency.is_settled;
 	return is_idle || schedule->phase == PHASE_PACE_FAST ? VERSION_FAST : VERSION_TRACED;
 }
 
@@ -59,19 +58,19 @@ static void enter(struct thread *thread, enum phase phase)
 	thread->cpu.sample_mask = model->sample->mask;
 }
 
-// Settles the counts, and returns what the thread has done since the last call.
-static struct progress end_phase(struct thread *thread)
+// Commits the counts, and returns what the thread has done since the last call.
+static struct thread_progress end_phase(struct thread *thread)
 {
-	struct progress start = thread->schedule.at_start;
-	struct progress now = {thread->sampler.program_ns, thread->sampler.translating_ns,
-			       counts_settle(thread)};
+	struct thread_progress start = thread->schedule.at_start;
+	struct thread_progress now = {thread->sampler.program_ns, thread->sampler.translating_ns,
+				      counts_commit(thread)};
 	thread->schedule.at_start = now;
 	if (thread->schedule.phase == PHASE_PACE_FAST)
 		thread->schedule.blind_instructions += now.instructions.retired - start.instructions.retired;
-	return (struct progress){now.program_ns - start.program_ns,
-				 now.translating_ns - start.translating_ns,
-				 {now.instructions.retired - start.instructions.retired,
-				  now.instructions.inserted - start.instructions.inserted}};
+	return (struct thread_progress){now.program_ns - start.program_ns,
+					now.translating_ns - start.translating_ns,
+					{now.instructions.retired - start.instructions.retired,
+					 now.instructions.inserted - start.instructions.inserted}};
 }
 
 // A new thread's near caches are truly cold, so they need no warming.
@@ -81,12 +80,12 @@ void schedule_start(struct thread *thread)
 	enter(thread, PHASE_NEAR);
 }
 
-static bool is_worth_timing(struct progress half)
+static bool is_worth_timing(struct thread_progress half)
 {
 	return half.instructions.retired > 0 && half.translating_ns <= half.program_ns / TRANSLATING_DIVISOR;
 }
 
-static bool tracing_is_free(struct progress half)
+static bool tracing_is_free(struct thread_progress half)
 {
 	return half.instructions.inserted <=
 	       MAX(half.instructions.retired / FREE_INSTRUCTIONS, (int64_t)half.program_ns / FREE_NS);
@@ -95,7 +94,7 @@ static bool tracing_is_free(struct progress half)
 // The program may have moved on to other work between the halves. Inserted instructions explain a slowdown of
 // about their share, so a pace far outside that, on either side, is 0 for unknown. If the program's own are
 // half of all, for example, a pace from 1/4 to 2 is believed.
-static uint32_t pace_between(struct progress traced, struct progress fast)
+static uint32_t pace_between(struct thread_progress traced, struct thread_progress fast)
 {
 	uint64_t retired = traced.instructions.retired;
 	uint64_t share = MAX(retired * PACE_ONE / (retired + traced.instructions.inserted), PACE_ONE / 256);
@@ -107,7 +106,7 @@ static uint32_t pace_between(struct progress traced, struct progress fast)
 static bool can_time(const struct thread *thread)
 {
 	return !thread->is_in_syscall && !thread->sampler.is_spinning &&
-	       !thread->schedule.residence.is_settled;
+	       !thread->schedule.residency.is_settled;
 }
 
 static void begin_pacing(struct thread *thread)
@@ -123,7 +122,7 @@ static void begin_pacing(struct thread *thread)
 static uint32_t end_traced_half(struct thread *thread)
 {
 	struct schedule *schedule = &thread->schedule;
-	struct progress half = schedule->traced_half = end_phase(thread);
+	struct thread_progress half = schedule->traced_half = end_phase(thread);
 	bool is_timed = can_time(thread) && is_worth_timing(half);
 	schedule->expects_pacing = is_timed && !tracing_is_free(half);
 	enter(thread, schedule->expects_pacing ? PHASE_PACE_FAST : PHASE_USUAL);
@@ -132,7 +131,7 @@ static uint32_t end_traced_half(struct thread *thread)
 
 static uint32_t end_fast_half(struct thread *thread)
 {
-	struct progress half = end_phase(thread);
+	struct thread_progress half = end_phase(thread);
 	enter(thread, PHASE_USUAL);
 	return can_time(thread) && is_worth_timing(half) ? pace_between(thread->schedule.traced_half, half)
 							 : 0;
@@ -173,7 +172,7 @@ uint32_t schedule_tick(struct thread *thread)
 	struct schedule *schedule = &thread->schedule;
 	if (process.session->trace_everything)
 		return 0;
-	residence_follow(&schedule->residence, thread->sampler.program_ns);
+	residency_follow(&schedule->residency, thread->sampler.program_ns);
 	thread->version = version_in(schedule);
 	return thread->sampler.program_ns >= schedule->ends_at ? advance(thread) : 0;
 }
@@ -189,10 +188,10 @@ void schedule_before_syscall(struct thread *thread)
 
 void schedule_wake(struct thread *thread)
 {
-	residence_unsettle();
-	if (!thread->schedule.residence.is_settled || process.session->host_gone)
+	residency_unsettle();
+	if (!thread->schedule.residency.is_settled || process.session->host_gone)
 		return;
 	sampler_account(thread);
-	residence_wake(&thread->schedule.residence);
+	residency_wake(&thread->schedule.residency);
 	thread->version = version_in(&thread->schedule);
 }

@@ -1,4 +1,4 @@
-// Which version a thread runs, and which cache models see it. Each thread goes round a cycle of its own:
+// Which version a thread runs, and which cache models see it. Each thread goes through a cycle of its own:
 //
 //	usual          traced, for the last cache; or fast, while that has nothing to learn (residency.h)
 //	warm, near     traced with the denser sample, to warm up the models of L1 and L2 and then to use them
@@ -18,7 +18,7 @@ enum phase { PHASE_USUAL, PHASE_WARM, PHASE_NEAR, PHASE_PACE_TRACED, PHASE_PACE_
 enum { BRIEF_PHASE_NS = 400000 };
 
 // How far a thread has come, or what it did in one phase.
-struct progress {
+struct thread_progress {
 	uint64_t program_ns, translating_ns;
 	struct instruction_counts instructions;
 };
@@ -26,12 +26,12 @@ struct progress {
 struct schedule {
 	enum phase phase;
 	uint64_t ends_at; // in program time
-	struct progress at_start, traced_half;
-	uint64_t near_cost_ns; // less the simulating time when the near phases began, while they last
+	struct thread_progress at_start, traced_half;
+	uint64_t near_cost_ns; // their simulating time; subtracted as they begin and added as they end
 	int64_t blind_instructions;
 	bool owes_near;      // the next near phases are not to be skipped
 	bool expects_pacing; // the last cycle had a fast half
-	struct residence residence;
+	struct residency residency;
 };
 
 void schedule_start(struct thread *thread);

@@ -30,7 +30,7 @@ static const struct {
 	{"_ZnamSt11align_val_t", HOOK_MALLOC},
 };
 
-struct file {
+struct elf_view {
 	const char *bytes;
 	uint64_t size;
 	uint16_t mapping;
@@ -38,12 +38,12 @@ struct file {
 };
 
 // Returns NULL unless all of it is in the file.
-static const void *part_of(const struct file *file, uint64_t offset, uint64_t bytes)
+static const void *part_of(const struct elf_view *file, uint64_t offset, uint64_t bytes)
 {
 	return offset <= file->size && bytes <= file->size - offset ? file->bytes + offset : NULL;
 }
 
-static const Elf64_Shdr *section_at(const struct file *file, uint64_t index)
+static const Elf64_Shdr *section_at(const struct elf_view *file, uint64_t index)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)file->bytes;
 	const Elf64_Shdr *section =
@@ -53,7 +53,7 @@ static const Elf64_Shdr *section_at(const struct file *file, uint64_t index)
 	return section && part_of(file, section->sh_offset, section->sh_size) ? section : NULL;
 }
 
-static const Elf64_Shdr *section_of_type(const struct file *file, uint32_t type)
+static const Elf64_Shdr *section_of_type(const struct elf_view *file, uint32_t type)
 {
 	for (int i = 0; i < ((const Elf64_Ehdr *)file->bytes)->e_shnum; i++) {
 		const Elf64_Shdr *section = section_at(file, i);
@@ -64,7 +64,7 @@ static const Elf64_Shdr *section_of_type(const struct file *file, uint32_t type)
 }
 
 // It is empty if the section is missing or damaged.
-static struct elf_symbols symbols_in(const struct file *file, const Elf64_Shdr *section)
+static struct elf_symbols symbols_in(const struct elf_view *file, const Elf64_Shdr *section)
 {
 	const Elf64_Shdr *names = section ? section_at(file, section->sh_link) : NULL;
 	if (!names || !names->sh_size || file->bytes[names->sh_offset + names->sh_size - 1] != '\0')
@@ -74,13 +74,13 @@ static struct elf_symbols symbols_in(const struct file *file, const Elf64_Shdr *
 				    names->sh_size};
 }
 
-static void note_allocator(const struct file *file, const Elf64_Sym *symbol, enum hook hook)
+static void note_allocator(const struct elf_view *file, const Elf64_Sym *symbol, enum hook hook)
 {
 	if (symbol && symbol->st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC)
 		allocators_add(file->bias + symbol->st_value, hook, file->mapping);
 }
 
-static void note_exported_allocators(const struct file *file)
+static void note_exported_allocators(const struct elf_view *file)
 {
 	const Elf64_Shdr *hashes = section_of_type(file, SHT_GNU_HASH);
 	if (!hashes)
@@ -97,7 +97,7 @@ static void note_exported_allocators(const struct file *file)
 }
 
 // A statically linked program exports nothing.
-static void note_linked_allocators(const struct file *file, struct elf_symbols symbols)
+static void note_linked_allocators(const struct elf_view *file, struct elf_symbols symbols)
 {
 	for (const Elf64_Sym *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++) {
 		if (ELF64_ST_TYPE(symbol->st_info) != STT_FUNC || symbol->st_name >= symbols.name_bytes)
@@ -108,7 +108,7 @@ static void note_linked_allocators(const struct file *file, struct elf_symbols s
 	}
 }
 
-static void note_variables(const struct file *file, struct elf_symbols symbols)
+static void note_variables(const struct elf_view *file, struct elf_symbols symbols)
 {
 	for (const Elf64_Sym *symbol = symbols.items; symbol < symbols.items + symbols.count; symbol++) {
 		if (ELF64_ST_TYPE(symbol->st_info) != STT_OBJECT || symbol->st_size < LEAST_VARIABLE_BYTES ||
@@ -123,7 +123,7 @@ static void note_variables(const struct file *file, struct elf_symbols symbols)
 	}
 }
 
-static void note_elf(struct file *file, uintptr_t code_start, uint64_t code_offset)
+static void note_elf(struct elf_view *file, uintptr_t code_start, uint64_t code_offset)
 {
 	const Elf64_Ehdr *header = part_of(file, 0, sizeof(*header));
 	if (!header || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
@@ -164,7 +164,7 @@ void static_data_note_file(int fd, uint64_t size, uint16_t mapping, uintptr_t st
 	long bytes = sys(SYS_mmap, 0, size, PROT_READ, MAP_PRIVATE, fd, 0);
 	if (sys_failed(bytes))
 		return;
-	note_elf(&(struct file){.bytes = (const char *)bytes, .size = size, .mapping = mapping}, start,
+	note_elf(&(struct elf_view){.bytes = (const char *)bytes, .size = size, .mapping = mapping}, start,
 		 offset);
 	sys(SYS_munmap, bytes, size);
 }

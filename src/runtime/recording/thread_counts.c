@@ -25,16 +25,16 @@ static void credit(struct thread_counts *counts, uint32_t counter, int64_t gain)
 		__atomic_add_fetch(&record->count, gain, __ATOMIC_RELAXED);
 }
 
-static void settle_counters(struct thread *thread, uint32_t first, uint32_t end)
+static void commit_counters(struct thread *thread, uint32_t first, uint32_t end)
 {
 	const int64_t *counters = thread_counters(thread);
-	int64_t *settled = thread_settled_counters(thread);
+	int64_t *committed = thread_committed_counters(thread);
 	for (uint32_t counter = first; counter < end; counter++) {
 		int64_t value = __atomic_load_n(&counters[counter], __ATOMIC_RELAXED);
-		if (__builtin_expect(value == settled[counter], 1))
+		if (__builtin_expect(value == committed[counter], 1))
 			continue;
-		credit(&thread->counts, counter, value - settled[counter]);
-		settled[counter] = value;
+		credit(&thread->counts, counter, value - committed[counter]);
+		committed[counter] = value;
 	}
 }
 
@@ -44,7 +44,7 @@ static uint32_t flags_in_use(void)
 }
 
 // A flag is set after its counter is bumped, and cleared before that is read, so no gain goes unseen.
-static void settle_flagged(struct thread *thread)
+static void commit_flagged(struct thread *thread)
 {
 	for (uint32_t flag = 0, end = flags_in_use(); flag < end; flag += sizeof(uint64_t)) {
 		uint64_t *word = (uint64_t *)&thread->counts.flags[flag];
@@ -52,17 +52,17 @@ static void settle_flagged(struct thread *thread)
 			continue;
 		for (uint64_t set = __atomic_exchange_n(word, 0, __ATOMIC_SEQ_CST); set; set &= set - 1) {
 			uint32_t first = (flag + __builtin_ctzl(set) / 8) * COUNTERS_PER_FLAG;
-			settle_counters(thread, first, first + COUNTERS_PER_FLAG);
+			commit_counters(thread, first, first + COUNTERS_PER_FLAG);
 		}
 	}
 }
 
-static void settle(struct thread *thread)
+static void commit(struct thread *thread)
 {
 	if (counts_are_flagged())
-		settle_flagged(thread);
+		commit_flagged(thread);
 	else
-		settle_counters(thread, 0, process.record->counter_count);
+		commit_counters(thread, 0, process.record->counter_count);
 }
 
 void counts_lock(struct thread *thread)
@@ -103,7 +103,7 @@ bool counts_are_flagged(void)
 void counts_forked(struct thread *thread)
 {
 	struct thread_counts *counts = &thread->counts;
-	sys(SYS_madvise, thread_settled_counters(thread), THREAD_COUNTER_BYTES, MADV_DONTNEED);
+	sys(SYS_madvise, thread_committed_counters(thread), THREAD_COUNTER_BYTES, MADV_DONTNEED);
 	counts->lock = counts->switches.count = 0;
 	counts->context = thread->buffer.model.context = ROOT_CONTEXT;
 }
@@ -111,9 +111,9 @@ void counts_forked(struct thread *thread)
 void counts_switch_context(struct thread *thread, uint16_t context)
 {
 	struct context_switches *switches = &thread->counts.switches;
-	settle(thread);
+	commit(thread);
 	thread->counts.context = context;
-	// A thread that has not drained for so long loses its latest context but one.
+	// The previous switch is overwritten if no entry has come since it, or if the list is full.
 	uint32_t offset = thread->cpu.cursor - thread->buffer.start;
 	if (switches->count == MAX_SWITCHES ||
 	    (switches->count && switches->items[switches->count - 1].offset == offset))
@@ -121,10 +121,10 @@ void counts_switch_context(struct thread *thread, uint16_t context)
 	switches->items[switches->count++] = (struct context_switch){offset, context};
 }
 
-struct instruction_counts counts_settle(struct thread *thread)
+struct instruction_counts counts_commit(struct thread *thread)
 {
 	counts_lock(thread);
-	settle(thread);
+	commit(thread);
 	struct instruction_counts instructions = thread->counts.instructions;
 	counts_unlock(thread);
 	return instructions;
@@ -133,5 +133,5 @@ struct instruction_counts counts_settle(struct thread *thread)
 void counts_save(struct thread *thread)
 {
 	if (needs_records(&thread->counts))
-		counts_settle(thread);
+		counts_commit(thread);
 }

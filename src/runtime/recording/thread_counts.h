@@ -1,8 +1,9 @@
-// Credits a thread's counts to the context and the coverage that it works under. To *settle* a thread is to
-// credit what its counters have gained since the last time, which is done whenever either changes.
+// Credits a thread's counts to the context and the coverage that it works under. To *commit* a thread's
+// counts is to credit what its counters have gained since the last time, which is done whenever the context
+// or the coverage changes.
 //
 // Regions change the context far more often than the coverage changes. So once a program has marked one,
-// translated code sets a flag beside each counter that it bumps, and settling looks only at those.
+// translated code sets a flag beside each counter that it bumps, and committing looks only at those.
 #pragma once
 
 #include "runtime/shared/session_file.h"
@@ -25,11 +26,11 @@ struct instruction_counts {
 };
 
 struct thread_counts {
-	uint32_t lock; // any thread may settle this one, or switch its context
+	uint32_t lock; // any thread may commit these counts, or switch its context
 	uint16_t context;
-	enum coverage coverage; // the thread changes it just after settling
+	enum coverage coverage; // the thread changes it just after committing
 	struct context_switches switches;
-	struct instruction_counts instructions; // of all that is settled
+	struct instruction_counts instructions; // of all that is committed
 	_Alignas(LINE_BYTES) uint8_t flags[MAX_COUNTERS / COUNTERS_PER_FLAG];
 };
 
@@ -43,7 +44,7 @@ void counts_unlock(struct thread *thread);
 // Hold the thread's lock.
 void counts_switch_context(struct thread *thread, uint16_t context);
 
-// Settles, and returns the instructions so far.
-struct instruction_counts counts_settle(struct thread *thread);
-// Settles if anything is to be credited, so that little is lost if the process is killed.
+// Commits, and returns the instructions so far.
+struct instruction_counts counts_commit(struct thread *thread);
+// Commits if anything is to be credited, so that little is lost if the process is killed.
 void counts_save(struct thread *thread);

@@ -58,9 +58,10 @@ static void delete_timer(int timer)
 
 void sampler_start(struct thread *thread)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	uint64_t now = read_cycles();
-	*sampler = (struct sampler){.accounted_cpu_ns = cpu_ns(), .accounted_at = now, .entered_at = now};
+	*sampler =
+		(struct time_sampler){.accounted_cpu_ns = cpu_ns(), .accounted_at = now, .entered_at = now};
 	sampler->kernel = kernel_usage();
 	thread->excerpt.cost_ns = thread->excerpt.due_weight_ns = 0;
 	runtime_lock();
@@ -75,7 +76,7 @@ void sampler_start(struct thread *thread)
 
 void sampler_charge_start_up(struct thread *thread, uint64_t started)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	sampler->entered_at = sampler->accounted_at = started;
 	sampler_leave_runtime(thread);
 	sampler->accounted_cpu_ns -= session_cycles_to_ns(process.session, sampler->runtime_cycles);
@@ -95,7 +96,7 @@ void sampler_enter_runtime(struct thread *thread)
 // The interrupt and the signal take some 20 us in a virtual machine, which shows in how late the tick is.
 void sampler_enter_for_tick(struct thread *thread, int timer_id)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	sampler_enter_runtime(thread);
 	if (timer_id + 1 != sampler->wall_timer || !sampler->wall_period_ns)
 		return;
@@ -114,7 +115,7 @@ void sampler_leave_runtime(struct thread *thread)
 
 void sampler_charge_as_simulation(struct thread *thread)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	uint64_t before = sampler->runtime_cycles;
 	sampler_leave_runtime(thread);
 	sampler->simulating_cycles += sampler->runtime_cycles - before;
@@ -126,7 +127,8 @@ static uint64_t part_of(uint64_t total, uint64_t part, uint64_t whole)
 	return part >= whole ? (part ? total : 0) : total * ((part << 16) / whole) >> 16;
 }
 
-// Takes the time to have been spent without a break of the thread's own making, ending now.
+// Spreads the thread's time over the slices of the last `runnable` nanoseconds, as if it had not slept in
+// them. Each slice gets its overlap, divided between the activities as `cpu` is.
 static void add_to_slices(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, uint64_t runnable)
 {
 	uint64_t now = session_now();
@@ -141,7 +143,7 @@ static void add_to_slices(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, ui
 
 void sampler_account(struct thread *thread)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	sampler_leave_runtime(thread);
 	uint64_t now = cpu_ns(), spent = MAX(now - sampler->accounted_cpu_ns, 1u);
 	// The cycle counter runs on while the thread waits for a CPU, in the runtime as anywhere else.
@@ -179,7 +181,7 @@ void sampler_account(struct thread *thread)
 // after it, so faults get the thread's system time that no call explains.
 static void describe_kernel_work(struct thread *thread, struct sample_record *sample)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	struct kernel_usage before = sampler->kernel;
 	sampler->kernel = kernel_usage();
 	uint64_t system_ns = sampler->kernel.system_ns - before.system_ns;
@@ -194,9 +196,10 @@ static void describe_kernel_work(struct thread *thread, struct sample_record *sa
 }
 
 // A sample stands for all the time in its version since the one before.
-static void record_sample(struct thread *thread, enum version version, struct sample where, uint32_t pace)
+static void record_sample(struct thread *thread, enum version version, struct tick_sample where,
+			  uint32_t pace)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	uint64_t ns = sampler->unsampled_ns[version];
 	if (!ns)
 		return;
@@ -223,11 +226,11 @@ void sampler_stop(struct thread *thread)
 	sampler_delete_timers(thread);
 	sampler_account(thread);
 	for (int version = 0; version < VERSION_COUNT; version++)
-		record_sample(thread, version, (struct sample){0}, 0);
-	process.record->own_bytes = residence_own_bytes();
+		record_sample(thread, version, (struct tick_sample){0}, 0);
+	process.record->own_bytes = residency_own_bytes();
 }
 
-static void set_wall_timer(struct sampler *sampler, long period_ns)
+static void set_wall_timer(struct time_sampler *sampler, long period_ns)
 {
 	sampler->wall_timer_set_at = read_cycles();
 	set_timer(sampler->wall_timer, period_ns);
@@ -244,7 +247,7 @@ void sampler_before_syscall(struct thread *thread)
 
 void sampler_after_syscall(struct thread *thread)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	uint64_t now = read_cycles();
 	sampler->syscall_cycles += now - sampler->entered_at;
 	sampler->unsampled_call_cycles += now - sampler->entered_at;
@@ -253,7 +256,7 @@ void sampler_after_syscall(struct thread *thread)
 
 // Measured here, where the core runs at the program's clock and beside its SMT sibling. A probe that takes
 // far longer than the thread's best was interrupted.
-static void probe_issue_rate(struct sampler *sampler)
+static void probe_issue_rate(struct time_sampler *sampler)
 {
 	uint64_t cycles = cpu_time_issue_slots();
 	bool is_sound = cycles < MAX_PROBE_RATIO * sampler->best_probe;
@@ -273,9 +276,9 @@ static long wall_period_for(const struct thread *thread)
 	return session_now() < WALL_TIMER_UNTIL_NS ? TICK_NS : 0;
 }
 
-void sampler_tick(struct thread *thread, struct sample sample)
+void sampler_tick(struct thread *thread, struct tick_sample sample)
 {
-	struct sampler *sampler = &thread->sampler;
+	struct time_sampler *sampler = &thread->sampler;
 	address_buffer_drain(thread);
 	sampler_charge_as_simulation(thread);
 	if (process.session->host_gone) {

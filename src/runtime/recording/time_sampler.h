@@ -10,7 +10,7 @@
 struct thread;
 struct block;
 
-struct sampler {
+struct time_sampler {
 	int cpu_timer, wall_timer; // the timer's id plus one, or 0
 	long wall_period_ns;       // 0 while that timer is stopped
 	uint64_t wall_timer_set_at;
@@ -40,16 +40,17 @@ void sampler_enter_runtime(struct thread *thread);
 void sampler_enter_for_tick(struct thread *thread, int timer_id);
 void sampler_leave_runtime(struct thread *thread);
 
-// And these a system call of the program's, from inside the first bracket.
+// These bracket a system call of the program's, within the bracket above.
 void sampler_before_syscall(struct thread *thread);
 void sampler_after_syscall(struct thread *thread);
 
-// Unlike translating, the time since the bracket began leaves no cold code behind.
+// Books the time since the bracket began as simulating. The runtime's other time counts as translating, which
+// also tells the schedule that cold code is about to run.
 void sampler_charge_as_simulation(struct thread *thread);
 // Accounts for all that the thread has done until now. Call it before the version or the context changes.
 void sampler_account(struct thread *thread);
 
-struct sample {
+struct tick_sample {
 	const struct block *block; // NULL if unknown
 	int step;                  // of that block, in its fragment
 	uint32_t path;
@@ -57,4 +58,4 @@ struct sample {
 };
 
 // The address buffer must be fit to drain.
-void sampler_tick(struct thread *thread, struct sample sample);
+void sampler_tick(struct thread *thread, struct tick_sample sample);

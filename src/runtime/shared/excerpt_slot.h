@@ -29,7 +29,7 @@ struct excerpt_instruction {
 	uint8_t length;
 	struct excerpt_operand operands[2];
 	uint8_t value;
-	uint8_t flop_kind; // as in struct tally, if there are flops
+	uint8_t flop_kind; // as in struct block_work, if there are flops
 	uint16_t flops;
 };
 
@@ -64,7 +64,7 @@ enum { EXCERPTS_FOR_CAUSES = 192 };
 // so their number grows with the root of its time, and short loops get their share.
 struct excerpt_effort {
 	uint32_t spacing_ns;   // 0 for no excerpts
-	uint32_t cost_divisor; // they may take this part of a thread's time
+	uint32_t cost_divisor; // they may take 1 / this of a thread's time
 	uint32_t most_kept;    // by rlprof, of all processes
 };
 

@@ -31,7 +31,7 @@ static inline bool exec_request_make(struct session *session, int slot)
 	siginfo_t request = {.si_signo = REQUEST_SIGNAL, .si_code = SI_QUEUE};
 	request.si_value.sival_int = REQUEST_VALUE;
 	bool is_heard = sys(SYS_rt_sigqueueinfo, session->host_pid, REQUEST_SIGNAL, &request) == 0;
-	for (int round = 0; sys(REPORT_CALL, REPORT_MARK, REPORT_EXECUTING, slot) != ANSWER_YES; round++) {
+	for (int round = 0; sys(REPORT_CALL, REPORT_MAGIC, REPORT_EXECUTING, slot) != ANSWER_YES; round++) {
 		// rlprof negates the number when it starts on the request, and clears it when it is done.
 		bool gives_up = !is_heard || !session->takes_over_execs || round > MOST_ROUNDS;
 		int32_t found = __sync_val_compare_and_swap(place, pid, gives_up ? 0 : pid);
@@ -44,5 +44,5 @@ static inline bool exec_request_make(struct session *session, int slot)
 
 static inline void exec_request_withdraw(void)
 {
-	sys(REPORT_CALL, REPORT_MARK, REPORT_EXEC_FAILED);
+	sys(REPORT_CALL, REPORT_MAGIC, REPORT_EXEC_FAILED);
 }

@@ -1,5 +1,6 @@
 // What rlprof and the runtime tell each other while a running process enters or leaves the translator. rlprof
-// traces the process for that moment, and the runtime speaks by making a harmless system call with a mark.
+// traces the process for that moment, and the runtime speaks by making a harmless system call with a magic
+// number.
 #pragma once
 
 #include <signal.h>
@@ -10,7 +11,7 @@
 #include "runtime/arch.h"
 #include "runtime/shared/session_file.h"
 
-// The first argument of the call is REPORT_MARK, and the second is one of these.
+// The first argument of the call is REPORT_MAGIC, and the second is one of these.
 enum report {
 	REPORT_STARTED,
 	REPORT_EXECUTING,
@@ -19,7 +20,7 @@ enum report {
 	REPORT_LEAVING,
 	REPORT_UNMAPPED
 };
-enum { REPORT_CALL = SYS_getppid, REPORT_MARK = 0x726c7072 };
+enum { REPORT_CALL = SYS_getppid, REPORT_MAGIC = 0x726c7072 };
 // No parent has this number, so a report that rlprof did not hear never gets it.
 enum { ANSWER_YES = -1 };
 

@@ -63,7 +63,7 @@ enum { FLOP_TERMS = 6 };
 
 // The work of one run of a block. Integer operations share the terms with flops, which keeps blocks small:
 // their kind is FLOP_KINDS + integer_kind().
-struct tally {
+struct block_work {
 	uint16_t loaded, stored, nontemporal; // bytes; `stored` includes `nontemporal`
 	uint16_t flops[FLOP_TERMS];
 	uint8_t flop_kinds[FLOP_TERMS];
@@ -72,7 +72,7 @@ struct tally {
 struct block_record {
 	uint64_t address;
 	uint16_t instructions : 15, pauses : 1;
-	struct tally tally;
+	struct block_work work;
 	uint16_t mapping; // index into process_data.mappings
 	uint16_t length : 12, exit : 4;
 	int32_t target_distance; // of a jump or branch, from the block's end
@@ -91,7 +91,8 @@ struct mapping_record {
 	uint64_t image;       // where the session file has a copy of a file that had no name, or 0
 };
 
-// Goes with a thread's counters. Once a process has had many threads, new ones take over from ended ones.
+// There is one for each set of counters. Once a process has had many threads, new ones reuse the sets of
+// those that have ended.
 struct thread_record {
 	_Alignas(LINE_BYTES) uint64_t busy_ns;
 	int32_t id;
@@ -105,7 +106,7 @@ struct sample_record {
 	uint32_t block;
 	uint16_t context, version;
 	uint32_t slice;
-	uint32_t ns, runnable_ns; // on a CPU; and that or waiting for one
+	uint32_t ns, runnable_ns; // on a CPU; and on a CPU or waiting for one
 	// The time that an instruction took just then in the fast version over that in the traced one, in
 	// units of 1 / PACE_ONE; 0 if it was not measured.
 	uint32_t pace;
@@ -115,12 +116,12 @@ struct sample_record {
 	uint32_t path; // NO_PATH if it was not found
 };
 
-// What a counter counts. A path has a counter for each of its blocks and bumps only the one where it
-// was left, so such a count also applies to the counter before it.
+// Says which block a counter belongs to. A superblock has a counter for each of its blocks, and bumps only
+// the one where it was left. So with counts of 1, 2 and 7, its blocks ran 10, 9 and 7 times.
 struct counter_record {
 	uint32_t block : 20, version : 1, includes_previous : 1;
 	uint32_t is_overhead : 1;   // it counts inserted instructions, and no runs of its block
-	uint32_t is_tight : 1;      // it counts the rounds of a tight loop
+	uint32_t is_tight : 1;      // it counts the iterations of a tight loop
 	uint16_t inserted, retired; // the translator's and the program's instructions in one count
 };
 
@@ -142,7 +143,8 @@ struct context_record {
 	uint64_t cpu_ns[ACTIVITY_COUNT];
 };
 
-// The item is a counter. What no such record claims of it belongs to ROOT_CONTEXT and COVERAGE_LAST.
+// The item is a counter. The part of its count that is in no such record belongs to ROOT_CONTEXT and
+// COVERAGE_LAST.
 struct count_record {
 	struct record_key key;
 	int64_t count;
@@ -186,8 +188,7 @@ enum { WEIGHT_ONE = 1 << 8 };
 struct weight_record {
 	struct record_key key;
 	uint64_t runs;
-	uint64_t squares; // the sum of the squares of the stretches that were sampled for the runs, over
-			  // WEIGHT_ONE
+	uint64_t squares; // sum(interval^2) / WEIGHT_ONE over the samples, for the variance of `runs`
 	uint64_t lines[LEVEL_COUNT]; // that missed, in units of 1 / WEIGHT_ONE
 };
 

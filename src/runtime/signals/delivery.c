@@ -30,12 +30,12 @@ static bool stops_by_default(int number)
 	return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
 }
 
-// The signal comes again when the runtime's handler returns. If it kills, it does so in the program's own
-// code, so that a core file shows that.
-static void take_default_action(struct thread *thread, const struct arrival *arrival,
+// Queues the signal again with the default action, so that the kernel acts on it when the runtime's handler
+// returns. A fatal signal then finds the thread at the program's own pc, which a core file shows.
+static void take_default_action(struct thread *thread, const struct pending_signal *pending,
 				struct signal_context *context)
 {
-	int number = arrival->info.si_signo;
+	int number = pending->info.si_signo;
 	if (is_ignored_by_default(number))
 		return;
 	if (!stops_by_default(number)) {
@@ -44,16 +44,16 @@ static void take_default_action(struct thread *thread, const struct arrival *arr
 		context->mask = ~SIGNAL_BIT(number);
 	}
 	use_default_action(number);
-	signals_queue_to_self(&arrival->info);
+	signals_queue_to_self(&pending->info);
 }
 
 // Returns false if the frame does not fit.
-static bool enter_handler(struct thread *thread, const struct arrival *arrival,
+static bool enter_handler(struct thread *thread, const struct pending_signal *pending,
 			  const struct kernel_action *action, struct signal_context *context)
 {
 	struct thread_signals *signals = &thread->signals;
 	struct handler_call call = {
-		.handler = action->handler, .restorer = action->restorer, .info = &arrival->info};
+		.handler = action->handler, .restorer = action->restorer, .info = &pending->info};
 	bool is_on_stack = signals_is_on_stack(thread, cpu_stack_pointer(&thread->cpu));
 	if ((action->flags & SA_ONSTACK) && signals->stack.ss_size && !is_on_stack)
 		call.stack_top = (uintptr_t)signals->stack.ss_sp + signals->stack.ss_size;
@@ -68,18 +68,18 @@ static bool enter_handler(struct thread *thread, const struct arrival *arrival,
 	if (signals->stack.ss_flags & SS_AUTODISARM)
 		signals->stack = (stack_t){.ss_flags = SS_DISABLE};
 
-	uint64_t added = action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(arrival->info.si_signo));
+	uint64_t added = action->mask | (action->flags & SA_NODEFER ? 0 : SIGNAL_BIT(pending->info.si_signo));
 	signals->blocks_tick_signal |= (added & TICK_BIT) != 0;
-	context->mask = (arrival->active_mask | added) & ~TICK_BIT;
+	context->mask = (pending->active_mask | added) & ~TICK_BIT;
 	context_reset_floating_point(context);
 	return true;
 }
 
-static bool try_to_deliver(struct thread *thread, const struct arrival *arrival,
+static bool try_to_deliver(struct thread *thread, const struct pending_signal *pending,
 			   struct signal_context *context)
 {
 	struct thread_group *group = thread->signals.group;
-	int number = arrival->info.si_signo;
+	int number = pending->info.si_signo;
 	runtime_lock();
 	struct kernel_action action = group->actions[number], reset = action;
 	reset.handler = HANDLER_DEFAULT;
@@ -87,32 +87,33 @@ static bool try_to_deliver(struct thread *thread, const struct arrival *arrival,
 		signals_set_action(group, number, &reset);
 	runtime_unlock();
 
-	context->mask = arrival->saved_mask & ~TICK_BIT;
+	context->mask = pending->saved_mask & ~TICK_BIT;
 	if (action.handler == HANDLER_DEFAULT)
-		take_default_action(thread, arrival, context);
+		take_default_action(thread, pending, context);
 	else if (action.handler != HANDLER_IGNORE)
-		return enter_handler(thread, arrival, &action, context);
+		return enter_handler(thread, pending, &action, context);
 	return true;
 }
 
 // The program's state is in thread->cpu, and `context` leads to the dispatcher.
-static void deliver(struct thread *thread, const struct arrival *arrival, struct signal_context *context)
+static void deliver(struct thread *thread, const struct pending_signal *pending,
+		    struct signal_context *context)
 {
-	if (try_to_deliver(thread, arrival, context))
+	if (try_to_deliver(thread, pending, context))
 		return;
 	// As the kernel does, turn it into a SIGSEGV, whose handler may have a stack of its own.
-	struct arrival overflow = *arrival;
+	struct pending_signal overflow = *pending;
 	overflow.info = (siginfo_t){.si_signo = SIGSEGV, .si_code = SI_KERNEL};
-	bool can_be_handled = arrival->info.si_signo != SIGSEGV &&
-			      !(arrival->active_mask & SIGNAL_BIT(SIGSEGV)) &&
+	bool can_be_handled = pending->info.si_signo != SIGSEGV &&
+			      !(pending->active_mask & SIGNAL_BIT(SIGSEGV)) &&
 			      thread->signals.group->actions[SIGSEGV].handler != HANDLER_IGNORE;
 	if (!can_be_handled || !try_to_deliver(thread, &overflow, context))
 		die_of_segmentation_fault();
 }
 
-static void capture(struct thread *thread, struct signal_context *context, enum whereabouts whereabouts)
+static void capture(struct thread *thread, struct signal_context *context, enum thread_location location)
 {
-	recover_state(thread, context, whereabouts);
+	recover_state(thread, context, location);
 	context_enter_runtime(context, &thread->cpu);
 }
 
@@ -122,13 +123,13 @@ static void tick_in_fragment(struct thread *thread, struct signal_context *conte
 	bool leaves_first =
 		thread->signals.group->is_native || process.record->is_leaving || must_reenter(address);
 	context_to_cpu(&thread->cpu, context);
-	struct position position = position_at(&thread->cpu, address);
+	struct fragment_position position = position_at(&thread->cpu, address);
 	if (leaves_first)
 		capture(thread, context, IN_FRAGMENT);
 	else
 		save_loop_count(thread, context);
-	struct sample sample = sample_at(address);
-	sample.path = path_samples_tick(thread, &position, sample.step);
+	struct tick_sample sample = sample_at(address);
+	sample.path = path_sampler_tick(thread, &position, sample.step);
 	uint64_t before_ns = thread->sampler.program_ns;
 	sampler_tick(thread, sample);
 	bool begins_excerpt = !sample.is_spinning &&
@@ -138,92 +139,92 @@ static void tick_in_fragment(struct thread *thread, struct signal_context *conte
 }
 
 static void on_tick(struct thread *thread, int timer_id, struct signal_context *context,
-		    enum whereabouts whereabouts)
+		    enum thread_location location)
 {
 	thread->signals.saw_hidden_signal = true;
 	if (excerpt_is_open(&thread->excerpt))
 		return;
-	bool is_in_syscall = whereabouts == AFTER_SYSCALL && thread->is_in_syscall;
-	if (!is_in_syscall && whereabouts != IN_FRAGMENT && whereabouts != IN_NATIVE_CODE)
+	bool is_in_syscall = location == AFTER_SYSCALL && thread->is_in_syscall;
+	if (!is_in_syscall && location != IN_FRAGMENT && location != IN_NATIVE_CODE)
 		return;
 	if (is_in_syscall)
 		sampler_after_syscall(thread);
 	else
 		sampler_enter_for_tick(thread, timer_id);
-	if (whereabouts == IN_FRAGMENT)
+	if (location == IN_FRAGMENT)
 		tick_in_fragment(thread, context);
 	else if (is_in_syscall)
-		sampler_tick(thread, (struct sample){.block = sample_at(thread->syscall_stub).block,
-						     .path = path_samples_here(thread),
-						     .is_spinning = thread->is_yielding});
+		sampler_tick(thread, (struct tick_sample){.block = sample_at(thread->syscall_stub).block,
+							  .path = path_sampler_here(thread),
+							  .is_spinning = thread->is_yielding});
 	else if (context_pc(context) != thread->cpu.pc)
 		leave_translator(thread, ESCAPE_INSTRUCTION);
-	if (whereabouts == IN_NATIVE_CODE && thread->signals.group->is_native)
-		capture(thread, context, whereabouts);
+	if (location == IN_NATIVE_CODE && thread->signals.group->is_native)
+		capture(thread, context, location);
 	sampler_leave_runtime(thread);
 }
 
-static void defer(struct thread *thread, const struct arrival *arrival, struct signal_context *context,
-		  enum whereabouts whereabouts)
+static void defer(struct thread *thread, const struct pending_signal *pending, struct signal_context *context,
+		  enum thread_location location)
 {
-	if (signal_is_fault(&arrival->info))
+	if (signal_is_fault(&pending->info))
 		fatal("the translator crashed; please report this, with the program that caused it");
-	thread->signals.waiting = *arrival;
+	thread->signals.waiting = *pending;
 	thread->cpu.signal_waiting = true;
 	context->mask = ~NEVER_DEFERRED;
-	if (whereabouts == BEFORE_SYSCALL)
+	if (location == BEFORE_SYSCALL)
 		context_set_pc(context, guest_syscall_restart);
 }
 
-static void on_programs_signal(struct thread *thread, struct arrival *arrival, struct signal_context *context,
-			       enum whereabouts whereabouts)
+static void on_programs_signal(struct thread *thread, struct pending_signal *pending,
+			       struct signal_context *context, enum thread_location location)
 {
 	struct thread_signals *signals = &thread->signals;
-	int number = arrival->info.si_signo;
+	int number = pending->info.si_signo;
 	if (number == TICK_SIGNAL && (signals->blocks_tick_signal || thread->cpu.signal_waiting)) {
-		signals->held = arrival->info;
+		signals->held = pending->info;
 		signals->holds_tick_signal = signals->saw_hidden_signal = true;
-	} else if (thread->cpu.signal_waiting && !signal_is_fault(&arrival->info)) {
-		signals_queue_to_self(&arrival->info);
+	} else if (thread->cpu.signal_waiting && !signal_is_fault(&pending->info)) {
+		signals_queue_to_self(&pending->info);
 		context->mask |= SIGNAL_BIT(number);
-	} else if (!can_recover(whereabouts)) {
-		defer(thread, arrival, context, whereabouts);
+	} else if (!can_recover(location)) {
+		defer(thread, pending, context, location);
 	} else {
 		sampler_enter_runtime(thread);
 		uintptr_t code_address = context_pc(context);
-		capture(thread, context, whereabouts);
-		if (signal_is_fault(&arrival->info) && (uintptr_t)arrival->info.si_addr == code_address)
-			arrival->info.si_addr = (void *)thread->cpu.pc;
-		deliver(thread, arrival, context);
+		capture(thread, context, location);
+		if (signal_is_fault(&pending->info) && (uintptr_t)pending->info.si_addr == code_address)
+			pending->info.si_addr = (void *)thread->cpu.pc;
+		deliver(thread, pending, context);
 		sampler_leave_runtime(thread);
 	}
 }
 
 // A program that sets the trap flag would be stopped at inserted instructions too.
 static void on_single_step(struct thread *thread, struct signal_context *context,
-			   enum whereabouts whereabouts)
+			   enum thread_location location)
 {
-	capture(thread, context, whereabouts);
+	capture(thread, context, location);
 	leave_translator(thread, ESCAPE_DEBUGGER);
 }
 
 void on_signal(int number, siginfo_t *info, struct signal_context *context)
 {
 	struct thread *thread = current_thread();
-	enum whereabouts whereabouts = find_whereabouts(thread, context);
+	enum thread_location location = find_location(thread, context);
 	if (signal_is_fault(info) && context_pc(context) == (uintptr_t)guest_copy_access) {
 		context_set_pc(context, guest_copy_failed);
 	} else if (signals_is_tick(info)) {
-		on_tick(thread, info->si_timerid, context, whereabouts);
+		on_tick(thread, info->si_timerid, context, location);
 	} else if (number == TICK_SIGNAL && info->si_code == SI_USER &&
 		   context_pc(context) == (uintptr_t)resume_signalled) {
 		thread->cpu.signal_waiting = false;
-		capture(thread, context, whereabouts);
+		capture(thread, context, location);
 		deliver(thread, &thread->signals.waiting, context);
-	} else if (number == SIGTRAP && info->si_code == TRAP_TRACE && can_recover(whereabouts)) {
-		on_single_step(thread, context, whereabouts);
+	} else if (number == SIGTRAP && info->si_code == TRAP_TRACE && can_recover(location)) {
+		on_single_step(thread, context, location);
 	} else {
-		struct arrival arrival = {*info, context->mask, context->mask};
-		on_programs_signal(thread, &arrival, context, whereabouts);
+		struct pending_signal pending = {*info, context->mask, context->mask};
+		on_programs_signal(thread, &pending, context, location);
 	}
 }

@@ -1,5 +1,6 @@
-// The program's signal state. The kernel holds the runtime's handler and signal stack, and these hold
-// what the program believes. The real signal mask is the program's, except for TICK_SIGNAL.
+// The program's signal state. The kernel holds the runtime's handler and signal stack, and these structs hold
+// the handlers and stack that the program believes it has set. The real signal mask is the program's, except
+// for TICK_SIGNAL.
 #pragma once
 
 #include <signal.h>
@@ -29,7 +30,7 @@ struct thread_group {
 };
 
 // A signal that the kernel has delivered to the runtime, but the runtime not yet to the program.
-struct arrival {
+struct pending_signal {
 	siginfo_t info;
 	uint64_t saved_mask;  // comes back when the handler returns
 	uint64_t active_mask; // differs in sigsuspend and the like
@@ -39,7 +40,7 @@ struct thread_signals {
 	struct thread_group *group;
 	struct thread_group own_group; // of a child that shares memory but not actions
 	stack_t stack;
-	struct arrival waiting; // with cpu.signal_waiting
+	struct pending_signal waiting; // with cpu.signal_waiting
 	bool blocks_tick_signal, holds_tick_signal;
 	siginfo_t held; // the program's own TICK_SIGNAL, while it has that blocked
 	bool saw_hidden_signal;
@@ -56,7 +57,8 @@ void signals_start_thread(struct thread *thread);
 // After CLONE_CLEAR_SIGHAND.
 void signals_forget_handlers(struct thread *thread);
 
-// Blocks everything, for good or until signals_set_mask(). Returns false if a signal must be delivered first.
+// Blocks all signals, for good or until signals_set_mask(). Returns false if a signal must be delivered
+// first.
 bool signals_block_all(uint64_t *old_mask);
 void signals_set_mask(uint64_t mask);
 

@@ -70,17 +70,17 @@ static enum block_exit exit_of(enum flow flow)
 	}
 }
 
-static bool does_work(const struct block *block, const struct tally *tally)
+static bool does_work(const struct block *block, const struct block_work *work)
 {
-	return !memcmp(&process.data->blocks[block->id].tally, tally, sizeof(*tally));
+	return !memcmp(&process.data->blocks[block->id].work, work, sizeof(*work));
 }
 
 // Code that a JIT writes again usually does the same work. It keeps its record, so that records last.
-static void assign_record(struct block *block, const struct tally *tally, const struct block *predecessor)
+static void assign_record(struct block *block, const struct block_work *work, const struct block *predecessor)
 {
-	uint16_t mapping = files_mapping_at(block->pc);
+	uint16_t mapping = code_files_mapping_at(block->pc);
 	if (predecessor && process.data->blocks[predecessor->id].mapping == mapping &&
-	    predecessor->length == block->length && does_work(predecessor, tally)) {
+	    predecessor->length == block->length && does_work(predecessor, work)) {
 		block->id = predecessor->id;
 		memcpy(block->counters, predecessor->counters, sizeof(block->counters));
 		return;
@@ -88,7 +88,7 @@ static void assign_record(struct block *block, const struct tally *tally, const 
 	block->id = process.record->block_count;
 	process.data->blocks[block->id] =
 		(struct block_record){.address = block->pc,
-				      .tally = *tally,
+				      .work = *work,
 				      .mapping = mapping,
 				      .length = block->length,
 				      .exit = block->length ? exit_of(block->flow) : BLOCK_COUNTS_UNITS,
@@ -106,7 +106,7 @@ static void describe(struct block *block)
 	decode_describe_block(block);
 }
 
-// In place of the dropped block at `link`, if any.
+// Lets other threads find the block. It replaces the dropped block at `link`, if there is one.
 static void publish(struct block *block, uint32_t *link)
 {
 	const struct block *predecessor = block_at(link);
@@ -141,7 +141,7 @@ static struct block *add_block(uint32_t *link, bool is_volatile, bool is_remaind
 	return block;
 }
 
-// Volatile code may well have been here before.
+// Code that is often rewritten may have been at this address before, and its old block is then used again.
 static struct block *add_volatile_block(uint32_t *link)
 {
 	struct block *block = overwritten_revive(decoded.pc, decoded.length, decoded.checksum);
@@ -218,11 +218,11 @@ static uint32_t add_counter(struct counter_record record)
 uint32_t block_counter(struct block *block, enum version version)
 {
 	if (!block->counters[version])
-		block->counters[version] = blocks_path_counters(&block, 1, version);
+		block->counters[version] = blocks_add_counters(&block, 1, version);
 	return block->counters[version];
 }
 
-uint32_t blocks_path_counters(struct block *const steps[], int count, enum version version)
+uint32_t blocks_add_counters(struct block *const steps[], int count, enum version version)
 {
 	struct counter_record record = {.version = version};
 	uint32_t last = 0;
@@ -247,12 +247,12 @@ bool blocks_nearly_exhausted(void)
 	       process.record->counter_count > MAX_COUNTERS - ID_MARGIN;
 }
 
-void block_add_dependent(struct block *block, struct fragment *path)
+void block_add_dependent(struct block *block, struct fragment *superblock)
 {
-	if (block->dependents && block->dependents->fragment == path)
+	if (block->dependents && block->dependents->fragment == superblock)
 		return;
 	struct fragment_list *node = arena_allocate(sizeof(*node));
-	*node = (struct fragment_list){path, block->dependents};
+	*node = (struct fragment_list){superblock, block->dependents};
 	block->dependents = node;
 }
 

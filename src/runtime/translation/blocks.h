@@ -15,9 +15,9 @@ struct fragment_list {
 struct block {
 	uintptr_t pc;
 	struct fragment *fragments[VERSION_COUNT]; // the translations that start here
-	struct fragment_list *dependents;          // the paths that rely on this block's code
-	struct block *units;                       // stands for one unit of the last instruction's work
-	uint32_t next_in_bucket, next_in_page;     // arena offsets
+	struct fragment_list *dependents;          // the superblocks that rely on this block's code
+	struct block *units; // counts the last instruction's units of work, such as active lanes
+	uint32_t next_in_bucket, next_in_page; // arena offsets
 	uint32_t id;
 	uint32_t counters[VERSION_COUNT];      // 0 until needed
 	uint32_t excerpt_codes[VERSION_COUNT]; // arena offsets; see excerpts.h
@@ -30,8 +30,8 @@ struct block {
 	bool is_volatile : 1, is_dropped : 1, was_rewritten : 1, is_remainder : 1, pauses : 1;
 	uint8_t repeats : 2; // how many strings its last instruction goes through, as memcpy does two
 	bool is_in_page_bucket : 1;
-	bool was_passed : 1, was_taken : 1; // the ways that its branch has ever gone, in cold code
-	bool ends_path : 1;                 // it may rewrite what follows, or be rewritten all the time
+	bool was_passed : 1, was_taken : 1; // whether its branch has fallen through or jumped, while cold
+	bool ends_superblock : 1;           // it may rewrite what follows, or be rewritten all the time
 };
 
 static inline uintptr_t block_end(const struct block *block)
@@ -63,17 +63,17 @@ bool block_decode_again(const struct block *block);
 struct block *block_remainder(struct block *block, int offset);
 
 uint32_t block_counter(struct block *block, enum version version);
-// Consecutive counters for the blocks of a path.
-uint32_t blocks_path_counters(struct block *const steps[], int count, enum version version);
+// Consecutive counters for the blocks of a superblock.
+uint32_t blocks_add_counters(struct block *const steps[], int count, enum version version);
 // A counter for inserted instructions of the traced version that come with no run of the block.
 uint32_t block_overhead_counter(const struct block *block);
 
-void block_add_dependent(struct block *block, struct fragment *path);
+void block_add_dependent(struct block *block, struct fragment *superblock);
 // Dropping a block retires every translation that relies on it.
 void blocks_drop_changed(struct block *const blocks[], int count);
 void blocks_drop_at(uintptr_t pc);
 void blocks_drop_range(uintptr_t start, uintptr_t end);
-// Replaces the blocks that run on into the head of this loop with ones that end there.
+// Replaces each block that falls through into the head of this loop with one that ends just before the head.
 void blocks_end_at_loop(const struct fragment *loop);
 
 bool blocks_nearly_exhausted(void);

@@ -7,12 +7,12 @@
 
 enum { MAX_CACHE_BYTES = 256 << 20, MAX_FRAGMENTS = 1 << 21 };
 
-// Paths have a zone to themselves, so that hot code is dense.
-enum { ZONE_BLOCKS, ZONE_PATHS, ZONE_COUNT };
+// Superblocks have a zone to themselves, so that hot code is dense.
+enum { ZONE_BLOCKS, ZONE_SUPERBLOCKS, ZONE_COUNT };
 
 enum { CHUNK_BYTES = 1024 };
 
-// A search looks only at these, since each look at a fragment itself would miss the caches.
+// fragment_at() searches these compact entries, since each look at a struct fragment would miss the caches.
 struct listed_fragment {
 	uint32_t end;    // as an offset into its zone
 	uint32_t offset; // in the arena
@@ -48,26 +48,26 @@ bool code_cache_init(void)
 	cache.start = reserve_growing_memory(cache.size, PROT_READ | PROT_WRITE | PROT_EXEC);
 	if (!cache.start)
 		return false;
-	uint8_t *paths = cache.start + align_down(cache.size / 8 * 5, HUGE_PAGE_BYTES),
+	uint8_t *superblocks = cache.start + align_down(cache.size / 8 * 5, HUGE_PAGE_BYTES),
 		*blocks = lookup_init(cache.start);
-	sys(SYS_madvise, paths, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
-	return blocks && init_zone(&cache.zones[ZONE_BLOCKS], blocks, paths) &&
-	       init_zone(&cache.zones[ZONE_PATHS], paths, cache.start + cache.size);
+	sys(SYS_madvise, superblocks, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
+	return blocks && init_zone(&cache.zones[ZONE_BLOCKS], blocks, superblocks) &&
+	       init_zone(&cache.zones[ZONE_SUPERBLOCKS], superblocks, cache.start + cache.size);
 }
 
 static struct zone *zone_for(enum fragment_kind kind)
 {
-	return &cache.zones[is_path(kind) ? ZONE_PATHS : ZONE_BLOCKS];
+	return &cache.zones[is_superblock(kind) ? ZONE_SUPERBLOCKS : ZONE_BLOCKS];
 }
 
-size_t code_cache_path_bytes(void)
+size_t code_cache_superblock_bytes(void)
 {
-	return cache.zones[ZONE_PATHS].end - cache.zones[ZONE_PATHS].start;
+	return cache.zones[ZONE_SUPERBLOCKS].end - cache.zones[ZONE_SUPERBLOCKS].start;
 }
 
 size_t code_cache_used(void)
 {
-	return cache.zones[ZONE_BLOCKS].end - cache.zones[ZONE_BLOCKS].start + code_cache_path_bytes();
+	return cache.zones[ZONE_BLOCKS].end - cache.zones[ZONE_BLOCKS].start + code_cache_superblock_bytes();
 }
 
 bool code_cache_nearly_full(void)
@@ -114,7 +114,8 @@ void code_cache_add(struct fragment *fragment, const uint8_t *code)
 struct fragment *fragment_at(uintptr_t address)
 {
 	const struct zone *zone =
-		&cache.zones[address >= (uintptr_t)cache.zones[ZONE_PATHS].start ? ZONE_PATHS : ZONE_BLOCKS];
+		&cache.zones[address >= (uintptr_t)cache.zones[ZONE_SUPERBLOCKS].start ? ZONE_SUPERBLOCKS
+										       : ZONE_BLOCKS];
 	uint32_t count = __atomic_load_n(&zone->fragment_count, __ATOMIC_ACQUIRE);
 	uintptr_t offset = address - (uintptr_t)zone->start;
 	if (count == 0 || offset >= zone->fragments[count - 1].end)
@@ -126,12 +127,13 @@ struct fragment *fragment_at(uintptr_t address)
 	return address >= (uintptr_t)fragment->start ? fragment : NULL;
 }
 
-const struct mark *fragment_mark_at(const struct fragment *fragment, uintptr_t address)
+const struct recovery_point *fragment_point_at(const struct fragment *fragment, uintptr_t address)
 {
-	const struct mark *first = fragment_marks(fragment), *mark = first + fragment->mark_count - 1;
-	while (mark > first && mark->code_offset > address - (uintptr_t)fragment->start)
-		mark--;
-	return mark;
+	const struct recovery_point *first = fragment_points(fragment),
+				    *point = first + fragment->point_count - 1;
+	while (point > first && point->code_offset > address - (uintptr_t)fragment->start)
+		point--;
+	return point;
 }
 
 void fragment_link(struct exit *exit, struct fragment *target)

@@ -4,29 +4,29 @@
 
 #include "runtime/translation/blocks.h"
 
-// Each version has fragments of every kind.
+// Each version has fragments of every kind. A fragment's blocks are its *steps*.
 enum fragment_kind {
-	FRAGMENT_COLD,    // one block, until it turns out to be hot
-	FRAGMENT_PATH,    // a likely sequence of blocks, with one count for the whole
-	FRAGMENT_LOOP,    // a path whose last block leads back to its first
-	FRAGMENT_LANDING, // lets indirect branches into a cold fragment
-	FRAGMENT_EXCERPT, // one block, which only the runtime enters: see excerpts.h
+	FRAGMENT_COLD,       // one block, until it turns out to be hot
+	FRAGMENT_SUPERBLOCK, // a hot block and its likely successors, counted once for the whole
+	FRAGMENT_LOOP,       // a superblock whose last block leads back to its first
+	FRAGMENT_LANDING,    // checks an indirect branch's target, and goes on to a cold fragment
+	FRAGMENT_EXCERPT,    // one block, which only the runtime enters: see excerpts.h
 };
 
-enum mark_flags {
-	MARK_COPIED = 1 << 0,            // code and program addresses advance together from here
-	MARK_INSERTED = 1 << 1,          // time spent here is not the program's
-	MARK_COUNTED = 1 << 2,           // this run of the fragment has been counted
-	MARK_UNITS_COUNTED = 1 << 3,     // and the units of an instruction that has not finished
-	MARK_AT_TARGET = 1 << 4,         // the block's direct branch has been taken
-	MARK_PC_IN_REGISTER = 1 << 5,    // its indirect branch has been taken
-	MARK_COUNT_IN_REGISTER = 1 << 6, // the last step's counter is in the fragment's count_register
-	MARK_ENTRY_OPEN =
+enum recovery_flags {
+	STATE_COPIED = 1 << 0,            // code and program addresses advance together from here
+	STATE_INSERTED = 1 << 1,          // time spent here is not the program's
+	STATE_COUNTED = 1 << 2,           // this run of the fragment has been counted
+	STATE_UNITS_COUNTED = 1 << 3,     // so have the units of an instruction that has not finished
+	STATE_AT_TARGET = 1 << 4,         // the block's direct branch has been taken
+	STATE_PC_IN_REGISTER = 1 << 5,    // its indirect branch has been taken
+	STATE_COUNT_IN_REGISTER = 1 << 6, // the last step's counter is in the fragment's count_register
+	STATE_ENTRY_OPEN =
 		1 << 7, // the entry of a loop or a string in the address buffer lacks its last count
 };
 
-// How to recover the program's state from any instruction between here and the next mark.
-struct mark {
+// How to recover the program's state from any instruction between here and the next recovery point.
+struct recovery_point {
 	uint16_t code_offset;
 	uint16_t pc_offset;   // from the start of the block
 	register_set spilled; // the registers that translated code has borrowed
@@ -34,10 +34,10 @@ struct mark {
 	uint8_t flags;
 };
 
-// The blocks that have begun to run in a round of a loop that has not been counted yet.
-static inline int unfinished_steps(const struct mark *mark)
+// The blocks that have begun to run in an iteration of a loop that has not been counted yet.
+static inline int unfinished_steps(const struct recovery_point *point)
 {
-	return mark->flags & MARK_COUNTED ? 0 : mark->step + 1;
+	return point->flags & STATE_COUNTED ? 0 : point->step + 1;
 }
 
 enum exit_reason {
@@ -45,7 +45,7 @@ enum exit_reason {
 	EXIT_SYSCALL,
 	EXIT_HOT,
 	EXIT_BUFFER_FULL,
-	EXIT_METER,
+	EXIT_TRIGGER,
 	EXIT_HIT,
 	EXIT_ALLOCATOR,
 	EXIT_CODE_CHANGED,
@@ -57,11 +57,12 @@ enum exit_reason {
 // These are taken from anywhere in a block, and the state is recovered as for a signal.
 static inline bool exit_needs_recovery(enum exit_reason reason)
 {
-	return reason == EXIT_BUFFER_FULL || reason == EXIT_METER || reason == EXIT_HIT ||
+	return reason == EXIT_BUFFER_FULL || reason == EXIT_TRIGGER || reason == EXIT_HIT ||
 	       reason == EXIT_ALLOCATOR;
 }
 
-// A way out of a fragment: a jump to a stub that enters the runtime, until it is linked to its target.
+// A way out of a fragment. It jumps to a stub that enters the runtime, until it is linked to the fragment of
+// its target.
 struct exit {
 	uintptr_t pc;
 	uint32_t jump; // the offset in the cache that patch_jump() takes
@@ -76,14 +77,14 @@ struct fragment {
 	uint8_t *landing;       // NULL until there is one
 	uint32_t incoming;      // arena offset of the first exit that is linked here
 	uint32_t first_counter; // step n has first_counter + n
-	uint16_t first_meter;   // likewise, unless it is NO_METER
-	uint16_t entry_offset, size, mark_count;
+	uint16_t first_trigger; // step n has first_trigger + n, unless this is NO_TRIGGER
+	uint16_t entry_offset, size, point_count;
 	uint8_t step_count, kind, version;
 	bool is_retired : 1, is_in_lookup : 1, spins : 1, has_streams : 1;
 	bool is_closed_loop : 1; // it jumps back within itself, and not through an exit
 	bool is_tight : 1;       // it is a closed loop that keeps its count in a register
-	uint8_t count_register;  // see MARK_COUNT_IN_REGISTER
-	struct block *steps[];   // then the marks
+	uint8_t count_register;  // see STATE_COUNT_IN_REGISTER
+	struct block *steps[];   // then the points
 };
 
 static inline uint8_t *fragment_entry(const struct fragment *fragment)
@@ -91,14 +92,14 @@ static inline uint8_t *fragment_entry(const struct fragment *fragment)
 	return fragment->start + fragment->entry_offset;
 }
 
-static inline struct mark *fragment_marks(const struct fragment *fragment)
+static inline struct recovery_point *fragment_points(const struct fragment *fragment)
 {
-	return (struct mark *)(fragment->steps + fragment->step_count);
+	return (struct recovery_point *)(fragment->steps + fragment->step_count);
 }
 
-static inline bool is_path(enum fragment_kind kind)
+static inline bool is_superblock(enum fragment_kind kind)
 {
-	return kind == FRAGMENT_PATH || kind == FRAGMENT_LOOP;
+	return kind == FRAGMENT_SUPERBLOCK || kind == FRAGMENT_LOOP;
 }
 
 enum { MAX_FRAGMENT_BYTES = 60000 };
@@ -106,7 +107,7 @@ enum { MAX_FRAGMENT_BYTES = 60000 };
 bool code_cache_init(void);
 bool code_cache_nearly_full(void);
 size_t code_cache_used(void);
-size_t code_cache_path_bytes(void);
+size_t code_cache_superblock_bytes(void);
 bool code_cache_holds(uintptr_t address);
 uint32_t code_cache_offset(const uint8_t *code);
 uint8_t *code_cache_address(uint32_t offset);
@@ -115,8 +116,8 @@ uint8_t *code_cache_end(enum fragment_kind kind);
 void code_cache_add(struct fragment *fragment, const uint8_t *code);
 
 struct fragment *fragment_at(uintptr_t address);
-const struct mark *fragment_mark_at(const struct fragment *fragment, uintptr_t address);
+const struct recovery_point *fragment_point_at(const struct fragment *fragment, uintptr_t address);
 
 void fragment_link(struct exit *exit, struct fragment *target);
-// Cuts every way into the fragment.
+// Unlinks the fragment, so that no thread enters it again.
 void fragment_retire(struct fragment *fragment);

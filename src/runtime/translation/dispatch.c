@@ -39,9 +39,9 @@ static void promote(struct thread *thread, const struct exit *exit)
 		fragment_retire(cold);
 	} else if (!cold->is_retired) {
 		struct block *steps[MAX_STEPS];
-		struct path_choice choice =
-			path_choose(steps, cold->steps[0], cold->version, thread_counters(thread));
-		translate_path(steps, choice, cold->version);
+		struct superblock_choice choice =
+			superblock_choose(steps, cold->steps[0], cold->version, thread_counters(thread));
+		translate_superblock(steps, choice, cold->version);
 		is_new_loop = choice.loops;
 	}
 	runtime_unlock();
@@ -62,15 +62,15 @@ static void forget_changed_code(const struct exit *exit)
 static void handle_exit_within_block(struct thread *thread, const struct exit *exit)
 {
 	uintptr_t stub = (uintptr_t)code_cache_address(exit->stub);
-	struct position position = position_at(&thread->cpu, stub);
+	struct fragment_position position = position_at(&thread->cpu, stub);
 	recover_from_fragment(thread, stub);
-	if (exit->reason == EXIT_METER) {
-		path_samples_meter_is_due(thread, &position);
+	if (exit->reason == EXIT_TRIGGER) {
+		path_sampler_trigger_is_due(thread, &position);
 		return;
 	}
 	if (exit->reason == EXIT_HIT)
-		path_samples_hit_is_due(thread, &position);
-	path_samples_check_loop(thread, &position);
+		path_sampler_hit_is_due(thread, &position);
+	path_sampler_check_loop(thread, &position);
 	address_buffer_drain(thread);
 }
 
@@ -88,7 +88,7 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 		promote(thread, exit);
 		break;
 	case EXIT_BUFFER_FULL:
-	case EXIT_METER:
+	case EXIT_TRIGGER:
 	case EXIT_HIT:
 		handle_exit_within_block(thread, exit);
 		break;
@@ -111,16 +111,16 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 	}
 }
 
-// The fast version is timed in moments too brief for its code to become hot, so it takes over the traced
-// one's paths.
+// The fast version often runs too briefly for its code to become hot, so it starts with the superblocks that
+// the traced version has found.
 static struct fragment *translate_first(struct block *block, enum version version)
 {
 	const struct fragment *traced = block->fragments[VERSION_TRACED];
-	if (!traced || !is_path(traced->kind))
+	if (!traced || !is_superblock(traced->kind))
 		return translate_block(block, version);
-	struct path_choice choice = {.step_count = traced->step_count,
-				     .loops = traced->kind == FRAGMENT_LOOP};
-	return translate_path(traced->steps, choice, version);
+	struct superblock_choice choice = {.step_count = traced->step_count,
+					   .loops = traced->kind == FRAGMENT_LOOP};
+	return translate_superblock(traced->steps, choice, version);
 }
 
 // Returns NULL with `escape` left at ESCAPE_NONE where `pc` holds no code. Hold the lock.
@@ -171,7 +171,7 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 	if (escape != ESCAPE_NONE)
 		leave_translator(thread, escape);
 	if (fragment && is_new)
-		path_samples_new_block(thread, fragment->steps[0]);
+		path_sampler_new_block(thread, fragment->steps[0]);
 	return fragment;
 }
 

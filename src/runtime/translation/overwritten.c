@@ -18,7 +18,7 @@ void overwritten_keep(struct block *block)
 {
 	struct kept_block *kept = place_for(block->pc, block->checksum);
 	kept->block = block;
-	// A longer path relies on other blocks, which may be dropped meanwhile.
+	// A longer superblock relies on other blocks, which may be dropped meanwhile.
 	for (int version = 0; version < VERSION_COUNT; version++) {
 		struct fragment *fragment = block->fragments[version];
 		kept->fragments[version] = fragment && fragment->step_count == 1 ? fragment : NULL;
@@ -33,7 +33,7 @@ struct block *overwritten_revive(uintptr_t pc, int length, uint32_t checksum)
 		return NULL;
 	kept->block = NULL;
 	block->is_dropped = false;
-	block->was_rewritten = block->ends_path = true;
+	block->was_rewritten = block->ends_superblock = true;
 	for (int version = 0; version < VERSION_COUNT; version++) {
 		if (kept->fragments[version])
 			kept->fragments[version]->is_retired = false;

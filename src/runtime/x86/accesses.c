@@ -4,7 +4,7 @@
 #include "runtime/x86/relocate.h"
 
 // Stack frames and variables at fixed addresses are a third of all accesses, and stay in the first cache.
-bool access_is_worth_tracing(const struct shape *shape, const struct access *access)
+bool access_is_worth_tracing(const struct shape *shape, const struct memory_access *access)
 {
 	bool has_index = shape->index_bytes || access->form.index != NO_REGISTER;
 	return access->bytes && (has_index || (access->form.base != NO_REGISTER && access->form.base != RSP));
@@ -20,7 +20,7 @@ static enum line_use use_of(int kinds)
 }
 
 // For a gather, a tile or a `rep`: of one lane, row or element.
-static int bytes_of(const struct shape *shape, const struct access *access)
+static int bytes_of(const struct shape *shape, const struct memory_access *access)
 {
 	if (shape->units == UNITS_TILE_BYTES)
 		return TILE_ROW_BYTES;
@@ -29,7 +29,7 @@ static int bytes_of(const struct shape *shape, const struct access *access)
 }
 
 struct traced_access access_describe(const struct listing *listing, int instruction,
-				     const struct access *access)
+				     const struct memory_access *access)
 {
 	const struct instruction *source = &listing->instructions[instruction];
 	int bytes = bytes_of(source->shape, access);
@@ -49,7 +49,7 @@ int accesses_to_trace(const struct listing *listing)
 }
 
 // What the instruction adds to the address. Returns false if that is no constant.
-static bool constant_step(const struct instruction *instruction, struct memory address, int64_t *step)
+static bool constant_step(const struct instruction *instruction, struct memory_operand address, int64_t *step)
 {
 	const struct shape *shape = instruction->shape;
 	*step = 0;
@@ -79,7 +79,7 @@ bool access_move(struct traced_access *access, const struct listing *listing, in
 	return true;
 }
 
-static bool use_same_registers(struct memory a, struct memory b)
+static bool use_same_registers(struct memory_operand a, struct memory_operand b)
 {
 	return a.base == b.base && a.index == b.index && a.scale == b.scale && a.segment == b.segment &&
 	       a.is_32_bit == b.is_32_bit;

@@ -8,7 +8,7 @@
 // Some bytes through one pair of registers. The address holds just before `instruction`.
 struct traced_access {
 	int instruction;
-	struct memory address;
+	struct memory_operand address;
 	int bytes;
 	enum line_use use;
 	bool is_one_scalar; // and so taken to lie in one line
@@ -19,9 +19,9 @@ struct traced_accesses {
 	int count;
 };
 
-bool access_is_worth_tracing(const struct shape *shape, const struct access *access);
+bool access_is_worth_tracing(const struct shape *shape, const struct memory_access *access);
 struct traced_access access_describe(const struct listing *listing, int instruction,
-				     const struct access *access);
+				     const struct memory_access *access);
 // How many addresses a run of the block yields, at most.
 int accesses_to_trace(const struct listing *listing);
 
@@ -38,7 +38,7 @@ static inline bool ranges_adjoin(int64_t start, int64_t bytes, int64_t other_sta
 	return other_start < start + bytes + LINE_BYTES && start < other_start + other_bytes + LINE_BYTES;
 }
 
-static inline unsigned address_registers(struct memory address)
+static inline unsigned address_registers(struct memory_operand address)
 {
 	return (REGISTER_BIT(address.base) | REGISTER_BIT(address.index)) & ALL_REGISTERS;
 }

@@ -12,4 +12,4 @@
 #include "runtime/x86/emitter.h"
 
 // At the start of each block. It emits nothing for most.
-void allocator_emit_hook(struct draft *draft);
+void allocator_emit_hook(struct emitter *emitter);

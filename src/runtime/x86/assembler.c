@@ -52,7 +52,7 @@ static void fields(struct assembler *a, int top, int middle, int bottom)
 	byte(a, top << 6 | (middle & 7) << 3 | (bottom & 7));
 }
 
-static int displacement_mode(struct memory memory)
+static int displacement_mode(struct memory_operand memory)
 {
 	if (memory.base == NO_REGISTER || (memory.displacement == 0 && (memory.base & 7) != SIB_NO_BASE))
 		return MODE_INDIRECT;
@@ -60,7 +60,7 @@ static int displacement_mode(struct memory memory)
 								  : MODE_DISPLACEMENT_32;
 }
 
-static void with_memory(struct assembler *a, int rex, uint32_t opcode, int reg, struct memory memory)
+static void with_memory(struct assembler *a, int rex, uint32_t opcode, int reg, struct memory_operand memory)
 {
 	if (memory.segment)
 		byte(a, memory.segment);
@@ -96,55 +96,55 @@ static void with_register_in_opcode(struct assembler *a, int rex, int opcode, in
 	rex_and_opcode(a, rex | (is_extended(reg) ? REX_B : 0), opcode + (reg & 7));
 }
 
-void asm_load(struct assembler *a, int reg, struct memory from)
+void asm_load(struct assembler *a, int reg, struct memory_operand from)
 {
 	with_memory(a, REX_W, 0x8b, reg, from);
 }
 
-void asm_load_byte(struct assembler *a, int reg, struct memory from)
+void asm_load_byte(struct assembler *a, int reg, struct memory_operand from)
 {
 	with_memory(a, 0, 0x0fb6, reg, from);
 }
 
-void asm_load_signed_32(struct assembler *a, int reg, struct memory from)
+void asm_load_signed_32(struct assembler *a, int reg, struct memory_operand from)
 {
 	with_memory(a, REX_W, 0x63, reg, from);
 }
 
-void asm_store(struct assembler *a, struct memory to, int reg)
+void asm_store(struct assembler *a, struct memory_operand to, int reg)
 {
 	with_memory(a, REX_W, 0x89, reg, to);
 }
 
-void asm_store_32(struct assembler *a, struct memory to, int reg)
+void asm_store_32(struct assembler *a, struct memory_operand to, int reg)
 {
 	with_memory(a, 0, 0x89, reg, to);
 }
 
-void asm_store_constant_8(struct assembler *a, struct memory to, uint8_t value)
+void asm_store_constant_8(struct assembler *a, struct memory_operand to, uint8_t value)
 {
 	with_memory(a, 0, 0xc6, 0, to);
 	byte(a, value);
 }
 
-void asm_store_constant_32(struct assembler *a, struct memory to, uint32_t value)
+void asm_store_constant_32(struct assembler *a, struct memory_operand to, uint32_t value)
 {
 	with_memory(a, 0, 0xc7, 0, to);
 	dword(a, value);
 }
 
-void asm_store_constant_64(struct assembler *a, struct memory to, int32_t value)
+void asm_store_constant_64(struct assembler *a, struct memory_operand to, int32_t value)
 {
 	with_memory(a, REX_W, 0xc7, 0, to);
 	dword(a, value);
 }
 
-void asm_lea(struct assembler *a, int reg, struct memory address)
+void asm_lea(struct assembler *a, int reg, struct memory_operand address)
 {
 	with_memory(a, REX_W, 0x8d, reg, address);
 }
 
-void asm_lea_32(struct assembler *a, int reg, struct memory address)
+void asm_lea_32(struct assembler *a, int reg, struct memory_operand address)
 {
 	with_memory(a, 0, 0x8d, reg, address);
 }
@@ -198,30 +198,31 @@ void asm_push_constant(struct assembler *a, int32_t value)
 	dword(a, value);
 }
 
-void asm_crc32(struct assembler *a, int reg, struct memory from, int bytes)
+void asm_crc32(struct assembler *a, int reg, struct memory_operand from, int bytes)
 {
 	byte(a, 0xf2);
 	with_memory(a, bytes == 8 ? REX_W : 0, bytes == 1 ? 0x0f38f0 : 0x0f38f1, reg, from);
 }
 
-// The low half is both the CRC so far and the first four bytes to fold into it, so it cancels.
+// crc32 xors the CRC so far with the first four bytes of its input. Here both are the register's low half, so
+// they cancel, and only the high half is hashed.
 void asm_crc32_of_high_half(struct assembler *a, int reg)
 {
 	byte(a, 0xf2);
 	with_register(a, REX_W, 0x0f38f1, reg, reg);
 }
 
-void asm_jump_via(struct assembler *a, struct memory pointer)
+void asm_jump_via(struct assembler *a, struct memory_operand pointer)
 {
 	with_memory(a, 0, 0xff, 4, pointer);
 }
 
-void asm_increment(struct assembler *a, struct memory counter)
+void asm_increment(struct assembler *a, struct memory_operand counter)
 {
 	with_memory(a, REX_W, 0xff, 0, counter);
 }
 
-void asm_decrement(struct assembler *a, struct memory counter)
+void asm_decrement(struct assembler *a, struct memory_operand counter)
 {
 	with_memory(a, REX_W, 0xff, 1, counter);
 }
@@ -232,7 +233,7 @@ void asm_shift_left(struct assembler *a, int reg, uint8_t bits)
 	byte(a, bits);
 }
 
-void asm_test_32(struct assembler *a, int reg, struct memory mask)
+void asm_test_32(struct assembler *a, int reg, struct memory_operand mask)
 {
 	with_memory(a, 0, 0x85, reg, mask);
 }
@@ -243,12 +244,12 @@ void asm_compare(struct assembler *a, int reg, int32_t right)
 	dword(a, right);
 }
 
-void asm_compare_with(struct assembler *a, int reg, struct memory right)
+void asm_compare_with(struct assembler *a, int reg, struct memory_operand right)
 {
 	with_memory(a, REX_W, 0x3b, reg, right);
 }
 
-void asm_subtract_from(struct assembler *a, struct memory total, int reg)
+void asm_subtract_from(struct assembler *a, struct memory_operand total, int reg)
 {
 	with_memory(a, REX_W, 0x29, reg, total);
 }
@@ -258,7 +259,7 @@ void asm_multiply(struct assembler *a, int reg, int factor)
 	with_register(a, REX_W, 0x0faf, reg, factor);
 }
 
-void asm_compare_byte(struct assembler *a, struct memory left, uint8_t right)
+void asm_compare_byte(struct assembler *a, struct memory_operand left, uint8_t right)
 {
 	with_memory(a, 0, 0x80, 7, left);
 	byte(a, right);

@@ -20,8 +20,8 @@ enum decode_status decode_block(struct decoded_block *decoded, uintptr_t pc, uin
 					  .instruction_count = latest.count,
 					  .flow = last->shape->flow,
 					  .checksum = is_volatile ? guard_checksum(&latest) : 0,
-					  .work = &latest.tally,
-					  .unit_work = last->shape->units ? &latest.unit_tally : NULL};
+					  .work = &latest.work,
+					  .unit_work = last->shape->units ? &latest.unit_work : NULL};
 	return DECODE_OK;
 }
 
@@ -47,7 +47,7 @@ void decode_describe_block(struct block *block)
 	block->repeats = shape_repeats(last->shape) ? last->shape->access_count : 0;
 	for (int i = 0; i < latest.count; i++)
 		block->pauses |= latest.instructions[i].shape->is_pause;
-	block->ends_path = block->is_volatile && stores_to_code(last);
+	block->ends_superblock = block->is_volatile && stores_to_code(last);
 }
 
 uintptr_t block_pointer_target(const struct block *block)
@@ -71,10 +71,10 @@ int block_last_store(const struct block *block, const struct cpu *cpu, uintptr_t
 	if (!listing)
 		return 0;
 	const struct instruction *last = listing_last(listing);
-	const struct access *access = &last->shape->accesses[0];
+	const struct memory_access *access = &last->shape->accesses[0];
 	if (!(access->kinds & ACCESS_STORE) || last->shape->index_bytes)
 		return 0;
-	struct memory to = access_memory(last, access);
+	struct memory_operand to = access_memory(last, access);
 	*address = value_of(cpu, to.base) + value_of(cpu, to.index) * to.scale + to.displacement;
 	return access->bytes;
 }

@@ -20,10 +20,10 @@ static uint32_t *bucket_for(uintptr_t address)
 	return &buckets[(address ^ address >> 13) % BUCKETS];
 }
 
-static const struct site *find(uintptr_t address)
+static const struct unwind_site *find(uintptr_t address)
 {
 	for (uint32_t link = __atomic_load_n(bucket_for(address), __ATOMIC_ACQUIRE); link;) {
-		const struct site *site = arena_object(link);
+		const struct unwind_site *site = arena_object(link);
 		if (site->address == address)
 			return site;
 		link = site->next;
@@ -119,8 +119,8 @@ static uint32_t add_call_before(uintptr_t address)
 		return NO_CALL;
 	process.data->calls[number] = (struct call_record){.address = address - 1,
 							   .callee = callee,
-							   .mapping = files_mapping_at(address - 1),
-							   .callee_mapping = files_mapping_at(callee)};
+							   .mapping = code_files_mapping_at(address - 1),
+							   .callee_mapping = code_files_mapping_at(callee)};
 	__atomic_store_n(&process.record->call_count, number, __ATOMIC_RELEASE);
 	return number;
 }
@@ -132,7 +132,7 @@ static struct frame_tables tables_for(uintptr_t pc)
 		bool is_examined;
 		struct frame_tables tables;
 	} files[MAX_MAPPINGS];
-	uint16_t mapping = files_mapping_at(pc);
+	uint16_t mapping = code_files_mapping_at(pc);
 	struct known_file *file = &files[mapping];
 	struct loaded_elf elf;
 	if (!file->is_examined && loaded_elf_find(&elf, pc)) {
@@ -143,13 +143,13 @@ static struct frame_tables tables_for(uintptr_t pc)
 	return file->tables;
 }
 
-static const struct site *add(uintptr_t address)
+static const struct unwind_site *add(uintptr_t address)
 {
 	struct code_range range;
 	if (site_count == MAX_SITES || arena_nearly_full() || !code_map_find_code(address - 1, &range))
 		return NULL;
-	struct site *site = arena_allocate(sizeof(*site));
-	*site = (struct site){
+	struct unwind_site *site = arena_allocate(sizeof(*site));
+	*site = (struct unwind_site){
 		.address = address, .call = add_call_before(address), .next = *bucket_for(address)};
 	site->callee_jumps_away = jumps_away(process.data->calls[site->call].callee);
 	site->rule = frame_rule_at(tables_for(address - 1), address - 1);
@@ -160,9 +160,9 @@ static const struct site *add(uintptr_t address)
 	return site;
 }
 
-const struct site *site_before(uintptr_t address)
+const struct unwind_site *site_before(uintptr_t address)
 {
-	const struct site *site = find(address);
+	const struct unwind_site *site = find(address);
 	if (site)
 		return site;
 	runtime_lock();
@@ -173,14 +173,14 @@ const struct site *site_before(uintptr_t address)
 
 uint32_t call_before(uintptr_t address)
 {
-	const struct site *site = site_before(address);
+	const struct unwind_site *site = site_before(address);
 	return site ? site->call : NO_CALL;
 }
 
 static void forget_in_bucket(uint32_t *link, uintptr_t start, uintptr_t end)
 {
 	while (*link) {
-		struct site *site = arena_object(*link);
+		struct unwind_site *site = arena_object(*link);
 		if (site->address > start && site->address <= end)
 			__atomic_store_n(link, site->next, __ATOMIC_RELEASE);
 		else

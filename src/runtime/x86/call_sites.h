@@ -4,7 +4,7 @@
 #include "runtime/shared/session_file.h"
 #include "runtime/x86/frame_rules.h"
 
-struct site {
+struct unwind_site {
 	uintptr_t address; // just after the call, or one byte into an interrupted instruction
 	struct frame_rule rule;
 	uint32_t call; // an index into process_data.calls, or NO_CALL if no call comes before the address
@@ -13,4 +13,4 @@ struct site {
 };
 
 // Returns NULL if there is no code before `address`, or no room.
-const struct site *site_before(uintptr_t address);
+const struct unwind_site *site_before(uintptr_t address);

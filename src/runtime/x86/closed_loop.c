@@ -27,7 +27,7 @@ static unsigned registers_used(struct block *const steps[], int step_count)
 	return used;
 }
 
-int closed_loop_count_register(const struct outline *outline)
+int closed_loop_count_register(const struct fragment_outline *outline)
 {
 	int instructions = 0;
 	for (int step = 0; step < outline->step_count; step++) {
@@ -42,154 +42,155 @@ int closed_loop_count_register(const struct outline *outline)
 	return free ? highest_register(free) : NO_REGISTER;
 }
 
-bool closed_loop_can_have_streams(const struct outline *outline, int count_register)
+bool closed_loop_can_have_streams(const struct fragment_outline *outline, int count_register)
 {
 	for (int step = 0; step < outline->step_count; step++)
 		if (!has_simple_flow(outline->steps[step]) || outline->steps[step]->repeats)
 			return false;
-	// Only a tight loop is worth the price of not checking its code in every round.
+	// A closed loop checks volatile code only as it is entered. That risk is taken only for tight loops.
 	return count_register != NO_REGISTER || !outline->steps[0]->is_volatile;
 }
 
-struct mark closed_loop_state(const struct draft *draft, int step)
+struct recovery_point closed_loop_state(const struct emitter *emitter, int step)
 {
-	struct mark state = {.step = step, .flags = draft->streams ? MARK_ENTRY_OPEN : 0};
-	if (draft->count_register != NO_REGISTER) {
-		state.spilled = REGISTER_BIT(draft->count_register);
-		state.flags |= MARK_COUNT_IN_REGISTER;
+	struct recovery_point state = {.step = step, .flags = emitter->streams ? STATE_ENTRY_OPEN : 0};
+	if (emitter->count_register != NO_REGISTER) {
+		state.spilled = REGISTER_BIT(emitter->count_register);
+		state.flags |= STATE_COUNT_IN_REGISTER;
 	}
 	return state;
 }
 
-static struct memory loop_counter(const struct draft *draft)
+static struct memory_operand loop_counter(const struct emitter *emitter)
 {
-	return counter_memory(draft->first_counter + draft->step_count - 1);
+	return counter_memory(emitter->first_counter + emitter->step_count - 1);
 }
 
-static void emit_copy(struct draft *draft, struct memory to, struct memory from, int scratch)
+static void emit_copy(struct emitter *emitter, struct memory_operand to, struct memory_operand from,
+		      int scratch)
 {
-	asm_load(inserted(draft), scratch, from);
-	asm_store(inserted(draft), to, scratch);
+	asm_load(inserted(emitter), scratch, from);
+	asm_store(inserted(emitter), to, scratch);
 }
 
-static void emit_input(struct draft *draft, const struct batch *batch, struct loop_input input,
-		       struct memory to)
+static void emit_input(struct emitter *emitter, const struct entry_batch *batch, struct loop_input input,
+		       struct memory_operand to)
 {
 	if (input.reg == NO_REGISTER)
-		emit_copy(draft, to, at_register(RSP, input.displacement), batch->address);
-	else if (draft->state.spilled & REGISTER_BIT(input.reg))
-		emit_copy(draft, to, spill_memory(input.reg), batch->address);
+		emit_copy(emitter, to, at_register(RSP, input.displacement), batch->address);
+	else if (emitter->state.spilled & REGISTER_BIT(input.reg))
+		emit_copy(emitter, to, spill_memory(input.reg), batch->address);
 	else
-		asm_store(inserted(draft), to, input.reg);
+		asm_store(inserted(emitter), to, input.reg);
 }
 
-static void emit_open_entry(struct draft *draft)
+static void emit_open_entry(struct emitter *emitter)
 {
-	const struct loop_plan *plan = draft->streams;
-	recorder_emit_room_check(draft, draft_block(draft)->dead_flags);
-	struct batch batch = recorder_open(draft, 0, NO_REGISTER);
-	asm_store(inserted(draft), at_thread(THREAD_OFFSET(cpu.open_loop)), batch.cursor);
-	asm_store_constant_64(inserted(draft), recorder_field(batch.cursor, 0),
+	const struct loop_plan *plan = emitter->streams;
+	recorder_emit_room_check(emitter, current_block(emitter)->dead_flags);
+	struct entry_batch batch = recorder_open(emitter, 0, NO_REGISTER);
+	asm_store(inserted(emitter), at_thread(THREAD_OFFSET(cpu.open_loop)), batch.cursor);
+	asm_store_constant_64(inserted(emitter), recorder_field(batch.cursor, 0),
 			      (int32_t)arena_offset(plan) + ENTRY_LOOP);
-	emit_copy(draft, recorder_field(batch.cursor, offsetof(struct loop_entry, first_count)),
-		  loop_counter(draft), batch.address);
+	emit_copy(emitter, recorder_field(batch.cursor, offsetof(struct loop_entry, first_count)),
+		  loop_counter(emitter), batch.address);
 	batch.bytes = sizeof(struct loop_entry);
 	for (int i = 0; i < plan->input_count; i++, batch.bytes += sizeof(uint64_t))
-		emit_input(draft, &batch, plan->inputs[i], recorder_field(batch.cursor, batch.bytes));
+		emit_input(emitter, &batch, plan->inputs[i], recorder_field(batch.cursor, batch.bytes));
 	batch.ends_open = true;
-	recorder_close(draft, &batch);
-	draft_restore(draft, batch.address);
+	recorder_close(emitter, &batch);
+	emitter_restore(emitter, batch.address);
 }
 
-static void emit_complete_entry(struct draft *draft)
+static void emit_complete_entry(struct emitter *emitter)
 {
-	int entry = draft_borrow(draft, 0, 0);
-	asm_load(inserted(draft), entry, at_thread(THREAD_OFFSET(cpu.open_loop)));
-	struct memory last_count = recorder_field(entry, offsetof(struct loop_entry, last_count));
-	if (draft->count_register != NO_REGISTER) {
-		asm_store(inserted(draft), last_count, draft->count_register);
+	int entry = emitter_borrow(emitter, 0, 0);
+	asm_load(inserted(emitter), entry, at_thread(THREAD_OFFSET(cpu.open_loop)));
+	struct memory_operand last_count = recorder_field(entry, offsetof(struct loop_entry, last_count));
+	if (emitter->count_register != NO_REGISTER) {
+		asm_store(inserted(emitter), last_count, emitter->count_register);
 	} else {
-		int scratch = draft_borrow(draft, 0, 0);
-		emit_copy(draft, last_count, loop_counter(draft), scratch);
-		draft_restore(draft, scratch);
+		int scratch = emitter_borrow(emitter, 0, 0);
+		emit_copy(emitter, last_count, loop_counter(emitter), scratch);
+		emitter_restore(emitter, scratch);
 	}
-	if (unfinished_steps(&draft->state))
-		asm_store_constant_32(inserted(draft),
+	if (unfinished_steps(&emitter->state))
+		asm_store_constant_32(inserted(emitter),
 				      recorder_field(entry, offsetof(struct loop_entry, extra_steps)),
-				      unfinished_steps(&draft->state));
-	draft->state.flags &= ~MARK_ENTRY_OPEN;
-	draft_restore(draft, entry);
+				      unfinished_steps(&emitter->state));
+	emitter->state.flags &= ~STATE_ENTRY_OPEN;
+	emitter_restore(emitter, entry);
 }
 
-void closed_loop_emit_start(struct draft *draft, int padding)
+void closed_loop_emit_start(struct emitter *emitter, int padding)
 {
-	if (draft->streams) {
-		emit_open_entry(draft);
-		process.data->counters[draft->streams->entry_counter].inserted = draft->inserted_count;
+	if (emitter->streams) {
+		emit_open_entry(emitter);
+		process.data->counters[emitter->streams->entry_counter].inserted = emitter->inserted_count;
 	}
-	if (draft->count_register != NO_REGISTER) {
-		draft_spill(draft, draft->count_register);
-		asm_load(inserted(draft), draft->count_register, loop_counter(draft));
+	if (emitter->count_register != NO_REGISTER) {
+		emitter_spill(emitter, emitter->count_register);
+		asm_load(inserted(emitter), emitter->count_register, loop_counter(emitter));
 	}
-	draft->state = closed_loop_state(draft, 0);
-	unsigned used = registers_used(draft->steps, draft->step_count),
-		 free = ALL_REGISTERS & ~(used | draft->state.spilled);
-	if (draft->version == VERSION_TRACED && free && !(free & draft->saved)) // for the tests to borrow
-		draft_save(draft, highest_register(free));
-	asm_nops(inserted(draft), padding);
-	draft->loop_offset = draft->assembler.size;
-	draft->inserted_count = 0;
-	// As it is from the second round on.
-	draft->saved &= ~used;
+	emitter->state = closed_loop_state(emitter, 0);
+	unsigned used = registers_used(emitter->steps, emitter->step_count),
+		 free = ALL_REGISTERS & ~(used | emitter->state.spilled);
+	if (emitter->version == VERSION_TRACED && free && !(free & emitter->saved)) // for the tests to borrow
+		emitter_save(emitter, highest_register(free));
+	asm_nops(inserted(emitter), padding);
+	emitter->loop_offset = emitter->assembler.size;
+	emitter->inserted_count = 0;
+	// From the second iteration on, the loop has changed these registers since they were saved.
+	emitter->saved &= ~used;
 }
 
-void closed_loop_emit_count(struct draft *draft)
+void closed_loop_emit_count(struct emitter *emitter)
 {
-	asm_lea(inserted(draft), draft->count_register, at_register(draft->count_register, 1));
-	draft->inserted_count--; // it waits for nothing, so it is priced apart
-	process.data->counters[draft->first_counter + draft->state.step].is_tight = true;
-	draft->state.flags |= MARK_COUNTED;
+	asm_lea(inserted(emitter), emitter->count_register, at_register(emitter->count_register, 1));
+	emitter->inserted_count--; // it depends on no memory, so the estimate prices it by `is_tight`
+	process.data->counters[emitter->first_counter + emitter->state.step].is_tight = true;
+	emitter->state.flags |= STATE_COUNTED;
 }
 
-void closed_loop_emit_leave(struct draft *draft)
+void closed_loop_emit_leave(struct emitter *emitter)
 {
-	if (draft->streams)
-		emit_complete_entry(draft);
-	if (draft->count_register == NO_REGISTER)
+	if (emitter->streams)
+		emit_complete_entry(emitter);
+	if (emitter->count_register == NO_REGISTER)
 		return;
-	asm_store(inserted(draft), loop_counter(draft), draft->count_register);
-	draft_flag_counter(draft, draft->first_counter + draft->step_count - 1);
-	draft->state.flags &= ~MARK_COUNT_IN_REGISTER;
-	meter_emit_for_loop(draft);
-	draft_restore(draft, draft->count_register);
+	asm_store(inserted(emitter), loop_counter(emitter), emitter->count_register);
+	emitter_flag_counter(emitter, emitter->first_counter + emitter->step_count - 1);
+	emitter->state.flags &= ~STATE_COUNT_IN_REGISTER;
+	trigger_emit_for_loop(emitter);
+	emitter_restore(emitter, emitter->count_register);
 }
 
-void closed_loop_emit_end(struct draft *draft, const struct instruction *last)
+void closed_loop_emit_end(struct emitter *emitter, const struct instruction *last)
 {
-	struct assembler *a = &draft->assembler;
-	if (!(draft->state.flags & MARK_COUNTED))
-		draft_count(draft, 0);
-	draft_record_inserted(draft);
-	bool repeats_if_taken = draft->steps[0]->pc != instruction_end(last);
+	struct assembler *a = &emitter->assembler;
+	if (!(emitter->state.flags & STATE_COUNTED))
+		emitter_count(emitter, 0);
+	emitter_record_inserted(emitter);
+	bool repeats_if_taken = emitter->steps[0]->pc != instruction_end(last);
 	int condition = last->shape->flow == FLOW_BRANCH ? branch_condition(last) ^ !repeats_if_taken
 							 : CONDITION_ALWAYS;
-	asm_jump_back(programs(draft), condition, a->origin + draft->loop_offset);
-	draft->loop_end = a->size;
+	asm_jump_back(programs(emitter), condition, a->origin + emitter->loop_offset);
+	emitter->loop_end = a->size;
 	if (condition == CONDITION_ALWAYS)
 		return;
-	draft->state = repeats_if_taken ? after_passing(draft) : after_taking(draft);
-	closed_loop_emit_leave(draft);
-	draft_jump_to(draft, CONDITION_ALWAYS,
-		      repeats_if_taken ? instruction_end(last) : instruction_target(last), draft->state);
+	emitter->state = repeats_if_taken ? after_passing(emitter) : after_taking(emitter);
+	closed_loop_emit_leave(emitter);
+	emitter_jump_to(emitter, CONDITION_ALWAYS,
+			repeats_if_taken ? instruction_end(last) : instruction_target(last), emitter->state);
 }
 
 // A short loop takes longer for each block of code that it has to fetch. That time is the program's, so the
 // loop keeps its place, unless what was inserted would take it into one more block.
-int closed_loop_alignment(const struct draft *draft)
+int closed_loop_alignment(const struct emitter *emitter)
 {
-	int offset = (int)(draft->steps[0]->pc % FETCH_BYTES), length = 0;
-	for (int step = 0; step < draft->step_count; step++)
-		length += draft->steps[step]->length;
-	int room = (int)align_up(offset + length, FETCH_BYTES) - (draft->loop_end - draft->loop_offset);
+	int offset = (int)(emitter->steps[0]->pc % FETCH_BYTES), length = 0;
+	for (int step = 0; step < emitter->step_count; step++)
+		length += emitter->steps[step]->length;
+	int room = (int)align_up(offset + length, FETCH_BYTES) - (emitter->loop_end - emitter->loop_offset);
 	return MAX(MIN(offset, room), 0);
 }

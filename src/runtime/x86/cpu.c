@@ -42,10 +42,10 @@ void cpu_attach(struct cpu *cpu)
 // Zeroing a register takes an issue slot and no execution unit. Some cores fuse or drop no-ops.
 uint64_t cpu_time_issue_slots(void)
 {
-	enum { PER_ROUND = 120 };
+	enum { PER_ITERATION = 120 };
 	uint64_t start = read_cycles();
-	for (int round = 0; round < PROBED_ISSUE_SLOTS / PER_ROUND; round++)
-		__asm__ volatile(".rept %c0; xor %%r8d, %%r8d; .endr" : : "i"(PER_ROUND) : "r8", "cc");
+	for (int iteration = 0; iteration < PROBED_ISSUE_SLOTS / PER_ITERATION; iteration++)
+		__asm__ volatile(".rept %c0; xor %%r8d, %%r8d; .endr" : : "i"(PER_ITERATION) : "r8", "cc");
 	return read_cycles() - start;
 }
 

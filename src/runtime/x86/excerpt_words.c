@@ -20,7 +20,7 @@ static enum excerpt_value value_of(const struct shape *shape)
 	return shape->result == RESULT_OTHER ? VALUE_NONE : VALUE_RESULT;
 }
 
-static struct excerpt_operand describe_operand(const struct shape *shape, const struct access *access)
+static struct excerpt_operand describe_operand(const struct shape *shape, const struct memory_access *access)
 {
 	bool is_masked_vector = access->is_per_unit && shape->lanes && !shape->index_bytes;
 	return (struct excerpt_operand){.loads = access->kinds & ACCESS_LOAD,
@@ -56,49 +56,49 @@ struct excerpt_block *excerpt_words_describe(const struct block *block, const st
 	return description;
 }
 
-static struct memory next_word(struct draft *draft)
+static struct memory_operand next_word(struct emitter *emitter)
 {
 	return at_thread(THREAD_OFFSET(cpu.excerpt_words) +
-			 draft->excerpt_words++ * (int32_t)sizeof(uint64_t));
+			 emitter->excerpt_words++ * (int32_t)sizeof(uint64_t));
 }
 
-static void emit_word(struct draft *draft, int reg)
+static void emit_word(struct emitter *emitter, int reg)
 {
-	asm_store(inserted(draft), next_word(draft), reg);
+	asm_store(inserted(emitter), next_word(emitter), reg);
 }
 
-static void emit_addresses(struct draft *draft, const struct instruction *instruction,
-			   const struct access *access)
+static void emit_addresses(struct emitter *emitter, const struct instruction *instruction,
+			   const struct memory_access *access)
 {
 	const struct shape *shape = instruction->shape;
-	struct memory address = access_memory(instruction, access);
+	struct memory_operand address = access_memory(instruction, access);
 	address.segment = SEGMENT_NONE;
-	int scratch = draft_borrow(draft, shape->registers_used, 0);
+	int scratch = emitter_borrow(emitter, shape->registers_used, 0);
 	if (shape->index_bytes)
-		recorder_emit_copy_indices(draft, shape, address.index, scratch);
+		recorder_emit_copy_indices(emitter, shape, address.index, scratch);
 	for (int lane = 0; lane < addresses_of(shape); lane++) {
-		struct memory own = shape->index_bytes
-					    ? recorder_emit_lane(draft, shape, address, lane, scratch)
-					    : address;
+		struct memory_operand own =
+			shape->index_bytes ? recorder_emit_lane(emitter, shape, address, lane, scratch)
+					   : address;
 		if (shape->is_rip_relative && access->is_explicit)
-			asm_move_constant(inserted(draft), scratch, instruction_data_address(instruction));
+			asm_move_constant(inserted(emitter), scratch, instruction_data_address(instruction));
 		else
-			asm_lea(inserted(draft), scratch, own);
-		emit_word(draft, scratch);
+			asm_lea(inserted(emitter), scratch, own);
+		emit_word(emitter, scratch);
 	}
-	draft_restore(draft, scratch);
+	emitter_restore(emitter, scratch);
 }
 
-void excerpt_words_emit_before(struct draft *draft, const struct instruction *instruction)
+void excerpt_words_emit_before(struct emitter *emitter, const struct instruction *instruction)
 {
 	const struct shape *shape = instruction->shape;
 	for (int i = 0; i < shape->access_count; i++)
-		emit_addresses(draft, instruction, &shape->accesses[i]);
+		emit_addresses(emitter, instruction, &shape->accesses[i]);
 	if (value_of(shape) == VALUE_ELEMENTS)
-		emit_word(draft, RCX);
+		emit_word(emitter, RCX);
 }
 
-static void emit_low_half(struct draft *draft, const struct shape *shape)
+static void emit_low_half(struct emitter *emitter, const struct shape *shape)
 {
 	ZydisEncoderRequest request = {
 		.mnemonic = shape->result == RESULT_SSE ? ZYDIS_MNEMONIC_MOVLPS : ZYDIS_MNEMONIC_VMOVLPS,
@@ -106,15 +106,15 @@ static void emit_low_half(struct draft *draft, const struct shape *shape)
 		.operand_count = 2,
 		.operands = {
 			{.type = ZYDIS_OPERAND_TYPE_MEMORY,
-			 .mem = {.displacement = next_word(draft).displacement, .size = sizeof(uint64_t)}},
+			 .mem = {.displacement = next_word(emitter).displacement, .size = sizeof(uint64_t)}},
 			vector_operand(shape->result_register, 16)}};
-	asm_encode(inserted(draft), &request);
+	asm_encode(inserted(emitter), &request);
 }
 
-void excerpt_words_emit_after(struct draft *draft, const struct shape *shape)
+void excerpt_words_emit_after(struct emitter *emitter, const struct shape *shape)
 {
 	if (value_of(shape) == VALUE_QUOTIENT)
-		emit_word(draft, RAX);
+		emit_word(emitter, RAX);
 	else if (value_of(shape) == VALUE_RESULT)
-		emit_low_half(draft, shape);
+		emit_low_half(emitter, shape);
 }

@@ -8,5 +8,5 @@
 struct excerpt_block *excerpt_words_describe(const struct block *block, const struct listing *listing);
 
 // Call these around each instruction in turn.
-void excerpt_words_emit_before(struct draft *draft, const struct instruction *instruction);
-void excerpt_words_emit_after(struct draft *draft, const struct shape *shape);
+void excerpt_words_emit_before(struct emitter *emitter, const struct instruction *instruction);
+void excerpt_words_emit_after(struct emitter *emitter, const struct shape *shape);

@@ -9,11 +9,11 @@ enum { DWARF_BP = 6, DWARF_SP = 7, DWARF_RETURN_ADDRESS = 16 };
 enum { MOST_REMEMBERED = 8, MOST_ENTRY_BYTES = 1 << 20, OPCODE_BITS = 0xc0, FORMAT_BITS = 0x0f };
 
 // Reading past the end yields zeros.
-struct reader {
+struct dwarf_reader {
 	const uint8_t *next, *end;
 };
 
-static uint64_t read_fixed(struct reader *reader, int bytes)
+static uint64_t read_fixed(struct dwarf_reader *reader, int bytes)
 {
 	uint64_t value = 0;
 	for (int i = 0; i < bytes && reader->next < reader->end; i++)
@@ -21,7 +21,7 @@ static uint64_t read_fixed(struct reader *reader, int bytes)
 	return value;
 }
 
-static int64_t read_leb128(struct reader *reader, bool is_signed)
+static int64_t read_leb128(struct dwarf_reader *reader, bool is_signed)
 {
 	uint64_t value = 0, byte;
 	int shift = 0;
@@ -33,40 +33,40 @@ static int64_t read_leb128(struct reader *reader, bool is_signed)
 	return (int64_t)(is_signed && (byte & 0x40) && shift < 64 ? value | ~0ul << shift : value);
 }
 
-static int64_t read_unsigned(struct reader *reader)
+static int64_t read_unsigned(struct dwarf_reader *reader)
 {
 	return read_leb128(reader, false);
 }
 
-static int64_t read_signed(struct reader *reader)
+static int64_t read_signed(struct dwarf_reader *reader)
 {
 	return read_leb128(reader, true);
 }
 
 // Compilers for x86-64 use four bytes, or eight in the large code model.
-static uint64_t read_encoded(struct reader *reader, int encoding)
+static uint64_t read_encoded(struct dwarf_reader *reader, int encoding)
 {
 	int format = encoding & FORMAT_BITS;
 	return read_fixed(reader, format == DW_EH_PE_sdata4 || format == DW_EH_PE_udata4 ? 4 : 8);
 }
 
-static struct reader read_block(struct reader *reader)
+static struct dwarf_reader read_block(struct dwarf_reader *reader)
 {
 	uint64_t bytes = read_unsigned(reader);
-	struct reader block = {reader->next,
-			       reader->next + MIN(bytes, (uint64_t)(reader->end - reader->next))};
+	struct dwarf_reader block = {reader->next,
+				     reader->next + MIN(bytes, (uint64_t)(reader->end - reader->next))};
 	reader->next = block.end;
 	return block;
 }
 
 // A CIE or an FDE, after its length. It is empty if it cannot be read.
-static struct reader open_entry(uintptr_t address)
+static struct dwarf_reader open_entry(uintptr_t address)
 {
 	uint32_t bytes = 0;
 	const uint8_t *start = (const uint8_t *)address + sizeof(bytes);
 	bool is_readable = peek(&bytes, address, sizeof(bytes)) && bytes < MOST_ENTRY_BYTES &&
 			   peek_is_readable((uintptr_t)start, bytes);
-	return (struct reader){start, is_readable ? start + bytes : start};
+	return (struct dwarf_reader){start, is_readable ? start + bytes : start};
 }
 
 // What a common information entry (CIE) says of the functions that share it.
@@ -74,14 +74,14 @@ struct common {
 	int64_t code_factor, data_factor;
 	int address_encoding;
 	bool has_augmentation_data;
-	struct reader instructions;
+	struct dwarf_reader instructions;
 };
 
 static struct common read_common(uintptr_t address)
 {
-	struct reader reader = open_entry(address);
+	struct dwarf_reader reader = open_entry(address);
 	read_fixed(&reader, sizeof(uint32_t) + 1); // its id and version
-	struct reader letters = reader;
+	struct dwarf_reader letters = reader;
 	while (read_fixed(&reader, 1))
 		continue;
 	struct common common = {.address_encoding = DW_EH_PE_absptr};
@@ -90,7 +90,7 @@ static struct common read_common(uintptr_t address)
 	read_unsigned(&reader); // the return address's column
 	common.has_augmentation_data = read_fixed(&letters, 1) == 'z';
 	if (common.has_augmentation_data) {
-		struct reader data = read_block(&reader);
+		struct dwarf_reader data = read_block(&reader);
 		for (uint64_t letter; (letter = read_fixed(&letters, 1));) {
 			int encoding = (int)read_fixed(&data, letter == 'S' ? 0 : 1);
 			if (letter == 'R')
@@ -103,7 +103,7 @@ static struct common read_common(uintptr_t address)
 	return common;
 }
 
-struct machine {
+struct cfa_machine {
 	struct common common;
 	uint64_t bytes_to_go; // until the instruction whose rule is wanted
 	bool is_past, is_outermost;
@@ -111,21 +111,21 @@ struct machine {
 	unsigned depth;
 };
 
-static void advance(struct machine *machine, uint64_t units)
+static void advance(struct cfa_machine *machine, uint64_t units)
 {
 	uint64_t bytes = units * machine->common.code_factor;
 	machine->is_past = bytes > machine->bytes_to_go;
 	machine->bytes_to_go -= bytes;
 }
 
-static void set_base(struct machine *machine, int64_t reg)
+static void set_base(struct cfa_machine *machine, int64_t reg)
 {
 	machine->rule.base = reg == DWARF_SP   ? FRAME_FROM_SP
 			     : reg == DWARF_BP ? FRAME_FROM_BP
 					       : FRAME_UNKNOWN;
 }
 
-static void set_saved(struct machine *machine, int64_t reg, enum saved_bp place, int64_t offset)
+static void set_saved(struct cfa_machine *machine, int64_t reg, enum saved_bp place, int64_t offset)
 {
 	if (reg != DWARF_BP)
 		return;
@@ -133,7 +133,7 @@ static void set_saved(struct machine *machine, int64_t reg, enum saved_bp place,
 	machine->rule.bp_offset = (int32_t)offset;
 }
 
-static void define_cfa_by_expression(struct machine *machine, struct reader expression)
+static void define_cfa_by_expression(struct cfa_machine *machine, struct dwarf_reader expression)
 {
 	bool is_by_bp = read_fixed(&expression, 1) == DW_OP_breg0 + DWARF_BP;
 	machine->rule.cfa_offset = (int32_t)read_signed(&expression);
@@ -142,7 +142,7 @@ static void define_cfa_by_expression(struct machine *machine, struct reader expr
 }
 
 // Returns false if the instruction is of another kind.
-static bool run_cfa_instruction(struct machine *machine, int opcode, struct reader *reader)
+static bool run_cfa_instruction(struct cfa_machine *machine, int opcode, struct dwarf_reader *reader)
 {
 	if (opcode == DW_CFA_def_cfa || opcode == DW_CFA_def_cfa_sf || opcode == DW_CFA_def_cfa_register)
 		set_base(machine, read_unsigned(reader));
@@ -159,7 +159,8 @@ static bool run_cfa_instruction(struct machine *machine, int opcode, struct read
 }
 
 // For the instructions that say where register `reg` is saved.
-static void run_register_instruction(struct machine *machine, int opcode, int64_t reg, struct reader *reader)
+static void run_register_instruction(struct cfa_machine *machine, int opcode, int64_t reg,
+				     struct dwarf_reader *reader)
 {
 	switch (opcode) {
 	case DW_CFA_offset:
@@ -179,7 +180,7 @@ static void run_register_instruction(struct machine *machine, int opcode, int64_
 		break;
 	case DW_CFA_expression:
 	case DW_CFA_val_expression: {
-		struct reader expression = read_block(reader);
+		struct dwarf_reader expression = read_block(reader);
 		if (read_fixed(&expression, 1) == DW_OP_breg0 + DWARF_BP)
 			set_saved(machine, reg, BP_BY_BP, read_signed(&expression));
 		break;
@@ -190,7 +191,7 @@ static void run_register_instruction(struct machine *machine, int opcode, int64_
 	}
 }
 
-static void run_instruction(struct machine *machine, struct reader *reader)
+static void run_instruction(struct cfa_machine *machine, struct dwarf_reader *reader)
 {
 	int opcode = (int)read_fixed(reader, 1), operand = opcode & ~OPCODE_BITS;
 	if ((opcode & OPCODE_BITS) == DW_CFA_advance_loc)
@@ -209,7 +210,7 @@ static void run_instruction(struct machine *machine, struct reader *reader)
 		run_register_instruction(machine, opcode, read_unsigned(reader), reader);
 }
 
-static void run(struct machine *machine, struct reader instructions)
+static void run(struct cfa_machine *machine, struct dwarf_reader instructions)
 {
 	while (instructions.next < instructions.end && !machine->is_past)
 		run_instruction(machine, &instructions);
@@ -218,10 +219,11 @@ static void run(struct machine *machine, struct reader instructions)
 // `entry` is the address of the frame description entry (FDE) of the function `offset` bytes before the pc.
 static struct frame_rule rule_in_function(uintptr_t entry, uint64_t offset)
 {
-	struct reader reader = open_entry(entry);
+	struct dwarf_reader reader = open_entry(entry);
 	uintptr_t after_length = (uintptr_t)reader.next;
-	struct machine machine = {.common = read_common(after_length - read_fixed(&reader, sizeof(uint32_t))),
-				  .bytes_to_go = offset};
+	struct cfa_machine machine = {
+		.common = read_common(after_length - read_fixed(&reader, sizeof(uint32_t))),
+		.bytes_to_go = offset};
 	read_encoded(&reader, machine.common.address_encoding); // the function's start
 	if (offset >= read_encoded(&reader, machine.common.address_encoding))
 		return (struct frame_rule){.base = FRAME_UNKNOWN};
@@ -232,7 +234,8 @@ static struct frame_rule rule_in_function(uintptr_t entry, uint64_t offset)
 	return machine.is_outermost ? (struct frame_rule){.base = FRAME_OUTERMOST} : machine.rule;
 }
 
-// As every linker writes it. Its table is sorted, and holds distances from the header.
+// The header of .eh_frame_hdr, as every linker writes it. Its table is sorted, and holds distances from the
+// header.
 struct index_header {
 	uint8_t version, section_encoding, count_encoding, table_encoding;
 	int32_t section;

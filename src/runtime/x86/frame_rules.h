@@ -4,7 +4,7 @@
 
 #include "runtime/base/loaded_elf.h"
 
-enum frame_base {
+enum cfa_base {
 	FRAME_UNKNOWN,
 	FRAME_FROM_SP,
 	FRAME_FROM_BP,

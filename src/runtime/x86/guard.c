@@ -4,13 +4,13 @@
 #include "runtime/process/thread.h"
 #include "runtime/x86/emitter.h"
 
-// One crc32 waits three cycles for the last, so long code is dealt to several.
+// Each crc32 waits three cycles for the one before, so long code is split between several independent chains.
 static const uint8_t chain_registers[] = {RCX, R10, R9};
 enum { BYTES_PER_CHAIN = 32, MAX_GUARD_SPAN = 1024 };
 #define CHECKSUM_SEED UINT32_MAX // 0 would stay 0 over zero bytes
 
 struct guard {
-	struct draft *draft;
+	struct emitter *emitter;
 	uintptr_t base; // in %r11
 	int chain_count, next_chain;
 	uint32_t checksums[ARRAY_LENGTH(chain_registers)];
@@ -62,15 +62,16 @@ static void emit_span(struct guard *guard)
 	bool must_align = current_thread()->cpu.registers.flags & ALIGNMENT_CHECK_FLAG;
 	if (length && (!guard->base || !fits_32_bits(2 * (int64_t)(guard->span_pc - guard->base)))) {
 		guard->base = guard->span_pc;
-		asm_move_constant(inserted(guard->draft), R11, guard->base);
+		asm_move_constant(inserted(guard->emitter), R11, guard->base);
 	}
 	for (int done = 0; done < length; done += bytes) {
 		if (must_align)
 			bytes = aligned_piece_bytes(guard->span_pc + done, length - done);
 		int offset = must_align ? done : piece_offset(length, done),
 		    chain = guard->next_chain++ % guard->chain_count;
-		struct memory piece = at_register(R11, (int32_t)(guard->span_pc - guard->base) + offset);
-		asm_crc32(inserted(guard->draft), chain_registers[chain], piece, bytes);
+		struct memory_operand piece =
+			at_register(R11, (int32_t)(guard->span_pc - guard->base) + offset);
+		asm_crc32(inserted(guard->emitter), chain_registers[chain], piece, bytes);
 		guard->checksums[chain] = add_piece(guard->checksums[chain], guard->span + offset, bytes);
 	}
 	guard->span_length = 0;
@@ -90,37 +91,37 @@ static void add_listing(struct guard *guard, const struct listing *listing)
 static void begin_chains(struct guard *guard)
 {
 	int bytes = 0;
-	for (int step = 0; step < guard->draft->step_count; step++)
-		bytes += guard->draft->steps[step]->length;
+	for (int step = 0; step < guard->emitter->step_count; step++)
+		bytes += guard->emitter->steps[step]->length;
 	guard->chain_count = MIN(MAX(bytes / BYTES_PER_CHAIN, 1), (int)ARRAY_LENGTH(chain_registers));
-	draft_spill(guard->draft, R11);
+	emitter_spill(guard->emitter, R11);
 	for (int chain = 0; chain < guard->chain_count; chain++) {
 		guard->checksums[chain] = CHECKSUM_SEED;
-		draft_spill(guard->draft, chain_registers[chain]);
-		asm_move_constant(inserted(guard->draft), chain_registers[chain], CHECKSUM_SEED);
+		emitter_spill(guard->emitter, chain_registers[chain]);
+		asm_move_constant(inserted(guard->emitter), chain_registers[chain], CHECKSUM_SEED);
 	}
 }
 
 static void emit_verdict(struct guard *guard)
 {
-	struct draft *draft = guard->draft;
+	struct emitter *emitter = guard->emitter;
 	uint32_t expected = guard->checksums[0];
 	for (int chain = 1; chain < MIN(guard->chain_count, (int)ARRAY_LENGTH(chain_registers)); chain++) {
-		asm_lea_32(inserted(draft), RCX, at_sum(RCX, chain_registers[chain], 1, 0));
+		asm_lea_32(inserted(emitter), RCX, at_sum(RCX, chain_registers[chain], 1, 0));
 		expected += guard->checksums[chain];
 	}
-	asm_lea_32(inserted(draft), RCX, at_register(RCX, (int32_t)-expected));
-	draft_add_exit(draft, draft_jump_unless_rcx_zero(draft), EXIT_CODE_CHANGED, draft->steps[0]->pc,
-		       draft->state);
-	draft_restore_all(draft);
+	asm_lea_32(inserted(emitter), RCX, at_register(RCX, (int32_t)-expected));
+	emitter_add_exit(emitter, emitter_jump_unless_rcx_zero(emitter), EXIT_CODE_CHANGED,
+			 emitter->steps[0]->pc, emitter->state);
+	emitter_restore_all(emitter);
 }
 
-bool guard_emit(struct draft *draft)
+bool guard_emit(struct emitter *emitter)
 {
-	struct guard guard = {.draft = draft};
+	struct guard guard = {.emitter = emitter};
 	begin_chains(&guard);
-	for (int step = 0; step < draft->step_count; step++) {
-		const struct listing *listing = block_listing(draft->steps[step]);
+	for (int step = 0; step < emitter->step_count; step++) {
+		const struct listing *listing = block_listing(emitter->steps[step]);
 		if (!listing)
 			return false;
 		add_listing(&guard, listing);

@@ -4,10 +4,10 @@
 
 #include "runtime/x86/listing.h"
 
-struct draft;
+struct emitter;
 
 uint32_t guard_checksum(const struct listing *listing);
 
-// Leaves by EXIT_CODE_CHANGED unless all of the draft's blocks are as they were. Returns false if one has
+// Leaves by EXIT_CODE_CHANGED unless all of the emitter's blocks are as they were. Returns false if one has
 // changed already.
-bool guard_emit(struct draft *draft);
+bool guard_emit(struct emitter *emitter);

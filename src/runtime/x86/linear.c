@@ -25,89 +25,89 @@ static void add_multiple(struct linear *sum, const struct linear *addend, uint64
 		sum->factors[i] += factor * addend->factors[i];
 }
 
-void round_begin(struct round *round)
+void iteration_begin(struct iteration_state *iteration)
 {
 	for (int reg = 0; reg < REGISTER_COUNT; reg++)
-		round->registers[reg] = input(reg);
-	round->has_branched = false;
+		iteration->registers[reg] = input(reg);
+	iteration->has_branched = false;
 }
 
-struct linear round_address(const struct round *round, struct memory address)
+struct linear iteration_address(const struct iteration_state *iteration, struct memory_operand address)
 {
 	if (address.segment || address.is_32_bit)
 		return unknown;
 	struct linear sum = constant((int64_t)address.displacement);
 	if (address.base != NO_REGISTER)
-		add_multiple(&sum, &round->registers[address.base], 1);
+		add_multiple(&sum, &iteration->registers[address.base], 1);
 	if (address.index != NO_REGISTER)
-		add_multiple(&sum, &round->registers[address.index], address.scale);
+		add_multiple(&sum, &iteration->registers[address.index], address.scale);
 	return sum;
 }
 
-static bool is_stack_slot(struct memory address)
+static bool is_stack_slot(struct memory_operand address)
 {
 	return address.base == RSP && address.index == NO_REGISTER && !address.segment && !address.is_32_bit;
 }
 
 // A loop that is short of registers keeps its pointers and strides on the stack.
-static struct linear load(struct round *round, struct memory address)
+static struct linear load(struct iteration_state *iteration, struct memory_operand address)
 {
 	if (!is_stack_slot(address))
 		return unknown;
 	int slot = 0;
-	while (slot < round->slot_count && round->slots[slot] != address.displacement)
+	while (slot < iteration->slot_count && iteration->slots[slot] != address.displacement)
 		slot++;
-	if (slot == round->slot_count) {
-		if (slot == MAX_SLOTS || round->has_branched)
+	if (slot == iteration->slot_count) {
+		if (slot == MAX_SLOTS || iteration->has_branched)
 			return unknown;
-		round->slots[round->slot_count++] = address.displacement;
+		iteration->slots[iteration->slot_count++] = address.displacement;
 	}
-	return round->changed_slots >> slot & 1 ? unknown : input(REGISTER_COUNT + slot);
+	return iteration->changed_slots >> slot & 1 ? unknown : input(REGISTER_COUNT + slot);
 }
 
-static void note_stores(struct round *round, const struct instruction *instruction)
+static void note_stores(struct iteration_state *iteration, const struct instruction *instruction)
 {
 	const struct shape *shape = instruction->shape;
 	if (shape->registers_written & REGISTER_BIT(RSP))
-		round->changed_slots = ~0u;
+		iteration->changed_slots = ~0u;
 	for (int k = 0; k < shape->access_count; k++) {
-		const struct access *access = &shape->accesses[k];
-		struct memory to = access_memory(instruction, access);
+		const struct memory_access *access = &shape->accesses[k];
+		struct memory_operand to = access_memory(instruction, access);
 		if (!(access->kinds & ACCESS_STORE) || !is_stack_slot(to))
 			continue;
-		for (int slot = 0; slot < round->slot_count; slot++) {
-			int64_t distance = (int64_t)round->slots[slot] - to.displacement;
+		for (int slot = 0; slot < iteration->slot_count; slot++) {
+			int64_t distance = (int64_t)iteration->slots[slot] - to.displacement;
 			if (distance > -(int64_t)sizeof(uint64_t) && distance < access->bytes)
-				round->changed_slots |= 1u << slot;
+				iteration->changed_slots |= 1u << slot;
 		}
 	}
 }
 
-static struct linear source_of(struct round *round, const struct instruction *instruction)
+static struct linear source_of(struct iteration_state *iteration, const struct instruction *instruction)
 {
 	const struct shape *shape = instruction->shape;
 	if (shape->source_register != NO_REGISTER)
-		return round->registers[shape->source_register];
+		return iteration->registers[shape->source_register];
 	if (shape->access_count)
-		return load(round, access_memory(instruction, &shape->accesses[0]));
+		return load(iteration, access_memory(instruction, &shape->accesses[0]));
 	return constant(instruction_constant(instruction));
 }
 
-static struct linear effective_address(const struct round *round, const struct instruction *lea)
+static struct linear effective_address(const struct iteration_state *iteration, const struct instruction *lea)
 {
 	if (lea->shape->is_rip_relative)
 		return constant(instruction_data_address(lea));
-	struct access operand = {.form = lea->shape->lea_form, .is_explicit = true};
-	return round_address(round, access_memory(lea, &operand));
+	struct memory_access operand = {.form = lea->shape->lea_form, .is_explicit = true};
+	return iteration_address(iteration, access_memory(lea, &operand));
 }
 
-static struct linear result_of(struct round *round, const struct instruction *instruction)
+static struct linear result_of(struct iteration_state *iteration, const struct instruction *instruction)
 {
 	const struct shape *shape = instruction->shape;
 	if (shape->arithmetic == ARITHMETIC_LEA)
-		return effective_address(round, instruction);
-	struct linear source = source_of(round, instruction);
-	struct linear result = round->registers[shape->register_operand];
+		return effective_address(iteration, instruction);
+	struct linear source = source_of(iteration, instruction);
+	struct linear result = iteration->registers[shape->register_operand];
 	switch (shape->arithmetic) {
 	case ARITHMETIC_ADD:
 		add_multiple(&result, &source, 1);
@@ -125,26 +125,26 @@ static struct linear result_of(struct round *round, const struct instruction *in
 	}
 }
 
-void round_follow(struct round *round, const struct instruction *instruction)
+void iteration_follow(struct iteration_state *iteration, const struct instruction *instruction)
 {
 	const struct shape *shape = instruction->shape;
-	note_stores(round, instruction);
-	round->has_branched |= shape->flow == FLOW_BRANCH;
+	note_stores(iteration, instruction);
+	iteration->has_branched |= shape->flow == FLOW_BRANCH;
 	if (shape->arithmetic != ARITHMETIC_OTHER) {
-		round->registers[shape->register_operand] = result_of(round, instruction);
+		iteration->registers[shape->register_operand] = result_of(iteration, instruction);
 		return;
 	}
 	for (int reg = 0; reg < REGISTER_COUNT; reg++)
 		if (shape->registers_written & REGISTER_BIT(reg))
-			round->registers[reg] = unknown;
+			iteration->registers[reg] = unknown;
 }
 
-// What a round adds to an input.
-static struct linear change_of(const struct round *round, int number)
+// What an iteration adds to an input.
+static struct linear change_of(const struct iteration_state *iteration, int number)
 {
 	if (number >= REGISTER_COUNT)
 		return constant(0);
-	struct linear change = round->registers[number];
+	struct linear change = iteration->registers[number];
 	change.factors[number]--;
 	return change;
 }
@@ -157,27 +157,27 @@ static bool is_constant(const struct linear *value)
 	return value->is_known;
 }
 
-bool round_steps_input(const struct round *round, int number, uint64_t *step)
+bool iteration_steps_input(const struct iteration_state *iteration, int number, uint64_t *step)
 {
-	struct linear change = change_of(round, number);
+	struct linear change = change_of(iteration, number);
 	*step = change.constant;
 	return is_constant(&change);
 }
 
-static struct linear difference(const struct round *round, const struct linear *value)
+static struct linear difference(const struct iteration_state *iteration, const struct linear *value)
 {
 	struct linear sum = value->is_known ? constant(0) : unknown;
 	for (int i = 0; i < MAX_INPUTS; i++) {
 		if (!value->factors[i])
 			continue;
-		struct linear change = change_of(round, i);
+		struct linear change = change_of(iteration, i);
 		add_multiple(&sum, &change, value->factors[i]);
 	}
 	return sum;
 }
 
-struct linear round_stride(const struct round *round, const struct linear *value)
+struct linear iteration_stride(const struct iteration_state *iteration, const struct linear *value)
 {
-	struct linear stride = difference(round, value), acceleration = difference(round, &stride);
+	struct linear stride = difference(iteration, value), acceleration = difference(iteration, &stride);
 	return is_constant(&acceleration) && !acceleration.constant ? stride : unknown;
 }

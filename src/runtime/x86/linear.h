@@ -1,5 +1,5 @@
-// What a loop's registers hold during one round, as linear sums over its inputs: the values that registers
-// and stack slots had when the round began.
+// What a loop's registers hold during one iteration, as linear sums over its inputs: the values that
+// registers and stack slots had when the iteration began.
 #pragma once
 
 #include "runtime/recording/entries.h"
@@ -15,7 +15,7 @@ struct linear {
 
 enum { MAX_SLOTS = MAX_INPUTS - REGISTER_COUNT };
 
-struct round {
+struct iteration_state {
 	struct linear registers[REGISTER_COUNT];
 	int32_t slots[MAX_SLOTS]; // displacements from the stack pointer
 	int slot_count;
@@ -23,13 +23,13 @@ struct round {
 	bool has_branched; // what comes later may not run, so its slots are not safe to read at the entry
 };
 
-// Keeps what earlier rounds have shown about the stack slots.
-void round_begin(struct round *round);
-void round_follow(struct round *round, const struct instruction *instruction);
-struct linear round_address(const struct round *round, struct memory address);
+// Keeps what earlier iterations have shown about the stack slots.
+void iteration_begin(struct iteration_state *iteration);
+void iteration_follow(struct iteration_state *iteration, const struct instruction *instruction);
+struct linear iteration_address(const struct iteration_state *iteration, struct memory_operand address);
 
-// After a whole round: whether it adds the same constant to an input each time, and which.
-bool round_steps_input(const struct round *round, int number, uint64_t *step);
-// After a whole round: how much more `value` is in each round than in the one before. It is unknown unless
-// that is always the same.
-struct linear round_stride(const struct round *round, const struct linear *value);
+// After a whole iteration: whether it adds the same constant to an input each time, and which.
+bool iteration_steps_input(const struct iteration_state *iteration, int number, uint64_t *step);
+// After a whole iteration: how much more `value` is in each iteration than in the one before. It is unknown
+// unless that is always the same.
+struct linear iteration_stride(const struct iteration_state *iteration, const struct linear *value);

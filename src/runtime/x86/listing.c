@@ -95,37 +95,37 @@ static enum decode_status read_instruction(struct instruction *instruction, uint
 	return shape->length <= available ? DECODE_OK : DECODE_TRUNCATED;
 }
 
-// Returns false if the tally has no room for this kind.
-static bool tally_flops(struct tally *tally, const struct shape *shape)
+// Returns false if `work` has no room for this kind.
+static bool add_flops(struct block_work *work, const struct shape *shape)
 {
 	for (int term = 0; term < FLOP_TERMS; term++) {
-		if (!tally->flops[term] || tally->flop_kinds[term] == shape->flop_kind) {
-			tally->flop_kinds[term] = shape->flop_kind;
-			tally->flops[term] += shape->flops;
+		if (!work->flops[term] || work->flop_kinds[term] == shape->flop_kind) {
+			work->flop_kinds[term] = shape->flop_kind;
+			work->flops[term] += shape->flops;
 			return true;
 		}
 	}
 	return false;
 }
 
-static bool tally_instruction(struct listing *listing, const struct shape *shape)
+static bool add_instruction(struct listing *listing, const struct shape *shape)
 {
-	if (shape->flops && !tally_flops(shape->units ? &listing->unit_tally : &listing->tally, shape))
+	if (shape->flops && !add_flops(shape->units ? &listing->unit_work : &listing->work, shape))
 		return false;
-	for (const struct access *access = shape->accesses; access < shape->accesses + shape->access_count;
-	     access++) {
-		struct tally *tally = access->is_per_unit ? &listing->unit_tally : &listing->tally;
-		tally->loaded += access->kinds & ACCESS_LOAD ? access->bytes : 0;
-		tally->stored += access->kinds & ACCESS_STORE ? access->bytes : 0;
-		tally->nontemporal += access->kinds & ACCESS_NONTEMPORAL ? access->bytes : 0;
+	for (const struct memory_access *access = shape->accesses;
+	     access < shape->accesses + shape->access_count; access++) {
+		struct block_work *work = access->is_per_unit ? &listing->unit_work : &listing->work;
+		work->loaded += access->kinds & ACCESS_LOAD ? access->bytes : 0;
+		work->stored += access->kinds & ACCESS_STORE ? access->bytes : 0;
+		work->nontemporal += access->kinds & ACCESS_NONTEMPORAL ? access->bytes : 0;
 	}
 	return true;
 }
 
 static bool may_rewrite_code(const struct shape *shape)
 {
-	for (const struct access *access = shape->accesses; access < shape->accesses + shape->access_count;
-	     access++)
+	for (const struct memory_access *access = shape->accesses;
+	     access < shape->accesses + shape->access_count; access++)
 		if ((access->kinds & ACCESS_STORE) && access->form.base != RSP)
 			return true;
 	return shape->is_serializing;
@@ -135,7 +135,7 @@ enum decode_status listing_read(struct listing *listing, uintptr_t pc, uintptr_t
 {
 	listing->pc = pc;
 	listing->length = listing->count = 0;
-	listing->tally = listing->unit_tally = (struct tally){0};
+	listing->work = listing->unit_work = (struct block_work){0};
 	while (listing->count < MAX_BLOCK_INSTRUCTIONS) {
 		struct instruction *next = &listing->instructions[listing->count];
 		enum decode_status status =
@@ -143,7 +143,7 @@ enum decode_status listing_read(struct listing *listing, uintptr_t pc, uintptr_t
 		if (status != DECODE_OK)
 			return listing->count ? DECODE_OK : status;
 		const struct shape *shape = next->shape;
-		if (!tally_instruction(listing, shape))
+		if (!add_instruction(listing, shape))
 			break;
 		listing->count++;
 		listing->length += shape->length;

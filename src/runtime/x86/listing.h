@@ -1,4 +1,4 @@
-// A block's instructions: a private copy of its bytes, and their shapes.
+// A *listing* holds a block's instructions: a private copy of its bytes, and their shapes.
 #pragma once
 
 #include "runtime/shared/session_file.h"
@@ -15,7 +15,7 @@ struct instruction {
 struct listing {
 	uintptr_t pc;
 	int length, count;
-	struct tally tally, unit_tally; // only the last instruction can have units
+	struct block_work work, unit_work; // only the last instruction can have units
 	struct instruction instructions[MAX_BLOCK_INSTRUCTIONS];
 	uint8_t bytes[(MAX_BLOCK_INSTRUCTIONS + 2) * MAX_INSTRUCTION_BYTES];
 };

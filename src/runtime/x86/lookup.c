@@ -7,22 +7,22 @@
 
 enum { TABLE_ENTRIES = 1 << 16, LANDING_INSTRUCTIONS = 6, BELOW_PROGRAMS = 1 << 20 };
 
-struct table {
+struct lookup_table {
 	uint8_t *entries[TABLE_ENTRIES];
 };
 
-static struct table *tables; // by version
+static struct lookup_table *tables; // by version
 static bool is_filled[VERSION_COUNT];
 static uint8_t *end_of_chain;
 
 // The tables need 32-bit addresses, so that a jump through them needs no third register. Linkers leave the
 // second megabyte free.
-static struct table *map_tables(void)
+static struct lookup_table *map_tables(void)
 {
-	size_t bytes = VERSION_COUNT * sizeof(struct table);
+	size_t bytes = VERSION_COUNT * sizeof(struct lookup_table);
 	long address = sys(SYS_mmap, BELOW_PROGRAMS, bytes, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS | MAP_32BIT, -1);
-	return sys_failed(address) ? NULL : (struct table *)address;
+	return sys_failed(address) ? NULL : (struct lookup_table *)address;
 }
 
 uint8_t *lookup_init(uint8_t *code)
@@ -41,9 +41,9 @@ bool lookup_tables_overlap(uintptr_t start, size_t bytes)
 }
 
 // A short program never needs the second table.
-static struct table *table_for(enum version version)
+static struct lookup_table *table_for(enum version version)
 {
-	struct table *table = &tables[version];
+	struct lookup_table *table = &tables[version];
 	if (!is_filled[version]) {
 		sys(SYS_madvise, table, sizeof(*table), MADV_POPULATE_WRITE);
 		for (int i = 0; i < TABLE_ENTRIES; i++)
@@ -53,42 +53,42 @@ static struct table *table_for(enum version version)
 	return table;
 }
 
-void lookup_emit_jump(struct draft *draft)
+void lookup_emit_jump(struct emitter *emitter)
 {
-	if (draft->kind == FRAGMENT_EXCERPT) {
-		asm_resolve(&draft->assembler, asm_jump(programs(draft), CONDITION_ALWAYS), end_of_chain);
+	if (emitter->kind == FRAGMENT_EXCERPT) {
+		asm_resolve(&emitter->assembler, asm_jump(programs(emitter), CONDITION_ALWAYS), end_of_chain);
 		return;
 	}
-	int32_t table = (int32_t)(uintptr_t)table_for(draft->version);
-	asm_zero_extend(inserted(draft), RCX, R11, 16);
-	asm_jump_via(programs(draft), at_sum(NO_REGISTER, RCX, sizeof(uint8_t *), table));
-	draft->inserted_count += LANDING_INSTRUCTIONS;
+	int32_t table = (int32_t)(uintptr_t)table_for(emitter->version);
+	asm_zero_extend(inserted(emitter), RCX, R11, 16);
+	asm_jump_via(programs(emitter), at_sum(NO_REGISTER, RCX, sizeof(uint8_t *), table));
+	emitter->inserted_count += LANDING_INSTRUCTIONS;
 }
 
-static int emit_long_check(struct draft *draft, uintptr_t pc)
+static int emit_long_check(struct emitter *emitter, uintptr_t pc)
 {
-	asm_move_constant_64(inserted(draft), RCX, -pc);
-	asm_lea(inserted(draft), RCX, at_sum(RCX, R11, 1, 0));
-	return draft_jump_unless_rcx_zero(draft);
+	asm_move_constant_64(inserted(emitter), RCX, -pc);
+	asm_lea(inserted(emitter), RCX, at_sum(RCX, R11, 1, 0));
+	return emitter_jump_unless_rcx_zero(emitter);
 }
 
-int lookup_emit_check(struct draft *draft, uintptr_t pc)
+int lookup_emit_check(struct emitter *emitter, uintptr_t pc)
 {
 	if (pc > INT32_MAX)
-		return emit_long_check(draft, pc);
-	asm_lea(inserted(draft), RCX, at_register(R11, -(int32_t)pc));
-	return draft_jump_unless_rcx_zero(draft);
+		return emit_long_check(emitter, pc);
+	asm_lea(inserted(emitter), RCX, at_register(R11, -(int32_t)pc));
+	return emitter_jump_unless_rcx_zero(emitter);
 }
 
-void lookup_emit_landing(struct draft *draft)
+void lookup_emit_landing(struct emitter *emitter)
 {
 	// The fragment that branched here has been counted, and this one has not begun.
-	draft->state = (struct mark){.spilled = REGISTER_BIT(RCX) | REGISTER_BIT(R11),
-				     .flags = MARK_PC_IN_REGISTER | MARK_COUNTED};
-	asm_resolve(&draft->assembler, emit_long_check(draft, draft->steps[0]->pc), end_of_chain);
-	draft_restore_all(draft);
-	draft->state = (struct mark){0};
-	draft->inserted_count = 0; // the branch that comes here is charged for the landing
+	emitter->state = (struct recovery_point){.spilled = REGISTER_BIT(RCX) | REGISTER_BIT(R11),
+						 .flags = STATE_PC_IN_REGISTER | STATE_COUNTED};
+	asm_resolve(&emitter->assembler, emit_long_check(emitter, emitter->steps[0]->pc), end_of_chain);
+	emitter_restore_all(emitter);
+	emitter->state = (struct recovery_point){0};
+	emitter->inserted_count = 0; // the branch that comes here is charged for the landing
 }
 
 int lookup_landing_padding(uintptr_t start)
@@ -99,12 +99,14 @@ int lookup_landing_padding(uintptr_t start)
 
 static uint8_t *translate_landing(const struct fragment *target)
 {
-	struct draft *draft = draft_begin(&(struct outline){FRAGMENT_LANDING, target->version, target->steps,
-							    1, .first_counter = target->first_counter},
-					  16, -LANDING_BYTES & 15);
-	lookup_emit_landing(draft);
-	asm_resolve(&draft->assembler, asm_jump(inserted(draft), CONDITION_ALWAYS), fragment_entry(target));
-	return draft_finish(draft)->start;
+	struct emitter *emitter =
+		emitter_begin(&(struct fragment_outline){FRAGMENT_LANDING, target->version, target->steps, 1,
+							 .first_counter = target->first_counter},
+			      16, -LANDING_BYTES & 15);
+	lookup_emit_landing(emitter);
+	asm_resolve(&emitter->assembler, asm_jump(inserted(emitter), CONDITION_ALWAYS),
+		    fragment_entry(target));
+	return emitter_finish(emitter)->start;
 }
 
 static uint8_t **chain_for(const struct fragment *fragment)

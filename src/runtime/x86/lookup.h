@@ -13,9 +13,9 @@
 enum { LANDING_BYTES = 39, NEXT_LANDING_OFFSET = 17 };
 
 // With the target in %r11.
-void lookup_emit_jump(struct draft *draft);
+void lookup_emit_jump(struct emitter *emitter);
 // Runs on if %r11 holds `pc`. Returns the displacement of the jump that is taken if not.
-int lookup_emit_check(struct draft *draft, uintptr_t pc);
+int lookup_emit_check(struct emitter *emitter, uintptr_t pc);
 // How many bytes before `start` a landing has to begin, so that its jump can be changed while it runs.
 int lookup_landing_padding(uintptr_t start);
-void lookup_emit_landing(struct draft *draft);
+void lookup_emit_landing(struct emitter *emitter);

@@ -3,8 +3,9 @@
 
 #include "runtime/x86/emitter.h"
 
-// Advances draft.state past the instruction.
-void relocate_instruction(struct draft *draft, const struct instruction *instruction);
+// Advances emitter.state past the instruction.
+void relocate_instruction(struct emitter *emitter, const struct instruction *instruction);
 
 // The operand of an access that is not RIP-relative.
-struct memory access_memory(const struct instruction *instruction, const struct access *access);
+struct memory_operand access_memory(const struct instruction *instruction,
+				    const struct memory_access *access);

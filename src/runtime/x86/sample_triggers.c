@@ -2,68 +2,69 @@
 
 #include "runtime/process/thread.h"
 
-static struct memory trigger_of(const struct draft *draft, int step)
+static struct memory_operand trigger_of(const struct emitter *emitter, int step)
 {
-	return at_thread(THREAD_OFFSET(path_sampler.meters) +
-			 (draft->first_meter + step) * (int32_t)sizeof(struct meter));
+	return at_thread(THREAD_OFFSET(path_sampler.triggers) +
+			 (emitter->first_trigger + step) * (int32_t)sizeof(struct sample_trigger));
 }
 
-// The rounds of a tight loop stand for its early exits too.
-static bool meters_counts(const struct draft *draft)
+// A tight loop has one trigger, for its iterations. Its side exits are not sampled apart.
+static bool counts_down(const struct emitter *emitter)
 {
-	return draft->first_meter != NO_METER && draft->count_register == NO_REGISTER;
+	return emitter->first_trigger != NO_TRIGGER && emitter->count_register == NO_REGISTER;
 }
 
-static void emit_countdown(struct draft *draft, struct memory left, enum exit_reason reason)
+static void emit_countdown(struct emitter *emitter, struct memory_operand left, enum exit_reason reason)
 {
-	asm_decrement(inserted(draft), left);
-	draft_add_exit(draft, asm_jump(inserted(draft), CONDITION_NOT_GREATER), reason, 0, draft->state);
+	asm_decrement(inserted(emitter), left);
+	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NOT_GREATER), reason, 0,
+			 emitter->state);
 }
 
-void meter_emit_with_flags(struct draft *draft)
+void trigger_emit_with_flags(struct emitter *emitter)
 {
-	if (meters_counts(draft))
-		emit_countdown(draft, trigger_of(draft, draft->state.step), EXIT_METER);
+	if (counts_down(emitter))
+		emit_countdown(emitter, trigger_of(emitter, emitter->state.step), EXIT_TRIGGER);
 }
 
 // The sign is moved to the low byte, since only a test for zero leaves the flags alone.
-static void emit_exit_if_rcx_is_negative(struct draft *draft)
+static void emit_exit_if_rcx_is_negative(struct emitter *emitter)
 {
-	asm_swap_bytes(inserted(draft), RCX);
-	asm_zero_extend(inserted(draft), RCX, RCX, 8);
-	draft_add_exit(draft, draft_jump_unless_rcx_zero(draft), EXIT_METER, 0, draft->state);
-	draft->inserted_count--; // the jump to the exit is skipped
+	asm_swap_bytes(inserted(emitter), RCX);
+	asm_zero_extend(inserted(emitter), RCX, RCX, 8);
+	emitter_add_exit(emitter, emitter_jump_unless_rcx_zero(emitter), EXIT_TRIGGER, 0, emitter->state);
+	emitter->inserted_count--; // the jump to the exit is skipped
 }
 
-void meter_emit_in_rcx(struct draft *draft)
+void trigger_emit_in_rcx(struct emitter *emitter)
 {
-	if (!meters_counts(draft))
+	if (!counts_down(emitter))
 		return;
-	struct memory trigger = trigger_of(draft, draft->state.step);
-	asm_load(inserted(draft), RCX, trigger);
-	asm_lea(inserted(draft), RCX, at_register(RCX, -1));
-	asm_store(inserted(draft), trigger, RCX);
-	asm_lea(inserted(draft), RCX, at_register(RCX, -1));
-	emit_exit_if_rcx_is_negative(draft);
+	struct memory_operand trigger = trigger_of(emitter, emitter->state.step);
+	asm_load(inserted(emitter), RCX, trigger);
+	asm_lea(inserted(emitter), RCX, at_register(RCX, -1));
+	asm_store(inserted(emitter), trigger, RCX);
+	asm_lea(inserted(emitter), RCX, at_register(RCX, -1));
+	emit_exit_if_rcx_is_negative(emitter);
 }
 
 // The trigger plus the count's complement is negative once the count has reached the trigger.
-void meter_emit_for_loop(struct draft *draft)
+void trigger_emit_for_loop(struct emitter *emitter)
 {
-	if (draft->first_meter == NO_METER)
+	if (emitter->first_trigger == NO_TRIGGER)
 		return;
-	int count = draft->count_register, trigger = count == RCX ? draft_borrow(draft, 0, 0) : RCX;
-	draft_spill(draft, trigger);
-	asm_load(inserted(draft), trigger, trigger_of(draft, draft->step_count - 1));
-	asm_not(inserted(draft), count);
-	asm_lea(inserted(draft), RCX, at_sum(trigger, count, 1, 0));
-	emit_exit_if_rcx_is_negative(draft);
-	draft_restore(draft, trigger);
+	int count = emitter->count_register, trigger = count == RCX ? emitter_borrow(emitter, 0, 0) : RCX;
+	emitter_spill(emitter, trigger);
+	asm_load(inserted(emitter), trigger, trigger_of(emitter, emitter->step_count - 1));
+	asm_not(inserted(emitter), count);
+	asm_lea(inserted(emitter), RCX, at_sum(trigger, count, 1, 0));
+	emit_exit_if_rcx_is_negative(emitter);
+	emitter_restore(emitter, trigger);
 }
 
-// In a loop with streams, the hits are sampled with the stay that they belong to.
-void meter_emit_for_hit(struct draft *draft)
+// In a loop with streams, the hits are sampled with the visit that they belong to.
+void trigger_emit_for_hit(struct emitter *emitter)
 {
-	if (!draft->streams)
-		emit_countdown(draft, at_thread(THREAD_OFFSET(path_sampler.hits_left)), EXIT_HIT);
+	if (!emitter->streams)
+		emit_countdown(emitter, at_thread(THREAD_OFFSET(path_sampler.hits_left)), EXIT_HIT);
 }

@@ -1,17 +1,17 @@
 // The code that leaves for the runtime when a sample of the call path is due (path_sampler.h). Each of these
-// emits nothing in a fragment without meters.
+// emits nothing in a fragment without triggers.
 #pragma once
 
 #include "runtime/x86/emitter.h"
 
 // After a count, where the flags are dead:
-//	dec	%gs:trigger
+//	dec	%gs:due
 //	jle	exit
-void meter_emit_with_flags(struct draft *draft);
+void trigger_emit_with_flags(struct emitter *emitter);
 // The same without flags, while %rcx is spilled.
-void meter_emit_in_rcx(struct draft *draft);
+void trigger_emit_in_rcx(struct emitter *emitter);
 // After a tight loop has stored its count. It overwrites the count register.
-void meter_emit_for_loop(struct draft *draft);
+void trigger_emit_for_loop(struct emitter *emitter);
 
-// After an access to a sampled line has been appended, where the flags are dead. Every path has this.
-void meter_emit_for_hit(struct draft *draft);
+// After an access to a sampled line has been appended, where the flags are dead. Every superblock has this.
+void trigger_emit_for_hit(struct emitter *emitter);

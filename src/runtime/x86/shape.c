@@ -213,7 +213,7 @@ static void describe_memory(struct shape *shape, const struct decoded *decoded,
 	int kinds = access_kinds(decoded, operand);
 	if (!kinds || shape->access_count == 2)
 		return;
-	shape->accesses[shape->access_count++] = (struct access){
+	shape->accesses[shape->access_count++] = (struct memory_access){
 		.form = form_of(decoded, memory),
 		.kinds = kinds,
 		.bytes = kinds & (ACCESS_LOAD | ACCESS_STORE) ? operand->size / 8 : 1,
@@ -297,7 +297,7 @@ static void describe_replacement(struct shape *shape, const struct decoded *deco
 	shape->registers_replaced = is_read ? 0 : REGISTER_BIT(reg);
 }
 
-static void count_accesses_per_unit(struct shape *shape, enum units units, int bytes)
+static void count_accesses_per_unit(struct shape *shape, enum work_units units, int bytes)
 {
 	shape->units = units;
 	for (int i = 0; i < shape->access_count; i++) {
@@ -468,8 +468,8 @@ static void describe_units(struct shape *shape, const struct decoded *decoded)
 // The no-op in rlprof.h, which no compiler writes: nopq (%r14,%r15,8) with a needless REX.R.
 static bool is_region_mark(const uint8_t *bytes, size_t length)
 {
-	static const uint8_t mark[] = {0x4f, 0x0f, 0x1f, 0x04, 0xfe};
-	return length == sizeof(mark) && __builtin_memcmp(bytes, mark, sizeof(mark)) == 0;
+	static const uint8_t point[] = {0x4f, 0x0f, 0x1f, 0x04, 0xfe};
+	return length == sizeof(point) && __builtin_memcmp(bytes, point, sizeof(point)) == 0;
 }
 
 static enum decode_status classify_failure(ZyanStatus status, uint8_t first_byte)

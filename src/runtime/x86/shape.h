@@ -20,7 +20,7 @@ enum {
 };
 
 // Some instructions do an amount of work that is known only as they run. It is counted in units.
-enum units {
+enum work_units {
 	UNITS_NONE,
 	UNITS_REPEAT,       // rep movs, stos, lods: rcx elements
 	UNITS_REPEAT_UNTIL, // repe and repne: up to rcx elements
@@ -64,7 +64,7 @@ struct address_form {
 	bool in_tls, is_32_bit;
 };
 
-struct access {
+struct memory_access {
 	struct address_form form;
 	uint8_t kinds;
 	uint16_t bytes;
@@ -88,7 +88,7 @@ struct shape {
 	bool is_rip_relative, extends_base, extends_index;
 	bool is_pause, is_serializing;
 
-	uint8_t flop_kind; // as in struct tally, so these two serve integer operations too
+	uint8_t flop_kind; // as in struct block_work, so these two serve integer operations too
 	uint16_t flops;    // per unit, if there are units
 
 	uint8_t result, result_register;
@@ -97,7 +97,7 @@ struct shape {
 	uint8_t index_bytes; // of a gather's or scatter's indices; otherwise 0
 
 	uint8_t access_count;
-	struct access accesses[2];
+	struct memory_access accesses[2];
 };
 
 enum { TILE_ROWS = 16, TILE_ROW_BYTES = 64 };

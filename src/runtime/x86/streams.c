@@ -4,8 +4,8 @@
 #include "runtime/x86/accesses.h"
 #include "runtime/x86/linear.h"
 
-struct search {
-	struct round now, finished;
+struct stream_search {
+	struct iteration_state now, finished;
 	struct stream streams[MAX_STREAMS]; // whose terms name inputs as struct linear does
 	int stream_count;
 	bool may_alias_slots; // some store could be to a stack slot, by another name
@@ -43,7 +43,7 @@ static bool try_to_absorb(struct stream *into, const struct stream *other)
 }
 
 // The accesses of an unrolled loop come in any order, so a wider stream may reach others in its turn.
-static void add_stream(struct search *search, struct stream stream)
+static void add_stream(struct stream_search *search, struct stream stream)
 {
 	for (int i = 0; i < search->stream_count; i++) {
 		struct stream merged = search->streams[i];
@@ -58,16 +58,16 @@ static void add_stream(struct search *search, struct stream stream)
 	search->streams[search->stream_count++] = stream;
 }
 
-static bool try_as_stream(struct search *search, const struct listing *listing, int instruction, int step,
-			  uint32_t block_id, bool *moves)
+static bool try_as_stream(struct stream_search *search, const struct listing *listing, int instruction,
+			  int step, uint32_t block_id, bool *moves)
 {
 	const struct shape *shape = listing->instructions[instruction].shape;
 	if (shape->access_count != 1 || shape_addresses(shape) != 1 ||
 	    !access_is_worth_tracing(shape, &shape->accesses[0]) || search->stream_count == MAX_STREAMS)
 		return false;
 	struct traced_access access = access_describe(listing, instruction, &shape->accesses[0]);
-	struct linear address = round_address(&search->now, access.address);
-	struct linear stride = round_stride(&search->finished, &address);
+	struct linear address = iteration_address(&search->now, access.address);
+	struct linear stride = iteration_stride(&search->finished, &address);
 	struct stream stream = {.address = address.constant,
 				.stride = stride.constant,
 				.bytes = access.bytes,
@@ -91,7 +91,7 @@ static bool stores_through_pointer(const struct shape *shape)
 	return false;
 }
 
-static bool collect(struct search *search, const struct listing *listing, int instruction, int step,
+static bool collect(struct stream_search *search, const struct listing *listing, int instruction, int step,
 		    uint32_t block_id)
 {
 	bool moves = false, is_stream = try_as_stream(search, listing, instruction, step, block_id, &moves);
@@ -100,10 +100,10 @@ static bool collect(struct search *search, const struct listing *listing, int in
 }
 
 // With `covered`, it also collects the streams. Returns false if the code has changed.
-static bool follow_round(struct search *search, struct block *const steps[], int step_count,
-			 uint64_t covered[])
+static bool follow_iteration(struct stream_search *search, struct block *const steps[], int step_count,
+			     uint64_t covered[])
 {
-	round_begin(&search->now);
+	iteration_begin(&search->now);
 	for (int step = 0; step < step_count; step++) {
 		const struct listing *listing = block_listing(steps[step]);
 		if (!listing)
@@ -111,7 +111,7 @@ static bool follow_round(struct search *search, struct block *const steps[], int
 		for (int i = 0; i < listing->count; i++) {
 			if (covered && collect(search, listing, i, step, steps[step]->id))
 				covered[step] |= 1ul << i;
-			round_follow(&search->now, &listing->instructions[i]);
+			iteration_follow(&search->now, &listing->instructions[i]);
 		}
 	}
 	search->finished = search->now;
@@ -119,15 +119,15 @@ static bool follow_round(struct search *search, struct block *const steps[], int
 }
 
 // The plan lists only the inputs that are used.
-static void renumber(struct term *term, struct loop_plan *plan, const struct round *round)
+static void renumber(struct term *term, struct loop_plan *plan, const struct iteration_state *iteration)
 {
 	if (!term->factor)
 		return;
 	struct loop_input input = {.reg = term->input};
 	if (term->input >= REGISTER_COUNT)
 		input = (struct loop_input){.reg = NO_REGISTER,
-					    .displacement = round->slots[term->input - REGISTER_COUNT]};
-	plan->is_contiguous &= round_steps_input(round, term->input, &input.step);
+					    .displacement = iteration->slots[term->input - REGISTER_COUNT]};
+	plan->is_contiguous &= iteration_steps_input(iteration, term->input, &input.step);
 	term->input = 0;
 	while (term->input < plan->input_count &&
 	       memcmp(&plan->inputs[term->input], &input, sizeof(input)) != 0)
@@ -136,14 +136,14 @@ static void renumber(struct term *term, struct loop_plan *plan, const struct rou
 		plan->inputs[plan->input_count++] = input;
 }
 
-// The new lines that a round touches, in bytes, at most.
-static uint64_t round_bytes(const struct stream *stream)
+// The new lines that an iteration touches, in bytes, at most.
+static uint64_t iteration_bytes(const struct stream *stream)
 {
 	uint64_t most = stream->bytes + LINE_BYTES - 1, distance = MIN(stream->stride, -stream->stride);
 	return stream->stride_term.factor ? most : MIN(distance, most);
 }
 
-static struct loop_plan *make_plan(const struct search *search)
+static struct loop_plan *make_plan(const struct stream_search *search)
 {
 	struct loop_plan *plan = arena_allocate(sizeof(*plan) + search->stream_count * sizeof(struct stream));
 	uint64_t widest = 1;
@@ -156,31 +156,31 @@ static struct loop_plan *make_plan(const struct search *search)
 		renumber(&stream->stride_term, plan, &search->finished);
 		plan->is_contiguous &=
 			!stream->stride_term.factor && stream->stride < stream->bytes + LINE_BYTES;
-		widest = MAX(widest, round_bytes(stream));
+		widest = MAX(widest, iteration_bytes(stream));
 	}
-	plan->chunk_rounds = MAX((LINE_BYTES << DENSEST_SHIFT) / widest, 1u);
+	plan->chunk_iterations = MAX((LINE_BYTES << DENSEST_SHIFT) / widest, 1u);
 	return plan;
 }
 
-// `changed_slots` is as in struct round.
-static bool search_loop(struct search *search, struct block *const steps[], int step_count,
+// `changed_slots` is as in struct iteration_state.
+static bool search_loop(struct stream_search *search, struct block *const steps[], int step_count,
 			uint64_t covered[], unsigned changed_slots)
 {
 	search->stream_count = search->now.slot_count = 0;
 	search->may_alias_slots = false;
 	search->now.changed_slots = changed_slots;
 	memset(covered, 0, step_count * sizeof(*covered));
-	// The first round finds the stack slots, and the second which of them are stored to, even before they
-	// are loaded. The third shows what a round does, and the fourth can tell each access's stride.
+	// The first pass finds the stack slots, and the second which of them are stored to, even before they
+	// are loaded. The third shows what an iteration does, and the fourth can tell each access's stride.
 	for (int pass = 0; pass < 3; pass++)
-		if (!follow_round(search, steps, step_count, NULL))
+		if (!follow_iteration(search, steps, step_count, NULL))
 			return false;
-	return follow_round(search, steps, step_count, covered);
+	return follow_iteration(search, steps, step_count, covered);
 }
 
 struct loop_plan *streams_find(struct block *const steps[], int step_count, uint64_t covered[])
 {
-	static struct search search;
+	static struct stream_search search;
 	bool is_sound = search_loop(&search, steps, step_count, covered, 0);
 	if (is_sound && search.may_alias_slots && search.now.slot_count)
 		is_sound = search_loop(&search, steps, step_count, covered, ~0u);

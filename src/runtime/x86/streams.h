@@ -1,4 +1,5 @@
-// Finds the streams of a loop (see entries.h), by following its integer arithmetic symbolically for a round.
+// Finds the streams of a loop (see entries.h), by following its integer arithmetic symbolically for an
+// iteration.
 #pragma once
 
 #include "runtime/recording/entries.h"

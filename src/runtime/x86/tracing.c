@@ -14,10 +14,10 @@ struct tested_access {
 	// As they are where the tests are.
 	int scratch, back;
 	unsigned saved;
-	struct mark state;
+	struct recovery_point state;
 };
 
-static struct tested_access tested[MAX_PATH_ACCESSES];
+static struct tested_access tested[MAX_SUPERBLOCK_ACCESSES];
 static int tested_count;
 
 // The block that is being emitted.
@@ -27,7 +27,7 @@ static struct {
 	int first_tested;
 	struct traced_accesses appended;
 	int next, batch_end; // in `appended`
-	struct batch batch;
+	struct entry_batch batch;
 } block;
 
 void tracing_begin_fragment(void)
@@ -35,15 +35,17 @@ void tracing_begin_fragment(void)
 	tested_count = 0;
 }
 
-// Within a path, a block without a choice of ways leads to the next, and the path relies on that one's code.
-static int dead_flags_at_end(const struct draft *draft)
+// Within a superblock, a block without a choice of ways leads to the next, and the superblock relies on that
+// one's code.
+static int dead_flags_at_end(const struct emitter *emitter)
 {
-	int step = draft->state.step, flow = draft_block(draft)->flow;
+	int step = emitter->state.step, flow = current_block(emitter)->flow;
 	bool runs_on = flow == FLOW_NEXT || flow == FLOW_JUMP || flow == FLOW_CALL;
-	return runs_on && step + 1 < draft->step_count ? draft->steps[step + 1]->dead_flags : 0;
+	return runs_on && step + 1 < emitter->step_count ? emitter->steps[step + 1]->dead_flags : 0;
 }
 
-// To the nearest instruction before which the flags are dead. Returns false if there is none in reach.
+// Moves the access to the nearest instruction before which the flags are dead. Returns false if there is none
+// in reach.
 static bool move_to_dead_flags(struct traced_access *access, int reach, int dead_at_end)
 {
 	for (int distance = 0; distance <= reach; distance++) {
@@ -58,71 +60,72 @@ static bool move_to_dead_flags(struct traced_access *access, int reach, int dead
 	return false;
 }
 
-static bool try_to_test(const struct draft *draft, struct traced_access access)
+static bool try_to_test(const struct emitter *emitter, struct traced_access access)
 {
 	const struct shape *shape = block.listing->instructions[access.instruction].shape;
 	if (shape_repeats(shape) || shape->units == UNITS_TILE_BYTES)
 		return false;
 	// Nothing here follows the vector that holds a gather's indices.
 	int reach = shape->index_bytes ? 0 : block.listing->count;
-	if (!move_to_dead_flags(&access, reach, dead_flags_at_end(draft)))
+	if (!move_to_dead_flags(&access, reach, dead_flags_at_end(emitter)))
 		return false;
 	tested[tested_count++] = (struct tested_access){.access = access, .shape = shape};
 	return true;
 }
 
-static void choose_tests(const struct draft *draft)
+static void choose_tests(const struct emitter *emitter)
 {
 	block.registers_used = 0;
 	for (int i = 0; i < block.listing->count; i++)
 		block.registers_used |= block.listing->instructions[i].shape->registers_used;
 	int kept = 0;
 	for (int i = 0; i < block.appended.count; i++)
-		if (!try_to_test(draft, block.appended.items[i]))
+		if (!try_to_test(emitter, block.appended.items[i]))
 			block.appended.items[kept++] = block.appended.items[i];
 	block.appended.count = kept;
 }
 
-void tracing_begin_block(struct draft *draft, const struct listing *listing, uint64_t covered)
+void tracing_begin_block(struct emitter *emitter, const struct listing *listing, uint64_t covered)
 {
 	block.listing = listing;
 	block.first_tested = tested_count;
 	block.next = block.batch_end = 0;
 	accesses_list(&block.appended, listing, covered);
-	if (is_path(draft->kind))
-		choose_tests(draft);
+	if (is_superblock(emitter->kind))
+		choose_tests(emitter);
 	if (block.appended.count)
-		recorder_emit_room_check(draft, draft_block(draft)->dead_flags);
+		recorder_emit_room_check(emitter, current_block(emitter)->dead_flags);
 }
 
-static void emit_test(struct draft *draft, struct tested_access *test, struct memory address)
+static void emit_test(struct emitter *emitter, struct tested_access *test, struct memory_operand address)
 {
 	// In thread-local storage, the offset is sampled in place of the address.
 	address.segment = SEGMENT_NONE;
-	asm_lea(inserted(draft), test->scratch, address);
-	asm_shift_left(inserted(draft), test->scratch, 32 - LINE_SHIFT);
-	asm_crc32_of_high_half(inserted(draft), test->scratch);
-	asm_test_32(inserted(draft), test->scratch, at_thread(THREAD_OFFSET(cpu.sample_mask)));
-	test->jumps[test->jump_count++] = asm_jump(inserted(draft), CONDITION_ZERO);
+	asm_lea(inserted(emitter), test->scratch, address);
+	asm_shift_left(inserted(emitter), test->scratch, 32 - LINE_SHIFT);
+	asm_crc32_of_high_half(inserted(emitter), test->scratch);
+	asm_test_32(inserted(emitter), test->scratch, at_thread(THREAD_OFFSET(cpu.sample_mask)));
+	test->jumps[test->jump_count++] = asm_jump(inserted(emitter), CONDITION_ZERO);
 }
 
-static void emit_lane_tests(struct draft *draft, struct tested_access *test)
+static void emit_lane_tests(struct emitter *emitter, struct tested_access *test)
 {
-	struct memory address = test->access.address;
-	recorder_emit_copy_indices(draft, test->shape, address.index, test->scratch);
+	struct memory_operand address = test->access.address;
+	recorder_emit_copy_indices(emitter, test->shape, address.index, test->scratch);
 	for (int lane = 0; lane < test->shape->lanes; lane++)
-		emit_test(draft, test, recorder_emit_lane(draft, test->shape, address, lane, test->scratch));
+		emit_test(emitter, test,
+			  recorder_emit_lane(emitter, test->shape, address, lane, test->scratch));
 }
 
-// One in each line that the bytes can reach.
-static void emit_range_tests(struct draft *draft, struct tested_access *test)
+// Emits one test for each line that the bytes can reach.
+static void emit_range_tests(struct emitter *emitter, struct tested_access *test)
 {
-	struct memory address = test->access.address;
+	struct memory_operand address = test->access.address;
 	int32_t last = address.displacement + (test->access.is_one_scalar ? 0 : test->access.bytes - 1);
-	emit_test(draft, test, address);
+	emit_test(emitter, test, address);
 	while (address.displacement < last) {
 		address.displacement = MIN(address.displacement + (int64_t)LINE_BYTES, last);
-		emit_test(draft, test, address);
+		emit_test(emitter, test, address);
 	}
 }
 
@@ -161,27 +164,27 @@ static bool has_tests(int instruction)
 	return false;
 }
 
-static void emit_tests(struct draft *draft, int instruction)
+static void emit_tests(struct emitter *emitter, int instruction)
 {
 	if (!has_tests(instruction))
 		return;
 	int dead = find_dead_register(instruction), scratch = dead;
 	if (dead == NO_REGISTER)
-		scratch =
-			draft_borrow(draft, registers_tested(instruction, instruction), block.registers_used);
+		scratch = emitter_borrow(emitter, registers_tested(instruction, instruction),
+					 block.registers_used);
 	else
-		draft_spill(draft, dead);
+		emitter_spill(emitter, dead);
 	for (struct tested_access *test = tested + block.first_tested; test < tested + tested_count; test++) {
 		if (test->access.instruction != instruction)
 			continue;
 		test->scratch = scratch;
-		(test->shape->index_bytes ? emit_lane_tests : emit_range_tests)(draft, test);
-		test->back = draft->assembler.size;
-		test->saved = draft->saved;
-		test->state = draft->state;
+		(test->shape->index_bytes ? emit_lane_tests : emit_range_tests)(emitter, test);
+		test->back = emitter->assembler.size;
+		test->saved = emitter->saved;
+		test->state = emitter->state;
 	}
 	if (dead == NO_REGISTER)
-		draft_restore(draft, scratch);
+		emitter_restore(emitter, scratch);
 }
 
 static bool has_two_registers(unsigned set)
@@ -189,13 +192,14 @@ static bool has_two_registers(unsigned set)
 	return set & (set - 1);
 }
 
-// In cold code a batch goes on for as long as two registers are free. In a path, hits may come in between.
-static void open_batch(struct draft *draft)
+// In cold code a batch goes on for as long as two registers are free. In a superblock, hits may come in
+// between.
+static void open_batch(struct emitter *emitter)
 {
 	const struct traced_access *accesses = block.appended.items;
 	int first = accesses[block.next].instruction,
-	    last = is_path(draft->kind) ? first : block.listing->count - 1;
-	unsigned used = REGISTER_BIT(RSP) | draft->state.spilled, in_use = used;
+	    last = is_superblock(emitter->kind) ? first : block.listing->count - 1;
+	unsigned used = REGISTER_BIT(RSP) | emitter->state.spilled, in_use = used;
 	block.batch_end = block.next;
 	for (int i = first; i <= last && block.batch_end < block.appended.count; i++) {
 		used |= block.listing->instructions[i].shape->registers_used;
@@ -205,48 +209,49 @@ static void open_batch(struct draft *draft)
 		     block.batch_end++)
 			in_use = used;
 	}
-	block.batch = recorder_open(draft, in_use, NO_REGISTER);
+	block.batch = recorder_open(emitter, in_use, NO_REGISTER);
 }
 
-static void emit_appends(struct draft *draft, int instruction)
+static void emit_appends(struct emitter *emitter, int instruction)
 {
 	const struct traced_access *accesses = block.appended.items;
 	while (block.next < block.appended.count && accesses[block.next].instruction == instruction) {
 		if (block.next == block.batch_end)
-			open_batch(draft);
-		recorder_append(draft, &block.batch, block.listing->instructions[instruction].shape,
+			open_batch(emitter);
+		recorder_append(emitter, &block.batch, block.listing->instructions[instruction].shape,
 				&accesses[block.next++]);
 		if (block.next == block.batch_end) {
-			recorder_close(draft, &block.batch);
-			draft_restore(draft, block.batch.address);
+			recorder_close(emitter, &block.batch);
+			emitter_restore(emitter, block.batch.address);
 		}
 	}
 }
 
-void tracing_emit(struct draft *draft, int instruction)
+void tracing_emit(struct emitter *emitter, int instruction)
 {
-	emit_tests(draft, instruction);
-	emit_appends(draft, instruction);
+	emit_tests(emitter, instruction);
+	emit_appends(emitter, instruction);
 }
 
-static void emit_hit(struct draft *draft, const struct tested_access *test)
+static void emit_hit(struct emitter *emitter, const struct tested_access *test)
 {
 	for (int i = 0; i < test->jump_count; i++)
-		asm_resolve(&draft->assembler, test->jumps[i], asm_here(&draft->assembler));
-	draft->state = test->state;
-	draft->saved = test->saved;
-	struct batch batch = recorder_open(draft, address_registers(test->access.address), test->scratch);
-	asm_compare(inserted(draft), batch.cursor, BUFFER_LIMIT);
-	draft_add_exit(draft, asm_jump(inserted(draft), CONDITION_NOT_BELOW), EXIT_BUFFER_FULL, 0,
-		       draft->state);
-	recorder_append(draft, &batch, test->shape, &test->access);
-	recorder_close(draft, &batch);
-	meter_emit_for_hit(draft);
-	asm_jump_back(inserted(draft), CONDITION_ALWAYS, draft->assembler.origin + test->back);
+		asm_resolve(&emitter->assembler, test->jumps[i], asm_here(&emitter->assembler));
+	emitter->state = test->state;
+	emitter->saved = test->saved;
+	struct entry_batch batch =
+		recorder_open(emitter, address_registers(test->access.address), test->scratch);
+	asm_compare(inserted(emitter), batch.cursor, BUFFER_LIMIT);
+	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NOT_BELOW), EXIT_BUFFER_FULL, 0,
+			 emitter->state);
+	recorder_append(emitter, &batch, test->shape, &test->access);
+	recorder_close(emitter, &batch);
+	trigger_emit_for_hit(emitter);
+	asm_jump_back(inserted(emitter), CONDITION_ALWAYS, emitter->assembler.origin + test->back);
 }
 
-void tracing_emit_hits(struct draft *draft)
+void tracing_emit_hits(struct emitter *emitter)
 {
 	for (int i = 0; i < tested_count; i++)
-		emit_hit(draft, &tested[i]);
+		emit_hit(emitter, &tested[i]);
 }

@@ -18,8 +18,8 @@
 
 void tracing_begin_fragment(void);
 // `covered` has a bit for each instruction that a loop's streams account for.
-void tracing_begin_block(struct draft *draft, const struct listing *listing, uint64_t covered);
+void tracing_begin_block(struct emitter *emitter, const struct listing *listing, uint64_t covered);
 // Call before each instruction in turn.
-void tracing_emit(struct draft *draft, int instruction);
+void tracing_emit(struct emitter *emitter, int instruction);
 // Call after the fragment's own code.
-void tracing_emit_hits(struct draft *draft);
+void tracing_emit_hits(struct emitter *emitter);

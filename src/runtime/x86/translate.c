@@ -14,11 +14,11 @@
 #include "runtime/x86/tracing.h"
 #include "runtime/x86/units.h"
 
-enum { PATH_ALIGNMENT = 64, HOT_COUNT = 0xff };
+enum { SUPERBLOCK_ALIGNMENT = 64, HOT_COUNT = 0xff };
 
 // What is decided about a fragment before any of it is emitted.
-struct design {
-	struct outline outline;
+struct fragment_design {
+	struct fragment_outline outline;
 	int alignment, misalignment;
 	// Of a closed loop.
 	int count_register, padding;
@@ -31,33 +31,35 @@ static int side_exit_count;
 
 // Leaves for the runtime once the block is hot. jrcxz reaches only 128 bytes, and should not be taken in the
 // common case, so the jump that it takes stands before the fragment's entry.
-static void emit_hot_check(struct draft *draft)
+static void emit_hot_check(struct emitter *emitter)
 {
-	const struct block *block = draft_block(draft);
-	struct memory count = counter_memory(draft->first_counter);
+	const struct block *block = current_block(emitter);
+	struct memory_operand count = counter_memory(emitter->first_counter);
 	// In volatile code the flags are dead only once the guard has passed.
 	if (block->dead_flags == FLAGS_ALL && !block->is_volatile) {
-		asm_compare_byte(inserted(draft), count, HOT_COUNT);
-		draft_add_exit(draft, asm_jump(inserted(draft), CONDITION_ZERO), EXIT_HOT, block->pc,
-			       draft->state);
+		asm_compare_byte(inserted(emitter), count, HOT_COUNT);
+		emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_ZERO), EXIT_HOT, block->pc,
+				 emitter->state);
 		return;
 	}
-	draft->state.spilled = REGISTER_BIT(RCX);
-	draft_add_exit(draft, asm_jump(inserted(draft), CONDITION_ALWAYS), EXIT_HOT, block->pc, draft->state);
-	draft->state.spilled = 0;
-	draft->entry_offset = draft->assembler.size;
-	draft_spill(draft, RCX);
-	asm_load_byte(inserted(draft), RCX, count);
-	asm_lea_32(inserted(draft), RCX, at_register(RCX, -HOT_COUNT));
-	asm_skip_if_rcx_zero(inserted(draft), -(draft->assembler.size + 2));
-	// While %rcx is at hand. A second spill would cost more than the count does.
+	emitter->state.spilled = REGISTER_BIT(RCX);
+	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_ALWAYS), EXIT_HOT, block->pc,
+			 emitter->state);
+	emitter->state.spilled = 0;
+	emitter->entry_offset = emitter->assembler.size;
+	emitter_spill(emitter, RCX);
+	asm_load_byte(inserted(emitter), RCX, count);
+	asm_lea_32(inserted(emitter), RCX, at_register(RCX, -HOT_COUNT));
+	asm_skip_if_rcx_zero(inserted(emitter), -(emitter->assembler.size + 2));
+	// The block is counted here, while %rcx is spilled. A second spill would cost more than the count
+	// does.
 	if (!block->is_volatile)
-		draft_count(draft, 0);
-	draft_restore(draft, RCX);
+		emitter_count(emitter, 0);
+	emitter_restore(emitter, RCX);
 }
 
-// The cheap count needs dead flags. Just before an instruction that sets them, it also leaves a compare
-// next to its branch.
+// Counting with `inc` needs dead flags, so it goes just before the last instruction that sets them. That also
+// keeps a compare next to its branch, so that the CPU can fuse the two.
 static int place_to_count(const struct listing *listing)
 {
 	for (int i = listing->count - 1; i >= 0; i--)
@@ -66,135 +68,135 @@ static int place_to_count(const struct listing *listing)
 	return -1;
 }
 
-static void emit_body(struct draft *draft, const struct listing *listing, bool is_final)
+static void emit_body(struct emitter *emitter, const struct listing *listing, bool is_final)
 {
-	int count_at = is_final && !(draft->state.flags & MARK_COUNTED) ? place_to_count(listing) : -1;
+	int count_at = is_final && !(emitter->state.flags & STATE_COUNTED) ? place_to_count(listing) : -1;
 	// This too should not come between a compare and its branch.
-	int save_at = is_final && !draft->is_closed_loop ? listing->count - 2 : -1;
+	int save_at = is_final && !emitter->is_closed_loop ? listing->count - 2 : -1;
 	for (int i = 0; i < listing->count; i++) {
 		const struct instruction *instruction = &listing->instructions[i];
 		const struct shape *shape = instruction->shape;
-		if (draft->version == VERSION_TRACED)
-			tracing_emit(draft, i);
-		if (draft->kind == FRAGMENT_EXCERPT)
-			excerpt_words_emit_before(draft, instruction);
+		if (emitter->version == VERSION_TRACED)
+			tracing_emit(emitter, i);
+		if (emitter->kind == FRAGMENT_EXCERPT)
+			excerpt_words_emit_before(emitter, instruction);
 		if (i == count_at)
-			draft_count(draft, FLAGS_OTHER);
+			emitter_count(emitter, FLAGS_OTHER);
 		if (i == save_at)
-			draft_save_kept(draft);
+			emitter_save_kept(emitter);
 		if (is_rewritten_branch(shape))
 			break;
 		if (shape->units)
-			units_emit_before(draft, shape);
-		relocate_instruction(draft, instruction);
+			units_emit_before(emitter, shape);
+		relocate_instruction(emitter, instruction);
 		if (shape->units)
-			units_emit_after(draft, shape);
-		if (draft->version == VERSION_TRACED && shape_repeats(shape))
-			recorder_complete_strings(draft, shape);
-		if (draft->kind == FRAGMENT_EXCERPT)
-			excerpt_words_emit_after(draft, shape);
+			units_emit_after(emitter, shape);
+		if (emitter->version == VERSION_TRACED && shape_repeats(shape))
+			recorder_complete_strings(emitter, shape);
+		if (emitter->kind == FRAGMENT_EXCERPT)
+			excerpt_words_emit_after(emitter, shape);
 	}
 }
 
-static void emit_final_step(struct draft *draft, const struct listing *listing)
+static void emit_final_step(struct emitter *emitter, const struct listing *listing)
 {
-	if (draft->count_register != NO_REGISTER)
-		closed_loop_emit_count(draft);
-	emit_body(draft, listing, true);
-	if (draft->is_closed_loop) {
-		closed_loop_emit_end(draft, listing_last(listing));
+	if (emitter->count_register != NO_REGISTER)
+		closed_loop_emit_count(emitter);
+	emit_body(emitter, listing, true);
+	if (emitter->is_closed_loop) {
+		closed_loop_emit_end(emitter, listing_last(listing));
 	} else {
-		branch_emit_final(draft, listing_last(listing));
-		draft_record_inserted(draft);
+		branch_emit_final(emitter, listing_last(listing));
+		emitter_record_inserted(emitter);
 	}
 }
 
-static bool emit_steps(struct draft *draft, const struct design *design)
+static bool emit_steps(struct emitter *emitter, const struct fragment_design *design)
 {
 	side_exit_count = 0;
 	tracing_begin_fragment();
-	for (int step = 0; step < draft->step_count; step++) {
-		const struct listing *listing = block_listing(draft->steps[step]);
+	for (int step = 0; step < emitter->step_count; step++) {
+		const struct listing *listing = block_listing(emitter->steps[step]);
 		if (!listing)
 			return false;
 		if (step)
-			draft->state = closed_loop_state(draft, step);
-		allocator_emit_hook(draft);
-		if (draft->version == VERSION_TRACED)
-			tracing_begin_block(draft, listing, design->streams ? design->covered[step] : 0);
-		if (step == draft->step_count - 1) {
-			emit_final_step(draft, listing);
+			emitter->state = closed_loop_state(emitter, step);
+		allocator_emit_hook(emitter);
+		if (emitter->version == VERSION_TRACED)
+			tracing_begin_block(emitter, listing, design->streams ? design->covered[step] : 0);
+		if (step == emitter->step_count - 1) {
+			emit_final_step(emitter, listing);
 		} else {
-			emit_body(draft, listing, false);
-			side_exit_count += branch_emit_within(draft, listing_last(listing),
+			emit_body(emitter, listing, false);
+			side_exit_count += branch_emit_within(emitter, listing_last(listing),
 							      &side_exits[side_exit_count]);
 		}
 	}
 	for (int i = 0; i < side_exit_count; i++) {
-		branch_emit_side_exit(draft, &side_exits[i]);
-		draft_record_inserted(draft);
+		branch_emit_side_exit(emitter, &side_exits[i]);
+		emitter_record_inserted(emitter);
 	}
-	tracing_emit_hits(draft);
+	tracing_emit_hits(emitter);
 	return true;
 }
 
 // Returns NULL if the code has changed.
-static struct draft *emit_fragment(const struct design *design)
+static struct emitter *emit_fragment(const struct fragment_design *design)
 {
-	struct draft *draft = draft_begin(&design->outline, design->alignment, design->misalignment);
-	draft->count_register = design->count_register;
-	draft->streams = design->streams;
-	draft->is_closed_loop = design->streams || design->count_register != NO_REGISTER;
-	if (is_path(draft->kind)) {
-		lookup_emit_landing(draft);
-		draft->entry_offset = draft->assembler.size;
-	} else if (draft->kind == FRAGMENT_COLD) {
-		emit_hot_check(draft);
+	struct emitter *emitter = emitter_begin(&design->outline, design->alignment, design->misalignment);
+	emitter->count_register = design->count_register;
+	emitter->streams = design->streams;
+	emitter->is_closed_loop = design->streams || design->count_register != NO_REGISTER;
+	if (is_superblock(emitter->kind)) {
+		lookup_emit_landing(emitter);
+		emitter->entry_offset = emitter->assembler.size;
+	} else if (emitter->kind == FRAGMENT_COLD) {
+		emit_hot_check(emitter);
 	}
-	if (draft->steps[0]->is_volatile && !guard_emit(draft))
+	if (emitter->steps[0]->is_volatile && !guard_emit(emitter))
 		return NULL;
-	if (draft->is_closed_loop)
-		closed_loop_emit_start(draft, design->padding);
-	return emit_steps(draft, design) ? draft : NULL;
+	if (emitter->is_closed_loop)
+		closed_loop_emit_start(emitter, design->padding);
+	return emit_steps(emitter, design) ? emitter : NULL;
 }
 
 // Where a closed loop belongs depends on its length, so it is emitted a second time.
-static struct draft *emit_in_place(struct design *design)
+static struct emitter *emit_in_place(struct fragment_design *design)
 {
-	struct draft *draft = emit_fragment(design);
-	if (!draft || !draft->is_closed_loop)
-		return draft;
-	unsigned start = closed_loop_alignment(draft) - draft->loop_offset;
+	struct emitter *emitter = emit_fragment(design);
+	if (!emitter || !emitter->is_closed_loop)
+		return emitter;
+	unsigned start = closed_loop_alignment(emitter) - emitter->loop_offset;
 	design->padding = lookup_landing_padding(start);
-	design->misalignment = (int)((start - design->padding) % PATH_ALIGNMENT);
+	design->misalignment = (int)((start - design->padding) % SUPERBLOCK_ALIGNMENT);
 	return emit_fragment(design);
 }
 
-static void adopt_path(struct fragment *path)
+static void adopt_superblock(struct fragment *superblock)
 {
-	path->landing = path->start;
-	for (int step = 0; step < path->step_count; step++) {
-		block_add_dependent(path->steps[step], path);
-		path->spins |= path->steps[step]->pauses;
+	superblock->landing = superblock->start;
+	for (int step = 0; step < superblock->step_count; step++) {
+		block_add_dependent(superblock->steps[step], superblock);
+		superblock->spins |= superblock->steps[step]->pauses;
 	}
 	for (int i = 0; i < side_exit_count; i++)
 		if (side_exits[i].assumed)
-			block_add_dependent(side_exits[i].assumed, path);
+			block_add_dependent(side_exits[i].assumed, superblock);
 }
 
-static struct fragment *translate(struct design *design)
+static struct fragment *translate(struct fragment_design *design)
 {
-	const struct outline *outline = &design->outline;
+	const struct fragment_outline *outline = &design->outline;
 	struct block *head = outline->steps[0];
-	struct draft *draft = emit_in_place(design);
-	if (!draft) {
+	struct emitter *emitter = emit_in_place(design);
+	if (!emitter) {
 		blocks_drop_changed(outline->steps, outline->step_count);
 		return NULL;
 	}
-	struct fragment *fragment = draft_finish(draft);
+	struct fragment *fragment = emitter_finish(emitter);
 	fragment->spins = head->pauses;
-	if (is_path(outline->kind))
-		adopt_path(fragment);
+	if (is_superblock(outline->kind))
+		adopt_superblock(fragment);
 	if (head->fragments[outline->version])
 		fragment_retire(head->fragments[outline->version]);
 	__atomic_store_n(&head->fragments[outline->version], fragment, __ATOMIC_RELEASE);
@@ -203,8 +205,8 @@ static struct fragment *translate(struct design *design)
 
 struct fragment *translate_block(struct block *block, int version)
 {
-	return translate(&(struct design){
-		.outline = {FRAGMENT_COLD, version, &block, 1, block_counter(block, version), NO_METER},
+	return translate(&(struct fragment_design){
+		.outline = {FRAGMENT_COLD, version, &block, 1, block_counter(block, version), NO_TRIGGER},
 		.alignment = 1,
 		.count_register = NO_REGISTER});
 }
@@ -216,21 +218,21 @@ void translate_for_excerpts(struct block *block, int version)
 		return;
 	struct excerpt_code *code = arena_allocate(sizeof(*code));
 	code->description = excerpt_words_describe(block, listing);
-	uint32_t counter = blocks_path_counters(&block, 1, version);
-	struct draft *draft = emit_fragment(
-		&(struct design){.outline = {FRAGMENT_EXCERPT, version, &block, 1, counter, NO_METER},
-				 .alignment = 1,
-				 .count_register = NO_REGISTER});
-	if (!draft)
+	uint32_t counter = blocks_add_counters(&block, 1, version);
+	struct emitter *emitter = emit_fragment(&(struct fragment_design){
+		.outline = {FRAGMENT_EXCERPT, version, &block, 1, counter, NO_TRIGGER},
+		.alignment = 1,
+		.count_register = NO_REGISTER});
+	if (!emitter)
 		return;
-	code->fragment = draft_finish(draft);
+	code->fragment = emitter_finish(emitter);
 	process.data->counters[counter].inserted = 0; // an excerpt's time is the runtime's
 	__atomic_store_n(&block->excerpt_codes[version], arena_offset(code), __ATOMIC_RELEASE);
 }
 
-static void design_loop(struct design *design, bool is_steady, uint64_t covered[MAX_STEPS])
+static void design_loop(struct fragment_design *design, bool is_steady, uint64_t covered[MAX_STEPS])
 {
-	const struct outline *outline = &design->outline;
+	const struct fragment_outline *outline = &design->outline;
 	design->count_register = closed_loop_count_register(outline);
 	if (outline->version == VERSION_TRACED && is_steady &&
 	    closed_loop_can_have_streams(outline, design->count_register))
@@ -240,20 +242,22 @@ static void design_loop(struct design *design, bool is_steady, uint64_t covered[
 	design->covered = covered;
 }
 
-struct fragment *translate_path(struct block *const steps[], struct path_choice choice, int version)
+struct fragment *translate_superblock(struct block *const steps[], struct superblock_choice choice,
+				      int version)
 {
-	struct design design = {
-		.outline = {choice.loops ? FRAGMENT_LOOP : FRAGMENT_PATH, version, steps, choice.step_count,
-			    blocks_path_counters(steps, choice.step_count, version), NO_METER},
-		.alignment = PATH_ALIGNMENT,
-		.misalignment = PATH_ALIGNMENT - LANDING_BYTES,
-		.count_register = NO_REGISTER};
+	struct fragment_design design = {.outline = {choice.loops ? FRAGMENT_LOOP : FRAGMENT_SUPERBLOCK,
+						     version, steps, choice.step_count,
+						     blocks_add_counters(steps, choice.step_count, version),
+						     NO_TRIGGER},
+					 .alignment = SUPERBLOCK_ALIGNMENT,
+					 .misalignment = SUPERBLOCK_ALIGNMENT - LANDING_BYTES,
+					 .count_register = NO_REGISTER};
 	uint64_t covered[MAX_STEPS] = {0};
 	if (choice.loops)
 		design_loop(&design, choice.is_steady, covered);
-	design.outline.first_meter = path_samples_add_meters(steps, choice.step_count, design.streams);
+	design.outline.first_trigger = path_sampler_add_triggers(steps, choice.step_count, design.streams);
 	struct fragment *fragment = translate(&design);
-	// Otherwise the first round of each stay would run in the code before the loop, and test every
+	// Otherwise the first iteration of each visit would run in the code before the loop, and test every
 	// access.
 	if (fragment && design.streams)
 		blocks_end_at_loop(fragment);

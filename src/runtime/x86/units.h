@@ -1,10 +1,10 @@
-// Counts the work of an instruction whose size is known only as it runs: see enum units.
+// Counts the work of an instruction whose size is known only as it runs: see enum work_units.
 #pragma once
 
 #include "runtime/x86/emitter.h"
 
-void units_emit_before(struct draft *draft, const struct shape *shape);
-void units_emit_after(struct draft *draft, const struct shape *shape);
+void units_emit_before(struct emitter *emitter, const struct shape *shape);
+void units_emit_after(struct emitter *emitter, const struct shape *shape);
 
 static inline ZydisEncoderOperand register_operand(ZydisRegister reg)
 {

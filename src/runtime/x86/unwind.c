@@ -17,7 +17,7 @@ enum {
 #define LOWEST_CODE 0x10000ul
 #define HIGHEST_CODE (1ul << 47)
 
-enum step { STEP_TAKEN, STEP_AT_END, STEP_LOST };
+enum unwind_result { STEP_TAKEN, STEP_AT_END, STEP_LOST };
 
 struct stack_frame unwind_start(struct unwind_registers registers)
 {
@@ -32,21 +32,21 @@ static uintptr_t word_on_stack(const struct stack_frame *frame, uintptr_t addres
 	return address >= frame->stack_start && address <= frame->stack_end - WORD ? peek_word(address) : 0;
 }
 
-static const struct site *site_in_word(uintptr_t word)
+static const struct unwind_site *site_in_word(uintptr_t word)
 {
 	return word >= LOWEST_CODE && word < HIGHEST_CODE ? site_before(word) : NULL;
 }
 
-static enum step follow_rule(struct stack_frame *frame, struct frame_rule rule)
+static enum unwind_result follow_rule(struct stack_frame *frame, struct frame_rule rule)
 {
 	if (rule.base == FRAME_OUTERMOST)
 		return STEP_AT_END;
 	uintptr_t cfa = (rule.base == FRAME_FROM_SP ? frame->sp : frame->fp) + rule.cfa_offset;
 	if (rule.base == FRAME_STORED_BY_BP)
 		cfa = word_on_stack(frame, cfa);
-	const struct site *caller = rule.base != FRAME_UNKNOWN && cfa > frame->sp
-					    ? site_in_word(word_on_stack(frame, cfa - WORD))
-					    : NULL;
+	const struct unwind_site *caller = rule.base != FRAME_UNKNOWN && cfa > frame->sp
+						   ? site_in_word(word_on_stack(frame, cfa - WORD))
+						   : NULL;
 	if (!caller)
 		return STEP_LOST;
 	// A coroutine and a signal handler return to code that did not call them.
@@ -65,7 +65,7 @@ static enum step follow_rule(struct stack_frame *frame, struct frame_rule rule)
 static bool has_callers(struct stack_frame frame)
 {
 	for (int found = 0; found < CONFIRMING_FRAMES; found++) {
-		enum step step = follow_rule(&frame, frame.site->rule);
+		enum unwind_result step = follow_rule(&frame, frame.site->rule);
 		if (step != STEP_TAKEN)
 			return step == STEP_AT_END && (found || frame.site->rule.base == FRAME_OUTERMOST);
 	}
@@ -73,7 +73,7 @@ static bool has_callers(struct stack_frame frame)
 }
 
 // The lost function has either left %rbp alone, or saved it just below its return address.
-static bool try_return_address(struct stack_frame *frame, uintptr_t slot, const struct site *site)
+static bool try_return_address(struct stack_frame *frame, uintptr_t slot, const struct unwind_site *site)
 {
 	struct stack_frame caller = *frame;
 	caller.site = site;
@@ -95,7 +95,7 @@ static bool follow_frame_pointer(struct stack_frame *frame)
 }
 
 // The commonest leftovers are those of the dynamic linker, whose calls go nowhere near the lost function.
-static bool may_have_called(const struct site *site, const struct site *lost)
+static bool may_have_called(const struct unwind_site *site, const struct unwind_site *lost)
 {
 	uintptr_t callee = process.data->calls[site->call].callee;
 	return !callee || lost->address - callee < LONGEST_FUNCTION_BYTES || site->callee_jumps_away;
@@ -103,7 +103,7 @@ static bool may_have_called(const struct site *site, const struct site *lost)
 
 static bool try_slot(struct stack_frame *frame, uintptr_t slot, uintptr_t word)
 {
-	const struct site *site = site_in_word(word);
+	const struct unwind_site *site = site_in_word(word);
 	if (!site || site->call == NO_CALL)
 		return false;
 	return (may_have_called(site, frame->site) && try_return_address(frame, slot, site)) ||
@@ -129,7 +129,7 @@ static bool search(struct stack_frame *frame)
 
 bool unwind_step(struct stack_frame *frame)
 {
-	enum step step = frame->site ? follow_rule(frame, frame->site->rule) : STEP_AT_END;
+	enum unwind_result step = frame->site ? follow_rule(frame, frame->site->rule) : STEP_AT_END;
 	if (step == STEP_AT_END || (step == STEP_LOST && !search(frame)))
 		return false;
 	frame->call = frame->site->call;

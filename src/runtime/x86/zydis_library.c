@@ -128,7 +128,7 @@ static uintptr_t resolve_import(const char *name)
 
 bool decoder_load(int session_fd, uint64_t capabilities)
 {
-	struct elf_image image;
+	struct mapped_elf image;
 	if (!elf_map(&image, session_fd, DECODER_OFFSET) || !image.dynamic ||
 	    !extended_state_init(&programs_state))
 		return false;
