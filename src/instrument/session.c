@@ -20,6 +20,9 @@ enum { LAST_LINES = 2048, EXACT_LAST_LINES = 4 * LAST_LINES, TARGET_WAYS = 16 };
 // A loop that no window of the near caches sees gets no traffic from them, which would move a short run's
 // cost.
 enum { GATED_NEAR_EFFORT = 5 };
+// Excerpts begin at ticks, and with only the kernel's, a program that makes a system call every millisecond
+// has hot loops that none sees. Each resumption costs two system calls.
+enum { GATED_TIMER_RESUMPTIONS = 16 };
 static const struct excerpt_effort usual_effort = {
 	.spacing_ns = 1500000, .cost_divisor = 50, .most_kept = EXCERPTS_FOR_CAUSES};
 
@@ -147,6 +150,7 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 	describe_host(file->session, file->fd);
 	describe_caches(file->session, options);
 	file->session->near_effort = options->cost_machine ? GATED_NEAR_EFFORT : 1;
+	file->session->timer_resumptions = options->cost_machine ? GATED_TIMER_RESUMPTIONS : 0;
 	if ((options->roofs || options->cost_machine) && !file->session->trace_everything)
 		file->session->excerpt_effort = options->cost_machine ? gated_effort : usual_effort;
 	isa_describe(&file->session->isa_rules, options->isa, &options->caches);

@@ -23,6 +23,14 @@ __attribute__((noipa)) unsigned wrap(unsigned x, unsigned size) {
 int main(void) { return smooth(10000) + wrap(1, 1024) < 0; }
 """
 
+WORK_AND_WAITS = """#include <poll.h>
+int main(void) {
+    for (int round = 0; round < 150; round++) {
+        for (volatile int i = 0; i < 3000 * round; i++);
+        if (poll(0, 0, 1) != 0) return 1;
+    }
+}
+"""
 STREAM = r"""
 double values[1 << 20];
 int main(void) {
@@ -205,6 +213,9 @@ class LiveCosts(SavedTest):
         self.expect(0, "1 passed", "--machine", "slow", "--cache", "32K,256K,1M", "--gate", "cost > 0", "--json", "run", program)
         total = load_json((self.dir / "run").read_text())["total"]
         self.assertGreater(total["cost"], 0.8 * total["dram_bytes"] / 2e9)
+
+    def test_the_denser_ticks_of_a_run_with_a_cost_interrupt_no_wait(self):
+        self.expect(0, "1 passed", "--machine", MACHINE_WITH_CORE, "--gate", "cost > 0", self.build(WORK_AND_WAITS))
 
     def test_a_gate_that_can_have_no_cost_is_refused_before_the_program_starts(self):
         self.expect(125, 'no "core"', "--machine", MACHINE, "--gate", "cost < 1 s", "touch", "ran")

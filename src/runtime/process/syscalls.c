@@ -50,6 +50,7 @@ long syscall_pass(struct thread *thread, long number, const uint64_t arguments[6
 		result = partial_io_finish(thread, number, arguments, result);
 	thread->is_in_syscall = false;
 	sampler_after_syscall(thread);
+	sampler_resume(thread);
 	if (result != -EINTR)
 		return result;
 

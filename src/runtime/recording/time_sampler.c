@@ -43,9 +43,11 @@ static int create_timer(int clock)
 	return sys(SYS_timer_create, clock, &event, &id) < 0 ? 0 : id + 1;
 }
 
-static void set_timer(int timer, long period_ns)
+// A period of 0 stops the timer. Otherwise it ticks as if it had been running for `passed_ns` already.
+static void set_timer(int timer, long period_ns, uint64_t passed_ns)
 {
-	struct itimerspec setting = {{0, period_ns}, {0, period_ns}};
+	long first_ns = period_ns ? period_ns - (long)(passed_ns % period_ns) : 0;
+	struct itimerspec setting = {{0, period_ns}, {0, first_ns}};
 	if (timer)
 		sys(SYS_timer_settime, timer - 1, 0, &setting);
 }
@@ -68,7 +70,7 @@ void sampler_start(struct thread *thread)
 	if (!thread->signals.group->is_native) {
 		sampler->cpu_timer = create_timer(CLOCK_THREAD_CPUTIME_ID);
 		sampler->wall_timer = create_timer(CLOCK_MONOTONIC);
-		set_timer(sampler->cpu_timer, TICK_NS);
+		set_timer(sampler->cpu_timer, TICK_NS, 0);
 	}
 	runtime_unlock();
 	schedule_start(thread);
@@ -230,18 +232,21 @@ void sampler_stop(struct thread *thread)
 	process.record->own_bytes = residency_own_bytes();
 }
 
-static void set_wall_timer(struct time_sampler *sampler, long period_ns)
+static void set_wall_timer(struct time_sampler *sampler, long period_ns, uint64_t passed_cycles)
 {
-	sampler->wall_timer_set_at = read_cycles();
-	set_timer(sampler->wall_timer, period_ns);
+	sampler->wall_timer_set_at = read_cycles() - passed_cycles;
+	set_timer(sampler->wall_timer, period_ns, session_cycles_to_ns(process.session, passed_cycles));
 	sampler->wall_period_ns = period_ns;
 }
 
 void sampler_before_syscall(struct thread *thread)
 {
-	if (thread->sampler.wall_period_ns)
-		set_wall_timer(&thread->sampler, 0);
-	thread->sampler.unsampled_calls += !thread->is_yielding;
+	struct time_sampler *sampler = &thread->sampler;
+	if (sampler->wall_period_ns) {
+		sampler->wall_timer_ran_cycles = read_cycles() - sampler->wall_timer_set_at;
+		set_wall_timer(sampler, 0, 0);
+	}
+	sampler->unsampled_calls += !thread->is_yielding;
 	sampler_leave_runtime(thread);
 }
 
@@ -276,6 +281,17 @@ static long wall_period_for(const struct thread *thread)
 	return session_now() < WALL_TIMER_UNTIL_NS ? TICK_NS : 0;
 }
 
+// With a whole period after each call, code that runs for less than that between two would never be sampled.
+void sampler_resume(struct thread *thread)
+{
+	struct time_sampler *sampler = &thread->sampler;
+	long period_ns = sampler->resumptions_left ? wall_period_for(thread) : 0;
+	if (!period_ns)
+		return;
+	sampler->resumptions_left--;
+	set_wall_timer(sampler, period_ns, sampler->wall_timer_ran_cycles);
+}
+
 void sampler_tick(struct thread *thread, struct tick_sample sample)
 {
 	struct time_sampler *sampler = &thread->sampler;
@@ -296,8 +312,9 @@ void sampler_tick(struct thread *thread, struct tick_sample sample)
 	allocators_tick(thread);
 	cache_model_locate(&thread->buffer.model);
 	counts_save(thread);
+	sampler->resumptions_left = process.session->timer_resumptions;
 	long period_ns = wall_period_for(thread);
 	if (period_ns != sampler->wall_period_ns || phase != thread->schedule.phase)
-		set_wall_timer(sampler, period_ns);
+		set_wall_timer(sampler, period_ns, 0);
 	sampler_charge_as_simulation(thread);
 }

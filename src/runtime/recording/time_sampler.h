@@ -14,6 +14,8 @@ struct time_sampler {
 	int cpu_timer, wall_timer; // the timer's id plus one, or 0
 	long wall_period_ns;       // 0 while that timer is stopped
 	uint64_t wall_timer_set_at;
+	uint64_t wall_timer_ran_cycles; // when a system call last stopped it
+	uint32_t resumptions_left;      // until the next tick
 	bool is_spinning;
 	uint64_t accounted_cpu_ns, accounted_at;
 	uint64_t entered_at, left_at;                               // the runtime
@@ -43,6 +45,8 @@ void sampler_leave_runtime(struct thread *thread);
 // These bracket a system call of the program's, within the bracket above.
 void sampler_before_syscall(struct thread *thread);
 void sampler_after_syscall(struct thread *thread);
+// Lets the wall-clock timer run on after such a call, as often as the session allows.
+void sampler_resume(struct thread *thread);
 
 // Books the time since the bracket began as simulating. The runtime's other time counts as translating, which
 // also tells the schedule that cold code is about to run.

@@ -313,7 +313,8 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct line_sample near_sample, last_sample; // the former is for L1 and L2
 	struct isa_rules isa_rules;
 	struct excerpt_effort excerpt_effort;
-	uint32_t near_effort; // how many times as often as usual the models of L1 and L2 run
+	uint32_t near_effort;       // how many times as often as usual the models of L1 and L2 run
+	uint32_t timer_resumptions; // for each tick; see time_sampler.h
 	bool trace_everything;
 	bool is_over; // the duration is, so new programs run natively
 	bool has_unknown_python;
