@@ -195,6 +195,9 @@ static void store(struct pipeline *pipeline, const struct data_access *access, s
 		wait_for_line(pipeline, access, &line);
 	wait_for(&state->committed, &line.time);
 	wait_for(&state->committed, &state->retired.time);
+	// A string retires after its last store. Otherwise its time would go to the code that stores next.
+	if (access->bytes > CACHE_LINE)
+		wait_for(&state->retired.time, &state->committed);
 	if (access->is_contended && !access->loads)
 		memory_contend(&state->memory, pipeline->costs, pipeline->step->site, access,
 			       &state->committed);

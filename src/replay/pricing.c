@@ -86,22 +86,49 @@ void price_group(double cycles[SCENARIO_COUNT], const struct replayed_loop *loop
 	}
 }
 
-// That of a ratio of two sums. One excerpt alone is taken to be as doubtful as a guess.
-double price_variance(const struct replayed_loop *loop, const struct group *whole)
+// Of the loop's cycles in the pipeline, as a share of them. They are a ratio of two sums over the excerpts,
+// of which one alone is taken to be as doubtful as a guess.
+static double pipeline_error(const struct replayed_loop *loop)
 {
 	const struct scatter *scatter = &loop->scatter;
-	double work = timed_work_of(loop, &loop->weighted), ratio = loop->weighted.cycles[AS_IT_IS] / work;
+	double work = timed_work_of(loop, &loop->weighted), cycles = loop->weighted.cycles[AS_IT_IS];
+	double ratio = cycles / work, effective_count = work * work / scatter->work_squared;
 	double squares = scatter->cycles_squared - 2 * ratio * scatter->products +
 			 ratio * ratio * scatter->work_squared;
-	double effective_count = work * work / scatter->work_squared;
-	double of_guess = ratio * ratio * GUESS_DOUBT * GUESS_DOUBT / (effective_count * effective_count);
-	return (fmax(squares, 0) / (work * work) + of_guess / effective_count) * pow(work_of(loop, whole), 2);
+	double of_scatter = cycles > 0 ? sqrt(fmax(squares, 0)) / cycles : 0;
+	return hypot(of_scatter, GUESS_DOUBT / pow(effective_count, 1.5));
+}
+
+// A loop that waits for its transfers has room for a slower pipeline, and so less doubt.
+double price_variance(const struct replayed_loop *loop, const struct group *whole, const struct core *core)
+{
+	struct replayed_loop slower = *loop;
+	double factor = 1 + pipeline_error(loop), cycles[SCENARIO_COUNT], slower_cycles[SCENARIO_COUNT];
+	for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++)
+		slower.weighted.cycles[scenario] *= factor;
+	price_group(cycles, loop, whole, core);
+	price_group(slower_cycles, &slower, whole, core);
+	return pow(slower_cycles[AS_IT_IS] - cycles[AS_IT_IS], 2);
+}
+
+double guessed_cycles_per_instruction(const struct core *core)
+{
+	return 1 / (core->issue_width * guessed_issue_share);
+}
+
+// The levels work at once, so the slowest decides.
+static double cycles_at_roofs(const struct group *group, const struct roofs *roofs)
+{
+	double cycles = 0;
+	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++) {
+		double bytes = group->bytes[level][DIRECTION_READ] + group->bytes[level][DIRECTION_WRITTEN];
+		cycles = fmax(cycles, bytes * roofs->core.ghz / roofs_peak_gb_per_s(roofs, 1, level));
+	}
+	return cycles;
 }
 
 double guessed_cycles(const struct group *group, const struct roofs *roofs)
 {
-	const double *dram = group->bytes[LEVEL_DRAM];
-	double moving = (dram[DIRECTION_READ] + dram[DIRECTION_WRITTEN]) * roofs->core.ghz /
-			roofs_peak_gb_per_s(roofs, 1, LEVEL_DRAM);
-	return fmax(fmax(group->instructions, 0) / (roofs->core.issue_width * guessed_issue_share), moving);
+	return fmax(fmax(group->instructions, 0) * guessed_cycles_per_instruction(&roofs->core),
+		    cycles_at_roofs(group, roofs));
 }

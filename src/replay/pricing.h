@@ -16,8 +16,9 @@ double traffic_cycles(const struct replayed_loop *loop, const struct group *grou
 void price_group(double cycles[SCENARIO_COUNT], const struct replayed_loop *loop, const struct group *group,
 		 const struct core *core);
 // The variance of the first of those for the whole loop, from how far its excerpts differ.
-double price_variance(const struct replayed_loop *loop, const struct group *whole);
+double price_variance(const struct replayed_loop *loop, const struct group *whole, const struct core *core);
 
 // For code that no excerpt saw. Its standard error is taken to be this share of it.
 #define GUESS_DOUBT 0.5
+double guessed_cycles_per_instruction(const struct core *core);
 double guessed_cycles(const struct group *group, const struct roofs *roofs);

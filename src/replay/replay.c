@@ -106,7 +106,7 @@ void replay_for_causes(struct recording *recording, struct excerpts *excerpts, c
 		if (excerpts->loops[i]->is_seen_enough)
 			priced[i] = price_loop(excerpts->loops[i], &groups[i], code, roofs);
 	struct loop_cost *guess = permanent_calloc(1, sizeof(*guess));
-	guess->seconds = 1e-9 / roofs->core.ghz * guessed_cycles(&(struct group){.instructions = 1}, roofs);
+	guess->seconds = 1e-9 / roofs->core.ghz * guessed_cycles_per_instruction(&roofs->core);
 	for (size_t i = 0; i < recording->row_count; i++) {
 		struct row *row = recording->rows[i];
 		const struct replayed_loop *loop = passes_loop_of(excerpts, row);

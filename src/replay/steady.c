@@ -51,8 +51,9 @@ void replay_for_gates(struct recording *recording, struct excerpts *excerpts, co
 	struct loop_total *totals = xcalloc(excerpts->loop_count, sizeof(*totals));
 	for (size_t i = 0; i < excerpts->loop_count; i++)
 		if (excerpts->loops[i]->is_seen_enough)
-			totals[i] = (struct loop_total){cycles_of(excerpts->loops[i], &groups[i], core),
-							price_variance(excerpts->loops[i], &groups[i]), 0};
+			totals[i] =
+				(struct loop_total){cycles_of(excerpts->loops[i], &groups[i], core),
+						    price_variance(excerpts->loops[i], &groups[i], core), 0};
 	price_rows(recording, excerpts, roofs, totals);
 
 	// The samples have the runtime's own faults too.

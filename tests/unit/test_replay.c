@@ -2,6 +2,8 @@
 #include "samples.h"
 
 #include "records/estimate.h"
+#include "replay/passes.h"
+#include "replay/pricing.h"
 #include "replay/replay.h"
 #include "util/util.h"
 
@@ -64,6 +66,8 @@ struct instruction {
 	uint64_t (*address)(uint64_t iteration, int thread);
 	bool loads, stores, is_subnormal;
 	bool may_skip_next; // at random
+	bool is_in_caller;
+	uint32_t string_bytes;
 };
 
 #define ADD_TO_XMM0 .bytes = "\xf2\x0f\x58\xc1", .operation = OPERATION_ADD + 1 // addsd %xmm1, %xmm0
@@ -77,6 +81,7 @@ struct instruction {
 #define CHASE .bytes = "\x48\x8b\x1b", .loads = true                                // mov (%rbx), %rbx
 #define INCREMENT .bytes = "\x48\xff\x03", .loads = true, .stores = true            // incq (%rbx)
 #define ATOMIC_INCREMENT .bytes = "\xf0\x48\xff\x03", .loads = true, .stores = true // lock incq (%rbx)
+#define FILL .bytes = "\xf3\xaa", .stores = true                                    // rep stosb
 #define BRANCH .bytes = "\x75\x04"                                                  // jne
 
 // Its last instruction jumps back to the first.
@@ -108,8 +113,8 @@ static struct site *site_of(struct excerpts *excerpts, const struct instruction 
 	struct op op = {.length = strlen(instruction->bytes), .flops = instruction->operation > 0};
 	memcpy(op.bytes, instruction->bytes, op.length);
 	int kind = op.flops ? flop_kind(PRECISION_FP64, WIDTH_SCALAR, instruction->operation - 1) : 0;
-	struct replayed_loop *loop =
-		excerpts_loop(excerpts, (struct row_key){.function = 1, .loop = LOOP_START});
+	struct replayed_loop *loop = excerpts_loop(
+		excerpts, (struct row_key){.function = 1 + instruction->is_in_caller, .loop = LOOP_START});
 	return excerpts_site(excerpts, loop, LOOP_START + 4 * index, excerpts_op(excerpts, &op, kind));
 }
 
@@ -127,7 +132,7 @@ static void add_iteration(struct excerpts *excerpts, struct excerpt *excerpt, co
 		if (instruction->address)
 			excerpt->accesses[excerpt->access_count++] = (struct data_access){
 				.address = HEAP + instruction->address(iteration, (int)excerpt->thread),
-				.bytes = 8,
+				.bytes = instruction->string_bytes ?: 8,
 				.loads = instruction->loads,
 				.stores = instruction->stores,
 				.in_huge_page = !kernel->on_small_pages};
@@ -439,6 +444,59 @@ static void a_value_passes_through_memory(void **state)
 	assert_true(expect(&kernel, 4, CAUSE_DEPENDENCY, 2)->is_recurrence);
 }
 
+static uint64_t on_the_stack(uint64_t iteration, int thread)
+{
+	(void)iteration, (void)thread;
+	return 0;
+}
+
+static void a_long_string_keeps_its_time_from_the_stores_after_it(void **state)
+{
+	(void)state;
+	struct kernel kernel = {.instructions = {{FILL, .address = on_the_stack, .string_bytes = 16384}}};
+	for (int i = 1; i < 8; i++)
+		kernel.instructions[i] =
+			(struct instruction){STORE, .address = on_the_stack, .is_in_caller = true};
+	struct excerpts excerpts = {0};
+	struct excerpt *excerpt = excerpts_add(&excerpts, STEPS, STEPS);
+	excerpt->weight = 1;
+	for (uint64_t iteration = 0; iteration < STEPS / 8; iteration++)
+		add_iteration(&excerpts, excerpt, &kernel, iteration);
+	struct roofs roofs = round_machine();
+	free(passes_run(&excerpts, &(struct recording){0}, &roofs, caches));
+	const struct timed_work *string = &excerpts.loops[0]->weighted,
+				*caller = &excerpts.loops[1]->weighted;
+	assert_within(string->cycles[AS_IT_IS] / string->instructions, 16384.0 / 32 * 0.25, 8);
+	assert_within(caller->cycles[AS_IT_IS] / caller->instructions, 0, 1);
+	roofs_release(&roofs);
+	excerpts_release(&excerpts);
+}
+
+// Each loop was seen once, so its pipeline is in doubt by half.
+static void a_loop_that_waits_for_its_transfers_has_no_doubt_from_its_pipeline(void **state)
+{
+	(void)state;
+	struct replayed_loop loop = {.weighted = {.cycles[AS_IT_IS] = 100, .instructions = 100},
+				     .scatter = {1e4, 1e4, 1e4},
+				     .line_cycles[LEVEL_L2] = 2};
+	struct group group = {.instructions = 1000};
+	assert_within(sqrt(price_variance(&loop, &group, &(struct core){0})), 500, 1e-6);
+	group.bytes[LEVEL_L2][DIRECTION_READ] = 1000 * CACHE_LINE;
+	assert_within(price_variance(&loop, &group, &(struct core){0}), 0, 1e-6);
+}
+
+static void unseen_code_pays_for_the_traffic_of_each_level(void **state)
+{
+	(void)state;
+	struct roofs roofs = round_machine();
+	roofs_set_memory(&roofs, (struct memory_roof){1, LEVEL_L3, ACCESS_READ, 16, NAN, NAN});
+	struct group group = {.instructions = 1000};
+	assert_within(guessed_cycles(&group, &roofs), 1000, 1e-6);
+	group.bytes[LEVEL_L3][DIRECTION_READ] = 64000;
+	assert_within(guessed_cycles(&group, &roofs), 4000, 1e-6);
+	roofs_release(&roofs);
+}
+
 static void the_measured_time_changes_no_modelled_one(void **state)
 {
 	(void)state;
@@ -521,6 +579,9 @@ int main(void)
 		cmocka_unit_test(lines_that_only_change_hands_are_not_fought_over),
 		cmocka_unit_test(a_column_that_is_updated_pays_for_its_write_backs),
 		cmocka_unit_test(a_value_passes_through_memory),
+		cmocka_unit_test(a_long_string_keeps_its_time_from_the_stores_after_it),
+		cmocka_unit_test(a_loop_that_waits_for_its_transfers_has_no_doubt_from_its_pipeline),
+		cmocka_unit_test(unseen_code_pays_for_the_traffic_of_each_level),
 		cmocka_unit_test(the_measured_time_changes_no_modelled_one),
 		cmocka_unit_test(any_bytes_decode_to_a_sound_op),
 		cmocka_unit_test(instructions_have_their_classes),
