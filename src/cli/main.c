@@ -1,4 +1,5 @@
 #include <errno.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -42,6 +43,9 @@ void print_commands(void)
 int main(int argc, char **argv, char **environment)
 {
 	bundle_restore_environment(environment);
+	// A large result is parsed into millions of small blocks. With fast bins, glibc would visit each of
+	// them once to free it and again to merge it with its neighbours.
+	mallopt(M_MXFAST, 0);
 	const struct command *command = argc > 1 ? find_command(argv[1]) : NULL;
 	int status = command ? command->run(argc - 1, argv + 1) : command_run(argc, argv);
 	if (fflush(stdout) == 0)

@@ -11,7 +11,6 @@
 #include "report/svg.h"
 #include "report/terminal.h"
 #include "report/text.h"
-#include "util/json_arena.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 #include "words/note_text.h"
@@ -239,11 +238,8 @@ void reports_add_saved_result(struct reports *reports, const struct result *resu
 	if ((stream = reports_stream(reports, REPORT_FOLDED)))
 		report_folded(stream, &result->stacks, reports->folded_by);
 	reports->has_stacks |= result->stacks.count > 0;
-	if ((stream = reports_stream(reports, REPORT_JSON))) {
-		json_arena_begin();
-		jsonio_write(result_to_json(result, note_text), stream);
-		json_arena_end();
-	}
+	if ((stream = reports_stream(reports, REPORT_JSON)))
+		result_write_json(result, note_text, stream);
 	reports_plot_result(reports, result, path);
 	add_text_plot(reports);
 }

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "model/parts.h"
-#include "util/json_arena.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 
@@ -33,38 +31,15 @@ static char *result_or_machine_from_json(json_t *json, struct result *result, st
 	return is_machine ? machine_file_from_json(json, machine) : result_from_json(json, result);
 }
 
-// A merge places only the sums, and finding the roofs of each rank's functions would be a third of its time.
-static char *rank_from_json(json_t *json, struct result *result, struct machine_file *machine)
-{
-	json_t *functions = json_incref(json_object_get(json, "functions"));
-	json_object_del(json, "functions");
-	char *problem = result_or_machine_from_json(json, result, machine);
-	const char *bad_key = problem ? NULL : parts_from_json(functions, PART_FUNCTION, &result->functions);
-	json_decref(functions);
-	return bad_key ? xasprintf("the value of \"%s\" is not valid", bad_key) : problem;
-}
-
-static int load(const char *path, struct result *result, struct machine_file *machine,
-		char *(*from_json)(json_t *, struct result *, struct machine_file *))
+int saved_load_whole(const char *path, struct result *result, struct machine_file *machine)
 {
 	static const char next_step[] = "name a file written by 'rlprof --json' or 'rlprof machine --json'";
 	*result = (struct result){0};
 	*machine = (struct machine_file){0};
-	json_arena_begin();
 	json_t *json = load_json(path, next_step);
-	int status = json ? finish(from_json(json, result, machine), path, next_step) : -1;
-	json_arena_end();
+	int status = json ? finish(result_or_machine_from_json(json, result, machine), path, next_step) : -1;
+	json_decref(json);
 	return status;
-}
-
-int saved_load_whole(const char *path, struct result *result, struct machine_file *machine)
-{
-	return load(path, result, machine, result_or_machine_from_json);
-}
-
-int saved_load_rank(const char *path, struct result *result, struct machine_file *machine)
-{
-	return load(path, result, machine, rank_from_json);
 }
 
 int saved_load_baseline(const char *path, struct baseline *baseline, const char *next_step)

@@ -17,6 +17,3 @@ int saved_load_baseline(const char *path, struct baseline *baseline, const char 
 
 // Fills in one of the two, and leaves the other empty. A machine keeps its sweep.
 int saved_load_whole(const char *path, struct result *result, struct machine_file *machine);
-// The same, but only fit to be merged: its functions have no roofs. The caller releases it even after a
-// failure.
-int saved_load_rank(const char *path, struct result *result, struct machine_file *machine);

@@ -1,7 +1,5 @@
 #include "cli/saved_set.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,54 +7,7 @@
 #include "job/merge.h"
 #include "job/roll.h"
 #include "util/jsonio.h"
-#include "util/this_host.h"
 #include "util/util.h"
-
-// Parsing takes nearly all of a merge's time, so files are read in batches, by several threads. They are
-// added in the order given, which keeps the sums the same from run to run.
-enum { MOST_THREADS = 8, FILES_PER_THREAD = 16 };
-
-struct batch {
-	struct saved_file *files;
-	size_t count;
-	bool for_merge;
-	atomic_size_t next;
-	atomic_bool failed;
-};
-
-static void *load_some(void *context)
-{
-	struct batch *batch = context;
-	for (size_t i; !batch->failed && (i = batch->next++) < batch->count;) {
-		struct saved_file *file = &batch->files[i];
-		int status = batch->for_merge ? saved_load_rank(file->path, &file->result, &file->machine)
-					      : saved_load_whole(file->path, &file->result, &file->machine);
-		if (status < 0)
-			batch->failed = true;
-	}
-	return NULL;
-}
-
-static int load_batch(struct saved_file *files, size_t count, int threads, bool for_merge)
-{
-	struct batch batch = {.files = files, .count = count, .for_merge = for_merge};
-	pthread_t helpers[MOST_THREADS];
-	int started = 0;
-	while (started < threads - 1 && pthread_create(&helpers[started], NULL, load_some, &batch) == 0)
-		started++;
-	load_some(&batch);
-	while (started > 0)
-		pthread_join(helpers[--started], NULL);
-	return batch.failed ? -1 : 0;
-}
-
-static int threads_for(size_t files)
-{
-	hwloc_bitmap_t cpus = allowed_cpus(0);
-	int threads = cpus && files > FILES_PER_THREAD ? hwloc_bitmap_weight(cpus) : 1;
-	hwloc_bitmap_free(cpus);
-	return threads < MOST_THREADS ? threads : MOST_THREADS;
-}
 
 // The same rank of different jobs, as before and after a change, is there to be compared.
 static bool holds_job(const struct saved_file *files, size_t count)
@@ -97,17 +48,16 @@ int saved_set_load(char *const paths[], struct saved_set *set)
 	for (size_t i = 0; i < set->count; i++)
 		set->files[i].path = paths[i];
 
-	int threads = threads_for(set->count), status = 0;
-	size_t batch_size = (size_t)threads * FILES_PER_THREAD, loaded = 0, merged = 0;
+	// Each rank is merged as soon as it is read, so that thousands of them need little memory.
+	int status = 0;
+	size_t merged = 0;
 	struct merge *merge = NULL;
-	while (loaded < set->count && status == 0) {
-		size_t count = set->count - loaded < batch_size ? set->count - loaded : batch_size;
-		status = load_batch(set->files + loaded, count, threads, merge != NULL);
-		loaded += count;
-		if (!merge && holds_job(set->files, loaded))
+	for (size_t i = 0; i < set->count && status == 0; i++) {
+		status = saved_load_whole(paths[i], &set->files[i].result, &set->files[i].machine);
+		if (!merge && holds_job(set->files, i + 1))
 			merge = merge_new();
-		for (; merge && status == 0 && merged < loaded; merged++)
-			merge_add(merge, set->files[merged].path, &set->files[merged].result);
+		for (; merge && status == 0 && merged <= i; merged++)
+			merge_add(merge, paths[merged], &set->files[merged].result);
 	}
 	if (merge && status == 0)
 		status = finish_job(merge, set);

@@ -21,7 +21,7 @@ static const char *const main_keys[] = {"flops",           "flops_range",
 					"seconds",         "seconds_range",
 					"gflops",          "instructions",
 					"int_ops",         NULL};
-// What a failure quotes, to say why a cost grew. Readers tell this form of a point by its "core_read_bytes".
+// What a failure quotes, to say why a cost grew.
 static const char *const explaining_keys[] = {
 	"core_read_bytes", "core_write_bytes", "instructions",  "flops",          "dram_bytes",
 	"l3_read_bytes",   "l3_write_bytes",   "l2_read_bytes", "l2_write_bytes", NULL};

@@ -65,56 +65,31 @@ static double to_six_digits(double number)
 	return number > 0 && isfinite(scale) && scale >= 1 ? round(number * scale) / scale : round(number);
 }
 
-// These leave out what is unknown.
-static void known_number(struct fields fields, const char *key, double *number)
+// A number that is left out when it is 0.
+static void nonzero_number(struct fields fields, const char *key, double *number)
 {
-	if (!fields.writing || (*number >= 0 && isfinite(*number)))
+	if (!fields.writing || (*number > 0 && isfinite(*number)))
 		field_number(fields, key, number);
-}
-
-static void known_integer(struct fields fields, const char *key, int *integer)
-{
-	if (!fields.writing || *integer >= 0)
-		field_integer(fields, key, integer);
-}
-
-static void known_choice(struct fields fields, const char *key, int *choice, const char *const names[],
-			 int count)
-{
-	if (!fields.writing || *choice >= 0)
-		field_choice(fields, key, choice, names, count);
-}
-
-static void known_text(struct fields fields, const char *key, const char **text)
-{
-	if (!fields.writing || *text)
-		field_interned_text(fields, key, text);
-}
-
-// This leaves out 0.
-static void amount(struct fields fields, const char *key, double *number)
-{
-	if (!fields.writing || *number > 0)
-		known_number(fields, key, number);
 	if (!fields.writing)
 		*number = fmax(*number, 0);
 }
 
 static void evidence_fields(struct fields fields, enum cause cause, struct evidence *evidence)
 {
-	known_text(fields, "function", &evidence->function);
-	known_text(fields, "file", &evidence->file);
-	known_integer(fields, "line", &evidence->line);
-	known_text(fields, "instruction", &evidence->instruction);
-	known_choice(fields, "kind", &evidence->kind, work_kind_names, WORK_KIND_COUNT);
-	known_text(fields, "array", &evidence->array);
-	known_choice(fields, "level", &evidence->level, point_resource_names, LEVEL_COUNT);
+	fields = fields_omitting_nulls(fields);
+	field_interned_text(fields, "function", &evidence->function);
+	field_interned_text(fields, "file", &evidence->file);
+	field_integer(fields, "line", &evidence->line);
+	field_interned_text(fields, "instruction", &evidence->instruction);
+	field_choice(fields, "kind", &evidence->kind, work_kind_names, WORK_KIND_COUNT);
+	field_interned_text(fields, "array", &evidence->array);
+	field_choice(fields, "level", &evidence->level, point_resource_names, LEVEL_COUNT);
 	if (cause == CAUSE_SHARING)
 		field_flag(fields, "false_sharing", &evidence->is_false_sharing);
 	if (cause == CAUSE_DEPENDENCY || cause == CAUSE_LATENCY || cause == CAUSE_DIVIDER)
 		field_flag(fields, "recurrence", &evidence->is_recurrence);
 	for (enum fact fact = 0; fact < FACT_KIND_COUNT; fact++)
-		known_number(fields, fact_names[fact], &evidence->facts[fact]);
+		field_number(fields, fact_names[fact], &evidence->facts[fact]);
 
 	int kinds = 0;
 	while (kinds < COMMONEST_KINDS && evidence->commonest[kinds].kind != WORK_UNKNOWN)
@@ -123,9 +98,9 @@ static void evidence_fields(struct fields fields, enum cause cause, struct evide
 	for (size_t i = 0; i < commonest.count && i < COMMONEST_KINDS; i++) {
 		struct fields item = field_item(commonest, i);
 		field_choice(item, "kind", &evidence->commonest[i].kind, work_kind_names, WORK_KIND_COUNT);
-		amount(item, "share", &evidence->commonest[i].share);
+		nonzero_number(item, "share", &evidence->commonest[i].share);
 	}
-	known_text(fields, "producer", &evidence->producer);
+	field_interned_text(fields, "producer", &evidence->producer);
 }
 
 static void write_causes(struct fields fields, const char *key, const struct counts *counts,
@@ -142,7 +117,7 @@ static void write_causes(struct fields fields, const char *key, const struct cou
 			struct evidence evidence = *counts->causes.evidence[cause];
 			double elsewhere = round(counts->causes.share_elsewhere[cause] * 1e4) / 1e4;
 			evidence_fields(item, cause, &evidence);
-			amount(item, "share_elsewhere", &elsewhere);
+			nonzero_number(item, "share_elsewhere", &elsewhere);
 		}
 	}
 }
@@ -162,7 +137,7 @@ static void read_evidence(struct fields fields, const char *key, struct causes *
 		struct evidence *evidence = evidence_new();
 		evidence_fields(item, cause, evidence);
 		causes->evidence[cause] = evidence;
-		amount(item, "share_elsewhere", &causes->share_elsewhere[cause]);
+		nonzero_number(item, "share_elsewhere", &causes->share_elsewhere[cause]);
 	}
 }
 
@@ -176,15 +151,15 @@ static bool has_savings(const struct causes *causes)
 
 static void model_fields(struct fields model, struct causes *causes)
 {
-	amount(model, "work_seconds", &causes->modelled_work);
-	amount(model, "replayed_seconds", &causes->replayed_work);
-	amount(model, "perfect_memory", &causes->perfect_memory);
-	amount(model, "perfect_core", &causes->perfect_core);
+	nonzero_number(model, "work_seconds", &causes->modelled_work);
+	nonzero_number(model, "replayed_seconds", &causes->replayed_work);
+	nonzero_number(model, "perfect_memory", &causes->perfect_memory);
+	nonzero_number(model, "perfect_core", &causes->perfect_core);
 	if (model.writing && !has_savings(causes))
 		return;
 	struct fields savings = field_object(model, "savings");
 	for (enum cause cause = 0; savings.object && cause < CAUSE_COUNT; cause++)
-		amount(savings, cause_names[cause], &causes->saved[cause]);
+		nonzero_number(savings, cause_names[cause], &causes->saved[cause]);
 }
 
 static void write_all_causes(struct fields fields, struct counts *counts)
@@ -210,7 +185,7 @@ static void cost_fields(struct fields fields, struct causes *causes)
 	causes->cost = fmax(cost.value, 0);
 	causes->cost_low = fmax(cost.low, 0);
 	causes->cost_high = fmax(cost.high, 0);
-	amount(fields, "fault_cost", &causes->fault_cost);
+	nonzero_number(fields, "fault_cost", &causes->fault_cost);
 }
 
 void causes_fields(struct fields fields, struct counts *counts)
@@ -232,15 +207,16 @@ void causes_fields(struct fields fields, struct counts *counts)
 
 static void instruction_fields(struct fields fields, struct disassembled *instruction)
 {
-	known_number(fields, "address", &instruction->address);
-	known_text(fields, "text", &instruction->text);
-	known_text(fields, "file", &instruction->file);
-	known_integer(fields, "line", &instruction->line);
-	amount(fields, "runs", &instruction->runs);
-	amount(fields, "critical_cycles", &instruction->critical_cycles);
-	known_number(fields, "miss_rate", &instruction->miss_rate);
+	fields = fields_omitting_nulls(fields);
+	field_number(fields, "address", &instruction->address);
+	field_interned_text(fields, "text", &instruction->text);
+	field_interned_text(fields, "file", &instruction->file);
+	field_integer(fields, "line", &instruction->line);
+	nonzero_number(fields, "runs", &instruction->runs);
+	nonzero_number(fields, "critical_cycles", &instruction->critical_cycles);
+	field_number(fields, "miss_rate", &instruction->miss_rate);
 	for (enum level level = 0; level < LEVEL_COUNT; level++)
-		amount(fields, point_resource_names[level], &instruction->levels[level]);
+		nonzero_number(fields, point_resource_names[level], &instruction->levels[level]);
 	// No other number of a result can be negative.
 	if (!fields.writing)
 		instruction->stride = jsonio_number_value(json_object_get(fields.object, "stride"));
@@ -252,14 +228,14 @@ void disassembly_field(struct fields fields, const struct disassembly **disassem
 {
 	if (fields.writing && !*disassembly)
 		return;
-	struct fields inner = field_object(fields, "disassembly");
+	struct fields inner = fields_omitting_nulls(field_object(fields, "disassembly"));
 	if (!inner.object)
 		return;
 	struct disassembly copy = fields.writing ? **disassembly : (struct disassembly){0};
 	double omitted = (double)copy.omitted;
-	known_number(inner, "trip_count", &copy.trip_count);
-	known_number(inner, "cycles_per_iteration", &copy.cycles);
-	amount(inner, "omitted", &omitted);
+	field_number(inner, "trip_count", &copy.trip_count);
+	field_number(inner, "cycles_per_iteration", &copy.cycles);
+	nonzero_number(inner, "omitted", &omitted);
 	struct field_list list = field_list(inner, "instructions", copy.count);
 	if (fields.writing) {
 		for (size_t i = 0; i < list.count; i++) {

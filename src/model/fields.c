@@ -18,7 +18,14 @@ static json_t *get(struct fields fields, const char *key)
 // Keys are the program's own ASCII.
 static void put(struct fields fields, const char *key, json_t *value)
 {
-	json_object_set_new_nocheck(fields.object, key, value);
+	if (!fields.omits_nulls || !json_is_null(value))
+		json_object_set_new_nocheck(fields.object, key, value);
+}
+
+struct fields fields_omitting_nulls(struct fields fields)
+{
+	fields.omits_nulls = true;
+	return fields;
 }
 
 static void require(struct fields fields, const char *key, bool valid)
@@ -27,14 +34,20 @@ static void require(struct fields fields, const char *key, bool valid)
 		*fields.bad_key = key;
 }
 
-void field_number(struct fields fields, const char *key, double *number)
+void field_number_or(struct fields fields, const char *key, double *number, double implied)
 {
 	if (fields.writing) {
-		put(fields, key, jsonio_number(*number));
+		put(fields, key, *number >= 0 ? jsonio_number(*number) : json_null());
 		return;
 	}
-	*number = jsonio_number_value(get(fields, key));
-	require(fields, key, *number >= 0);
+	const json_t *value = json_object_get(fields.object, key);
+	*number = value ? jsonio_number_value(value) : implied;
+	require(fields, key, !value || *number >= 0);
+}
+
+void field_number(struct fields fields, const char *key, double *number)
+{
+	field_number_or(fields, key, number, NAN);
 }
 
 void field_integer(struct fields fields, const char *key, int *integer)
@@ -121,7 +134,7 @@ void field_estimate(struct fields fields, const char *key, const char *range_key
 		if (isfinite(estimate->low) && isfinite(estimate->high))
 			range = json_pack("[oo]", jsonio_number(estimate->low),
 					  jsonio_number(estimate->high));
-		json_object_set_new(fields.object, range_key, range);
+		put(fields, range_key, range);
 		return;
 	}
 	const json_t *range = get(fields, range_key);
@@ -138,6 +151,7 @@ struct fields field_object(struct fields fields, const char *key)
 	if (!fields.writing)
 		require(fields, key, json_is_object(inner));
 	fields.object = inner;
+	fields.omits_nulls = false;
 	return fields;
 }
 
@@ -172,5 +186,6 @@ struct fields field_item(struct field_list list, size_t index)
 {
 	struct fields item = list.owner;
 	item.object = json_array_get(list.items, index);
+	item.omits_nulls = false;
 	return item;
 }

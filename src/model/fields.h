@@ -10,16 +10,23 @@
 struct fields {
 	json_t *object; // when reading, NULL stands for an object with no keys
 	bool writing;
+	bool omits_nulls;     // when writing, an unknown value is left out of `object`
 	const char **bad_key; // when reading, gets the first key whose value is of the wrong kind
 };
+
+// The same object, in which unknown values are left out and not written as null. This does not extend to the
+// objects within it.
+struct fields fields_omitting_nulls(struct fields fields);
 
 // A key that is null or missing reads as NAN, -1, false or NULL, and those are written as null (false as
 // false). Numbers are never negative.
 void field_number(struct fields fields, const char *key, double *number);
+// The same, but a missing key reads as `implied`.
+void field_number_or(struct fields fields, const char *key, double *number, double implied);
 void field_integer(struct fields fields, const char *key, int *integer);
 void field_flag(struct fields fields, const char *key, bool *flag);
 void field_text(struct fields fields, const char *key, char **text);
-// The same for one that is kept as util/permanent.h does.
+// The same for a text that intern_text() keeps.
 void field_interned_text(struct fields fields, const char *key, const char **text);
 // A list that ends with NULL.
 void field_texts(struct fields fields, const char *key, char ***texts);

@@ -80,7 +80,7 @@ static void node_fields(struct fields fields, struct job_node *node)
 	field_text(fields, "host", &node->host);
 	field_integer(fields, "ranks", &node->ranks);
 	field_integer(fields, "cores", &node->cores);
-	point_fields(fields, &node->point);
+	point_fields(fields, &node->point, WITH_ROOFS);
 }
 
 static struct fields append_object(json_t *list)

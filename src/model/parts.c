@@ -99,7 +99,7 @@ void parts_restore_roofs(struct parts *parts, const struct roofs *roofs)
 	for (size_t i = 0; i < parts->count; i++) {
 		struct point *point = &parts->items[i].point;
 		parts_restore_roofs(&parts->items[i].loops, roofs);
-		if (point->roof_threads != 0)
+		if (point->roof_threads > 0)
 			continue;
 		struct point placed = place(&point->counts, false, roofs);
 		memcpy(point->resources, placed.resources, sizeof(point->resources));

@@ -47,7 +47,7 @@ void parts_forget_causes(struct parts *parts);
 // Puts the longest first, in the lists of loops too.
 void parts_sort(struct parts *parts);
 void parts_place(struct parts *parts, bool incomplete, const struct roofs *roofs);
-// Gives functions that were read from a file what their brief form leaves out.
+// Gives the parts that were saved without their roofs the ones that match them. Their verdicts stay as saved.
 void parts_restore_roofs(struct parts *parts, const struct roofs *roofs);
 
 // Every part, in a list that ends with NULL, for the caller to free.
@@ -56,8 +56,11 @@ const struct part **parts_list(const struct parts *parts);
 // Returns a list that ends with NULL, for the caller to free.
 const struct part **parts_matching(const struct parts *parts, const char *pattern);
 
-enum part_kind { PART_FUNCTION, PART_LOOP, PART_REGION, PART_CALLER, PART_LINE };
+enum part_kind { PART_FUNCTION, PART_LOOP, PART_REGION, PART_CALLER, PART_LINE, PART_KIND_COUNT };
+// The key under which a list of each kind is saved.
+extern const char *const part_list_keys[PART_KIND_COUNT];
 
+json_t *part_to_json(const struct part *part, enum part_kind kind);
 json_t *parts_to_json(const struct parts *parts, enum part_kind kind);
 // Returns NULL, or the key whose value is wrong. The caller releases `parts` either way.
 const char *parts_from_json(const json_t *json, enum part_kind kind, struct parts *parts);

@@ -89,10 +89,11 @@ int point_main_int_width(const struct counts *counts);
 // The flops that are known to be of this width.
 double point_flops_of_width(const struct counts *counts, enum width width);
 
-void point_fields(struct fields fields, struct point *point);
-// For exact counts, of which there may be tens of thousands: half the keys, without the roofs and what
-// follows from other keys. A point that was read has 0 `roof_threads` until it gets its roofs back.
-void point_brief_fields(struct fields fields, struct point *point);
+// The roofs that match a point follow from its counts and the machine, and would double the size of a long
+// list of points. A point that is read without them has -1 `roof_threads`; see parts_restore_roofs().
+enum point_roofs { WITH_ROOFS, WITHOUT_ROOFS };
+
+void point_fields(struct fields fields, struct point *point, enum point_roofs roofs);
 json_t *point_to_json(const struct point *point);
 // Returns NULL, or the key whose value is wrong. A missing key is unknown.
 const char *point_from_json(const json_t *json, struct point *point);

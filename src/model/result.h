@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #include "model/array_list.h"
 #include "model/counts.h"
@@ -92,5 +93,7 @@ void result_drop_parts(struct result *result);
 void result_release(struct result *result);
 
 json_t *result_to_json(const struct result *result, note_wording *wording);
+// Writes the same JSON, without holding all of it in memory.
+void result_write_json(const struct result *result, note_wording *wording, FILE *stream);
 // Fills in `result` and returns NULL, or leaves it empty and returns what is wrong, for the caller to free.
 char *result_from_json(const json_t *json, struct result *result);

@@ -141,10 +141,11 @@ static void write_conclusions(json_t *json, const struct result *result)
 	struct point headline = result_headline(result, &name);
 	if (name)
 		point_fields((struct fields){.object = json_object_get(json, "headline"), .writing = true},
-			     &headline);
+			     &headline, WITH_ROOFS);
 }
 
-json_t *result_to_json(const struct result *result, note_wording *wording)
+// All but the lists that may have thousands of parts.
+static json_t *head_to_json(const struct result *result, note_wording *wording)
 {
 	struct result view = *result;
 	json_t *json = json_pack("{si}", "format", RESULT_FORMAT);
@@ -152,9 +153,6 @@ json_t *result_to_json(const struct result *result, note_wording *wording)
 	notes_to_json(&result->notes, wording, json);
 	write_conclusions(json, result);
 	json_object_set_new(json, "total", point_to_json(&result->total));
-	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
-	json_object_set_new(json, "callers", parts_to_json(&result->callers, PART_CALLER));
-	json_object_set_new(json, "lines", parts_to_json(&result->lines, PART_LINE));
 	arrays_fields((struct fields){.object = json, .writing = true}, &view.arrays);
 	json_object_set_new(json, "stacks", stacks_to_json(&result->stacks));
 	json_object_set_new(json, "regions", parts_to_json(&result->regions, PART_REGION));
@@ -167,12 +165,56 @@ json_t *result_to_json(const struct result *result, note_wording *wording)
 	return json;
 }
 
+json_t *result_to_json(const struct result *result, note_wording *wording)
+{
+	json_t *json = head_to_json(result, wording);
+	json_object_set_new(json, "functions", parts_to_json(&result->functions, PART_FUNCTION));
+	json_object_set_new(json, "callers", parts_to_json(&result->callers, PART_CALLER));
+	json_object_set_new(json, "lines", parts_to_json(&result->lines, PART_LINE));
+	return json;
+}
+
+struct parts_of_kind {
+	const struct parts *parts;
+	enum part_kind kind;
+};
+
+static json_t *make_part(const void *context, size_t index)
+{
+	const struct parts_of_kind *list = context;
+	return part_to_json(&list->parts->items[index], list->kind);
+}
+
+static struct jsonio_list list_of(const struct parts_of_kind *list)
+{
+	return (struct jsonio_list){part_list_keys[list->kind], list->parts->count, make_part, list};
+}
+
+void result_write_json(const struct result *result, note_wording *wording, FILE *stream)
+{
+	struct parts_of_kind functions = {&result->functions, PART_FUNCTION};
+	struct parts_of_kind callers = {&result->callers, PART_CALLER};
+	struct parts_of_kind lines = {&result->lines, PART_LINE};
+	struct jsonio_list lists[] = {list_of(&functions), list_of(&callers), list_of(&lines)};
+	json_t *head = head_to_json(result, wording);
+	jsonio_write_with_lists(head, lists, ARRAY_LENGTH(lists), stream);
+	json_decref(head);
+}
+
 static char *read_roofs(const json_t *json, const char *key, struct roofs *roofs)
 {
 	char *cause = roofs_from_json(json_object_get(json, key), roofs);
 	char *problem = cause ? xasprintf("in its \"%s\", %s", key, cause) : NULL;
 	free(cause);
 	return problem;
+}
+
+static void restore_roofs(struct result *result)
+{
+	parts_restore_roofs(&result->functions, &result->machine);
+	parts_restore_roofs(&result->timeline, &result->machine);
+	parts_restore_roofs(&result->callers, &result->machine);
+	parts_restore_roofs(&result->lines, &result->machine);
 }
 
 static char *read_result(const json_t *json, struct result *result)
@@ -217,10 +259,9 @@ static char *read_result(const json_t *json, struct result *result)
 	char *problem = read_roofs(json, "machine", &result->machine);
 	if (!problem && json_object_get(json, "cost_machine"))
 		problem = read_roofs(json, "cost_machine", &result->cost_machine);
-	parts_restore_roofs(&result->functions, &result->machine);
-	parts_restore_roofs(&result->timeline, &result->machine);
-	parts_restore_roofs(&result->callers, &result->machine);
-	parts_restore_roofs(&result->lines, &result->machine);
+	// A baseline has no roofs.
+	if (roofs_most_threads(&result->machine) > 0)
+		restore_roofs(result);
 	return problem;
 }
 

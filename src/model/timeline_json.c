@@ -2,14 +2,10 @@
 
 #include "model/timeline.h"
 
-// The brief form is for exact counts, which hardware counters do not give.
 static void step_fields(struct fields fields, struct part *step)
 {
 	field_text(fields, "function", &step->name);
-	if (fields.writing && isnan(step->point.counts.instructions))
-		point_fields(fields, &step->point);
-	else
-		point_brief_fields(fields, &step->point);
+	point_fields(fields, &step->point, WITHOUT_ROOFS);
 }
 
 // A step's start follows from the steps before it, and is not read back.

@@ -230,7 +230,7 @@ void changes_csv(FILE *out, const struct changes *changes)
 		put_csv_rows(out, changes, &changes->parts[i], PART_METRIC_COUNT);
 }
 
-static json_t *part_to_json(const struct changes *changes, const struct changed_part *part, int count)
+static json_t *changed_part_to_json(const struct changes *changes, const struct changed_part *part, int count)
 {
 	json_t *json = part->name
 			       ? json_pack("{ss so}", "kind", part->kind, "name", jsonio_string(part->name))
@@ -250,10 +250,11 @@ json_t *changes_to_json(const struct changes *changes)
 {
 	json_t *parts = json_array(), *notes = json_array();
 	for (size_t i = 0; i < changes->part_count; i++)
-		json_array_append_new(parts, part_to_json(changes, &changes->parts[i], PART_METRIC_COUNT));
+		json_array_append_new(parts,
+				      changed_part_to_json(changes, &changes->parts[i], PART_METRIC_COUNT));
 	for (size_t i = 0; changes->notes[i]; i++)
 		json_array_append_new(notes, jsonio_string(changes->notes[i]));
 	return json_pack("{si so so so so}", "format", 1, "slowdowns", slowdowns_to_json(&changes->slowdowns),
-			 "total", part_to_json(changes, &changes->total, CHANGE_METRIC_COUNT), "parts", parts,
-			 "notes", notes);
+			 "total", changed_part_to_json(changes, &changes->total, CHANGE_METRIC_COUNT),
+			 "parts", parts, "notes", notes);
 }

@@ -23,7 +23,7 @@ void print_error(const char *format, ...)
 	free(message);
 }
 
-static void *or_exit(void *allocation)
+void *exit_if_null(void *allocation)
 {
 	if (!allocation) {
 		fputs("rlprof: out of memory; raise the memory limit or free some\n", stderr);
@@ -34,17 +34,17 @@ static void *or_exit(void *allocation)
 
 void *xcalloc(size_t count, size_t size)
 {
-	return or_exit(calloc(count ? count : 1, size));
+	return exit_if_null(calloc(count ? count : 1, size));
 }
 
 void *xcalloc_aligned(size_t alignment, size_t size)
 {
-	return memset(or_exit(aligned_alloc(alignment, (size / alignment + 1) * alignment)), 0, size);
+	return memset(exit_if_null(aligned_alloc(alignment, (size / alignment + 1) * alignment)), 0, size);
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
 {
-	return or_exit(reallocarray(old, count ? count : 1, size));
+	return exit_if_null(reallocarray(old, count ? count : 1, size));
 }
 
 void *xgrow(void *array, size_t count, size_t size)
@@ -55,18 +55,18 @@ void *xgrow(void *array, size_t count, size_t size)
 
 void xtsearch(void *item, void **root, int (*compare)(const void *, const void *))
 {
-	or_exit(tsearch(item, root, compare));
+	exit_if_null(tsearch(item, root, compare));
 }
 
 char *xstrdup(const char *text)
 {
-	return or_exit(strdup(text));
+	return exit_if_null(strdup(text));
 }
 
 char *xvasprintf(const char *format, va_list arguments)
 {
 	char *text;
-	return or_exit(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	return exit_if_null(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *text_copy(const char *text)
@@ -85,7 +85,7 @@ char *xasprintf(const char *format, ...)
 
 FILE *xopen_memstream(char **text, size_t *size)
 {
-	return or_exit(open_memstream(text, size));
+	return exit_if_null(open_memstream(text, size));
 }
 
 int write_all(int fd, const void *bytes, size_t size)

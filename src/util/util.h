@@ -15,6 +15,9 @@ enum { EXIT_RLPROF_ERROR = 125 };
 // NOLINTNEXTLINE(readability-redundant-declaration): cmocka has one of this name, from which ours is hidden.
 void print_error(const char *format, ...) __attribute__((format(printf, 1, 2), visibility("hidden")));
 
+// Returns what another allocator returned, or says that memory ran out and exits.
+void *exit_if_null(void *allocation) __attribute__((returns_nonnull));
+
 // These exit with EXIT_RLPROF_ERROR when memory runs out. The caller frees the result.
 // NOLINTBEGIN(readability-redundant-declaration): libiberty has its own of these names, which ours replace.
 void *xcalloc(size_t count, size_t size) __attribute__((returns_nonnull));

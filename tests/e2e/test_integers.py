@@ -114,7 +114,7 @@ class IntegerTest(RlprofTest):
     def test_old_roofs_give_no_integer_verdict(self):
         done, result = self.profile("--verbose", self.loop(rounds=200 * ROUNDS))
         self.assertIsNone(result["total"]["resources"]["int"]["roof"])
-        self.assertIsNone(result["total"]["ridge_side"])
+        self.assertNotIn("ridge_side", result["total"])
         self.assertIn("no roof is known", done.stderr)
 
     def test_string_functions_are_no_arithmetic(self):
@@ -136,7 +136,7 @@ class IntegerTest(RlprofTest):
         self.rlprof("report", "--json", "new.json", ROOT / "tests/data/result-parts-format1.json")
         result = load_json((self.dir / "new.json").read_text())
         for point in (result["total"], result["functions"][0]):
-            self.assertEqual((point["instructions"], point["int_ops"]), (None, None))
+            self.assertEqual((point.get("instructions"), point.get("int_ops")), (None, None))
 
 
 class IntegerRoofsTest(RlprofTest):

@@ -239,9 +239,10 @@ class TableTest(FormatTest):
         text = self.succeed("report", saved, "--markdown", "-").stdout
         self.assertEqual(re.findall(r"^\| `(\w+)`", text, re.MULTILINE), ["solve", "copy"])
 
-    def test_a_huge_result_is_saved_whole_without_indentation(self):
-        text = self.read(self.save(many_functions(6000)))
-        self.assertEqual((text.count("\n"), len(json.loads(text)["functions"])), (1, 6000))
+    def test_each_function_is_saved_on_a_line_of_its_own(self):
+        text = self.read(self.save(many_functions(600)))
+        on_lines = [json.loads(line.rstrip(",")) for line in text.splitlines() if line.startswith('    {"name"')]
+        self.assertEqual((len(on_lines), on_lines), (600, json.loads(text)["functions"]))
 
     def test_a_saved_file_shows_what_the_live_command_did(self):
         for live in PAPER, ["--machine", MACHINE]:

@@ -62,7 +62,7 @@ class OlderIntel(MachineTest):
         self.install(Hardware("bdw_ep", smt=False, uncore=False), phase(WORK))
         total = self.count()[1]["total"]
         self.assertExact(total, FLOPS)
-        self.assertEqual((total["dram_bytes"], total["l2_read_bytes"]), (None, None))
+        self.assertEqual((total["dram_bytes"], total.get("l2_read_bytes")), (None, None))
 
     def test_haswell_has_no_flop_event(self):
         self.install(Hardware("hsw_ep"))
@@ -123,7 +123,7 @@ class SapphireRapids(MachineTest):
         total = self.count("--split-precision")[1]["total"]
         self.assertExact(total, FLOPS_512)
         self.assertEqual([total["flops_by_precision"][name] for name in ("fp64", "fp32", "fp16")], [10.1e9, 2e9, None])
-        self.assertIsNone(total["l2_read_bytes"])
+        self.assertNotIn("l2_read_bytes", total)
 
     def test_the_roof_follows_the_width_when_the_precision_is_unknown(self):
         rows = [row for row in load_json(MACHINE.read_text())["compute"] if (row["threads"], row["precision"]) == (1, "fp64")]
@@ -177,7 +177,7 @@ class Hybrid(MachineTest):
         self.install(Hardware("mtl"), phase(WORK, 0, 0.6), phase({"fp32.128": 5e8}, 1, 0.4))
         total = self.count()[1]["total"]
         self.assertExact(total, FLOPS + 5e8)
-        self.assertIsNone(total["l2_read_bytes"])
+        self.assertNotIn("l2_read_bytes", total)
         self.assertEqual(self.automatic_source(), "pmu")
 
     def test_alder_lake_reports_its_time_on_efficiency_cores_as_uncounted(self):
@@ -237,7 +237,7 @@ class Zen(MachineTest):
         self.install(Hardware("zen3"), phase(WORK))
         total = self.count()[1]["total"]
         self.assertClose(total["dram_bytes"], 4e9, 1e-4)
-        self.assertIsNone(total["dram_read_bytes"])
+        self.assertNotIn("dram_read_bytes", total)
 
     def test_a_kernel_that_cannot_pair_counters_is_named(self):
         hardware = Hardware("zen2")
@@ -282,7 +282,7 @@ class CloudGuest(MachineTest):
         report, result = self.count()
         total = result["total"]
         self.assertEqual(result["source"]["dram"], "core-events")
-        self.assertEqual((total["dram_bytes_range"], total["dram_write_bytes"]), ([3e9, 6e9], None))
+        self.assertEqual((total["dram_bytes_range"], total.get("dram_write_bytes")), ([3e9, 6e9], None))
         self.assertIn("reads alone", report)
         self.assertIn("Intensity at most 0.833 Flop/Byte", report)
         self.assertTrue(total["intensity_at_most"])
@@ -301,7 +301,7 @@ class CloudGuest(MachineTest):
         self.install(hardware, phase(WORK))
         total = self.count()[1]["total"]
         self.assertClose(total["dram_read_bytes"], 3e9)
-        self.assertIsNone(total["dram_write_bytes"])
+        self.assertNotIn("dram_write_bytes", total)
 
     def test_intels_write_estimate_is_used_and_labelled(self):
         self.install(Hardware("spr", uncore=False), phase(WORK_512))
@@ -318,7 +318,7 @@ class CloudGuest(MachineTest):
         self.assertEqual(self.automatic_source(), "instrument")
         total = self.count()[1]["total"]
         self.assertExact(total, FLOPS)
-        self.assertEqual((total["dram_bytes"], total["intensity"]), (None, None))
+        self.assertEqual((total["dram_bytes"], total.get("intensity")), (None, None))
 
 
 class SelfTest(MachineTest):
@@ -403,7 +403,7 @@ class Plans(MachineTest):
         total = self.count()[1]["total"]
         self.assertExact(total, FLOPS_512)
         self.assertClose(total["dram_bytes"], 3e9)
-        self.assertIsNone(total["l2_read_bytes"])
+        self.assertNotIn("l2_read_bytes", total)
         self.assertIn("with all planned events open, the self-test counted 0.00", " ".join(self.rlprof("doctor").stdout.split()))
 
     def test_a_smaller_set_of_dram_events_takes_the_last_good_counter(self):
@@ -411,7 +411,7 @@ class Plans(MachineTest):
         total = self.count()[1]["total"]
         self.assertExact(total, FLOPS_512)
         self.assertGreater(total["dram_read_bytes"], 2.5e9)
-        self.assertIsNone(total["dram_write_bytes"])
+        self.assertNotIn("dram_write_bytes", total)
 
     def test_flops_that_do_not_fit_the_good_counters_are_refused(self):
         self.install_guest("spr", 4)

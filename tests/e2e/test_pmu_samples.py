@@ -58,7 +58,7 @@ class Samples(SoftwareEventsFixture):
         total, compute = result["total"], by_name(result["functions"])["compute"]
         self.assertEqual(total["flops_range"], [total["flops"]] * 2)
         self.assertAlmostEqual(sum(function["flops"] for function in result["functions"]), total["flops"], delta=100)
-        self.assertEqual((compute["instructions"], compute["core_intensity"], compute["loops"]), (None, None, []))
+        self.assertEqual((compute.get("instructions"), compute.get("core_intensity"), compute["loops"]), (None, None, []))
         self.assertGreater(compute["flops_range"][1], 0)
         self.assertIn("compute", [step["function"] for step in result["timeline"]])
         source = (ROOT / "tests/pmu/sampled.c").read_text().splitlines()
@@ -85,7 +85,7 @@ class Samples(SoftwareEventsFixture):
         self.change_table(lambda table: table["cores"]["software"].update(counters=2))
         result = self.sample(self.program, "deep")
         compute = by_name(result["functions"])["compute"]
-        self.assertEqual((compute["flops"], compute["dram_bytes"], compute["intensity"]), (None, None, None))
+        self.assertEqual((compute["flops"], compute["dram_bytes"], compute.get("intensity")), (None, None, None))
         self.assertGreater(compute["seconds"], 0)
         self.assertEqual({node["flops"] for node in result["stacks"]}, {None})
         self.assertIn("flops-unsampled", codes(result))

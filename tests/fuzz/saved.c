@@ -70,7 +70,7 @@ static void merge_copies(const char *path)
 	for (int number = 0; number < 2; number++) {
 		struct result rank;
 		struct machine_file machine;
-		if (saved_load_rank(path, &rank, &machine) < 0)
+		if (saved_load_whole(path, &rank, &machine) < 0)
 			abort();
 		rank.rank = number;
 		merge_add(merge, path, &rank);

@@ -262,6 +262,55 @@ static void functions_read_back_whole(void **state)
 	result_release(&saved);
 }
 
+static struct point point_from_text(const char *text)
+{
+	struct point point;
+	json_t *json = json_loads(text, 0, NULL);
+	assert_non_null(json);
+	assert_null(point_from_json(json, &point));
+	json_decref(json);
+	return point;
+}
+
+// Earlier releases saved functions in this way.
+static void a_point_may_leave_out_zeros_and_what_follows_from_other_keys(void **state)
+{
+	(void)state;
+	struct point point = point_from_text(
+		"{\"flops\": 12, \"flops_by_precision\": {\"fp64\": 12, \"fp32\": 0}, \"int_ops\": 0,"
+		" \"flops_by_operation\": {\"fp64\": {\"256\": {\"add\": 4, \"fma\": 8}}},"
+		" \"l2_bytes\": 64, \"core_bytes\": 96, \"core_write_bytes\": 32}");
+	const struct counts *counts = &point.counts;
+	assert_true(counts->flops.low == 12 && counts->flops.high == 12);
+	assert_true(counts->flops_by_width[PRECISION_FP64][WIDTH_256] == 12);
+	assert_true(counts->flops_by_width[PRECISION_FP64][WIDTH_SCALAR] == 0);
+	assert_true(counts->flops_by_operation[PRECISION_FP64][WIDTH_256][OPERATION_MUL] == 0);
+	assert_true(counts->traffic[LEVEL_L1].read == 64 && counts->traffic[LEVEL_L1].written == 32);
+	assert_true(counts->traffic[LEVEL_L2].read == 64 && counts->traffic[LEVEL_L2].written == 0);
+	assert_true(isnan(counts->traffic[LEVEL_L3].read) && isnan(counts->traffic[LEVEL_L3].written));
+	assert_true(counts->nontemporal_bytes == 0 && point.int_gops == 0);
+}
+
+static void only_the_main_keys_of_a_point_are_ever_null(void **state)
+{
+	(void)state;
+	static const char *const main_keys[] = {
+		"bound",       "seconds",    "seconds_range",    "flops",
+		"flops_range", "dram_bytes", "dram_bytes_range", "modelled_seconds"};
+	struct point point = point_from_text("{\"core_read_bytes\": 8, \"core_write_bytes\": 0}");
+	json_t *json = point_to_json(&point);
+	struct point again;
+	assert_null(point_from_json(json, &again));
+	assert_true(isnan(again.counts.nontemporal_bytes));
+	for (size_t i = 0; i < ARRAY_LENGTH(main_keys); i++) {
+		assert_true(json_is_null(json_object_get(json, main_keys[i])));
+		json_object_del(json, main_keys[i]);
+	}
+	for (void *member = json_object_iter(json); member; member = json_object_iter_next(json, member))
+		assert_false(json_is_null(json_object_iter_value(member)));
+	json_decref(json);
+}
+
 static void the_sample_of_format_1_opens(void **state)
 {
 	(void)state;
@@ -290,6 +339,8 @@ int main(void)
 		cmocka_unit_test(a_sample_or_two_give_no_verdict),
 		cmocka_unit_test(repeats_give_each_function_its_median),
 		cmocka_unit_test(functions_read_back_whole),
+		cmocka_unit_test(a_point_may_leave_out_zeros_and_what_follows_from_other_keys),
+		cmocka_unit_test(only_the_main_keys_of_a_point_are_ever_null),
 		cmocka_unit_test(the_sample_of_format_1_opens),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
