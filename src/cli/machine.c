@@ -78,8 +78,9 @@ static bool show_machine(struct machine *machine, struct request *request)
 		return false;
 
 	reports_add_machine(&request->reports, &(struct machine_file){*roofs, sweep, NAN}, NULL);
+	bool written = reports_commit(&request->reports) == 0;
 	free(sweep.points);
-	return reports_commit(&request->reports) == 0;
+	return written;
 }
 
 int command_machine(int argc, char **argv)

@@ -95,8 +95,9 @@ static bool show_model(const double *figures, struct reports *reports)
 						      figures[FLOPS_PER_CYCLE], figures[BANDWIDTH]),
 				       .intensity = figures[INTENSITY]};
 	reports_add_machine(reports, &machine, NULL);
+	bool written = reports_commit(reports) == 0;
 	machine_file_release(&machine);
-	return reports_commit(reports) == 0;
+	return written;
 }
 
 int command_model(int argc, char **argv)

@@ -140,8 +140,8 @@ static int load_files(struct reports *reports, char *const paths[], struct saved
 	return saved_set_load(paths, set) < 0 ? -1 : saved_set_protect_ranks(set, reports);
 }
 
-static int add_files(struct reports *reports, char *const paths[], const struct roofs *other_machine,
-		     struct selection selection)
+static int show_files(struct reports *reports, char *const paths[], const struct roofs *other_machine,
+		      struct selection selection)
 {
 	struct saved_set set;
 	int status = load_files(reports, paths, &set);
@@ -154,6 +154,8 @@ static int add_files(struct reports *reports, char *const paths[], const struct 
 	}
 	for (size_t i = 0; i < set.count && status == 0; i++)
 		status = add_file(reports, &set.files[i], other_machine, selection);
+	if (status == 0)
+		status = reports_commit(reports);
 	saved_set_release(&set);
 	return status;
 }
@@ -225,9 +227,9 @@ static int report_files(struct reports *reports, char *const paths[], const char
 	if (reports_open(reports, true) < 0 || reports_protect_input(reports, machine_path) < 0 ||
 	    (machine_path && saved_load_roofs(machine_path, &other) < 0))
 		return -1;
-	int status = add_files(reports, paths, machine_path ? &other.machine : NULL, selection);
+	int status = show_files(reports, paths, machine_path ? &other.machine : NULL, selection);
 	result_release(&other);
-	return status < 0 ? -1 : reports_commit(reports);
+	return status;
 }
 
 int command_report(int argc, char **argv)

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "page/page.h"
 #include "report/csv.h"
 #include "report/folded.h"
 #include "report/machine.h"
@@ -84,7 +85,7 @@ bool reports_take_option(struct reports *reports, int option, const char *value)
 	if (option == OPTION_QUIET)
 		reports->quiet = true;
 	else if (option == OPTION_NO_SOURCE)
-		reports->page.omits_source = true;
+		reports->omits_source = true;
 	else if (option == OPTION_VERBOSE)
 		reports->text.verbose = true;
 	else if (option >= OPTION_FORMAT && option < FIRST_COMMAND_OPTION)
@@ -212,7 +213,7 @@ static void add_text_plot(struct reports *reports)
 	if (!wants_text_plot(reports))
 		return;
 	struct subjects latest = {&reports->plotted.items[reports->plotted.count - 1], 1};
-	struct chart chart = chart_of(&latest, LEVEL_DRAM);
+	struct chart chart = chart_of(&latest, LEVEL_DRAM, ROW_FUNCTION);
 	report_terminal_plot(reports_stream(reports, REPORT_TEXT), &chart,
 			     terminal_at(output_descriptor(reports->outputs[REPORT_TEXT])));
 	chart_release(&chart);
@@ -222,8 +223,6 @@ void reports_plot_result(struct reports *reports, const struct result *result, c
 {
 	if (wants_plot(reports))
 		subjects_add_result(&reports->plotted, result, path);
-	if (reports->outputs[REPORT_HTML])
-		page_add_result(&reports->page, result, &reports->plotted);
 }
 
 void reports_add_saved_result(struct reports *reports, const struct result *result, const char *path)
@@ -258,8 +257,6 @@ void reports_add_machine(struct reports *reports, const struct machine_file *mac
 		report_machine_markdown(stream, machine);
 	if ((stream = csv_stream(reports, csv_machine_header)))
 		report_machine_csv(stream, machine, path ? path : machine->roofs.cpu);
-	if (reports->outputs[REPORT_HTML])
-		page_add_machine(&reports->page, machine);
 	reports_add_json(reports, machine_file_to_json(machine));
 	if (wants_plot(reports))
 		subjects_add_machine(&reports->plotted, machine, path);
@@ -274,12 +271,12 @@ static int draw_plots(struct reports *reports)
 		return -1;
 	}
 	if (svg) {
-		struct chart chart = chart_of(&reports->plotted, LEVEL_DRAM);
+		struct chart chart = chart_of(&reports->plotted, LEVEL_DRAM, ROW_FUNCTION);
 		report_svg(svg, &chart, SVG_IN_FILE);
 		chart_release(&chart);
 	}
 	if (html)
-		page_write(html, &reports->page, &reports->plotted);
+		page_write(html, &reports->plotted, reports->omits_source);
 	return 0;
 }
 
@@ -311,6 +308,5 @@ void reports_release(struct reports *reports)
 		output_free(reports->outputs[format]);
 		free(reports->rank_patterns[format]);
 	}
-	page_release(&reports->page);
 	subjects_release(&reports->plotted);
 }

@@ -5,7 +5,6 @@
 #include <stdbool.h>
 
 #include "model/result.h"
-#include "page/page.h"
 #include "report/subject.h"
 #include "report/text.h"
 #include "util/output.h"
@@ -80,15 +79,14 @@ struct reports {
 	const char *patterns[REPORT_FORMAT_COUNT];
 	char *rank_patterns[REPORT_FORMAT_COUNT]; // for ranks after the first, where a pattern would be
 						  // shared
-	bool quiet;
+	bool quiet, omits_source;
 	struct text_options text;
 	enum text_plot text_plot;
 	enum weight folded_by;
 	struct output *outputs[REPORT_FORMAT_COUNT];
 
 	struct subjects plotted; // drawn together at the commit
-	struct page page;
-	const char *csv_header; // once it is written
+	const char *csv_header;  // once it is written
 	bool has_stacks;
 	bool refused; // a message has said why nothing will be written
 };
@@ -105,7 +103,8 @@ int reports_open(struct reports *reports, bool runs_no_program);
 // Refuses to let an output replace the file at `input`, which may be NULL.
 int reports_protect_input(const struct reports *reports, const char *input);
 
-// These add to every output. `path` is that of the saved file, and NULL for what was just measured.
+// These add to every output. `path` is that of the saved file, and NULL for what was just measured. Plots
+// point into what they are given, so keep that until the commit.
 void reports_add_result(struct reports *reports, const struct result *result);
 void reports_add_saved_result(struct reports *reports, const struct result *result, const char *path);
 void reports_add_machine(struct reports *reports, const struct machine_file *machine, const char *path);

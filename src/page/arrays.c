@@ -7,16 +7,9 @@
 #include "words/append.h"
 #include "words/part_names.h"
 
-static double share_of_traffic(const struct section *section, const struct array *array)
+static bool array_has_row(const struct section *section, size_t index)
 {
-	return array->dram_bytes.value / section->result->total.counts.dram_bytes.value;
-}
-
-static bool has_row(const struct section *section, size_t index)
-{
-	const struct array_list *arrays = &section->result->arrays;
-	return index < arrays->count && index < MOST_ROWS &&
-	       share_of_traffic(section, &arrays->items[index]) >= LEAST_ROW_SHARE;
+	return index < section->result->arrays.count && has_row(row_at(section->result, ROW_ARRAY, index));
 }
 
 char *links_to_arrays(const struct section *section, const struct point *point)
@@ -25,9 +18,9 @@ char *links_to_arrays(const struct section *section, const struct point *point)
 	char *links = NULL;
 	const struct array_share *used = point->counts.arrays.items;
 	for (int i = 0; i < MAIN_ARRAYS && used[i].array.name && used[i].share >= least_share; i++)
-		for (size_t index = 0; has_row(section, index); index++)
+		for (size_t index = 0; array_has_row(section, index); index++)
 			if (array_names_equal(section->result->arrays.items[index].name, used[i].array))
-				append(&links, "%s ", id_of_row(section, 'a', index).text);
+				append(&links, "%s ", id_of_row(section, ROW_ARRAY, index).text);
 	return links;
 }
 
@@ -45,22 +38,16 @@ static void put_array(const struct section *section, size_t index)
 		append(&remark, " in %s", function);
 		free(function);
 	}
-	struct part_id line = id_of_line(section, name.file, name.line);
-	struct row row = {.class = "array memory",
-			  .id = id_of_row(section, 'a', index),
-			  .links = line.text,
-			  .name = short_name,
-			  .remark = remark,
-			  .full_name = name.name,
-			  .path = name.file,
-			  .line = name.line};
-	start_row(out, &row, section, NULL);
-	put_share_cell(out, share_of_traffic(section, array));
-	put_figure_cell(out, figure_bytes, array->dram_bytes.value);
-	put_figure_cell(out, figure_percent, array->dram_write_bytes / array->dram_bytes.value);
-	put_figure_cell(out, figure_bytes, array->size);
-	put_figure_cell(out, figure_in_table, array_times_moved(array));
-	start_details(out, &row);
+	struct row_id line = id_of_line(section, name.file, name.line);
+	struct table_row row = row_at(section->result, ROW_ARRAY, index);
+	struct row_markup markup = {short_name, remark, name.name, .links = line.text};
+	start_row(section, &row, &markup);
+	put_share_cell(out, row.share);
+	put_cell(out, cell_of(figure_bytes, array->dram_bytes.value));
+	put_cell(out, cell_of(figure_percent, array->dram_write_bytes / array->dram_bytes.value));
+	put_cell(out, cell_of(figure_bytes, array->size));
+	put_cell(out, cell_of(figure_in_table, array_times_moved(array)));
+	start_details(out, &row, &markup);
 	end_row(out);
 	free(remark);
 	free(short_name);
@@ -71,7 +58,7 @@ void put_arrays(const struct section *section)
 	start_table(section->out, "arrays", true,
 		    (const char *const[]){"Array", "Traffic", "DRAM bytes", "Written", "Size", "Times moved",
 					  NULL});
-	for (size_t i = 0; has_row(section, i); i++)
+	for (size_t i = 0; array_has_row(section, i); i++)
 		put_array(section, i);
 	fputs("</table>\n<p class=\"note\">An array is all the memory that one line allocates, or a static "
 	      "variable, or a mapped file.</p>\n",

@@ -6,30 +6,30 @@
 #include "page/section.h"
 #include "util/util.h"
 
-struct call {
+struct weighed_call {
 	const struct stack_node *node;
 	struct stack_weights all; // with its callees
 };
 
-struct tree {
+struct call_tree {
 	const struct section *section;
-	struct call *calls; // those that get rows, the longest first
+	struct weighed_call *calls; // those that get rows, the longest first
 	size_t count;
 };
 
 // A caller comes before a callee that is as long, so the rows that are kept form a tree.
 static int longest_first(const void *left, const void *right)
 {
-	const struct call *a = left, *b = right;
+	const struct weighed_call *a = left, *b = right;
 	if (a->all.of[WEIGHT_SECONDS] != b->all.of[WEIGHT_SECONDS])
 		return a->all.of[WEIGHT_SECONDS] < b->all.of[WEIGHT_SECONDS] ? 1 : -1;
 	return a->node < b->node ? -1 : 1;
 }
 
-static struct tree tree_of(const struct section *section)
+static struct call_tree tree_of(const struct section *section)
 {
 	const struct stacks *stacks = &section->result->stacks;
-	struct tree tree = {section, xcalloc(stacks->count, sizeof(*tree.calls)), 0};
+	struct call_tree tree = {section, xcalloc(stacks->count, sizeof(*tree.calls)), 0};
 	for (size_t i = stacks->count; i-- > 0;) {
 		const struct stack_node *node = tree.calls[i].node = &stacks->items[i];
 		stack_weights_add(&tree.calls[i].all, node->own);
@@ -48,7 +48,7 @@ static struct tree tree_of(const struct section *section)
 
 // Causes are known for a function with all its callers together. They hold for a call that is nearly all of
 // it.
-static const struct point *point_of(const struct result *result, const struct call *call)
+static const struct point *point_of(const struct result *result, const struct weighed_call *call)
 {
 	static const double least_share = 0.9;
 	for (size_t i = 0; i < result->callers.count; i++) {
@@ -62,7 +62,7 @@ static const struct point *point_of(const struct result *result, const struct ca
 	return NULL;
 }
 
-static bool has_callees(const struct tree *tree, size_t index)
+static bool has_callees(const struct call_tree *tree, size_t index)
 {
 	for (size_t i = 0; i < tree->count; i++)
 		if (tree->calls[i].node->caller == index)
@@ -70,46 +70,41 @@ static bool has_callees(const struct tree *tree, size_t index)
 	return false;
 }
 
-static void put_call(const struct tree *tree, const struct call *call, size_t index, int depth)
+static void put_call(const struct call_tree *tree, const struct weighed_call *call, size_t index, int depth)
 {
 	const struct section *section = tree->section;
 	FILE *out = section->out;
 	const struct stack_node *node = call->node;
-	const struct point *point = point_of(section->result, call);
+	struct table_row row = row_at(section->result, ROW_CALL, index);
+	row.point = point_of(section->result, call);
 	const double *all = call->all.of, seconds = section->result->total.counts.seconds.value;
 	char *name = function_title(node->name);
 	char *place = place_title(node->file, node->line);
-	struct part_id link = node->file ? id_of_line(section, node->file, node->line)
-					 : id_of_function(section, node->name);
+	struct row_id link = node->file ? id_of_line(section, node->file, node->line)
+					: id_of_function(section, node->name);
 	// A function's own row has its full name, which may be thousands of bytes.
-	struct row row = {.class = "call",
-			  .id = id_of_row(section, 'c', index),
-			  .links = link.text,
-			  .name = name,
-			  .remark = place,
-			  .full_name = link.text[0] ? NULL : node->name,
-			  .depth = depth,
-			  .has_children = has_callees(tree, index)};
-	start_row(out, &row, section, point);
+	struct row_markup markup = {name,      place, link.text[0] ? NULL : node->name,
+				    link.text, depth, .has_children = has_callees(tree, index)};
+	start_row(section, &row, &markup);
 	put_share_cell(out, all[WEIGHT_SECONDS] / seconds);
-	put_figure_cell(out, figure_percent, node->own.of[WEIGHT_SECONDS] / seconds);
-	put_figure_cell(out, figure_bytes, round(all[WEIGHT_DRAM_BYTES]));
-	if (point)
-		put_limit_cell(out, point);
+	put_cell(out, cell_of(figure_percent, node->own.of[WEIGHT_SECONDS] / seconds));
+	put_cell(out, cell_of(figure_bytes, all[WEIGHT_DRAM_BYTES]));
+	if (row.point)
+		put_limit_cell(out, &row);
 	else
 		fputs("<td class=\"limit\"></td>", out);
-	start_details(out, &row);
-	if (point)
-		put_cause_bars(out, point);
+	start_details(out, &row, &markup);
+	if (row.point)
+		put_cause_bars(out, row.point);
 	end_row(out);
 	free(place);
 	free(name);
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): it goes no deeper than there are rows.
-static void put_callees(const struct tree *tree, size_t caller, int depth)
+static void put_callees(const struct call_tree *tree, size_t caller, int depth)
 {
-	for (const struct call *call = tree->calls; call < tree->calls + tree->count; call++) {
+	for (const struct weighed_call *call = tree->calls; call < tree->calls + tree->count; call++) {
 		if (call->node->caller != caller)
 			continue;
 		size_t index = call->node - tree->section->result->stacks.items;
@@ -120,7 +115,7 @@ static void put_callees(const struct tree *tree, size_t caller, int depth)
 
 void put_call_tree(const struct section *section)
 {
-	struct tree tree = tree_of(section);
+	struct call_tree tree = tree_of(section);
 	start_table(section->out, "calls", false,
 		    (const char *const[]){"Call", "Time", "Own time", "DRAM bytes", "Limit", NULL});
 	put_callees(&tree, STACK_ROOT, 0);

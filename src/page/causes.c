@@ -23,7 +23,7 @@ static void start_cause(FILE *out, const struct counts *counts, enum cause cause
 
 void put_cause_bars(FILE *out, const struct point *point)
 {
-	struct cause_list causes = causes_listed(&point->counts);
+	struct cause_list causes = believed_causes(point);
 	fputs("<ul class=\"causes\">", out);
 	for (int i = 0; i < causes.count && i < MOST_CAUSES; i++) {
 		start_cause(out, &point->counts, causes.items[i]);
@@ -65,7 +65,7 @@ static char *explanation_of(const struct section *section, const struct point *p
 static enum cause cause_below_roof(const struct point *point)
 {
 	static const double least_share = 0.1;
-	struct cause_list causes = causes_listed(&point->counts);
+	struct cause_list causes = believed_causes(point);
 	if (causes.count == 0 || causes.items[0] == CAUSE_BANDWIDTH || causes.items[0] == CAUSE_ARITHMETIC ||
 	    causes_share_saved(&point->counts, causes.items[0]) < least_share)
 		return CAUSE_COUNT;
@@ -112,15 +112,16 @@ static void put_ceiling(const struct section *section, const struct point *point
 					   figure_percent(causes_share_saved(&point->counts, cause)).text));
 }
 
-void put_causes(const struct section *section, const struct point *point)
+void put_causes(const struct section *section, const struct table_row *row)
 {
 	FILE *out = section->out;
+	const struct point *point = row->point;
 	put_ceiling(section, point);
-	struct cause_list causes = causes_listed(&point->counts);
+	struct cause_list causes = believed_causes(point);
 	if (causes.count == 0)
 		return;
 	// The words for a thousand small functions would be most of the page.
-	bool is_explained = share_of_time(section, point) >= LEAST_ROW_SHARE;
+	bool is_explained = row->share >= LEAST_ROW_SHARE;
 	fputs("<ul class=\"causes\">", out);
 	for (int i = 0; i < causes.count && i < MOST_CAUSES; i++) {
 		start_cause(out, &point->counts, causes.items[i]);

@@ -3,56 +3,40 @@
 
 #include "page/section.h"
 
-struct part_id id_of_mark(const struct section *section, enum mark_kind kind, size_t index)
+bool has_row(struct table_row row)
 {
-	struct part_id id;
-	snprintf(id.text, sizeof(id.text), "%s", mark_id(section->index, kind, index).text);
-	return id;
+	bool may_be_small = row.kind == ROW_FUNCTION || row.kind == ROW_REGION || row.kind == ROW_NODE;
+	bool function_has_row = !row.function || row.function - row.result->functions.items < MOST_ROWS;
+	return row.index < MOST_ROWS && function_has_row && (may_be_small || row.share >= LEAST_ROW_SHARE);
 }
 
-struct part_id id_of_row(const struct section *section, char kind, size_t index)
+struct row_id id_of_row(const struct section *section, enum row_kind kind, size_t index)
 {
-	struct part_id id;
-	snprintf(id.text, sizeof(id.text), "%zu%c%zu", section->index, kind, index);
-	return id;
+	return row_id(section->index, row_at(section->result, kind, index));
 }
 
-double share_of_time(const struct section *section, const struct point *point)
-{
-	return point->counts.seconds.value / section->result->total.counts.seconds.value;
-}
-
-bool is_worth_a_row(const struct section *section, const struct part *part)
-{
-	return share_of_time(section, &part->point) >= LEAST_ROW_SHARE;
-}
-
-struct part_id id_of_function(const struct section *section, const char *name)
+struct row_id id_of_function(const struct section *section, const char *name)
 {
 	const struct parts *functions = &section->result->functions;
 	for (size_t i = 0; name && i < functions->count && i < MOST_ROWS; i++)
 		if (strcmp(functions->items[i].name, name) == 0)
-			return id_of_mark(section, MARK_FUNCTION, i);
-	return (struct part_id){""};
+			return id_of_row(section, ROW_FUNCTION, i);
+	return (struct row_id){""};
 }
 
-struct part_id id_of_loop(const struct section *section, const struct part *function, const struct part *loop)
+struct row_id id_of_loop(const struct section *section, struct table_row loop)
 {
-	size_t function_index = function - section->result->functions.items,
-	       loop_index = loop - function->loops.items;
-	if (function_index >= MOST_ROWS || loop_index >= MOST_ROWS || !is_worth_a_row(section, loop))
-		return (struct part_id){""};
-	return id_of_row(section, 'o', function_index * MOST_ROWS + loop_index);
+	return has_row(loop) ? row_id(section->index, loop) : (struct row_id){""};
 }
 
-struct part_id id_of_line(const struct section *section, const char *file, int line)
+struct row_id id_of_line(const struct section *section, const char *file, int line)
 {
 	const struct parts *lines = &section->result->lines;
 	for (size_t i = 0; file && i < lines->count && i < MOST_ROWS; i++) {
 		const struct part *own = &lines->items[i];
 		if (own->line == line && own->file && strcmp(own->file, file) == 0 &&
-		    is_worth_a_row(section, own))
-			return id_of_mark(section, MARK_LINE, i);
+		    has_row(row_at(section->result, ROW_LINE, i)))
+			return id_of_row(section, ROW_LINE, i);
 	}
-	return (struct part_id){""};
+	return (struct row_id){""};
 }

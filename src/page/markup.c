@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/entries.h"
 #include "report/escape.h"
 #include "util/util.h"
 #include "words/append.h"
+#include "words/cause_text.h"
 #include "words/part_names.h"
 
 void put_element(FILE *out, const char *tag, const char *text)
@@ -81,18 +81,13 @@ void put_data(FILE *out, const char *name, double value)
 		fprintf(out, " data-%s=\"%.6g\"", name, value);
 }
 
-void put_cell(FILE *out, double value, struct figure text)
+void put_cell(FILE *out, struct cell cell)
 {
 	fputs("<td", out);
-	put_data(out, "value", value);
+	put_data(out, "value", cell.value);
 	fputc('>', out);
-	put_xml(out, text.text);
+	put_xml(out, cell.text.text);
 	fputs("</td>", out);
-}
-
-void put_figure_cell(FILE *out, struct figure (*format)(double), double value)
-{
-	put_cell(out, value, figure_if_known(format, value));
 }
 
 void put_bar(FILE *out, double share)
@@ -106,7 +101,7 @@ void put_share_cell(FILE *out, double share)
 	fputs("<td", out);
 	put_data(out, "value", share);
 	fputc('>', out);
-	put_xml(out, figure_if_known(figure_percent, share).text);
+	put_xml(out, cell_of(figure_percent, share).text.text);
 	put_bar(out, share);
 	fputs("</td>", out);
 }
@@ -118,7 +113,5 @@ const char *bound_class(enum bound bound)
 
 const char *cause_class(enum cause cause)
 {
-	return bound_class(cause < FIRST_CORE_CAUSE       ? BOUND_MEMORY
-			   : cause < FIRST_MEASURED_CAUSE ? BOUND_COMPUTE
-							  : BOUND_NEITHER);
+	return bound_class(bound_of_cause(cause));
 }

@@ -4,8 +4,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "model/point.h"
-#include "words/figure.h"
+#include "report/cells.h"
 
 enum { NAME_COLUMNS = 56 };
 
@@ -30,8 +29,7 @@ void put_number(FILE *out, double value);
 void put_data(FILE *out, const char *name, double value);
 
 // A cell of a table. The script sorts by the value, and the reader sees the text.
-void put_cell(FILE *out, double value, struct figure text);
-void put_figure_cell(FILE *out, struct figure (*format)(double), double value);
+void put_cell(FILE *out, struct cell cell);
 // A share, as a percentage over a bar.
 void put_share_cell(FILE *out, double share);
 void put_bar(FILE *out, double share);

@@ -11,7 +11,7 @@
 
 // The row that a tip leads to.
 struct target {
-	struct part_id id;
+	struct row_id id;
 	char *name; // NULL if there is no such row
 	const char *source;
 };
@@ -23,7 +23,7 @@ static struct target line_target(const struct section *section, const char *file
 		return target;
 	target.name = place_title(file, line);
 	for (size_t i = 0; i < section->sources.count; i++)
-		if (strcmp(id_of_mark(section, MARK_LINE, i).text, target.id.text) == 0)
+		if (strcmp(id_of_row(section, ROW_LINE, i).text, target.id.text) == 0)
 			target.source = section->sources.items[i].text;
 	return target;
 }
@@ -38,8 +38,11 @@ static struct target target_of(const struct section *section, const struct findi
 		target = line_target(section, finding->evidence->file, finding->evidence->line);
 	if (target.name || !finding->function)
 		return target;
+	struct table_row function =
+		row_at(section->result, ROW_FUNCTION, finding->function - section->result->functions.items);
 	if (finding->loop)
-		target.id = id_of_loop(section, finding->function, finding->loop);
+		target.id = id_of_loop(
+			section, row_of_loop(&function, finding->loop - finding->function->loops.items));
 	if (!target.id.text[0])
 		target.id = id_of_function(section, finding->function->name);
 	if (target.id.text[0])
@@ -49,7 +52,7 @@ static struct target target_of(const struct section *section, const struct findi
 
 static void put_gain(const struct section *section, double seconds)
 {
-	double share = seconds / section->subject->marks[0].point.counts.seconds.value;
+	double share = seconds / section->subject->headline->counts.seconds.value;
 	fputs("<p class=\"gain\"><small>save up to</small> ", section->out);
 	put_element(section->out, "strong", figure_percent(share).text);
 	fputs("</p>", section->out);

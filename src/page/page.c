@@ -13,61 +13,47 @@
 // assets.S holds the style sheets and the scripts.
 extern const char page_style[], page_script[];
 
-static void add_section(struct page *page, struct page_section section)
+// That of a machine has no result, and nothing to release.
+static struct section open_section(FILE *out, const struct subjects *subjects, size_t index,
+				   bool omits_source)
 {
-	page->sections = xgrow(page->sections, page->count, sizeof(*page->sections));
-	page->sections[page->count++] = section;
+	struct section section = {out, subjects->items[index].result, &subjects->items[index],
+				  .index = index};
+	if (!section.result)
+		return section;
+	struct result focused = result_focus(section.result);
+	section.summary = summary_of(section.result);
+	section.findings = findings_of(&focused);
+	section.sources = sources_read(section.result, omits_source);
+	return section;
 }
 
-static char *written(void (*put)(const struct section *), struct section section)
+static void release_section(struct section *section)
 {
-	char *html;
+	sources_release(&section->sources);
+	free(section->findings.items);
+	summary_release(&section->summary);
+}
+
+static void put_machine(const struct section *section)
+{
+	char *text;
 	size_t size;
-	section.out = xopen_memstream(&html, &size);
-	put(&section);
-	fclose(section.out);
-	return html;
-}
-
-void page_add_result(struct page *page, const struct result *result, const struct subjects *subjects)
-{
-	struct result focused = result_focus(result);
-	struct section section = {.result = result,
-				  .index = subjects->count - 1,
-				  .subject = &subjects->items[subjects->count - 1],
-				  .summary = summary_of(result),
-				  .findings = findings_of(&focused),
-				  .sources = sources_read(result, page->omits_source)};
-	add_section(page,
-		    (struct page_section){written(put_overview, section), written(put_tables, section)});
-	sources_release(&section.sources);
-	free(section.findings.items);
-	summary_release(&section.summary);
-}
-
-void page_add_machine(struct page *page, const struct machine_file *machine)
-{
-	char *text, *html;
-	size_t size;
-	FILE *out = xopen_memstream(&text, &size);
-	report_machine_file(out, machine);
-	fclose(out);
-
-	out = xopen_memstream(&html, &size);
-	fputs("<pre class=\"card\" tabindex=\"0\">", out);
-	for (char *rest = text; rest; fputc('\n', out))
-		put_xml(out, strsep(&rest, "\n"));
-	fputs("</pre>\n", out);
-	fclose(out);
+	FILE *stream = xopen_memstream(&text, &size);
+	report_machine_file(stream, &section->subject->machine);
+	fclose(stream);
+	fputs("<pre class=\"card\" tabindex=\"0\">", section->out);
+	for (char *rest = text; rest; fputc('\n', section->out))
+		put_xml(section->out, strsep(&rest, "\n"));
+	fputs("</pre>\n", section->out);
 	free(text);
-	add_section(page, (struct page_section){xstrdup(""), html});
 }
 
 // In a comparison, the latest result is the one that the user has in hand.
 static size_t first_shown(const struct subjects *subjects)
 {
 	size_t shown = subjects->count - 1;
-	while (shown > 0 && !subjects->items[shown].program)
+	while (shown > 0 && !subjects->items[shown].result)
 		shown--;
 	return shown;
 }
@@ -97,37 +83,38 @@ static void put_header(FILE *out, const struct subjects *subjects, const char *t
 	fputs("</header>\n", out);
 }
 
-static void put_section(FILE *out, const char *class, size_t index, bool is_shown, const char *html)
+// `put` may be NULL.
+static void put_section(const struct section *section, const char *class, size_t shown,
+			void (*put)(const struct section *))
 {
-	fprintf(out, "<section class=\"%s\" data-result=\"%zu\"%s>\n%s</section>\n", class, index,
-		is_shown ? "" : " hidden", html);
+	fprintf(section->out, "<section class=\"%s\" data-result=\"%zu\"%s>\n", class, section->index,
+		section->index == shown ? "" : " hidden");
+	if (put)
+		put(section);
+	fputs("</section>\n", section->out);
 }
 
-void page_write(FILE *out, const struct page *page, const struct subjects *subjects)
+void page_write(FILE *out, const struct subjects *subjects, bool omits_source)
 {
+	struct section *sections = xcalloc(subjects->count, sizeof(*sections));
 	char *title = subjects_title(subjects);
 	size_t shown = first_shown(subjects);
 	put_head(out, title);
 	fputs("<body>\n", out);
 	put_header(out, subjects, title);
 	fputs("<main>\n", out);
-	for (size_t i = 0; i < page->count; i++)
-		put_section(out, "overview", i, i == shown, page->sections[i].overview);
+	for (size_t i = 0; i < subjects->count; i++) {
+		sections[i] = open_section(out, subjects, i, omits_source);
+		put_section(&sections[i], "overview", shown, sections[i].result ? put_overview : NULL);
+	}
 	fputs("<div class=\"explorer\">\n", out);
 	put_plots(out, subjects);
-	for (size_t i = 0; i < page->count; i++)
-		put_section(out, "tables", i, i == shown, page->sections[i].tables);
+	for (size_t i = 0; i < subjects->count; i++) {
+		put_section(&sections[i], "tables", shown, sections[i].result ? put_tables : put_machine);
+		release_section(&sections[i]);
+	}
 	fputs("</div>\n</main>\n<div id=\"tooltip\" role=\"tooltip\" hidden></div>\n", out);
 	fprintf(out, "<script>\n%s</script>\n</body>\n</html>\n", page_script);
 	free(title);
-}
-
-void page_release(struct page *page)
-{
-	for (size_t i = 0; i < page->count; i++) {
-		free(page->sections[i].overview);
-		free(page->sections[i].tables);
-	}
-	free(page->sections);
-	*page = (struct page){0};
+	free(sections);
 }

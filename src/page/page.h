@@ -7,21 +7,5 @@
 
 #include "report/subject.h"
 
-// Each result or machine has an overview, above the plot that they share, and tables beside it.
-struct page_section {
-	char *overview, *tables;
-};
-
-// All zeros is an empty page.
-struct page {
-	struct page_section *sections; // one for each subject
-	size_t count;
-	bool omits_source;
-};
-
-// The last of the subjects must be the result's own.
-void page_add_result(struct page *page, const struct result *result, const struct subjects *subjects);
-void page_add_machine(struct page *page, const struct machine_file *machine);
-
-void page_write(FILE *out, const struct page *page, const struct subjects *subjects);
-void page_release(struct page *page);
+// Each subject has an overview, above the plot that they share, and tables beside it.
+void page_write(FILE *out, const struct subjects *subjects, bool omits_source);

@@ -1,7 +1,6 @@
 #include "page/plots.h"
 
-#include <string.h>
-
+#include "model/authorship.h"
 #include "page/markup.h"
 #include "report/svg.h"
 #include "words/units.h"
@@ -11,32 +10,33 @@ static bool has_view(const struct subjects *subjects, enum level level)
 {
 	for (const struct subject *subject = subjects->items; subject < subjects->items + subjects->count;
 	     subject++)
-		if (subject->program && subject->marks[0].point.resources[level].rate > 0 &&
-		    subject->marks[0].point.resources[level].roof > 0)
+		if (subject->result && subject->headline->resources[level].rate > 0 &&
+		    subject->headline->resources[level].roof > 0)
 			return true;
 	return level == LEVEL_DRAM;
 }
 
 // The script needs the axes to draw on the plot.
-static void put_figure(FILE *out, const struct chart *chart, const char *dots, enum svg_home home)
+static void put_figure(FILE *out, const struct chart *chart, enum svg_home home)
 {
 	struct box frame = svg_frame(home);
 	fprintf(out,
 		"<figure class=\"%s\" data-level=\"%d\" data-dots=\"%s\" data-arithmetic=\"%d\" "
 		"data-across=\"[%g,%g,%g,%g]\" data-up=\"[%g,%g,%g,%g]\"%s>\n",
-		home == SVG_IN_PAGE ? "wide" : "narrow", chart->level, dots, chart->arithmetic,
-		chart->intensity.low, chart->intensity.high, frame.left, frame.right, chart->gflops.low,
-		chart->gflops.high, frame.bottom, frame.top,
-		chart->level == LEVEL_DRAM && strcmp(dots, "functions") == 0 ? "" : " hidden");
+		home == SVG_IN_PAGE ? "wide" : "narrow", chart->level,
+		chart->parts == ROW_LINE ? "lines" : "functions", chart->arithmetic, chart->intensity.low,
+		chart->intensity.high, frame.left, frame.right, chart->gflops.low, chart->gflops.high,
+		frame.bottom, frame.top,
+		chart->level == LEVEL_DRAM && chart->parts == ROW_FUNCTION ? "" : " hidden");
 	report_svg(out, chart, home);
 	fputs("</figure>\n", out);
 }
 
-static void put_figures(FILE *out, const struct subjects *subjects, enum level level, const char *dots)
+static void put_figures(FILE *out, const struct subjects *subjects, enum level level, enum row_kind parts)
 {
-	struct chart chart = chart_of(subjects, level);
-	put_figure(out, &chart, dots, SVG_IN_PAGE);
-	put_figure(out, &chart, dots, SVG_IN_NARROW_PAGE);
+	struct chart chart = chart_of(subjects, level, parts);
+	put_figure(out, &chart, SVG_IN_PAGE);
+	put_figure(out, &chart, SVG_IN_NARROW_PAGE);
 	chart_release(&chart);
 }
 
@@ -50,15 +50,14 @@ void put_plots(FILE *out, const struct subjects *subjects)
 			put_choice(out, "level", level, level == LEVEL_DRAM, level_titles[level]);
 	fputs("</fieldset>\n", out);
 
-	struct subject by_lines = subjects->items[0];
-	by_lines.marks = by_lines.line_marks;
-	by_lines.mark_count = by_lines.line_mark_count;
+	const struct result *alone = subjects->count == 1 ? subjects->items[0].result : NULL;
+	bool has_lines = alone && alone->lines.count > 0 && line_is_hot(alone, alone->lines.items);
 	for (int level = LEVEL_DRAM; level >= 0; level--) {
 		if (!has_view(subjects, level))
 			continue;
-		put_figures(out, subjects, level, "functions");
-		if (subjects->count == 1 && by_lines.mark_count > 1)
-			put_figures(out, &(struct subjects){&by_lines, 1}, level, "lines");
+		put_figures(out, subjects, level, ROW_FUNCTION);
+		if (has_lines)
+			put_figures(out, subjects, level, ROW_LINE);
 	}
 	fputs("<p id=\"ceiling\" aria-live=\"polite\"></p>\n</aside>\n", out);
 }

@@ -13,61 +13,51 @@ void start_table(FILE *out, const char *class, bool is_sortable, const char *con
 	fputs("</tr></thead>\n", out);
 }
 
-void start_row(FILE *out, const struct row *row, const struct section *section, const struct point *point)
+void start_row(const struct section *section, const struct table_row *row, const struct row_markup *markup)
 {
-	fprintf(out, "<tbody class=\"%s %s\" data-part=\"%s\"", row->class,
-		point ? bound_class(point->bound) : "", row->id.text);
-	if (row->links && *row->links)
-		fprintf(out, " data-links=\"%s\"", row->links);
-	if (row->depth > 0)
-		fprintf(out, " data-depth=\"%d\" style=\"--depth:%d\"", row->depth, row->depth);
-	if (point)
-		put_ceiling_data(section, point);
+	FILE *out = section->out;
+	const char *colour = row->kind == ROW_ARRAY ? bound_class(BOUND_MEMORY) : "";
+	fprintf(out, "<tbody class=\"%s %s\" data-part=\"%s\"", row_kind_names[row->kind],
+		row->point ? bound_class(row->point->bound) : colour, row_id(section->index, *row).text);
+	if (markup->links && *markup->links)
+		fprintf(out, " data-links=\"%s\"", markup->links);
+	if (markup->depth > 0)
+		fprintf(out, " data-depth=\"%d\" style=\"--depth:%d\"", markup->depth, markup->depth);
+	if (row->point)
+		put_ceiling_data(section, row->point);
 	fputs("><tr><th scope=\"row\">", out);
-	if (row->has_children)
+	if (markup->has_children)
 		fputs("<button class=\"fold\" aria-label=\"Callees\" aria-expanded=\"true\"></button>", out);
 	fputs("<button class=\"name\">", out);
-	put_name(out, row->name);
+	put_name(out, markup->name);
 	fputs("</button>", out);
-	if (row->remark) {
+	if (markup->remark) {
 		fputs("<small>", out);
-		put_name(out, row->remark);
+		put_name(out, markup->remark);
 		fputs("</small>", out);
 	}
 	fputs("</th>", out);
 }
 
-void start_details(FILE *out, const struct row *row)
+void start_details(FILE *out, const struct table_row *row, const struct row_markup *markup)
 {
 	fputs("</tr>", out);
-	if (row->source && (row->source->text || row->source->excuse)) {
+	if (markup->source && (markup->source->text || markup->source->excuse)) {
 		fputs("<tr class=\"source\"><td>", out);
-		put_element(out, "code", row->source->text);
-		put_element(out, "small", row->source->excuse);
+		put_element(out, "code", markup->source->text);
+		put_element(out, "small", markup->source->excuse);
 		fputs("</td></tr>", out);
 	}
 	fputs("<tr class=\"details\"><td>", out);
-	if (row->full_name && strcmp(row->full_name, row->name) != 0)
-		put_element(out, "p class=\"full\"", row->full_name);
-	if (row->path)
-		put_element_once(out, "p class=\"path\"",
-				 row->line > 0 ? xasprintf("%s:%d", row->path, row->line)
-					       : xstrdup(row->path));
+	if (markup->full_name && strcmp(markup->full_name, markup->name) != 0)
+		put_element(out, "p class=\"full\"", markup->full_name);
+	if (row->file && row->line > 0)
+		put_element_once(out, "p class=\"path\"", xasprintf("%s:%d", row->file, row->line));
+	else
+		put_element(out, "p class=\"path\"", row->file ?: row->module);
 }
 
 void end_row(FILE *out)
 {
 	fputs("</td></tr></tbody>\n", out);
-}
-
-struct figure figure_bytes(double bytes)
-{
-	return figure_with_unit(bytes, "B");
-}
-
-struct figure figure_in_table(double value)
-{
-	if (value > 1e4)
-		return (struct figure){">10000"};
-	return value > 0 && value < 0.001 ? (struct figure){"<0.001"} : figure(value);
 }

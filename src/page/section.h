@@ -6,12 +6,12 @@
 
 #include "page/markup.h"
 #include "page/sources.h"
-#include "report/entries.h"
+#include "report/cells.h"
 #include "report/subject.h"
 #include "report/summary.h"
 
 // No table has more parts of one kind.
-enum { MOST_ROWS = 1000 };
+enum { MOST_ROWS = MOST_LABELLED_FUNCTIONS };
 // Of the run's time or traffic. Smaller loops, lines, calls and arrays get no row.
 #define LEAST_ROW_SHARE 0.002
 
@@ -26,19 +26,11 @@ struct section {
 };
 
 // ids.c. An id is empty if that part has no row.
-struct part_id {
-	char text[48];
-};
-
-struct part_id id_of_mark(const struct section *section, enum mark_kind kind, size_t index);
-// For what is never a dot. Each `kind` has a letter of its own.
-struct part_id id_of_row(const struct section *section, char kind, size_t index);
-struct part_id id_of_function(const struct section *section, const char *name);
-struct part_id id_of_loop(const struct section *section, const struct part *function,
-			  const struct part *loop);
-struct part_id id_of_line(const struct section *section, const char *file, int line);
-double share_of_time(const struct section *section, const struct point *point);
-bool is_worth_a_row(const struct section *section, const struct part *part);
+struct row_id id_of_row(const struct section *section, enum row_kind kind, size_t index);
+struct row_id id_of_function(const struct section *section, const char *name);
+struct row_id id_of_loop(const struct section *section, struct table_row loop);
+struct row_id id_of_line(const struct section *section, const char *file, int line);
+bool has_row(struct table_row row);
 
 // overview.c: the verdict, the tips and the timeline.
 void put_overview(const struct section *section);
@@ -49,40 +41,34 @@ void put_timeline(const struct section *section);
 void put_tables(const struct section *section);
 
 // rows.c
-struct row {
-	const char *class;
-	struct part_id id;
-	const char *links;     // ids, with spaces between them
+// What the page shows of a row besides its cells. All but the name may be NULL.
+struct row_markup {
 	const char *name;      // short
 	const char *remark;    // under the name
-	const char *full_name; // this and the path are shown when the row is opened
-	const char *path;
-	int line;
-	int depth;         // in a tree
-	bool has_children; // which can be folded away
+	const char *full_name; // shown, with the path, when the row is opened
+	const char *links;     // ids, with spaces between them
+	int depth;             // in a tree
+	bool has_children;     // which can be folded away
 	const struct source_line *source;
 };
 
-// Every `const char *` of a row but its class and name may be NULL. A row is a <tbody>, so that its source
-// and details stay with it. Cells go after start_row(), and details after start_details().
-void start_row(FILE *out, const struct row *row, const struct section *section, const struct point *point);
-void start_details(FILE *out, const struct row *row);
-void end_row(FILE *out);
 // The first heading is that of the names. The list ends with NULL.
 void start_table(FILE *out, const char *class, bool is_sortable, const char *const headings[]);
-struct figure figure_bytes(double bytes);
-// Speeds and intensities, without more digits than a glance needs.
-struct figure figure_in_table(double value);
+// A row is a <tbody>, so that its source and details stay with it. Cells go after start_row(), and details
+// after start_details().
+void start_row(const struct section *section, const struct table_row *row, const struct row_markup *markup);
+void start_details(FILE *out, const struct table_row *row, const struct row_markup *markup);
+void end_row(FILE *out);
 
-// point_rows.c: rows for the parts that have a point.
+// point_rows.c: the table of rows that have a point.
 void start_point_table(const struct section *section, const char *heading);
-void put_point_row(const struct section *section, const struct row *row, const struct point *point);
-void put_limit_cell(FILE *out, const struct point *point);
+void put_point_row(const struct section *section, struct table_row row, struct row_markup markup);
+void put_limit_cell(FILE *out, const struct table_row *row);
 
 // causes.c
 void put_cause_bars(FILE *out, const struct point *point);
 // Each cause with its evidence and remedy, and the ceiling that holds the point down.
-void put_causes(const struct section *section, const struct point *point);
+void put_causes(const struct section *section, const struct table_row *row);
 void put_ceiling_data(const struct section *section, const struct point *point);
 
 // arrays.c

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "page/section.h"
+#include "report/headline.h"
 #include "util/util.h"
 #include "words/append.h"
 #include "words/part_names.h"
@@ -15,9 +16,9 @@ static void append_function(char **text, const char *before, const char *functio
 	free(name);
 }
 
-static void put_line(const struct section *section, size_t index)
+static void put_line(const struct section *section, struct table_row row)
 {
-	const struct part *line = &section->result->lines.items[index];
+	const struct part *line = row.part;
 	char *place = place_title(line->file, line->line), *remark = NULL, *full_name = xstrdup(line->name);
 	append_function(&remark, "in ", line->name);
 	if (line->kernel) {
@@ -25,185 +26,124 @@ static void put_line(const struct section *section, size_t index)
 		append(&full_name, " → %s", line->kernel);
 	}
 	// A kernel that was inlined is part of the line's own function.
-	struct part_id function = id_of_function(section, line->kernel);
+	struct row_id function = id_of_function(section, line->kernel);
 	if (!function.text[0])
 		function = id_of_function(section, line->name);
-	struct row row = {.class = "line",
-			  .id = id_of_mark(section, MARK_LINE, index),
-			  .links = function.text,
-			  .name = place ?: "",
-			  .remark = remark,
-			  .full_name = full_name,
-			  .path = line->file,
-			  .line = line->line,
-			  .source = index < section->sources.count ? &section->sources.items[index] : NULL};
-	put_point_row(section, &row, &line->point);
+	const struct source_line *source =
+		row.index < section->sources.count ? &section->sources.items[row.index] : NULL;
+	put_point_row(section, row,
+		      (struct row_markup){place ?: "", remark, full_name, function.text, .source = source});
 	free(full_name);
 	free(remark);
 	free(place);
 }
 
-static void put_lines(const struct section *section)
+static void put_loop(const struct section *section, struct table_row row)
 {
-	const struct parts *lines = &section->result->lines;
-	start_point_table(section, "Line");
-	for (size_t i = 0; i < lines->count && i < MOST_ROWS; i++)
-		if (is_worth_a_row(section, &lines->items[i]))
-			put_line(section, i);
-	fputs("</table>\n<p class=\"note\">A line has the work of the libraries that it calls.</p>\n",
-	      section->out);
-}
-
-static void put_loop(const struct section *section, const struct part *function, const struct part *loop)
-{
+	const struct part *loop = row.part;
 	char *place = place_title(loop->file, loop->line) ?: short_place(loop), *remark = NULL;
-	char *name = place ? xasprintf("loop at %s", place)
-			   : xasprintf("loop %td", loop - function->loops.items + 1);
+	char *name = place ? xasprintf("loop at %s", place) : xasprintf("loop %zu", row.index + 1);
 	if (loop->name)
 		append_function(&remark, "inlined from ", loop->name);
 	char *links = links_to_arrays(section, &loop->point);
 	append(&links, "%s", id_of_line(section, loop->file, loop->line).text);
-	struct row row = {.class = "loop",
-			  .id = id_of_loop(section, function, loop),
-			  .links = links,
-			  .name = name,
-			  .remark = remark,
-			  .full_name = loop->name,
-			  .path = loop->file,
-			  .line = loop->line,
-			  .depth = 1};
-	put_point_row(section, &row, &loop->point);
+	put_point_row(section, row, (struct row_markup){name, remark, loop->name, links, .depth = 1});
 	free(links);
 	free(name);
 	free(remark);
 	free(place);
 }
 
-// Instances of one template have one title and one place. This adds where a name first differs from
-// another's.
-static void tell_from_namesakes(char **remark, const struct parts *functions, char *const titles[],
-				size_t index)
+static void put_function(const struct section *section, struct table_row row)
 {
-	enum { EXCERPT_COLUMNS = 24 };
-	const char *name = functions->items[index].name;
-	size_t longest_common = 0;
-	for (size_t i = 0; titles[i]; i++) {
-		if (i == index || strcmp(titles[i], titles[index]) != 0)
-			continue;
-		size_t common = 0;
-		while (name[common] && name[common] == functions->items[i].name[common])
-			common++;
-		longest_common = common > longest_common ? common : longest_common;
-	}
-	while (longest_common > 0 && !strchr("<( :", name[longest_common - 1]))
-		longest_common--;
-	if (longest_common == 0)
-		return;
-	char *excerpt = short_text(name + longest_common, EXCERPT_COLUMNS);
-	append(remark, "%swith %s", *remark ? ", " : "", excerpt);
-	free(excerpt);
-}
-
-// `titles` has that of each function with a row, and ends with NULL.
-static void put_function(const struct section *section, char *const titles[], size_t index)
-{
-	const struct part *function = &section->result->functions.items[index];
-	char *links = links_to_arrays(section, &function->point);
-	char *remark = place_title(function->file, function->line) ?: place_title(function->module, -1);
-	tell_from_namesakes(&remark, &section->result->functions, titles, index);
-	struct row row = {.class = "function",
-			  .id = id_of_mark(section, MARK_FUNCTION, index),
-			  .links = links,
-			  .name = titles[index],
-			  .remark = remark,
-			  .full_name = function->name,
-			  .path = function->file ?: function->module,
-			  .line = function->line};
-	put_point_row(section, &row, &function->point);
-	for (size_t i = 0; i < function->loops.count; i++)
-		if (id_of_loop(section, function, &function->loops.items[i]).text[0])
-			put_loop(section, function, &function->loops.items[i]);
+	char *name = short_text(section->subject->labels[row.index], NAME_COLUMNS);
+	char *links = links_to_arrays(section, row.point);
+	char *remark = place_title(row.file, row.line) ?: place_title(row.module, -1);
+	char *distinction = subject_distinction(section->subject, row.index);
+	if (distinction)
+		append(&remark, "%swith %.*s", remark ? ", " : "", NAME_COLUMNS, distinction);
+	put_point_row(section, row, (struct row_markup){name, remark, row.name, .links = links});
+	for (size_t i = 0; i < row.part->loops.count; i++)
+		if (has_row(row_of_loop(&row, i)))
+			put_loop(section, row_of_loop(&row, i));
+	free(distinction);
 	free(remark);
 	free(links);
+	free(name);
 }
 
-static void put_left_out(FILE *out, size_t count, const char *plural)
+static void put_region(const struct section *section, struct table_row row)
 {
-	if (count > MOST_ROWS)
-		fprintf(out, "<p class=\"note\">And %zu more %s; --csv lists all.</p>\n", count - MOST_ROWS,
-			plural);
+	char *name = short_text(row.name, NAME_COLUMNS);
+	char *calls = row.part->calls > 1 ? xasprintf("%.0f calls", row.part->calls) : NULL;
+	put_point_row(section, row, (struct row_markup){name, calls, .full_name = row.name});
+	free(calls);
+	free(name);
+}
+
+static void put_node(const struct section *section, struct table_row row)
+{
+	put_point_row(section, row, (struct row_markup){.name = row.name ?: ""});
 }
 
 // The whole program, and before it the part that --function or --region chose, which then has the diamond.
-static void put_wholes(const struct section *section)
+static void put_totals(const struct section *section)
 {
-	const char *chosen;
-	struct point headline = result_headline(section->result, &chosen);
-	struct row whole = {"whole", id_of_mark(section, MARK_WHOLE, chosen != NULL),
-			    .name = "whole program"};
+	const char *chosen = section->subject->headline_name;
+	struct table_row total = row_at(section->result, ROW_TOTAL, chosen != NULL);
 	if (chosen) {
 		char *name = function_title(chosen);
-		put_point_row(section,
-			      &(struct row){"whole", id_of_mark(section, MARK_WHOLE, 0), .name = name,
-					    .remark = "as chosen", .full_name = chosen},
-			      &headline);
+		put_point_row(section, row_of_headline(section->result, section->subject->headline, chosen),
+			      (struct row_markup){name, "as chosen", .full_name = chosen});
 		free(name);
 	}
-	put_point_row(section, &whole, &section->result->total);
+	put_point_row(section, total, (struct row_markup){.name = "whole program"});
+}
+
+static void put_point_table(const struct section *section, enum row_kind kind, const char *heading,
+			    void (*put)(const struct section *, struct table_row))
+{
+	size_t count = row_count(section->result, kind);
+	start_point_table(section, heading);
+	if (kind == ROW_FUNCTION)
+		put_totals(section);
+	for (size_t i = 0; i < count; i++)
+		if (has_row(row_at(section->result, kind, i)))
+			put(section, row_at(section->result, kind, i));
+	fputs("</table>\n", section->out);
+	if (kind == ROW_LINE)
+		fputs("<p class=\"note\">A line has the work of the libraries that it calls.</p>\n",
+		      section->out);
+	else if (count > MOST_ROWS)
+		fprintf(section->out, "<p class=\"note\">And %zu more %ss; --csv lists all.</p>\n",
+			count - MOST_ROWS, row_kind_names[kind]);
+}
+
+static void put_lines(const struct section *section)
+{
+	put_point_table(section, ROW_LINE, "Line", put_line);
 }
 
 static void put_functions(const struct section *section)
 {
-	const struct parts *functions = &section->result->functions;
-	start_point_table(section, "Function");
-	put_wholes(section);
-	char **titles = xcalloc(MOST_ROWS + 1, sizeof(*titles));
-	for (size_t i = 0; i < functions->count && i < MOST_ROWS; i++)
-		titles[i] = function_title(functions->items[i].name);
-	for (size_t i = 0; titles[i]; i++)
-		put_function(section, titles, i);
-	texts_free(titles);
-	fputs("</table>\n", section->out);
-	put_left_out(section->out, functions->count, "functions");
+	put_point_table(section, ROW_FUNCTION, "Function", put_function);
 }
 
 static void put_regions(const struct section *section)
 {
-	const struct parts *regions = &section->result->regions;
-	start_point_table(section, "Region");
-	for (size_t i = 0; i < regions->count && i < MOST_ROWS; i++) {
-		const struct part *region = &regions->items[i];
-		char *name = short_text(region->name, NAME_COLUMNS);
-		char *calls = region->calls > 1 ? xasprintf("%.0f calls", region->calls) : NULL;
-		put_point_row(section,
-			      &(struct row){"region", id_of_mark(section, MARK_REGION, i), .name = name,
-					    .remark = calls, .full_name = region->name},
-			      &region->point);
-		free(calls);
-		free(name);
-	}
-	fputs("</table>\n", section->out);
-	put_left_out(section->out, regions->count, "regions");
+	put_point_table(section, ROW_REGION, "Region", put_region);
 }
 
 static void put_nodes(const struct section *section)
 {
-	const struct job *job = &section->result->job;
-	start_point_table(section, "Node");
-	for (size_t i = 0; i < job->node_count && i < MOST_ROWS; i++)
-		put_point_row(
-			section,
-			&(struct row){"node", id_of_row(section, 'n', i), .name = job->nodes[i].host ?: ""},
-			&job->nodes[i].point);
-	fputs("</table>\n", section->out);
-	put_left_out(section->out, job->node_count, "nodes");
+	put_point_table(section, ROW_NODE, "Node", put_node);
 }
 
 static void put_figures(const struct section *section)
 {
 	const struct summary *summary = &section->summary;
 	fputs("<dl><dt>Command</dt>", section->out);
-	put_element(section->out, "dd", summary->title);
+	put_element_once(section->out, "dd", title_of(section->result, true));
 	fputs("<dt>Roofs</dt>", section->out);
 	put_element(section->out, "dd", section->result->machine.cpu ?: "of an unnamed machine");
 	for (size_t i = 0; i < summary->first_advice; i++) {
@@ -215,12 +155,11 @@ static void put_figures(const struct section *section)
 
 static double share_of_lines(const struct section *section)
 {
-	const struct parts *lines = &section->result->lines;
 	double share = 0;
-	for (size_t i = 0; i < lines->count; i++)
-		share += is_worth_a_row(section, &lines->items[i])
-				 ? share_of_time(section, &lines->items[i].point)
-				 : 0;
+	for (size_t i = 0; i < section->result->lines.count; i++) {
+		struct table_row line = row_at(section->result, ROW_LINE, i);
+		share += has_row(line) ? line.share : 0;
+	}
 	return share;
 }
 

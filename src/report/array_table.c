@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "model/array_list.h"
-#include "model/joint.h"
 #include "model/phases.h"
+#include "report/table.h"
 #include "util/util.h"
 #include "words/append.h"
 #include "words/figure.h"
@@ -33,19 +33,11 @@ static bool traffic_matters(const struct result *result)
 	       (of_roof >= least_fraction && phases_of(result).share[BOUND_MEMORY] >= least_memory_share);
 }
 
-// The arrays' bytes are simulated even where the total's are measured.
-static double share_of_traffic(const struct result *result, const struct array *array)
-{
-	const struct counts *all =
-		joint_exists(&result->joint) ? &result->joint.simulated : &result->total.counts;
-	return array->dram_bytes.value / all->dram_bytes.value;
-}
-
 static void print_array(FILE *out, const struct array *array, double share)
 {
-	char *place = array->name.line > 0 ? short_place(&(struct part){.file = (char *)array->name.file,
-									.line = array->name.line})
-					   : NULL;
+	char *place = array->name.line > 0 && array->name.file
+			      ? short_source_line(array->name.file, array->name.line)
+			      : NULL;
 	char *name = whole_name(array->name.name);
 	bool is_named_by_place = place && strcmp(place, array->name.name) == 0;
 	double times = array_times_moved(array);
@@ -63,7 +55,7 @@ void print_arrays(FILE *out, const struct result *result, size_t top)
 {
 	const struct array_list *arrays = &result->arrays;
 	for (size_t i = 0; i < arrays->count && i < (top ?: MOST_ROWS) && traffic_matters(result); i++) {
-		double share = share_of_traffic(result, &arrays->items[i]);
+		double share = row_at(result, ROW_ARRAY, i).share;
 		if (!(share >= (top ? 0 : least_share)))
 			break;
 		if (i == 0)
@@ -76,7 +68,7 @@ void describe_arrays(char **text, const struct result *result)
 {
 	const struct array_list *arrays = &result->arrays;
 	for (size_t i = 0; i < arrays->count && i < MOST_NAMED && traffic_matters(result); i++) {
-		double share = share_of_traffic(result, &arrays->items[i]);
+		double share = row_at(result, ROW_ARRAY, i).share;
 		if (!(share >= least_share))
 			break;
 		char *name = whole_name(arrays->items[i].name.name);

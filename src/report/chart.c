@@ -5,9 +5,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/authorship.h"
+#include "report/cells.h"
 #include "util/util.h"
+#include "words/append.h"
 #include "words/figure.h"
+#include "words/part_names.h"
 #include "words/units.h"
+
+// More dots would only hide one another.
+enum { MOST_FUNCTIONS = 300, MOST_REGIONS = 30 };
 
 enum {
 	MOST_MAJOR_FUNCTIONS = 8,
@@ -49,15 +56,15 @@ struct span chart_line_extent(const struct chart *chart, const struct chart_line
 
 char *chart_dot_detail(const struct chart *chart, const struct dot *dot)
 {
-	if (!dot->mark || dot->mark->kind == MARK_WHOLE || chart->dot_count == 1)
+	if (dot->row.kind == ROW_TOTAL || chart->dot_count == 1)
 		return xasprintf("%s %s", figure(dot->gflops).text, units_of(chart->arithmetic).rate);
-	bool has_share = chart->subjects->count == 1 && !dot->is_limit && isfinite(dot->mark->share);
-	return has_share ? xstrdup(figure_percent(dot->mark->share).text) : NULL;
+	bool has_share = chart->subjects->count == 1 && !dot->is_limit && isfinite(dot->row.share);
+	return has_share ? xstrdup(figure_percent(dot->row.share).text) : NULL;
 }
 
 const char *chart_why_unplaced(const struct dot *dot)
 {
-	const struct point *point = &dot->mark->point;
+	const struct point *point = dot->row.point;
 	const struct counts *counts = &point->counts;
 	enum arithmetic_kind kind = arithmetic_of(counts);
 	if (kind == ARITHMETIC_INT && isnan(position_of(point).arithmetic_roof))
@@ -77,45 +84,64 @@ const char *chart_why_unplaced(const struct dot *dot)
 	return kind == ARITHMETIC_INT ? "hardly any ops" : "hardly any flops";
 }
 
-double chart_intensity(const struct point *point, enum arithmetic_kind kind, enum level level)
-{
-	struct position position = position_on(point, kind);
-	if (level == LEVEL_DRAM || kind == ARITHMETIC_NONE)
-		return position.intensity;
-	return position.rate == 0 ? 0 : position.rate / point->resources[level].rate;
-}
-
 static void find_intensity(struct dot *dot, const struct chart *chart)
 {
-	const struct point *point = &dot->mark->point;
+	const struct point *point = dot->row.point;
 	struct position position = position_on(point, chart->arithmetic);
 	struct estimate amount = position.amount, bytes = point->counts.dram_bytes;
 	bool is_dram = chart->level == LEVEL_DRAM;
-	dot->intensity = chart_intensity(point, chart->arithmetic, chart->level);
+	dot->intensity = intensity_at_level(point, chart->arithmetic, chart->level);
 	dot->at_least = is_dram && position.at_least;
 	dot->at_most = is_dram && position.at_most;
 	if (is_dram && !dot->at_least)
 		dot->intensity_range = (struct span){amount.low / bytes.high, amount.high / bytes.low};
 }
 
-static struct dot dot_of(const struct chart *chart, size_t index, const struct mark *mark)
+// A function that shares its label has its full name if that is short, or else a short word that differs.
+static char *function_name(const struct subject *subject, const struct table_row *row)
+{
+	enum { LONGEST_IN_FULL = 34, LONGEST_WORD = 20 };
+	char *word = subject_distinction(subject, row->index), *name = xstrdup(subject->labels[row->index]);
+	const char *full = past_anonymous_scope(row->name);
+	if (word && strlen(full) <= LONGEST_IN_FULL) {
+		free(name);
+		name = xstrdup(full);
+	} else if (word && strlen(word) <= LONGEST_WORD) {
+		append(&name, " (%s)", word);
+	}
+	free(word);
+	return name;
+}
+
+static char *name_of(const struct chart *chart, const struct subject *subject, const struct table_row *row)
+{
+	if (row->kind == ROW_FUNCTION)
+		return function_name(subject, row);
+	if (row->kind == ROW_LINE)
+		return short_place(row->part);
+	if (row->kind == ROW_TOTAL)
+		return xstrdup(chart->subjects->count > 1 ? subject->name : row->name ?: "whole program");
+	return xstrdup(row->name ?: "(unnamed)");
+}
+
+// It has no name yet.
+static struct dot dot_of(const struct chart *chart, size_t index, struct table_row row)
 {
 	const struct subject *subject = &chart->subjects->items[index];
-	const struct point *point = &mark->point;
+	const struct point *point = row.point;
 	struct position position = position_on(point, chart->arithmetic);
 	struct estimate amount = position.amount, seconds = point->counts.seconds;
 	bool overlaid = chart->subjects->count > 1;
 	struct dot dot = {.subject = index,
-			  .mark = mark,
-			  .name = overlaid && mark->kind == MARK_WHOLE ? subject->name : mark->name,
+			  .row = row,
 			  .series = overlaid ? (int)index : NO_SERIES,
-			  .gflops = subject->other_machine ? position.roof_rate : position.rate,
+			  .gflops = subject->result->other_machine ? position.roof_rate : position.rate,
 			  .intensity_range = {NAN, NAN},
 			  .gflops_range = {NAN, NAN},
 			  .roof_gflops = position.roof_rate,
 			  .is_of_other_kind = arithmetic_of(&point->counts) != chart->arithmetic,
 			  .size = seconds.value,
-			  .is_limit = subject->other_machine};
+			  .is_limit = subject->result->other_machine};
 	if (dot.is_limit)
 		dot.size *= point->fraction_of_roof;
 	else
@@ -127,10 +153,10 @@ static struct dot dot_of(const struct chart *chart, size_t index, const struct m
 
 static bool has_place(const struct dot *dot)
 {
-	double least = dot->mark->kind == MARK_WHOLE ? least_whole_speed : least_part_speed;
+	double least = dot->row.kind == ROW_TOTAL ? least_whole_speed : least_part_speed;
 	return !dot->is_of_other_kind && chart_can_show(dot->gflops) &&
 	       (chart_can_show(dot->intensity) || dot->intensity > 1) &&
-	       !(dot->gflops < least * position_of(&dot->mark->point).peak_rate);
+	       !(dot->gflops < least * position_of(dot->row.point).peak_rate);
 }
 
 static bool within_ratio(double a, double b, double ratio)
@@ -139,74 +165,105 @@ static bool within_ratio(double a, double b, double ratio)
 }
 
 // Whether a part is all but the whole, so that their dots would hide each other.
-static bool stands_for_whole(const struct subject *subject, const struct mark *mark)
+static bool stands_for_whole(const struct subject *subject, const struct table_row *row)
 {
-	const struct counts *whole = &subject->marks[0].point.counts, *part = &mark->point.counts;
+	const struct counts *whole = &subject->headline->counts, *part = &row->point->counts;
 	enum arithmetic_kind kind = arithmetic_of(whole) == ARITHMETIC_INT ? ARITHMETIC_INT : ARITHMETIC_FP;
 	double amount = arithmetic_amount(part, kind).value;
-	return mark->kind != MARK_WHOLE && amount > 0 &&
+	return row->kind != ROW_TOTAL && amount > 0 &&
 	       within_ratio(part->seconds.value, whole->seconds.value, 1.05) &&
 	       within_ratio(amount, arithmetic_amount(whole, kind).value, 1.05);
 }
 
-static bool are_same_part(const struct mark *a, const struct mark *b)
+// The results may be of different builds, in which a function or a region is known by its name alone.
+static bool are_same_part(const struct table_row *a, const struct table_row *b)
 {
-	return a && b && strcmp(a->identity, b->identity) == 0;
+	return a->point && b->point && a->kind == b->kind &&
+	       (a->kind == ROW_TOTAL || strcmp(a->name, b->name) == 0);
+}
+
+// The rows that may get dots: the headline, and then the longest parts of the chart's kind. A machine has
+// none. The caller frees `items`.
+static struct table_rows rows_to_plot(const struct chart *chart, const struct subject *subject)
+{
+	const struct result *result = subject->result;
+	struct table_rows rows = {0};
+	if (!result)
+		return rows;
+	rows_add(&rows, row_of_headline(result, subject->headline, subject->headline_name));
+	if (chart->parts == ROW_LINE) {
+		for (size_t i = 0; i < result->lines.count && line_is_hot(result, &result->lines.items[i]);
+		     i++)
+			rows_add(&rows, row_at(result, ROW_LINE, i));
+		return rows;
+	}
+	for (size_t i = 0; i < result->functions.count && i < MOST_FUNCTIONS; i++)
+		if (strcmp(result->functions.items[i].name, OTHER_FUNCTIONS) != 0)
+			rows_add(&rows, row_at(result, ROW_FUNCTION, i));
+	for (size_t i = 0; i < result->regions.count && i < MOST_REGIONS; i++)
+		rows_add(&rows, row_at(result, ROW_REGION, i));
+	return rows;
 }
 
 // In an overlay, a part that is large in any one result is followed through them all.
-static bool is_followed(const struct subjects *subjects, const struct mark *mark)
+static bool is_followed(const struct subjects *subjects, const struct table_row *row)
 {
 	for (size_t i = 0; subjects->count <= MOST_SUBJECTS_WITH_PARTS && i < subjects->count; i++) {
-		const struct subject *subject = &subjects->items[i];
-		for (const struct mark *other = subject->marks; other < subject->marks + subject->mark_count;
-		     other++)
-			if (other->index < MOST_OVERLAID_PARTS && other->share >= least_overlaid_share &&
-			    are_same_part(mark, other))
+		const struct result *result = subjects->items[i].result;
+		for (size_t j = 0; result && j < row_count(result, row->kind) && j < MOST_OVERLAID_PARTS;
+		     j++) {
+			struct table_row other = row_at(result, row->kind, j);
+			if (other.share >= least_overlaid_share && are_same_part(row, &other))
 				return true;
+		}
 	}
 	return false;
 }
 
-static bool is_left_out(const struct chart *chart, const struct subject *subject, const struct mark *mark)
+static bool is_left_out(const struct chart *chart, const struct subject *subject, struct table_rows rows,
+			const struct table_row *row)
 {
 	if (chart->subjects->count > 1)
-		return mark->kind != MARK_WHOLE &&
-		       (!is_followed(chart->subjects, mark) || stands_for_whole(subject, mark));
-	for (size_t i = 1; mark->kind == MARK_WHOLE && i < subject->mark_count; i++)
-		if (stands_for_whole(subject, &subject->marks[i]))
+		return row->kind != ROW_TOTAL &&
+		       (!is_followed(chart->subjects, row) || stands_for_whole(subject, row));
+	for (size_t i = 1; row->kind == ROW_TOTAL && i < rows.count; i++)
+		if (stands_for_whole(subject, &rows.items[i]))
 			return true;
 	return false;
 }
 
-static void add_marks(struct chart *chart, size_t index)
+static void add_dots(struct chart *chart, size_t index)
 {
 	const struct subject *subject = &chart->subjects->items[index];
-	int room[] = {[MARK_WHOLE] = 1,
-		      [MARK_FUNCTION] = MOST_MAJOR_FUNCTIONS,
-		      [MARK_REGION] = MOST_MAJOR_REGIONS,
-		      [MARK_LINE] = MOST_MAJOR_FUNCTIONS};
-	for (size_t i = 0; i < subject->mark_count; i++) {
-		const struct mark *mark = &subject->marks[i];
-		if (is_left_out(chart, subject, mark))
+	int room[] = {[ROW_TOTAL] = 1,
+		      [ROW_FUNCTION] = MOST_MAJOR_FUNCTIONS,
+		      [ROW_REGION] = MOST_MAJOR_REGIONS,
+		      [ROW_LINE] = MOST_MAJOR_FUNCTIONS};
+	struct table_rows rows = rows_to_plot(chart, subject);
+	for (size_t i = 0; i < rows.count; i++) {
+		const struct table_row *row = &rows.items[i];
+		if (is_left_out(chart, subject, rows, row))
 			continue;
-		struct dot dot = dot_of(chart, index, mark);
-		dot.leads = mark->kind == MARK_WHOLE || stands_for_whole(subject, mark);
-		bool notable = dot.leads || chart->subjects->count > 1 || mark->share >= least_major_share;
+		struct dot dot = dot_of(chart, index, *row);
+		dot.leads = row->kind == ROW_TOTAL || stands_for_whole(subject, row);
+		bool notable = dot.leads || chart->subjects->count > 1 || row->share >= least_major_share;
+		if (!notable && !has_place(&dot))
+			continue;
+		dot.name = name_of(chart, subject, row);
 		if (has_place(&dot)) {
-			dot.major = notable && room[mark->kind]-- > 0;
+			dot.major = notable && room[row->kind]-- > 0;
 			CHART_APPEND(chart->dots, chart->dot_count, dot);
-		} else if (notable) {
+		} else {
 			CHART_APPEND(chart->unplaced, chart->unplaced_count, dot);
 		}
 	}
+	free(rows.items);
 }
 
 static void add_model_intensity(struct chart *chart, size_t index)
 {
 	const struct machine_file *machine = &chart->subjects->items[index].machine;
 	struct dot dot = {.subject = index,
-			  .name = "limit",
 			  .series = chart->subjects->count > 1 ? (int)index : NO_SERIES,
 			  .intensity = machine->intensity,
 			  .gflops = machine_file_attainable(machine).gflops,
@@ -217,13 +274,16 @@ static void add_model_intensity(struct chart *chart, size_t index)
 			  .is_limit = true,
 			  .leads = true,
 			  .major = true};
-	if (chart->arithmetic == ARITHMETIC_FP && chart_can_show(dot.intensity) && chart_can_show(dot.gflops))
+	if (chart->arithmetic == ARITHMETIC_FP && chart_can_show(dot.intensity) &&
+	    chart_can_show(dot.gflops)) {
+		dot.name = xstrdup("limit");
 		CHART_APPEND(chart->dots, chart->dot_count, dot);
+	}
 }
 
 bool chart_dot_frames_others(const struct chart *chart, const struct dot *dot)
 {
-	return dot->mark && dot->mark->kind == MARK_WHOLE && chart->subjects->count == 1 &&
+	return dot->row.point && dot->row.kind == ROW_TOTAL && chart->subjects->count == 1 &&
 	       chart->dot_count > 1;
 }
 
@@ -237,17 +297,21 @@ static void scale_sizes(struct chart *chart)
 		chart->dots[i].size /= longest;
 }
 
+static const char *top_label(const struct subject *subject)
+{
+	const char *first = subject->labels[0];
+	return first && strcmp(first, OTHER_FUNCTIONS) == 0 ? subject->labels[1] : first;
+}
+
 // Two versions of a program, as opposed to two programs. Every C program has a main().
 static bool are_versions(const struct subject *a, const struct subject *b)
 {
-	if (!a->program || !b->program)
-		return false;
-	bool same_top_function = a->mark_count > 1 && b->mark_count > 1 &&
-				 strcmp(a->marks[1].name, b->marks[1].name) == 0 &&
-				 strcmp(a->marks[1].name, "main") != 0;
-	return strcmp(a->program, b->program) == 0 || same_top_function ||
-	       within_ratio(position_of(&a->marks[0].point).amount.value,
-			    position_of(&b->marks[0].point).amount.value, 1.1);
+	const char *top = top_label(a), *other_top = top_label(b);
+	bool same_top_function = top && other_top && strcmp(top, other_top) == 0 && strcmp(top, "main") != 0;
+	return strcmp(basename(a->result->command[0]), basename(b->result->command[0])) == 0 ||
+	       same_top_function ||
+	       within_ratio(position_of(a->headline).amount.value, position_of(b->headline).amount.value,
+			    1.1);
 }
 
 static void add_arrows(struct chart *chart)
@@ -259,7 +323,7 @@ static void add_arrows(struct chart *chart)
 			const struct dot *after = &chart->dots[to];
 			if (after->subject > before->subject + 1)
 				break;
-			if (after->subject == before->subject || !are_same_part(before->mark, after->mark) ||
+			if (after->subject == before->subject || !are_same_part(&before->row, &after->row) ||
 			    !are_versions(&subjects[before->subject], &subjects[after->subject]))
 				continue;
 			CHART_APPEND(chart->arrows, chart->arrow_count, ((struct arrow){from, to}));
@@ -299,12 +363,12 @@ static void frame_dots(struct chart *chart)
 	double rightmost = most_times_ridge * (chart->ridge_count ? chart->ridges[0].intensity : 1);
 	for (size_t i = 0; i < chart->dot_count; i++) {
 		struct dot *dot = &chart->dots[i];
-		if (dot->intensity > rightmost && dot->mark) {
+		if (dot->intensity > rightmost && dot->row.point) {
 			dot->intensity = rightmost;
 			dot->intensity_range.high = rightmost;
 			dot->at_least = true;
 		}
-		if (dot->major || (dot->mark && dot->mark->share >= least_framed_share)) {
+		if (dot->major || (dot->row.point && dot->row.share >= least_framed_share)) {
 			double margin = dot->major ? 2.5 : 1.3;
 			widen(&chart->intensity, dot->intensity, margin, margin);
 			widen(&chart->gflops, dot->gflops, margin, 1.5);
@@ -340,33 +404,34 @@ static void drop_dots_outside(struct chart *chart)
 		if (dot->major ||
 		    (holds(chart->intensity, dot->intensity) && holds(chart->gflops, dot->gflops)))
 			chart->dots[kept++] = *dot;
+		else
+			free(dot->name);
 	}
 	chart->dot_count = kept;
 }
 
 // A plot has one roofline: that of the first point with arithmetic, be it the whole or a major part.
-static enum arithmetic_kind choose_arithmetic(const struct subjects *subjects)
+static enum arithmetic_kind choose_arithmetic(const struct chart *chart)
 {
-	for (const struct subject *subject = subjects->items; subject < subjects->items + subjects->count;
-	     subject++) {
-		for (size_t i = 0; i < subject->mark_count; i++) {
-			const struct mark *mark = &subject->marks[i];
-			enum arithmetic_kind kind = arithmetic_of(&mark->point.counts);
-			if (kind != ARITHMETIC_NONE &&
-			    (mark->kind == MARK_WHOLE || mark->share >= least_major_share))
-				return isnan(position_of(&mark->point).arithmetic_roof) ? ARITHMETIC_FP
-											: kind;
-		}
+	const struct point *first = NULL;
+	for (size_t i = 0; i < chart->subjects->count && !first; i++) {
+		struct table_rows rows = rows_to_plot(chart, &chart->subjects->items[i]);
+		for (size_t j = 0; j < rows.count && !first; j++)
+			if (arithmetic_of(&rows.items[j].point->counts) != ARITHMETIC_NONE &&
+			    (j == 0 || rows.items[j].share >= least_major_share))
+				first = rows.items[j].point;
+		free(rows.items);
 	}
-	return ARITHMETIC_FP;
+	return first && !isnan(position_of(first).arithmetic_roof) ? arithmetic_of(&first->counts)
+								   : ARITHMETIC_FP;
 }
 
-struct chart chart_of(const struct subjects *subjects, enum level level)
+struct chart chart_of(const struct subjects *subjects, enum level level, enum row_kind parts)
 {
-	struct chart chart = {
-		.subjects = subjects, .level = level, .arithmetic = choose_arithmetic(subjects)};
+	struct chart chart = {.subjects = subjects, .level = level, .parts = parts};
+	chart.arithmetic = choose_arithmetic(&chart);
 	for (size_t i = 0; i < subjects->count; i++) {
-		add_marks(&chart, i);
+		add_dots(&chart, i);
 		add_model_intensity(&chart, i);
 	}
 	scale_sizes(&chart);
@@ -381,6 +446,10 @@ void chart_release(struct chart *chart)
 {
 	for (size_t i = 0; i < chart->line_count; i++)
 		free(chart->lines[i].name);
+	for (size_t i = 0; i < chart->dot_count; i++)
+		free(chart->dots[i].name);
+	for (size_t i = 0; i < chart->unplaced_count; i++)
+		free(chart->unplaced[i].name);
 	free(chart->lines);
 	free(chart->ridges);
 	free(chart->dots);

@@ -32,10 +32,11 @@ struct ridge {
 	int series;
 };
 
+// Where a row lies on the chart.
 struct dot {
 	size_t subject;
-	const struct mark *mark; // NULL for the intensity given to `rlprof model`
-	const char *name;
+	struct table_row row; // all zeros for the intensity given to `rlprof model`
+	char *name;
 	int series;
 	double intensity, gflops;
 	struct span intensity_range, gflops_range;
@@ -65,6 +66,7 @@ struct curve {
 struct chart {
 	const struct subjects *subjects;
 	enum level level;                // whose bytes the intensities are of
+	enum row_kind parts;             // ROW_LINE, or ROW_FUNCTION for functions and regions
 	enum arithmetic_kind arithmetic; // never ARITHMETIC_NONE
 	struct span intensity, gflops;
 	int threads; // of the first roofline
@@ -73,22 +75,19 @@ struct chart {
 
 	struct chart_line *lines;
 	struct ridge *ridges;
-	struct dot *dots; // by subject, in the order of its marks
+	struct dot *dots; // by subject, the whole first and then the longest parts
 	struct arrow *arrows;
 	struct curve *curves;
 	size_t line_count, ridge_count, dot_count, arrow_count, curve_count;
 
-	// Major marks that have no place on logarithmic axes, for want of flops or of counts.
+	// Major dots that have no place on logarithmic axes, for want of flops or of counts.
 	struct dot *unplaced;
 	size_t unplaced_count;
 };
 
 // There must be a subject.
-struct chart chart_of(const struct subjects *subjects, enum level level);
+struct chart chart_of(const struct subjects *subjects, enum level level, enum row_kind parts);
 void chart_release(struct chart *chart);
-
-// Flops or integer operations per byte that a level served: INFINITY for a cache that served none.
-double chart_intensity(const struct point *point, enum arithmetic_kind kind, enum level level);
 
 // Whether a figure is known and of a size that the axes can take.
 bool chart_can_show(double value);

@@ -149,8 +149,8 @@ static void add_ceilings(struct chart *chart, const struct roofline *roofline)
 
 static enum element main_element(const struct chart *chart)
 {
-	const struct mark *first = chart->dot_count > 0 ? chart->dots[0].mark : NULL;
-	int element = first ? point_main_element(&first->point.counts) : -1;
+	const struct point *first = chart->dot_count > 0 ? chart->dots[0].row.point : NULL;
+	int element = first ? point_main_element(&first->counts) : -1;
 	return element < 0 ? ELEMENT_INT8 : element;
 }
 
@@ -173,16 +173,16 @@ static struct roofline best_roofline_of(const struct chart *chart, size_t index)
 {
 	const struct subject *subject = &chart->subjects->items[index];
 	const struct roofs *roofs = &subject->machine.roofs;
-	if (!subject->program)
+	if (!subject->result)
 		return best_roofline(chart, roofs, roofs_most_threads(roofs), PRECISION_FP64);
-	int threads = subject->marks[0].point.roof_threads;
+	int threads = subject->headline->roof_threads;
 	for (size_t i = 0; i < chart->dot_count; i++) {
 		const struct dot *dot = &chart->dots[i];
-		if (dot->subject == index && dot->major && dot->mark &&
-		    dot->mark->point.roof_threads > threads)
-			threads = dot->mark->point.roof_threads;
+		if (dot->subject == index && dot->major && dot->row.point &&
+		    dot->row.point->roof_threads > threads)
+			threads = dot->row.point->roof_threads;
 	}
-	int precision = point_main_precision(&subject->marks[0].point.counts);
+	int precision = point_main_precision(&subject->headline->counts);
 	bool has_roof = precision >= 0 && precision != PRECISION_FP80 &&
 			!isnan(roofs_peak_gflops(roofs, threads, precision));
 	return best_roofline(chart, roofs, threads, has_roof ? precision : PRECISION_FP64);
@@ -193,12 +193,12 @@ static void raise_over_dots(const struct chart *chart, struct roofline *roofline
 {
 	for (size_t i = 0; i < chart->dot_count; i++) {
 		const struct dot *dot = &chart->dots[i];
-		if (!dot->mark)
+		if (!dot->row.point)
 			continue;
-		const struct resource_use *resources = dot->mark->point.resources;
+		const struct resource_use *resources = dot->row.point->resources;
 		if (dot->major && dot->gflops > roofline->gflops)
 			roofline->gflops =
-				fmax(roofline->gflops, position_of(&dot->mark->point).arithmetic_roof);
+				fmax(roofline->gflops, position_of(dot->row.point).arithmetic_roof);
 		if (dot->major && dot->gflops > roofline->gb_per_s * dot->intensity)
 			roofline->gb_per_s = fmax(roofline->gb_per_s, resources[chart->level].roof);
 	}
@@ -206,7 +206,7 @@ static void raise_over_dots(const struct chart *chart, struct roofline *roofline
 
 static void add_roofs_of_result(struct chart *chart)
 {
-	const struct counts *counts = &chart->subjects->items[0].marks[0].point.counts;
+	const struct counts *counts = &chart->subjects->items[0].headline->counts;
 	struct roofline roofline = best_roofline_of(chart, 0);
 	double matching = roofline.is_integer
 				  ? roofs_matching_int_gops(roofline.roofs, roofline.threads, counts)
@@ -298,8 +298,8 @@ static bool share_roofline(struct roofline *rooflines, size_t count, const struc
 
 static bool has_own_ridge(const struct dot *dot)
 {
-	return dot->leads && dot->mark && dot->mark->point.ridge_side != BOUND_UNKNOWN &&
-	       chart_can_show(position_of(&dot->mark->point).ridge_intensity);
+	return dot->leads && dot->row.point && dot->row.point->ridge_side != BOUND_UNKNOWN &&
+	       chart_can_show(position_of(dot->row.point).ridge_intensity);
 }
 
 // A result's text speaks of the ridge for its own arithmetic, which is left of the machine's.
@@ -309,7 +309,7 @@ static bool has_dot_across_ridge(const struct chart *chart)
 		for (size_t i = 0; has_own_ridge(dot) && i < chart->ridge_count; i++)
 			if ((chart->one_machine || chart->ridges[i].series == dot->series) &&
 			    (dot->intensity < chart->ridges[i].intensity) !=
-				    (dot->mark->point.ridge_side == BOUND_MEMORY))
+				    (dot->row.point->ridge_side == BOUND_MEMORY))
 				return true;
 	return false;
 }
@@ -321,7 +321,7 @@ static void use_own_ridges(struct chart *chart)
 	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
 		if (!has_own_ridge(dot))
 			continue;
-		struct position position = position_of(&dot->mark->point);
+		struct position position = position_of(dot->row.point);
 		struct ridge ridge = {position.ridge_intensity, position.arithmetic_roof, dot->series};
 		CHART_APPEND(chart->ridges, chart->ridge_count, ridge);
 		add_line(chart, (struct chart_line){false, ridge.gflops, ridge.gflops / ridge.intensity,
@@ -341,7 +341,7 @@ static void add_overlaid_roofs(struct chart *chart)
 		roofline.owner = subject->name;
 		if (!roofline.is_integer)
 			add_sweep(chart, &subject->machine.sweep, &roofline);
-		if (!subject->program || !share_roofline(rooflines, count, &roofline))
+		if (!subject->result || !share_roofline(rooflines, count, &roofline))
 			rooflines[count++] = roofline;
 	}
 	if (count == 1) {
@@ -363,7 +363,7 @@ void chart_add_roofs(struct chart *chart)
 	chart->one_machine = true;
 	if (chart->subjects->count > 1)
 		add_overlaid_roofs(chart);
-	else if (chart->subjects->items[0].program)
+	else if (chart->subjects->items[0].result)
 		add_roofs_of_result(chart);
 	else
 		add_roofs_of_machine(chart);

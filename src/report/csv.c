@@ -1,19 +1,19 @@
 #include "report/csv.h"
 
 #include <math.h>
-#include <stdint.h>
 
 #include "model/arithmetic.h"
 #include "model/causes_json.h"
-#include "report/entries.h"
 #include "report/escape.h"
+#include "report/table.h"
+#include "util/util.h"
 
 const char csv_result_header[] =
 	"source,kind,name,inlined,module,file,line,calls,bound,borderline,limiter,ridge_side,"
 	"seconds,seconds_low,seconds_high,working_seconds,threads,flops,flops_low,flops_high,"
 	"fp64_flops,fp32_flops,fp16_flops,bf16_flops,fp80_flops,"
-	"dram_bytes,dram_bytes_low,dram_bytes_high,dram_read_bytes,dram_write_bytes,l3_bytes,l2_bytes,core_"
-	"bytes,"
+	"dram_bytes,dram_bytes_low,dram_bytes_high,dram_read_bytes,dram_write_bytes,l3_bytes,l2_bytes,"
+	"core_bytes,"
 	"intensity,core_intensity,gflops,roof_gflops,peak_gflops,fraction_of_roof,intensity_at_least,"
 	"incomplete,intensity_at_most,"
 	"instructions,int_ops,int8_ops,int16_ops,int32_ops,int64_ops,int_gops,int_intensity,arithmetic,"
@@ -21,12 +21,6 @@ const char csv_result_header[] =
 
 const char csv_machine_header[] =
 	"source,kind,threads,precision,width,mix,level,access,intensity,gflops,gb_per_s,roof_gflops,gops\n";
-
-struct sheet {
-	FILE *out;
-	const struct result *result;
-	const char *source;
-};
 
 // Each of these starts with the comma, and leaves the field of an unknown empty.
 static void put_text(FILE *out, const char *text)
@@ -99,19 +93,50 @@ static void put_first_cause(FILE *out, const struct counts *counts)
 	put_number(out, causes.count > 0 ? causes_seconds_saved(counts, causes.items[0]) : NAN);
 }
 
-static void put_entry(const struct entry *entry, void *context)
+// Threads and arrays have a few of a point's counts.
+static struct point partial_point(const struct table_row *row)
 {
-	const struct sheet *sheet = context;
-	const struct point *point = entry->point;
-	FILE *out = sheet->out;
-	put_csv(out, sheet->source);
-	put_choice(out, entry->kind, entry_kind_names);
-	put_text(out, entry->name);
-	put_text(out, entry->inlined);
-	put_text(out, entry->module);
-	put_text(out, entry->file);
-	put_number(out, entry->line > 0 ? (double)entry->line : NAN);
-	put_number(out, entry->calls);
+	struct counts counts;
+	counts_init(&counts);
+	if (row->kind == ROW_THREAD) {
+		counts.flops = exactly(row->result->threads[row->index].flops);
+		counts.working_seconds = row->result->threads[row->index].busy_seconds;
+	}
+	struct point point = point_place(&counts, false, &(struct roofs){0});
+	if (row->kind == ROW_ARRAY) {
+		const struct array *array = &row->result->arrays.items[row->index];
+		point.counts.dram_bytes = array->dram_bytes;
+		point.counts.traffic[LEVEL_DRAM] = (struct traffic){
+			array->dram_bytes.value - array->dram_write_bytes, array->dram_write_bytes};
+	}
+	return point;
+}
+
+static void put_names(FILE *out, const struct table_row *row)
+{
+	if (row->kind == ROW_THREAD) {
+		const struct thread_work *thread = &row->result->threads[row->index];
+		fprintf(out, ",thread %d of process %d", thread->id, thread->process);
+	} else {
+		put_text(out, row->function ? row->function->name : row->name);
+	}
+	put_text(out, row->function ? row->name : NULL);
+	put_text(out, row->module);
+	put_text(out, row->file);
+	put_number(out, row->line > 0 ? (double)row->line : NAN);
+}
+
+static void put_row(FILE *out, const char *source, struct table_row row)
+{
+	struct point partial;
+	if (!row.point)
+		partial = partial_point(&row);
+	const struct point *point = row.point ?: &partial;
+	const struct array *array = row.kind == ROW_ARRAY ? &row.result->arrays.items[row.index] : NULL;
+	put_csv(out, source);
+	put_choice(out, row.kind, row_kind_names);
+	put_names(out, &row);
+	put_number(out, row.kind == ROW_REGION ? row.part->calls : NAN);
 	put_choice(out, point->bound, point_bound_names);
 	put_flag(out, point->borderline);
 	put_choice(out, point->limiter, point_resource_names);
@@ -124,49 +149,27 @@ static void put_entry(const struct entry *entry, void *context)
 	put_number(out, point->peak_gflops);
 	put_number(out, point->fraction_of_roof);
 	put_flag(out, point->intensity_at_least);
-	put_flag(out, sheet->result->incomplete);
+	put_flag(out, row.result->incomplete);
 	put_flag(out, point->intensity_at_most);
 	put_integer_work(out, point);
 	put_first_cause(out, &point->counts);
-	put_number(out, entry->array ? entry->array->size : NAN);
-	put_number(out, entry->array ? array_times_moved(entry->array) : NAN);
+	put_number(out, array ? array->size : NAN);
+	put_number(out, array ? array_times_moved(array) : NAN);
 	fputc('\n', out);
-}
-
-static void put_thread(struct sheet *sheet, const struct thread_work *thread)
-{
-	struct counts counts;
-	counts_init(&counts);
-	counts.flops = exactly(thread->flops);
-	counts.working_seconds = thread->busy_seconds;
-	struct point point = point_place(&counts, false, &(struct roofs){0});
-	char name[64];
-	snprintf(name, sizeof(name), "thread %d of process %d", thread->id, thread->process);
-	put_entry(&(struct entry){ENTRY_THREAD, .name = name, .calls = NAN, .point = &point}, sheet);
-}
-
-static void put_array(struct sheet *sheet, const struct array *array)
-{
-	struct counts counts;
-	counts_init(&counts);
-	struct point point = point_place(&counts, false, &(struct roofs){0});
-	point.counts.dram_bytes = array->dram_bytes;
-	point.counts.traffic[LEVEL_DRAM] =
-		(struct traffic){array->dram_bytes.value - array->dram_write_bytes, array->dram_write_bytes};
-	put_entry(&(struct entry){ENTRY_ARRAY, .name = array->name.name, .file = array->name.file,
-				  .line = array->name.line, .calls = NAN, .point = &point, .array = array},
-		  sheet);
 }
 
 void report_csv(FILE *out, const struct result *result, const char *source)
 {
-	struct sheet sheet = {out, result, source};
-	entries_visit(result, SIZE_MAX, put_entry, &sheet);
-	for (size_t i = 0; i < result->arrays.count; i++)
-		put_array(&sheet, &result->arrays.items[i]);
-	for (size_t i = 0; i < result->thread_count; i++)
-		put_thread(&sheet, &result->threads[i]);
-	entries_visit_calls(result, put_entry, &sheet);
+	static const enum row_kind kinds[] = {ROW_TOTAL, ROW_FUNCTION, ROW_REGION, ROW_NODE,
+					      ROW_ARRAY, ROW_THREAD,   ROW_CALLER, ROW_LINE};
+	for (const enum row_kind *kind = kinds; kind < kinds + ARRAY_LENGTH(kinds); kind++) {
+		for (size_t i = 0; i < row_count(result, *kind); i++) {
+			struct table_row row = row_at(result, *kind, i);
+			put_row(out, source, row);
+			for (size_t loop = 0; *kind == ROW_FUNCTION && loop < row.part->loops.count; loop++)
+				put_row(out, source, row_of_loop(&row, loop));
+		}
+	}
 }
 
 static void start_machine_row(FILE *out, const char *source, const char *kind, int threads)

@@ -8,7 +8,9 @@
 #include "model/phases.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/append.h"
 #include "words/cause_text.h"
+#include "words/columns.h"
 #include "words/figure.h"
 #include "words/part_names.h"
 #include "words/units.h"
@@ -18,22 +20,37 @@ const char *const roof_titles[RESOURCE_COUNT] = {
 	"DRAM bandwidth",           "the roof for its arithmetic", "the roof for its integer arithmetic",
 };
 
-static void print_title(FILE *out, const struct result *result)
+void append_arguments(char **text, char *const arguments[])
 {
-	enum { LONGEST_COMMAND = 200 };
-	char *command = text_command_line(result->command);
-	int length = (int)strnlen(command, LONGEST_COMMAND);
-	while ((command[length] & 0xc0) == 0x80) // not within a UTF-8 character
-		length--;
-	fprintf(out, "%.*s%s", length, command, command[length] ? "..." : "");
-	free(command);
+	// A shell's wildcard can make thousands.
+	enum { ENOUGH_COLUMNS = 140 };
+	size_t shown = 0, count = 0;
+	for (; arguments[count]; count++) {
+		if (text_columns(*text) > ENOUGH_COLUMNS)
+			continue;
+		char *quoted = text_command_line((char *[]){arguments[shown++], NULL}),
+		     *word = whole_name(quoted);
+		append(text, " %s", word);
+		free(word);
+		free(quoted);
+	}
+	if (shown < count)
+		append(text, " and %zu more argument%s", count - shown, count - shown == 1 ? "" : "s");
+}
 
+char *title_of(const struct result *result, bool has_all_arguments)
+{
+	char *title =
+		text_command_line(has_all_arguments ? result->command : (char *[]){result->command[0], NULL});
+	if (!has_all_arguments)
+		append_arguments(&title, result->command + 1);
 	if (result->rank >= 0)
-		fprintf(out, " (rank %d)", result->rank);
+		append(&title, " (rank %d)", result->rank);
 	if (result->signal > 0)
-		fprintf(out, " (ended by signal %d: %s)", result->signal, strsignal(result->signal));
+		append(&title, " (ended by signal %d: %s)", result->signal, strsignal(result->signal));
 	else if (result->exit_status > 0)
-		fprintf(out, " (exit status %d)", result->exit_status);
+		append(&title, " (exit status %d)", result->exit_status);
+	return title;
 }
 
 static void print_time_outside_program(FILE *out, const struct result *result)
@@ -227,22 +244,12 @@ static void print_headline(FILE *out, const struct result *result)
 		print_verdict(out, &view);
 }
 
-static char *printed(void (*print)(FILE *, const struct result *), const struct result *result)
+char *headline_of(const struct result *result)
 {
 	char *text;
 	size_t size;
 	FILE *out = xopen_memstream(&text, &size);
-	print(out, result);
+	print_headline(out, result);
 	fclose(out);
 	return text;
-}
-
-char *title_of(const struct result *result)
-{
-	return printed(print_title, result);
-}
-
-char *headline_of(const struct result *result)
-{
-	return printed(print_headline, result);
 }

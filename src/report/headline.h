@@ -9,6 +9,9 @@
 // To follow "at 71% of".
 extern const char *const roof_titles[RESOURCE_COUNT];
 
-char *title_of(const struct result *result);
+// The command, and how it ended.
+char *title_of(const struct result *result, bool has_all_arguments);
+// Appends about two lines of them, and says how many more there are.
+void append_arguments(char **text, char *const arguments[]);
 // Whole lines.
 char *headline_of(const struct result *result);

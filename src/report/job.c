@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "report/cells.h"
 #include "util/text.h"
 #include "util/util.h"
 #include "words/append.h"
@@ -86,15 +87,17 @@ static struct figure known(double value, struct figure (*format)(double))
 	return isnan(value) ? (struct figure){"-"} : format(value);
 }
 
-static void print_node(FILE *out, const struct job_node *node, enum arithmetic_kind kind)
+static void print_node(FILE *out, const struct result *result, const struct job_node *node)
 {
-	const struct point *point = &node->point;
-	struct position position = position_on(point, kind);
-	char *host = text_printable(node->host);
+	struct table_row row = row_at(result, ROW_NODE, node - result->job.nodes);
+	struct position position = position_on(row.point, arithmetic_of(&result->total.counts));
+	char *host = text_printable(row.name);
 	fprintf(out, "  %-20s %5d %5d %9s %9s %9s %7s %s\n", host, node->ranks, node->cores,
-		known(position.rate, figure).text, known(point->resources[RESOURCE_DRAM].rate, figure).text,
-		known(position.intensity, figure).text, known(point->fraction_of_roof, figure_percent).text,
-		point->bound == BOUND_UNKNOWN ? "-" : point_bound_names[point->bound]);
+		known(position.rate, figure_in_table).text,
+		known(row.point->resources[RESOURCE_DRAM].rate, figure_bandwidth).text,
+		known(position.intensity, figure_in_table).text,
+		known(row.point->fraction_of_roof, figure_percent).text,
+		row.point->bound == BOUND_UNKNOWN ? "-" : row_bound(&row));
 	free(host);
 }
 
@@ -124,7 +127,7 @@ void print_nodes(FILE *out, const struct result *result, size_t top)
 			i += count - most;
 		}
 		if (i < count)
-			print_node(out, nodes[i], kind);
+			print_node(out, result, nodes[i]);
 	}
 	free(nodes);
 }

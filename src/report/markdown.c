@@ -3,19 +3,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "report/entries.h"
+#include "report/cells.h"
 #include "report/escape.h"
 #include "report/machine.h"
 #include "report/summary.h"
 #include "util/util.h"
-#include "words/cause_text.h"
+#include "words/append.h"
 #include "words/columns.h"
 #include "words/units.h"
 
 // A comment on a pull request holds 65,536 characters.
-enum { MOST_ENTRIES = 20, LONGEST_NAME = 100 };
+enum { MOST_ROWS = 20, LONGEST_NAME = 100 };
 
-// Of the time, for code without flops. Below it there is mostly start-up.
+// Lines, and code without arithmetic, need this share of the time. Below it there is mostly start-up.
 static const double least_share = 0.01;
 
 static void put_summary(FILE *out, const struct result *result)
@@ -44,35 +44,58 @@ static void put_name(FILE *out, const char *name)
 	free(shown);
 }
 
-static void put_entry(const struct entry *entry, void *out)
+static void put_place(FILE *out, const struct table_row *row)
 {
-	static const char *const prefixes[] = {
-		[ENTRY_TOTAL] = "whole program", [ENTRY_FUNCTION] = "",  [ENTRY_LOOP] = "&emsp;loop ",
-		[ENTRY_REGION] = "region ",      [ENTRY_NODE] = "node ", [ENTRY_LINE] = "line in "};
-	const struct point *point = entry->point;
-	bool is_code = entry->kind == ENTRY_FUNCTION || entry->kind == ENTRY_LOOP;
-	if (is_code && point->counts.flops.value == 0 && !(point->counts.int_ops > 0) &&
-	    !(entry->share >= least_share))
-		return;
-	fprintf(out, "| %s", prefixes[entry->kind]);
-	put_name(out, entry->kind == ENTRY_LOOP ? entry->inlined : entry->name);
-	double rate, intensity;
-	fprintf(out, " | %s | %s | %s | %s | %s | %s | %s | %s | ",
-		figure_if_known(figure_seconds, point->counts.seconds.value).text,
-		figure_if_known(figure_percent, entry->share).text, entry_rate(entry, &rate).text,
-		figure_if_known(figure, point->resources[RESOURCE_DRAM].rate).text,
-		entry_intensity(entry, LEVEL_DRAM, &intensity).text, entry_bound(entry).text,
-		first_cause_title(point).text, figure_if_known(figure_percent, point->fraction_of_roof).text);
-	char *place = entry_place(entry);
+	char *place = xstrdup(basename(row->file ?: row->module ?: ""));
+	if (row->file && row->line > 0)
+		append(&place, ":%d", row->line);
 	put_name(out, place);
 	free(place);
+}
+
+static void put_row(FILE *out, struct table_row row)
+{
+	static const char *const prefixes[] = {
+		[ROW_TOTAL] = "whole program", [ROW_FUNCTION] = "",  [ROW_LOOP] = "&emsp;loop ",
+		[ROW_REGION] = "region ",      [ROW_NODE] = "node ", [ROW_LINE] = "line in "};
+	const struct counts *counts = &row.point->counts;
+	bool is_code = row.kind == ROW_FUNCTION || row.kind == ROW_LOOP;
+	bool has_arithmetic = counts->flops.value != 0 || counts->int_ops > 0;
+	if ((row.kind == ROW_LINE || (is_code && !has_arithmetic)) && !(row.share >= least_share))
+		return;
+	fprintf(out, "| %s", prefixes[row.kind]);
+	put_name(out, row.name);
+	fprintf(out, " | %s | %s | %s | %s | %s | %s | %s | %s | ",
+		cell_of(figure_seconds, counts->seconds.value).text.text,
+		cell_of(figure_percent, row.share).text.text, cell_rate_with_unit(&row).text.text,
+		cell_bandwidth(&row, LEVEL_DRAM).text.text, cell_intensity(&row, LEVEL_DRAM).text.text,
+		row_bound_in_full(&row).text, row_cause(&row).text,
+		cell_of(figure_percent, row.point->fraction_of_roof).text.text);
+	put_place(out, &row);
 	fputs(" |\n", out);
 }
 
-static void put_line(const struct entry *entry, void *out)
+static void append_left_out(char **text, enum row_kind kind, size_t count)
 {
-	if (entry->kind == ENTRY_LINE && entry->index < MOST_ENTRIES && entry->share >= least_share)
-		put_entry(entry, out);
+	if (count > MOST_ROWS)
+		append(text, "%s %zu more %s%s", *text ? "," : "And", count - MOST_ROWS, row_kind_names[kind],
+		       count - MOST_ROWS == 1 ? "" : "s");
+}
+
+// The functions that are shown have as many loops in all.
+static void put_rows(FILE *out, const struct result *result, enum row_kind kind, char **left_out)
+{
+	size_t loops = 0;
+	for (size_t i = 0; i < row_count(result, kind) && i < MOST_ROWS; i++) {
+		struct table_row row = row_at(result, kind, i);
+		put_row(out, row);
+		for (size_t loop = 0; kind == ROW_FUNCTION && loop < row.part->loops.count; loop++)
+			if (loops++ < MOST_ROWS)
+				put_row(out, row_of_loop(&row, loop));
+	}
+	if (kind != ROW_LINE)
+		append_left_out(left_out, kind, row_count(result, kind));
+	append_left_out(left_out, ROW_LOOP, loops);
 }
 
 void report_markdown(FILE *out, const struct result *result)
@@ -85,11 +108,12 @@ void report_markdown(FILE *out, const struct result *result)
 		"\n| Part | Time | Share | %s | DRAM GB/s | %s | Bound | Cause | Of its roof | Where |\n"
 		"|---|--:|--:|--:|--:|--:|---|---|--:|---|\n",
 		units.rate, units.intensity);
-	entries_visit(result, MOST_ENTRIES, put_entry, out);
-	entries_visit_calls(result, put_line, out);
-	char *left_out = entries_left_out(result, MOST_ENTRIES);
+	static const enum row_kind kinds[] = {ROW_TOTAL, ROW_FUNCTION, ROW_REGION, ROW_NODE, ROW_LINE};
+	char *left_out = NULL;
+	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
+		put_rows(out, result, kinds[i], &left_out);
 	if (left_out)
-		fprintf(out, "\n%s\n", left_out);
+		fprintf(out, "\n%s; --csv lists all.\n", left_out);
 	free(left_out);
 }
 

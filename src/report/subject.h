@@ -1,42 +1,25 @@
-// What a plot keeps of one result or machine, so that several can be drawn together after each is gone.
+// The results and machines that a plot or a page shows together.
 #pragma once
 
 #include "model/machine_file.h"
-#include "model/result.h"
+#include "report/table.h"
 
-enum mark_kind { MARK_WHOLE, MARK_FUNCTION, MARK_REGION, MARK_LINE };
+// No page has rows for more, and no plot has dots for as many.
+enum { MOST_LABELLED_FUNCTIONS = 1000 };
 
-struct mark {
-	enum mark_kind kind;
-	size_t index;   // in the result's list of its kind
-	char *name;     // the user's text, without parameters
-	char *identity; // see part_identity(); empty for the whole
-	double share;   // of the run's time
-	struct point point;
-};
-
-// What links a dot to its row on a page.
-struct mark_id {
-	char text[24];
-};
-
-struct mark_id mark_id(size_t subject, enum mark_kind kind, size_t index);
-
+// It points into its result or its machine, which must outlive it.
 struct subject {
-	char *path;    // of the saved file, or NULL
-	char *name;    // what to call it among others
-	char *title;   // and on its own
-	char *program; // NULL for a machine
+	const char *path;            // of the saved file, or NULL
+	char *name;                  // what to call it among others
+	char *title;                 // what to call it on its own
+	struct machine_file machine; // for a result, only the roofs
+
+	// A machine has none of these.
+	const struct result *result;
 	char *verdict;
-	const char *source; // of the counts
-	bool other_machine;
-	struct machine_file machine;
-	// None for a machine. Else the point that reports lead with, then the longest functions and regions.
-	struct mark *marks;
-	size_t mark_count;
-	// Likewise with the user's hot lines, which a page can plot instead.
-	struct mark *line_marks;
-	size_t line_mark_count;
+	struct point *headline; // the point that reports lead with
+	const char *headline_name;
+	char **labels; // of the longest functions, as function_label() gives them; it ends with NULL
 };
 
 struct subjects {
@@ -50,3 +33,7 @@ void subjects_add_machine(struct subjects *subjects, const struct machine_file *
 // A heading for them all, for the caller to free.
 char *subjects_title(const struct subjects *subjects);
 void subjects_release(struct subjects *subjects);
+
+// Overloads, and instances of one template, have one label. This is the word in which the function's name
+// differs from that of its closest namesake, or NULL if it has none. The caller frees it.
+char *subject_distinction(const struct subject *subject, size_t function);

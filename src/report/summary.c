@@ -351,7 +351,7 @@ void summary_add_row(struct summary *summary, const char *label, const char *for
 
 struct summary summary_of(const struct result *result)
 {
-	struct summary summary = {.title = title_of(result), .headline = headline_of(result)};
+	struct summary summary = {.title = title_of(result, false), .headline = headline_of(result)};
 	struct result view = result_focus(result);
 	for (size_t i = 0; i < ARRAY_LENGTH(rows); i++) {
 		char *text = NULL;

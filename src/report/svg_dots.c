@@ -25,7 +25,8 @@ static bool is_annotated(const struct drawing *drawing, const struct dot *dot)
 {
 	static const double least_shares[] = {
 		[SVG_IN_FILE] = 0, [SVG_IN_PAGE] = 0.03, [SVG_IN_NARROW_PAGE] = 0.1};
-	return dot->major && (dot->leads || !dot->mark || !(dot->mark->share < least_shares[drawing->home]));
+	return dot->major &&
+	       (dot->leads || !dot->row.point || !(dot->row.share < least_shares[drawing->home]));
 }
 
 static struct spot centre_of(const struct drawing *drawing, const struct dot *dot)
@@ -36,9 +37,9 @@ static struct spot centre_of(const struct drawing *drawing, const struct dot *do
 static const char *colour_of(const struct drawing *drawing, const struct dot *dot)
 {
 	const struct palette *palette = drawing->palette;
-	if (dot->series != NO_SERIES || !dot->mark || chart_dot_frames_others(drawing->chart, dot))
+	if (dot->series != NO_SERIES || !dot->row.point || chart_dot_frames_others(drawing->chart, dot))
 		return drawing_series_colour(drawing, dot->series);
-	enum bound bound = dot->mark->point.bound;
+	enum bound bound = dot->row.point->bound;
 	return bound == BOUND_MEMORY    ? palette->memory
 	       : bound == BOUND_COMPUTE ? palette->compute
 					: palette->neither;
@@ -46,16 +47,13 @@ static const char *colour_of(const struct drawing *drawing, const struct dot *do
 
 static struct marker marker_of(const struct drawing *drawing, const struct dot *dot)
 {
-	static const enum shape shapes[] = {[MARK_WHOLE] = SHAPE_DIAMOND,
-					    [MARK_FUNCTION] = SHAPE_CIRCLE,
-					    [MARK_REGION] = SHAPE_SQUARE,
-					    [MARK_LINE] = SHAPE_CIRCLE};
-	struct marker marker = {dot->mark ? shapes[dot->mark->kind] : SHAPE_DIAMOND,
-				radius_of(drawing, dot),
-				colour_of(drawing, dot),
-				drawing->palette->paper,
-				dot->major ? 1 : 0.45,
-				dot->major ? CLUTTER_ROOF : CLUTTER_FAINT};
+	static const enum shape shapes[] = {[ROW_TOTAL] = SHAPE_DIAMOND,
+					    [ROW_FUNCTION] = SHAPE_CIRCLE,
+					    [ROW_REGION] = SHAPE_SQUARE,
+					    [ROW_LINE] = SHAPE_CIRCLE};
+	struct marker marker = {shapes[dot->row.kind],   radius_of(drawing, dot),
+				colour_of(drawing, dot), drawing->palette->paper,
+				dot->major ? 1 : 0.45,   dot->major ? CLUTTER_ROOF : CLUTTER_FAINT};
 	if (dot->is_limit || chart_dot_frames_others(drawing->chart, dot)) {
 		marker.outline = marker.fill;
 		marker.opacity = 0.15;
@@ -134,7 +132,8 @@ void draw_stem(struct canvas *canvas, struct spot from, struct spot to, const ch
 
 static void put_tooltip(FILE *out, const struct dot *dot)
 {
-	struct units units = units_of(dot->mark ? arithmetic_of(&dot->mark->point.counts) : ARITHMETIC_FP);
+	struct units units =
+		units_of(dot->row.point ? arithmetic_of(&dot->row.point->counts) : ARITHMETIC_FP);
 	fputs("<title>", out);
 	put_xml(out, dot->name);
 	fprintf(out, ": %s %s at %s%s %s</title>\n", figure(dot->gflops).text, units.rate,
@@ -146,10 +145,9 @@ static void draw_dot(struct drawing *drawing, const struct dot *dot)
 {
 	FILE *out = drawing->canvas.out;
 	struct spot centre = centre_of(drawing, dot);
-	if (drawing->home != SVG_IN_FILE && dot->mark) {
+	if (drawing->home != SVG_IN_FILE && dot->row.point) {
 		fprintf(out, "<g class=\"dot\" data-part=\"%s\" data-disc=\"[%.1f,%.1f,%.1f]\">",
-			mark_id(dot->subject, dot->mark->kind, dot->mark->index).text, centre.x, centre.y,
-			radius_of(drawing, dot));
+			row_id(dot->subject, dot->row).text, centre.x, centre.y, radius_of(drawing, dot));
 	} else {
 		fputs("<g class=\"dot\">\n", out);
 		put_tooltip(out, dot);
@@ -164,7 +162,7 @@ static void draw_arrow(struct drawing *drawing, const struct dot *before, const 
 	double angle = spot_angle(from, to);
 	double start = 1.25 * radius_of(drawing, before) + 2;
 	double end = spot_distance(from, to) - 1.25 * radius_of(drawing, after) - 2;
-	bool is_whole = before->mark->kind == MARK_WHOLE;
+	bool is_whole = before->row.kind == ROW_TOTAL;
 	if (end < start + 8)
 		return;
 	fputs("<g class=\"arrow\">\n", drawing->canvas.out);
@@ -219,7 +217,7 @@ static void label_dot(struct drawing *drawing, const struct dot *dot, const stru
 		      size_t index)
 {
 	const struct chart *chart = drawing->chart;
-	bool is_part = dot->mark && dot->mark->kind != MARK_WHOLE;
+	bool is_part = dot->row.kind != ROW_TOTAL;
 	if ((is_part && dot->superseded) || !is_annotated(drawing, dot))
 		return;
 	char *name = shorten(dot->name, LONGEST_DOT_NAME, CUT_MIDDLE), *detail = chart_dot_detail(chart, dot);
@@ -279,7 +277,7 @@ void draw_missing_dot(struct drawing *drawing)
 		return;
 	const struct dot *whole = &chart->unplaced[0];
 	if (chart->ridge_count > 0 && !whole->is_limit)
-		draw_traffic(drawing, whole->mark->point.resources[chart->level].rate);
+		draw_traffic(drawing, whole->row.point->resources[chart->level].rate);
 	struct box frame = drawing->canvas.frame;
 	struct placement placement = {{frame.right - 24, frame.bottom - 60}, 0};
 	canvas_label(&drawing->canvas, placement, 1,

@@ -54,12 +54,12 @@ static struct contents contents_of(const struct drawing *drawing)
 	const struct chart *chart = drawing->chart;
 	struct contents has = {0};
 	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
-		if (!dot->mark)
+		if (!dot->row.point)
 			continue;
-		enum bound bound = dot->mark->point.bound;
-		if (dot->series == NO_SERIES && dot->mark->kind != MARK_WHOLE && chart->dot_count > 1)
+		enum bound bound = dot->row.point->bound;
+		if (dot->series == NO_SERIES && dot->row.kind != ROW_TOTAL && chart->dot_count > 1)
 			*(bound == BOUND_UNKNOWN ? &has.unknown_bounds : &has.bounds[bound]) = true;
-		has.regions |= dot->mark->kind == MARK_REGION;
+		has.regions |= dot->row.kind == ROW_REGION;
 		has.stems |= dot_shows_own_roof(drawing, dot);
 		has.at_least |= dot->at_least;
 		has.limits |= dot->is_limit;
@@ -73,10 +73,9 @@ static void add_subjects(struct key *key)
 	for (size_t i = 0; subjects->count > 1 && i < subjects->count && i < MOST_ENTRIES; i++) {
 		const struct subject *subject = &subjects->items[i];
 		char *text = shorten(subject->name, LONGEST_NAME, CUT_MIDDLE);
-		if (subject->program && !subject->other_machine &&
-		    subject->marks[0].point.counts.seconds.value > 0)
-			append(&text, ", %s",
-			       figure_seconds(subject->marks[0].point.counts.seconds.value).text);
+		if (subject->result && !subject->result->other_machine &&
+		    subject->headline->counts.seconds.value > 0)
+			append(&text, ", %s", figure_seconds(subject->headline->counts.seconds.value).text);
 		add_marker(key, text, SHAPE_CIRCLE, drawing_series_colour(key->drawing, (int)i), false);
 		free(text);
 	}
@@ -108,7 +107,7 @@ static void add_signs(struct key *key, struct contents has)
 	const struct chart *chart = key->drawing->chart;
 	struct canvas *canvas = &key->drawing->canvas;
 	const char *colour = key->drawing->palette->muted;
-	if (chart->subjects->items[0].program && chart->dot_count > 1) {
+	if (chart->subjects->items[0].result && chart->dot_count > 1) {
 		struct spot spot = add_entry(key, "area: time");
 		canvas_marker(canvas, spot,
 			      (struct marker){SHAPE_CIRCLE, 6, colour, colour, 0, CLUTTER_NONE});
@@ -138,8 +137,8 @@ static char *describe_unplaced(const struct chart *chart, size_t most)
 		const struct dot *dot = &chart->unplaced[i];
 		char *name = shorten(dot->name, LONGEST_NAME, CUT_MIDDLE);
 		append(&text, "%s%s (", text ? ", " : "Not shown: ", name);
-		if (dot->mark->kind != MARK_WHOLE)
-			append(&text, "%s%s, ", figure_percent(dot->mark->share).text,
+		if (dot->row.kind != ROW_TOTAL)
+			append(&text, "%s%s, ", figure_percent(dot->row.share).text,
 			       i == 0 ? " of the time" : "");
 		append(&text, "%s)", chart_why_unplaced(dot));
 		free(name);
@@ -149,17 +148,26 @@ static char *describe_unplaced(const struct chart *chart, size_t most)
 	return text;
 }
 
+static const char *source_of(const struct result *result)
+{
+	if (result->flop_source == FLOPS_FROM_PMU)
+		return "hardware counters";
+	if (result->flop_source == FLOPS_FROM_INSTRUMENT && result->joint.dram_source != DRAM_FROM_NOWHERE)
+		return "instrumentation and hardware counters";
+	return result->flop_source == FLOPS_FROM_INSTRUMENT ? "instrumentation with simulated caches" : NULL;
+}
+
 static char *describe_origin(const struct chart *chart)
 {
 	const struct subject *first = &chart->subjects->items[0];
 	char *text = NULL;
-	if (first->program && chart->one_machine) {
+	if (first->result && chart->one_machine) {
 		const char *cpu = first->machine.roofs.cpu;
 		append(&text, "%s, %d thread%s. ", cpu ? cpu : "An unnamed machine", chart->threads,
 		       chart->threads == 1 ? "" : "s");
 	}
-	if (first->source && chart->subjects->count == 1)
-		append(&text, "Counted by %s. ", first->source);
+	if (first->result && source_of(first->result) && chart->subjects->count == 1)
+		append(&text, "Counted by %s. ", source_of(first->result));
 	return text;
 }
 

@@ -20,7 +20,7 @@ enum { DOTS_ACROSS = 2, DOTS_DOWN = 4 };
 static const char plain[] = "", dim[] = "\033[2m", bold[] = "\033[1m", blue[] = "\033[1;36m",
 		  orange[] = "\033[1;33m";
 
-struct cell {
+struct screen_cell {
 	unsigned char dots; // of lines, in Braille's order
 	char character;     // for lines without UTF-8, or a marker
 	bool is_marker;
@@ -37,7 +37,7 @@ struct screen {
 	const struct chart *chart;
 	struct terminal terminal;
 	int width;
-	struct cell cells[ROWS][MOST_COLUMNS];
+	struct screen_cell cells[ROWS][MOST_COLUMNS];
 	struct key_row key[ROWS];
 	int key_rows;
 };
@@ -91,7 +91,7 @@ static void draw_line(struct screen *screen, const struct chart_line *line, cons
 		if (intensity < extent.low || intensity > extent.high)
 			continue;
 		int depth = depth_of(screen, chart_line_gflops(line, intensity));
-		struct cell *cell = &screen->cells[depth / DOTS_DOWN][x / DOTS_ACROSS];
+		struct screen_cell *cell = &screen->cells[depth / DOTS_DOWN][x / DOTS_ACROSS];
 		cell->dots |= bits[depth % DOTS_DOWN][x % DOTS_ACROSS];
 		cell->character = sparse ? '.' : (line->slopes ? "'-._" : "---_")[depth % DOTS_DOWN];
 		cell->style = style;
@@ -103,11 +103,11 @@ static void draw_marker(struct screen *screen, double intensity, double gflops, 
 			const char *style)
 {
 	static const int nudges[] = {0, 1, -1, 2, -2};
-	struct cell *row = screen->cells[depth_of(screen, gflops) / DOTS_DOWN];
+	struct screen_cell *row = screen->cells[depth_of(screen, gflops) / DOTS_DOWN];
 	for (size_t i = 0; i < ARRAY_LENGTH(nudges); i++) {
 		int column = column_of(screen, intensity) + nudges[i];
 		if (column >= 0 && column < screen->width && !row[column].is_marker) {
-			row[column] = (struct cell){0, symbol, true, style};
+			row[column] = (struct screen_cell){0, symbol, true, style};
 			return;
 		}
 	}
@@ -155,8 +155,7 @@ static void draw_roofs(struct screen *screen)
 
 static const char *style_of(const struct dot *dot)
 {
-	enum bound bound =
-		dot->mark && dot->mark->kind != MARK_WHOLE ? dot->mark->point.bound : BOUND_UNKNOWN;
+	enum bound bound = dot->row.kind != ROW_TOTAL ? dot->row.point->bound : BOUND_UNKNOWN;
 	return bound == BOUND_MEMORY ? blue : bound == BOUND_COMPUTE ? orange : bold;
 }
 
@@ -167,12 +166,12 @@ static void draw_dots(struct screen *screen)
 	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
 		if (!dot->major || screen->key_rows == ROWS)
 			continue;
-		enum mark_kind kind = dot->mark ? dot->mark->kind : MARK_WHOLE;
-		char symbol = kind == MARK_FUNCTION ? next_function++
-			      : kind == MARK_REGION ? next_region++
-						    : '*';
+		enum row_kind kind = dot->row.kind;
+		char symbol = kind == ROW_FUNCTION ? next_function++
+			      : kind == ROW_REGION ? next_region++
+						   : '*';
 		draw_marker(screen, dot->intensity, dot->gflops, symbol, style_of(dot));
-		bool shows_speed = dot->mark && (kind == MARK_WHOLE || chart->dot_count == 1);
+		bool shows_speed = dot->row.point && (kind == ROW_TOTAL || chart->dot_count == 1);
 		add_key_row(screen, symbol, style_of(dot), dot->name,
 			    shows_speed ? NULL : chart_dot_detail(chart, dot));
 	}
@@ -187,7 +186,7 @@ static void draw_sweep(struct screen *screen)
 	for (size_t i = 0; i < curve->count; i++) {
 		const struct sweep_point *point = &curve->points[i];
 		screen->cells[depth_of(screen, point->gflops) / DOTS_DOWN]
-			     [column_of(screen, point->intensity)] = (struct cell){0, 'o', true, blue};
+			     [column_of(screen, point->intensity)] = (struct screen_cell){0, 'o', true, blue};
 	}
 	add_key_row(screen, 'o', blue, "sweep", NULL);
 }
@@ -200,7 +199,7 @@ static void put_styled(FILE *out, const struct screen *screen, const char *style
 		fputs(text, out);
 }
 
-static void put_cell(FILE *out, const struct screen *screen, struct cell cell)
+static void put_cell(FILE *out, const struct screen *screen, struct screen_cell cell)
 {
 	char character[] = {cell.character ? cell.character : ' ', '\0'};
 	// U+2800 plus the dots.
@@ -263,7 +262,7 @@ static void put_intensity_axis(FILE *out, const struct screen *screen)
 
 void report_terminal_plot(FILE *out, const struct chart *chart, struct terminal terminal)
 {
-	bool is_result = chart->subjects->items[0].program;
+	bool is_result = chart->subjects->items[0].result;
 	if (terminal.columns < FEWEST_COLUMNS || chart->line_count == 0 ||
 	    (is_result && chart->dot_count == 0))
 		return;

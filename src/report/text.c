@@ -9,8 +9,8 @@
 #include "report/headline.h"
 #include "report/job.h"
 #include "report/paragraph.h"
-#include "report/part_tables.h"
 #include "report/summary.h"
+#include "report/text_tables.h"
 #include "util/util.h"
 #include "words/columns.h"
 
@@ -23,12 +23,12 @@ struct layout {
 	size_t amounts[FEATURE_COUNT];
 };
 
-static void print_verdict(FILE *out, const struct summary *summary)
+static void print_verdict(FILE *out, const char *title, const struct summary *summary)
 {
 	// The tables that follow are no averages, so the remark on those is left out.
 	const char *end =
 		strstr(summary->headline, HEADLINE_AVERAGES_REMARK) ?: strchr(summary->headline, '\0');
-	fprintf(out, "rlprof: %s\n%.*s", summary->title, (int)(end - summary->headline), summary->headline);
+	fprintf(out, "rlprof: %s\n%.*s", title, (int)(end - summary->headline), summary->headline);
 }
 
 static void print_tips(FILE *out, const struct summary *summary, size_t most)
@@ -43,7 +43,9 @@ static void print_tips(FILE *out, const struct summary *summary, size_t most)
 
 static void print_verbose(FILE *out, const struct result *result, const struct summary *summary, size_t top)
 {
-	print_verdict(out, summary);
+	char *title = title_of(result, true);
+	print_verdict(out, title, summary);
+	free(title);
 	print_nodes(out, result, top);
 	print_full_tables(out, result, top);
 	print_arrays(out, result, top);
@@ -100,7 +102,7 @@ static void print_brief_figures(FILE *out, const struct result *result, const st
 static void print_brief(FILE *out, const struct result *result, const struct summary *summary,
 			struct layout layout, size_t top)
 {
-	print_verdict(out, summary);
+	print_verdict(out, summary->title, summary);
 	print_brief_tables(out, result, layout.amounts[TABLE_ROWS], top);
 	print_tips(out, summary, layout.amounts[TIPS]);
 	print_brief_figures(out, result, summary, layout);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/findings.h"
 #include "words/append.h"
 #include "words/part_names.h"
 #include "words/units.h"
@@ -51,14 +52,11 @@ static const char *const work_titles[WORK_KIND_COUNT] = {
 
 static struct figure named(enum cause cause, const struct evidence *evidence, const char *name)
 {
-	struct figure text;
 	if (evidence && cause == CAUSE_SHARING && evidence->is_false_sharing)
 		return (struct figure){"false sharing"};
 	if (evidence && words[cause].has_level && evidence->level >= 0)
-		snprintf(text.text, sizeof(text.text), "%s %s", level_titles[evidence->level], name);
-	else
-		snprintf(text.text, sizeof(text.text), "%s", name);
-	return text;
+		return figure_printf("%s %s", level_titles[evidence->level], name);
+	return figure_printf("%s", name);
 }
 
 struct figure cause_title(enum cause cause, const struct evidence *evidence)
@@ -71,24 +69,27 @@ struct figure cause_phrase(enum cause cause, const struct evidence *evidence)
 	return named(cause, evidence, words[cause].phrase);
 }
 
-struct figure first_cause_title(const struct point *point)
+struct cause_list believed_causes(const struct point *point)
 {
-	struct cause_list list = causes_listed(&point->counts);
-	return list.count > 0 ? cause_title(list.items[0], point->counts.causes.evidence[list.items[0]])
-			      : (struct figure){""};
+	// The causes of code that is mostly in the kernel are measured, whatever the model says.
+	if (point->bound != BOUND_NEITHER && model_overshoots(point))
+		return (struct cause_list){0};
+	return causes_listed(&point->counts);
+}
+
+enum bound bound_of_cause(enum cause cause)
+{
+	if (cause < FIRST_CORE_CAUSE)
+		return BOUND_MEMORY;
+	return cause < FIRST_MEASURED_CAUSE ? BOUND_COMPUTE : BOUND_NEITHER;
 }
 
 enum cause leading_cause(const struct point *point)
 {
 	struct cause_list causes = causes_listed(&point->counts);
-	for (int i = 0; i < causes.count; i++) {
-		enum cause cause = causes.items[i];
-		enum bound bound = cause < FIRST_CORE_CAUSE       ? BOUND_MEMORY
-				   : cause < FIRST_MEASURED_CAUSE ? BOUND_COMPUTE
-								  : BOUND_NEITHER;
-		if (bound == point->bound)
-			return cause;
-	}
+	for (int i = 0; i < causes.count; i++)
+		if (bound_of_cause(causes.items[i]) == point->bound)
+			return causes.items[i];
 	return CAUSE_COUNT;
 }
 

@@ -10,9 +10,10 @@ enum { CAUSE_TITLE_COLUMNS = 14 };
 
 // For tables: "DRAM latency", "false sharing".
 struct figure cause_title(enum cause cause, const struct evidence *evidence);
-// That of the point's largest cause, or "".
-struct figure first_cause_title(const struct point *point);
-// The largest of those that lead to the point's bound, or CAUSE_COUNT if there is none.
+// The point's causes, or none if the model gives it far more time than it took.
+struct cause_list believed_causes(const struct point *point);
+enum bound bound_of_cause(enum cause cause);
+// The largest of the causes that lead to the point's bound, or CAUSE_COUNT if there is none.
 enum cause leading_cause(const struct point *point);
 // Whether several limits of memory or of the core are level, so that lifting one saves little.
 bool has_level_limits(const struct point *point);

@@ -16,17 +16,3 @@ struct units units_of_point(const struct point *point)
 {
 	return units_of(arithmetic_of(&point->counts));
 }
-
-enum arithmetic_kind units_kind_in_table(const struct point *point, const struct point *whole)
-{
-	enum arithmetic_kind own = arithmetic_of(&point->counts);
-	return own == ARITHMETIC_NONE ? arithmetic_of(&whole->counts) : own;
-}
-
-const char *units_remark(const struct point *point, const struct point *whole)
-{
-	enum arithmetic_kind kind = units_kind_in_table(point, whole);
-	if (kind == arithmetic_of(&whole->counts))
-		return NULL;
-	return kind == ARITHMETIC_INT ? "in ops" : "in flops";
-}

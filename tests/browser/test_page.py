@@ -6,7 +6,7 @@ from pathlib import Path
 
 from chromium import Chromium
 from made_results import AWKWARD_NAMES, five_functions, many_functions, part, save_result, shown
-from made_runs import SOURCE, STREAM, save_thousand, save_three_phases
+from made_runs import PRODUCT, SOURCE, STREAM, save_thousand, save_three_phases
 from support import MACHINE, RlprofTest
 
 SCREENS = [(390, 844), (1280, 720), (1440, 900)]
@@ -117,9 +117,12 @@ class PageTest(RlprofTest):
         self.assertEqual(self.text(".full"), STREAM)
 
     def test_instances_of_one_template_are_told_apart(self):
-        self.show([part(STREAM.replace("scalar_sum_op", operation), 1, 2, 1) for operation in ("scalar_sum_op", "scalar_max_op")])
-        self.assertEqual([text[:31] for text in self.browser.texts(".function th small")],
-                         ["solver.c:10, with scalar_sum_op", "solver.c:10, with scalar_max_op"])
+        self.show([part(STREAM.replace("scalar_sum_op", operation), 1, gflops, 1)
+                   for operation, gflops in (("scalar_sum_op", 2), ("scalar_max_op", 9))])
+        self.assertEqual(self.browser.texts(".function th small"), ["solver.c:10, with scalar_sum_op", "solver.c:10, with scalar_max_op"])
+        self.assertIn("(scalar_max_op)", self.text(".plot svg"))
+        self.show([part(PRODUCT.replace("-1, -1, 0", f"-1, {columns}, 0"), 1, 2, 1) for columns in (1, 3)])
+        self.assertEqual(self.browser.texts(".function th small")[1], "solver.c:10, with Matrix<double, -1, 3, 0, -1, -1>")
 
     def test_pointing_at_a_dot_tells_of_it_and_marks_its_row(self):
         self.show(five_functions())

@@ -1,6 +1,7 @@
 """Causes in the outputs of a saved result, and `report --explain`."""
 import csv
 import json
+import re
 
 from made_results import part, save_result
 from support import MACHINE, ROOT, RlprofTest, words
@@ -37,6 +38,29 @@ class SavedCauses(RlprofTest):
         self.assertIn("<b>dependency</b>", page)
         self.assertIn("&lt;dot&gt;.c:16, in dot, waits", page)
 
+    def limits_in_tables(self):
+        """The first function's bound and cause in the text, in Markdown and on the page."""
+        self.report("--plot", "page.html")
+        page = re.search(r'data-part="0f0".*?<td class="limit"><b>(.*?)</b>(?: <small>(.*?)</small>)?',
+                         (self.dir / "page.html").read_text().partition("<table")[2])
+        markdown = re.search(r"`dot\(int\)`.*", self.report("--markdown", "-"))[0].split("|")[6:8]
+        text = re.search(r"(?m)^ +\d+% +\S+ +\S+ +(.*?) +dot", self.report())[1]
+        return [words(limit).strip(" -") for limit in (text, " ".join(markdown), f"{page[2] or ''} {page[1]}")]
+
+    def change_first_function(self, **fields):
+        result = json.loads(self.saved.read_text())
+        result["functions"][0].update(fields)
+        self.saved.write_text(json.dumps(result))
+
+    def test_all_tables_agree_on_the_limit(self):
+        model = dict(work_seconds=2, replayed_seconds=2, perfect_core=0.5, savings=dict(dependency=0.3, latency=0.4))
+        self.change_first_function(model=model)
+        self.assertEqual(self.limits_in_tables(), ["compute dependency"] * 3)
+        self.change_first_function(model=model | dict(work_seconds=7, replayed_seconds=7))
+        self.assertEqual(self.limits_in_tables(), ["compute"] * 3)
+        self.change_first_function(bound="neither", model=model | dict(savings=dict(page_faults=0.7)))
+        self.assertEqual(self.limits_in_tables(), ["kernel page faults"] * 3)
+
     def test_a_glob_adds_up_causes(self):
         headline = json.loads(self.report("--function", "*", "--json", "-"))["headline"]
         self.assertEqual(headline["bound"], "compute")
@@ -54,9 +78,7 @@ class SavedCauses(RlprofTest):
 
     def test_explain_has_no_savings_where_the_model_is_far_too_slow(self):
         self.assertIn("would save", self.report("--explain", "dot"))
-        result = json.loads(self.saved.read_text())
-        result["functions"][0]["model"].update(work_seconds=7, replayed_seconds=7)
-        self.saved.write_text(json.dumps(result))
+        self.change_first_function(model=dict(work_seconds=7, replayed_seconds=7, perfect_core=0.75, savings=dict(dependency=0.75)))
         text = words(self.report("--explain", "dot"))
         self.assertRegex(text, "7.00 s, which is far more than this code took.* addsd")
         self.assertNotRegex(text, "would save|Causes")

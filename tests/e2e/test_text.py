@@ -63,6 +63,19 @@ class TextReport(RlprofTest):
             self.assertIn(name, "".join(report.partition("Try next")[0].split()))
             self.assertNotIn("...", report)
 
+    def test_a_long_command_is_counted_and_verbose_has_it_all(self):
+        saved = save_result(self.dir / "made.json", [part("f", 1, 2, 0.1)])
+        command = ["./solve", *(f"input-{i:03}.dat" for i in range(500))]
+        saved.write_text(json.dumps(json.loads(saved.read_text()) | dict(command=command)))
+        self.assertIn(f"rlprof: {' '.join(command[:11])} and 490 more arguments\n", self.rlprof("report", saved).stdout)
+        self.assertIn(f"rlprof: {' '.join(command)}\n", self.rlprof("report", "--verbose", saved).stdout)
+
+    def test_wide_characters_do_not_push_a_row_past_the_margin(self):
+        name = "行列" * 9
+        lines = self.report([part(name, 1, 2, 0.1)]).partition("Try next")[0].splitlines()
+        [line] = [line for line in lines if name in line]
+        self.assertEqual(len(line) + len(name), 80)
+
     def test_a_peak_above_that_of_fmas_is_explained(self):
         report = self.rlprof("report", ROOT / "tests/data/result-parts-format1.json").stdout
         self.assertIn("68.5 GFlop/s (FMAs give 49.8, and separate adders the rest)", report)

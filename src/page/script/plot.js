@@ -101,7 +101,7 @@ function drawCeiling(plot, row) {
 // The part that is pointed at, or else the one that is chosen, or else the longest in the open tab.
 function rowWithCeiling() {
 	const tables = shownSection("tables"), hasRoof = row => row && row.querySelector(".roof");
-	const longest = ['[role="tabpanel"]:not([hidden]) [data-longest]', "[data-longest]", ".whole"];
+	const longest = ['[role="tabpanel"]:not([hidden]) [data-longest]', "[data-longest]", ".total"];
 	return [rowOf(state.pointed), rowOf(state.chosen), ...longest.map(selector => tables.querySelector(selector))]
 		.find(hasRoof);
 }
@@ -118,7 +118,7 @@ function captionOf(row) {
 }
 
 for (const table of all(".points")) {
-	const longest = table.querySelector("tbody:not(.whole)");
+	const longest = table.querySelector("tbody:not(.total)");
 	if (longest)
 		longest.dataset.longest = "";
 }

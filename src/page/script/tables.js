@@ -25,7 +25,7 @@ function cellValue(cell) {
 function sortTable(heading) {
 	const table = heading.closest("table"), sign = heading.getAttribute("aria-sort") === "ascending" ? 1 : -1;
 	const groups = [];
-	for (const row of all("tbody:not(.whole)", table)) {
+	for (const row of all("tbody:not(.total)", table)) {
 		if (depthOf(row) === 0)
 			groups.push({key: cellValue(row.rows[0].cells[heading.cellIndex]), rows: []});
 		groups[groups.length - 1].rows.push(row);

@@ -75,7 +75,7 @@ function partsOf(stretch) {
 function fadeOutside(stretch) {
 	const ids = stretch && partsOf(stretch), bars = new Set(stretch ? stretch.steps.map(step => step.bar) : []);
 	const mayFade = id => rowOf(id) && shownSection("tables").contains(rowOf(id)) &&
-		!rowOf(id).matches(".whole, .region, .node");
+		!rowOf(id).matches(".total, .region, .node");
 	markParts("faded", id => Boolean(stretch && mayFade(id) && !ids.has(id)));
 	for (const bar of all(".step"))
 		bar.classList.toggle("faded", Boolean(stretch) && !bars.has(bar));
