@@ -20,7 +20,8 @@
 #define RLPROF_PROBE_ 2u
 #define RLPROF_IN_TEAM_ 4u /* with BEGIN: the caller is inside an OpenMP parallel construct */
 #define RLPROF_MAGIC_ 0x726c7072ul
-#define RLPROF_BELL_BYTES_ 23 /* so much of the agent's name is public, as that of an abstract socket */
+#define RLPROF_SOCKET_NAME_BYTES_ \
+	23 /* so much of the agent's name is public, as that of an abstract socket */
 #define RLPROF_LINK_SECTION_ ".rlprof.link" /* where --delay finds the link, to reset its route */
 
 enum { RLPROF_UNKNOWN_, RLPROF_ABSENT_, RLPROF_TRANSLATED_, RLPROF_COUNTED_ };
@@ -104,19 +105,19 @@ static __inline__ int rlprof_map_agent_(struct rlprof_link_ *link)
 }
 
 /* Another user or PID namespace cannot open the agent, but can still tell rlprof that it tried. */
-static __inline__ void rlprof_ring_bell_(void)
+static __inline__ void rlprof_report_failure_(void)
 {
 	const long unix_family = 1, datagram = 2, do_not_wait = 0x40;
 	const char *name = rlprof_secure_getenv_("RLPROF_AGENT");
 	struct {
 		unsigned short family;
-		char name[1 + RLPROF_BELL_BYTES_];
+		char name[1 + RLPROF_SOCKET_NAME_BYTES_];
 	} address = {0, ""};
 	long sender;
-	if (!name || __builtin_strlen(name) < RLPROF_BELL_BYTES_)
+	if (!name || __builtin_strlen(name) < RLPROF_SOCKET_NAME_BYTES_)
 		return;
 	address.family = unix_family;
-	__builtin_memcpy(address.name + 1, name, RLPROF_BELL_BYTES_);
+	__builtin_memcpy(address.name + 1, name, RLPROF_SOCKET_NAME_BYTES_);
 	sender = rlprof_syscall_(SYS_socket, unix_family, datagram | RLPROF_CLOSE_ON_EXEC_, 0l);
 	if (sender < 0)
 		return;
@@ -134,7 +135,7 @@ static __inline__ int rlprof_find_route_(struct rlprof_link_ *link)
 	else
 		route = rlprof_map_agent_(link) ? RLPROF_COUNTED_ : RLPROF_ABSENT_;
 	if (route == RLPROF_ABSENT_)
-		rlprof_ring_bell_();
+		rlprof_report_failure_();
 	__atomic_store_n(&link->route, route, __ATOMIC_RELEASE);
 	return route;
 }

@@ -5,7 +5,7 @@
 
 #include "cli/saved.h"
 #include "job/merge.h"
-#include "job/roll.h"
+#include "job/rank_files.h"
 #include "util/jsonio.h"
 #include "util/util.h"
 

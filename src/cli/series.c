@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "launch/replay.h"
+#include "launch/input_replay.h"
 #include "machine/throttling.h"
 #include "model/runs.h"
 #include "util/this_host.h"
@@ -46,22 +46,22 @@ static bool went_well(const struct launch_outcome *outcome)
 static int make_runs(struct series *series, const struct backend *backend, char *const command[],
 		     struct launch_outcome *outcome)
 {
-	struct replay *replay = NULL;
-	if (series->planned > 1 && !(replay = replay_open(command)))
+	struct input_replay *replay = NULL;
+	if (series->planned > 1 && !(replay = input_replay_open(command)))
 		return EXIT_RLPROF_ERROR;
 	int status;
 	do {
-		if (replay && replay_begin_run(replay) < 0) {
+		if (replay && input_replay_begin_run(replay) < 0) {
 			status = EXIT_RLPROF_ERROR;
 			break;
 		}
 		status = backend_run(backend, next_kind(series), command, outcome,
 				     &series->runs[series->made]);
 		series->made++;
-		if (replay && replay_end_run(replay) < 0)
+		if (replay && input_replay_end_run(replay) < 0)
 			status = EXIT_RLPROF_ERROR;
 	} while (status == 0 && went_well(outcome) && series->made < series->planned);
-	replay_close(replay);
+	input_replay_close(replay);
 	return status;
 }
 

@@ -49,7 +49,7 @@ static void end_open_regions(const struct session_file *file, uint32_t slot)
 		region_report(region, REGION_UNENDED);
 		if (__atomic_sub_fetch(&region->depth, open_counts[id], __ATOMIC_RELAXED) == 0 &&
 		    region->open_ns < 0)
-			rise_end(&region->open_ns, last_active);
+			interval_sum_end(&region->open_ns, last_active);
 	}
 	free(open_counts);
 }

@@ -142,13 +142,13 @@ static int attach_observer(void *context, pid_t child)
 	return observer ? observer->attach(observer->context, child) : 0;
 }
 
-static void begin_late(void *context, const struct family *family)
+static void begin_late(void *context, const struct process_tree *tree)
 {
 	struct translated_run *run = context;
 	session_restart_clock(run->file.session);
-	take_over_family(family, run->file.session, runtime_image_start);
+	take_over_tree(tree, run->file.session, runtime_image_start);
 	if (run->options->observer)
-		run->options->observer->begin(run->options->observer->context, family);
+		run->options->observer->begin(run->options->observer->context, tree);
 }
 
 static void end_early(void *context)
@@ -267,7 +267,8 @@ static void count_region(struct counts *counts, int id, void *context)
 	const struct translated_run *run = context;
 	const struct recording *recording = &run->harvest.recording;
 	const struct region *region = &run->file.session->regions.regions[id];
-	uint64_t open_ns = rise_total(region->open_ns, (uint64_t)(1e9 * recording->facts.wall_seconds));
+	uint64_t open_ns =
+		interval_sum_total(region->open_ns, (uint64_t)(1e9 * recording->facts.wall_seconds));
 	*counts = estimate_region(recording, id, 1e-9 * (double)open_ns, (double)region->calls);
 }
 

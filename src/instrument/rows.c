@@ -93,7 +93,7 @@ static void add_count(struct row_source *source, struct record_key key, int64_t 
 	struct version_sums *sums =
 		&row_of(source, counter->block, key.context, MEASURE_WORK)->versions[counter->version];
 	sums->inserted += (double)count * counter->inserted;
-	sums->tight_rounds += (double)count * counter->is_tight;
+	sums->tight_iterations += (double)count * counter->is_tight;
 	if ((double)snapshot->runs[counter->block] < source->seldom_runs)
 		sums->seldom_inserted += (double)count * counter->inserted;
 	for (; !counter->is_overhead && counter->block < snapshot->block_count; counter--) {

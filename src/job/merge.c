@@ -6,7 +6,7 @@
 
 #include "job/node.h"
 #include "job/notes.h"
-#include "job/roll.h"
+#include "job/rank_files.h"
 #include "job/roofs.h"
 #include "job/sums.h"
 #include "job/timeline.h"
@@ -15,7 +15,7 @@
 #include "util/util.h"
 
 struct merge {
-	struct roll roll;
+	struct rank_files files;
 	struct result lowest; // the lowest rank, whose command and sources the job takes
 	struct job_member *members;
 	size_t member_count, member_capacity;
@@ -31,7 +31,7 @@ struct merge {
 	struct joint joint;
 	double user_seconds, system_seconds, page_faults;
 	double idle_seconds; // the least of any rank, which the job's cannot pass
-	bool incomplete, interrupted, mixed_sources, mixed_beliefs, mixed_cpus;
+	bool incomplete, interrupted, mixed_sources, mixed_dram_sources, mixed_cpus;
 	int failed_rank, exit_status, signal; // of the lowest rank that failed
 };
 
@@ -69,7 +69,7 @@ static void compare_setting(struct merge *merge, const struct result *a, const s
 {
 	// The ranks of a joint run each choose between their two sources.
 	bool are_joint = joint_exists(&a->joint) && joint_exists(&b->joint);
-	merge->mixed_beliefs |= are_joint && a->dram_source != b->dram_source;
+	merge->mixed_dram_sources |= are_joint && a->dram_source != b->dram_source;
 	merge->mixed_sources |= a->flop_source != b->flop_source ||
 				(a->dram_source != b->dram_source && !are_joint) ||
 				strcmp(a->isa ?: "", b->isa ?: "") != 0;
@@ -100,7 +100,7 @@ static void add_circumstances(struct merge *merge, const struct result *rank)
 
 void merge_add(struct merge *merge, const char *path, struct result *rank)
 {
-	roll_add(&merge->roll, path, rank);
+	rank_files_add(&merge->files, path, rank);
 	if (is_rank_of_job(rank)) {
 		size_t node = find_node(merge, rank->host ?: "");
 		add_member(merge, rank, node);
@@ -248,7 +248,8 @@ static void note_passed_roof(struct result *job)
 					.numbers = {(double)real.l1, (double)real.l2, (double)real.l3}});
 }
 
-// A range never ends at 0, unless only ranks that left the counting to another were in the region.
+// A region's DRAM bytes are unknown if its only ranks left the counting to another rank. Only then does their
+// range end at 0.
 static void forget_unwatched_regions(struct parts *regions, struct socket_doubts doubts)
 {
 	for (size_t i = 0; i < regions->count; i++) {
@@ -283,15 +284,15 @@ static void add_up_nodes(struct merge *merge, struct result *job)
 
 char *merge_finish(struct merge *merge, struct result *job)
 {
-	char *problem = roll_problem(&merge->roll);
+	char *problem = rank_files_problem(&merge->files);
 	if (problem)
 		return problem;
 	start_job(merge, job);
 	take_sums(merge, job);
 	job->joint = merge->joint;
-	if (merge->mixed_beliefs)
+	if (merge->mixed_dram_sources)
 		job->dram_source = DRAM_FROM_CORE_EVENTS_AND_SIMULATION;
-	job->incomplete |= roll_note_missing(&merge->roll, &job->notes);
+	job->incomplete |= rank_files_note_missing(&merge->files, &job->notes);
 	add_up_nodes(merge, job);
 	if (merge->mixed_sources)
 		notes_add_code(&job->notes, NOTE_MIXED_SOURCES);
@@ -318,6 +319,6 @@ void merge_free(struct merge *merge)
 	json_decref(merge->node_places);
 	rank_notes_release(&merge->notes);
 	result_release(&merge->lowest);
-	roll_release(&merge->roll);
+	rank_files_release(&merge->files);
 	free(merge);
 }

@@ -8,8 +8,8 @@
 #include "job/sums.h"
 #include "util/util.h"
 
-// Other work counts from this share of the job's CPU time, plus what each rank's rlprof and the ticks
-// explain.
+// Other work on the sockets gets a note if its CPU time passes 25% of the job's, plus 0.05 s for each rank.
+// That slack covers rlprof's own time and the coarse ticks in which Linux counts.
 static const double doubtful_share = 0.25, slack_seconds_per_rank = 0.05;
 // A watcher has seen all of a node's run if it lasted for this share of it.
 static const double whole_share = 0.9;

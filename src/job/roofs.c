@@ -81,7 +81,7 @@ static void add_cores(struct roofs *sum, const struct roofs *machine, int cores,
 	struct roofs next = {.cpu = first->cpu ? xstrdup(first->cpu) : NULL,
 			     .caches = first->caches,
 			     .usable_last_cache = first->usable_last_cache};
-	// No one core stands for nodes of different kinds.
+	// The sum has figures for the core only if all nodes have the same CPU.
 	if (have_same_cpu(first, machine))
 		next.core = first->core;
 	for (enum precision precision = 0; precision < PRECISION_COUNT; precision++)

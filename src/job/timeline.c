@@ -11,7 +11,8 @@
 enum { MOST_JOB_STEPS = 64 };
 static const double first_step_seconds = 0.05;
 
-// A majority vote that keeps one candidate. A step's `calls`, which it has no other use for, holds its lead.
+// Chooses each step's main function by a Boyer-Moore majority vote, which keeps only one candidate. A step's
+// `calls`, which it has no other use for, holds its lead.
 static void vote_for_function(struct part *step, const struct time_span *span)
 {
 	double weight = span->function_share * fmax(span->counts.working_seconds, 0);

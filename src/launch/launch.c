@@ -29,7 +29,7 @@ struct child {
 	bool has_orphans; // rlprof has adopted them, so that it can find them after a delay
 };
 
-// The one that launch_await() is to wait for.
+// The child that launch_await() is to wait for.
 static struct child running_child;
 
 void launch_init(char *const envp[])
@@ -112,7 +112,8 @@ static void pass_on(const struct child *child, const siginfo_t *signal)
 			  signal->si_value.sival_int == REQUEST_VALUE;
 	if (about_rlprof || is_request)
 		return;
-	// A program that has left the group would have led it without rlprof, and so had the signal.
+	// A signal for the whole group has reached the program already, unless it has left the group. Without
+	// rlprof it would have been that group's leader and have had the signal, so then it is passed on.
 	if (witness_saw(&child->witness, signal) && getpgid(child->pid) == getpgrp())
 		return;
 	if (signal->si_code == SI_QUEUE)
@@ -137,7 +138,7 @@ static void follow_job_control(struct child *child, int signal_number)
 	else if (signal_number == SIGCONT)
 		child->pending_stop = 0;
 	if (child->stopped && child->pending_stop) {
-		signals_suffer(child->pending_stop);
+		signals_take_default_action(child->pending_stop);
 		child->pending_stop = 0;
 	}
 }
@@ -192,21 +193,21 @@ static void finish(struct child *child, struct launch_outcome *outcome)
 }
 
 // Returns false if the program ended first.
-static bool wait_out_delay(struct child *child, struct meter *meter, struct launch_outcome *outcome)
+static bool wait_out_delay(struct child *child, struct usage_meter *meter, struct launch_outcome *outcome)
 {
 	const struct launch_hooks *hooks = meter->hooks;
 	supervise(child, hooks->stretch.delay, NULL, outcome);
 	if (!child->ended) {
-		meter->usage_at_start = family_usage(&meter->family);
+		meter->usage_at_start = process_tree_usage(&meter->tree);
 		if (hooks->begin)
-			hooks->begin(hooks->context, &meter->family);
+			hooks->begin(hooks->context, &meter->tree);
 		meter->started = monotonic_seconds();
 	}
 	prctl(PR_SET_CHILD_SUBREAPER, 0);
 	return !child->ended;
 }
 
-static void measure(struct child *child, const struct meter *meter, struct launch_outcome *outcome)
+static void measure(struct child *child, const struct usage_meter *meter, struct launch_outcome *outcome)
 {
 	const struct launch_hooks *hooks = meter->hooks;
 	struct poller poller;
@@ -228,7 +229,7 @@ static int run_child(struct child *child, const char *name, const struct launch_
 {
 	double delay = hooks->stretch.delay;
 	child->has_orphans = delay && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0;
-	struct meter meter = meter_start(hooks, child->pid, child->witness.pid);
+	struct usage_meter meter = meter_start(hooks, child->pid, child->witness.pid);
 	send(child->socket, "", 1, MSG_NOSIGNAL);
 	bool has_begun = !delay || wait_out_delay(child, &meter, outcome);
 	if (has_begun)
@@ -289,7 +290,7 @@ void launch_exit_like(int wait_status)
 	if (WIFSIGNALED(wait_status)) {
 		// A core file of rlprof's would replace the program's.
 		prctl(PR_SET_DUMPABLE, 0);
-		signals_suffer(WTERMSIG(wait_status));
+		signals_take_default_action(WTERMSIG(wait_status));
 	}
 	exit(launch_shell_status(wait_status));
 }

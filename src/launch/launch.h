@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "launch/family.h"
+#include "launch/process_tree.h"
 #include "launch/stretch.h"
 
 struct launch_outcome;
@@ -21,7 +21,7 @@ struct launch_hooks {
 	// set.
 	int (*execve)(void *context, const char *path, char *const argv[], char *const envp[]);
 	// When a delay is over.
-	void (*begin)(void *context, const struct family *family);
+	void (*begin)(void *context, const struct process_tree *tree);
 	// On another thread of rlprof, about every 50 ms during the stretch.
 	void (*poll)(void *context);
 	// When a process has sent the signal in request.h during the stretch.

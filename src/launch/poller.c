@@ -30,8 +30,8 @@ static double seconds_between_saves(void)
 	return seconds > 0 ? seconds : USUAL_SECONDS;
 }
 
-// To draw conclusions uses up a backend's records, so a copy of rlprof does it.
-static void save_so_far(const struct meter *meter)
+// Making a measurement consumes a backend's records, so it is done in a forked copy of rlprof.
+static void save_so_far(const struct usage_meter *meter)
 {
 	const struct launch_hooks *hooks = meter->hooks;
 	struct launch_outcome outcome = {.is_running = true};
@@ -64,7 +64,7 @@ static void *poll_until_stopped(void *argument)
 	return NULL;
 }
 
-void poller_start(struct poller *poller, const struct meter *meter)
+void poller_start(struct poller *poller, const struct usage_meter *meter)
 {
 	const struct launch_hooks *hooks = meter->hooks;
 	poller->meter = meter;

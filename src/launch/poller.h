@@ -5,15 +5,15 @@
 #include <pthread.h>
 #include <semaphore.h>
 
-#include "launch/meter.h"
+#include "launch/usage_meter.h"
 
 struct poller {
-	const struct meter *meter;
+	const struct usage_meter *meter;
 	pthread_t thread;
 	sem_t stop;
 	bool is_running;
 };
 
 // Call with all signals blocked, which the thread inherits. If it cannot start, says so and goes on without.
-void poller_start(struct poller *poller, const struct meter *meter);
+void poller_start(struct poller *poller, const struct usage_meter *meter);
 void poller_stop(struct poller *poller);

@@ -50,7 +50,7 @@ void signals_unblock(bool interrupted)
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
-void signals_suffer(int signal_number)
+void signals_take_default_action(int signal_number)
 {
 	struct sigaction old_action = {0};
 	sigset_t only, old_mask;

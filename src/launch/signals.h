@@ -19,5 +19,5 @@ void signals_unblock(bool interrupted);
 
 bool signal_asks_for_end(int signal_number);
 
-// Has the signal's default effect on rlprof: a stop, or the end.
-void signals_suffer(int signal_number);
+// Stops or ends rlprof, as the signal does by default.
+void signals_take_default_action(int signal_number);

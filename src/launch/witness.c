@@ -49,7 +49,7 @@ int witness_start(struct witness *witness, pid_t program)
 	return -1;
 }
 
-// After a SIGSTOP for the group and a SIGCONT for rlprof alone, it could never answer.
+// A SIGSTOP for the group and a SIGCONT for rlprof alone leave the witness stopped, and unable to answer.
 static void resume_if_stopped(const struct witness *witness)
 {
 	siginfo_t stopped = {0};

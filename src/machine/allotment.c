@@ -83,10 +83,10 @@ static void mix_in(uint64_t *key, uint64_t value)
 
 static void mix_in_shape(uint64_t *key, const struct topology *topology)
 {
-	for (int part = 0; part < PART_COUNT; part++) {
-		mix_in(key, topology_instances(topology, topology->count, part));
+	for (int resource = 0; resource < SHARED_KINDS; resource++) {
+		mix_in(key, topology_instances(topology, topology->count, resource));
 		for (int i = 0; i < topology->count; i++)
-			mix_in(key, topology->cpus[i].size[part]);
+			mix_in(key, topology->cpus[i].size[resource]);
 	}
 	for (int i = 0; i < topology->count; i++)
 		mix_in(key, topology->cpus[i].slowness);
@@ -94,7 +94,7 @@ static void mix_in_shape(uint64_t *key, const struct topology *topology)
 
 static bool is_cramped(const struct allotment *allotment, int threads)
 {
-	struct plan plan = plan_seats(&allotment->placement, threads, allotment->memory);
+	struct benchmark_plan plan = plan_threads(&allotment->placement, threads, allotment->memory);
 	bool cramped = plan.cramped;
 	plan_release(&plan);
 	return cramped;

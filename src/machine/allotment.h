@@ -19,6 +19,6 @@ struct allotment {
 bool allotment_read(struct allotment *allotment);
 void allotment_release(struct allotment *allotment);
 
-// The same for allotments that have the same roofs: those whose CPU sets have the same shape, on machines of
-// one kind. So the ranks of a job, each on a core of its own, share one measurement.
+// A hash that is equal for allotments that have the same roofs: those whose CPU sets have the same shape, on
+// machines of one kind. So the ranks of a job, each on a core of its own, share one measurement.
 uint64_t allotment_key(const struct allotment *allotment);

@@ -60,7 +60,7 @@ static bool has_sve512_i8mm(void)
 }
 
 // clang-format off
-#define NEXT_ROUND "subs %[rounds], %[rounds], 1\nb.ne 1b\n"
+#define NEXT_ITERATION "subs %[iterations], %[iterations], 1\nb.ne 1b\n"
 #define CLOBBERED "v0", "v1", "v2", "v3", "v4", "v5", "v6", "v7", "v8", "v9", "v10", "v11", "v12", "v13", "v14", \
 	"v15", "v16", "v17", "v18", "v19", "v20", "v21", "v22", "v23", "v24", "v25", "v26", "v27", "v28", "v29", \
 	"v30", "v31", "p0"

@@ -6,8 +6,8 @@
 //   ISA_ADD, ISA_MUL, ISA_FMA, ISA_DIV      one instruction on accumulator number \r
 //   ISA_SIDE_ADD                            an add that reads that accumulator and writes a spare register
 // Each takes the letters that name the number type and the register size. The file that includes this one
-// defines NEXT_ROUND, CLOBBERED, and lists of accumulators: ALL, its parts HALF_1 and HALF_2, and DIVIDENDS.
-// Accumulators are independent, so that no instruction waits for a result.
+// defines NEXT_ITERATION, CLOBBERED, and lists of accumulators: ALL, its parts HALF_1 and HALF_2, and
+// DIVIDENDS. Accumulators are independent, so that no instruction waits for a result.
 #pragma once
 
 #include <stdint.h>
@@ -18,7 +18,7 @@
 #define COUNT(...) ((int)(sizeof((char[]){__VA_ARGS__})))
 #define FOR_EACH(instruction, ...) ".irp r," TEXT(__VA_ARGS__) "\n" instruction "\n.endr\n"
 
-// A long round hides the cost of the loop.
+// A long iteration hides the cost of the loop.
 #define REPEATS 4
 #define REPEATED(body) body body body body
 
@@ -32,10 +32,10 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 
 // clang-format off
 #define DEFINE_KERNEL(name, precision, begin, body, end) \
-	static void name(size_t rounds) \
+	static void name(size_t iterations) \
 	{ \
-		__asm__ volatile(begin "\n.p2align 6\n1:\n" REPEATED(body) NEXT_ROUND end \
-				 : [rounds] "+&r"(rounds) \
+		__asm__ volatile(begin "\n.p2align 6\n1:\n" REPEATED(body) NEXT_ITERATION end \
+				 : [iterations] "+&r"(iterations) \
 				 : [ones] "r"(&ones_of[precision]) \
 				 : "cc", "memory", CLOBBERED); \
 	}
@@ -50,7 +50,8 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 	DEFINE_MIX(name##_mul_add, precision, ISA, type, size, \
 		   FOR_EACH(ISA##_MUL(type, size), HALF_1) FOR_EACH(ISA##_ADD(type, size), HALF_2))
 
-// Which share of adds is best depends on the ports that they have to themselves.
+// Some cores have ports that add but cannot multiply, so FMAs are also tried with one add, and half an add,
+// each.
 #define DEFINE_FUSED(name, precision, width, supported, ISA, type, size) \
 	DEFINE_MIX(name##_fma, precision, ISA, type, size, FOR_EACH(ISA##_FMA(type, size), ALL)) \
 	DEFINE_MIX(name##_fma_add, precision, ISA, type, size, \
@@ -62,7 +63,7 @@ static const uint64_t ones_of[PRECISION_COUNT] = {
 #define ENTRY(function, precision, width, mix, supported, flops_per_lane) \
 	{precision, width, mix, REPEATS * LANES(precision, width) * (flops_per_lane), supported, function},
 
-// In the order of rising power, which a core grants only gradually.
+// These are in order of rising power draw, since a core raises its power limit only gradually.
 #define LIST_UNFUSED(name, precision, width, supported, ISA, type, size) \
 	ENTRY(name##_div, precision, width, MIX_DIV, supported, COUNT(DIVIDENDS)) \
 	ENTRY(name##_add, precision, width, MIX_ADD, supported, COUNT(ALL)) \

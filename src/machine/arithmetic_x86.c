@@ -79,7 +79,7 @@ static bool has_amx_int8(void)
 }
 
 // clang-format off
-#define NEXT_ROUND "dec %[rounds]\njnz 1b\n"
+#define NEXT_ITERATION "dec %[iterations]\njnz 1b\n"
 #define CLOBBERED "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", "xmm9", "xmm10", \
 	"xmm11", "xmm12", "xmm13", "xmm14", "xmm15", "st", "st(1)", "st(2)", "st(3)", "st(4)", "st(5)", "st(6)", "st(7)"
 
@@ -208,17 +208,17 @@ static inline __attribute__((always_inline)) void configure_tiles(void)
 	__asm__ volatile("ldtilecfg %0" : : "m"(shape));
 }
 
-static void bf16_tile(size_t rounds)
+static void bf16_tile(size_t iterations)
 {
 	configure_tiles();
-	multiply_tiles(rounds);
+	multiply_tiles(iterations);
 	__asm__ volatile("tilerelease");
 }
 
-static void int8_tile(size_t rounds)
+static void int8_tile(size_t iterations)
 {
 	configure_tiles();
-	multiply_int8_tiles(rounds);
+	multiply_int8_tiles(iterations);
 	__asm__ volatile("tilerelease");
 }
 

@@ -18,26 +18,26 @@ struct core_survey {
 	int round_count;
 };
 
-static struct seat first_seat(const struct allotment *allotment)
+static struct thread_slot first_slot(const struct allotment *allotment)
 {
-	struct plan plan = plan_seats(&allotment->placement, 1, allotment->memory);
-	struct seat seat = plan.seats[0];
+	struct benchmark_plan plan = plan_threads(&allotment->placement, 1, allotment->memory);
+	struct thread_slot slot = plan.slots[0];
 	plan_release(&plan);
-	return seat;
+	return slot;
 }
 
 bool core_survey_is_possible(const struct allotment *allotment)
 {
-	struct seat seat = first_seat(allotment);
-	return seat.working_set[LEVEL_L1] > 0 && seat.working_set[LEVEL_L2] > 0 &&
-	       allotment->memory >= walks_least_memory(&seat);
+	struct thread_slot slot = first_slot(allotment);
+	return slot.working_set[LEVEL_L1] > 0 && slot.working_set[LEVEL_L2] > 0 &&
+	       allotment->memory >= walks_least_memory(&slot);
 }
 
-// A placement has second threads of a core last.
+// A placement lists SMT siblings last, so its second CPU is on another core if there is one.
 static int cpu_of_second_core(const struct allotment *allotment)
 {
 	bool has_two = allotment->granted_threads > 1 &&
-		       topology_instances(&allotment->placement, 2, PART_CORE) == 2;
+		       topology_instances(&allotment->placement, 2, SHARED_CORE) == 2;
 	return has_two ? allotment->placement.cpus[1].number : -1;
 }
 
@@ -107,22 +107,22 @@ static bool combine_rounds(const struct core_survey *survey, struct core *core)
 	return true;
 }
 
-static void describe_caches(const struct cpu *cpu, struct core *core)
+static void describe_caches(const struct logical_cpu *cpu, struct core *core)
 {
-	core->l1_bytes = cpu->size[PART_L1];
-	core->l2_bytes = cpu->size[PART_L2];
-	core->l1_ways = cpu->ways[PART_L1] > 0 ? (double)cpu->ways[PART_L1] : NAN;
-	core->l2_ways = cpu->ways[PART_L2] > 0 ? (double)cpu->ways[PART_L2] : NAN;
+	core->l1_bytes = cpu->size[SHARED_L1];
+	core->l2_bytes = cpu->size[SHARED_L2];
+	core->l1_ways = cpu->ways[SHARED_L1] > 0 ? (double)cpu->ways[SHARED_L1] : NAN;
+	core->l2_ways = cpu->ways[SHARED_L2] > 0 ? (double)cpu->ways[SHARED_L2] : NAN;
 }
 
 void core_survey_run(const struct allotment *allotment, struct core *core)
 {
-	struct seat seat = first_seat(allotment);
+	struct thread_slot slot = first_slot(allotment);
 	struct core_survey *survey = xcalloc(1, sizeof(*survey));
-	survey->cpu = seat.cpu;
+	survey->cpu = slot.cpu;
 	survey->other_cpu = cpu_of_second_core(allotment);
 	pthread_t thread;
-	if (walks_init(&survey->walks, &seat, allotment->memory) &&
+	if (walks_init(&survey->walks, &slot, allotment->memory) &&
 	    thread_start(&thread, run_rounds, survey) == 0) {
 		pthread_join(thread, NULL);
 		describe_caches(&allotment->placement.cpus[0], &survey->rounds[0]);

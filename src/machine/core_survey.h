@@ -5,10 +5,10 @@
 #include "machine/allotment.h"
 #include "model/core.h"
 
-// The most that it takes, unless the machine is very slow.
+// The longest that the survey takes, unless the machine is very slow.
 enum { CORE_SURVEY_SECONDS = 1 };
 
-// It takes an x86-64 CPU whose L1 and L2 the system reports, and some 80 MB.
+// It needs an x86-64 CPU whose L1 and L2 the system reports, and some 80 MB.
 bool core_survey_is_possible(const struct allotment *allotment);
 
 // Leaves `core` as it is if the memory or a thread cannot be had.

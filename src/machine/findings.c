@@ -14,13 +14,13 @@ static void raise_compute(struct roofs *roofs, struct compute_roof roof)
 
 // A disturbed sample is better than no roof, whose lack would have every run measure again.
 static void raise_integer(struct roofs *roofs, int threads, const struct integer_kernel *kernel,
-			  const struct tally *tally)
+			  const struct best_rates *rates)
 {
 	const struct integer_roof *old = roofs_find_integer(roofs, threads, kernel->element, kernel->width);
-	double gops = tally_rate(tally) / 1e9;
+	double gops = best_rates_top(rates) / 1e9;
 	if (gops > (old ? old->gops : 0))
 		roofs_set_integer(roofs, (struct integer_roof){threads, kernel->element, kernel->width, gops,
-							       tally_spread(tally)});
+							       best_rates_spread(rates)});
 }
 
 static void raise_memory(struct roofs *roofs, struct memory_roof roof)
@@ -56,13 +56,13 @@ static double usable_last_cache(const struct survey *survey, const struct roofs 
 	if (!l3 || !dram || l3->gb_per_s < 1.3 * dram->gb_per_s)
 		return 0;
 	double fitting = l3->working_set, tried = 0;
-	for (size_t i = 0; i < survey->plan.job_count; i++) {
-		const struct job *job = &survey->plan.jobs[i];
-		if (job->kind != JOB_CAPACITY)
+	for (size_t i = 0; i < survey->plan.benchmark_count; i++) {
+		const struct benchmark *benchmark = &survey->plan.benchmarks[i];
+		if (benchmark->kind != BENCHMARK_CAPACITY)
 			continue;
-		tried = fmax(tried, job->capacity);
-		if (tally_rate(&survey->tallies[i]) / 1e9 > sqrt(l3->gb_per_s * dram->gb_per_s))
-			fitting = fmax(fitting, job->capacity);
+		tried = fmax(tried, benchmark->capacity);
+		if (best_rates_top(&survey->rates[i]) / 1e9 > sqrt(l3->gb_per_s * dram->gb_per_s))
+			fitting = fmax(fitting, benchmark->capacity);
 	}
 	return fitting < tried / 2 ? fitting : 0;
 }
@@ -89,43 +89,43 @@ static double flops_per_cycle(const struct roofs *roofs, const struct roof_condi
 	return most;
 }
 
-// Returns the clock. With `only_undisturbed`, jobs that never had all their CPUs at once are left out.
-static double record_jobs(const struct survey *survey, bool only_undisturbed, struct roofs *roofs)
+// Returns the clock. With `only_undisturbed`, benchmarks that never had all their CPUs at once are left out.
+static double record_benchmarks(const struct survey *survey, bool only_undisturbed, struct roofs *roofs)
 {
-	const struct plan *plan = &survey->plan;
+	const struct benchmark_plan *plan = &survey->plan;
 	double ghz = NAN;
-	for (size_t i = 0; i < plan->job_count; i++) {
-		const struct job *job = &plan->jobs[i];
-		const struct tally *tally = &survey->tallies[i];
-		const struct arithmetic_kernel *kernel = job->arithmetic;
-		enum access access = job->stream ? job->stream->access : ACCESS_TRIAD;
-		double rate = (only_undisturbed ? tally->best[0] : tally_rate(tally)) / 1e9;
-		if (job->kind == JOB_CLOCK && rate > 0)
+	for (size_t i = 0; i < plan->benchmark_count; i++) {
+		const struct benchmark *benchmark = &plan->benchmarks[i];
+		const struct best_rates *rates = &survey->rates[i];
+		const struct arithmetic_kernel *kernel = benchmark->arithmetic;
+		enum access access = benchmark->stream ? benchmark->stream->access : ACCESS_TRIAD;
+		double rate = (only_undisturbed ? rates->best[0] : best_rates_top(rates)) / 1e9;
+		if (benchmark->kind == BENCHMARK_CLOCK && rate > 0)
 			ghz = rate / plan->threads;
-		else if (job->kind == JOB_ARITHMETIC)
+		else if (benchmark->kind == BENCHMARK_ARITHMETIC)
 			raise_compute(roofs,
 				      (struct compute_roof){plan->threads, kernel->precision, kernel->width,
-							    kernel->mix, rate, tally_spread(tally)});
-		else if (job->kind == JOB_INTEGER)
-			raise_integer(roofs, plan->threads, job->integer, tally);
-		else if (job->kind == JOB_STREAM || job->kind == JOB_PRODUCTS)
-			raise_memory(roofs, (struct memory_roof){plan->threads, job->level, access, rate,
-								 tally_spread(tally),
-								 plan_working_set(plan, job->level)});
+							    kernel->mix, rate, best_rates_spread(rates)});
+		else if (benchmark->kind == BENCHMARK_INTEGER)
+			raise_integer(roofs, plan->threads, benchmark->integer, rates);
+		else if (benchmark->kind == BENCHMARK_STREAM || benchmark->kind == BENCHMARK_PRODUCTS)
+			raise_memory(roofs, (struct memory_roof){plan->threads, benchmark->level, access,
+								 rate, best_rates_spread(rates),
+								 plan_working_set(plan, benchmark->level)});
 	}
 	return ghz;
 }
 
 static void record_survey(const struct survey *survey, bool busy, struct roofs *roofs)
 {
-	const struct plan *plan = &survey->plan;
+	const struct benchmark_plan *plan = &survey->plan;
 	const struct roof_conditions *found = roofs_find_conditions(roofs, plan->threads);
 	struct roof_conditions old = found ? *found : (struct roof_conditions){.ghz = NAN, .busy = true};
 	if (old.busy && !busy) {
 		roofs_remove(roofs, plan->threads);
 		old.ghz = NAN;
 	}
-	double ghz = record_jobs(survey, !old.busy, roofs);
+	double ghz = record_benchmarks(survey, !old.busy, roofs);
 	order_levels(roofs, plan->threads);
 	if (plan->threads == 1 && !busy)
 		roofs->usable_last_cache = usable_last_cache(survey, roofs);
@@ -143,31 +143,31 @@ static void record_survey(const struct survey *survey, bool busy, struct roofs *
 
 void findings_record(const struct survey *surveys, int count, double cpu_quota, struct roofs *roofs)
 {
-	// A task that leaves one thread its CPU still takes cache and bandwidth from it, so the verdict is
-	// joint.
-	const double quiet_presence = 0.85;
+	// If any survey was disturbed, all count as busy. Another task may leave the one-thread survey its
+	// CPU, and still take cache and bandwidth from it.
+	const double quiet_cpu_share = 0.85;
 	bool busy = false;
 	for (int i = 0; i < count; i++)
-		busy |= surveys[i].presence < quiet_presence * fmin(1, cpu_quota / surveys[i].plan.threads);
+		busy |= surveys[i].cpu_share < quiet_cpu_share * fmin(1, cpu_quota / surveys[i].plan.threads);
 	for (int i = 0; i < count; i++)
 		record_survey(&surveys[i], busy, roofs);
 }
 
 void findings_raise_to_sweep(const struct survey *survey, struct roofs *roofs)
 {
-	record_jobs(survey, true, roofs);
+	record_benchmarks(survey, true, roofs);
 	order_levels(roofs, survey->plan.threads);
 }
 
 void findings_record_sweep(const struct survey *survey, const struct roofs *roofs, struct sweep *sweep)
 {
-	const struct plan *plan = &survey->plan;
-	for (size_t i = 0; i < plan->job_count; i += PREFETCH_COUNT) {
+	const struct benchmark_plan *plan = &survey->plan;
+	for (size_t i = 0; i < plan->benchmark_count; i += PREFETCH_COUNT) {
 		double gb_per_s = 0;
 		for (enum prefetch prefetch = 0; prefetch < PREFETCH_COUNT; prefetch++)
-			gb_per_s = fmax(gb_per_s, tally_rate(&survey->tallies[i + prefetch]) / 1e9);
+			gb_per_s = fmax(gb_per_s, best_rates_top(&survey->rates[i + prefetch]) / 1e9);
 		if (gb_per_s > 0)
 			sweep_add(sweep, roofs, plan->threads, plan->streams->width(),
-				  plan->jobs[i].multiplies, gb_per_s);
+				  plan->benchmarks[i].multiplies, gb_per_s);
 	}
 }

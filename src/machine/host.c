@@ -12,14 +12,14 @@
 #include "util/util.h"
 
 // All that is needed here stands near the top of its file.
-struct text {
+struct file_text {
 	char bytes[4096];
 };
 
 // Empty if the file cannot be read.
-static struct text read_text(const char *directory, const char *name)
+static struct file_text read_text(const char *directory, const char *name)
 {
-	struct text text = {""};
+	struct file_text text = {""};
 	char *path = xasprintf("%s/%s", directory, name);
 	int file = open(path, O_RDONLY | O_CLOEXEC);
 	free(path);
@@ -32,7 +32,7 @@ static struct text read_text(const char *directory, const char *name)
 }
 
 // What follows `key` on the first line that starts with it, or "". `separators` may stand in between.
-static const char *field(const struct text *text, const char *key, const char *separators)
+static const char *field(const struct file_text *text, const char *key, const char *separators)
 {
 	for (const char *line = text->bytes; *line; line += strcspn(line, "\n"), line += *line != '\0') {
 		if (strncmp(line, key, strlen(key)) != 0)
@@ -55,13 +55,13 @@ static double number(const char *text)
 
 static double read_number(const char *directory, const char *name)
 {
-	struct text text = read_text(directory, name);
+	struct file_text text = read_text(directory, name);
 	return number(text.bytes);
 }
 
 char *host_cpu_name(const char *root)
 {
-	struct text info = read_text(root, "proc/cpuinfo");
+	struct file_text info = read_text(root, "proc/cpuinfo");
 	double implementer = number(field(&info, "CPU implementer", "\t: "));
 	if (!isnan(implementer))
 		return xasprintf("AArch64 (implementer 0x%lx, part 0x%lx)", lround(implementer),
@@ -80,15 +80,15 @@ char *host_cpu_name(const char *root)
 
 char *host_topology_stamp(const char *root)
 {
-	struct text boot = read_text(root, "proc/sys/kernel/random/boot_id");
-	struct text online = read_text(root, "sys/devices/system/cpu/online");
+	struct file_text boot = read_text(root, "proc/sys/kernel/random/boot_id");
+	struct file_text online = read_text(root, "sys/devices/system/cpu/online");
 	return xasprintf("%s%s", boot.bytes, online.bytes);
 }
 
 // This process's group for a version 1 controller, or for version 2 given "". NULL if it has none.
 static char *group_of(const char *root, const char *controller)
 {
-	struct text groups = read_text(root, "proc/self/cgroup");
+	struct file_text groups = read_text(root, "proc/self/cgroup");
 	char *lines = groups.bytes;
 	for (char *line; (line = strsep(&lines, "\n"));) {
 		strsep(&line, ":");
@@ -126,7 +126,7 @@ static void add_quota(struct cpu_quotas *quotas, double cpus, double throttled_s
 
 static void add_quota_v1(const char *directory, void *quotas)
 {
-	struct text usage = read_text(directory, "cpu.stat");
+	struct file_text usage = read_text(directory, "cpu.stat");
 	add_quota(quotas,
 		  read_number(directory, "cpu.cfs_quota_us") / read_number(directory, "cpu.cfs_period_us"),
 		  1e-9 * number(field(&usage, "throttled_time", " ")));
@@ -134,7 +134,7 @@ static void add_quota_v1(const char *directory, void *quotas)
 
 static void add_quota_v2(const char *directory, void *quotas)
 {
-	struct text limit = read_text(directory, "cpu.max"), usage = read_text(directory, "cpu.stat");
+	struct file_text limit = read_text(directory, "cpu.max"), usage = read_text(directory, "cpu.stat");
 	add_quota(quotas, number(limit.bytes) / number(limit.bytes + strcspn(limit.bytes, " ")),
 		  1e-6 * number(field(&usage, "throttled_usec", " ")));
 }
@@ -163,7 +163,7 @@ static void limit_memory(double *least, const char *directory, double limit, con
 	const double unlimited = 0x1p60;
 	if (!(limit < unlimited))
 		return;
-	struct text usage = read_text(directory, "memory.stat");
+	struct file_text usage = read_text(directory, "memory.stat");
 	double used =
 		fmax(0, number(field(&usage, anonymous, " "))) + fmax(0, number(field(&usage, shared, " ")));
 	*least = fmin(*least, limit - used);
@@ -189,7 +189,7 @@ static double resource_limit(int resource)
 
 double host_free_memory(const char *root)
 {
-	struct text info = read_text(root, "proc/meminfo");
+	struct file_text info = read_text(root, "proc/meminfo");
 	double machine = 1024 * number(field(&info, "MemAvailable", ": "));
 	double group = INFINITY;
 	visit_groups(root, "memory", limit_memory_v1, &group);
@@ -201,7 +201,7 @@ double host_free_memory(const char *root)
 int host_other_running_tasks(const char *root)
 {
 	// As in "0.20 0.18 0.12 1/80 11206", where 1 counts the running tasks.
-	struct text load = read_text(root, "proc/loadavg");
+	struct file_text load = read_text(root, "proc/loadavg");
 	load.bytes[strcspn(load.bytes, "/")] = '\0';
 	const char *running = strrchr(load.bytes, ' ');
 	return running ? (int)fmax(0, number(running) - 1) : 0;

@@ -35,16 +35,16 @@ struct traffic stream_traffic(const struct stream_kernel *kernel, enum level lev
 	return (struct traffic){stores_fetch ? kernel->arrays : kernel->loaded, kernel->stored};
 }
 
-double run_clock_cycles(size_t rounds)
+double run_clock_cycles(size_t iterations)
 {
 	enum { ADDS = 256 };
 	size_t sum = 0;
-	for (size_t round = 0; round < rounds; round++)
+	for (size_t iteration = 0; iteration < iterations; iteration++)
 		__asm__ volatile(".rept %c2\n" DEPENDENT_ADD "\n.endr"
 				 : "+&r"(sum)
-				 : "r"(rounds), "i"(ADDS)
+				 : "r"(iterations), "i"(ADDS)
 				 : "cc");
-	return (double)rounds * ADDS;
+	return (double)iterations * ADDS;
 }
 
 void evict_line(char *line)
@@ -64,14 +64,14 @@ void evict_from_caches(char *start, size_t size)
 	await_evictions();
 }
 
-double known_flops(enum precision precision, enum width width, enum mix mix, size_t rounds)
+double known_flops(enum precision precision, enum width width, enum mix mix, size_t iterations)
 {
-	for (size_t i = 0; i < arithmetic_kernel_count && rounds > 0; i++) {
+	for (size_t i = 0; i < arithmetic_kernel_count && iterations > 0; i++) {
 		const struct arithmetic_kernel *kernel = &arithmetic_kernels[i];
 		if (kernel->precision == precision && kernel->width == width && kernel->mix == mix &&
 		    kernel->supported()) {
-			kernel->run(rounds);
-			return (double)rounds * kernel->flops_per_round;
+			kernel->run(iterations);
+			return (double)iterations * kernel->flops_per_iteration;
 		}
 	}
 	return 0;

@@ -11,9 +11,9 @@ struct arithmetic_kernel {
 	enum precision precision;
 	enum width width;
 	enum mix mix;
-	int flops_per_round;
+	int flops_per_iteration;
 	bool (*supported)(void);
-	void (*run)(size_t rounds); // at least 1
+	void (*run)(size_t iterations); // at least 1
 };
 
 // All that this build has, narrow before wide, since wide vectors can leave the clock lowered.
@@ -24,9 +24,9 @@ extern const size_t arithmetic_kernel_count;
 struct integer_kernel {
 	enum element element;
 	enum width width;
-	int ops_per_round;
+	int ops_per_iteration;
 	bool (*supported)(void);
-	void (*run)(size_t rounds); // at least 1
+	void (*run)(size_t iterations); // at least 1
 };
 
 extern const struct integer_kernel integer_kernels[];
@@ -71,7 +71,7 @@ const struct stream_set *widest_stream_set(void);
 struct traffic stream_traffic(const struct stream_kernel *kernel, enum level level);
 
 // Runs a chain of dependent integer adds, which take a cycle each, and returns how many.
-double run_clock_cycles(size_t rounds);
+double run_clock_cycles(size_t iterations);
 
 // Moves these bytes out of every cache.
 void evict_from_caches(char *start, size_t size);

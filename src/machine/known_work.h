@@ -7,9 +7,9 @@
 
 #include "model/roofs.h"
 
-// Does arithmetic of one kind in registers, some dozens of instructions a round. Returns the flops done, or 0
-// if this CPU has no such instructions.
-double known_flops(enum precision precision, enum width width, enum mix mix, size_t rounds);
+// Does arithmetic of one kind in registers, some dozens of instructions an iteration. Returns the flops done,
+// or 0 if this CPU has no such instructions.
+double known_flops(enum precision precision, enum width width, enum mix mix, size_t iterations);
 
 // Passes once over `size` bytes at `buffer`, which is 64-byte aligned and holds zeros or other finite
 // doubles. Returns the traffic at `level`: for LEVEL_L1 the loads and stores, and for the others the lines

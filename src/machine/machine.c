@@ -30,7 +30,7 @@ struct machine {
 	bool core_tried;   // this process has measured the core, or failed to
 };
 
-struct thread_counts {
+struct thread_count_list {
 	int threads[MOST_COUNTS], count;
 };
 
@@ -42,7 +42,8 @@ static void map_last_caches(struct machine *machine)
 			machine->cpu_count = whole->cpus[i].number + 1;
 	machine->last_cache_of_cpu = xcalloc(machine->cpu_count, sizeof(int));
 	for (int i = 0; i < whole->count; i++)
-		machine->last_cache_of_cpu[whole->cpus[i].number] = whole->cpus[i].instance[PART_LAST_CACHE];
+		machine->last_cache_of_cpu[whole->cpus[i].number] =
+			whole->cpus[i].instance[SHARED_LAST_CACHE];
 }
 
 static void forget_roofs(struct machine *machine)
@@ -81,7 +82,7 @@ void machine_close(struct machine *machine)
 struct cache_sizes machine_caches(const struct machine *machine)
 {
 	const size_t *size = machine->allotment.placement.cpus[0].size;
-	return (struct cache_sizes){size[PART_L1], size[PART_L2], size[PART_L3]};
+	return (struct cache_sizes){size[SHARED_L1], size[SHARED_L2], size[SHARED_L3]};
 }
 
 const int *machine_last_cache_of_cpu(const struct machine *machine, int *cpu_count)
@@ -93,7 +94,7 @@ const int *machine_last_cache_of_cpu(const struct machine *machine, int *cpu_cou
 int machine_last_cache_count(const struct machine *machine)
 {
 	const struct topology *placement = &machine->allotment.placement;
-	return topology_instances(placement, placement->count, PART_LAST_CACHE);
+	return topology_instances(placement, placement->count, SHARED_LAST_CACHE);
 }
 
 int machine_most_threads(const struct machine *machine)
@@ -119,7 +120,7 @@ static int runnable_threads(const struct machine *machine, int threads)
 	return (int)fmax(1, fmin(threads, machine->allotment.most_threads));
 }
 
-static void add_count(struct thread_counts *counts, int threads)
+static void add_count(struct thread_count_list *counts, int threads)
 {
 	for (int i = 0; i < counts->count; i++)
 		if (counts->threads[i] == threads)
@@ -127,9 +128,9 @@ static void add_count(struct thread_counts *counts, int threads)
 	counts->threads[counts->count++] = threads;
 }
 
-static struct thread_counts counts_for_run(const struct machine *machine, int threads)
+static struct thread_count_list counts_for_run(const struct machine *machine, int threads)
 {
-	struct thread_counts counts = {0};
+	struct thread_count_list counts = {0};
 	add_count(&counts, 1);
 	add_count(&counts, machine_most_threads(machine));
 	add_count(&counts, runnable_threads(machine, threads));
@@ -149,7 +150,7 @@ static bool run_surveys(const struct machine *machine, struct survey *surveys, i
 	return true;
 }
 
-static void announce(const char *what, struct thread_counts counts, double seconds)
+static void announce(const char *what, struct thread_count_list counts, double seconds)
 {
 	fprintf(stderr, "rlprof: measuring %s for ", what);
 	for (int i = 0; i < counts.count; i++)
@@ -162,14 +163,15 @@ static void announce(const char *what, struct thread_counts counts, double secon
 		ceil(seconds));
 }
 
-static bool survey_counts(const struct machine *machine, const char *what, struct thread_counts counts,
-			  void (*add_jobs)(struct plan *), struct survey *surveys, double later_seconds)
+static bool survey_counts(const struct machine *machine, const char *what, struct thread_count_list counts,
+			  void (*add_benchmarks)(struct benchmark_plan *), struct survey *surveys,
+			  double later_seconds)
 {
 	double seconds = later_seconds;
 	for (int i = 0; i < counts.count; i++) {
-		surveys[i].plan = plan_seats(&machine->allotment.placement, counts.threads[i],
-					     machine->allotment.memory);
-		add_jobs(&surveys[i].plan);
+		surveys[i].plan = plan_threads(&machine->allotment.placement, counts.threads[i],
+					       machine->allotment.memory);
+		add_benchmarks(&surveys[i].plan);
 		seconds += survey_longest_seconds(&surveys[i].plan);
 	}
 	if (!machine->quiet)
@@ -202,7 +204,7 @@ static bool lacks_core(const struct machine *machine)
 }
 
 // The core's figures are as doubtful as the roofs that were measured with them.
-static bool core_is_due(const struct machine *machine, struct thread_counts counts)
+static bool core_is_due(const struct machine *machine, struct thread_count_list counts)
 {
 	bool was_busy = false;
 	for (int i = 0; i < counts.count; i++) {
@@ -227,12 +229,13 @@ static void add_core_and_save(struct machine *machine)
 	save_roofs(machine);
 }
 
-static void measure_and_save(struct machine *machine, struct thread_counts counts)
+static void measure_and_save(struct machine *machine, struct thread_count_list counts)
 {
 	struct survey surveys[MOST_COUNTS] = {0};
 	bool with_core = core_is_due(machine, counts);
-	machine->unmeasurable = !survey_counts(machine, "this machine's roofs", counts, plan_add_roof_jobs,
-					       surveys, with_core ? CORE_SURVEY_SECONDS : 0);
+	machine->unmeasurable =
+		!survey_counts(machine, "this machine's roofs", counts, plan_add_roof_benchmarks, surveys,
+			       with_core ? CORE_SURVEY_SECONDS : 0);
 	if (!machine->unmeasurable) {
 		findings_record(surveys, counts.count, machine->allotment.cpu_quota, &machine->roofs);
 		if (with_core)
@@ -243,7 +246,8 @@ static void measure_and_save(struct machine *machine, struct thread_counts count
 		survey_release(&surveys[i]);
 }
 
-// The wait grows with each measurement, so that doubts which never go away do not slow down every run.
+// The second measurement may follow at once, the third after a minute, the fourth after ten, and so on up to
+// a week. Otherwise a machine that is always busy would slow down every run.
 static bool may_measure_again(const struct machine *machine, const struct roof_conditions *conditions)
 {
 	const double minute = 60, week = 7 * 24 * 60 * minute;
@@ -260,15 +264,16 @@ static bool needs_measuring(const struct machine *machine, int threads)
 		return true;
 	if (!conditions->busy || !may_measure_again(machine, conditions))
 		return false;
-	// On a machine that never has room, another try may still meet a quieter moment.
+	// Busy roofs are measured again when enough CPUs are idle. A machine that never has that many is
+	// tried again after an hour, which may still meet a quieter moment.
 	const double hour = 3600;
 	return machine->opened_at > conditions->measured_at + hour ||
 	       host_other_running_tasks("") + machine_most_threads(machine) <= machine->allotment.whole.count;
 }
 
-static struct thread_counts missing_counts(const struct machine *machine, int threads)
+static struct thread_count_list missing_counts(const struct machine *machine, int threads)
 {
-	struct thread_counts wanted = counts_for_run(machine, threads), missing = {0};
+	struct thread_count_list wanted = counts_for_run(machine, threads), missing = {0};
 	for (int i = 0; i < wanted.count && !machine->unmeasurable; i++)
 		if (needs_measuring(machine, wanted.threads[i]))
 			add_count(&missing, wanted.threads[i]);
@@ -284,7 +289,7 @@ const struct roofs *machine_roofs(struct machine *machine, int threads)
 
 	int lock = store_lock();
 	load_roofs(machine); // whoever held the lock may have done the work
-	struct thread_counts missing = missing_counts(machine, threads);
+	struct thread_count_list missing = missing_counts(machine, threads);
 	if (missing.count > 0)
 		measure_and_save(machine, missing);
 	else if (lacks_core(machine))
@@ -304,7 +309,7 @@ bool machine_recheck_roofs(struct machine *machine, int threads)
 	load_roofs(machine);
 	conditions = roofs_find_conditions(&machine->roofs, threads);
 	if (!conditions || may_measure_again(machine, conditions))
-		measure_and_save(machine, (struct thread_counts){{threads}, 1});
+		measure_and_save(machine, (struct thread_count_list){{threads}, 1});
 	store_unlock(lock);
 	return true;
 }
@@ -333,10 +338,10 @@ static bool passes_roofs(const struct survey *survey, const struct roofs *roofs)
 bool machine_sweep(struct machine *machine, struct sweep *sweep)
 {
 	const struct roofs *roofs = machine_roofs(machine, 1);
-	struct thread_counts counts = counts_for_run(machine, 1);
+	struct thread_count_list counts = counts_for_run(machine, 1);
 	struct survey surveys[MOST_COUNTS] = {0};
 	int lock = store_lock();
-	bool done = survey_counts(machine, "the sweep", counts, plan_add_sweep_jobs, surveys, 0);
+	bool done = survey_counts(machine, "the sweep", counts, plan_add_sweep_benchmarks, surveys, 0);
 	store_unlock(lock);
 
 	*sweep = (struct sweep){0};

@@ -27,10 +27,10 @@ struct operands {
 #define SELF "320"
 #define SCRATCH "384"
 
-// A round has this many instructions of its class, which hides the loop and fits every cache of decoded
+// An iteration has this many instructions of its class, which hides the loop and fits every cache of decoded
 // instructions.
-#define ROUND 96
-#define CHAIN(text) TIMES(ROUND, text)
+#define ITERATION 96
+#define CHAIN(text) TIMES(ITERATION, text)
 #define CHAIN_OF_PAIRS(text) TIMES(48, text)
 #define GENERAL_REGISTERS "8,9,10,11,12,13,14,15"
 #define BURST(text) TIMES(12, EACH(GENERAL_REGISTERS, text))
@@ -83,9 +83,9 @@ struct operands {
 #define CALL_BEGIN "lea -128(%%rsp), %%rsp\njmp 3f\n.p2align 6\n2: ret\n3:"
 #define CALL_END "lea 128(%%rsp), %%rsp"
 
-// KERNEL(name, class, instructions a round, begin, burst, end)
+// KERNEL(name, class, instructions an iteration, begin, burst, end)
 #define CLASSES_WITHOUT_RESULTS(KERNEL) \
-	KERNEL(branch, OP_BRANCH, ROUND, GENERAL_BEGIN, CHAIN("cmp %%rdx, %%rcx\nje 2f"), "2:") \
+	KERNEL(branch, OP_BRANCH, ITERATION, GENERAL_BEGIN, CHAIN("cmp %%rdx, %%rcx\nje 2f"), "2:") \
 	KERNEL(taken_branch, OP_TAKEN_BRANCH, 1, "", "", "") \
 	KERNEL(call, OP_CALL, FEW, CALL_BEGIN, TIMES(FEW, "call 2b\n.p2align 4"), CALL_END) \
 	KERNEL(indirect_jump, OP_INDIRECT_JUMP, FEW, "", TIMES(FEW, "lea 2f(%%rip), %%rax\njmp *%%rax\n.p2align 6\n2:"), "") \
@@ -206,7 +206,7 @@ struct operands {
 
 #define DEFINE_VECTOR(name, class, width, supported, begin, chain, burst, end) \
 	PROBE_KERNEL(name##_chain, begin, chain, end) PROBE_KERNEL(name##_burst, begin, burst, end)
-#define LIST_VECTOR(name, class, width, supported, ...) {class, width, ROUND, supported, name##_chain, name##_burst},
+#define LIST_VECTOR(name, class, width, supported, ...) {class, width, ITERATION, supported, name##_chain, name##_burst},
 #define DEFINE_GENERAL(name, class, ...) DEFINE_VECTOR(name, class, WIDTH_SCALAR, __VA_ARGS__)
 #define LIST_GENERAL(name, class, ...) LIST_VECTOR(name, class, WIDTH_SCALAR, __VA_ARGS__)
 #define DEFINE_BURST(name, class, count, begin, burst, end) PROBE_KERNEL(name##_burst, begin, burst, end)
@@ -234,7 +234,7 @@ VEX_CLASSES(DEFINE_VECTOR)
 SCATTERS(DEFINE_SCATTER)
 
 // Eight instructions that spread over so many kinds of port that only the issue width limits them.
-#define ISSUE_ROUND 257 // with the loop's own
+#define ISSUE_ITERATION 257 // with the loop's own
 PROBE_KERNEL(issue_burst, GENERAL_BEGIN,
 	     TIMES(4, EACH(GENERAL_REGISTERS, "add %%rdx, %%r\\r\nmov %%rdx, %%rax\nnop\nxorps %%xmm0, %%xmm\\r\n"
 					      "add %%rdx, %%rcx\nmov %%rdx, %%rax\nnop\nmov (%%rdi), %%rsi")), "")
@@ -242,7 +242,7 @@ PROBE_KERNEL(issue_burst, GENERAL_BEGIN,
 static const struct class_kernels {
 	enum op_class class;
 	enum width width;
-	int count; // of instructions in a round
+	int count; // of instructions in an iteration
 	bool (*supported)(void);
 	timed_kernel *chain, *burst;
 } classes[] = {
@@ -275,7 +275,7 @@ static void fill_operands(struct operands *operands)
 static void warm_up(timed_kernel *kernel, struct operands *operands)
 {
 	for (double end = monotonic_seconds() + 1e-3; monotonic_seconds() < end;)
-		kernel(ROUND, operands);
+		kernel(ITERATION, operands);
 }
 
 static void measure_width(enum width width, struct operands *operands, struct core *core)
@@ -306,7 +306,7 @@ void probe_instructions(struct core *core)
 {
 	struct operands operands;
 	fill_operands(&operands);
-	core->issue_width = ISSUE_ROUND / stopwatch_cycles(issue_burst, &operands);
+	core->issue_width = ISSUE_ITERATION / stopwatch_cycles(issue_burst, &operands);
 	for (enum width width = WIDTH_SCALAR; width < WIDTH_TILE; width++)
 		measure_width(width, &operands, core);
 	subtract_links(core);

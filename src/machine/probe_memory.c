@@ -9,16 +9,16 @@
 // A run in DRAM has few enough lines for their pages to fit a TLB, and many more than can be in flight.
 enum { COLD_LINES = 1024, COLD_CHAIN_LINES = 256, COLD_RUNS = 3 };
 
-// Every first-level TLB holds the former. None holds the latter, whose lines still fit into L1.
+// Every first-level TLB holds 16 pages, and none holds 256. One line from each of 256 pages still fits L1.
 enum { FEW_PAGES = 16, PAGES_BEYOND_FIRST_TLB = 256 };
 
 enum { COLUMN_ROWS = 64 };
 
-static void load_in_chain(size_t rounds, void *data)
+static void load_in_chain(size_t iterations, void *data)
 {
 	const struct walk walk = *(struct walk *)data;
 	uint64_t zero = 0;
-	for (size_t round = 0; round < rounds; round++)
+	for (size_t iteration = 0; iteration < iterations; iteration++)
 		for (size_t i = 0; i < walk.count; i++)
 			__asm__ volatile("mov (%1,%0), %0" : "+r"(zero) : "r"(walk.base + walk.offsets[i]));
 }
@@ -30,20 +30,20 @@ static inline uint64_t add_word(uint64_t sum, const char *word)
 	return sum;
 }
 
-static void load_apart(size_t rounds, void *data)
+static void load_apart(size_t iterations, void *data)
 {
 	const struct walk walk = *(struct walk *)data;
 	uint64_t sum = 0;
-	for (size_t round = 0; round < rounds; round++) {
+	for (size_t iteration = 0; iteration < iterations; iteration++) {
 		for (size_t i = 0; i < walk.count; i++)
 			sum = add_word(sum, walk.base + walk.offsets[i]);
 	}
 }
 
-static void store_apart(size_t rounds, void *data)
+static void store_apart(size_t iterations, void *data)
 {
 	const struct walk walk = *(struct walk *)data;
-	for (size_t round = 0; round < rounds; round++) {
+	for (size_t iteration = 0; iteration < iterations; iteration++) {
 		for (size_t i = 0; i < walk.count; i++)
 			((volatile uint64_t *)(walk.base + walk.offsets[i]))[1] = i;
 	}
@@ -51,20 +51,20 @@ static void store_apart(size_t rounds, void *data)
 	__asm__ volatile("mfence" : : : "memory");
 }
 
-// A round goes down each column of a matrix whose rows are one page long.
-static void load_columns(size_t rounds, void *matrix)
+// An iteration goes down each column of a matrix whose rows are one page long.
+static void load_columns(size_t iterations, void *matrix)
 {
 	uint64_t sum = 0;
-	for (size_t round = 0; round < rounds; round++) {
+	for (size_t iteration = 0; iteration < iterations; iteration++) {
 		for (char *top = matrix; top < (char *)matrix + SMALL_PAGE; top += sizeof(uint64_t))
 			for (size_t row = 0; row < COLUMN_ROWS; row++)
 				sum = add_word(sum, top + row * SMALL_PAGE);
 	}
 }
 
-static void store_columns(size_t rounds, void *matrix)
+static void store_columns(size_t iterations, void *matrix)
 {
-	for (size_t round = 0; round < rounds; round++) {
+	for (size_t iteration = 0; iteration < iterations; iteration++) {
 		for (char *top = matrix; top < (char *)matrix + SMALL_PAGE; top += sizeof(uint64_t))
 			for (size_t row = 0; row < COLUMN_ROWS; row++)
 				*(volatile uint64_t *)(top + row * SMALL_PAGE) = 0;
@@ -92,7 +92,8 @@ static double cold_cycles(timed_kernel *kernel, struct cold_walk *cold)
 	return quantile(cycles, COLD_RUNS, 0.5);
 }
 
-// What a load takes longer because each line has 4 KiB to itself.
+// The cost of address translation: the latency with each line on a page of its own, less that with the lines
+// packed together.
 static double translation_cycles(struct walks *walks, char *start, size_t pages)
 {
 	double spread = warm_cycles(load_in_chain, walks_over_pages(walks, start, pages));

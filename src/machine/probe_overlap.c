@@ -15,7 +15,7 @@ enum { STREAMS = 3, STREAM_BYTES = 2 << 20, CACHED_BYTES = 4 << 10 };
 PROBE_KERNEL(integer_chains, "mov $1, %%edx", "xor %%eax, %%eax\n" TIMES(INTEGER_CHAIN, "add %%rdx, %%rax"), "")
 PROBE_KERNEL(vector_chains, "xorps %%xmm1, %%xmm1", "xorps %%xmm0, %%xmm0\n" TIMES(VECTOR_CHAIN, "mulsd %%xmm1, %%xmm0"), "")
 
-// A round takes a line from each of three streams, which are %rsi bytes apart.
+// An iteration takes a line from each of three streams, which are %rsi bytes apart.
 #define STREAM_KERNEL(name, body) \
 	PROBE_KERNEL(name, "mov 8(%%rdi), %%rsi\nmov (%%rdi), %%rax\nxorps %%xmm1, %%xmm1", body "\nadd $64, %%rax", "")
 #define SUM_AT(offset) \
@@ -48,14 +48,14 @@ void probe_schedulers(struct core *core)
 // The streams are some lines out of step, as a program's arrays are.
 static double cycles_from_dram(struct walks *walks, timed_kernel *kernel)
 {
-	enum { SKEW = 21 * CACHE_LINE, ROUNDS = (STREAM_BYTES - STREAMS * SKEW) / CACHE_LINE };
+	enum { SKEW = 21 * CACHE_LINE, ITERATIONS = (STREAM_BYTES - STREAMS * SKEW) / CACHE_LINE };
 	struct streams streams = {walks_cold_pages(walks, STREAMS * STREAM_BYTES), STREAM_BYTES + SKEW};
-	return stopwatch_seconds(kernel, ROUNDS, &streams) * stopwatch_hertz() / ROUNDS;
+	return stopwatch_seconds(kernel, ITERATIONS, &streams) * stopwatch_hertz() / ITERATIONS;
 }
 
-static void compute_in_cache(size_t rounds, void *streams)
+static void compute_in_cache(size_t iterations, void *streams)
 {
-	for (size_t round = 0; round < rounds; round++)
+	for (size_t iteration = 0; iteration < iterations; iteration++)
 		stream_and_compute(CACHED_BYTES / CACHE_LINE, streams);
 }
 

@@ -8,7 +8,7 @@
 #include "machine/thread.h"
 #include "util/util.h"
 
-enum task { TASK_ECHO, TASK_ATOMIC, TASK_STORE, TASK_QUIT };
+enum sharing_task { TASK_ECHO, TASK_ATOMIC, TASK_STORE, TASK_QUIT };
 enum { FIRST, SECOND };
 enum { RUNS = 15, ECHOES = 64, BATCH = 64 };
 
@@ -17,15 +17,15 @@ struct shared_line {
 	_Alignas(2 * CACHE_LINE) volatile uint64_t words[2]; // one for each thread
 };
 
-struct pair {
+struct thread_pair {
 	struct shared_line lines[RUNS];
-	_Alignas(2 * CACHE_LINE) _Atomic(enum task) task;
+	_Alignas(2 * CACHE_LINE) _Atomic(enum sharing_task) task;
 	atomic_int run;
 	int other_cpu;
 	double deadline;
 };
 
-static void increment_batch(enum task task, volatile uint64_t *word)
+static void increment_batch(enum sharing_task task, volatile uint64_t *word)
 {
 	for (int i = 0; i < BATCH; i++) {
 		if (task == TASK_ATOMIC)
@@ -37,9 +37,9 @@ static void increment_batch(enum task task, volatile uint64_t *word)
 
 static void *run_second(void *argument)
 {
-	struct pair *pair = argument;
+	struct thread_pair *pair = argument;
 	thread_bind(pair->other_cpu);
-	for (enum task task; (task = pair->task) != TASK_QUIT;) {
+	for (enum sharing_task task; (task = pair->task) != TASK_QUIT;) {
 		volatile uint64_t *words = pair->lines[pair->run].words;
 		if (task != TASK_ECHO)
 			increment_batch(task, &words[SECOND]);
@@ -60,7 +60,7 @@ static bool echo(volatile uint64_t *words)
 	return false;
 }
 
-// This and the next return NAN if the second thread was away.
+// This and the next return NAN if the second thread was off its CPU.
 static double seconds_to_move(volatile uint64_t *words)
 {
 	double start = monotonic_seconds();
@@ -71,7 +71,7 @@ static double seconds_to_move(volatile uint64_t *words)
 }
 
 // The threads need not get equal turns, so this is the gap at their mean rate.
-static double seconds_to_increment(enum task task, volatile uint64_t *words)
+static double seconds_to_increment(enum sharing_task task, volatile uint64_t *words)
 {
 	const double run_seconds = 50e-6, least_share = 0.1;
 	double start = monotonic_seconds(), seconds = 0;
@@ -85,7 +85,7 @@ static double seconds_to_increment(enum task task, volatile uint64_t *words)
 	return fmin(first, second) > least_share * (first + second) ? 2 * seconds / (first + second) : NAN;
 }
 
-static double measure_task(struct pair *pair, enum task task)
+static double measure_task(struct thread_pair *pair, enum sharing_task task)
 {
 	double seconds[RUNS];
 	pair->task = task;
@@ -102,7 +102,7 @@ static double measure_task(struct pair *pair, enum task task)
 
 void probe_sharing(int other_cpu, double seconds, struct core *core)
 {
-	struct pair pair = {.other_cpu = other_cpu, .deadline = monotonic_seconds() + seconds};
+	struct thread_pair pair = {.other_cpu = other_cpu, .deadline = monotonic_seconds() + seconds};
 	pthread_t second;
 	if (thread_start(&second, run_second, &pair) != 0)
 		return;

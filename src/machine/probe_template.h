@@ -4,13 +4,13 @@
 #include "machine/stopwatch.h"
 
 // clang-format off
-// Defines a timed_kernel that runs `body` once a round. It finds its data in %rdi, and may change every
+// Defines a timed_kernel that runs `body` once an iteration. It finds its data in %rdi, and may change every
 // register but %rbx, %rbp and %rsp. The label 1 is taken.
 #define PROBE_KERNEL(name, begin, body, end) \
-	static void name(size_t rounds, void *data) \
+	static void name(size_t iterations, void *data) \
 	{ \
 		__asm__ volatile(begin "\n.p2align 6\n1:\n" body "\ndec %%rbx\njnz 1b\n" end \
-				 : "+b"(rounds), "+D"(data) \
+				 : "+b"(iterations), "+D"(data) \
 				 : \
 				 : "cc", "memory", "rax", "rcx", "rdx", "rsi", "r8", "r9", "r10", "r11", "r12", \
 				   "r13", "r14", "r15", "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", \

@@ -3,16 +3,16 @@
 
 #include <stddef.h>
 
-// It runs at least one round.
-typedef void timed_kernel(size_t rounds, void *data);
+// It runs at least one iteration.
+typedef void timed_kernel(size_t iterations, void *data);
 
 // The clock at this moment. It takes some microseconds to find.
 double stopwatch_hertz(void);
 
-// Of one run, without the time that it takes to read the time.
-double stopwatch_seconds(timed_kernel *kernel, size_t rounds, void *data);
+// The seconds of one run, without the time that it takes to read the time.
+double stopwatch_seconds(timed_kernel *kernel, size_t iterations, void *data);
 
-// The cycles of one round, once the kernel is warm: the best of a few runs of some microseconds.
+// The cycles of one iteration, once the kernel is warm: the best of a few runs of some microseconds.
 double stopwatch_cycles(timed_kernel *kernel, void *data);
 
 // Sorts the values, and returns the one that has this share of the others below it. NANs do not count, and

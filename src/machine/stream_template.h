@@ -23,10 +23,10 @@ INLINE vector opaque(vector value)
 	return value;
 }
 
-enum pattern { READ, COPY, TRIAD, UPDATE, COPY_AROUND, FILL_AROUND };
+enum stream_pattern { READ, COPY, TRIAD, UPDATE, COPY_AROUND, FILL_AROUND };
 
 // `zero` keeps the data as it is, so that no pass meets an overflow or a subnormal.
-INLINE void access_one(enum pattern pattern, char *a, size_t spacing, vector zero, vector one)
+INLINE void access_one(enum stream_pattern pattern, char *a, size_t spacing, vector zero, vector one)
 {
 	const char *b = a + spacing, *c = b + spacing;
 	switch (pattern) {
@@ -52,7 +52,7 @@ INLINE void access_one(enum pattern pattern, char *a, size_t spacing, vector zer
 }
 
 // Runs `copies` of a pattern side by side, each on `group` arrays of its own.
-INLINE void walk(enum pattern pattern, int group, int copies, struct arrays arrays, size_t passes)
+INLINE void walk(enum stream_pattern pattern, int group, int copies, struct arrays arrays, size_t passes)
 {
 	vector zero = opaque(broadcast(0)), one = broadcast(1);
 	for (size_t pass = 0; pass < passes; pass++) {

@@ -10,60 +10,62 @@
 // However slow the machine, this many rounds are made.
 enum { LEAST_ROUNDS = 2 };
 
-// Visits can agree by sharing one slow spell, so no job is taken as stable sooner.
+// Visits can agree by sharing one slow spell, so no benchmark is taken as stable sooner.
 enum { ROUNDS_BEFORE_STABLE = 10 };
 
-struct fieldwork {
+struct survey_state {
 	struct team *team;
-	struct visit *visits;
-	double presence_sum, sample_count;
+	struct benchmark_visit *visits;
+	double cpu_share_sum, sample_count;
 };
 
-static bool is_stable(const struct job *job, const struct tally *tally)
+static bool is_stable(const struct benchmark *benchmark, const struct best_rates *rates)
 {
-	bool in_core = job->kind == JOB_CLOCK || job->kind == JOB_ARITHMETIC || job->kind == JOB_INTEGER;
-	return tally_spread(tally) <= (in_core ? 0.005 : 0.02);
+	bool in_core = benchmark->kind == BENCHMARK_CLOCK || benchmark->kind == BENCHMARK_ARITHMETIC ||
+		       benchmark->kind == BENCHMARK_INTEGER;
+	return best_rates_spread(rates) <= (in_core ? 0.005 : 0.02);
 }
 
-// One that misses by a little now and then should not keep all others going.
+// The survey may stop once 95% of its benchmarks are stable, so that one noisy benchmark does not keep all
+// others going.
 static bool is_settled(const struct survey *survey)
 {
 	size_t stable = 0;
-	for (size_t i = 0; i < survey->plan.job_count; i++)
-		stable += is_stable(&survey->plan.jobs[i], &survey->tallies[i]);
-	return stable >= survey->plan.job_count * 0.95;
+	for (size_t i = 0; i < survey->plan.benchmark_count; i++)
+		stable += is_stable(&survey->plan.benchmarks[i], &survey->rates[i]);
+	return stable >= survey->plan.benchmark_count * 0.95;
 }
 
-// Jobs that stream many megabytes take ten times as long as the others, so after the first round they take
-// turns. That leaves the quick ones more chances to meet the highest clock and an undisturbed core.
-static void choose_visits(const struct plan *plan, struct visit *visits, int round)
+// Benchmarks that stream many megabytes take ten times as long as the others, so after the first round they
+// take turns. That leaves the quick ones more chances to meet the highest clock and an undisturbed core.
+static void choose_visits(const struct benchmark_plan *plan, struct benchmark_visit *visits, int round)
 {
-	for (size_t i = 0; i < plan->job_count; i++) {
-		const struct job *job = &plan->jobs[i];
-		int period = job->kind == JOB_CAPACITY                             ? 4
-			     : job->kind == JOB_STREAM && job->level == LEVEL_DRAM ? 2
-										   : 1;
+	for (size_t i = 0; i < plan->benchmark_count; i++) {
+		const struct benchmark *benchmark = &plan->benchmarks[i];
+		int period = benchmark->kind == BENCHMARK_CAPACITY                                   ? 4
+			     : benchmark->kind == BENCHMARK_STREAM && benchmark->level == LEVEL_DRAM ? 2
+												     : 1;
 		visits[i].wanted = round == 0 || (round + i) % period == 0;
 	}
 }
 
-static bool run_round(struct survey *survey, struct fieldwork *work)
+static bool run_round(struct survey *survey, struct survey_state *work)
 {
 	if (!team_run(work->team, work->visits))
 		return false;
-	for (size_t i = 0; i < survey->plan.job_count; i++) {
+	for (size_t i = 0; i < survey->plan.benchmark_count; i++) {
 		if (!work->visits[i].wanted)
 			continue;
-		tally_add(&survey->tallies[i], &work->visits[i]);
+		best_rates_add(&survey->rates[i], &work->visits[i]);
 		for (int sample = 0; sample < SAMPLES_PER_VISIT; sample++)
-			work->presence_sum += work->visits[i].samples[sample].presence;
+			work->cpu_share_sum += work->visits[i].samples[sample].cpu_share;
 		work->sample_count += SAMPLES_PER_VISIT;
 	}
-	survey->presence = work->presence_sum / work->sample_count;
+	survey->cpu_share = work->cpu_share_sum / work->sample_count;
 	return true;
 }
 
-static bool run_rounds(struct survey *surveys, struct fieldwork *work, int count, double deadline)
+static bool run_rounds(struct survey *surveys, struct survey_state *work, int count, double deadline)
 {
 	for (int round = 0;; round++) {
 		bool settled = round + 1 >= ROUNDS_BEFORE_STABLE;
@@ -80,7 +82,7 @@ static bool run_rounds(struct survey *surveys, struct fieldwork *work, int count
 	}
 }
 
-double survey_longest_seconds(const struct plan *plan)
+double survey_longest_seconds(const struct benchmark_plan *plan)
 {
 	// A round that begins just before the deadline is finished.
 	double round = plan_seconds(plan, 1) - plan_seconds(plan, 0);
@@ -90,11 +92,11 @@ double survey_longest_seconds(const struct plan *plan)
 bool surveys_run(struct survey *surveys, int count)
 {
 	double deadline = monotonic_seconds() + count * SURVEY_SECONDS;
-	struct fieldwork *work = xcalloc(count, sizeof(*work));
+	struct survey_state *work = xcalloc(count, sizeof(*work));
 	bool good = true;
 	for (int i = 0; i < count && good; i++) {
-		surveys[i].tallies = xcalloc(surveys[i].plan.job_count, sizeof(struct tally));
-		work[i].visits = xcalloc(surveys[i].plan.job_count, sizeof(struct visit));
+		surveys[i].rates = xcalloc(surveys[i].plan.benchmark_count, sizeof(struct best_rates));
+		work[i].visits = xcalloc(surveys[i].plan.benchmark_count, sizeof(struct benchmark_visit));
 		work[i].team = team_create(&surveys[i].plan);
 		good = work[i].team;
 	}
@@ -115,6 +117,6 @@ bool surveys_run(struct survey *surveys, int count)
 void survey_release(struct survey *survey)
 {
 	plan_release(&survey->plan);
-	free(survey->tallies);
-	survey->tallies = NULL;
+	free(survey->rates);
+	survey->rates = NULL;
 }

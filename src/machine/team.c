@@ -12,46 +12,46 @@
 #include "machine/worker.h"
 #include "util/util.h"
 
-struct progress {
+struct sample_progress {
 	double amount;
-	double timed_seconds;   // in which the amount was done
-	double present_seconds; // on the CPU
+	double timed_seconds;  // in which the amount was done
+	double on_cpu_seconds; // on the CPU
 };
 
 struct member {
 	struct team *team;
 	pthread_t thread;
 	struct worker worker;
-	struct progress (*progress)[SAMPLES_PER_VISIT]; // for each job
+	struct sample_progress (*progress)[SAMPLES_PER_VISIT]; // for each benchmark
 };
 
-// Where the threads meet before a job's samples.
-struct meeting {
+// The threads wait here for each other before a benchmark's samples.
+struct barrier {
 	atomic_int arrived;
 	_Atomic double start; // 0 until all have
 };
 
 struct team {
-	const struct plan *plan;
+	const struct benchmark_plan *plan;
 	struct member *members;
-	struct meeting *meetings;
-	const struct visit *visits;
+	struct barrier *barriers;
+	const struct benchmark_visit *visits;
 	pthread_mutex_t gate; // held while threads are started
 	bool called_off;
 };
 
-struct team *team_create(const struct plan *plan)
+struct team *team_create(const struct benchmark_plan *plan)
 {
 	struct team *team = xcalloc(1, sizeof(*team));
 	team->plan = plan;
 	team->members = xcalloc(plan->threads, sizeof(*team->members));
-	team->meetings = xcalloc(plan->job_count, sizeof(*team->meetings));
+	team->barriers = xcalloc(plan->benchmark_count, sizeof(*team->barriers));
 	pthread_mutex_init(&team->gate, NULL);
 	for (int i = 0; i < plan->threads; i++) {
 		struct member *member = &team->members[i];
 		member->team = team;
-		member->progress = xcalloc(plan->job_count, sizeof(*member->progress));
-		if (!worker_init(&member->worker, plan, &plan->seats[i])) {
+		member->progress = xcalloc(plan->benchmark_count, sizeof(*member->progress));
+		if (!worker_init(&member->worker, plan, &plan->slots[i])) {
 			team_free(team);
 			errno = ENOMEM;
 			return NULL;
@@ -69,39 +69,40 @@ void team_free(struct team *team)
 		free(team->members[i].progress);
 	}
 	pthread_mutex_destroy(&team->gate);
-	free(team->meetings);
+	free(team->barriers);
 	free(team->members);
 	free(team);
 }
 
-// Those who wait keep working, so that the load on shared caches and memory is steady from the start.
-static double meet(struct meeting *meeting, int threads, struct worker *worker)
+// Threads that wait keep running their kernel, so that the load on shared caches and memory is steady from
+// the start.
+static double wait_at_barrier(struct barrier *barrier, int threads, struct worker *worker)
 {
-	if (atomic_fetch_add(&meeting->arrived, 1) + 1 == threads)
-		meeting->start = monotonic_seconds();
-	while (meeting->start == 0)
+	if (atomic_fetch_add(&barrier->arrived, 1) + 1 == threads)
+		barrier->start = monotonic_seconds();
+	while (barrier->start == 0)
 		worker_step(worker);
-	return meeting->start;
+	return barrier->start;
 }
 
-static void visit_job(struct member *member, struct worker *worker, size_t index)
+static void visit_benchmark(struct member *member, struct worker *worker, size_t index)
 {
-	const struct plan *plan = member->team->plan;
-	const struct job *job = &plan->jobs[index];
-	struct progress progress[SAMPLES_PER_VISIT] = {0};
+	const struct benchmark_plan *plan = member->team->plan;
+	const struct benchmark *benchmark = &plan->benchmarks[index];
+	struct sample_progress progress[SAMPLES_PER_VISIT] = {0};
 
-	double best_pace = worker_warm_up(worker, job);
-	double start = meet(&member->team->meetings[index], plan->threads, worker);
+	double best_unit_time = worker_warm_up(worker, benchmark);
+	double start = wait_at_barrier(&member->team->barriers[index], plan->threads, worker);
 	for (int sample = 0; sample < SAMPLES_PER_VISIT;) {
-		struct step step = worker_step(worker);
+		struct worker_step step = worker_step(worker);
 		double seconds = step.ended - step.began;
-		if (!step_was_interrupted(step, best_pace)) {
+		if (!step_was_interrupted(step, best_unit_time)) {
 			progress[sample].amount += step.amount;
 			progress[sample].timed_seconds += step.ended - step.ready;
-			progress[sample].present_seconds += seconds;
+			progress[sample].on_cpu_seconds += seconds;
 		}
-		best_pace = fmin(best_pace, step_pace(step));
-		sample = (int)fmin((step.ended - start) / job->sample_seconds, SAMPLES_PER_VISIT);
+		best_unit_time = fmin(best_unit_time, step_unit_time(step));
+		sample = (int)fmin((step.ended - start) / benchmark->sample_seconds, SAMPLES_PER_VISIT);
 	}
 	for (int sample = 0; sample < SAMPLES_PER_VISIT; sample++)
 		member->progress[index][sample] = progress[sample];
@@ -111,34 +112,35 @@ static void *run_member(void *argument)
 {
 	struct member *member = argument;
 	struct team *team = member->team;
-	// On this thread's stack, it shares no cache line with another's.
+	// The worker is copied to this thread's stack, where it shares no cache line with another's.
 	struct worker worker = member->worker;
-	worker_take_seat(&worker);
+	worker_bind(&worker);
 
 	pthread_mutex_lock(&team->gate);
 	pthread_mutex_unlock(&team->gate);
-	for (size_t i = 0; i < team->plan->job_count && !team->called_off; i++)
+	for (size_t i = 0; i < team->plan->benchmark_count && !team->called_off; i++)
 		if (team->visits[i].wanted)
-			visit_job(member, &worker, i);
+			visit_benchmark(member, &worker, i);
 	member->worker = worker;
 	return NULL;
 }
 
-// Threads that were away for the whole sample are taken to be as fast as the others.
-static struct sample sum_sample(const struct team *team, size_t job, int sample)
+// Threads that were off their CPUs for the whole sample are taken to be as fast as the others.
+static struct rate_sample sum_sample(const struct team *team, size_t benchmark, int sample)
 {
-	const struct plan *plan = team->plan;
-	double rate = 0, presence = 0;
+	const struct benchmark_plan *plan = team->plan;
+	double rate = 0, cpu_share = 0;
 	int present = 0;
 	for (int i = 0; i < plan->threads; i++) {
-		const struct progress *progress = &team->members[i].progress[job][sample];
+		const struct sample_progress *progress = &team->members[i].progress[benchmark][sample];
 		if (progress->timed_seconds > 0) {
 			rate += progress->amount / progress->timed_seconds;
-			presence += fmin(1, progress->present_seconds / plan->jobs[job].sample_seconds);
+			cpu_share += fmin(1, progress->on_cpu_seconds /
+						     plan->benchmarks[benchmark].sample_seconds);
 			present++;
 		}
 	}
-	return (struct sample){present ? rate * plan->threads / present : 0, presence / plan->threads};
+	return (struct rate_sample){present ? rate * plan->threads / present : 0, cpu_share / plan->threads};
 }
 
 // Returns 0 or an error number.
@@ -159,18 +161,18 @@ static int run_members(struct team *team)
 	return error;
 }
 
-bool team_run(struct team *team, struct visit *visits)
+bool team_run(struct team *team, struct benchmark_visit *visits)
 {
 	team->visits = visits;
-	for (size_t job = 0; job < team->plan->job_count; job++) {
-		team->meetings[job].arrived = 0;
-		team->meetings[job].start = 0;
+	for (size_t benchmark = 0; benchmark < team->plan->benchmark_count; benchmark++) {
+		team->barriers[benchmark].arrived = 0;
+		team->barriers[benchmark].start = 0;
 	}
 	errno = run_members(team);
 	if (errno)
 		return false;
-	for (size_t job = 0; job < team->plan->job_count; job++)
-		for (int sample = 0; sample < SAMPLES_PER_VISIT && visits[job].wanted; sample++)
-			visits[job].samples[sample] = sum_sample(team, job, sample);
+	for (size_t benchmark = 0; benchmark < team->plan->benchmark_count; benchmark++)
+		for (int sample = 0; sample < SAMPLES_PER_VISIT && visits[benchmark].wanted; sample++)
+			visits[benchmark].samples[sample] = sum_sample(team, benchmark, sample);
 	return true;
 }

@@ -6,16 +6,16 @@
 
 #include "util/util.h"
 
-static void set_part(struct cpu *cpu, enum cpu_part part, hwloc_obj_t object)
+static void set_resource(struct logical_cpu *cpu, enum cpu_resource resource, hwloc_obj_t object)
 {
 	if (!object)
 		return;
-	cpu->instance[part] = (int)object->logical_index;
+	cpu->instance[resource] = (int)object->logical_index;
 	if (!hwloc_obj_type_is_cache(object->type))
 		return;
-	cpu->size[part] = object->attr->cache.size;
+	cpu->size[resource] = object->attr->cache.size;
 	if (object->attr->cache.associativity > 0)
-		cpu->ways[part] = object->attr->cache.associativity;
+		cpu->ways[resource] = object->attr->cache.associativity;
 }
 
 static hwloc_obj_t nearest_node(hwloc_obj_t object)
@@ -25,18 +25,18 @@ static hwloc_obj_t nearest_node(hwloc_obj_t object)
 	return object ? object->memory_first_child : NULL;
 }
 
-static struct cpu describe_cpu(hwloc_topology_t hwloc, hwloc_obj_t unit)
+static struct logical_cpu describe_cpu(hwloc_topology_t hwloc, hwloc_obj_t unit)
 {
-	struct cpu cpu = {.number = (int)unit->os_index};
+	struct logical_cpu cpu = {.number = (int)unit->os_index};
 	hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(hwloc, HWLOC_OBJ_CORE, unit);
-	set_part(&cpu, PART_CORE, core ? core : unit);
-	set_part(&cpu, PART_NODE, nearest_node(unit));
+	set_resource(&cpu, SHARED_CORE, core ? core : unit);
+	set_resource(&cpu, SHARED_NODE, nearest_node(unit));
 
 	static const hwloc_obj_type_t caches[] = {HWLOC_OBJ_L1CACHE, HWLOC_OBJ_L2CACHE, HWLOC_OBJ_L3CACHE};
 	for (size_t i = 0; i < ARRAY_LENGTH(caches); i++) {
 		hwloc_obj_t cache = hwloc_get_ancestor_obj_by_type(hwloc, caches[i], unit);
-		set_part(&cpu, PART_L1 + i, cache);
-		set_part(&cpu, PART_LAST_CACHE, cache);
+		set_resource(&cpu, SHARED_L1 + i, cache);
+		set_resource(&cpu, SHARED_LAST_CACHE, cache);
 	}
 
 	// hwloc ranks kinds of core from the slowest up, where it can tell.
@@ -49,9 +49,9 @@ static struct cpu describe_cpu(hwloc_topology_t hwloc, hwloc_obj_t unit)
 static void set_instance_limit(struct topology *topology)
 {
 	for (int i = 0; i < topology->count; i++)
-		for (int part = 0; part < PART_COUNT; part++)
-			if (topology->cpus[i].instance[part] >= topology->instance_limit)
-				topology->instance_limit = topology->cpus[i].instance[part] + 1;
+		for (int resource = 0; resource < SHARED_KINDS; resource++)
+			if (topology->cpus[i].instance[resource] >= topology->instance_limit)
+				topology->instance_limit = topology->cpus[i].instance[resource] + 1;
 }
 
 static bool load_with_hwloc(const char *synthetic, struct topology *topology)
@@ -86,13 +86,15 @@ bool topology_discover(const char *synthetic, struct topology *topology)
 	return found;
 }
 
-// `users` counts the threads placed so far on each instance of each part.
-static bool is_better_place(const struct cpu *a, const struct cpu *b, int (*users)[PART_COUNT])
+// `users` counts the threads placed so far on each instance of each resource.
+static bool is_better_place(const struct logical_cpu *a, const struct logical_cpu *b,
+			    int (*users)[SHARED_KINDS])
 {
-	static const enum cpu_part by_weight[] = {PART_CORE, PART_NODE, PART_LAST_CACHE, PART_L2};
+	static const enum cpu_resource by_weight[] = {SHARED_CORE, SHARED_NODE, SHARED_LAST_CACHE, SHARED_L2};
 	for (size_t i = 0; i < ARRAY_LENGTH(by_weight); i++) {
-		enum cpu_part part = by_weight[i];
-		int difference = users[a->instance[part]][part] - users[b->instance[part]][part];
+		enum cpu_resource resource = by_weight[i];
+		int difference =
+			users[a->instance[resource]][resource] - users[b->instance[resource]][resource];
 		if (difference != 0)
 			return difference < 0;
 		if (a->slowness != b->slowness)
@@ -104,43 +106,45 @@ static bool is_better_place(const struct cpu *a, const struct cpu *b, int (*user
 struct topology topology_placement(const struct topology *whole, const cpu_set_t *allowed,
 				   size_t allowed_size)
 {
-	struct topology placement = {xcalloc(whole->count, sizeof(struct cpu)), 0, whole->instance_limit};
-	struct cpu *cpus = placement.cpus;
+	struct topology placement = {xcalloc(whole->count, sizeof(struct logical_cpu)), 0,
+				     whole->instance_limit};
+	struct logical_cpu *cpus = placement.cpus;
 	for (int i = 0; i < whole->count; i++)
 		if (CPU_ISSET_S(whole->cpus[i].number, allowed_size, allowed))
 			cpus[placement.count++] = whole->cpus[i];
 
-	int(*users)[PART_COUNT] = xcalloc(whole->instance_limit, sizeof(*users));
+	int(*users)[SHARED_KINDS] = xcalloc(whole->instance_limit, sizeof(*users));
 	for (int next = 0; next < placement.count; next++) {
 		int best = next;
 		for (int i = next + 1; i < placement.count; i++)
 			if (is_better_place(&cpus[i], &cpus[best], users))
 				best = i;
-		struct cpu chosen = cpus[best];
+		struct logical_cpu chosen = cpus[best];
 		cpus[best] = cpus[next];
 		cpus[next] = chosen;
-		for (int part = 0; part < PART_COUNT; part++)
-			users[chosen.instance[part]][part]++;
+		for (int resource = 0; resource < SHARED_KINDS; resource++)
+			users[chosen.instance[resource]][resource]++;
 	}
 	free(users);
 	return placement;
 }
 
-int topology_sharers(const struct topology *topology, int threads, const struct cpu *cpu, enum cpu_part part)
+int topology_sharers(const struct topology *topology, int threads, const struct logical_cpu *cpu,
+		     enum cpu_resource resource)
 {
 	int sharers = 0;
 	for (int i = 0; i < threads; i++)
-		sharers += topology->cpus[i].instance[part] == cpu->instance[part];
+		sharers += topology->cpus[i].instance[resource] == cpu->instance[resource];
 	return sharers;
 }
 
-int topology_instances(const struct topology *topology, int threads, enum cpu_part part)
+int topology_instances(const struct topology *topology, int threads, enum cpu_resource resource)
 {
 	bool *seen = xcalloc(topology->instance_limit, sizeof(*seen));
 	int instances = 0;
 	for (int i = 0; i < threads; i++) {
-		instances += !seen[topology->cpus[i].instance[part]];
-		seen[topology->cpus[i].instance[part]] = true;
+		instances += !seen[topology->cpus[i].instance[resource]];
+		seen[topology->cpus[i].instance[resource]] = true;
 	}
 	free(seen);
 	return instances;
@@ -151,14 +155,14 @@ int topology_instances(const struct topology *topology, int threads, enum cpu_pa
 json_t *topology_to_json(const struct topology *topology)
 {
 	json_t *rows = json_array();
-	for (const struct cpu *cpu = topology->cpus; cpu < topology->cpus + topology->count; cpu++) {
+	for (const struct logical_cpu *cpu = topology->cpus; cpu < topology->cpus + topology->count; cpu++) {
 		json_t *row = json_pack("[ii]", cpu->number, cpu->slowness);
-		for (int part = 0; part < PART_COUNT; part++) {
-			json_array_append_new(row, json_integer(cpu->instance[part]));
-			json_array_append_new(row, json_integer((json_int_t)cpu->size[part]));
+		for (int resource = 0; resource < SHARED_KINDS; resource++) {
+			json_array_append_new(row, json_integer(cpu->instance[resource]));
+			json_array_append_new(row, json_integer((json_int_t)cpu->size[resource]));
 		}
-		for (int part = 0; part < PART_COUNT; part++)
-			json_array_append_new(row, json_integer(cpu->ways[part]));
+		for (int resource = 0; resource < SHARED_KINDS; resource++)
+			json_array_append_new(row, json_integer(cpu->ways[resource]));
 		json_array_append_new(rows, row);
 	}
 	return rows;
@@ -176,20 +180,20 @@ bool topology_from_json(const json_t *json, struct topology *topology)
 {
 	const json_int_t index_limit = MOST_CPUS, size_limit = 1LL << 40;
 	int count = (int)json_array_size(json);
-	*topology = (struct topology){xcalloc(count, sizeof(struct cpu)), count, 0};
+	*topology = (struct topology){xcalloc(count, sizeof(struct logical_cpu)), count, 0};
 	bool valid = count > 0;
 	for (int i = 0; i < count; i++) {
 		const json_t *row = json_array_get(json, i);
-		struct cpu *cpu = &topology->cpus[i];
+		struct logical_cpu *cpu = &topology->cpus[i];
 		size_t column = 0;
 		cpu->number = (int)take_number(row, &column, index_limit, &valid);
 		cpu->slowness = (int)take_number(row, &column, index_limit, &valid);
-		for (int part = 0; part < PART_COUNT; part++) {
-			cpu->instance[part] = (int)take_number(row, &column, index_limit, &valid);
-			cpu->size[part] = take_number(row, &column, size_limit, &valid);
+		for (int resource = 0; resource < SHARED_KINDS; resource++) {
+			cpu->instance[resource] = (int)take_number(row, &column, index_limit, &valid);
+			cpu->size[resource] = take_number(row, &column, size_limit, &valid);
 		}
-		for (int part = 0; part < PART_COUNT; part++)
-			cpu->ways[part] = (int)take_number(row, &column, index_limit, &valid);
+		for (int resource = 0; resource < SHARED_KINDS; resource++)
+			cpu->ways[resource] = (int)take_number(row, &column, index_limit, &valid);
 	}
 	if (valid)
 		set_instance_limit(topology);

@@ -8,19 +8,27 @@
 
 enum { MOST_CPUS = 1 << 16 };
 
-// What CPUs can share. PART_LAST_CACHE repeats the highest cache level that exists.
-enum cpu_part { PART_CORE, PART_L1, PART_L2, PART_L3, PART_LAST_CACHE, PART_NODE, PART_COUNT };
+// What CPUs can share. SHARED_LAST_CACHE repeats the highest cache level that exists.
+enum cpu_resource {
+	SHARED_CORE,
+	SHARED_L1,
+	SHARED_L2,
+	SHARED_L3,
+	SHARED_LAST_CACHE,
+	SHARED_NODE,
+	SHARED_KINDS
+};
 
-struct cpu {
-	int number;               // as the kernel counts
-	int slowness;             // 0 on the fastest kind of core
-	int instance[PART_COUNT]; // which one of each part it uses, from 0 and below the count of all CPUs
-	size_t size[PART_COUNT];  // of the caches; 0 where there is none
-	int ways[PART_COUNT];     // likewise, and 0 where the system does not say
+struct logical_cpu {
+	int number;                 // as the kernel counts
+	int slowness;               // 0 on the fastest kind of core
+	int instance[SHARED_KINDS]; // which one of each resource it uses, counted from 0
+	size_t size[SHARED_KINDS];  // of the caches; 0 where there is none
+	int ways[SHARED_KINDS];     // likewise, and 0 where the system does not say
 };
 
 struct topology {
-	struct cpu *cpus;
+	struct logical_cpu *cpus;
 	int count;
 	int instance_limit; // above every instance number
 };
@@ -34,11 +42,12 @@ bool topology_discover(const char *synthetic, struct topology *topology);
 struct topology topology_placement(const struct topology *whole, const cpu_set_t *allowed,
 				   size_t allowed_size);
 
-// How many of the first `threads` CPUs use the same instance of a part as `cpu`.
-int topology_sharers(const struct topology *topology, int threads, const struct cpu *cpu, enum cpu_part part);
+// How many of the first `threads` CPUs use the same instance of a resource as `cpu`.
+int topology_sharers(const struct topology *topology, int threads, const struct logical_cpu *cpu,
+		     enum cpu_resource resource);
 
-// How many instances of a part the first `threads` CPUs use.
-int topology_instances(const struct topology *topology, int threads, enum cpu_part part);
+// How many instances of a resource the first `threads` CPUs use.
+int topology_instances(const struct topology *topology, int threads, enum cpu_resource resource);
 
 json_t *topology_to_json(const struct topology *topology);
 bool topology_from_json(const json_t *json, struct topology *topology);

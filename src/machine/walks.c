@@ -12,39 +12,39 @@ enum { MIB = 1 << 20, HUGE_PAGE = 2 * MIB, LINES_IN_PAGE = SMALL_PAGE / CACHE_LI
 // DRAM, and the second is far beyond the reach of any TLB.
 enum { DRAM_BYTES = 32 * MIB, FAR_BYTES = 256 * MIB };
 
-static size_t cached_lines(const struct seat *seat, enum level level)
+static size_t cached_lines(const struct thread_slot *slot, enum level level)
 {
-	return seat->working_set[level] / CACHE_LINE;
+	return slot->working_set[level] / CACHE_LINE;
 }
 
-// The walks in caches share the start of the region, and the cold lines have its end to themselves.
-static size_t huge_bytes(const struct seat *seat)
+// The walks in caches share the start of the area, and the cold lines have its end to themselves.
+static size_t huge_bytes(const struct thread_slot *slot)
 {
 	double lines =
-		fmax(MOST_NEAR_PAGES, fmax(cached_lines(seat, LEVEL_L2), cached_lines(seat, LEVEL_L3)));
+		fmax(MOST_NEAR_PAGES, fmax(cached_lines(slot, LEVEL_L2), cached_lines(slot, LEVEL_L3)));
 	return (size_t)ceil(lines * LINE_PAIR / HUGE_PAGE) * HUGE_PAGE + DRAM_BYTES;
 }
 
-double walks_least_memory(const struct seat *seat)
+double walks_least_memory(const struct thread_slot *slot)
 {
-	return (double)huge_bytes(seat) + (double)MOST_NEAR_PAGES * SMALL_PAGE;
+	return (double)huge_bytes(slot) + (double)MOST_NEAR_PAGES * SMALL_PAGE;
 }
 
-static bool map_region(struct region *region, size_t size, int advice)
+static bool map_area(struct mapped_area *area, size_t size, int advice)
 {
 	char *mapping =
 		mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	if (mapping == MAP_FAILED)
 		return false;
-	*region = (struct region){mapping, mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1)), size};
-	madvise(region->start, size, advice);
+	*area = (struct mapped_area){mapping, mapping + (-(uintptr_t)mapping & (HUGE_PAGE - 1)), size};
+	madvise(area->start, size, advice);
 	return true;
 }
 
-static void unmap_region(struct region *region)
+static void unmap_area(struct mapped_area *area)
 {
-	if (region->mapping)
-		munmap(region->mapping, region->size + HUGE_PAGE);
+	if (area->mapping)
+		munmap(area->mapping, area->size + HUGE_PAGE);
 }
 
 static struct walk new_walk(char *base, size_t count)
@@ -52,18 +52,18 @@ static struct walk new_walk(char *base, size_t count)
 	return (struct walk){base, xcalloc(count, sizeof(uint32_t)), count};
 }
 
-bool walks_init(struct walks *walks, const struct seat *seat, double memory)
+bool walks_init(struct walks *walks, const struct thread_slot *slot, double memory)
 {
 	*walks = (struct walks){.random = 1};
 	size_t far_pages =
-		(size_t)fmin(FAR_BYTES, memory - huge_bytes(seat)) / HUGE_PAGE * (HUGE_PAGE / SMALL_PAGE);
-	if (!map_region(&walks->huge, huge_bytes(seat), MADV_HUGEPAGE) ||
-	    !map_region(&walks->small, far_pages * SMALL_PAGE, MADV_NOHUGEPAGE)) {
+		(size_t)fmin(FAR_BYTES, memory - huge_bytes(slot)) / HUGE_PAGE * (HUGE_PAGE / SMALL_PAGE);
+	if (!map_area(&walks->huge, huge_bytes(slot), MADV_HUGEPAGE) ||
+	    !map_area(&walks->small, far_pages * SMALL_PAGE, MADV_NOHUGEPAGE)) {
 		walks_release(walks);
 		return false;
 	}
 	for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
-		walks->cached[level] = new_walk(walks->huge.start, cached_lines(seat, level));
+		walks->cached[level] = new_walk(walks->huge.start, cached_lines(slot, level));
 	walks->dram.lines =
 		new_walk(walks->huge.start + walks->huge.size - DRAM_BYTES, DRAM_BYTES / SMALL_PAGE);
 	walks->dram.avoids_tlb_misses = true;
@@ -74,8 +74,8 @@ bool walks_init(struct walks *walks, const struct seat *seat, double memory)
 
 void walks_release(struct walks *walks)
 {
-	unmap_region(&walks->huge);
-	unmap_region(&walks->small);
+	unmap_area(&walks->huge);
+	unmap_area(&walks->small);
 	for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
 		free(walks->cached[level].offsets);
 	free(walks->dram.lines.offsets);
@@ -117,10 +117,10 @@ static void evict(struct walk walk)
 
 // Some TLBs join pages into one entry if they happen to be neighbours in physical memory too. Swapping each
 // pair prevents that, and still leaves a hypervisor's tables as compact as they are for a program.
-static void touch_region(const struct region *region)
+static void touch_area(const struct mapped_area *area)
 {
-	for (size_t offset = 0; offset < region->size; offset += SMALL_PAGE)
-		region->start[(offset ^ SMALL_PAGE) + sizeof(uint64_t)] = 1;
+	for (size_t offset = 0; offset < area->size; offset += SMALL_PAGE)
+		area->start[(offset ^ SMALL_PAGE) + sizeof(uint64_t)] = 1;
 }
 
 static void prepare_cold(struct walks *walks, struct walk walk)
@@ -131,8 +131,8 @@ static void prepare_cold(struct walks *walks, struct walk walk)
 
 void walks_prepare(struct walks *walks)
 {
-	touch_region(&walks->huge);
-	touch_region(&walks->small);
+	touch_area(&walks->huge);
+	touch_area(&walks->small);
 	for (enum level level = LEVEL_L2; level < LEVEL_DRAM; level++)
 		scatter(walks, walks->cached[level], LINE_PAIR);
 	prepare_cold(walks, walks->dram.lines);

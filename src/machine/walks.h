@@ -28,13 +28,13 @@ struct cold_walk {
 	bool avoids_tlb_misses; // even where the system or the hypervisor grants no huge pages
 };
 
-struct region {
+struct mapped_area {
 	char *mapping, *start;
 	size_t size;
 };
 
 struct walks {
-	struct region huge, small;      // by the pages that they ask for
+	struct mapped_area huge, small; // by the pages that they ask for
 	struct walk cached[LEVEL_DRAM]; // for L2 and L3; empty where the level does not exist
 	struct cold_walk dram, far;     // on huge and on small pages
 	uint32_t *spare_offsets;        // for the one walk that is made on demand
@@ -43,18 +43,18 @@ struct walks {
 };
 
 // The least memory with which walks can be made.
-double walks_least_memory(const struct seat *seat);
+double walks_least_memory(const struct thread_slot *slot);
 
 // Maps at most `memory` bytes without touching them. Returns false if they cannot be had.
-bool walks_init(struct walks *walks, const struct seat *seat, double memory);
+bool walks_init(struct walks *walks, const struct thread_slot *slot, double memory);
 void walks_release(struct walks *walks);
 
 // Touches the memory and fills in the lists. The thread that will walk calls it, so that they are on its
 // node.
 void walks_prepare(struct walks *walks);
 
-// One line in each of so many pieces of 4 KiB, up to MOST_NEAR_PAGES; and as many lines in few pages. Each
-// call overwrites the list of the one before.
+// The first walk has one line in each of `pages` pages of 4 KiB, up to MOST_NEAR_PAGES. The second has its
+// lines packed into few pages. Each call overwrites the list of the one before.
 struct walk walks_over_pages(struct walks *walks, char *start, size_t pages);
 struct walk walks_over_lines(struct walks *walks, size_t lines);
 
@@ -68,6 +68,6 @@ char *walks_cold_pages(struct walks *walks, size_t bytes);
 // Brings the page tables into the caches, where a loop that ran for long would have them.
 void cold_walk_warm_page_tables(struct cold_walk *cold);
 
-// Runs a kernel for one round on a `struct walk` of so many cold lines, and returns the cycles for each.
+// Runs a kernel for one iteration on a `struct walk` of so many cold lines, and returns the cycles for each.
 // `walk` is the part of the kernel's data that takes those lines.
 double cold_walk_cycles(struct cold_walk *cold, size_t lines, timed_kernel *kernel, struct walk *walk);

@@ -23,24 +23,27 @@ static int refuse(void)
 }
 
 // Anybody can list socket names, so this one has only the first half of the random one.
-static int open_bell(struct agent_service *service, const char *name)
+static int open_failure_socket(struct agent_service *service, const char *name)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};
-	memcpy(address.sun_path + 1, name, RLPROF_BELL_BYTES_);
-	socklen_t size = offsetof(struct sockaddr_un, sun_path) + 1 + RLPROF_BELL_BYTES_;
-	service->bell = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	return service->bell < 0 || bind(service->bell, (struct sockaddr *)&address, size) < 0 ? refuse() : 0;
+	memcpy(address.sun_path + 1, name, RLPROF_SOCKET_NAME_BYTES_);
+	socklen_t size = offsetof(struct sockaddr_un, sun_path) + 1 + RLPROF_SOCKET_NAME_BYTES_;
+	service->failure_socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	return service->failure_socket < 0 ||
+			       bind(service->failure_socket, (struct sockaddr *)&address, size) < 0
+		       ? refuse()
+		       : 0;
 }
 
 bool agent_service_was_out_of_reach(const struct agent_service *service)
 {
 	char byte;
-	return recv(service->bell, &byte, 1, MSG_DONTWAIT | MSG_PEEK) > 0;
+	return recv(service->failure_socket, &byte, 1, MSG_DONTWAIT | MSG_PEEK) > 0;
 }
 
 int agent_service_open(struct agent_service *service)
 {
-	*service = (struct agent_service){.file = -1, .listener = -1, .bell = -1};
+	*service = (struct agent_service){.file = -1, .listener = -1, .failure_socket = -1};
 	uint64_t secret[2];
 	char name[48];
 	if (getrandom(secret, sizeof(secret), 0) < 0)
@@ -56,7 +59,7 @@ int agent_service_open(struct agent_service *service)
 		return refuse();
 	service->shared = shared;
 	service->variable = xasprintf(AGENT_VARIABLE "%s/proc/%d/fd/%d", name, getpid(), service->file);
-	return open_bell(service, name);
+	return open_failure_socket(service, name);
 }
 
 static bool send_descriptor(int socket, int fd)
@@ -126,14 +129,14 @@ void agent_service_close(struct agent_service *service)
 	}
 	if (service->listener >= 0)
 		close(service->listener);
-	if (service->bell >= 0)
-		close(service->bell);
+	if (service->failure_socket >= 0)
+		close(service->failure_socket);
 	if (service->shared)
 		munmap(service->shared, sizeof(*service->shared));
 	if (service->file >= 0)
 		close(service->file);
 	free(service->variable);
-	*service = (struct agent_service){.file = -1, .listener = -1, .bell = -1};
+	*service = (struct agent_service){.file = -1, .listener = -1, .failure_socket = -1};
 }
 
 int agent_service_exec(const struct agent_service *service, const char *path, char *const argv[],

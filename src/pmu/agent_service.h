@@ -8,7 +8,7 @@
 
 struct agent_service {
 	int file, listener;
-	int bell; // which rlprof.h rings if it cannot open the file
+	int failure_socket; // which rlprof.h sends to if it cannot open the file
 	struct agent_shared *shared;
 	char *variable;
 	const struct counters *counters[KIND_COUNT];

@@ -15,7 +15,7 @@ void counters_append(struct counters *counters, const struct counter *counter)
 static int add_events(struct counters *counters, const struct event_set *set, const char *pmu, int cpu,
 		      struct failure *failure)
 {
-	for (const struct event *event = set->events; event < set->events + set->event_count; event++) {
+	for (const struct pmu_event *event = set->events; event < set->events + set->event_count; event++) {
 		struct counter counter = {.event = event, .set = set, .cpu = cpu, .fd = -1};
 		counter.weight = event->weight * (event->per_128_bits ? platform_vector_granules() : 1);
 		if (encode_event(event, pmu, cpu >= 0, &counter.encoding, failure) < 0)

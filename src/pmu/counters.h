@@ -7,7 +7,7 @@
 #include "pmu/perf.h"
 
 struct counter {
-	const struct event *event;
+	const struct pmu_event *event;
 	const struct event_set *set;
 	struct encoding encoding;
 	double weight;

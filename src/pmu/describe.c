@@ -34,7 +34,7 @@ static json_t *describe_cpus(hwloc_const_bitmap_t cpus)
 
 static json_t *describe_counter(const struct counter *counter)
 {
-	const struct event *event = counter->event;
+	const struct pmu_event *event = counter->event;
 	json_t *configs = json_array();
 	for (size_t i = 0; i < ARRAY_LENGTH(counter->encoding.config); i++)
 		json_array_append_new(configs, json_sprintf("0x%" PRIx64, counter->encoding.config[i]));
@@ -47,18 +47,18 @@ static json_t *describe_counter(const struct counter *counter)
 		event->width < WIDTH_COUNT ? json_integer(roof_width_bits[event->width]) : json_null());
 }
 
-static bool is_used(const struct pmu *pmu, const struct source *source)
+static bool is_used(const struct pmu *pmu, const struct counter_source *source)
 {
 	if (source->set->core < 0)
 		return source == pmu->uncore && !pmu->unavailable;
 	return source_is_in_plan(source, &pmu->cores[source->set->core].plan);
 }
 
-static json_t *describe_trials_in_plan(const struct pmu *pmu, const struct source *source)
+static json_t *describe_trials_in_plan(const struct pmu *pmu, const struct counter_source *source)
 {
 	if (!source->trials_in_plan.count)
 		return json_null();
-	const struct plan *plan = &pmu->cores[source->set->core].plan;
+	const struct counter_plan *plan = &pmu->cores[source->set->core].plan;
 	char *key = is_used(pmu, source) ? saved_trials_key(source->set, &plan->counters) : NULL;
 	json_t *json =
 		json_pack("{s:s? s:o}", "saved_as", key, "trials", trials_to_json(&source->trials_in_plan));
@@ -66,7 +66,7 @@ static json_t *describe_trials_in_plan(const struct pmu *pmu, const struct sourc
 	return json;
 }
 
-static json_t *describe_source(const struct pmu *pmu, const struct source *source)
+static json_t *describe_source(const struct pmu *pmu, const struct counter_source *source)
 {
 	const struct event_set *set = source->set;
 	json_t *events = json_array();

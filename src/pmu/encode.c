@@ -27,7 +27,7 @@ bool encode_field(const char *format, uint64_t value, struct encoding *encoding)
 }
 
 // `term` is "name=value", or "name" for a value of 1.
-static bool encode_term(char *term, const struct event *event, const char *pmu, struct encoding *encoding)
+static bool encode_term(char *term, const struct pmu_event *event, const char *pmu, struct encoding *encoding)
 {
 	const char *name = strsep(&term, "=");
 	char *end = NULL;
@@ -42,7 +42,7 @@ static bool encode_term(char *term, const struct event *event, const char *pmu, 
 	return fits;
 }
 
-static bool encode_terms(const struct event *event, const char *pmu, struct encoding *encoding)
+static bool encode_terms(const struct pmu_event *event, const char *pmu, struct encoding *encoding)
 {
 	char *terms = xstrdup(event->terms), *rest;
 	char *term = strtok_r(terms, ", ", &rest);
@@ -53,7 +53,7 @@ static bool encode_terms(const struct event *event, const char *pmu, struct enco
 	return all_fit;
 }
 
-int encode_event(const struct event *event, const char *pmu, bool uncore, struct encoding *encoding,
+int encode_event(const struct pmu_event *event, const char *pmu, bool uncore, struct encoding *encoding,
 		 struct failure *failure)
 {
 	long type = platform_number(-1, PMU_DIRECTORY "/%s/type", pmu);

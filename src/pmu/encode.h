@@ -12,7 +12,7 @@ struct encoding {
 };
 
 // `pmu` is a name in sysfs. Returns -1 on failure.
-int encode_event(const struct event *event, const char *pmu, bool uncore, struct encoding *encoding,
+int encode_event(const struct pmu_event *event, const char *pmu, bool uncore, struct encoding *encoding,
 		 struct failure *failure);
 
 // Places a value in the bits that a format file names, as in "config:0-7,32-35". False if it does not fit.

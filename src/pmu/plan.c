@@ -4,7 +4,7 @@
 
 #include "util/util.h"
 
-enum slot {
+enum plan_slot {
 	SLOT_FLOPS,
 	SLOT_FP32,
 	SLOT_DRAM,
@@ -26,7 +26,7 @@ struct choice {
 static int pack(const struct choice *choice, struct counters *packed)
 {
 	int groups = 0, room = 0;
-	for (enum slot slot = 0; slot < SLOT_COUNT; slot++) {
+	for (enum plan_slot slot = 0; slot < SLOT_COUNT; slot++) {
 		for (size_t i = 0; choice->sets[slot] && i < choice->sets[slot]->count; i++) {
 			struct counter counter = choice->sets[slot]->items[i];
 			if (counter.event->counters > choice->counters)
@@ -44,7 +44,7 @@ static int pack(const struct choice *choice, struct counters *packed)
 	return groups;
 }
 
-static void take_if_it_fits(struct choice *choice, enum slot slot, const struct counters *set)
+static void take_if_it_fits(struct choice *choice, enum plan_slot slot, const struct counters *set)
 {
 	struct choice richer = *choice;
 	richer.sets[slot] = set;
@@ -63,7 +63,7 @@ static void take_extras(struct choice *choice, const struct plan_request *reques
 		take_if_it_fits(choice, SLOT_L2_WRITE, request->caches[QUANTITY_L2_WRITE]);
 }
 
-bool plan_make(const struct plan_request *request, struct plan *plan)
+bool plan_make(const struct plan_request *request, struct counter_plan *plan)
 {
 	struct choice choice = {.counters = request->counters,
 				.most_groups = request->can_multiplex ? DOES_NOT_FIT - 1 : 1};
@@ -84,14 +84,15 @@ bool plan_make(const struct plan_request *request, struct plan *plan)
 		take_extras(&choice, request);
 	}
 
-	*plan = (struct plan){.available = request->counters,
-			      .has_dram = choice.sets[SLOT_DRAM],
-			      .has_precision = choice.sets[SLOT_FLOPS] == request->flops_by_precision};
+	*plan = (struct counter_plan){.available = request->counters,
+				      .has_dram = choice.sets[SLOT_DRAM],
+				      .has_precision =
+					      choice.sets[SLOT_FLOPS] == request->flops_by_precision};
 	plan->group_count = pack(&choice, &plan->counters);
 	return true;
 }
 
-struct sampling_room plan_room_for_samples(const struct plan *plan)
+struct sampling_room plan_room_for_samples(const struct counter_plan *plan)
 {
 	const struct counter *items = plan->counters.items;
 	size_t size = plan->counters.count;

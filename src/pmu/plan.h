@@ -12,7 +12,7 @@ struct plan_request {
 	const struct counters *caches[QUANTITY_COUNT];
 };
 
-struct plan {
+struct counter_plan {
 	struct counters counters;
 	int group_count, available; // the latter is how many of the PMU's counters a group may take
 	bool has_dram, has_precision;
@@ -22,7 +22,7 @@ struct plan {
 // fills, which can change the verdict, then to the split by precision, then to cache write-backs. If that
 // leaves no room for the split, the count of fp32 instructions goes before them all. False if not even the
 // flops fit.
-bool plan_make(const struct plan_request *request, struct plan *plan);
+bool plan_make(const struct plan_request *request, struct counter_plan *plan);
 
 struct sampling_room {
 	size_t kept; // how many of the plan's first counters stay
@@ -30,4 +30,4 @@ struct sampling_room {
 };
 
 // Makes room for at least one sampled event, if giving up cache traffic can.
-struct sampling_room plan_room_for_samples(const struct plan *plan);
+struct sampling_room plan_room_for_samples(const struct counter_plan *plan);

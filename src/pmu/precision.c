@@ -5,7 +5,8 @@
 // The split is given only if no other way to explain the counts moves more than this share of the flops.
 static const double most_doubt = 0.002;
 
-// No fp32 instruction has two lanes.
+// A shared counter may hold both precisions. The counter of two-lane instructions is not shared, since no
+// fp32 instruction has two lanes.
 static bool is_shared(const struct counter *counter)
 {
 	return counter->set->role == ROLE_FLOPS && counter->event->precision == PRECISION_FP64 &&

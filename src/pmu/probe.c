@@ -16,9 +16,10 @@ bool core_is_allowed(const struct pmu_core *core)
 }
 
 // `quantity` narrows the search unless it is QUANTITY_COUNT.
-static struct source *first_working(struct pmu *pmu, int core, enum role role, enum quantity quantity)
+static struct counter_source *first_working(struct pmu *pmu, int core, enum role role, enum quantity quantity)
 {
-	for (struct source *source = pmu->sources; source < pmu->sources + pmu->table.set_count; source++)
+	for (struct counter_source *source = pmu->sources; source < pmu->sources + pmu->table.set_count;
+	     source++)
 		if (source->set->core == core && source->set->role == role &&
 		    (quantity == QUANTITY_COUNT || event_set_counts(source->set, quantity)) &&
 		    source_works(pmu, source))
@@ -26,7 +27,7 @@ static struct source *first_working(struct pmu *pmu, int core, enum role role, e
 	return NULL;
 }
 
-static const struct counters *counters_of(const struct source *source)
+static const struct counters *counters_of(const struct counter_source *source)
 {
 	return source ? &source->counters : NULL;
 }
@@ -34,7 +35,7 @@ static const struct counters *counters_of(const struct source *source)
 static void explain_missing_flops(struct pmu *pmu, int index)
 {
 	struct pmu_core *core = &pmu->cores[index];
-	for (const struct source *source = pmu->sources; source < pmu->sources + pmu->table.set_count;
+	for (const struct counter_source *source = pmu->sources; source < pmu->sources + pmu->table.set_count;
 	     source++) {
 		if (source->set->core == index && event_set_counts(source->set, QUANTITY_FLOPS)) {
 			core->failure = source->failure;
@@ -48,7 +49,7 @@ static void explain_missing_flops(struct pmu *pmu, int index)
 
 // A group opens even when the watchdog, the microcode or another user holds counters that it needs. Then it
 // never runs.
-static int try_groups(const struct plan *plan, struct failure *failure)
+static int try_groups(const struct counter_plan *plan, struct failure *failure)
 {
 	const struct counters *all = &plan->counters;
 	for (size_t first = 0, end = 1; first < all->count; first = end++) {
@@ -69,7 +70,7 @@ static int try_groups(const struct plan *plan, struct failure *failure)
 static void drop_plan(struct pmu_core *core)
 {
 	counters_release(&core->plan.counters);
-	core->plan = (struct plan){0};
+	core->plan = (struct counter_plan){0};
 }
 
 static void fit_plan(struct pmu_core *core, struct plan_request request)
@@ -131,7 +132,7 @@ static bool counts_flops(struct pmu *pmu, int index)
 }
 
 // The lower the number, the sooner a source gives up its counters.
-static int need_for(struct pmu *pmu, const struct source *source)
+static int need_for(struct pmu *pmu, const struct counter_source *source)
 {
 	switch (source->set->role) {
 	case ROLE_CACHE:
@@ -147,11 +148,13 @@ static int need_for(struct pmu *pmu, const struct source *source)
 	}
 }
 
-static void give_up_least_needed(struct pmu *pmu, const struct plan *plan, const struct failure *failure)
+static void give_up_least_needed(struct pmu *pmu, const struct counter_plan *plan,
+				 const struct failure *failure)
 {
-	struct source *least = pmu->sources;
+	struct counter_source *least = pmu->sources;
 	int least_need = INT_MAX;
-	for (struct source *source = pmu->sources; source < pmu->sources + pmu->table.set_count; source++) {
+	for (struct counter_source *source = pmu->sources; source < pmu->sources + pmu->table.set_count;
+	     source++) {
 		if (source_is_in_plan(source, plan) && need_for(pmu, source) <= least_need) {
 			least = source;
 			least_need = need_for(pmu, source);

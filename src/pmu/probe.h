@@ -9,7 +9,7 @@
 #include "pmu/selftest.h"
 
 // One of the table's sets, on this machine.
-struct source {
+struct counter_source {
 	const struct event_set *set;
 	bool examined;
 	struct failure failure;
@@ -23,19 +23,19 @@ struct pmu_core {
 	const struct core_type *type;
 	char *pmu;           // NULL if the machine has no such cores
 	hwloc_bitmap_t cpus; // those that the program may use
-	struct source *dram;
-	struct plan plan; // empty if its flops cannot be counted
+	struct counter_source *dram;
+	struct counter_plan plan; // empty if its flops cannot be counted
 	struct failure failure;
 };
 
 struct pmu {
 	struct pmu_options options;
 	char *cpu_id;
-	struct table table;
-	struct source *sources; // one for each of the table's sets
+	struct event_table table;
+	struct counter_source *sources; // one for each of the table's sets
 	struct pmu_core cores[MOST_CORE_TYPES];
 	bool hybrid;
-	struct source *uncore;
+	struct counter_source *uncore;
 	bool leaves_uncore_to_other_rank; // the first on a node reads it for all, or they would take turns
 	struct failure failure;
 	char *unavailable;

@@ -10,25 +10,25 @@
 enum { MOST_CALLS = 128 };
 
 // Each of these three starts with its key in a tree.
-struct instruction {
+struct sampled_instruction {
 	uint64_t file_offset;
 	struct code_address place;
 	struct unwind_rule rule;
 };
 
-struct file {
+struct sampled_file {
 	uint64_t module_address;
 	struct code_module *owner;
 	Dwarf_CFI *cfi;
 	void *instructions;
 };
 
-struct process {
+struct sampled_process {
 	uint64_t pid;
 	int threads;
-	struct mapping {
-		struct code_range range;
-		struct file *file;
+	struct sampled_mapping {
+		struct mapped_range range;
+		struct sampled_file *file;
 	} * mappings; // a later one hides the earlier ones
 	size_t mapping_count;
 };
@@ -53,16 +53,16 @@ static void *add(void **tree, uint64_t key, size_t size)
 	return item;
 }
 
-static struct process *start_afresh(struct processes *processes, int pid)
+static struct sampled_process *start_afresh(struct processes *processes, int pid)
 {
-	struct process *process =
+	struct sampled_process *process =
 		find(&processes->by_pid, pid) ?: add(&processes->by_pid, pid, sizeof(*process));
 	free(process->mappings);
-	*process = (struct process){.pid = pid, .threads = 1};
+	*process = (struct sampled_process){.pid = pid, .threads = 1};
 	return process;
 }
 
-static void add_mapping(struct process *process, struct mapping mapping)
+static void add_mapping(struct sampled_process *process, struct sampled_mapping mapping)
 {
 	process->mappings = xgrow(process->mappings, process->mapping_count, sizeof(mapping));
 	process->mappings[process->mapping_count++] = mapping;
@@ -70,13 +70,13 @@ static void add_mapping(struct process *process, struct mapping mapping)
 
 void processes_fork(struct processes *processes, int pid, int parent)
 {
-	struct process *original = find(&processes->by_pid, parent);
+	struct sampled_process *original = find(&processes->by_pid, parent);
 	if (pid == parent) {
 		if (original)
 			original->threads++;
 		return;
 	}
-	struct process *copy = start_afresh(processes, pid);
+	struct sampled_process *copy = start_afresh(processes, pid);
 	for (size_t i = 0; original && i < original->mapping_count; i++)
 		add_mapping(copy, original->mappings[i]);
 }
@@ -88,13 +88,13 @@ void processes_exec(struct processes *processes, int pid)
 
 static void free_process(void *item)
 {
-	free(((struct process *)item)->mappings);
+	free(((struct sampled_process *)item)->mappings);
 	free(item);
 }
 
 void processes_end_thread(struct processes *processes, int pid)
 {
-	struct process *process = find(&processes->by_pid, pid);
+	struct sampled_process *process = find(&processes->by_pid, pid);
 	if (!process || --process->threads > 0)
 		return;
 	tdelete(process, &processes->by_pid, compare_keys);
@@ -112,15 +112,15 @@ static struct file_identity identify(const char *path, uint64_t inode, int pid)
 	return is_found ? file_identity_of(&status) : (struct file_identity){0};
 }
 
-static bool hides(struct code_range range, struct code_range other)
+static bool hides(struct mapped_range range, struct mapped_range other)
 {
 	return range.start <= other.start && other.start + other.size <= range.start + range.size;
 }
 
-void processes_map(struct processes *processes, int pid, struct code_range range, const char *path,
+void processes_map(struct processes *processes, int pid, struct mapped_range range, const char *path,
 		   uint64_t inode)
 {
-	struct process *process = find(&processes->by_pid, pid);
+	struct sampled_process *process = find(&processes->by_pid, pid);
 	if (!process)
 		return;
 	if (strcmp(path, "//anon") == 0)
@@ -130,7 +130,7 @@ void processes_map(struct processes *processes, int pid, struct code_range range
 	struct code_module *owner = code_module(&processes->code, path, identify(path, inode, pid), pid);
 	// An exec maps the program first.
 	owner->is_program |= process->mapping_count == 0;
-	struct file *file = find(&processes->files, (uintptr_t)owner);
+	struct sampled_file *file = find(&processes->files, (uintptr_t)owner);
 	if (!file) {
 		file = add(&processes->files, (uintptr_t)owner, sizeof(*file));
 		file->owner = owner;
@@ -141,14 +141,15 @@ void processes_map(struct processes *processes, int pid, struct code_range range
 		if (!hides(range, process->mappings[i].range))
 			process->mappings[kept++] = process->mappings[i];
 	process->mapping_count = kept;
-	add_mapping(process, (struct mapping){range, file});
+	add_mapping(process, (struct sampled_mapping){range, file});
 }
 
-static const struct instruction *instruction_in(struct code *code, struct file *file, uint64_t file_offset)
+static const struct sampled_instruction *instruction_in(struct code *code, struct sampled_file *file,
+							uint64_t file_offset)
 {
 	if (!file->owner->module.elf)
 		file_offset = 0;
-	struct instruction *instruction = find(&file->instructions, file_offset);
+	struct sampled_instruction *instruction = find(&file->instructions, file_offset);
 	if (instruction)
 		return instruction;
 	if (file->owner->module.elf && !module_is_intact(&file->owner->module))
@@ -159,11 +160,11 @@ static const struct instruction *instruction_in(struct code *code, struct file *
 	return instruction;
 }
 
-static const struct instruction *instruction_at(struct code *code, const struct process *process,
-						uint64_t address)
+static const struct sampled_instruction *
+instruction_at(struct code *code, const struct sampled_process *process, uint64_t address)
 {
 	for (size_t i = process ? process->mapping_count : 0; i-- > 0;) {
-		struct code_range range = process->mappings[i].range;
+		struct mapped_range range = process->mappings[i].range;
 		if (address - range.start < range.size)
 			return instruction_in(code, process->mappings[i].file,
 					      address - range.start + range.file_offset);
@@ -174,8 +175,9 @@ static const struct instruction *instruction_at(struct code *code, const struct 
 struct sampled_place processes_unwind(struct processes *processes, int pid, struct frame_registers registers,
 				      const struct stack_copy *stack)
 {
-	const struct process *process = find(&processes->by_pid, pid);
-	const struct instruction *instruction = instruction_at(&processes->code, process, registers.pc);
+	const struct sampled_process *process = find(&processes->by_pid, pid);
+	const struct sampled_instruction *instruction =
+		instruction_at(&processes->code, process, registers.pc);
 	struct sampled_place place = {.is_cut = true};
 	if (instruction)
 		place.leaf = instruction->place;
@@ -200,7 +202,7 @@ struct sampled_place processes_unwind(struct processes *processes, int pid, stru
 
 static void free_file(void *item)
 {
-	struct file *file = item;
+	struct sampled_file *file = item;
 	tdestroy(file->instructions, free);
 	dwarf_cfi_end(file->cfi);
 	free(file);

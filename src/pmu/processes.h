@@ -17,11 +17,11 @@ void processes_fork(struct processes *processes, int pid, int parent);
 void processes_exec(struct processes *processes, int pid);
 void processes_end_thread(struct processes *processes, int pid);
 
-struct code_range {
+struct mapped_range {
 	uint64_t start, size, file_offset;
 };
 
-void processes_map(struct processes *processes, int pid, struct code_range range, const char *path,
+void processes_map(struct processes *processes, int pid, struct mapped_range range, const char *path,
 		   uint64_t inode);
 
 struct sampled_place {

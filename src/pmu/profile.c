@@ -13,14 +13,14 @@
 #include "util/util.h"
 
 // Past this many places, a sample at a new one keeps only its function, so that memory stays bounded.
-enum { MOST_HITS = 50000 };
+enum { MOST_BUCKETS = 50000 };
 // Samples that leave more of a quantity unplaced do not tell how it is shared.
 static const double most_unplaced_share = 0.5;
 // The report mentions cut stacks from this share of the time.
 static const double notable_cut_share = 0.05;
 
 // The samples at one instruction, by one call path.
-struct hit {
+struct sample_bucket {
 	struct row_key key; // with the instruction's address for a loop
 	double wall_seconds;
 	double weights[MOST_STREAMS], squares[MOST_STREAMS];
@@ -31,36 +31,36 @@ static int compare_hits(const void *left, const void *right)
 	return memcmp(left, right, sizeof(struct row_key));
 }
 
-static struct hit *find_hit(const struct sample_profile *profile, struct row_key key)
+static struct sample_bucket *find_hit(const struct sample_profile *profile, struct row_key key)
 {
-	struct hit **found = tfind(&key, &profile->index, compare_hits);
+	struct sample_bucket **found = tfind(&key, &profile->index, compare_hits);
 	return found ? *found : NULL;
 }
 
-static struct hit *add_hit(struct sample_profile *profile, struct row_key key)
+static struct sample_bucket *add_hit(struct sample_profile *profile, struct row_key key)
 {
-	struct hit *hit = xcalloc(1, sizeof(*hit));
-	hit->key = key;
-	xtsearch(hit, &profile->index, compare_hits);
-	profile->hits = xgrow(profile->hits, profile->hit_count, sizeof(struct hit *));
-	return profile->hits[profile->hit_count++] = hit;
+	struct sample_bucket *bucket = xcalloc(1, sizeof(*bucket));
+	bucket->key = key;
+	xtsearch(bucket, &profile->index, compare_hits);
+	profile->buckets = xgrow(profile->buckets, profile->bucket_count, sizeof(struct sample_bucket *));
+	return profile->buckets[profile->bucket_count++] = bucket;
 }
 
-static struct hit *add_sample(struct sample_profile *profile, const struct sample *sample)
+static struct sample_bucket *add_sample(struct sample_profile *profile, const struct sample *sample)
 {
 	struct sampled_place place = sample->place;
 	struct row_key key = {
 		.function = place.leaf.function, .loop = place.leaf.address, .path = place.path};
-	if (profile->hit_count >= MOST_HITS && !find_hit(profile, key)) {
+	if (profile->bucket_count >= MOST_BUCKETS && !find_hit(profile, key)) {
 		key = (struct row_key){.function = key.function};
 		place.is_cut = true;
 	}
-	struct hit *hit = find_hit(profile, key) ?: add_hit(profile, key);
-	hit->weights[sample->stream] += sample->weight;
-	hit->squares[sample->stream] += sample->weight * sample->weight;
+	struct sample_bucket *bucket = find_hit(profile, key) ?: add_hit(profile, key);
+	bucket->weights[sample->stream] += sample->weight;
+	bucket->squares[sample->stream] += sample->weight * sample->weight;
 	profile->weights[sample->stream] += sample->weight;
 	profile->cut_weights[sample->stream] += place.is_cut ? sample->weight : 0;
-	return hit;
+	return bucket;
 }
 
 void profile_collect(struct sample_profile *profile, const struct step_clock *clock, double now)
@@ -70,19 +70,20 @@ void profile_collect(struct sample_profile *profile, const struct step_clock *cl
 	double thread_seconds = 0, since = profile->collected_until;
 	for (size_t i = 0; i < count; i++)
 		thread_seconds += samples[i].stream == CLOCK_STREAM ? 1e-9 * samples[i].weight : 0;
-	// Threads that work at once share the wall time. One alone may have a sample more than fits in it.
+	// Threads that work at once share the wall time: with 4 s of samples in 1 s, each counts a quarter. A
+	// single thread may have one sample more than fits, since its first began before this interval.
 	double wall_seconds = fmax(now - since, 0);
 	double wall_share =
 		thread_seconds > wall_seconds + 1e-9 * CLOCK_PERIOD_NS ? wall_seconds / thread_seconds : 1;
 	for (size_t i = 0; i < count; i++) {
-		struct hit *hit = add_sample(profile, &samples[i]);
+		struct sample_bucket *bucket = add_sample(profile, &samples[i]);
 		if (samples[i].stream != CLOCK_STREAM)
 			continue;
 		double seconds = 1e-9 * samples[i].weight;
-		hit->wall_seconds += wall_share * seconds;
+		bucket->wall_seconds += wall_share * seconds;
 		claims_add(&profile->claims, clock,
 			   (struct claim){.time = since,
-					  .function = hit->key.function,
+					  .function = bucket->key.function,
 					  .amounts[CLAIMED_THREAD_SECONDS] = seconds});
 	}
 	profile->collected_until = now;
@@ -127,8 +128,8 @@ static void sum_stream(struct sampled_quantity *sum, const struct sample_profile
 {
 	sum->amount += factor * profile->weights[stream];
 	sum->cut_amount += fabs(factor) * profile->cut_weights[stream];
-	for (size_t i = 0; i < profile->hit_count; i++)
-		sum->squares += factor * factor * profile->hits[i]->squares[stream];
+	for (size_t i = 0; i < profile->bucket_count; i++)
+		sum->squares += factor * factor * profile->buckets[i]->squares[stream];
 }
 
 static struct sampled_run find_scales(const struct sample_profile *profile,
@@ -155,18 +156,18 @@ static struct sampled_run find_scales(const struct sample_profile *profile,
 	return run;
 }
 
-static void add_row(struct recording *recording, const struct hit *hit, const struct stream_scale scales[],
-		    size_t stream_count)
+static void add_row(struct recording *recording, const struct sample_bucket *bucket,
+		    const struct stream_scale scales[], size_t stream_count)
 {
-	struct row *row = recording_row(recording, hit->key);
-	row->latch = hit->key.loop;
-	row->native.wall_seconds = hit->wall_seconds;
+	struct row *row = recording_row(recording, bucket->key);
+	row->latch = bucket->key.loop;
+	row->native.wall_seconds = bucket->wall_seconds;
 	for (size_t stream = 0; stream < stream_count; stream++) {
 		struct stream_scale scale = scales[stream];
 		double *const sums[SAMPLED_COUNT] = {&row->native.thread_seconds, &row->work.flops[0],
 						     &row->lines[LEVEL_DRAM][scale.direction]};
-		*sums[scale.quantity] += scale.factor * hit->weights[stream];
-		row->samples.squares[scale.quantity] += scale.factor * scale.factor * hit->squares[stream];
+		*sums[scale.quantity] += scale.factor * bucket->weights[stream];
+		row->samples.squares[scale.quantity] += scale.factor * scale.factor * bucket->squares[stream];
 	}
 }
 
@@ -231,8 +232,8 @@ void profile_describe(struct sample_profile *profile, const struct step_clock *c
 	struct stream_scale scales[MOST_STREAMS];
 	struct sampled_run run = find_scales(profile, measurement, scales);
 	struct recording recording = {.facts = {.line_bytes[LEVEL_DRAM] = 1, .sampled = &run}};
-	for (size_t i = 0; i < profile->hit_count; i++)
-		add_row(&recording, profile->hits[i], scales, profile->sampler.stream_count);
+	for (size_t i = 0; i < profile->bucket_count; i++)
+		add_row(&recording, profile->buckets[i], scales, profile->sampler.stream_count);
 	add_unsampled_time(&recording, run.total, run.of[SAMPLED_SECONDS].amount);
 
 	struct processes *processes = &profile->sampler.processes;
@@ -249,6 +250,6 @@ void profile_release(struct sample_profile *profile)
 {
 	sampler_release(&profile->sampler);
 	tdestroy(profile->index, free);
-	free(profile->hits);
+	free(profile->buckets);
 	free(profile->claims.items);
 }

@@ -8,8 +8,8 @@
 // Starts as all zeros.
 struct sample_profile {
 	struct sampler sampler;
-	struct hit **hits;
-	size_t hit_count;
+	struct sample_bucket **buckets;
+	size_t bucket_count;
 	void *index;
 	double collected_until; // in seconds from the start of the stretch, as is `now` below
 	double weights[MOST_STREAMS], cut_weights[MOST_STREAMS];

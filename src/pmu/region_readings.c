@@ -4,12 +4,12 @@
 
 double region_seconds(const struct agent_shared *shared, int id, uint64_t end_ns)
 {
-	return 1e-9 * (double)rise_total(shared->table.regions[id].open_ns, end_ns);
+	return 1e-9 * (double)interval_sum_total(shared->table.regions[id].open_ns, end_ns);
 }
 
-static uint64_t scaled(rise sum, uint64_t last_reading, double scale)
+static uint64_t scaled(interval_sum sum, uint64_t last_reading, double scale)
 {
-	return (uint64_t)round((double)rise_total(sum, last_reading) * scale);
+	return (uint64_t)round((double)interval_sum_total(sum, last_reading) * scale);
 }
 
 // Most regions do the same work in every call, and then scaling by calls is exact. Where the other calls
@@ -19,7 +19,7 @@ static struct estimate scale_of(const struct agent_shared *shared, enum counter_
 {
 	static const double agreeing_ratio = 1.25;
 	const struct kind_usage *usage = &shared->usage[id].kinds[kind];
-	double measured_seconds = 1e-9 * (double)rise_total(usage->measured_ns, end_ns);
+	double measured_seconds = 1e-9 * (double)interval_sum_total(usage->measured_ns, end_ns);
 	if (usage->measured_spans >= shared->usage[id].spans || !usage->measured_spans ||
 	    measured_seconds <= 0)
 		return exactly(1);
@@ -38,7 +38,7 @@ struct estimate region_readings_load(struct counters *counters, enum counter_kin
 	struct estimate scale = scale_of(shared, kind, id, end_ns);
 	for (size_t i = 0, place = shared->kind_starts[kind];
 	     i < counters->count && place < MAX_AGENT_COUNTERS; i++, place++) {
-		const struct reading_rise *sums = &shared->rises[id][place];
+		const struct reading_sums *sums = &shared->sums[id][place];
 		struct counter *counter = &counters->items[i];
 		counter->recent =
 			(struct reading){scaled(sums->count, counter->total.count, scale.value),

@@ -10,7 +10,7 @@
 #include "pmu/profile.h"
 #include "pmu/region_readings.h"
 #include "pmu/steps.h"
-#include "pmu/tally.h"
+#include "pmu/totals.h"
 #include "pmu/uncore.h"
 #include "regions/collect.h"
 #include "util/util.h"
@@ -19,7 +19,7 @@
 static const double user_slack_seconds = 0.02;
 static const double least_dram_high = 64;
 
-struct run {
+struct counted_run {
 	struct pmu *pmu;
 	const struct stretch *stretch;
 	const struct pmu_listing *listing;
@@ -36,19 +36,19 @@ struct run {
 };
 
 // NULL if this process is not to read the memory controllers.
-static struct source *uncore_to_read(const struct pmu *pmu)
+static struct counter_source *uncore_to_read(const struct pmu *pmu)
 {
 	return pmu->leaves_uncore_to_other_rank ? NULL : pmu->uncore;
 }
 
-static void read_step(struct run *run, size_t step)
+static void read_step(struct counted_run *run, size_t step)
 {
 	counter_steps_read(&run->core_steps, &run->counters, step);
 	if (run->uncore.counters)
 		counter_steps_read(&run->uncore_steps, run->uncore.counters, step);
 }
 
-static void start_steps(struct run *run)
+static void start_steps(struct counted_run *run)
 {
 	read_step(run, 0);
 	run->started = monotonic_seconds();
@@ -68,7 +68,7 @@ static int events_sampled_at_once(const struct pmu *pmu)
 }
 
 // Beside sampled events the counters are pinned, so that the total is counted all of the time.
-static void take_planned_counters(struct run *run, bool beside_samples)
+static void take_planned_counters(struct counted_run *run, bool beside_samples)
 {
 	const struct pmu *pmu = run->pmu;
 	for (const struct pmu_core *core = pmu->cores; core < pmu->cores + pmu->table.core_count; core++) {
@@ -82,9 +82,9 @@ static void take_planned_counters(struct run *run, bool beside_samples)
 	}
 }
 
-static int open_counters(struct run *run, pid_t child, struct failure *failure)
+static int open_counters(struct counted_run *run, pid_t child, struct failure *failure)
 {
-	struct source *uncore = uncore_to_read(run->pmu);
+	struct counter_source *uncore = uncore_to_read(run->pmu);
 	if (counters_open(&run->counters, child, failure) < 0 ||
 	    (uncore && uncore_start(&run->uncore, &uncore->counters, failure) < 0))
 		return -1;
@@ -92,7 +92,7 @@ static int open_counters(struct run *run, pid_t child, struct failure *failure)
 	return 0;
 }
 
-static int attach_counters(struct run *run, pid_t child)
+static int attach_counters(struct counted_run *run, pid_t child)
 {
 	struct failure failure = {0};
 	if (open_counters(run, child, &failure) == 0)
@@ -104,7 +104,7 @@ static int attach_counters(struct run *run, pid_t child)
 
 static int attach(void *context, pid_t child)
 {
-	struct run *run = context;
+	struct counted_run *run = context;
 	struct sampler *sampler = &run->profile.sampler;
 	bool is_delayed = run->stretch->delay;
 	run->sampling_error = sampler_open(sampler, child, is_delayed) < 0 ? errno : 0;
@@ -119,16 +119,16 @@ static int attach(void *context, pid_t child)
 
 static int exec_program(void *context, const char *path, char *const argv[], char *const envp[])
 {
-	const struct run *run = context;
+	const struct counted_run *run = context;
 	// The agent would count regions from the program's start.
 	return run->stretch->delay ? execve(path, argv, envp)
 				   : agent_service_exec(&run->agent, path, argv, envp);
 }
 
 // The counters have run from the start, which is how they follow every thread and child.
-static void begin_late(void *context, const struct family *family __attribute__((unused)))
+static void begin_late(void *context, const struct process_tree *tree __attribute__((unused)))
 {
-	struct run *run = context;
+	struct counted_run *run = context;
 	sampler_begin(&run->profile.sampler);
 	counters_read(&run->counters);
 	if (run->uncore.counters)
@@ -138,7 +138,7 @@ static void begin_late(void *context, const struct family *family __attribute__(
 
 static void poll_counters(void *context)
 {
-	struct run *run = context;
+	struct counted_run *run = context;
 	profile_collect(&run->profile, &run->clock, monotonic_seconds() - run->started);
 	double now = monotonic_seconds() - run->started, cost = -thread_cpu_seconds();
 	if (!step_clock_is_due(&run->clock, now))
@@ -176,7 +176,7 @@ static void record_times(const struct launch_outcome *outcome, double followed_s
 static bool check_following(double followed_seconds, struct measurement *measurement)
 {
 	double user = measurement->user_seconds - user_slack_seconds;
-	// Counters that go at the first exec have run for some microseconds.
+	// Counters that Linux removes at the first exec have still run for some microseconds.
 	bool began = followed_seconds > 0.02 * measurement->total.working_seconds;
 	if (began && followed_seconds >= 0.9 * user)
 		return true;
@@ -210,15 +210,15 @@ static void widen(struct estimate *estimate, struct estimate doubt)
 }
 
 // For the recent readings of the core's counters. Their notes would repeat those of the whole run.
-static struct counts count_recent(struct run *run, double seconds)
+static struct counts count_recent(struct counted_run *run, double seconds)
 {
 	struct measurement part;
 	measurement_init(&part);
 	part.dram_source = pmu_supply(run->pmu).dram;
 	part.total.seconds = exactly(seconds);
 	if (run->was_followed) {
-		part.total.working_seconds = tally_followed_seconds(&run->counters);
-		tally_counters(&run->counters, run->pmu->hybrid, &part);
+		part.total.working_seconds = totals_followed_seconds(&run->counters);
+		totals_from_counters(&run->counters, run->pmu->hybrid, &part);
 	}
 	measurement_release(&part);
 	return part.total;
@@ -226,7 +226,7 @@ static struct counts count_recent(struct run *run, double seconds)
 
 static void count_region(struct counts *counts, int id, void *context)
 {
-	struct run *run = context;
+	struct counted_run *run = context;
 	const struct agent_shared *shared = run->agent.shared;
 	struct estimate doubt = region_readings_load(&run->counters, KIND_CORE, shared, id, run->end_ns);
 	*counts = count_recent(run, region_seconds(shared, id, run->end_ns));
@@ -240,12 +240,12 @@ static void count_region(struct counts *counts, int id, void *context)
 }
 
 // A step in which the program never ran has no readings to scale, and did nothing.
-static struct counts count_step(struct run *run, size_t step, const struct counts *total)
+static struct counts count_step(struct counted_run *run, size_t step, const struct counts *total)
 {
 	double seconds = step_seconds(&run->clock, step);
 	counter_steps_load(&run->core_steps, &run->counters, step);
-	struct counts counts = tally_followed_seconds(&run->counters) > 0 ? count_recent(run, seconds)
-									  : counts_share(total, 0);
+	struct counts counts = totals_followed_seconds(&run->counters) > 0 ? count_recent(run, seconds)
+									   : counts_share(total, 0);
 	counts.seconds = exactly(seconds);
 	if (run->uncore.counters) {
 		counter_steps_load(&run->uncore_steps, run->uncore.counters, step);
@@ -255,7 +255,7 @@ static struct counts count_step(struct run *run, size_t step, const struct count
 	return counts;
 }
 
-static void record_regions(struct run *run, const struct launch_outcome *outcome,
+static void record_regions(struct counted_run *run, const struct launch_outcome *outcome,
 			   struct measurement *measurement)
 {
 	// A program that is still running goes on using its table.
@@ -274,14 +274,14 @@ static void record_regions(struct run *run, const struct launch_outcome *outcome
 		notes_add_code(&measurement->notes, NOTE_REGIONS_IN_THREADS);
 }
 
-static void record_total(struct run *run, const struct launch_outcome *outcome,
+static void record_total(struct counted_run *run, const struct launch_outcome *outcome,
 			 struct measurement *measurement)
 {
 	const struct pmu *pmu = run->pmu;
 	measurement->flop_source = FLOPS_FROM_PMU;
 	measurement->dram_source = pmu_supply(pmu).dram;
 	counters_read(&run->counters);
-	double followed_seconds = tally_followed_seconds(&run->counters);
+	double followed_seconds = totals_followed_seconds(&run->counters);
 	record_times(outcome, followed_seconds, measurement);
 	if (uncore_to_read(pmu))
 		uncore_finish(&run->uncore, measurement);
@@ -289,7 +289,7 @@ static void record_total(struct run *run, const struct launch_outcome *outcome,
 		notes_add_code(&measurement->notes, NOTE_DRAM_IN_OTHER_RANK);
 	run->was_followed = check_following(followed_seconds, measurement);
 	if (run->was_followed)
-		tally_counters(&run->counters, pmu->hybrid, measurement);
+		totals_from_counters(&run->counters, pmu->hybrid, measurement);
 	widen_dram_range(pmu, &measurement->total.dram_bytes);
 	if (uncore_to_read(pmu))
 		widen_dram_range(pmu, &measurement->sockets.bytes);
@@ -301,7 +301,7 @@ static void record_total(struct run *run, const struct launch_outcome *outcome,
 				      core->type->note);
 }
 
-static void record_counts(struct run *run, const struct launch_outcome *outcome,
+static void record_counts(struct counted_run *run, const struct launch_outcome *outcome,
 			  struct measurement *measurement)
 {
 	run->end_ns = (uint64_t)(1e9 * monotonic_seconds());
@@ -315,7 +315,7 @@ static void record_counts(struct run *run, const struct launch_outcome *outcome,
 	record_regions(run, outcome, measurement);
 }
 
-static void record_samples(struct run *run, struct measurement *measurement)
+static void record_samples(struct counted_run *run, struct measurement *measurement)
 {
 	if (run->sampling_error)
 		note_add_text(notes_add_code(&measurement->notes, NOTE_NO_SAMPLES), "%s",
@@ -331,7 +331,7 @@ static void record_so_far(void *context, const struct launch_outcome *outcome,
 	record_samples(context, measurement);
 }
 
-static void release(struct run *run)
+static void release(struct counted_run *run)
 {
 	counter_steps_release(&run->core_steps);
 	counter_steps_release(&run->uncore_steps);
@@ -343,21 +343,21 @@ static void release(struct run *run)
 // Counters that passed the probe may still be refused, and the translator can do without them.
 static int attach_joint(void *context, pid_t child)
 {
-	struct run *run = context;
+	struct counted_run *run = context;
 	run->was_refused = open_counters(run, child, &(struct failure){0}) < 0;
 	return 0;
 }
 
-static void begin_joint(void *context, const struct family *family)
+static void begin_joint(void *context, const struct process_tree *tree)
 {
-	struct run *run = context;
+	struct counted_run *run = context;
 	if (!run->was_refused)
-		begin_late(run, family);
+		begin_late(run, tree);
 }
 
 static void record_joint(void *context, const struct launch_outcome *outcome, struct measurement *measurement)
 {
-	struct run *run = context;
+	struct counted_run *run = context;
 	struct measurement seen;
 	measurement_init(&seen);
 	if (run->was_refused)
@@ -366,7 +366,8 @@ static void record_joint(void *context, const struct launch_outcome *outcome, st
 		record_total(run, outcome, &seen);
 	if (seen.incomplete)
 		counts_init(&seen.total);
-	// The range allowed for a write-back of each line, and the simulation supplies those.
+	// The range was doubled to allow for a write-back of each line. The simulation supplies the
+	// write-backs, so that is undone.
 	if (notes_find(&seen.notes, NOTE_DRAM_READS_ONLY))
 		seen.total.dram_bytes.high /= 2;
 	measurement->joint = (struct joint){.dram_source = seen.dram_source, .measured = seen.total};
@@ -378,7 +379,7 @@ static void record_joint(void *context, const struct launch_outcome *outcome, st
 
 struct observer *pmu_observer_new(struct pmu *pmu)
 {
-	struct run *run = xcalloc(1, sizeof(*run));
+	struct counted_run *run = xcalloc(1, sizeof(*run));
 	run->pmu = pmu;
 	take_planned_counters(run, false);
 	struct observer *observer = xcalloc(1, sizeof(*observer));
@@ -399,7 +400,7 @@ int pmu_run(struct pmu *pmu, char *const argv[], const struct stretch *stretch,
 	    const struct pmu_listing *listing, struct launch_outcome *outcome,
 	    struct measurement *measurement)
 {
-	struct run run = {.pmu = pmu, .stretch = stretch, .listing = listing};
+	struct counted_run run = {.pmu = pmu, .stretch = stretch, .listing = listing};
 	int status = EXIT_RLPROF_ERROR;
 	struct launch_hooks hooks = {.context = &run,
 				     .stretch = *stretch,

@@ -28,7 +28,7 @@ enum { MOST_RING_BYTES = 512 << 10, LEAST_RING_BYTES = 64 << 10 };
 
 // The layouts of perf_event_open(2), for the attributes below. Other records than samples end with a time and
 // an ID.
-struct sample_record {
+struct perf_sample_record {
 	struct perf_event_header header;
 	uint64_t id;
 	int32_t pid, tid;
@@ -38,10 +38,10 @@ struct sample_record {
 	char stack[]; // and then how much of it is valid
 };
 
-struct mapping_record {
+struct perf_mapping_record {
 	struct perf_event_header header;
 	int32_t pid, tid;
-	struct code_range range;
+	struct mapped_range range;
 	uint32_t major, minor;
 	uint64_t inode, generation;
 	uint32_t protection, flags;
@@ -49,7 +49,7 @@ struct mapping_record {
 };
 
 // Of a fork or an exit. That of a change of name also starts with its `pid`.
-struct task_record {
+struct perf_task_record {
 	struct perf_event_header header;
 	int32_t pid, parent;
 };
@@ -201,8 +201,9 @@ static void list_records(struct backlog *backlog, struct sampled_cpu *cpu, uint6
 	for (uint64_t head = ring_head(ring); ring->tail < head;) {
 		struct perf_event_header header;
 		ring_copy(ring, ring->tail, &header, sizeof(header));
-		size_t time_offset = header.type == PERF_RECORD_SAMPLE ? offsetof(struct sample_record, time)
-								       : header.size - 2 * sizeof(uint64_t);
+		size_t time_offset = header.type == PERF_RECORD_SAMPLE
+					     ? offsetof(struct perf_sample_record, time)
+					     : header.size - 2 * sizeof(uint64_t);
 		struct unread unread = {.cpu = cpu, .position = ring->tail, .size = header.size};
 		ring_copy(ring, ring->tail + time_offset, &unread.time, sizeof(unread.time));
 		if (unread.time > until)
@@ -222,7 +223,7 @@ static int by_time(const void *left, const void *right)
 }
 
 static struct sample read_sample(struct sampler *sampler, const struct sampled_cpu *cpu,
-				 const struct sample_record *record)
+				 const struct perf_sample_record *record)
 {
 	struct sample sample = {.weight = (double)record->period};
 	while (sample.stream + 1 < sampler->stream_count && cpu->ids[sample.stream] != record->id)
@@ -243,8 +244,8 @@ static struct sample read_sample(struct sampler *sampler, const struct sampled_c
 static void follow_processes(struct sampler *sampler, const struct perf_event_header *header)
 {
 	struct processes *processes = &sampler->processes;
-	const struct task_record *task = (const void *)header;
-	const struct mapping_record *mapping = (const void *)header;
+	const struct perf_task_record *task = (const void *)header;
+	const struct perf_mapping_record *mapping = (const void *)header;
 	if (header->type == PERF_RECORD_MMAP2)
 		processes_map(processes, mapping->pid, mapping->range, mapping->path, mapping->inode);
 	else if (header->type == PERF_RECORD_COMM && (header->misc & PERF_RECORD_MISC_COMM_EXEC))

@@ -24,7 +24,7 @@ static const double least_turn_seconds = 0.008, scaled_flop_tolerance = 0.25;
 
 enum { ROUNDS = 4000, MOST_KERNELS = 16, MOST_RUNS = 32, MOST_RUNS_OF_PLAN = 1024, TIMES_CACHE_SIZE = 4 };
 
-struct kernel {
+struct selftest_kernel {
 	enum precision precision;
 	enum width width;
 	enum mix mix;
@@ -44,13 +44,13 @@ struct test {
 	double flop_tolerance;
 	struct selftest_buffer *buffer;
 	struct cache_sizes caches;
-	struct kernel kernels[MOST_KERNELS];
+	struct selftest_kernel kernels[MOST_KERNELS];
 	size_t kernel_count;
 	struct trials *trials;
 	struct failure *failure;
 };
 
-static void run_kernel(struct kernel *kernel, const struct selftest_buffer *buffer)
+static void run_kernel(struct selftest_kernel *kernel, const struct selftest_buffer *buffer)
 {
 	if (!kernel->size) {
 		kernel->flops = known_flops(kernel->precision, kernel->width, kernel->mix, ROUNDS);
@@ -85,7 +85,7 @@ static bool needs_more_runs(const struct test *test, const struct counters *coun
 }
 
 // Runs a kernel until each counter has had a turn, and adds what those of the set saw of one run.
-static void count_kernel(struct test *test, struct kernel *kernel, struct counters *counters,
+static void count_kernel(struct test *test, struct selftest_kernel *kernel, struct counters *counters,
 			 const struct idle_traffic *idle)
 {
 	// A first pass leaves the caches as all later ones will.
@@ -152,7 +152,7 @@ static void add_arithmetic(struct test *test, enum precision precision, enum wid
 {
 	if (known_flops(precision, width, mix, 1) > 0)
 		test->kernels[test->kernel_count++] =
-			(struct kernel){.precision = precision, .width = width, .mix = mix};
+			(struct selftest_kernel){.precision = precision, .width = width, .mix = mix};
 }
 
 static int count_arithmetic(struct test *test)
@@ -166,7 +166,7 @@ static int count_arithmetic(struct test *test)
 	return count_kernels(test);
 }
 
-static void expect_of_arithmetic(struct test *test, const struct kernel *kernel, const char *noun,
+static void expect_of_arithmetic(struct test *test, const struct selftest_kernel *kernel, const char *noun,
 				 double expected, double counted, double low, double high)
 {
 	char width[16] = "scalar", name[64];
@@ -182,8 +182,8 @@ static int test_fp32_instructions(struct test *test)
 {
 	if (count_arithmetic(test) < 0)
 		return -1;
-	for (const struct kernel *kernel = test->kernels; kernel < test->kernels + test->kernel_count;
-	     kernel++) {
+	for (const struct selftest_kernel *kernel = test->kernels;
+	     kernel < test->kernels + test->kernel_count; kernel++) {
 		int lanes = LANES(kernel->precision, kernel->width);
 		double seen = kernel->precision == PRECISION_FP32;
 		expect_of_arithmetic(test, kernel, "instructions", kernel->flops / lanes,
@@ -199,8 +199,8 @@ static int test_flops(struct test *test)
 		return -1;
 	double excess = test->set->upper_bound ? upper_bound_tolerance : test->flop_tolerance;
 	double all_flops = 0, misplaced = 0;
-	for (const struct kernel *kernel = test->kernels; kernel < test->kernels + test->kernel_count;
-	     kernel++) {
+	for (const struct selftest_kernel *kernel = test->kernels;
+	     kernel < test->kernels + test->kernel_count; kernel++) {
 		expect_of_arithmetic(test, kernel, "flops", kernel->flops, kernel->counted[QUANTITY_FLOPS],
 				     1 - test->flop_tolerance, 1 + excess);
 		all_flops += kernel->flops;
@@ -232,12 +232,13 @@ static int grow_buffer(struct test *test, size_t size)
 	return 0;
 }
 
-static const struct kernel *add_stream(struct test *test, enum access access, size_t size)
+static const struct selftest_kernel *add_stream(struct test *test, enum access access, size_t size)
 {
 	// Socket-wide counts must stand well clear of the idle traffic.
 	size_t wanted = test->set->role == ROLE_UNCORE ? 256 * MIB : 16 * MIB;
-	struct kernel *kernel = &test->kernels[test->kernel_count++];
-	*kernel = (struct kernel){.access = access, .size = size, .passes = (wanted + size - 1) / size};
+	struct selftest_kernel *kernel = &test->kernels[test->kernel_count++];
+	*kernel = (struct selftest_kernel){
+		.access = access, .size = size, .passes = (wanted + size - 1) / size};
 	return kernel;
 }
 
@@ -251,7 +252,7 @@ static void expect_no_bytes(struct test *test, const char *name, double streamed
 	trials_add(test->trials, name, streamed, fabs(counted), 0, most_stray_ratio);
 }
 
-static double dram_bytes_of(const struct kernel *kernel)
+static double dram_bytes_of(const struct selftest_kernel *kernel)
 {
 	return kernel->counted[QUANTITY_DRAM_READ] + kernel->counted[QUANTITY_DRAM];
 }
@@ -263,7 +264,8 @@ static int test_dram(struct test *test)
 	size_t size = TIMES_CACHE_SIZE * (caches.l2 + (caches.l3 ? caches.l3 : 32 * MIB));
 	bool sees_writes = event_set_counts(test->set, QUANTITY_DRAM_WRITE);
 	bool mixes_writes = event_set_counts(test->set, QUANTITY_DRAM);
-	const struct kernel *read = add_stream(test, ACCESS_READ, size), *update = NULL, *cached = NULL;
+	const struct selftest_kernel *read = add_stream(test, ACCESS_READ, size), *update = NULL,
+				     *cached = NULL;
 	if (sees_writes || mixes_writes)
 		update = add_stream(test, ACCESS_UPDATE, size);
 	bool has_large_cache = test->set->system_cache || caches.l3 >= 3 * TIMES_CACHE_SIZE * caches.l2;
@@ -291,8 +293,8 @@ static int test_cache(struct test *test)
 	bool from_l2 = quantity == QUANTITY_L2_READ || quantity == QUANTITY_L2_WRITE;
 	bool writes = quantity == QUANTITY_L2_WRITE || quantity == QUANTITY_L3_WRITE;
 	size_t size = from_l2 ? test->caches.l2 / 2 : TIMES_CACHE_SIZE * test->caches.l2;
-	const struct kernel *read = add_stream(test, ACCESS_READ, size);
-	const struct kernel *update = writes ? add_stream(test, ACCESS_UPDATE, size) : NULL;
+	const struct selftest_kernel *read = add_stream(test, ACCESS_READ, size);
+	const struct selftest_kernel *update = writes ? add_stream(test, ACCESS_UPDATE, size) : NULL;
 	if (grow_buffer(test, size) < 0 || count_kernels(test) < 0)
 		return -1;
 	if (writes) {

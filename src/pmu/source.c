@@ -4,7 +4,7 @@
 
 #include "pmu/affinity.h"
 
-static int encode_source(const struct pmu *pmu, struct source *source)
+static int encode_source(const struct pmu *pmu, struct counter_source *source)
 {
 	const struct event_set *set = source->set;
 	if (set->role == ROLE_UNCORE)
@@ -12,8 +12,8 @@ static int encode_source(const struct pmu *pmu, struct source *source)
 	return counters_add_core(&source->counters, set, pmu->cores[set->core].pmu, &source->failure);
 }
 
-static int run_trials(struct pmu *pmu, struct source *source, struct counters *plan, struct trials *trials,
-		      struct failure *failure)
+static int run_trials(struct pmu *pmu, struct counter_source *source, struct counters *plan,
+		      struct trials *trials, struct failure *failure)
 {
 	int core = source->set->core;
 	hwloc_bitmap_t cpus = core < 0 ? affinity_get() : hwloc_bitmap_dup(pmu->cores[core].cpus);
@@ -24,7 +24,7 @@ static int run_trials(struct pmu *pmu, struct source *source, struct counters *p
 }
 
 // `plan` is NULL for the trials of the source alone.
-static int obtain_trials(struct pmu *pmu, struct source *source, struct counters *plan,
+static int obtain_trials(struct pmu *pmu, struct counter_source *source, struct counters *plan,
 			 struct failure *failure)
 {
 	struct trials *trials = plan ? &source->trials_in_plan : &source->trials;
@@ -42,7 +42,7 @@ static int obtain_trials(struct pmu *pmu, struct source *source, struct counters
 
 // Permission can change within a boot, so every probe tries it; only the trials are saved. The events of a
 // core all need the same permission as its flops.
-static int try_opening(const struct pmu *pmu, struct source *source)
+static int try_opening(const struct pmu *pmu, struct counter_source *source)
 {
 	enum role role = source->set->role;
 	if (role != ROLE_FLOPS && role != ROLE_FLOPS_BY_PRECISION && role != ROLE_UNCORE)
@@ -57,7 +57,7 @@ static int try_opening(const struct pmu *pmu, struct source *source)
 	return 0;
 }
 
-bool source_works(struct pmu *pmu, struct source *source)
+bool source_works(struct pmu *pmu, struct counter_source *source)
 {
 	if (!source->examined && encode_source(pmu, source) == 0 && try_opening(pmu, source) == 0 &&
 	    obtain_trials(pmu, source, NULL, &source->failure) == 0)
@@ -66,7 +66,7 @@ bool source_works(struct pmu *pmu, struct source *source)
 	return source->failure.cause == FAILURE_NONE;
 }
 
-bool source_is_in_plan(const struct source *source, const struct plan *plan)
+bool source_is_in_plan(const struct counter_source *source, const struct counter_plan *plan)
 {
 	for (size_t i = 0; i < plan->counters.count; i++)
 		if (plan->counters.items[i].set == source->set)
@@ -76,11 +76,12 @@ bool source_is_in_plan(const struct source *source, const struct plan *plan)
 
 int sources_test_plan(struct pmu *pmu, struct pmu_core *core, struct failure *failure)
 {
-	// A lone event has had this very test.
+	// A plan of one event has already passed this test, when its source was tested alone.
 	if (core->plan.counters.count == 1)
 		return 0;
 	int status = 0;
-	for (struct source *source = pmu->sources; source < pmu->sources + pmu->table.set_count; source++) {
+	for (struct counter_source *source = pmu->sources; source < pmu->sources + pmu->table.set_count;
+	     source++) {
 		if (source_is_in_plan(source, &core->plan) &&
 		    (obtain_trials(pmu, source, &core->plan.counters, failure) < 0 ||
 		     trials_judge(&source->trials_in_plan, NULL, failure) < 0))

@@ -17,9 +17,9 @@ const char *const role_names[ROLE_COUNT] = {
 
 enum { MOST_NESTING = 8, MOST_EVENTS = 256, MOST_COUNTERS = 64 };
 
-struct reader {
+struct table_reader {
 	json_t *catalogue;
-	struct table *table;
+	struct event_table *table;
 	char *error;
 };
 
@@ -29,7 +29,7 @@ struct place {
 	const char *name;
 };
 
-static __attribute__((format(printf, 3, 4))) int reject(struct reader *reader, struct place place,
+static __attribute__((format(printf, 3, 4))) int reject(struct table_reader *reader, struct place place,
 							const char *format, ...)
 {
 	const char *file = json_string_value(json_object_get(place.entry, "file"));
@@ -42,7 +42,7 @@ static __attribute__((format(printf, 3, 4))) int reject(struct reader *reader, s
 	return -1;
 }
 
-static int look_up(struct reader *reader, struct place from, const char *section, const json_t *name,
+static int look_up(struct table_reader *reader, struct place from, const char *section, const json_t *name,
 		   struct place *found)
 {
 	if (!json_is_string(name))
@@ -89,7 +89,7 @@ static bool role_takes(enum role role, enum quantity quantity)
 	return quantity >= QUANTITY_DRAM_READ && quantity <= QUANTITY_DRAM;
 }
 
-static const char *event_fault(const struct event *event, const struct event_set *set)
+static const char *event_fault(const struct pmu_event *event, const struct event_set *set)
 {
 	if (event->quantity == QUANTITY_COUNT)
 		return "\"counts\" must be flops, fp32_instructions, dram, or dram, l2 or l3 with _read or "
@@ -111,9 +111,9 @@ static const char *event_fault(const struct event *event, const struct event_set
 	return NULL;
 }
 
-static int read_event(struct reader *reader, struct place place, json_t *json, struct event_set *set)
+static int read_event(struct table_reader *reader, struct place place, json_t *json, struct event_set *set)
 {
-	struct event event = {.counters = 1};
+	struct pmu_event event = {.counters = 1};
 	const char *config = NULL, *config1 = NULL, *counts, *precision = NULL;
 	int bits = -1, per_128_bits = false, channels = 1, step = 0;
 	json_error_t problem;
@@ -153,7 +153,7 @@ static bool is_list(const json_t *json)
 	return !json || json_is_array(json);
 }
 
-static int read_set(struct reader *reader, struct place place, struct event_set *set, int depth)
+static int read_set(struct table_reader *reader, struct place place, struct event_set *set, int depth)
 {
 	json_t *included = NULL, *events = NULL;
 	const char *source, *file, *pmu = NULL, *fix = NULL;
@@ -183,12 +183,13 @@ static int read_set(struct reader *reader, struct place place, struct event_set 
 	return 0;
 }
 
-static int add_set(struct reader *reader, struct place from, const json_t *name, enum role role, int core)
+static int add_set(struct table_reader *reader, struct place from, const json_t *name, enum role role,
+		   int core)
 {
 	struct place place = {0};
 	if (look_up(reader, from, "sets", name, &place) < 0)
 		return -1;
-	struct table *table = reader->table;
+	struct event_table *table = reader->table;
 	table->sets = xreallocarray(table->sets, table->set_count + 1, sizeof(*table->sets));
 	struct event_set *set = &table->sets[table->set_count++];
 	*set = (struct event_set){.name = place.name, .role = role, .core = core};
@@ -203,7 +204,8 @@ static int add_set(struct reader *reader, struct place from, const json_t *name,
 }
 
 // `names` is one name, a list of them, null or NULL.
-static int add_sets(struct reader *reader, struct place from, const json_t *names, enum role role, int core)
+static int add_sets(struct table_reader *reader, struct place from, const json_t *names, enum role role,
+		    int core)
 {
 	if (!names || json_is_null(names))
 		return 0;
@@ -216,7 +218,7 @@ static int add_sets(struct reader *reader, struct place from, const json_t *name
 }
 
 // Gives a core's entry the keys that it lacks from the core that it is "like".
-static int inherit(struct reader *reader, struct place place, int depth)
+static int inherit(struct table_reader *reader, struct place place, int depth)
 {
 	const json_t *like = json_object_get(place.entry, "like");
 	struct place parent = {0};
@@ -229,7 +231,7 @@ static int inherit(struct reader *reader, struct place place, int depth)
 	return json_object_update_missing((json_t *)place.entry, (json_t *)parent.entry);
 }
 
-static int add_core(struct reader *reader, struct place place)
+static int add_core(struct table_reader *reader, struct place place)
 {
 	if (inherit(reader, place, 0) < 0)
 		return -1;
@@ -262,7 +264,7 @@ static int add_core(struct reader *reader, struct place place)
 	return 0;
 }
 
-static int read_cpu(struct reader *reader, json_t *json)
+static int read_cpu(struct table_reader *reader, json_t *json)
 {
 	struct place place = {json, "cpus"}, core = {0};
 	json_t *cores, *uncore = NULL;
@@ -289,7 +291,7 @@ static char *check_user_cpus(json_t *catalogue)
 	const json_t *cpus = json_object_get(catalogue, "cpus");
 	for (size_t i = 0; i < json_array_size(cpus); i++) {
 		json_t *cpu = json_array_get(cpus, i);
-		struct reader reader = {catalogue, &(struct table){0}, NULL};
+		struct table_reader reader = {catalogue, &(struct event_table){0}, NULL};
 		if (json_object_get(cpu, "file"))
 			read_cpu(&reader, cpu);
 		table_release(reader.table);
@@ -299,10 +301,10 @@ static char *check_user_cpus(json_t *catalogue)
 	return NULL;
 }
 
-char *table_load(struct table *table, const char *directory, const char *cpu_id)
+char *table_load(struct event_table *table, const char *directory, const char *cpu_id)
 {
-	*table = (struct table){.strings = json_object()};
-	struct reader reader = {table->strings, table, table_files_read(table->strings, directory)};
+	*table = (struct event_table){.strings = json_object()};
+	struct table_reader reader = {table->strings, table, table_files_read(table->strings, directory)};
 	if (!reader.error)
 		reader.error = check_user_cpus(reader.catalogue);
 	const json_t *cpus = json_object_get(reader.catalogue, "cpus");
@@ -314,13 +316,13 @@ char *table_load(struct table *table, const char *directory, const char *cpu_id)
 	return reader.error;
 }
 
-void table_release(struct table *table)
+void table_release(struct event_table *table)
 {
 	for (size_t i = 0; i < table->set_count; i++)
 		free(table->sets[i].events);
 	free(table->sets);
 	json_decref(table->strings);
-	*table = (struct table){0};
+	*table = (struct event_table){0};
 }
 
 bool event_set_counts(const struct event_set *set, enum quantity quantity)

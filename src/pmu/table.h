@@ -34,7 +34,7 @@ enum role {
 extern const char *const quantity_names[QUANTITY_COUNT];
 extern const char *const role_names[ROLE_COUNT];
 
-struct event {
+struct pmu_event {
 	const char *name; // with "::", a name that libpfm encodes
 	bool has_config;
 	uint64_t config, config1;
@@ -58,7 +58,7 @@ struct event_set {
 	const char *fix; // what may help when it fails, or NULL
 	bool upper_bound;
 	bool system_cache; // it should count misses of a cache that Linux may not list
-	struct event *events;
+	struct pmu_event *events;
 	size_t event_count;
 };
 
@@ -70,7 +70,7 @@ struct core_type {
 
 enum { MOST_CORE_TYPES = 4 };
 
-struct table {
+struct event_table {
 	const char *name; // NULL for an unknown CPU
 	struct core_type cores[MOST_CORE_TYPES];
 	int core_count;
@@ -81,7 +81,7 @@ struct table {
 
 // Looks for the CPU in the files of `directory`, which may be NULL, and then in the built-in ones. Returns
 // NULL, or what is wrong with a file, for the caller to free. Either way the table must be released.
-char *table_load(struct table *table, const char *directory, const char *cpu_id);
-void table_release(struct table *table);
+char *table_load(struct event_table *table, const char *directory, const char *cpu_id);
+void table_release(struct event_table *table);
 
 bool event_set_counts(const struct event_set *set, enum quantity quantity);

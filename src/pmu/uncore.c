@@ -79,7 +79,7 @@ static void read_busy_seconds(const struct uncore_run *run, double busy[SIDE_COU
 	strsep(&rest, "\n"); // the sum of all CPUs
 	for (char *line; (line = strsep(&rest, "\n")) && strncmp(line, "cpu", 3) == 0;) {
 		long cpu = strtol(line + 3, &line, 10);
-		enum side side = hwloc_bitmap_isset(run->cpus[SIDE_AWAY], cpu) ? SIDE_AWAY : SIDE_HOME;
+		enum socket_side side = hwloc_bitmap_isset(run->cpus[SIDE_AWAY], cpu) ? SIDE_AWAY : SIDE_HOME;
 		for (int field = 0; field < 3; field++) // user, nice, system
 			busy[side] += strtod(line, &line) / ticks_per_second;
 	}
@@ -87,7 +87,7 @@ static void read_busy_seconds(const struct uncore_run *run, double busy[SIDE_COU
 }
 
 // Sockets are numbered in the order of their counters, which is the same for every process on the host.
-static void number_socket(struct uncore_run *run, enum side side)
+static void number_socket(struct uncore_run *run, enum socket_side side)
 {
 	if (run->socket_count < INT_WIDTH - 1)
 		run->socket_masks[side] |= 1 << run->socket_count++;
@@ -141,7 +141,7 @@ int uncore_start(struct uncore_run *run, struct counters *counters, struct failu
 		return -1;
 	read_busy_seconds(run, run->busy_before);
 	uncore_watch_idle(counters, idle_window_seconds);
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	for (enum socket_side side = 0; side < SIDE_COUNT; side++)
 		run->idle_before[side] = uncore_idle_traffic(counters, run->cpus[side]);
 	run->started = monotonic_seconds();
 	return 0;
@@ -158,11 +158,11 @@ static void take_recent_bytes(struct uncore_run *run, double seconds)
 {
 	const struct counters *counters = run->counters;
 	struct side_reading *sides = run->sides;
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	for (enum socket_side side = 0; side < SIDE_COUNT; side++)
 		memset(sides[side].bytes, 0, sizeof(sides[side].bytes));
 	for (const struct counter *counter = counters->items; counter < counters->items + counters->count;
 	     counter++) {
-		enum side side = is_among(counter, run->cpus[SIDE_HOME]) ? SIDE_HOME : SIDE_AWAY;
+		enum socket_side side = is_among(counter, run->cpus[SIDE_HOME]) ? SIDE_HOME : SIDE_AWAY;
 		estimate_add(&sides[side].bytes[counter->event->quantity], counter->weight,
 			     scale_reading(counter->recent, seconds));
 	}
@@ -178,7 +178,7 @@ static double read_sides(struct uncore_run *run)
 	take_recent_bytes(run, seconds);
 	read_busy_seconds(run, busy);
 	uncore_watch_idle(counters, idle_window_seconds);
-	for (enum side side = 0; side < SIDE_COUNT; side++) {
+	for (enum socket_side side = 0; side < SIDE_COUNT; side++) {
 		sides[side].idle_before = run->idle_before[side];
 		sides[side].idle_after = uncore_idle_traffic(counters, run->cpus[side]);
 		sides[side].busy_seconds = busy[side] - run->busy_before[side];
@@ -186,7 +186,8 @@ static double read_sides(struct uncore_run *run)
 	return seconds;
 }
 
-// A burst in so short a window would be scaled up over the whole run, so the quieter window counts.
+// Idle traffic is watched for 2 ms before the run and after it. A burst there would be scaled up over the
+// whole run, so the quieter of the two windows counts.
 static struct estimate idle_bytes(const struct side_reading *side, enum quantity quantity, double seconds)
 {
 	double before = side->idle_before.bytes_per_second[quantity] * seconds;
@@ -297,7 +298,7 @@ void uncore_release(struct uncore_run *run)
 {
 	if (run->counters)
 		counters_close(run->counters);
-	for (enum side side = 0; side < SIDE_COUNT; side++)
+	for (enum socket_side side = 0; side < SIDE_COUNT; side++)
 		hwloc_bitmap_free(run->cpus[side]);
 	*run = (struct uncore_run){0};
 }

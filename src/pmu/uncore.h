@@ -16,7 +16,7 @@ void uncore_watch_idle(struct counters *counters, double seconds);
 struct idle_traffic uncore_idle_traffic(const struct counters *counters, hwloc_const_bitmap_t cpus);
 
 // The sockets that the program may run on, and the others.
-enum side { SIDE_HOME, SIDE_AWAY, SIDE_COUNT };
+enum socket_side { SIDE_HOME, SIDE_AWAY, SIDE_COUNT };
 
 // What one side's sockets did while the program ran.
 struct side_reading {

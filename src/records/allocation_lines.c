@@ -20,7 +20,7 @@ struct allocation {
 	bool is_settled;
 };
 
-struct search {
+struct allocation_search {
 	struct allocation *items, *end;
 	struct frames *frames;
 	struct source_texts texts;
@@ -60,7 +60,7 @@ static void move_to(struct allocation *allocation, const struct frame *line)
 }
 
 // A source file that has changed since the build may have anything on that line.
-static struct variable_names variables_on(struct search *search, const struct frame *line)
+static struct variable_names variables_on(struct allocation_search *search, const struct frame *line)
 {
 	uint64_t built_ns = line->owner ? line->owner->module.identity.modified_ns : UINT64_MAX;
 	const char *text = source_texts_line(&search->texts, line->file, line->line, built_ns);
@@ -68,7 +68,7 @@ static struct variable_names variables_on(struct search *search, const struct fr
 }
 
 // `variable` may be NULL.
-static struct function_traits traits_of(struct search *search, const struct allocation *allocation,
+static struct function_traits traits_of(struct allocation_search *search, const struct allocation *allocation,
 					const char *variable)
 {
 	const struct call_paths *paths = search->frames->paths;
@@ -93,7 +93,8 @@ struct function_use {
 	bool has_other_lines, has_other_callers;
 };
 
-static struct function_use use_of_function(const struct search *search, const struct allocation *allocation)
+static struct function_use use_of_function(const struct allocation_search *search,
+					   const struct allocation *allocation)
 {
 	struct function_use use = {0};
 	for (const struct allocation *other = search->items; other < search->end; other++) {
@@ -107,7 +108,7 @@ static struct function_use use_of_function(const struct search *search, const st
 
 // A function that allocates on several lines makes several arrays, and a pool keeps its memory in a variable
 // that outlasts the call. Neither is a wrapper.
-static bool is_in_wrapper(struct search *search, const struct allocation *allocation)
+static bool is_in_wrapper(struct allocation_search *search, const struct allocation *allocation)
 {
 	const struct frame *line = allocation->line;
 	struct variable_names names = variables_on(search, line);
@@ -127,8 +128,9 @@ static bool is_in_wrapper(struct search *search, const struct allocation *alloca
 	       (use.has_other_callers || is_returned || strcasestr(line->routine->name, "alloc"));
 }
 
-// All are judged before any moves on. Returns false once none does.
-static bool pass_wrappers(struct search *search)
+// Moves each allocation that is in a wrapper out to the wrapper's caller. All are judged before any is moved.
+// Returns false once none moves.
+static bool pass_wrappers(struct allocation_search *search)
 {
 	for (struct allocation *allocation = search->items; allocation < search->end; allocation++)
 		allocation->is_settled =
@@ -165,7 +167,7 @@ static bool is_for_its_variable(const struct allocation *allocation)
 }
 
 // Whether it is the first to allocate at its place in the code.
-static bool is_first_at_place(const struct search *search, const struct allocation *allocation)
+static bool is_first_at_place(const struct allocation_search *search, const struct allocation *allocation)
 {
 	for (const struct allocation *other = search->items; other < allocation; other++)
 		if (other->line == allocation->line)
@@ -175,7 +177,8 @@ static bool is_first_at_place(const struct search *search, const struct allocati
 
 // A line such as `std::vector<double> a(n), b(n)` allocates from left to right. If it does so at as many
 // places as it has variables, this returns the variable's index, and otherwise -1.
-static int place_on_line(const struct search *search, const struct allocation *allocation, int variable_count)
+static int place_on_line(const struct allocation_search *search, const struct allocation *allocation,
+			 int variable_count)
 {
 	int count = 0, index = -1;
 	for (const struct allocation *other = search->items; other < search->end; other++) {
@@ -188,7 +191,7 @@ static int place_on_line(const struct search *search, const struct allocation *a
 	return count == variable_count ? index : -1;
 }
 
-static char *name_on_line(struct search *search, const struct allocation *allocation)
+static char *name_on_line(struct allocation_search *search, const struct allocation *allocation)
 {
 	const struct frame *line = allocation->line;
 	struct variable_names names = {0};
@@ -215,7 +218,7 @@ static const struct frame *asking_frame(const struct stack *stack)
 	return NULL;
 }
 
-static void name_site(struct search *search, const struct allocation *allocation)
+static void name_site(struct allocation_search *search, const struct allocation *allocation)
 {
 	const struct frame *line = allocation->line, *frame = line ?: asking_frame(&allocation->stack);
 	struct array_site *site = allocation->site;
@@ -243,7 +246,7 @@ static int earliest_first(const void *left, const void *right)
 void allocation_lines_find(struct array_site *const sites[], size_t count, struct frames *frames)
 {
 	struct allocation *items = xcalloc(count, sizeof(*items));
-	struct search search = {.items = items, .end = items + count, .frames = frames};
+	struct allocation_search search = {.items = items, .end = items + count, .frames = frames};
 	for (size_t i = 0; i < count; i++) {
 		items[i].site = sites[i];
 		stack_resolve(&items[i].stack, frames, sites[i]->key.which,

@@ -28,7 +28,7 @@ struct named_array {
 	struct group group;
 };
 
-struct division {
+struct array_division {
 	struct loop *loops;
 	size_t loop_count;
 	struct named_array *arrays;
@@ -53,7 +53,7 @@ static int compare_loops(const void *left, const void *right)
 	return compare_numbers(a->function, b->function) ?: compare_numbers(a->address, b->address);
 }
 
-static void list_loops(struct division *division, struct array_sites *sites)
+static void list_loops(struct array_division *division, struct array_sites *sites)
 {
 	division->loops = xcalloc(sites->traffic_count, sizeof(struct loop));
 	if (sites->traffic_count)
@@ -77,7 +77,7 @@ static int sites_by_name(const void *left, const void *right)
 	return array_names_compare(a->name, b->name);
 }
 
-static void list_arrays(struct division *division, struct array_sites *sites)
+static void list_arrays(struct array_division *division, struct array_sites *sites)
 {
 	division->arrays = xcalloc(sites->count, sizeof(struct named_array));
 	qsort(sites->items, sites->count, sizeof(struct array_site *), sites_by_name);
@@ -110,7 +110,8 @@ static double add_share(struct group *sum, const struct loop *loop, const double
 	return dram_bytes(sum) - before;
 }
 
-static void divide_loop(struct division *division, const struct loop *loop, struct main_arrays *main_arrays)
+static void divide_loop(struct array_division *division, const struct loop *loop,
+			struct main_arrays *main_arrays)
 {
 	double all_bytes = dram_bytes(&loop->group);
 	for (struct site_traffic **traffic = loop->first; traffic < loop->end && all_bytes > 0; traffic++) {
@@ -120,7 +121,8 @@ static void divide_loop(struct division *division, const struct loop *loop, stru
 	}
 }
 
-static void divide_rows(struct division *division, struct array_sites *sites, struct recording *recording)
+static void divide_rows(struct array_division *division, struct array_sites *sites,
+			struct recording *recording)
 {
 	struct group *unknown = &division->arrays[array_sites_with_serial(sites, 0)->array].group;
 	sites->of_loops = xcalloc(division->loop_count, sizeof(struct main_arrays));
@@ -149,7 +151,8 @@ static int earliest_first(const void *left, const void *right)
 	return compare_numbers(a->time, b->time) ?: (a->bytes > b->bytes) - (a->bytes < b->bytes);
 }
 
-// Peaks add up where they were at one time. A file is the same memory wherever it is mapped.
+// An array's size is the largest sum of its sites' peaks that overlap in time. A mapped file counts once,
+// since it is the same memory wherever it is mapped.
 static double size_of(const struct named_array *array)
 {
 	enum origin origin = (*array->first)->key.origin;
@@ -183,7 +186,7 @@ static void add_array(struct array_list *arrays, const struct array_site *site, 
 					   counts.traffic[LEVEL_DRAM].written});
 }
 
-static void list_largest(struct array_list *arrays, const struct division *division,
+static void list_largest(struct array_list *arrays, const struct array_division *division,
 			 const struct run_facts *facts)
 {
 	const struct named_array *end = division->arrays + division->array_count;
@@ -212,7 +215,7 @@ void arrays_describe(struct array_list *arrays, struct array_sites *sites, struc
 	code_check_modules(frames->code);
 	array_sites_complete(sites);
 	array_names_find(sites, frames);
-	struct division division = {0};
+	struct array_division division = {0};
 	list_loops(&division, sites);
 	list_arrays(&division, sites);
 	divide_rows(&division, sites, recording);

@@ -1,5 +1,6 @@
-// When the table's figures arose. A claim says how much of a loop's instructions, misses and time fell into
-// one step, which gives the step its share of that loop's rows.
+// The table has no times of day, so claims say when its figures arose. A *claim* is how much of a loop's
+// instructions, misses and time fell into one step of the timeline. A step that claims 30% of a loop's flops
+// gets 30% of the flops in that loop's rows.
 #pragma once
 
 #include <stdint.h>

@@ -50,7 +50,8 @@ static uint32_t function_number(struct code *code, struct code_module *owner, si
 	return owner->functions[symbol];
 }
 
-// Each round in which a loop pauses is one of waiting for another thread. Returns those rounds by loop.
+// Each iteration in which a loop pauses is one of waiting for another thread. Returns those iterations by
+// loop.
 static double *count_pauses(const struct loop_block *blocks, size_t count)
 {
 	double *pauses = xcalloc(count, sizeof(*pauses));

@@ -67,13 +67,13 @@ bool code_is_worth_unpacking(const struct code_module *owner, double seconds, do
 struct code_address code_locate(struct code *code, struct code_module *owner, uint64_t base,
 				uint64_t address);
 
-// Finds out which modules are still as they ran. Call it before each spell of reading them.
+// Finds out which modules are still as they ran. Call it before each round of reading them.
 void code_check_modules(const struct code *code);
 // These hold after that. The symbol is NULL for code that has none.
 const struct symbol *code_function_symbol(const struct code_function *function);
 // Whether it is a proper function of the executable.
 bool code_is_programs_own(const struct code_module *owner, const struct symbol *symbol);
-// Whether so few of those ran that all can be listed.
+// Whether so few of the executable's functions ran that all can be listed.
 bool code_has_few_functions(const struct code *code);
 
 void code_release(struct code *code);

@@ -29,9 +29,10 @@ static double ratio_or_zero(double part, double whole)
 	return whole > 0 && part > 0 ? part / whole : 0;
 }
 
-// The stretches that the last cache's model did not see missed as often as the rest of the row's code. But it
-// has counted those of their misses whose lines were used again, when they were. The other lines would have
-// taken up room in the cache, as if it had fewer ways.
+// Code that ran while the last cache's model was blind is taken to miss as often as the rest of its row. Some
+// of those misses were only delayed, and the model counted them when their lines were next used. So if it was
+// blind for 4% as much work as it saw, and half of such misses are lost, 2% is added. The lost lines would
+// also have taken up room in the cache, as if it had fewer ways.
 static void add_traffic(struct group *group, const struct row *row, const struct run_facts *facts)
 {
 	const double *exposure = (row->of_all_paths ?: row)->exposure;
@@ -123,7 +124,7 @@ static void count_int_ops(struct counts *counts, const struct work *work)
 	}
 }
 
-// What a level serves passes every level above it.
+// The bytes that a level serves also pass through every level above it.
 static struct traffic served_by(const struct group *group, enum level level, struct traffic below)
 {
 	return (struct traffic){fmax(group->bytes[level][DIRECTION_READ], below.read),
@@ -211,7 +212,7 @@ struct counts estimate_total(const struct group *all, const struct run_facts *fa
 	double idle = fmax(facts->wall_seconds - working_time(facts->busy_seconds), 0);
 	double teardown = fmin(tuning.new_code_cost * facts->busy_seconds[ACTIVITY_TRANSLATING], idle);
 	count_time(&counts, all, idle - teardown, teardown);
-	// A first store moves its line twice.
+	// A first store moves its line twice: it is read, and later written back.
 	counts.dram_bytes.high += 2 * facts->untraced_bytes;
 	return counts;
 }

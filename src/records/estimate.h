@@ -11,7 +11,7 @@ struct group {
 	double waiting_seconds;                     // of the wall time, what was spent waiting for a CPU
 	double bytes[LEVEL_COUNT][DIRECTION_COUNT]; // that each level served
 	double dram_lines;                          // that the model saw
-	double blind_bytes;    // the DRAM bytes of the stretches that it did not see, at most
+	double blind_bytes;                         // the DRAM bytes of the work that it did not see, at most
 	double marginal_bytes; // what one way more or less in the last cache would change
 	double unwritten_bytes;
 	struct cost_sums costs;

@@ -34,7 +34,7 @@ struct frame_list {
 	size_t count;
 };
 
-// Starts as all zeros, but for the first three, and for `is_minor`.
+// The caller sets `code`, `paths`, `own` and `is_minor`. The rest starts as all zeros.
 struct frames {
 	struct code *code;
 	const struct call_paths *paths;

@@ -12,7 +12,7 @@
 enum { MOST_LINES = 500 };
 
 // A function in which some of a line's work was done.
-struct kernel {
+struct line_kernel {
 	const struct routine *routine; // NULL for the code of the line itself
 	double seconds, instructions;
 	bool is_importing;
@@ -21,7 +21,7 @@ struct kernel {
 struct own_line {
 	const struct frame *frame;
 	struct sampled_group group;
-	struct kernel latest, busiest;
+	struct line_kernel latest, busiest;
 };
 
 static struct own_line *line_at(struct lines *lines, const struct frame *frame)
@@ -64,7 +64,7 @@ static bool is_importing(const struct stack *stack, const struct frame *line)
 	return file && strcmp(file, "<frozen importlib._bootstrap>") == 0;
 }
 
-static bool is_busier(struct kernel kernel, struct kernel other)
+static bool is_busier(struct line_kernel kernel, struct line_kernel other)
 {
 	return kernel.seconds != other.seconds ? kernel.seconds > other.seconds
 					       : kernel.instructions > other.instructions;
@@ -78,7 +78,7 @@ void lines_add(struct lines *lines, const struct sampled_row *sampled, const str
 	struct own_line *line = line_at(lines, frame);
 	const struct routine *routine = kernel_beneath(stack, frame);
 	if (line->group.function != sampled->row->key.function)
-		line->latest = (struct kernel){0};
+		line->latest = (struct line_kernel){0};
 	line->latest.routine = routine;
 	line->latest.is_importing |= is_importing(stack, frame);
 	line->latest.seconds += sampled->row->native.wall_seconds;

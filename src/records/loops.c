@@ -145,13 +145,13 @@ static struct loop_size size_of(const struct graph *graph, int head, int candida
 	return (struct loop_size){instructions, fmin(runs_before, runs_after)};
 }
 
-// The block that enters a loop may hold its first round.
-static double rounds_of(const struct graph *graph, int head)
+// The block that enters a loop may hold its first iteration.
+static double iterations_of(const struct graph *graph, int head)
 {
-	double rounds = graph->blocks[head].runs;
+	double iterations = graph->blocks[head].runs;
 	for (int i = head - 1; i >= 0 && graph->blocks[i].end > graph->blocks[head].start; i--)
-		rounds += graph->blocks[i].exit == BLOCK_COUNTS_UNITS ? 0 : graph->blocks[i].runs;
-	return rounds;
+		iterations += graph->blocks[i].exit == BLOCK_COUNTS_UNITS ? 0 : graph->blocks[i].runs;
+	return iterations;
 }
 
 static void give_to_parent(struct graph *graph, int head, int parent, int candidates)
@@ -178,14 +178,14 @@ static void find_loop(struct graph *graph, int head)
 	if (takes_all)
 		return;
 	struct loop_size size = size_of(graph, head, candidates);
-	graph->blocks[head].trip_count = size.entries > 0 ? rounds_of(graph, head) / size.entries : 0;
+	graph->blocks[head].trip_count = size.entries > 0 ? iterations_of(graph, head) / size.entries : 0;
 	if (parent != NO_LOOP && size.instructions > 0 &&
 	    size.instructions < SHORT_LOOP_INSTRUCTIONS * size.entries)
 		give_to_parent(graph, head, parent, candidates);
 }
 
-// The block that enters a loop runs on through its first round. It goes where most of its code belongs.
-static void adopt_first_rounds(struct loop_block *blocks, int count)
+// The block that enters a loop runs on through its first iteration. It goes where most of its code belongs.
+static void adopt_first_iterations(struct loop_block *blocks, int count)
 {
 	for (int i = 0; i < count; i++) {
 		uint64_t middle = blocks[i].start + (blocks[i].end - blocks[i].start) / 2;
@@ -205,7 +205,7 @@ void loops_find(struct loop_block *blocks, size_t count)
 	// An inner loop has the higher head, so it comes later and keeps its blocks.
 	for (int head = 0; head < graph.count; head++)
 		find_loop(&graph, head);
-	adopt_first_rounds(blocks, graph.count);
+	adopt_first_iterations(blocks, graph.count);
 	free(graph.queue);
 	free(graph.nodes);
 }

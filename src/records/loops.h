@@ -20,7 +20,7 @@ struct loop_block {
 	// loops_find() fills in these. A loop goes by the index of its first block.
 	int loop;          // the innermost that holds this block, but a short loop is part of its parent
 	uint64_t latch;    // in a loop's first block: the last byte of its busiest backward branch
-	double trip_count; // there too: its rounds for each entry, or 0 if that is unknown
+	double trip_count; // there too: its iterations for each entry, or 0 if that is unknown
 };
 
 // The blocks are in order of `start`, and may overlap.

@@ -57,15 +57,15 @@ static double crowded_share(const struct version_sums *traced, const struct vers
 	if (traced->instructions <= 0 || fast->instructions <= 0 || traced->thread_seconds <= 0)
 		return 0;
 	// All of these are for each instruction of the program's.
-	double in_fast = (fast->inserted + fast->tight_rounds) / fast->instructions;
-	double in_traced = (traced->inserted + traced->tight_rounds) / traced->instructions;
+	double in_fast = (fast->inserted + fast->tight_iterations) / fast->instructions;
+	double in_traced = (traced->inserted + traced->tight_iterations) / traced->instructions;
 	double seconds = traced->thread_seconds / traced->instructions;
 	double slot_seconds = (in_traced - in_fast) * tuning.inserted_slots * facts->issue_slot_seconds;
 	double slowdown = (seconds - slot_seconds) / (seconds * pace);
 	if (in_traced <= 2 * in_fast || slowdown <= 1) // too little to extrapolate from
 		return 0;
-	// The time grows as a power of the code's length: the first where all waiting is for misses that
-	// overlap.
+	// The time is taken to grow as (1 + inserted)^power. The power is 1 where all waiting is for misses
+	// that overlap, and 0 where inserted instructions cost nothing.
 	double power = fmin(log(slowdown) / log((1 + in_traced) / (1 + in_fast)), 1);
 	return 1 - pow(1 + in_fast, -power);
 }
@@ -85,7 +85,8 @@ static void use_paces(struct share shares[VERSION_COUNT], const struct stratum *
 			       pace * hypot(fast->doubt, STANDARD_ERRORS * sqrt(variance) * fast->value)};
 }
 
-// Dividing takes off nearly as much as subtracting would, and always leaves some.
+// Takes off the cost of running new code for the first time. The share becomes share^2 / (share + cost). For
+// a small cost that is nearly share - cost, but it can never go below 0.
 static struct share without_first_runs(struct share share, double translating_share)
 {
 	double factor = share.value / (share.value + tuning.new_code_cost * translating_share);

@@ -117,7 +117,7 @@ void version_sums_add(struct version_sums *sum, const struct version_sums *adden
 	sum->instructions += addend->instructions;
 	sum->inserted += addend->inserted;
 	sum->seldom_inserted += addend->seldom_inserted;
-	sum->tight_rounds += addend->tight_rounds;
+	sum->tight_iterations += addend->tight_iterations;
 	sum->thread_seconds += addend->thread_seconds;
 	sum->wall_seconds += addend->wall_seconds;
 }

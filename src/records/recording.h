@@ -31,7 +31,8 @@ struct work {
 struct version_sums {
 	double instructions, inserted; // the program's, and the translator's
 	double seldom_inserted;        // of the latter, those in blocks that seldom run
-	double tight_rounds; // of loops that count in a register, whose one instruction is not in `inserted`
+	double tight_iterations;       // of loops that count in a register, whose one instruction is not in
+				       // `inserted`
 	double thread_seconds, wall_seconds; // sampled; threads that work at once share the wall time
 };
 
@@ -55,7 +56,7 @@ struct row {
 	struct kernel_sums kernel;
 	double spinning_instructions;    // of the program's, those of loops that wait for another thread
 	double blocks;                   // that ran, and so were translated
-	double exposure[COVERAGE_COUNT]; // instructions plus bytes, as a measure of what each model saw
+	double exposure[COVERAGE_COUNT]; // instructions + bytes, by which models saw them
 	// In sampled lines, by the level that served them.
 	double lines[LEVEL_COUNT][DIRECTION_COUNT], unwritten_lines;
 	double marginal_lines[DIRECTION_COUNT]; // that a last cache with one way less would have missed

@@ -8,7 +8,7 @@
 #include "records/pieces.h"
 #include "util/util.h"
 
-struct step {
+struct timeline_step {
 	struct group group;
 	double busy_seconds;
 	// Claims come function by function, so only the current one's time and the best so far are kept.
@@ -16,10 +16,10 @@ struct step {
 	double function_seconds, main_seconds;
 };
 
-struct division {
+struct step_division {
 	const struct run_facts *facts;
 	const struct step_clock *clock;
-	struct step *steps;
+	struct timeline_step *steps;
 	// What no claim names, and how the model prices it.
 	struct row rest;
 	struct cost_sums rest_costs;
@@ -57,7 +57,7 @@ static struct row share_of(const struct row *row, const double shares[CLAIMED_CO
 	return part;
 }
 
-static void add_to_rest(struct division *division, const struct row *row)
+static void add_to_rest(struct step_division *division, const struct row *row)
 {
 	add_row(&division->rest, row);
 	cost_sums_add(&division->rest_costs, row->cost, instructions_of(row),
@@ -73,7 +73,7 @@ static void sum_claims(double sums[CLAIMED_COUNT], const struct claim *claims, s
 	}
 }
 
-static void note_time(struct step *step, uint32_t function, double seconds)
+static void note_time(struct timeline_step *step, uint32_t function, double seconds)
 {
 	step->function_seconds = seconds + (step->function == function ? step->function_seconds : 0);
 	step->function = function;
@@ -83,18 +83,19 @@ static void note_time(struct step *step, uint32_t function, double seconds)
 	}
 }
 
-static void give_to_step(struct division *division, const struct row *row, const struct claim *claim,
+static void give_to_step(struct step_division *division, const struct row *row, const struct claim *claim,
 			 const double shares[CLAIMED_COUNT])
 {
-	struct step *step = &division->steps[step_at(division->clock, claim->time)];
+	struct timeline_step *step = &division->steps[step_at(division->clock, claim->time)];
 	struct row part = share_of(row, shares);
 	group_add(&step->group, &part, division->facts);
 	note_time(step, claim->function, part.native.thread_seconds);
 	step->busy_seconds += claim->amounts[CLAIMED_BUSY_SECONDS];
 }
 
-// In a step where a loop did little, that counted towards the rest, so the claims may not cover all of it.
-static void divide_loop(struct division *division, const struct row *row, const struct claim *claims,
+// A loop has no claim of its own in a step where it did little. So its claims may add up to less than its
+// row, and what is left goes to the rest.
+static void divide_loop(struct step_division *division, const struct row *row, const struct claim *claims,
 			size_t count)
 {
 	const double counted[CLAIMED_COUNT] = {instructions_of(row), work_flops(&row->work),
@@ -126,8 +127,8 @@ static struct loop_cost mean_cost(const struct cost_sums *sums, double instructi
 	return cost;
 }
 
-// What has no claims of its own kind is spread over time.
-static void divide_rest(struct division *division, const struct claim *claims, size_t count)
+// A figure that no step claims is spread over the steps by their time.
+static void divide_rest(struct step_division *division, const struct claim *claims, size_t count)
 {
 	struct loop_cost cost = mean_cost(&division->rest_costs, fmax(instructions_of(&division->rest), 1));
 	division->rest.cost = &cost;
@@ -162,7 +163,7 @@ static size_t claims_of_loop(const struct claim *first, const struct claim *end)
 }
 
 // The rows and the claims are both in order of function and loop.
-static void divide_rows(struct division *division, const struct recording *recording,
+static void divide_rows(struct step_division *division, const struct recording *recording,
 			const struct claims *claims)
 {
 	const struct claim *end = claims->items + claims->count;
@@ -187,13 +188,13 @@ static void divide_rows(struct division *division, const struct recording *recor
 	divide_rest(division, claims->items, rest_count);
 }
 
-static double idle_seconds(const struct division *division, size_t step)
+static double idle_seconds(const struct step_division *division, size_t step)
 {
 	return fmax(step_seconds(division->clock, step) - division->steps[step].busy_seconds, 0);
 }
 
 // The steps share the total's idle time as they were seen to be idle.
-static double idle_scale(const struct division *division, double total_seconds)
+static double idle_scale(const struct step_division *division, double total_seconds)
 {
 	double seen = 0;
 	for (size_t step = 0; step <= division->clock->open; step++) {
@@ -206,15 +207,15 @@ static double idle_scale(const struct division *division, double total_seconds)
 void steps_describe(struct measurement *measurement, const struct code *code, struct recording *recording,
 		    const struct step_clock *clock, struct claims *claims)
 {
-	struct division division = {.facts = &recording->facts,
-				    .clock = clock,
-				    .steps = xcalloc(clock->open + 1, sizeof(struct step))};
+	struct step_division division = {.facts = &recording->facts,
+					 .clock = clock,
+					 .steps = xcalloc(clock->open + 1, sizeof(struct timeline_step))};
 	claims_combine(claims, clock);
 	rows_sort_by_loop(recording);
 	divide_rows(&division, recording, claims);
 	double scale = idle_scale(&division, measurement->total.seconds.value);
 	for (size_t i = 0; i <= clock->open; i++) {
-		const struct step *step = &division.steps[i];
+		const struct timeline_step *step = &division.steps[i];
 		struct part *part = parts_add(&measurement->timeline, NULL);
 		part->name =
 			step->main_function == NO_FUNCTION ? NULL : function_name(code, step->main_function);

@@ -18,20 +18,21 @@ enum region_problem {
 };
 
 // How far a rising quantity, such as a clock, rose in some intervals. Each interval subtracts its first
-// reading and adds its last, so the sum is negative just while one is under way.
-typedef int64_t rise;
+// reading and adds its last, so the sum is negative just while one is under way. With an interval from 10 to
+// 15 and another open since 20, it is 5 - 21. The extra 1 keeps it negative for a reading of 0.
+typedef int64_t interval_sum;
 
-static inline void rise_begin(rise *sum, uint64_t reading)
+static inline void interval_sum_begin(interval_sum *sum, uint64_t reading)
 {
 	__atomic_sub_fetch(sum, (int64_t)reading + 1, __ATOMIC_RELAXED);
 }
 
-static inline void rise_end(rise *sum, uint64_t reading)
+static inline void interval_sum_end(interval_sum *sum, uint64_t reading)
 {
 	__atomic_add_fetch(sum, (int64_t)reading + 1, __ATOMIC_RELAXED);
 }
 
-static inline uint64_t rise_total(rise sum, uint64_t last_reading)
+static inline uint64_t interval_sum_total(interval_sum sum, uint64_t last_reading)
 {
 	int64_t total = sum < 0 ? sum + (int64_t)last_reading + 1 : sum;
 	return total < 0 ? 0 : (uint64_t)total;
@@ -39,8 +40,8 @@ static inline uint64_t rise_total(rise sum, uint64_t last_reading)
 
 struct region {
 	_Alignas(64) uint64_t calls;
-	rise open_ns;   // while any thread had it open
-	uint64_t depth; // how many have it open; a backend may keep flags above the low 32 bits
+	interval_sum open_ns; // while any thread had it open
+	uint64_t depth;       // how many have it open; a backend may keep flags above the low 32 bits
 	uint32_t problems;
 	char name[MAX_REGION_NAME + 1];
 };

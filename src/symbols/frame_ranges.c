@@ -10,7 +10,7 @@
 
 enum { FORMAT_BITS = 0x0f, BASE_BITS = 0x70 };
 
-struct frames {
+struct frame_section {
 	const unsigned char *identification;
 	Elf_Data *data;
 	uint64_t address; // of the section
@@ -41,7 +41,7 @@ static uint64_t read_number(const uint8_t *bytes, uint8_t encoding)
 
 // A common entry (CIE) says how its functions' addresses are written. Each letter after the "z" of its
 // augmentation has some bytes of data, and those of "R" are that encoding.
-static uint8_t address_encoding(const struct frames *frames, Dwarf_Off offset)
+static uint8_t address_encoding(const struct frame_section *frames, Dwarf_Off offset)
 {
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;
@@ -62,8 +62,8 @@ static uint8_t address_encoding(const struct frames *frames, Dwarf_Off offset)
 }
 
 // A function's entry (FDE) opens with its address and its size.
-static bool read_range(const struct frames *frames, const Dwarf_FDE *entry, uint8_t encoding, uint64_t *start,
-		       uint64_t *end)
+static bool read_range(const struct frame_section *frames, const Dwarf_FDE *entry, uint8_t encoding,
+		       uint64_t *start, uint64_t *end)
 {
 	size_t bytes = encoded_bytes(encoding);
 	int base = encoding & BASE_BITS;
@@ -88,7 +88,7 @@ void frame_ranges_visit(Elf *elf, void (*visit)(uint64_t start, uint64_t end, vo
 	if (!data || !data->d_buf)
 		return;
 
-	struct frames frames = {(const unsigned char *)elf_getident(elf, NULL), data, header.sh_addr};
+	struct frame_section frames = {(const unsigned char *)elf_getident(elf, NULL), data, header.sh_addr};
 	Dwarf_CFI_Entry entry;
 	for (Dwarf_Off offset = 0, next;
 	     dwarf_next_cfi(frames.identification, data, true, offset, &next, &entry) == 0; offset = next) {

@@ -11,39 +11,39 @@
 
 enum { DEEPEST_INLINING = MOST_SOURCE_CALLS - 1 };
 
-struct span {
+struct die_range {
 	uint64_t start, end;
 	Dwarf_Die die;
-	struct spans *functions; // of a unit, once one was needed
+	struct die_ranges *functions; // of a unit, once one was needed
 };
 
-struct spans {
-	struct span *items;
+struct die_ranges {
+	struct die_range *items;
 	size_t count;
 };
 
 // libdw's own look-up by address needs .debug_aranges, which clang leaves out.
 struct source {
 	Dwarf *dwarf;
-	struct spans units;
-	struct spans *variables; // once one was needed; each has only its first byte
+	struct die_ranges units;
+	struct die_ranges *variables; // once one was needed; each has only its first byte
 };
 
 static int add_spans(Dwarf_Die *die, void *context)
 {
-	struct spans *spans = context;
+	struct die_ranges *spans = context;
 	Dwarf_Addr base, start, end;
 	for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &start, &end)) > 0;) {
 		if (start == 0 || end <= start) // the linker discarded it
 			continue;
-		spans->items = xgrow(spans->items, spans->count, sizeof(struct span));
-		spans->items[spans->count++] = (struct span){start, end, *die, NULL};
+		spans->items = xgrow(spans->items, spans->count, sizeof(struct die_range));
+		spans->items[spans->count++] = (struct die_range){start, end, *die, NULL};
 	}
 	return DWARF_CB_OK;
 }
 
 // A function that several units define is in each one's list, and any of them will do.
-static struct span *find_span(const struct spans *spans, uint64_t address)
+static struct die_range *find_span(const struct die_ranges *spans, uint64_t address)
 {
 	for (size_t i = 0; i < spans->count; i++)
 		if (spans->items[i].start <= address && address < spans->items[i].end)
@@ -69,7 +69,7 @@ void source_close(struct source *source)
 	if (!source)
 		return;
 	for (size_t i = 0; i < source->units.count; i++) {
-		struct spans *functions = source->units.items[i].functions;
+		struct die_ranges *functions = source->units.items[i].functions;
 		free(functions ? functions->items : NULL);
 		free(functions);
 	}
@@ -81,7 +81,7 @@ void source_close(struct source *source)
 }
 
 // With -gsplit-dwarf, the functions are in a file of their own.
-static Dwarf_Die contents_of(const struct span *unit)
+static Dwarf_Die contents_of(const struct die_range *unit)
 {
 	uint8_t type = 0;
 	Dwarf_Die split;
@@ -108,21 +108,21 @@ static void visit_tagged(Dwarf_Die *parent, int wanted, int (*visit)(Dwarf_Die *
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-static Dwarf_Die *function_at(struct source *source, struct span *unit, uint64_t address)
+static Dwarf_Die *function_at(struct source *source, struct die_range *unit, uint64_t address)
 {
 	// A unit has a span for each of its sections, and the first keeps the list for all.
 	while (unit > source->units.items && unit[-1].die.cu == unit->die.cu)
 		unit--;
 	if (!unit->functions) {
-		unit->functions = xcalloc(1, sizeof(struct spans));
+		unit->functions = xcalloc(1, sizeof(struct die_ranges));
 		Dwarf_Die contents = contents_of(unit);
 		visit_tagged(&contents, DW_TAG_subprogram, add_spans, unit->functions, 0);
 	}
-	struct span *function = find_span(unit->functions, address);
+	struct die_range *function = find_span(unit->functions, address);
 	return function ? &function->die : NULL;
 }
 
-static struct source_place place_of(struct span *unit, const char *file, int line)
+static struct source_place place_of(struct die_range *unit, const char *file, int line)
 {
 	if (!file)
 		return (struct source_place){.line = -1};
@@ -136,7 +136,7 @@ static struct source_place place_of(struct span *unit, const char *file, int lin
 }
 
 // Compilers give line 0 to an instruction that serves several lines; the one before it is the best guess.
-static const char *line_at(struct span *unit, uint64_t address, int *number)
+static const char *line_at(struct die_range *unit, uint64_t address, int *number)
 {
 	enum { FARTHEST_BYTES = 64 };
 	for (uint64_t at = address; address - at < FARTHEST_BYTES; at--) {
@@ -172,7 +172,7 @@ static int line_attribute(Dwarf_Die *die, unsigned name)
 
 struct source_place source_of_function(struct source *source, uint64_t address)
 {
-	struct span *unit = find_span(&source->units, address);
+	struct die_range *unit = find_span(&source->units, address);
 	if (!unit)
 		return place_of(unit, NULL, -1);
 	Dwarf_Die *function = function_at(source, unit, address);
@@ -221,7 +221,7 @@ static char *name_of(Dwarf_Die *function)
 
 struct source_place source_of_instruction(struct source *source, uint64_t address)
 {
-	struct span *unit = find_span(&source->units, address);
+	struct die_range *unit = find_span(&source->units, address);
 	int line = -1;
 	const char *file = unit ? line_at(unit, address, &line) : NULL;
 	Dwarf_Die *function = file ? function_at(source, unit, address) : NULL;
@@ -242,7 +242,7 @@ struct source_place source_of_instruction(struct source *source, uint64_t addres
 
 const char *source_producer(struct source *source, uint64_t address)
 {
-	struct span *unit = find_span(&source->units, address);
+	struct die_range *unit = find_span(&source->units, address);
 	if (!unit)
 		return NULL;
 	Dwarf_Attribute attribute;
@@ -252,7 +252,7 @@ const char *source_producer(struct source *source, uint64_t address)
 
 int source_of_calls(struct source *source, uint64_t address, struct source_call calls[MOST_SOURCE_CALLS])
 {
-	struct span *unit = find_span(&source->units, address);
+	struct die_range *unit = find_span(&source->units, address);
 	int line = -1;
 	const char *file = unit ? line_at(unit, address, &line) : NULL;
 	if (!file)
@@ -293,7 +293,7 @@ static int consider_enclosing(Dwarf_Die *function, void *context)
 
 char *source_enclosing_function(struct source *source, uint64_t address)
 {
-	struct span *unit = find_span(&source->units, address);
+	struct die_range *unit = find_span(&source->units, address);
 	struct enclosing_search search = {0};
 	if (!unit || !(search.file = line_at(unit, address, &search.line)))
 		return NULL;
@@ -305,7 +305,7 @@ char *source_enclosing_function(struct source *source, uint64_t address)
 struct function_traits source_function_traits(struct source *source, uint64_t address, int depth,
 					      const char *variable)
 {
-	struct span *unit = source ? find_span(&source->units, address) : NULL;
+	struct die_range *unit = source ? find_span(&source->units, address) : NULL;
 	Dwarf_Die *function = unit ? function_at(source, unit, address) : NULL, inlined[DEEPEST_INLINING];
 	if (!function || depth > inlined_calls(function, address, inlined))
 		return (struct function_traits){0};
@@ -314,11 +314,11 @@ struct function_traits source_function_traits(struct source *source, uint64_t ad
 
 static int add_variable(Dwarf_Die *die, void *context)
 {
-	struct spans *variables = context;
+	struct die_ranges *variables = context;
 	uint64_t address = variable_fixed_address(die);
 	if (address) {
-		variables->items = xgrow(variables->items, variables->count, sizeof(struct span));
-		variables->items[variables->count++] = (struct span){address, address + 1, *die, NULL};
+		variables->items = xgrow(variables->items, variables->count, sizeof(struct die_range));
+		variables->items[variables->count++] = (struct die_range){address, address + 1, *die, NULL};
 	}
 	return DWARF_CB_OK;
 }
@@ -326,15 +326,15 @@ static int add_variable(Dwarf_Die *die, void *context)
 struct source_place source_of_variable(struct source *source, uint64_t address)
 {
 	if (!source->variables) {
-		source->variables = xcalloc(1, sizeof(struct spans));
-		struct span unit = {0};
+		source->variables = xcalloc(1, sizeof(struct die_ranges));
+		struct die_range unit = {0};
 		for (Dwarf_CU *next = NULL;
 		     dwarf_get_units(source->dwarf, next, &next, NULL, NULL, &unit.die, NULL) == 0;) {
 			Dwarf_Die contents = contents_of(&unit);
 			visit_tagged(&contents, DW_TAG_variable, add_variable, source->variables, 0);
 		}
 	}
-	struct span *variable = find_span(source->variables, address), unit = {0};
+	struct die_range *variable = find_span(source->variables, address), unit = {0};
 	if (!variable || !dwarf_diecu(&variable->die, &unit.die, NULL, NULL))
 		return place_of(NULL, NULL, -1);
 	return place_of(&unit, file_attribute(&variable->die, DW_AT_decl_file),

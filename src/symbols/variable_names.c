@@ -10,7 +10,7 @@ enum language { LANGUAGE_C_FAMILY, LANGUAGE_FORTRAN, LANGUAGE_PYTHON };
 enum { LONGEST_NAME = 60 };
 
 // Some of a line.
-struct text {
+struct text_slice {
 	const char *start, *end;
 };
 
@@ -28,7 +28,7 @@ static bool is_in_word(char letter)
 	return isalnum((unsigned char)letter) || letter == '_' || (letter & 0x80);
 }
 
-static struct text trimmed(struct text text)
+static struct text_slice trimmed(struct text_slice text)
 {
 	while (text.start < text.end && isspace((unsigned char)*text.start))
 		text.start++;
@@ -37,15 +37,15 @@ static struct text trimmed(struct text text)
 	return text;
 }
 
-static struct text word_at(const char *start)
+static struct text_slice word_at(const char *start)
 {
-	struct text word = {start, start};
+	struct text_slice word = {start, start};
 	while (is_in_word(*word.end))
 		word.end++;
 	return word;
 }
 
-static bool is_one_of(struct text word, const char *const words[])
+static bool is_one_of(struct text_slice word, const char *const words[])
 {
 	size_t length = word.end - word.start;
 	for (; *words; words++)
@@ -67,7 +67,7 @@ static const char *past_brackets(const char *open)
 }
 
 // Points to the bracket that opens the one which ends `text`, or to its start.
-static const char *opening_bracket(struct text text)
+static const char *opening_bracket(struct text_slice text)
 {
 	int depth = 0;
 	const char *at = text.end;
@@ -79,7 +79,7 @@ static const char *opening_bracket(struct text text)
 }
 
 // The variable that ends `text`, with its members and subscripts.
-static struct text variable_ending(struct text text, enum language language)
+static struct text_slice variable_ending(struct text_slice text, enum language language)
 {
 	text = trimmed(text);
 	const char *at = text.end;
@@ -89,14 +89,14 @@ static struct text variable_ending(struct text text, enum language language)
 		else if (at[-1] == '>' && at - 1 > text.start && at[-2] == '-')
 			at -= 2;
 		else if (at[-1] == (language == LANGUAGE_FORTRAN ? ')' : ']'))
-			at = opening_bracket((struct text){text.start, at});
+			at = opening_bracket((struct text_slice){text.start, at});
 		else
 			break;
 	}
-	return (struct text){at, text.end};
+	return (struct text_slice){at, text.end};
 }
 
-static void add(struct variable_names *names, struct text name)
+static void add(struct variable_names *names, struct text_slice name)
 {
 	name = trimmed(name);
 	int length = (int)(name.end - name.start);
@@ -123,12 +123,12 @@ static const char *find_outside_brackets(const char *at, const char *letters)
 static void find_assigned(struct variable_names *names, const char *line, enum language language)
 {
 	const char *equals = find_outside_brackets(line, "=");
-	struct text target = trimmed((struct text){line, equals});
+	struct text_slice target = trimmed((struct text_slice){line, equals});
 	if (!is_assignment(line, equals) || target.start == target.end || strchr("])", target.end[-1]))
 		return;
 	const char *annotation = find_outside_brackets(line, ":");
 	if (language == LANGUAGE_PYTHON && annotation < equals)
-		target = trimmed((struct text){line, annotation});
+		target = trimmed((struct text_slice){line, annotation});
 	bool is_tuple = language == LANGUAGE_PYTHON && find_outside_brackets(line, ",") < target.end;
 	if (is_tuple || variable_ending(target, language).start == target.start)
 		add(names, target);
@@ -138,7 +138,7 @@ static void find_assigned(struct variable_names *names, const char *line, enum l
 static const char *find_allocate_statement(const char *line)
 {
 	for (const char *at = line; *at;) {
-		struct text word = word_at(at);
+		struct text_slice word = word_at(at);
 		const char *next = word.end + strspn(word.end, " \t");
 		if (*next == '(' && IS_ONE_OF(word, "allocate"))
 			return next;
@@ -156,7 +156,8 @@ static void find_allocated(struct variable_names *names, const char *line)
 		return;
 	}
 	do {
-		struct text item = trimmed((struct text){at + 1, find_outside_brackets(at + 1, ",)")});
+		struct text_slice item =
+			trimmed((struct text_slice){at + 1, find_outside_brackets(at + 1, ",)")});
 		at = find_outside_brackets(at + 1, ",)");
 		if (item.start == item.end || find_outside_brackets(item.start, "=") < item.end)
 			continue;
@@ -170,13 +171,13 @@ static void find_allocated(struct variable_names *names, const char *line)
 static bool may_allocate(const char *value)
 {
 	const char *end = find_outside_brackets(value, ",;)");
-	struct text whole = trimmed((struct text){value, end});
+	struct text_slice whole = trimmed((struct text_slice){value, end});
 	return memchr(value, '(', end - value) || memchr(value, '!', end - value) ||
 	       IS_ONE_OF(word_at(whole.start), "new");
 }
 
 // For Rust's `let a: Vec<f64> = ...`, the text before the type.
-static struct text without_type(struct text target)
+static struct text_slice without_type(struct text_slice target)
 {
 	target = trimmed(target);
 	const char *colon = memchr(target.start, ':', target.end - target.start);
@@ -187,9 +188,9 @@ static struct text without_type(struct text target)
 
 // Whether a word that a bracket follows is being declared, as in `std::vector<double> a(n), b(n)`, or is a
 // member in a constructor's list, as in `: a(n), b(n)`.
-static bool is_declared(const char *line, struct text word, bool follows_declared)
+static bool is_declared(const char *line, struct text_slice word, bool follows_declared)
 {
-	struct text before = trimmed((struct text){line, word.start});
+	struct text_slice before = trimmed((struct text_slice){line, word.start});
 	if (before.start == before.end)
 		return false;
 	char last = before.end[-1];
@@ -210,19 +211,19 @@ static bool heads_definition(const char *after_brackets)
 }
 
 // posix_memalign((void **)&a, 64, bytes)
-static struct text first_address_taken(const char *open)
+static struct text_slice first_address_taken(const char *open)
 {
 	const char *end = find_outside_brackets(open + 1, ",)"), *address = memchr(open, '&', end - open);
 	if (!address)
-		return (struct text){open, open};
-	struct text argument = {address, end};
+		return (struct text_slice){open, open};
+	struct text_slice argument = {address, end};
 	while (argument.end[-1] == ')')
 		argument.end--;
 	return variable_ending(argument, LANGUAGE_C_FAMILY);
 }
 
 // For a word that a bracket follows. Returns where to go on.
-static const char *find_at_call(struct variable_names *names, const char *line, struct text word,
+static const char *find_at_call(struct variable_names *names, const char *line, struct text_slice word,
 				const char *open, bool *follows_declared)
 {
 	if (IS_ONE_OF(word, "if", "while", "assert"))
@@ -230,14 +231,15 @@ static const char *find_at_call(struct variable_names *names, const char *line, 
 	const char *after = past_brackets(open);
 	if (IS_ONE_OF(word, "resize", "assign", "reserve", "reset", "push_back", "emplace_back", "insert",
 		      "emplace", "push", "extend")) {
-		struct text receiver = variable_ending((struct text){line, word.start}, LANGUAGE_C_FAMILY);
+		struct text_slice receiver =
+			variable_ending((struct text_slice){line, word.start}, LANGUAGE_C_FAMILY);
 		if (receiver.start < receiver.end)
-			add(names,
-			    (struct text){receiver.start, receiver.end - (receiver.end[-1] == '.' ? 1 : 2)});
+			add(names, (struct text_slice){receiver.start,
+						       receiver.end - (receiver.end[-1] == '.' ? 1 : 2)});
 	} else if (is_declared(line, word, *follows_declared) && !IS_ONE_OF(word, "for")) {
 		*follows_declared = true;
 		if (!heads_definition(after) || names->count ||
-		    strchr(":,", trimmed((struct text){line, word.start}).end[-1]))
+		    strchr(":,", trimmed((struct text_slice){line, word.start}).end[-1]))
 			add(names, word);
 	} else if (*open == '(' && !IS_ONE_OF(word, "for")) {
 		add(names, first_address_taken(open));
@@ -249,14 +251,14 @@ static void find_in_c_family(struct variable_names *names, const char *line)
 {
 	bool follows_declared = false;
 	for (const char *at = line; *at;) {
-		struct text word = word_at(at);
+		struct text_slice word = word_at(at);
 		const char *next = word.end + strspn(word.end, " \t");
 		if (is_assignment(line, at)) {
-			struct text taken = first_address_taken(strchr(at, '(') ?: "(");
+			struct text_slice taken = first_address_taken(strchr(at, '(') ?: "(");
 			if (taken.start < taken.end && strstr(at, "memalign"))
 				add(names, taken);
 			else if (may_allocate(at + 1))
-				add(names, variable_ending(without_type((struct text){line, at}),
+				add(names, variable_ending(without_type((struct text_slice){line, at}),
 							   LANGUAGE_C_FAMILY));
 			at = find_outside_brackets(at + 1, ",;)");
 		} else if (word.start < word.end &&

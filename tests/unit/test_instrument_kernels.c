@@ -84,7 +84,7 @@ static void counted_flops_are_as_declared(void **state)
 		struct counts counts = count("arithmetic", 0, i);
 		assert_within(counts.flops_by_width[kernel->precision][kernel->width] -
 				      nothing.flops_by_width[kernel->precision][kernel->width],
-			      (double)ROUNDS * kernel->flops_per_round, 0);
+			      (double)ROUNDS * kernel->flops_per_iteration, 0);
 	}
 }
 
@@ -100,7 +100,7 @@ static void counted_int_ops_are_as_declared(void **state)
 		struct counts counts = count("integer", 0, i);
 		assert_within(counts.int_ops_by_width[kernel->element][kernel->width] -
 				      nothing.int_ops_by_width[kernel->element][kernel->width],
-			      (double)ROUNDS * kernel->ops_per_round, 0);
+			      (double)ROUNDS * kernel->ops_per_iteration, 0);
 	}
 }
 
@@ -207,7 +207,7 @@ static void decoded_flops_are_as_declared(void **state)
 		int flops = 0;
 		for (struct decoded next; next = decode_next(&code), strcmp(next.name, "jnz") != 0;)
 			flops += flops_of(&next, kernel);
-		assert_int_equal(flops, kernel->flops_per_round);
+		assert_int_equal(flops, kernel->flops_per_iteration);
 	}
 }
 
@@ -232,7 +232,7 @@ static void decoded_int_ops_are_as_declared(void **state)
 		int ops = 0;
 		for (struct decoded next; next = decode_next(&code), strcmp(next.name, "jnz") != 0;)
 			ops += int_ops_of(&next, &integer_kernels[i]);
-		assert_int_equal(ops, integer_kernels[i].ops_per_round);
+		assert_int_equal(ops, integer_kernels[i].ops_per_iteration);
 	}
 }
 

@@ -85,7 +85,7 @@ static void decoded_int_ops_are_as_declared(void **state)
 		for (const uint32_t *word = code_of(kernel); (*word & branch_mask) != branch_if_not_equal;
 		     word++)
 			ops += arm_int_ops(*word, kernel->element);
-		assert_int_equal(ops * roof_width_bits[kernel->width] / 128, kernel->ops_per_round);
+		assert_int_equal(ops * roof_width_bits[kernel->width] / 128, kernel->ops_per_iteration);
 	}
 }
 #endif
@@ -176,9 +176,9 @@ static void known_flops_are_none_for_a_missing_kind(void **state)
 static void a_long_step_is_judged_by_its_pace(void **state)
 {
 	(void)state;
-	double pace = step_pace((struct step){.amount = 4 << 10, .ended = 4e-6});
-	assert_false(step_was_interrupted((struct step){.amount = 512 << 10, .ended = 600e-6}, pace));
-	assert_true(step_was_interrupted((struct step){.amount = 512 << 10, .ended = 6e-3}, pace));
+	double pace = step_unit_time((struct worker_step){.amount = 4 << 10, .ended = 4e-6});
+	assert_false(step_was_interrupted((struct worker_step){.amount = 512 << 10, .ended = 600e-6}, pace));
+	assert_true(step_was_interrupted((struct worker_step){.amount = 512 << 10, .ended = 6e-3}, pace));
 }
 
 int main(void)

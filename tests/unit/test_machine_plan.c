@@ -33,21 +33,21 @@ static struct allotment whole_machine(const char *description)
 	return allotment;
 }
 
-static struct plan plan_for(const char *description, int threads, double memory)
+static struct benchmark_plan plan_for(const char *description, int threads, double memory)
 {
 	struct allotment allotment = whole_machine(description);
-	struct plan plan =
-		plan_seats(&allotment.placement, threads ? threads : allotment.most_threads, memory);
-	plan_add_roof_jobs(&plan);
+	struct benchmark_plan plan =
+		plan_threads(&allotment.placement, threads ? threads : allotment.most_threads, memory);
+	plan_add_roof_benchmarks(&plan);
 	allotment_release(&allotment);
 	return plan;
 }
 
-static int jobs_at(const struct plan *plan, enum level level)
+static int benchmarks_at(const struct benchmark_plan *plan, enum level level)
 {
 	int count = 0;
-	for (size_t i = 0; i < plan->job_count; i++)
-		count += plan->jobs[i].kind == JOB_STREAM && plan->jobs[i].level == level;
+	for (size_t i = 0; i < plan->benchmark_count; i++)
+		count += plan->benchmarks[i].kind == BENCHMARK_STREAM && plan->benchmarks[i].level == level;
 	return count;
 }
 
@@ -56,10 +56,10 @@ static void threads_spread_over_nodes_caches_and_cores(void **state)
 	(void)state;
 	struct allotment epyc = whole_machine(EPYC);
 	assert_int_equal(epyc.placement.count, 384);
-	assert_int_equal(topology_instances(&epyc.placement, 2, PART_NODE), 2);
-	assert_int_equal(topology_instances(&epyc.placement, 24, PART_L3), 24);
-	assert_int_equal(topology_instances(&epyc.placement, 192, PART_CORE), 192);
-	assert_int_equal(topology_instances(&epyc.placement, 384, PART_CORE), 192);
+	assert_int_equal(topology_instances(&epyc.placement, 2, SHARED_NODE), 2);
+	assert_int_equal(topology_instances(&epyc.placement, 24, SHARED_L3), 24);
+	assert_int_equal(topology_instances(&epyc.placement, 192, SHARED_CORE), 192);
+	assert_int_equal(topology_instances(&epyc.placement, 384, SHARED_CORE), 192);
 	allotment_release(&epyc);
 }
 
@@ -90,17 +90,17 @@ static void fast_cores_come_before_slow_ones_and_second_threads_last(void **stat
 
 static void check_working_sets(const struct topology *placement, int threads)
 {
-	struct plan plan = plan_seats(placement, threads, PLENTY);
-	const struct cpu *cpu = &placement->cpus[0];
+	struct benchmark_plan plan = plan_threads(placement, threads, PLENTY);
+	const struct logical_cpu *cpu = &placement->cpus[0];
 	double room[LEVEL_DRAM];
 	for (int level = 0; level < LEVEL_DRAM; level++)
-		room[level] = (double)cpu->size[PART_L1 + level] /
-			      topology_sharers(placement, threads, cpu, PART_L1 + level);
-	const size_t *set = plan.seats[0].working_set;
+		room[level] = (double)cpu->size[SHARED_L1 + level] /
+			      topology_sharers(placement, threads, cpu, SHARED_L1 + level);
+	const size_t *set = plan.slots[0].working_set;
 	assert_true(set[LEVEL_L1] > 0 && set[LEVEL_L1] < room[LEVEL_L1]);
 	assert_true(set[LEVEL_L2] >= 3 * room[LEVEL_L1] && set[LEVEL_L2] <= room[LEVEL_L2] / 2);
 	assert_true(set[LEVEL_L3] > 1.4 * room[LEVEL_L2] && set[LEVEL_L3] < room[LEVEL_L2] + room[LEVEL_L3]);
-	double last_caches = (double)cpu->size[PART_L3] * topology_instances(placement, threads, PART_L3);
+	double last_caches = (double)cpu->size[SHARED_L3] * topology_instances(placement, threads, SHARED_L3);
 	assert_true(plan_working_set(&plan, LEVEL_DRAM) >= 3.9 * last_caches);
 	assert_false(plan.cramped);
 	plan_release(&plan);
@@ -123,7 +123,8 @@ static void first_use_takes_under_20_seconds_on_the_largest_machines(void **stat
 	(void)state;
 	static const char *const machines[] = {EPYC, XEON, ARM};
 	for (size_t i = 0; i < ARRAY_LENGTH(machines); i++) {
-		struct plan one = plan_for(machines[i], 1, PLENTY), all = plan_for(machines[i], 0, PLENTY);
+		struct benchmark_plan one = plan_for(machines[i], 1, PLENTY),
+				      all = plan_for(machines[i], 0, PLENTY);
 		double seconds = survey_longest_seconds(&one) + survey_longest_seconds(&all);
 		assert_true(seconds >= 2 * SURVEY_SECONDS && seconds < 20);
 		plan_release(&one);
@@ -134,9 +135,9 @@ static void first_use_takes_under_20_seconds_on_the_largest_machines(void **stat
 static void a_missing_level_gets_no_roof(void **state)
 {
 	(void)state;
-	struct plan arm = plan_for(ARM, 0, PLENTY), unknown = plan_for(NO_CACHES, 0, PLENTY);
-	assert_true(jobs_at(&arm, LEVEL_L2) > 0 && jobs_at(&arm, LEVEL_L3) == 0);
-	assert_true(jobs_at(&unknown, LEVEL_L1) == 0 && jobs_at(&unknown, LEVEL_DRAM) > 0);
+	struct benchmark_plan arm = plan_for(ARM, 0, PLENTY), unknown = plan_for(NO_CACHES, 0, PLENTY);
+	assert_true(benchmarks_at(&arm, LEVEL_L2) > 0 && benchmarks_at(&arm, LEVEL_L3) == 0);
+	assert_true(benchmarks_at(&unknown, LEVEL_L1) == 0 && benchmarks_at(&unknown, LEVEL_DRAM) > 0);
 	assert_near(plan_working_set(&unknown, LEVEL_DRAM), 256 * MIB);
 	plan_release(&arm);
 	plan_release(&unknown);
@@ -146,9 +147,9 @@ static void buffers_stay_within_a_small_memory_limit(void **state)
 {
 	(void)state;
 	for (int mib = 8; mib <= 512; mib *= 2) {
-		struct plan plan = plan_for(EPYC, 4, mib * MIB);
+		struct benchmark_plan plan = plan_for(EPYC, 4, mib * MIB);
 		assert_true(plan_working_set(&plan, LEVEL_DRAM) <= mib * MIB);
-		assert_true(plan.seats[0].working_set[LEVEL_L3] <= plan.seats[0].working_set[LEVEL_DRAM]);
+		assert_true(plan.slots[0].working_set[LEVEL_L3] <= plan.slots[0].working_set[LEVEL_DRAM]);
 		assert_int_equal(plan.cramped, mib < 3 * 4 * 33);
 		plan_release(&plan);
 	}

@@ -73,7 +73,7 @@ static void a_negative_weight_swaps_the_ends_of_a_range(void **state)
 	assert_true(isnan(estimate_not_negative(exactly(NAN)).value));
 }
 
-static struct counters made_of(const struct event *event, int count)
+static struct counters made_of(const struct pmu_event *event, int count)
 {
 	struct counters counters = {0};
 	while (count-- > 0)
@@ -81,7 +81,7 @@ static struct counters made_of(const struct event *event, int count)
 	return counters;
 }
 
-static void assert_groups_fit(const struct plan *plan, int counters)
+static void assert_groups_fit(const struct counter_plan *plan, int counters)
 {
 	int groups = 0, used = 0;
 	for (size_t i = 0; i < plan->counters.count; i++) {
@@ -96,7 +96,7 @@ static void assert_groups_fit(const struct plan *plan, int counters)
 static void samples_take_the_room_of_whole_sets_of_cache_events_alone(void **state)
 {
 	(void)state;
-	const struct event wide = {.counters = 2}, narrow = {.counters = 1};
+	const struct pmu_event wide = {.counters = 2}, narrow = {.counters = 1};
 	const struct event_set flops = {.role = ROLE_FLOPS}, fills = {.role = ROLE_CACHE},
 			       writes = {.role = ROLE_CACHE};
 	struct counter counters[] = {{.event = &wide, .set = &flops},
@@ -107,19 +107,21 @@ static void samples_take_the_room_of_whole_sets_of_cache_events_alone(void **sta
 	const struct sampling_room rooms[] = {{2, 1}, {2, 1}, {4, 1}, {4, 1}, {4, 2}};
 	for (int available = 5; available <= 9; available++) {
 		struct sampling_room room = plan_room_for_samples(
-			&(struct plan){.counters = {counters, 4}, .available = available});
+			&(struct counter_plan){.counters = {counters, 4}, .available = available});
 		assert_int_equal(room.kept, rooms[available - 5].kept);
 		assert_int_equal(room.at_once, rooms[available - 5].at_once);
 	}
 	assert_int_equal(
-		plan_room_for_samples(&(struct plan){.counters = {counters, 1}, .available = 3}).at_once, 0);
+		plan_room_for_samples(&(struct counter_plan){.counters = {counters, 1}, .available = 3})
+			.at_once,
+		0);
 }
 
 static void plans_fit_and_extras_never_add_a_group(void **state)
 {
 	(void)state;
 	for (int round = 0; round < 2000; round++) {
-		struct event flop = {.counters = random_between(1, 2)}, other = {.counters = 1};
+		struct pmu_event flop = {.counters = random_between(1, 2)}, other = {.counters = 1};
 		struct counters sets[] = {
 			made_of(&flop, random_between(1, 5)), made_of(&other, random_between(1, 3)),
 			made_of(&flop, random_between(5, 8)), made_of(&other, random_between(1, 3))};
@@ -128,7 +130,7 @@ static void plans_fit_and_extras_never_add_a_group(void **state)
 					       .flops = &sets[0],
 					       .dram = &sets[1]};
 		int needed = flop.counters * (request.can_multiplex ? 1 : (int)sets[0].count);
-		struct plan bare = {0}, full = {0};
+		struct counter_plan bare = {0}, full = {0};
 		assert_int_equal(plan_make(&request, &bare), needed <= request.counters);
 		request.flops_by_precision = &sets[2];
 		request.caches[QUANTITY_L2_READ] = request.caches[QUANTITY_L2_WRITE] = &sets[3];
@@ -186,7 +188,7 @@ static void saved_trials_pass_only_the_right_count(void **state)
 static void the_tables_are_built_in(void **state)
 {
 	(void)state;
-	struct table table;
+	struct event_table table;
 	assert_null(table_load(&table, NULL, "Arm-41-D40"));
 	assert_int_equal(table.sets[0].role, ROLE_FLOPS);
 	assert_true(table.sets[0].events[1].config == 0x80c0 && table.sets[0].events[1].per_128_bits);
@@ -210,7 +212,8 @@ static void the_vector_length_is_that_of_the_cpu(void **state)
 static void idle_traffic_covers_the_channels_that_had_no_turn(void **state)
 {
 	(void)state;
-	const struct event read = {.quantity = QUANTITY_DRAM_READ}, write = {.quantity = QUANTITY_DRAM_WRITE};
+	const struct pmu_event read = {.quantity = QUANTITY_DRAM_READ},
+			       write = {.quantity = QUANTITY_DRAM_WRITE};
 	const struct reading whole_window = {10, 2000000, 2000000}, half_window = {15, 2000000, 1000000};
 	const struct reading no_turn = {0, 2000000, 0};
 	struct counter channels[] = {

@@ -121,14 +121,14 @@ static void a_long_call_that_the_sample_missed_still_counts(void **state __attri
 
 static void a_rise_that_was_never_ended_lasts_until_the_last_reading(void **state __attribute__((unused)))
 {
-	rise sum = 0;
-	assert_int_equal(rise_total(sum, 9), 0);
-	rise_begin(&sum, 0);
-	assert_int_equal(rise_total(sum, 9), 9);
-	rise_end(&sum, 4);
-	assert_int_equal(rise_total(sum, 9), 4);
-	rise_begin(&sum, 4);
-	assert_int_equal(rise_total(sum, 9), 9);
+	interval_sum sum = 0;
+	assert_int_equal(interval_sum_total(sum, 9), 0);
+	interval_sum_begin(&sum, 0);
+	assert_int_equal(interval_sum_total(sum, 9), 9);
+	interval_sum_end(&sum, 4);
+	assert_int_equal(interval_sum_total(sum, 9), 4);
+	interval_sum_begin(&sum, 4);
+	assert_int_equal(interval_sum_total(sum, 9), 9);
 }
 
 static void every_name_keeps_a_place_of_its_own_until_the_table_is_full(void **state __attribute__((unused)))

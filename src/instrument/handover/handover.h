@@ -2,11 +2,11 @@
 // signals blocked, from the thread that waits for the program.
 #pragma once
 
-#include "launch/family.h"
+#include "launch/process_tree.h"
 #include "runtime/shared/session_file.h"
 
 // A process that cannot be taken over safely is left as it is, and noted in the session as an escape.
-void take_over_family(const struct family *family, struct session *session, const void *runtime_image);
+void take_over_tree(const struct process_tree *tree, struct session *session, const void *runtime_image);
 
 // Follows the processes that wait in exec_request_make() through their execs, and takes them over.
 void take_over_execs(struct session *session, const void *runtime_image);

@@ -249,7 +249,7 @@ static void read_name(pid_t pid, char name[NAME_BYTES])
 }
 
 // Returns whether the process has just been taken over. It is not stopped for what /proc can tell.
-static bool consider(struct relative process, struct session *session, const void *image)
+static bool consider(struct listed_process process, struct session *session, const void *image)
 {
 	if (process_has_runtime(process.pid))
 		return false;
@@ -270,16 +270,16 @@ static bool consider(struct relative process, struct session *session, const voi
 
 // The children of a translated process are translated, so only those that were started during a pass are new
 // in the next.
-void take_over_family(const struct family *family, struct session *session, const void *runtime_image)
+void take_over_tree(const struct process_tree *tree, struct session *session, const void *runtime_image)
 {
 	enum { MOST_PASSES = 16 };
-	struct relatives seen = {0};
+	struct process_list seen = {0};
 	bool found_native = true;
 	for (int pass = 0; found_native && pass < MOST_PASSES; pass++) {
-		struct relatives members = family_members(family);
+		struct process_list members = process_tree_members(tree);
 		found_native = false;
 		for (size_t i = 0; i < members.count; i++)
-			if (!relatives_hold(&seen, members.items[i].pid))
+			if (!process_list_has(&seen, members.items[i].pid))
 				found_native |= consider(members.items[i], session, runtime_image);
 		free(seen.items);
 		seen = members;

@@ -5,13 +5,13 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-// Counters that are dear to read, as those of other CPUs are, get about this share of a short region's time.
+// Counters that are slow to read, as those of other CPUs are, get about this share of a short region's time.
 enum { BUDGET_PERCENT = 2, CHEAP_READING_NS = 5000, ALWAYS_MEASURED_SPANS = 16 };
 
 // Above the depth of a region: the kinds that were read at the start of this span.
 enum { MEASURED_SHIFT = 32 };
 
-struct call {
+struct agent_call {
 	struct rlprof_link_ *link;
 	const struct connection *connection;
 	struct agent_shared *shared;
@@ -20,33 +20,33 @@ struct call {
 
 enum edge { EDGE_BEGIN, EDGE_END };
 
-static void take_reading(rise *sum, uint64_t reading, enum edge edge)
+static void take_reading(interval_sum *sum, uint64_t reading, enum edge edge)
 {
 	if (edge == EDGE_BEGIN)
-		rise_begin(sum, reading);
+		interval_sum_begin(sum, reading);
 	else
-		rise_end(sum, reading);
+		interval_sum_end(sum, reading);
 }
 
-static uint64_t now_ns(const struct call *call)
+static uint64_t now_ns(const struct agent_call *call)
 {
 	struct timespec time;
 	call->link->read_clock(CLOCK_MONOTONIC, &time);
 	return time.tv_sec * 1000000000ul + time.tv_nsec;
 }
 
-static bool can_afford(const struct call *call, enum counter_kind kind)
+static bool can_afford(const struct agent_call *call, enum counter_kind kind)
 {
 	uint64_t cost = call->shared->reading_ns[kind], spans = call->shared->usage[call->id].spans;
-	rise open_ns = call->shared->table.regions[call->id].open_ns;
+	interval_sum open_ns = call->shared->table.regions[call->id].open_ns;
 	if (cost <= CHEAP_READING_NS || spans < ALWAYS_MEASURED_SPANS || open_ns <= 0)
 		return true;
 	uint64_t period = 2 * cost * 100 / BUDGET_PERCENT / (open_ns / spans + 1) + 1;
-	// Scrambled, so as not to fall into step with the program.
+	// The count is hashed, so that the choice does not fall into step with the program.
 	return (spans * 0x9e3779b97f4a7c15ul >> 32) % period == 0;
 }
 
-static unsigned kinds_to_measure(const struct call *call)
+static unsigned kinds_to_measure(const struct agent_call *call)
 {
 	unsigned kinds = 0;
 	for (enum counter_kind kind = 0; kind < KIND_COUNT; kind++)
@@ -56,14 +56,14 @@ static unsigned kinds_to_measure(const struct call *call)
 	return kinds;
 }
 
-// A reading that was interrupted must not make the next ones seem dear.
+// A reading that was interrupted must not make the next ones seem slow.
 static void learn_cost(uint64_t *typical, uint64_t cost)
 {
 	uint64_t most = 2 * *typical + CHEAP_READING_NS;
 	*typical = (7 * *typical + (cost < most ? cost : most)) / 8;
 }
 
-static bool read_kind(const struct call *call, enum counter_kind kind, enum edge edge)
+static bool read_kind(const struct agent_call *call, enum counter_kind kind, enum edge edge)
 {
 	struct agent_shared *shared = call->shared;
 	uint64_t start = now_ns(call);
@@ -72,15 +72,15 @@ static bool read_kind(const struct call *call, enum counter_kind kind, enum edge
 		if (sys(call->link, SYS_read, call->connection->fds[i], &reading, sizeof(reading)) !=
 		    sizeof(reading))
 			return false;
-		take_reading(&shared->rises[call->id][i].count, reading.count, edge);
-		take_reading(&shared->rises[call->id][i].enabled, reading.enabled, edge);
-		take_reading(&shared->rises[call->id][i].running, reading.running, edge);
+		take_reading(&shared->sums[call->id][i].count, reading.count, edge);
+		take_reading(&shared->sums[call->id][i].enabled, reading.enabled, edge);
+		take_reading(&shared->sums[call->id][i].running, reading.running, edge);
 	}
 	learn_cost(&shared->reading_ns[kind], now_ns(call) - start);
 	return true;
 }
 
-static void read_counters(const struct call *call, unsigned kinds, enum edge edge)
+static void read_counters(const struct agent_call *call, unsigned kinds, enum edge edge)
 {
 	bool works = !kinds || connection_has_counters(call->link, call->connection);
 	// The core's are read closest to the region, so that they do not count the reading of the others.
@@ -92,7 +92,7 @@ static void read_counters(const struct call *call, unsigned kinds, enum edge edg
 		region_report(&call->shared->table.regions[call->id], REGION_NO_COUNTERS);
 }
 
-static void read_time(const struct call *call, unsigned kinds, enum edge edge)
+static void read_time(const struct agent_call *call, unsigned kinds, enum edge edge)
 {
 	uint64_t now = now_ns(call);
 	take_reading(&call->shared->table.regions[call->id].open_ns, now, edge);
@@ -101,7 +101,7 @@ static void read_time(const struct call *call, unsigned kinds, enum edge edge)
 			take_reading(&call->shared->usage[call->id].kinds[kind].measured_ns, now, edge);
 }
 
-static void note_thread(const struct call *call)
+static void note_thread(const struct agent_call *call)
 {
 	int32_t thread = (int32_t)sys(call->link, SYS_gettid);
 	__sync_bool_compare_and_swap(&call->shared->first_thread, 0, thread);
@@ -109,7 +109,7 @@ static void note_thread(const struct call *call)
 		call->shared->has_several_threads = true;
 }
 
-static void begin(const struct call *call)
+static void begin(const struct agent_call *call)
 {
 	struct region *region = &call->shared->table.regions[call->id];
 	struct region_usage *usage = &call->shared->usage[call->id];
@@ -130,7 +130,7 @@ static void begin(const struct call *call)
 	read_time(call, kinds, EDGE_BEGIN);
 }
 
-static void end(const struct call *call)
+static void end(const struct agent_call *call)
 {
 	struct region *region = &call->shared->table.regions[call->id];
 	uint64_t depth;
@@ -150,8 +150,8 @@ void agent_mark(struct rlprof_link_ *link, unsigned request, const char *name, u
 	const struct connection *connection = request == RLPROF_PROBE_ ? NULL : connection_get(link);
 	if (!connection || !connection->shared)
 		return;
-	struct call call = {link, connection, connection->shared,
-			    region_find(&connection->shared->table, name, length)};
+	struct agent_call call = {link, connection, connection->shared,
+				  region_find(&connection->shared->table, name, length)};
 	if (call.id == NO_REGION)
 		return;
 	if (request == RLPROF_END_)

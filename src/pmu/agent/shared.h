@@ -13,7 +13,7 @@ enum counter_kind { KIND_CORE, KIND_UNCORE, KIND_COUNT };
 
 struct kind_usage {
 	uint64_t measured_spans;
-	rise measured_ns;
+	interval_sum measured_ns;
 };
 
 // A span lasts from when a first thread opens the region until the last has closed it.
@@ -22,8 +22,8 @@ struct region_usage {
 	struct kind_usage kinds[KIND_COUNT];
 };
 
-struct reading_rise {
-	rise count, enabled, running;
+struct reading_sums {
+	interval_sum count, enabled, running;
 };
 
 struct agent_shared {
@@ -35,7 +35,7 @@ struct agent_shared {
 	uint64_t reading_ns[KIND_COUNT]; // what it has lately taken to read them all
 	struct region_usage usage[MAX_REGIONS];
 	struct region_table table;
-	struct reading_rise rises[MAX_REGIONS][MAX_AGENT_COUNTERS];
+	struct reading_sums sums[MAX_REGIONS][MAX_AGENT_COUNTERS];
 };
 
 // Each descriptor comes in a message of its own.

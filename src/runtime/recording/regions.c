@@ -71,7 +71,7 @@ static void open_region(struct thread *thread, int id, bool covers_descendants)
 	struct thread_regions *regions = &thread->regions;
 	sampler_account(thread);
 	if (__atomic_fetch_add(&region_with(id)->depth, 1, __ATOMIC_RELAXED) == 0)
-		rise_begin(&region_with(id)->open_ns, session_now());
+		interval_sum_begin(&region_with(id)->open_ns, session_now());
 	__atomic_add_fetch(&process.data->open_counts[id], 1, __ATOMIC_RELAXED);
 	regions->open[regions->open_count] = (struct open_region){id, covers_descendants, 1};
 	__atomic_store_n(&regions->open_count, regions->open_count + 1, __ATOMIC_RELEASE);
@@ -84,7 +84,7 @@ static void close_region(struct thread *thread, struct open_region *open)
 	struct open_region closed = *open;
 	sampler_account(thread);
 	if (__atomic_sub_fetch(&region_with(closed.id)->depth, 1, __ATOMIC_RELAXED) == 0)
-		rise_end(&region_with(closed.id)->open_ns, session_now());
+		interval_sum_end(&region_with(closed.id)->open_ns, session_now());
 	__atomic_sub_fetch(&process.data->open_counts[closed.id], 1, __ATOMIC_RELAXED);
 	*open = regions->open[regions->open_count - 1];
 	__atomic_store_n(&regions->open_count, regions->open_count - 1, __ATOMIC_RELEASE);

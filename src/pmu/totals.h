@@ -6,7 +6,7 @@
 
 // Fills in flops and traffic from the recent readings, with notes on their quality. `measurement` must hold
 // the program's times.
-void tally_counters(const struct counters *counters, bool hybrid, struct measurement *measurement);
+void totals_from_counters(const struct counters *counters, bool hybrid, struct measurement *measurement);
 
 // The CPU time of the threads that the counters followed.
-double tally_followed_seconds(const struct counters *counters);
+double totals_followed_seconds(const struct counters *counters);

@@ -7,8 +7,8 @@
 #include <sys/types.h>
 
 // A list of processes, each after its parent. The caller frees `items`.
-struct relatives {
-	struct relative {
+struct process_list {
+	struct listed_process {
 		pid_t pid, parent;
 		// With those of the children that it has waited for. Times are in clock ticks.
 		unsigned long user_ticks, system_ticks, page_faults;
@@ -16,18 +16,18 @@ struct relatives {
 	size_t count;
 };
 
-bool relatives_hold(const struct relatives *list, pid_t pid);
+bool process_list_has(const struct process_list *list, pid_t pid);
 
-struct family {
-	struct relatives strangers; // rlprof's other descendants
+struct process_tree {
+	struct process_list unrelated; // rlprof's other descendants
 };
 
 // Call before the program starts. `helper` is a child of rlprof's. It may have inherited others through an
 // exec, but to look for those takes a few milliseconds, and so is done only with `is_thorough`.
-void family_init(struct family *family, pid_t program, pid_t helper, bool is_thorough);
-void family_release(struct family *family);
+void process_tree_init(struct process_tree *tree, pid_t program, pid_t helper, bool is_thorough);
+void process_tree_release(struct process_tree *tree);
 
 // The program and its descendants, with the orphans among them that rlprof has adopted.
-struct relatives family_members(const struct family *family);
+struct process_list process_tree_members(const struct process_tree *tree);
 // Their CPU time and page faults so far, with those of members that have ended. Other fields are 0.
-struct rusage family_usage(const struct family *family);
+struct rusage process_tree_usage(const struct process_tree *tree);

@@ -1,4 +1,4 @@
-#include "launch/family.h"
+#include "launch/process_tree.h"
 
 #include <dirent.h>
 #include <stdbool.h>
@@ -10,13 +10,13 @@
 
 #include "util/util.h"
 
-static void add(struct relatives *list, struct relative relative)
+static void add(struct process_list *list, struct listed_process relative)
 {
 	list->items = xgrow(list->items, list->count, sizeof(relative));
 	list->items[list->count++] = relative;
 }
 
-static bool read_process(pid_t pid, struct relative *process)
+static bool read_process(pid_t pid, struct listed_process *process)
 {
 	// The numbers that follow the state in proc_pid_stat(5). Each count is followed by the children's.
 	enum { PARENT = 0, MINOR_FAULTS = 6, MAJOR_FAULTS = 8, USER = 10, SYSTEM, CHILD_USER, CHILD_SYSTEM };
@@ -34,21 +34,21 @@ static bool read_process(pid_t pid, struct relative *process)
 	unsigned long numbers[CHILD_SYSTEM + 1];
 	for (size_t i = 0; i < ARRAY_LENGTH(numbers); i++)
 		numbers[i] = strtoul(text, &text, 10);
-	*process = (struct relative){.pid = pid,
-				     .parent = (pid_t)numbers[PARENT],
-				     .user_ticks = numbers[USER] + numbers[CHILD_USER],
-				     .system_ticks = numbers[SYSTEM] + numbers[CHILD_SYSTEM],
-				     .page_faults = numbers[MINOR_FAULTS] + numbers[MINOR_FAULTS + 1] +
-						    numbers[MAJOR_FAULTS] + numbers[MAJOR_FAULTS + 1]};
+	*process = (struct listed_process){.pid = pid,
+					   .parent = (pid_t)numbers[PARENT],
+					   .user_ticks = numbers[USER] + numbers[CHILD_USER],
+					   .system_ticks = numbers[SYSTEM] + numbers[CHILD_SYSTEM],
+					   .page_faults = numbers[MINOR_FAULTS] + numbers[MINOR_FAULTS + 1] +
+							  numbers[MAJOR_FAULTS] + numbers[MAJOR_FAULTS + 1]};
 	return true;
 }
 
-static struct relatives all_processes(void)
+static struct process_list all_processes(void)
 {
-	struct relatives all = {0};
+	struct process_list all = {0};
 	DIR *directory = opendir("/proc");
 	for (const struct dirent *entry; directory && (entry = readdir(directory));) {
-		struct relative process;
+		struct listed_process process;
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 		if (pid > 0 && read_process(pid, &process))
 			add(&all, process);
@@ -58,7 +58,7 @@ static struct relatives all_processes(void)
 	return all;
 }
 
-bool relatives_hold(const struct relatives *list, pid_t pid)
+bool process_list_has(const struct process_list *list, pid_t pid)
 {
 	for (size_t i = 0; i < list->count; i++)
 		if (list->items[i].pid == pid)
@@ -66,17 +66,17 @@ bool relatives_hold(const struct relatives *list, pid_t pid)
 	return false;
 }
 
-static void add_children(struct relatives *list, const struct relatives *all, pid_t parent,
-			 const struct relatives *left_out)
+static void add_children(struct process_list *list, const struct process_list *all, pid_t parent,
+			 const struct process_list *left_out)
 {
 	for (size_t i = 0; i < all->count; i++)
-		if (all->items[i].parent == parent && !relatives_hold(left_out, all->items[i].pid))
+		if (all->items[i].parent == parent && !process_list_has(left_out, all->items[i].pid))
 			add(list, all->items[i]);
 }
 
-static struct relatives descendants(pid_t ancestor, const struct relatives *left_out)
+static struct process_list descendants(pid_t ancestor, const struct process_list *left_out)
 {
-	struct relatives all = all_processes(), found = {0};
+	struct process_list all = all_processes(), found = {0};
 	add_children(&found, &all, ancestor, left_out);
 	for (size_t i = 0; i < found.count && found.count <= all.count; i++)
 		add_children(&found, &all, found.items[i].pid, left_out);
@@ -84,23 +84,23 @@ static struct relatives descendants(pid_t ancestor, const struct relatives *left
 	return found;
 }
 
-void family_init(struct family *family, pid_t program, pid_t helper, bool is_thorough)
+void process_tree_init(struct process_tree *tree, pid_t program, pid_t helper, bool is_thorough)
 {
-	*family = (struct family){0};
+	*tree = (struct process_tree){0};
 	if (is_thorough)
-		family->strangers =
-			descendants(getpid(), &(struct relatives){&(struct relative){.pid = program}, 1});
-	add(&family->strangers, (struct relative){.pid = helper});
+		tree->unrelated = descendants(
+			getpid(), &(struct process_list){&(struct listed_process){.pid = program}, 1});
+	add(&tree->unrelated, (struct listed_process){.pid = helper});
 }
 
-void family_release(struct family *family)
+void process_tree_release(struct process_tree *tree)
 {
-	free(family->strangers.items);
+	free(tree->unrelated.items);
 }
 
-struct relatives family_members(const struct family *family)
+struct process_list process_tree_members(const struct process_tree *tree)
 {
-	return descendants(getpid(), &family->strangers);
+	return descendants(getpid(), &tree->unrelated);
 }
 
 static void add_ticks(struct timeval *sum, unsigned long ticks)
@@ -110,14 +110,14 @@ static void add_ticks(struct timeval *sum, unsigned long ticks)
 	timeradd(sum, &time, sum);
 }
 
-struct rusage family_usage(const struct family *family)
+struct rusage process_tree_usage(const struct process_tree *tree)
 {
 	struct rusage ended;
 	getrusage(RUSAGE_CHILDREN, &ended);
 	struct rusage usage = {.ru_utime = ended.ru_utime,
 			       .ru_stime = ended.ru_stime,
 			       .ru_minflt = ended.ru_minflt + ended.ru_majflt};
-	struct relatives members = family_members(family);
+	struct process_list members = process_tree_members(tree);
 	for (size_t i = 0; i < members.count; i++) {
 		add_ticks(&usage.ru_utime, members.items[i].user_ticks);
 		add_ticks(&usage.ru_stime, members.items[i].system_ticks);

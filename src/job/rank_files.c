@@ -1,4 +1,4 @@
-#include "job/roll.h"
+#include "job/rank_files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,13 +8,13 @@
 // A message names this many files or spans of ranks, and counts the rest.
 enum { MOST_NAMED = 8 };
 
-struct roll_entry {
+struct rank_file {
 	const char *path;
 	char *job; // equal for the ranks of one job; empty for a file that is no rank
 	int rank, size;
 };
 
-struct listing {
+struct name_list {
 	FILE *stream;
 	char *text;
 	size_t length, count;
@@ -34,17 +34,17 @@ static char *job_key(const struct result *result)
 	return xasprintf("%d %s", result->job.size > 0 ? result->job.size : 0, name ?: "");
 }
 
-void roll_add(struct roll *roll, const char *path, const struct result *result)
+void rank_files_add(struct rank_files *files, const char *path, const struct result *result)
 {
-	if (roll->count == roll->capacity) {
-		roll->capacity = 2 * roll->capacity + 2;
-		roll->entries = xreallocarray(roll->entries, roll->capacity, sizeof(*roll->entries));
+	if (files->count == files->capacity) {
+		files->capacity = 2 * files->capacity + 2;
+		files->entries = xreallocarray(files->entries, files->capacity, sizeof(*files->entries));
 	}
-	roll->entries[roll->count++] =
-		(struct roll_entry){path, job_key(result), result->rank, result->job.size};
+	files->entries[files->count++] =
+		(struct rank_file){path, job_key(result), result->rank, result->job.size};
 }
 
-__attribute__((format(printf, 2, 3))) static void list(struct listing *listing, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void list(struct name_list *listing, const char *format, ...)
 {
 	if (!listing->stream)
 		listing->stream = xopen_memstream(&listing->text, &listing->length);
@@ -59,7 +59,7 @@ __attribute__((format(printf, 2, 3))) static void list(struct listing *listing, 
 }
 
 // NULL if nothing was listed. The caller frees the text.
-static char *finish(struct listing *listing)
+static char *finish(struct name_list *listing)
 {
 	if (listing->count > MOST_NAMED)
 		fprintf(listing->stream, " and %zu more", listing->count - MOST_NAMED);
@@ -70,7 +70,7 @@ static char *finish(struct listing *listing)
 
 static int by_job_and_rank(const void *left, const void *right)
 {
-	const struct roll_entry *a = left, *b = right;
+	const struct rank_file *a = left, *b = right;
 	int order = strcmp(a->job, b->job);
 	if (order == 0)
 		order = (a->rank > b->rank) - (a->rank < b->rank);
@@ -78,11 +78,11 @@ static int by_job_and_rank(const void *left, const void *right)
 }
 
 // The first entry of the job with the most files.
-static const struct roll_entry *main_job(const struct roll *roll)
+static const struct rank_file *main_job(const struct rank_files *files)
 {
-	const struct roll_entry *best = roll->entries, *first = best;
+	const struct rank_file *best = files->entries, *first = best;
 	ptrdiff_t most = -1;
-	for (const struct roll_entry *entry = first; entry < roll->entries + roll->count; entry++) {
+	for (const struct rank_file *entry = first; entry < files->entries + files->count; entry++) {
 		if (strcmp(entry->job, first->job) != 0)
 			first = entry;
 		if (*entry->job && entry - first > most) {
@@ -93,11 +93,11 @@ static const struct roll_entry *main_job(const struct roll *roll)
 	return best;
 }
 
-static char *name_foreign_files(const struct roll *roll)
+static char *name_foreign_files(const struct rank_files *files)
 {
-	const struct roll_entry *own = main_job(roll);
-	struct listing foreign = {0};
-	for (const struct roll_entry *entry = roll->entries; entry < roll->entries + roll->count; entry++)
+	const struct rank_file *own = main_job(files);
+	struct name_list foreign = {0};
+	for (const struct rank_file *entry = files->entries; entry < files->entries + files->count; entry++)
 		if (strcmp(entry->job, own->job) != 0 || (entry->size > 0 && entry->rank >= entry->size))
 			list(&foreign, "'%s'", entry->path);
 	char *names = finish(&foreign);
@@ -110,10 +110,11 @@ static char *name_foreign_files(const struct roll *roll)
 	return message;
 }
 
-static char *name_repeated_ranks(const struct roll *roll)
+static char *name_repeated_ranks(const struct rank_files *files)
 {
-	struct listing repeated = {0};
-	for (const struct roll_entry *entry = roll->entries + 1; entry < roll->entries + roll->count; entry++)
+	struct name_list repeated = {0};
+	for (const struct rank_file *entry = files->entries + 1; entry < files->entries + files->count;
+	     entry++)
 		if (entry->rank == entry[-1].rank)
 			list(&repeated, "rank %d is in '%s' and '%s'", entry->rank, entry[-1].path,
 			     entry->path);
@@ -124,10 +125,10 @@ static char *name_repeated_ranks(const struct roll *roll)
 	return message;
 }
 
-char *roll_problem(struct roll *roll)
+char *rank_files_problem(struct rank_files *files)
 {
-	qsort(roll->entries, roll->count, sizeof(*roll->entries), by_job_and_rank);
-	return name_foreign_files(roll) ?: name_repeated_ranks(roll);
+	qsort(files->entries, files->count, sizeof(*files->entries), by_job_and_rank);
+	return name_foreign_files(files) ?: name_repeated_ranks(files);
 }
 
 static void name_gap(struct note *note, long first, long last)
@@ -138,30 +139,30 @@ static void name_gap(struct note *note, long first, long last)
 		note_add_text(note, "%ld-%ld", first, last);
 }
 
-bool roll_note_missing(const struct roll *roll, struct notes *notes)
+bool rank_files_note_missing(const struct rank_files *files, struct notes *notes)
 {
-	const struct roll_entry *last = &roll->entries[roll->count - 1];
+	const struct rank_file *last = &files->entries[files->count - 1];
 	long size = last->size > 0 ? last->size : last->rank + 1L, expected = 0, gaps = 0;
-	if (size <= (long)roll->count)
+	if (size <= (long)files->count)
 		return false;
 	struct note *note =
 		notes_add_code(notes, last->size > 0 ? NOTE_RANKS_MISSING : NOTE_RANKS_MISSING_OF_UNKNOWN);
-	for (size_t i = 0; i <= roll->count; i++) {
-		long found = i < roll->count ? roll->entries[i].rank : size;
+	for (size_t i = 0; i <= files->count; i++) {
+		long found = i < files->count ? files->entries[i].rank : size;
 		if (found > expected && ++gaps <= MOST_NAMED)
 			name_gap(note, expected, found - 1);
 		expected = found + 1;
 	}
 	note->numbers[0] = (double)gaps;
-	note->numbers[1] = (double)roll->count;
+	note->numbers[1] = (double)files->count;
 	note->numbers[2] = (double)size;
 	return true;
 }
 
-void roll_release(struct roll *roll)
+void rank_files_release(struct rank_files *files)
 {
-	for (size_t i = 0; i < roll->count; i++)
-		free(roll->entries[i].job);
-	free(roll->entries);
-	*roll = (struct roll){0};
+	for (size_t i = 0; i < files->count; i++)
+		free(files->entries[i].job);
+	free(files->entries);
+	*files = (struct rank_files){0};
 }

@@ -2,13 +2,13 @@
 // runs read it, so one that never ends does no harm. A terminal or other device is left as it is.
 #pragma once
 
-struct replay;
+struct input_replay;
 
 // Returns NULL after a message, also if the command names another pipe, which only its first run could read.
-struct replay *replay_open(char *const command[]);
-void replay_close(struct replay *replay);
+struct input_replay *input_replay_open(char *const command[]);
+void input_replay_close(struct input_replay *replay);
 
 // Call these around each run. They return -1, after a message, if the run cannot have, or did not get, all of
 // the input.
-int replay_begin_run(struct replay *replay);
-int replay_end_run(struct replay *replay);
+int input_replay_begin_run(struct input_replay *replay);
+int input_replay_end_run(struct input_replay *replay);

@@ -1,4 +1,4 @@
-#include "launch/replay.h"
+#include "launch/input_replay.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,7 +12,7 @@
 #include "launch/signals.h"
 #include "util/util.h"
 
-struct replay {
+struct input_replay {
 	off_t start;   // where a file stood, or -1
 	int source;    // the pipe or socket, or -1
 	int recording; // all that has been read from the source
@@ -52,7 +52,7 @@ static bool names_input_pipe(const char *argument)
 	       (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY;
 }
 
-struct replay *replay_open(char *const command[])
+struct input_replay *input_replay_open(char *const command[])
 {
 	for (char *const *argument = command; *argument; argument++) {
 		if (names_input_pipe(*argument)) {
@@ -62,8 +62,8 @@ struct replay *replay_open(char *const command[])
 			return NULL;
 		}
 	}
-	struct replay *replay = xcalloc(1, sizeof(*replay));
-	*replay = (struct replay){.start = -1, .source = -1, .recording = -1};
+	struct input_replay *replay = xcalloc(1, sizeof(*replay));
+	*replay = (struct input_replay){.start = -1, .source = -1, .recording = -1};
 	struct stat input;
 	if (fstat(STDIN_FILENO, &input) < 0 || S_ISCHR(input.st_mode))
 		return replay;
@@ -77,11 +77,11 @@ struct replay *replay_open(char *const command[])
 	if (replay->recording >= 0)
 		return replay;
 	explain(errno);
-	replay_close(replay);
+	input_replay_close(replay);
 	return NULL;
 }
 
-void replay_close(struct replay *replay)
+void input_replay_close(struct input_replay *replay)
 {
 	if (!replay)
 		return;
@@ -100,7 +100,7 @@ static bool wait_until_ready(int fd, short events, int stop)
 }
 
 // Sends the recording to `sink`, and extends it from the source whenever it runs out. Returns an errno, or 0.
-static int feed(const struct replay *replay, int sink, int stop)
+static int feed(const struct input_replay *replay, int sink, int stop)
 {
 	static char buffer[1 << 16];
 	for (off_t sent = 0;;) {
@@ -124,7 +124,7 @@ static int feed(const struct replay *replay, int sink, int stop)
 	}
 }
 
-static int start_feeder(struct replay *replay)
+static int start_feeder(struct input_replay *replay)
 {
 	int data[2], stop[2];
 	if (pipe2(data, O_CLOEXEC) < 0 || pipe2(stop, O_CLOEXEC) < 0 || (replay->feeder = fork()) < 0)
@@ -144,7 +144,7 @@ static int start_feeder(struct replay *replay)
 	return 0;
 }
 
-int replay_begin_run(struct replay *replay)
+int input_replay_begin_run(struct input_replay *replay)
 {
 	if (replay->start >= 0 && lseek(STDIN_FILENO, replay->start, SEEK_SET) < 0)
 		return explain(errno);
@@ -153,7 +153,7 @@ int replay_begin_run(struct replay *replay)
 	return 0;
 }
 
-int replay_end_run(struct replay *replay)
+int input_replay_end_run(struct input_replay *replay)
 {
 	if (replay->source < 0)
 		return 0;
