@@ -26,7 +26,7 @@ struct machine {
 	double opened_at; // seconds since 1970
 	bool quiet;
 	bool unmeasurable; // an attempt failed, and the user was told
-	bool unsaved;      // likewise for saving
+	bool unsaved;      // an attempt to save failed, so the file may be behind `roofs`
 	bool core_tried;   // this process has measured the core, or failed to
 };
 
@@ -179,10 +179,13 @@ static bool survey_counts(const struct machine *machine, const char *what, struc
 	return run_surveys(machine, surveys, counts.count);
 }
 
+// The caller holds the lock.
 static void save_roofs(struct machine *machine)
 {
-	if (store_save(machine->file_name, roofs_to_json(&machine->roofs)) || machine->quiet ||
-	    machine->unsaved)
+	if (store_save(machine->file_name, roofs_to_json(&machine->roofs)) || machine->unsaved)
+		return;
+	machine->unsaved = true;
+	if (machine->quiet)
 		return;
 	const char *cause = strerror(errno);
 	char *directory = store_path("");
@@ -190,7 +193,6 @@ static void save_roofs(struct machine *machine)
 		    "writable directory with room",
 		    directory ? directory : "~/.cache", directory ? cause : "HOME is not set");
 	free(directory);
-	machine->unsaved = true;
 }
 
 static bool may_measure_core(const struct machine *machine)
@@ -335,6 +337,18 @@ static bool passes_roofs(const struct survey *survey, const struct roofs *roofs)
 	return passes;
 }
 
+// The machine may have been faster during the sweep than when its roofs were measured again, so what the
+// sweep reached counts too.
+static void raise_to_sweep(struct machine *machine, const struct survey *survey)
+{
+	int lock = store_lock();
+	if (!machine->unsaved)
+		load_roofs(machine); // another rlprof may have saved more since
+	findings_raise_to_sweep(survey, &machine->roofs);
+	save_roofs(machine);
+	store_unlock(lock);
+}
+
 bool machine_sweep(struct machine *machine, struct sweep *sweep)
 {
 	const struct roofs *roofs = machine_roofs(machine, 1);
@@ -348,9 +362,7 @@ bool machine_sweep(struct machine *machine, struct sweep *sweep)
 	for (int i = 0; i < counts.count && done; i++) {
 		if (passes_roofs(&surveys[i], roofs)) {
 			machine_recheck_roofs(machine, counts.threads[i]);
-			// The fast spell may have ended by then.
-			findings_raise_to_sweep(&surveys[i], &machine->roofs);
-			save_roofs(machine);
+			raise_to_sweep(machine, &surveys[i]);
 		}
 		findings_record_sweep(&surveys[i], roofs, sweep);
 	}
