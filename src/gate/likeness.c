@@ -5,6 +5,7 @@
 
 #include "gate/cost.h"
 #include "gate/metric.h"
+#include "util/cpu_list.h"
 #include "util/util.h"
 
 static const double several_threads = 1.5;
@@ -82,18 +83,6 @@ static char *caches_unlike(const struct result *old, const struct result *new)
 	return NULL;
 }
 
-// The size of a set such as "0-3,8", or -1.
-static long count_cpus(const char *list)
-{
-	long count = list ? 0 : -1;
-	for (char *end; list; list = *end == ',' ? end + 1 : NULL) {
-		unsigned first = strtoul(list, &end, 10);
-		unsigned last = *end == '-' ? strtoul(end + 1, &end, 10) : first;
-		count += last - first + 1;
-	}
-	return count;
-}
-
 static char *machines_unlike(const struct result *old, const struct result *new)
 {
 	if (texts_differ(old->cpu, new->cpu))
@@ -103,9 +92,10 @@ static char *machines_unlike(const struct result *old, const struct result *new)
 	if (numbers_differ(old->job.size, new->job.size))
 		return xasprintf("the jobs had different numbers of ranks (%d, then %d)", old->job.size,
 				 new->job.size);
-	if (numbers_differ(count_cpus(old->cpus), count_cpus(new->cpus)) && either_is_threaded(old, new))
-		return xasprintf("the threads had different numbers of CPUs (%ld, then %ld)",
-				 count_cpus(old->cpus), count_cpus(new->cpus));
+	if (numbers_differ(cpu_list_count(old->cpus), cpu_list_count(new->cpus)) &&
+	    either_is_threaded(old, new))
+		return xasprintf("the threads had different numbers of CPUs (%d, then %d)",
+				 cpu_list_count(old->cpus), cpu_list_count(new->cpus));
 	return NULL;
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "job/sums.h"
+#include "util/cpu_list.h"
 #include "util/util.h"
 
 // Other work on the sockets gets a note if its CPU time passes 25% of the job's, plus 0.05 s for each rank.
@@ -27,17 +28,10 @@ void node_sum_init(struct node_sum *node, const char *host)
 	counts_zero(&node->counts);
 }
 
+// A rank whose CPUs are unknown may have had any.
 static void add_cpus(struct node_sum *node, const char *list)
 {
-	// hwloc would spend gigabytes on a number that no CPU has.
-	enum { MOST_DIGITS = 5 };
-	for (const char *at = list; at && *at; at++)
-		if (strspn(at, "0123456789") > MOST_DIGITS || !strchr("0123456789,-", *at) ||
-		    (*at == '-' && (at == list || strchr(",-", at[-1]))))
-			list = NULL;
-	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-	if (!list || !*list || hwloc_bitmap_list_sscanf(cpus, list) < 0)
-		hwloc_bitmap_fill(cpus);
+	hwloc_bitmap_t cpus = cpu_list_parse(list) ?: hwloc_bitmap_alloc_full();
 	hwloc_bitmap_or(node->cpus, node->cpus, cpus);
 	hwloc_bitmap_free(cpus);
 }

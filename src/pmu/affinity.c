@@ -3,15 +3,13 @@
 
 #include <sched.h>
 
+#include "util/this_host.h"
+
 enum { MOST_CPUS = 8192, MASK_WORDS = MOST_CPUS / (8 * sizeof(unsigned long)) };
 
 hwloc_bitmap_t affinity_get(void)
 {
-	unsigned long mask[MASK_WORDS] = {0};
-	sched_getaffinity(0, sizeof(mask), (cpu_set_t *)mask);
-	hwloc_bitmap_t cpus = hwloc_bitmap_alloc();
-	hwloc_bitmap_from_ulongs(cpus, MASK_WORDS, mask);
-	return cpus;
+	return allowed_cpus(0) ?: hwloc_bitmap_alloc();
 }
 
 void affinity_set(hwloc_const_bitmap_t cpus)
