@@ -143,7 +143,7 @@ static void read_progress(struct harvest *harvest, const struct session_file *fi
 		return;
 	progress->sample_count = record->sample_count;
 	struct snapshot snapshot;
-	snapshot_take(&snapshot, file, slot);
+	snapshot_take_counts(&snapshot, file, slot);
 	progress_read(progress, &snapshot, &harvest->clock);
 	snapshot_release(&snapshot);
 }

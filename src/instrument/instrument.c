@@ -280,13 +280,21 @@ static void find_arrays(struct measurement *measurement, struct harvest *harvest
 	frames_release(&frames);
 }
 
+static double native_seconds(const struct recording *recording)
+{
+	double seconds = 0;
+	for (size_t i = 0; i < recording->row_count; i++)
+		seconds += recording->rows[i]->native.wall_seconds;
+	return seconds;
+}
+
 static void find_causes(struct harvest *harvest, const struct instrument_options *options)
 {
 	if (!options->roofs)
 		return;
 	// A replay takes about half a millisecond, and all of them should take a few percent of the run.
 	enum { FEWEST = 48, FOR_EACH_SECOND = 64 };
-	double affordable = fmax(FOR_EACH_SECOND * harvest->recording.facts.wall_seconds, FEWEST);
+	double affordable = fmax(FOR_EACH_SECOND * native_seconds(&harvest->recording), FEWEST);
 	struct excerpts excerpts = excerpts_read(
 		&harvest->excerpts, (size_t)fmin(affordable, EXCERPTS_FOR_CAUSES), &harvest->arrays);
 	replay_for_causes(&harvest->recording, &excerpts, &harvest->code, options->roofs, options->caches);

@@ -7,10 +7,13 @@
 
 // Starts as all zeros.
 struct progress {
-	struct claims claims;          // until the process has ended, their `function` is one of its blocks
-	struct block_progress *blocks; // those that had done anything at the last reading
-	size_t block_count;
-	uint32_t sample_count; // the process's, at that reading
+	struct claims claims; // until the process has ended, their `function` is one of its blocks
+	// These are as they were at the last reading.
+	struct read_count *counts; // of the counters that were not 0, from the last to the first
+	size_t count_count;
+	struct read_lines *lines; // by miss record
+	size_t lines_count;
+	uint32_t sample_count;
 };
 
 // The claims go to the open step.

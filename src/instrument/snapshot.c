@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "util/util.h"
@@ -37,11 +38,11 @@ static double *flops_by_counter(const struct snapshot *snapshot)
 	return flops;
 }
 
-// Returns the counts of all threads together.
-static int64_t *read_counts(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
+// Adds up the counts of all threads. With `flops`, it also finds each thread's flops.
+static void read_counts(struct snapshot *snapshot, const struct session_file *file, uint32_t slot,
+			const double flops[])
 {
-	int64_t *sums = xcalloc(snapshot->counter_count, sizeof(*sums));
-	double *flops = flops_by_counter(snapshot);
+	snapshot->counts = xcalloc(snapshot->counter_count, sizeof(*snapshot->counts));
 	snapshot->thread_flops = xcalloc(snapshot->thread_count, sizeof(double));
 	for (size_t thread = 0; thread < snapshot->thread_count; thread++) {
 		int64_t *counts = slot_read(file, slot, THREADS_OFFSET + thread * THREAD_COUNTER_BYTES,
@@ -49,13 +50,12 @@ static int64_t *read_counts(struct snapshot *snapshot, const struct session_file
 		for (size_t i = 0; i < snapshot->counter_count; i++) {
 			if (!counts[i])
 				continue;
-			sums[i] += counts[i];
-			snapshot->thread_flops[thread] += (double)counts[i] * flops[i];
+			snapshot->counts[i] += counts[i];
+			if (flops)
+				snapshot->thread_flops[thread] += (double)counts[i] * flops[i];
 		}
 		free(counts);
 	}
-	free(flops);
-	return sums;
 }
 
 static void count_runs(struct snapshot *snapshot)
@@ -83,16 +83,21 @@ size_t records_in_use(const struct session_file *file, uint32_t slot, size_t ind
 	return count;
 }
 
+static void read_misses(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
+{
+	snapshot->miss_record_count =
+		records_in_use(file, slot, offsetof(struct process_data, miss_index), MAX_MISS_RECORDS);
+	snapshot->miss_records = READ_LIST(misses, snapshot->miss_record_count);
+}
+
 static void read_keyed_records(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
 {
 	snapshot->count_record_count =
 		records_in_use(file, slot, offsetof(struct process_data, count_index), MAX_COUNT_RECORDS);
-	snapshot->miss_record_count =
-		records_in_use(file, slot, offsetof(struct process_data, miss_index), MAX_MISS_RECORDS);
+	snapshot->count_records = READ_LIST(counts, snapshot->count_record_count);
+	read_misses(snapshot, file, slot);
 	snapshot->context_count =
 		records_in_use(file, slot, offsetof(struct process_data, context_index), MAX_CONTEXTS);
-	snapshot->count_records = READ_LIST(counts, snapshot->count_record_count);
-	snapshot->miss_records = READ_LIST(misses, snapshot->miss_record_count);
 	snapshot->contexts = READ_LIST(contexts, snapshot->context_count);
 }
 
@@ -114,36 +119,64 @@ static void read_call_paths(struct snapshot *snapshot, const struct session_file
 	snapshot->script_text[snapshot->script_text_bytes - 1] = '\0';
 }
 
-static void read_inherited_blocks(struct snapshot *snapshot, const struct session_file *file,
-				  const struct process_record *record)
+// `place` is NULL for anywhere.
+static void *map_slot(void *place, const struct session_file *file, uint32_t slot, size_t bytes)
 {
-	size_t bytes = at_most(record->inherited_bytes, snapshot->block_count * sizeof(*snapshot->blocks));
-	if (pread(file->fd, snapshot->blocks, bytes,
-		  (off_t)(record->ancestor_slot % MAX_PROCESSES * SLOT_BYTES)) < 0)
-		memset(snapshot->blocks, 0, bytes);
+	void *mapped = mmap(place, bytes, PROT_READ, MAP_SHARED | (place ? MAP_FIXED : 0), file->fd,
+			    (off_t)(slot * SLOT_BYTES));
+	if (mapped != MAP_FAILED)
+		return mapped;
+	print_error("cannot map the records of the program's code: %m; raise ulimit -v");
+	exit(EXIT_RLPROF_ERROR);
+}
+
+// Block records are the largest list and never change, so they are not copied.
+static void map_blocks(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
+{
+	const struct process_record *record = &file->session->processes[slot];
+	snapshot->block_count = at_most(record->block_count ? record->block_count : NO_BLOCK + 1, MAX_BLOCKS);
+	size_t bytes = snapshot->block_count * sizeof(*snapshot->blocks);
+	size_t inherited_bytes = at_most(record->inherited_bytes, bytes);
+	void *blocks = map_slot(NULL, file, slot, bytes);
+	if (inherited_bytes)
+		map_slot(blocks, file, record->ancestor_slot % MAX_PROCESSES, inherited_bytes);
+	snapshot->blocks = blocks;
+}
+
+static void read_code(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
+{
+	const struct process_record *record = &file->session->processes[slot];
+	snapshot->counter_count =
+		at_most(__atomic_load_n(&record->counter_count, __ATOMIC_ACQUIRE), MAX_COUNTERS);
+	snapshot->counters = READ_LIST(counters, snapshot->counter_count);
+	map_blocks(snapshot, file, slot);
+	snapshot->thread_count = at_most(record->thread_count, MAX_THREADS);
 }
 
 // The process may still be running, so each list is read before those that it names.
 void snapshot_take(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
 {
-	const struct process_record *record = &file->session->processes[slot];
 	read_keyed_records(snapshot, file, slot);
 	read_call_paths(snapshot, file, slot);
-	snapshot->counter_count =
-		at_most(__atomic_load_n(&record->counter_count, __ATOMIC_ACQUIRE), MAX_COUNTERS);
-	snapshot->block_count = at_most(record->block_count ? record->block_count : NO_BLOCK + 1, MAX_BLOCKS);
-	snapshot->thread_count = at_most(record->thread_count, MAX_THREADS);
-	snapshot->blocks = READ_LIST(blocks, snapshot->block_count);
-	read_inherited_blocks(snapshot, file, record);
-	snapshot->counters = READ_LIST(counters, snapshot->counter_count);
+	read_code(snapshot, file, slot);
 	snapshot->threads = READ_LIST(threads, snapshot->thread_count);
-	snapshot->counts = read_counts(snapshot, file, slot);
+	double *flops = flops_by_counter(snapshot);
+	read_counts(snapshot, file, slot, flops);
+	free(flops);
 	count_runs(snapshot);
+}
+
+void snapshot_take_counts(struct snapshot *snapshot, const struct session_file *file, uint32_t slot)
+{
+	*snapshot = (struct snapshot){0};
+	read_misses(snapshot, file, slot);
+	read_code(snapshot, file, slot);
+	read_counts(snapshot, file, slot, NULL);
 }
 
 void snapshot_release(struct snapshot *snapshot)
 {
-	free(snapshot->blocks);
+	munmap((void *)snapshot->blocks, snapshot->block_count * sizeof(*snapshot->blocks));
 	free(snapshot->counters);
 	free(snapshot->threads);
 	free(snapshot->contexts);

@@ -8,7 +8,7 @@ struct snapshot {
 	size_t block_count, counter_count, thread_count;
 	size_t context_count, count_record_count, miss_record_count;
 	size_t weight_count, path_count, call_count, script_line_count, script_text_bytes;
-	struct block_record *blocks;
+	const struct block_record *blocks; // mapped, not copied
 	struct counter_record *counters;
 	struct thread_record *threads;
 	struct context_record *contexts;
@@ -26,6 +26,8 @@ struct snapshot {
 };
 
 void snapshot_take(struct snapshot *snapshot, const struct session_file *file, uint32_t slot);
+// Has only `blocks`, `counters`, `counts` and `miss_records`, and is quick enough for each step of a timeline.
+void snapshot_take_counts(struct snapshot *snapshot, const struct session_file *file, uint32_t slot);
 void snapshot_release(struct snapshot *snapshot);
 
 double block_work_flops(const struct block_work *work);
