@@ -1,5 +1,7 @@
 #include "page/plots.h"
 
+#include <math.h>
+
 #include "model/authorship.h"
 #include "page/markup.h"
 #include "report/svg.h"
@@ -36,6 +38,9 @@ static void put_figures(FILE *out, const struct subjects *subjects, enum level l
 {
 	struct chart chart = chart_of(subjects, level, parts);
 	put_figure(out, &chart, SVG_IN_PAGE);
+	// The narrow plot is lower, so the peak's label needs a larger share of its height.
+	static const double added_headroom = 0.06;
+	chart.gflops.high *= pow(chart.gflops.high / chart.gflops.low, added_headroom);
 	put_figure(out, &chart, SVG_IN_NARROW_PAGE);
 	chart_release(&chart);
 }

@@ -192,9 +192,9 @@ void put_tables(const struct section *section)
 		if (tab->exists)
 			fprintf(out, "<button role=\"tab\" data-tab=\"%s\" aria-selected=\"%s\">%s</button>",
 				tab->name, strcmp(tab->name, first) == 0 ? "true" : "false", tab->title);
-	fputs("</div>\n<p class=\"note stretch\" hidden>What is not known to lead a step of the stretch is "
-	      "faded. The "
-	      "figures here are those of the whole run.</p>\n",
+	fputs("</div>\n<p class=\"note stretch\" hidden>Code that is not known to run in this stretch is "
+	      "faded. "
+	      "The figures here are those of the whole run.</p>\n",
 	      out);
 	for (const struct tab *tab = tabs; tab < tabs + ARRAY_LENGTH(tabs); tab++) {
 		if (!tab->exists)

@@ -150,7 +150,7 @@ void put_timeline(const struct section *section)
 		return;
 	fprintf(out, "<div class=\"timeline\" data-arithmetic=\"%d\"><div class=\"phases\">",
 		scale.arithmetic);
-	struct stages stages = stages_of(&section->result->timeline);
+	struct stages stages = stages_to_show(section->result);
 	for (size_t i = 0; i < stages.count; i++)
 		put_phase(section, &stages.items[i], scale.seconds);
 	fputs("</div>\n", out);

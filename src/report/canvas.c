@@ -39,7 +39,8 @@ static size_t cells_up_to(double pixels)
 
 struct canvas canvas_open(FILE *out, struct box frame)
 {
-	return (struct canvas){out, frame, xcalloc(cells_up_to(frame.right), cells_up_to(frame.bottom))};
+	return (struct canvas){out, frame,
+			       .clutter = xcalloc(cells_up_to(frame.right), cells_up_to(frame.bottom))};
 }
 
 void canvas_close(struct canvas *canvas)

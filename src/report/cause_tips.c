@@ -119,14 +119,22 @@ void append_remedy(char **text, const struct result *result, const struct remedy
 	append_saving(text, result, remedy->seconds);
 }
 
+// The evidence of a library's code that was inlined has the user's file and function.
+static bool is_inlined_in_line(const struct finding *finding)
+{
+	const char *file = finding->evidence ? finding->evidence->file : NULL;
+	return file && finding->line && finding->line->file && strcmp(file, finding->line->file) == 0;
+}
+
 static void append_cost_in_library(char **text, const struct result *result, const struct group *group)
 {
 	const struct finding *finding = group->largest;
 	const char *path = finding->line ? finding->line->kernel_module : finding->function->module;
-	// An inlined library's code is in the user's own module.
+	// A library of templates is compiled into the user's own module, so its header says more.
 	if (finding->evidence && finding->evidence->file && !(path && path_is_of_library(path)))
 		path = finding->evidence->file;
-	char *module = whole_name(path ? basename(path) : "a library");
+	char *module = is_inlined_in_line(finding) ? xstrdup("an inlined library")
+						   : whole_name(path ? basename(path) : "a library");
 	append(text, " That costs ");
 	append_saving(text, result, group->seconds_saved);
 	append_other_places(text, group);
@@ -172,7 +180,8 @@ static char *tip_text(const struct result *result, const struct group *group)
 	if (finding->authorship == CODE_OF_USER)
 		append_host_function(&text, finding);
 	else if (finding->authorship == CODE_OF_LIBRARY && finding->line)
-		append_function(&text, finding->evidence && finding->evidence->function
+		append_function(&text, finding->evidence && finding->evidence->function &&
+						       !is_inlined_in_line(finding)
 					       ? finding->evidence->function
 					       : finding->line->kernel);
 	append(&text, " ");

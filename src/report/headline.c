@@ -133,11 +133,13 @@ static void print_neither(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
 	enum cause cause = leading_cause(point);
-	fputs("Neither memory-bound nor compute-bound: ", out);
+	fputs("Neither memory-bound nor compute-bound", out);
+	if (cause == CAUSE_WAITING && result_idle_share(result) > 0.5 && !result->other_machine)
+		return; // the line above has said so
 	if (cause == CAUSE_COUNT)
-		fputs("far below its roofs", out);
+		fputs(": far below its roofs", out);
 	else
-		fprintf(out, "%s of the time goes to %s",
+		fprintf(out, ": %s of the time goes to %s",
 			figure_percent(causes_share_saved(&point->counts, cause)).text,
 			cause_phrase(cause, NULL).text);
 }

@@ -9,6 +9,9 @@ enum { DIRECTIONS = 16, RINGS = 9, RING_SPACING = 13, LINE_STEP = 8, GAP = 5, CL
 // What a pixel away from the best place costs, in the units of `enum clutter`.
 static const double line_slide_cost = 0.1, leader_cost = 3, stacking_cost = 120, doubt_cost = 300;
 
+// Crossing a roof costs less than this, and lying along one or over a dot costs more.
+static const double crowded_cost = 24 * CLUTTER_ROOF;
+
 // From a line to its label, in pixels downwards.
 static const struct {
 	double gap, cost;
@@ -26,7 +29,8 @@ void label_line(struct canvas *canvas, struct spot from, struct spot to, enum li
 {
 	double angle = spot_angle(from, to), slack = spot_distance(from, to) - label_width(label) - 2 * GAP;
 	struct placement best = {0};
-	double least = INFINITY;
+	const double most = canvas->is_crowded ? crowded_cost : INFINITY;
+	double least = most;
 	for (int slide = GAP; slide <= fmax(slack, GAP); slide += LINE_STEP) {
 		struct spot on_line =
 			spot_toward(from, angle, GAP + (wanted == LINE_START ? slide : slack - slide));
@@ -44,7 +48,7 @@ void label_line(struct canvas *canvas, struct spot from, struct spot to, enum li
 			}
 		}
 	}
-	if (isfinite(least))
+	if (least < most)
 		draw(canvas, best, wanted == LINE_END, label);
 }
 

@@ -220,7 +220,10 @@ static void label_dot(struct drawing *drawing, const struct dot *dot, const stru
 	bool is_part = dot->row.kind != ROW_TOTAL;
 	if ((is_part && dot->superseded) || !is_annotated(drawing, dot))
 		return;
-	char *name = shorten(dot->name, LONGEST_DOT_NAME, CUT_MIDDLE), *detail = chart_dot_detail(chart, dot);
+	char *name = shorten(dot->name, LONGEST_DOT_NAME, CUT_MIDDLE);
+	// With its speed, this label is so long that it lands far from its dot, and reads as a roof's.
+	bool is_bare = drawing->canvas.is_crowded && chart_dot_frames_others(chart, dot);
+	char *detail = is_bare ? NULL : chart_dot_detail(chart, dot);
 	struct label label = {name,
 			      detail,
 			      drawing_series_colour(drawing, dot->series),

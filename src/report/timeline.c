@@ -21,6 +21,29 @@ const char *stage_verdict(const struct stage *stage)
 	return stage->is_idle ? "idle" : stage->bound == BOUND_UNKNOWN ? "working" : words[stage->bound];
 }
 
+static bool has_code_of_bound(const struct part *function, enum bound bound)
+{
+	for (size_t i = 0; i < function->loops.count; i++)
+		if (function->loops.items[i].point.bound == bound)
+			return true;
+	return function->point.bound == bound || function->point.bound == BOUND_UNKNOWN;
+}
+
+// Where kernels take turns, the longest may be compute-bound while the rest make the phase memory-bound.
+struct stages stages_to_show(const struct result *result)
+{
+	struct stages stages = stages_of(&result->timeline);
+	for (struct stage *stage = stages.items; stage < stages.items + stages.count; stage++) {
+		if (stage->bound != BOUND_MEMORY && stage->bound != BOUND_COMPUTE)
+			continue;
+		for (size_t i = 0; stage->function && i < result->functions.count; i++)
+			if (strcmp(result->functions.items[i].name, stage->function) == 0 &&
+			    !has_code_of_bound(&result->functions.items[i], stage->bound))
+				stage->function = NULL;
+	}
+	return stages;
+}
+
 // `before` is NULL for the first stage.
 static void describe_stage(char **text, const struct stage *stage, const struct stage *before)
 {
@@ -66,7 +89,7 @@ void describe_phases(char **text, const struct result *result)
 {
 	if (result->timeline.count < LEAST_STEPS || result->headline_function || result->headline_region)
 		return;
-	struct stages stages = stages_of(&result->timeline);
+	struct stages stages = stages_to_show(result);
 	for (size_t i = 0; stages.count > 1 && i < stages.count; i++)
 		describe_stage(text, &stages.items[i], i > 0 ? &stages.items[i - 1] : NULL);
 	if (stages.count == 1)

@@ -166,9 +166,15 @@ static void describe_bandwidth(char **text, const struct evidence *evidence)
 
 static void describe_partial_lines(char **text, const struct evidence *evidence)
 {
-	if (isfinite(evidence->facts[FACT_USED_BYTES]))
-		append(text, "uses %.0f byte%s", evidence->facts[FACT_USED_BYTES],
-		       round(evidence->facts[FACT_USED_BYTES]) == 1 ? "" : "s");
+	enum { LINE_BYTES = 64 };
+	double used = round(evidence->facts[FACT_USED_BYTES]);
+	// The saving is the whole loop's, so the access that the evidence is of may itself use whole lines.
+	if (used >= LINE_BYTES) {
+		append(text, "uses only part of some cache lines");
+		return;
+	}
+	if (isfinite(used))
+		append(text, "uses %.0f byte%s", used, used == 1 ? "" : "s");
 	else
 		append(text, "uses only part");
 	append(text, " of each cache line that it gets from %s", level_name(evidence));

@@ -90,8 +90,10 @@ class Chromium:
         self.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
     def hover(self, selector, across=0.5):
-        self.each_visible(selector, 'e.scrollIntoView({block: "nearest"})')
-        self.settle()
+        # Rows get their true heights only as they come into view, which may move the element again.
+        for _ in range(2):
+            self.each_visible(selector, 'e.scrollIntoView({block: "nearest"})')
+            self.settle()
         box = self.boxes(selector)[0]
         spot = dict(x=box["x"] + box["width"] * across, y=box["y"] + box["height"] / 2)
         self.call("Input.dispatchMouseEvent", type="mouseMoved", **spot)

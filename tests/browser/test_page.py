@@ -182,6 +182,27 @@ class PageTest(RlprofTest):
         self.browser.click(".phases button:first-child")
         self.assertEqual(self.parts("tbody:not(.faded)"), ["0l0", "0l2"])
 
+    def test_a_stretch_keeps_a_long_function_that_leads_no_step_where_its_bound_is(self):
+        result = json.loads(self.three_phases.read_text())
+        for step in result["timeline"]:
+            step["function"] = PRODUCT if step["function"] == STREAM else step["function"]
+        (self.dir / "run.json").write_text(json.dumps(result))
+        self.show_files(self.dir / "run.json")
+        self.browser.click(".phases button:first-child")
+        self.assertEqual(self.parts("tbody:not(.faded)"), ["0l0", "0l1"])
+        self.browser.click(".phases button:last-child")
+        self.assertEqual(self.parts("tbody:not(.faded)"), ["0l2"])
+
+    def test_no_roof_strikes_through_a_label_and_no_label_hides_a_dot(self):
+        for intensity in 0.01, 1:
+            self.show([part("f", 2, 30, 10), part("g", 1, 2 * intensity, intensity)], screen=SCREENS[0])
+            labels = self.browser.each_visible(".plot text:not([transform])", "[e.textContent, e.getBoundingClientRect().toJSON()]")
+            roofs = [box for box in self.browser.boxes('.plot path[stroke="var(--ink)"]') if box["height"] < 4]
+            for (text, label), box in itertools.product(labels, roofs + self.browser.boxes(dot("0f0"))):
+                middle = label["y"] + label["height"] / 2
+                is_struck = box["top"] - 2 < middle < box["bottom"] + 2 and label["left"] < box["x"] + box["width"] / 2 < label["right"]
+                self.assertFalse(is_struck, text)
+
     def test_the_call_tree_folds(self):
         self.show_files(self.three_phases)
         self.browser.click(tab("calls"))
@@ -209,6 +230,7 @@ class PageTest(RlprofTest):
                 self.assertLess(max(box["height"] for box in self.browser.boxes("tbody > tr:first-child")), 90)
                 sizes = self.browser.each_visible(".plot text", "e.getAttribute('font-size') * e.ownerSVGElement.getScreenCTM().a")
                 self.assertGreater(min(sizes), 9)
+                self.assertEqual(self.browser.each_visible("#ceiling", "e.scrollHeight - e.clientHeight"), [0])
                 self.browser.hover(f'{row("0f2")} .name')
                 for selector in f'{row("0f2")} .name', dot("0f2"), "thead":
                     self.assertInView(selector)

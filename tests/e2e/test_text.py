@@ -56,6 +56,24 @@ class TextReport(RlprofTest):
         self.assertIn("memory-bound in fill until 12.0 s and in copy until 20.0 s, then compute-bound in solve",
                       words(self.rlprof("report", "--verbose", saved).stdout))
 
+    def test_a_phase_does_not_name_a_function_of_the_other_bound(self):
+        saved = save_result(self.dir / "made.json", [part("fill", 3, 3, 0.1), part("gemm", 2, 40, 20), part("solve", 1, 40, 20)])
+        result = json.loads(saved.read_text())
+        fill, _, solve = result["functions"]
+        result["timeline"] = [fill | dict(function="gemm")] * 4 + [solve | dict(function="solve")] * 4
+        saved.write_text(json.dumps(result))
+        self.assertIn("memory-bound until 12.0 s, then compute-bound in solve", words(self.rlprof("report", saved).stdout))
+
+    def test_an_idle_run_gives_its_wait_once(self):
+        headline = self.profile("sleep", "0.2")[0].stderr.strip().split("\n\n")[0]
+        self.assertRegex(headline, r"waited for \d+% of the time.*\nNeither memory-bound nor compute-bound\.$")
+
+    def test_a_rows_own_unit_stands_right_under_its_rate(self):
+        name = "blend_" + "rows_" * 8
+        integers = dict(int_ops=4e10, instructions=1e9)
+        report = self.report([part("solve", 3, 20, 1), part(name, 1, 0, 1, **integers)])
+        self.assertRegex(report, rf"25% +40.0 .*\n +GOp/s +{name}")
+
     def test_long_names_wrap(self):
         name = "compute_" + "very_" * 20 + "long"
         for options in (), ("--verbose",):

@@ -249,6 +249,28 @@ static void a_tip_names_the_users_line_and_speaks_its_language(void **state)
 	find(report_on(importing), "Try next: run.py:8 spends its time importing modules. Importing fewer");
 }
 
+static void an_inlined_library_is_not_called_by_the_users_names(void **state)
+{
+	(void)state;
+	struct measurement run = line_above("src/kernel.c", "/home/user/app", CAUSE_BRANCHES);
+	struct evidence *evidence = blame(run.functions.items, CAUSE_BRANCHES, 0.8);
+	evidence->function = "main";
+	run.lines.items[0].point = run.functions.items[0].point;
+	parts_release(&run.functions);
+	add_code(&run, "main", 1);
+	const char *report = report_on(run);
+	find(report, "Try next: kernel.c:8, in kernel, has a branch");
+	find(report, "The code is in an inlined library, so");
+}
+
+static void partial_lines_are_never_said_to_be_whole(void **state)
+{
+	(void)state;
+	struct measurement run = sample_run(0, 0, 0);
+	blame(add_code(&run, "walk", 1), CAUSE_PARTIAL_LINES, 0.5)->facts[FACT_USED_BYTES] = 64;
+	find(report_on(run), "walk.c:16 uses only part of some cache lines.");
+}
+
 static void time_that_the_model_misses_is_named(void **state)
 {
 	(void)state;
@@ -495,6 +517,8 @@ int main(void)
 		cmocka_unit_test(library_code_gets_no_advice_on_its_source),
 		cmocka_unit_test(a_caller_can_cure_false_sharing_in_a_library),
 		cmocka_unit_test(a_tip_names_the_users_line_and_speaks_its_language),
+		cmocka_unit_test(an_inlined_library_is_not_called_by_the_users_names),
+		cmocka_unit_test(partial_lines_are_never_said_to_be_whole),
 		cmocka_unit_test(time_that_the_model_misses_is_named),
 		cmocka_unit_test(page_faults_are_blamed_on_the_function_that_takes_them),
 		cmocka_unit_test(an_explanation_shows_each_instruction),

@@ -1,7 +1,7 @@
 // Choosing a stretch of the timeline, and adding up its steps.
-/* global all, state, update, follow, shownSection, linksOf, parentRow, rowOf, markParts */
+/* global all, state, update, follow, shownSection, linksOf, parentRow, rowOf, markParts, cellValue */
 
-const MOST_CAUSES = 4, LEAST_CAUSE_SHARE = 0.01;
+const MOST_CAUSES = 4, LEAST_CAUSE_SHARE = 0.01, LEAST_LONG_SHARE = 0.05;
 // In pixels. A shorter drag is a click, which chooses one step.
 const LEAST_DRAG = 3;
 
@@ -56,17 +56,28 @@ function fillReadout(readout, stretch) {
 	readout.querySelector("ul").append(...items);
 }
 
-// A step knows only the function that led it. With that go its loops, lines and arrays, and its callers.
+// A step knows only its longest function. Where kernels take turns, another long one may lead no step at all, and
+// is then looked for in the steps that have its bound.
+function functionsOf(stretch) {
+	const bars = stretch.steps.map(step => step.bar);
+	const leaders = new Set(all(".step", stretch.timeline).map(bar => bar.dataset.function));
+	const unplaced = all("tbody.function", shownSection("tables")).filter(row =>
+		!leaders.has(row.dataset.part) && cellValue(row.rows[0].cells[1]) >= LEAST_LONG_SHARE &&
+		bars.some(bar => row.classList.contains(bar.classList[1])));
+	return new Set([...bars.map(bar => bar.dataset.function), ...unplaced.map(row => row.dataset.part)]);
+}
+
+// With a function go its loops, lines and arrays, and its callers.
 function partsOf(stretch) {
-	const leaders = new Set(stretch.steps.map(step => step.bar.dataset.function));
-	const ids = new Set([...leaders].flatMap(id => [id, ...linksOf(id)]));
+	const functions = functionsOf(stretch);
+	const ids = new Set([...functions].flatMap(id => [id, ...linksOf(id)]));
 	for (const id of [...ids].filter(rowOf))
 		for (let caller = parentRow(rowOf(id)); caller; caller = parentRow(caller))
 			ids.add(caller.dataset.part);
 	// A line links only to its busiest kernel. In Python, the calls tell which other lines use that one too.
 	for (const call of all("tbody.call").filter(row => ids.has(row.dataset.part)))
 		linksOf(call.dataset.part).filter(id => rowOf(id).matches(".line")).forEach(id => ids.add(id));
-	for (const loop of all("tbody.loop").filter(row => leaders.has(parentRow(row).dataset.part)))
+	for (const loop of all("tbody.loop").filter(row => functions.has(parentRow(row).dataset.part)))
 		ids.add(loop.dataset.part);
 	return ids;
 }
