@@ -17,7 +17,7 @@ DEFAULT_COMMAND = [sys.executable, "-c", "import json, math; json.dumps([math.si
 
 
 def write_ranks(result: dict, ranks: int, directory: Path) -> list[str]:
-    text = json.dumps({**result, "rank": "@rank", "host": "@host", "job": {"id": "bench", "size": ranks}}, indent=2)
+    text = json.dumps({**result, "rank": "@rank", "host": "@host", "job": {"id": "bench", "size": ranks}}, separators=(",", ":"))
     paths = [directory / f"out.{rank}.json" for rank in range(ranks)]
     for rank, path in enumerate(paths):
         path.write_text(text.replace('"@rank"', str(rank)).replace("@host", f"node{rank // RANKS_PER_NODE}"))
