@@ -3,7 +3,8 @@
 #include "util/launcher.h"
 #include "util/util.h"
 
-// The memory controllers would give one rank the traffic of its whole node.
+// Finds the counters for a joint run. A rank does without the memory controllers, which would give it the
+// traffic of its whole node.
 static int find_joint_counters(struct backend *backend, const struct run_options *options)
 {
 	struct pmu *pmu = pmu_probe(&(struct pmu_options){.events_directory = options->events_directory,
@@ -83,7 +84,7 @@ static int run_observed(const struct backend *backend, enum run_kind kind, const
 			char *const command[], struct launch_outcome *outcome,
 			struct measurement *measurement)
 {
-	// An untouched run would see the real CPU, and so time other code.
+	// With --isa, a native run would see the real CPU and so time other code. It is translated too.
 	if (kind == RUN_UNTOUCHED && !backend->instrument.isa)
 		return run_untouched(command, observer, outcome, measurement);
 	struct instrument_options options = backend->instrument;

@@ -37,7 +37,7 @@ static int open_files(struct gating *gating, struct reports *reports, char *cons
 	return gating_protect_inputs(gating, reports);
 }
 
-// A run would have printed these in its report. They name missing ranks and uncounted code.
+// Prints the notes of a flawed result, as its run would have. They name missing ranks and uncounted code.
 static void explain_flaw(struct reports *reports, const struct result *result)
 {
 	FILE *text = reports_text_stream(reports);

@@ -29,7 +29,8 @@ static void follow_baseline(struct run_options *options, const struct result *ba
 	options->backend = BACKEND_INSTRUMENT;
 	if (!options->isa)
 		options->isa = baseline->isa;
-	// Several last caches are the host's own, which --cache cannot describe.
+	// A baseline that simulated several last caches used the host's own layout, which --cache cannot
+	// describe.
 	bool used_several = baseline->last_caches > 1 && run_is_threaded(baseline);
 	if (!options->caches.l1 && !used_several && cache_sizes_valid(baseline->simulated_caches))
 		options->caches = baseline->simulated_caches;
@@ -40,8 +41,8 @@ void gated_run_fill_options(struct run_options *options)
 	const struct gating *gating = &options->gating;
 	if (gating->has_baseline)
 		follow_baseline(options, &gating->baseline.result);
-	// Only instrumentation gives costs and exact functions, and only simulated traffic is free of the
-	// neighbours'.
+	// Only instrumentation gives costs and exact functions, and only simulated traffic is unaffected by
+	// other programs.
 	if (options->backend == BACKEND_AUTO &&
 	    (gating->update || names_a_part(&gating->gates) || gates_name_cost(&gating->gates)) &&
 	    !instrument_unavailable())

@@ -1,4 +1,4 @@
-// Makes a run in the way that its gates need, and in the way that its baseline was made.
+// Sets up a run as its gates need it, and as its baseline was recorded.
 #pragma once
 
 #include "cli/run_options.h"

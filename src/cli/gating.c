@@ -18,7 +18,7 @@
 #include "util/jsonio.h"
 #include "util/util.h"
 
-// Takes over `problem`, which may be NULL.
+// Prints and frees `problem`, and returns -1. For NULL it returns 0.
 static int complain(char *problem)
 {
 	if (!problem)
@@ -173,7 +173,7 @@ static void tell_of_update(FILE *text, const struct gating *gating, const struct
 		print_paragraph(text, "", "Its default gates hold only flops and DRAM bytes: %s.", no_cost);
 }
 
-// It is written ahead of the other outputs, so that the report can say whether it was.
+// The baseline is written before the other outputs, so that the report can say whether that worked.
 static void update_baseline(struct gating *gating, const struct result *result, struct reports *reports)
 {
 	char *no_cost = gates_name_cost(&gating->gates) ? NULL : defaults_reject_cost(result);
@@ -189,16 +189,8 @@ static void update_baseline(struct gating *gating, const struct result *result, 
 	free(no_cost);
 }
 
-// Between the sections of an output.
-static FILE *markdown_stream(struct reports *reports)
-{
-	FILE *stream = reports_stream(reports, REPORT_MARKDOWN);
-	if (stream && ftell(stream) > 0)
-		fputc('\n', stream);
-	return stream;
-}
-
-// Simulated traffic is the same from run to run, and measured traffic is not. The copy owns nothing.
+// Baselines use the simulated traffic of a joint run, since it repeats from run to run and measured traffic
+// does not. Returns a shallow copy.
 static struct result as_judged(const struct gating *gating, const struct result *result)
 {
 	struct result judged = *result;
@@ -222,7 +214,8 @@ static void add_changes(const struct gating *gating, const struct result *result
 			struct reports *reports)
 {
 	struct changes changes = changes_find(&gating->baseline.result, result);
-	FILE *text = reports_text_stream(reports), *markdown = markdown_stream(reports);
+	FILE *text = reports_text_stream(reports),
+	     *markdown = reports_section_stream(reports, REPORT_MARKDOWN);
 	if (text)
 		changes_text(text, &changes, gating->baseline_path, name);
 	if (markdown)
@@ -232,7 +225,8 @@ static void add_changes(const struct gating *gating, const struct result *result
 
 static void add_verdicts(const struct gating *gating, struct reports *reports)
 {
-	FILE *text = reports_text_stream(reports), *markdown = markdown_stream(reports);
+	FILE *text = reports_text_stream(reports),
+	     *markdown = reports_section_stream(reports, REPORT_MARKDOWN);
 	if (text)
 		verdicts_text(text, &gating->verdicts);
 	if (text && gating->defaults_note)
@@ -254,7 +248,8 @@ static void add_files_for_ci(const struct verdicts *verdicts, const struct resul
 	if (junit)
 		verdicts_junit(junit, verdicts, result);
 	if (benchmark) {
-		// The counts of a run that was cut short would go down in history as a gain.
+		// A flawed run reports nothing, or its low counts would enter the benchmark's history as a
+		// gain.
 		json_t *json = run_flaw(result) ? json_array() : benchmark_json(result);
 		jsonio_write(json, benchmark);
 		json_decref(json);
@@ -284,7 +279,7 @@ int gating_conclude(const struct gating *gating, const struct reports *reports)
 						    [OUTCOME_ERROR] = EXIT_RLPROF_ERROR};
 	if (reports->quiet || reports->patterns[REPORT_TEXT] || gating->verdicts.worst == OUTCOME_ERROR)
 		verdicts_complain(&gating->verdicts);
-	// A baseline's cost must not go unchecked in silence.
+	// Even with --quiet, the user is told if the baseline has a cost that this run did not check.
 	if (reports->quiet && gating->defaults_note && !cost_absence(&gating->baseline.result))
 		print_error("%s", gating->defaults_note);
 	return gating->update_failed ? EXIT_RLPROF_ERROR : statuses[gating->verdicts.worst];

@@ -52,7 +52,7 @@ int gating_take_option(struct gating *gating, int option, const char *value);
 
 // Before reports_open(): reads the gates and the baseline, and asks for the baseline's output.
 int gating_load(struct gating *gating, struct reports *reports);
-// After it: refuses to let an output replace those files.
+// After reports_open(): refuses to let an output overwrite those files.
 int gating_protect_inputs(const struct gating *gating, const struct reports *reports);
 
 // Where no gate was named, chooses those that suit `run`, which may be only planned.

@@ -18,7 +18,7 @@ static const char usage[] = "Usage: rlprof machine [OPTIONS]\n"
 
 enum { OPTION_FORCE = FIRST_COMMAND_OPTION, OPTION_SWEEP, OPTION_THREADS };
 
-struct request {
+struct machine_options {
 	bool force, sweep, help;
 	int threads;
 	struct reports reports;
@@ -36,7 +36,7 @@ static bool parse_threads(const char *text, int *threads)
 	return true;
 }
 
-static bool parse_request(int argc, char **argv, struct request *request)
+static bool parse_request(int argc, char **argv, struct machine_options *request)
 {
 	static const struct option options[] = {{"force", no_argument, NULL, OPTION_FORCE},
 						{"sweep", no_argument, NULL, OPTION_SWEEP},
@@ -62,7 +62,7 @@ static bool parse_request(int argc, char **argv, struct request *request)
 	return optind == argc;
 }
 
-static bool show_machine(struct machine *machine, struct request *request)
+static bool show_machine(struct machine *machine, struct machine_options *request)
 {
 	if (request->threads > machine_most_threads(machine)) {
 		print_error("--threads %d is more than can run here at once; give at most %d",
@@ -85,7 +85,7 @@ static bool show_machine(struct machine *machine, struct request *request)
 
 int command_machine(int argc, char **argv)
 {
-	struct request request = {.threads = 1};
+	struct machine_options request = {.threads = 1};
 	if (!parse_request(argc, argv, &request))
 		return EXIT_RLPROF_ERROR;
 	if (request.help) {

@@ -10,7 +10,7 @@
 #include "util/launcher.h"
 #include "util/util.h"
 
-// A job may leave thousands of files.
+// A rank saves a shorter timeline than other runs, since a job may leave thousands of files.
 enum { MOST_RANK_STEPS = 40 };
 
 static bool is_stream(const char *pattern)
@@ -37,8 +37,8 @@ static char *pattern_with_rank(const char *pattern)
 	return xasprintf("%.*s.rank%%r%s", (int)(suffix - pattern), pattern, suffix);
 }
 
-// To refuse a rank would leave the others waiting for it in MPI_Init. Rank 0 keeps the name that was given,
-// since a script may profile it alone.
+// A shared file name is changed and not refused: if one rank stopped, the others would wait for it in
+// MPI_Init. Rank 0 keeps the name that was given, since a script may profile it alone.
 static void give_each_rank_its_files(struct reports *reports)
 {
 	for (enum report_format format = 0; format < REPORT_FORMAT_COUNT; format++) {
@@ -138,7 +138,7 @@ static bool is_slight(const struct counts *part, const struct counts *total)
 	       part->dram_bytes.value <= share * total->dram_bytes.value;
 }
 
-// They would be a third of each of a job's thousands of files.
+// Loops with next to no work would be a third of each file, and a job may have thousands of files.
 static void drop_slight_loops(struct result *result)
 {
 	for (size_t i = 0; i < result->functions.count; i++) {

@@ -158,7 +158,7 @@ FILE *reports_stream(struct reports *reports, enum report_format format)
 	return reports->outputs[format] ? output_stream(reports->outputs[format]) : NULL;
 }
 
-static FILE *stream_after_blank_line(struct reports *reports, enum report_format format)
+FILE *reports_section_stream(struct reports *reports, enum report_format format)
 {
 	FILE *stream = reports_stream(reports, format);
 	if (stream && ftell(stream) > 0)
@@ -168,7 +168,7 @@ static FILE *stream_after_blank_line(struct reports *reports, enum report_format
 
 FILE *reports_text_stream(struct reports *reports)
 {
-	return stream_after_blank_line(reports, REPORT_TEXT);
+	return reports_section_stream(reports, REPORT_TEXT);
 }
 
 void reports_add_json(struct reports *reports, json_t *json)
@@ -230,7 +230,7 @@ void reports_add_saved_result(struct reports *reports, const struct result *resu
 	FILE *stream;
 	if ((stream = reports_text_stream(reports)))
 		report_text(stream, result, reports->text);
-	if ((stream = stream_after_blank_line(reports, REPORT_MARKDOWN)))
+	if ((stream = reports_section_stream(reports, REPORT_MARKDOWN)))
 		report_markdown(stream, result);
 	if ((stream = csv_stream(reports, csv_result_header)))
 		report_csv(stream, result, path ? path : result->command[0]);
@@ -253,7 +253,7 @@ void reports_add_machine(struct reports *reports, const struct machine_file *mac
 	FILE *stream;
 	if ((stream = reports_text_stream(reports)))
 		report_machine_file(stream, machine);
-	if ((stream = stream_after_blank_line(reports, REPORT_MARKDOWN)))
+	if ((stream = reports_section_stream(reports, REPORT_MARKDOWN)))
 		report_machine_markdown(stream, machine);
 	if ((stream = csv_stream(reports, csv_machine_header)))
 		report_machine_csv(stream, machine, path ? path : machine->roofs.cpu);

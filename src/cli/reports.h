@@ -100,7 +100,7 @@ bool reports_take_option(struct reports *reports, int option, const char *value)
 // -1 after a message.
 int reports_open(struct reports *reports, bool runs_no_program);
 
-// Refuses to let an output replace the file at `input`, which may be NULL.
+// Refuses to let an output overwrite the file at `input`, which may be NULL.
 int reports_protect_input(const struct reports *reports, const char *input);
 
 // These add to every output. `path` is that of the saved file, and NULL for what was just measured. Plots
@@ -116,6 +116,8 @@ void reports_plot_result(struct reports *reports, const struct result *result, c
 // is taken over.
 FILE *reports_text_stream(struct reports *reports);
 FILE *reports_stream(struct reports *reports, enum report_format format);
+// The same, after a blank line if the output already has contents.
+FILE *reports_section_stream(struct reports *reports, enum report_format format);
 void reports_add_json(struct reports *reports, json_t *json);
 
 // Writes every output that can be written.

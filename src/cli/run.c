@@ -22,9 +22,9 @@
 #include "util/this_host.h"
 #include "util/util.h"
 
-// A shorter function or region is not worth the wait for roofs of its own.
+// Roofs are measured for the thread count of a function or region only if it takes this long.
 static const double main_part_seconds = 0.2;
-// For a system that reports none. The report names the sizes that were simulated.
+// These are simulated where the system reports no caches. The report names the sizes.
 static const struct cache_sizes typical_caches = {32 << 10, 1 << 20, 32 << 20};
 
 struct profile {
@@ -129,7 +129,7 @@ static int check_against_baseline(struct profile *profile)
 	return status < 0 ? EXIT_RLPROF_ERROR : 0;
 }
 
-// Those that a gate or --function names. The caller frees the list.
+// The patterns of the functions that a gate or --function names. The caller frees the list.
 static const char **functions_to_keep(const struct run_options *options)
 {
 	const char **patterns = gates_parts(&options->gating.gates);
@@ -189,7 +189,7 @@ static int measure(struct profile *profile)
 	const char **kept_functions = functions_to_keep(options);
 	profile->backend.instrument.kept_functions = kept_functions;
 	profile->backend.instrument.own_globs = profile->options.own_globs;
-	// The runs of a series are summed up together, and no one of them stands for the rest.
+	// Only a single run saves its result so far. In a series, no one run stands for the result.
 	if (options->repeat == 1 && !options->exact)
 		profile->backend.stretch.save = save_so_far;
 	profile->backend.stretch.context = profile;
@@ -216,8 +216,8 @@ static bool surely_passes_roof(const struct point *point)
 	return point->fraction_of_roof * seconds.value / seconds.high > MACHINE_RECHECK_FRACTION;
 }
 
-// Start-up, or a launcher's, may hold the total under a roof that the program's kernel passes. Returns
-// whether the roofs changed.
+// Measures the roofs again if the program passed one, and returns whether they changed. It looks at the hot
+// spots too, since start-up can hold the total under a roof that the main kernel passes.
 static bool recheck_passed_roof(struct profile *profile)
 {
 	struct hot_spot spot = find_main_spot(&profile->result, surely_passes_roof);

@@ -9,7 +9,8 @@
 #include "util/jsonio.h"
 #include "util/util.h"
 
-// The same rank of different jobs, as before and after a change, is there to be compared.
+// Whether the files are ranks of one job. The same rank from different jobs, as from before and after a
+// change, is to be compared and not merged.
 static bool holds_job(const struct saved_file *files, size_t count)
 {
 	const struct result *first = NULL;
@@ -77,7 +78,7 @@ static bool holds_other_rank(const char *path, const struct result *shown)
 	return found;
 }
 
-// In `--json out.*.json`, the shell makes the first rank's file the output.
+// With `--json out.*.json`, the shell expands the glob, and the first rank's file becomes the output.
 int saved_set_protect_ranks(const struct saved_set *set, const struct reports *reports)
 {
 	const struct result *shown = &set->files[0].result;

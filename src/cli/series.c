@@ -12,8 +12,8 @@
 enum { LEAST_TIMED_RUNS = 3 };
 
 struct series {
-	// One counted run, the untouched ones, one traced run. If the first and the last did the same work,
-	// then very likely so did those between them.
+	// An exact series is one counted run, then the untouched ones, then one traced run. If the first and
+	// the last did the same work, then very likely so did those between them.
 	bool exact;
 	size_t planned, made;
 	struct measurement *runs;

@@ -15,7 +15,7 @@ static const char *module_with(const struct parts *parts, const char *function)
 	return NULL;
 }
 
-// When the line's file was last read to make the code that ran.
+// When the code of the line was built. For Python, that is when the run started.
 static time_t time_of_build(const struct result *result, const struct part *line, time_t started)
 {
 	if (line->is_python)

@@ -1,4 +1,4 @@
-// Notes which version of the user's source a program ran, so that a page never shows the text of another.
+// Records which version of the user's source a program ran, so that a page never shows the text of another.
 #pragma once
 
 #include <time.h>

@@ -1,7 +1,8 @@
 #include "model/arithmetic.h"
 
-// For each instruction. Any program does a little of both. The bar for integers is higher, since one
-// instruction has up to 64 lanes of them.
+// Any program does a few flops and a few vector integer operations. Work counts as one of those kinds only if
+// it has this many for each instruction. The threshold for integers is higher, since one instruction can have
+// 64 lanes.
 static const double least_flops = 1e-3, least_int_ops = 1e-2;
 
 const char *const arithmetic_names[ARITHMETIC_KIND_COUNT] = {"fp", "int", "none"};

@@ -21,7 +21,7 @@ double array_times_moved(const struct array *array)
 
 struct known_array {
 	struct array_name name;
-	size_t place;
+	size_t index;
 };
 
 static int compare_known(const void *left, const void *right)
@@ -40,7 +40,7 @@ void arrays_add(struct array_list *arrays, const struct array *array)
 		arrays->items[arrays->count++] = *array;
 		return;
 	}
-	struct array *sum = &arrays->items[(*found)->place];
+	struct array *sum = &arrays->items[(*found)->index];
 	sum->size = array->kind == ARRAY_FILE ? fmax(sum->size, array->size) : sum->size + array->size;
 	estimate_accumulate(&sum->dram_bytes, array->dram_bytes);
 	sum->dram_write_bytes += array->dram_write_bytes;

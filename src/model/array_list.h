@@ -19,7 +19,7 @@ enum array_kind {
 // Unknown is NULL or NAN.
 struct array {
 	struct array_name name;
-	const char *function; // that has the line
+	const char *function; // the one that contains the line
 	int kind;
 	double size; // the most bytes that it held at one time
 	struct estimate dram_bytes;
@@ -37,6 +37,7 @@ void arrays_finish(struct array_list *arrays);
 void arrays_scale(struct array_list *arrays, double factor);
 void arrays_release(struct array_list *arrays);
 
-// Both are for the key "arrays": of a result, and of a point, which has it only if it says something.
+// Both read or write the key "arrays". The first is for a result. The second is for a part, which has the key
+// only if some of its arrays are known.
 void arrays_fields(struct fields fields, struct array_list *arrays);
 void main_arrays_fields(struct fields fields, struct main_arrays *arrays);

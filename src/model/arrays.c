@@ -2,7 +2,7 @@
 
 #include <stdint.h>
 
-// Equal texts share one copy.
+// Texts are interned, so their addresses can be compared.
 static int compare_texts(const char *a, const char *b)
 {
 	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);

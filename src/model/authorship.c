@@ -7,7 +7,8 @@
 enum authorship authorship_in_function(const struct result *result, const struct part *function,
 				       const char *file)
 {
-	// The lines were told from libraries with the user's options, and with the files at hand.
+	// The result's lines are the best guide: they were chosen with --own, on the machine that had the
+	// files.
 	file = file ?: function->file;
 	for (const struct part *line = result->lines.items; line < result->lines.items + result->lines.count;
 	     line++) {
@@ -41,7 +42,8 @@ enum authorship authorship_beneath(const struct part *line)
 
 bool line_is_hot(const struct result *result, const struct part *line)
 {
-	// The lines do not overlap, so only a damaged result has more.
+	// Lines do not overlap, so at most 100 can have a hundredth of the time, unless the result is
+	// damaged.
 	enum { MOST_LINES = 100 };
 	return line->file && line - result->lines.items < MOST_LINES &&
 	       line->point.counts.seconds.value >= result->total.counts.seconds.value / MOST_LINES;

@@ -3,7 +3,7 @@
 
 #include "model/result.h"
 
-// What stands for the kernel beneath a Python line that imports modules.
+// A Python line that imports modules has this as its `kernel`.
 #define IMPORT_KERNEL "[import]"
 
 enum authorship {
@@ -16,7 +16,7 @@ enum authorship {
 // `file`, which may be NULL, is that of the instruction in question. It may have been inlined from a library.
 enum authorship authorship_in_function(const struct result *result, const struct part *function,
 				       const char *file);
-// That of the code which does most of the line's work.
+// Who wrote the code that does most of the line's work.
 enum authorship authorship_beneath(const struct part *line);
 
 // Whether one of the result's lines has a hundredth of the time. Only the source of such lines is ever read.

@@ -6,7 +6,7 @@
 #include "util/permanent.h"
 #include "util/util.h"
 
-// An unknown time has no weight.
+// Returns the weighted mean. A weight that is unknown counts as 0.
 static double mean_of(double a, double a_weight, double b, double b_weight)
 {
 	a_weight = fmax(a_weight, 0);
@@ -19,7 +19,7 @@ static double time_behind(const struct counts *counts, enum cause cause)
 	return fmax(cause == CAUSE_WAITING ? counts->seconds.value : counts->working_seconds, 0);
 }
 
-// Equal texts share one copy, so their addresses can be compared.
+// Texts are interned, so their addresses can be compared.
 bool evidence_is_of_same_place(const struct evidence *a, const struct evidence *b)
 {
 	return a && b && a->function == b->function && a->file == b->file && a->line == b->line &&
@@ -79,7 +79,8 @@ void causes_add(struct counts *sum, const struct counts *addend)
 	a->replayed_work += b->replayed_work;
 }
 
-// Threads that work at once share the wall time in the model as they did in the run.
+// The model gives thread-time. It becomes wall time at the ratio that the run had:
+//     seconds * (waiting + (1 - waiting) * modelled_work / working_seconds)
 double causes_modelled_seconds(const struct counts *counts)
 {
 	const struct causes *causes = &counts->causes;
@@ -116,8 +117,8 @@ bool causes_explain_time(const struct counts *counts)
 	return !isnan(causes_modelled_seconds(counts)) && ratio >= 1 / widest_ratio && ratio <= widest_ratio;
 }
 
-// A narrow cause says more than a wide one that includes it, so it stands for that if it gives most of its
-// saving.
+// A narrow cause says more than a wide one that includes it. So `tlb`, for example, is listed in place of
+// `latency` if it gives three quarters of that saving.
 static bool is_covered(const struct causes *causes, enum cause cause)
 {
 	static const double covering_share = 0.75;
@@ -149,10 +150,10 @@ static struct cause_list list_causes(const struct counts *counts, bool covered)
 		double share = causes_share_saved(counts, cause);
 		if (!(share >= least_share) || is_covered(&counts->causes, cause) != covered)
 			continue;
-		int place = list.count++;
-		for (; place > 0 && causes_share_saved(counts, list.items[place - 1]) < share; place--)
-			list.items[place] = list.items[place - 1];
-		list.items[place] = cause;
+		int index = list.count++;
+		for (; index > 0 && causes_share_saved(counts, list.items[index - 1]) < share; index--)
+			list.items[index] = list.items[index - 1];
+		list.items[index] = cause;
 	}
 	return list;
 }

@@ -122,25 +122,25 @@ struct disassembly {
 	const struct disassembled *instructions;
 };
 
-// Savings are shares, so they hold when a time is replaced by a better one. Savings overlap, and need not add
-// up. All zeros says nothing, and starts a sum.
+// Savings are shares of the time, so they stay valid when a time is replaced by a better one. They overlap,
+// and need not add up to 1. All zeros means that nothing was modelled, and also starts a sum.
 struct causes {
 	// The thread-time that the model gives, with the measured time in the kernel. It is never fitted.
 	double modelled_work;
 	double replayed_work; // the part of that which rests on excerpts or is measured; the rest is a rough
 			      // guess
 
-	// Of the working time; for CAUSE_WAITING, of the wall time.
+	// Each is a share of the working time, except that CAUSE_WAITING is a share of the wall time.
 	double saved[CAUSE_COUNT];
 	double perfect_memory; // were every access an L1 hit
 	double perfect_core;   // were there no limits but memory's and the size of the window
 
-	// Of the loop that has the most of each saving. Any may be NULL.
+	// For each cause, this describes the loop that has the most of the saving. Any may be NULL.
 	const struct evidence *evidence[CAUSE_COUNT];
 	const struct disassembly *disassembly; // of the loop with the most modelled time
 
-	// causes_add() keeps these: the share of each saving that is not at the place of its evidence, and
-	// the modelled work that is not the disassembly's.
+	// A sum has the evidence and the disassembly of only one place. causes_add() tracks the rest: the
+	// share of each saving that is at other places, and the modelled work outside the disassembled loop.
 	double share_elsewhere[CAUSE_COUNT];
 	double work_elsewhere;
 
@@ -152,7 +152,7 @@ struct causes {
 
 struct counts;
 
-// Call before the times are added.
+// Merges the causes of `addend` into `sum`, weighted by their times. Call it before those times are added.
 void causes_add(struct counts *sum, const struct counts *addend);
 
 // NAN where the model has not seen most of the work.
@@ -172,13 +172,13 @@ struct cause_list {
 	enum cause items[CAUSE_COUNT];
 };
 
-// The causes that would save 1% of the time, without the wide ones that a narrow cause covers.
+// The causes that would save at least 1% of the time, without the wide ones that a narrow cause covers.
 struct cause_list causes_listed(const struct counts *counts);
-// Those wide ones.
+// The wide causes that causes_listed() leaves out for that reason.
 struct cause_list causes_covered(const struct counts *counts);
 
 // Either may be NULL.
 bool evidence_is_of_same_place(const struct evidence *a, const struct evidence *b);
 struct evidence evidence_unknown(void);
-// One of which nothing is known, for the caller to fill in.
+// Allocates evidence in which everything is unknown, for the caller to fill in. It is never freed.
 struct evidence *evidence_new(void);

@@ -58,7 +58,7 @@ static const char *const work_kind_names[WORK_KIND_COUNT] = {
 	[WORK_ATOMIC] = "atomic",
 };
 
-// What follows from other numbers must not change when those lose their last digits in a file.
+// A derived number is rounded, so that it stays the same when its inputs lose their last digits in a file.
 static double to_six_digits(double number)
 {
 	double scale = pow(10, 5 - floor(log10(number)));
@@ -122,7 +122,7 @@ static void write_causes(struct fields fields, const char *key, const struct cou
 	}
 }
 
-// The savings are read from `model`.
+// Reads only the evidence of each cause. Its saving is read from `model`.
 static void read_evidence(struct fields fields, const char *key, struct causes *causes)
 {
 	enum { KEYS_WITHOUT_EVIDENCE = 2 };
@@ -172,7 +172,7 @@ static void write_all_causes(struct fields fields, struct counts *counts)
 	write_causes(fields, "causes", counts, causes_listed(counts));
 	struct fields model = field_object(fields, "model");
 	model_fields(model, &counts->causes);
-	// A sum of points may list what each of them does not.
+	// Covered causes are saved too, since a sum of points may list a cause that none of them lists alone.
 	write_causes(model, "covered_causes", counts, causes_covered(counts));
 }
 
@@ -217,7 +217,7 @@ static void instruction_fields(struct fields fields, struct disassembled *instru
 	field_number(fields, "miss_rate", &instruction->miss_rate);
 	for (enum level level = 0; level < LEVEL_COUNT; level++)
 		nonzero_number(fields, point_resource_names[level], &instruction->levels[level]);
-	// No other number of a result can be negative.
+	// A stride may be negative, which field_number() would refuse.
 	if (!fields.writing)
 		instruction->stride = jsonio_number_value(json_object_get(fields.object, "stride"));
 	else if (isfinite(instruction->stride))

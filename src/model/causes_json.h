@@ -7,8 +7,8 @@
 // The names in files and gates: "partial_lines".
 extern const char *const cause_names[CAUSE_COUNT];
 
-// `modelled_seconds` and `causes`, and under `model` what those and sums of points follow from. When reading,
-// the counts have no disassembly afterwards.
+// Reads or writes `modelled_seconds`, `causes`, the cost, and under `model` the shares that they follow from.
+// Reading clears the disassembly, so read that afterwards.
 void causes_fields(struct fields fields, struct counts *counts);
 
 // Writes nothing for NULL.

@@ -25,7 +25,7 @@
 #define TLB_MISS(object) IN_GROUP(#object, object, latency, 0, true), IN_GROUP(#object, object, gap, LEAST_CYCLES, true)
 // clang-format on
 
-// The model sizes its tables by some of these, so their limits bound its memory.
+// The model sizes its tables by some of these figures, so the upper limits also bound its memory.
 static const struct core_figure named_figures[] = {
 	FIGURE(ghz, 1e-3, 100, true),
 	FIGURE(issue_width, 0.01, 64, true),
@@ -156,18 +156,4 @@ struct core core_unknown(void)
 	for (size_t offset = 0; offset < sizeof(core); offset += sizeof(double))
 		core_set(&core, &(struct core_figure){.offset = offset}, NAN);
 	return core;
-}
-
-bool core_equal(const struct core *a, const struct core *b)
-{
-	if (!core_is_known(a) || !core_is_known(b))
-		return core_is_known(a) == core_is_known(b);
-	struct core_figure figures[MOST_CORE_FIGURES];
-	size_t count = core_list_figures(figures);
-	for (size_t i = 0; i < count; i++) {
-		double of_a = core_get(a, &figures[i]), of_b = core_get(b, &figures[i]);
-		if (of_a != of_b && !(isnan(of_a) && isnan(of_b)))
-			return false;
-	}
-	return true;
 }

@@ -137,8 +137,6 @@ void core_set(struct core *core, const struct core_figure *figure, double value)
 
 // A core in which every number is NAN.
 struct core core_unknown(void);
-// All unknown cores are equal.
-bool core_equal(const struct core *a, const struct core *b);
 
 // NULL for an unknown core. The caller owns the reference.
 json_t *core_to_json(const struct core *core);

@@ -63,7 +63,8 @@ void counts_add(struct counts *sum, const struct counts *counts)
 	}
 }
 
-// From the flops up to the causes, each member is a double that holds a whole count.
+// The loop relies on the layout of `struct counts`: from `flops` up to `causes`, every member is a double
+// that holds a whole number.
 struct counts counts_share(const struct counts *counts, double share)
 {
 	struct counts part = *counts;

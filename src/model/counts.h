@@ -139,9 +139,9 @@ void counts_init(struct counts *counts);
 void counts_zero(struct counts *counts);
 // Adds every number, seconds and the ends of ranges too. A sum with "not counted" is not counted.
 void counts_add(struct counts *sum, const struct counts *counts);
-// The same work, done for a share of the time.
+// The counts of a share of the time, supposing that the work is spread evenly over it.
 struct counts counts_share(const struct counts *counts, double share);
-// Scaled-up samples leave fractions of a byte, and sums of those do not survive being saved.
+// Rounds all bytes. Scaling up samples leaves fractions, whose sums would change when saved to 15 digits.
 struct counts counts_in_whole_bytes(struct counts counts);
 // Makes the DRAM traffic "not counted".
 void counts_forget_dram(struct counts *counts);
@@ -149,7 +149,7 @@ void counts_forget_dram(struct counts *counts);
 // Scales the flops, the integer work, the instructions and the bytes of the caches.
 void counts_scale_work(struct counts *counts, double factor);
 
-// That the level served, in both directions.
+// The bytes that the level served, in both directions.
 double counts_bytes(const struct counts *counts, enum level level);
 double counts_int_ops_of_element(const struct counts *counts, enum element element);
 

@@ -8,16 +8,16 @@
 #include "model/vector_gain.h"
 #include "util/util.h"
 
-// Of the whole time. Shorter code is not worth a look, even together with much other code of its kind.
+// Code that takes less than this share of the whole time gets no advice, however many such places there are.
 static const double least_code_share = 0.002;
 
-struct search {
+struct finding_search {
 	const struct result *result;
 	const struct part **lines; // of the user's, in a list that ends with NULL
 	struct findings findings;
 };
 
-static bool has_line_above(const struct search *search, const struct part *function)
+static bool has_line_above(const struct finding_search *search, const struct part *function)
 {
 	for (const struct part **line = search->lines; *line && function->module; line++)
 		if ((*line)->kernel_module && strcmp((*line)->kernel_module, function->module) == 0)
@@ -25,7 +25,7 @@ static bool has_line_above(const struct search *search, const struct part *funct
 	return false;
 }
 
-static void add(struct search *search, struct finding finding)
+static void add(struct finding_search *search, struct finding finding)
 {
 	struct findings *findings = &search->findings;
 	if (!(finding.seconds_saved > 0) || finding.cause == CAUSE_WAITING)
@@ -40,7 +40,8 @@ static void add(struct search *search, struct finding finding)
 	findings->items[findings->count++] = finding;
 }
 
-// Lines that were read although no load asked for that many bytes were fetched for stores.
+// The share of the DRAM bytes that were fetched only to be overwritten. These are the reads beyond what loads
+// asked for, up to the bytes that ordinary stores wrote back.
 static double store_fill_share(const struct counts *counts)
 {
 	struct traffic dram = counts->traffic[LEVEL_DRAM], core = counts->traffic[LEVEL_L1];
@@ -49,7 +50,8 @@ static double store_fill_share(const struct counts *counts)
 	return cached_stores > 0 && unasked > 0 ? fmin(unasked, cached_stores) / counts->dram_bytes.value : 0;
 }
 
-// Without its limiter, the point would gain what that needs beyond the next resource.
+// The share of the time that lifting the limiter would save. At 90% of the DRAM roof and 30% of the next
+// roof, it is 60%.
 static double share_of_limiter_alone(const struct point *point)
 {
 	double next = 0;
@@ -59,7 +61,7 @@ static double share_of_limiter_alone(const struct point *point)
 	return fmin(point->fraction_of_roof, 1) - next;
 }
 
-static void add_from_roofs(struct search *search, struct finding place)
+static void add_from_roofs(struct finding_search *search, struct finding place)
 {
 	const struct point *point = place.point;
 	int width = vector_main_width(point);
@@ -81,12 +83,12 @@ static void add_from_roofs(struct search *search, struct finding place)
 	add(search, place);
 }
 
-static bool is_long_enough(const struct search *search, double seconds)
+static bool is_long_enough(const struct finding_search *search, double seconds)
 {
 	return seconds >= least_code_share * search->result->total.counts.seconds.value;
 }
 
-// A function's causes include those of its loops, which are findings of their own.
+// A function's savings include those of its loops. The loops are listed separately, so this subtracts them.
 static void take_out_loops(struct finding *finding)
 {
 	const struct parts *loops = &finding->function->loops;
@@ -99,7 +101,8 @@ static void take_out_loops(struct finding *finding)
 	finding->seconds_saved = fmin(finding->seconds_saved, finding->code_seconds);
 }
 
-// A chain that decides a mispredicted branch holds the code up only through that branch.
+// A dependency chain that only feeds a mispredicted branch is not a problem of its own. The sign is that the
+// two savings overlap: together they exceed what a perfect core would save.
 static bool follows_from_branches(const struct causes *causes, enum cause cause)
 {
 	return cause == CAUSE_DEPENDENCY && causes->saved[CAUSE_BRANCHES] > causes->saved[CAUSE_DEPENDENCY] &&
@@ -112,10 +115,11 @@ bool model_overshoots(const struct point *point)
 	return causes_modelled_seconds(counts) > counts->seconds.value && !causes_explain_time(counts);
 }
 
-static void add_place(struct search *search, struct finding place)
+static void add_place(struct finding_search *search, struct finding place)
 {
 	const struct counts *counts = &place.point->counts;
-	// A count, a roof or the model is wrong there, which leaves nothing sound to go by.
+	// If a point is well above its roof or the model overshoots, one of the numbers is wrong, and advice
+	// would be a guess.
 	if (!is_long_enough(search, place.code_seconds) || point_is_well_above_roof(place.point) ||
 	    model_overshoots(place.point))
 		return;
@@ -135,7 +139,7 @@ static void add_place(struct search *search, struct finding place)
 		add_from_roofs(search, place);
 }
 
-static void add_function(struct search *search, const struct part *function)
+static void add_function(struct finding_search *search, const struct part *function)
 {
 	double rest = function->point.counts.seconds.value;
 	for (size_t i = 0; i < function->loops.count; i++) {
@@ -148,7 +152,7 @@ static void add_function(struct search *search, const struct part *function)
 	add_place(search, (struct finding){function, .point = &function->point, .code_seconds = rest});
 }
 
-static void add_line(struct search *search, const struct part *line)
+static void add_line(struct finding_search *search, const struct part *line)
 {
 	const struct counts *counts = &line->point.counts;
 	struct finding place = {.line = line,
@@ -176,7 +180,8 @@ static int largest_first(const void *left, const void *right)
 	return (int)a->cause - (int)b->cause;
 }
 
-// A chosen function that spends most of its time in kernels which others call too is best judged as a whole.
+// Whether the headline function spends most of its time in kernels that others call too. It is then best
+// judged as a whole.
 static bool shares_its_callees(const struct result *result)
 {
 	if (!result->headline_function)
@@ -191,7 +196,7 @@ static bool shares_its_callees(const struct result *result)
 
 struct findings findings_of(const struct result *result)
 {
-	struct search search = {result, .lines = headline_parts(result, &result->lines)};
+	struct finding_search search = {result, .lines = headline_parts(result, &result->lines)};
 	bool knows_only_whole = result->headline_region || result->functions.count == 0;
 	for (size_t i = 0; search.lines[i] && !knows_only_whole; i++)
 		add_line(&search, search.lines[i]);

@@ -1,4 +1,4 @@
-// Each cause at each place that has it, for advice to choose from.
+// Lists each cause at each place that has it. The report chooses its advice from these.
 #pragma once
 
 #include "model/authorship.h"
@@ -9,7 +9,7 @@ struct finding {
 	const struct part *loop;     // NULL for a function's code outside its listed loops
 	const struct part *line;     // the user's, where it stands for the libraries beneath it
 	const struct point *point;   // of the loop, the function, the line or the whole
-	double code_seconds;         // that this code takes
+	double code_seconds;         // the time that this code takes
 
 	enum authorship authorship;
 	enum cause cause;
@@ -26,6 +26,6 @@ struct findings {
 // Whether the model gives the point so much more time than it took that no saving there can be believed.
 bool model_overshoots(const struct point *point);
 
-// Those of the code that a focused result leads with, the largest saving first. Waiting is not among them,
-// since it has no place. The caller frees `items`.
+// Takes a result from result_focus(), and lists what holds its headline back, the largest saving first.
+// Waiting is left out, since it has no place in the code. The caller frees `items`.
 struct findings findings_of(const struct result *result);

@@ -6,7 +6,8 @@
 #include "model/rescale.h"
 #include "util/util.h"
 
-// A function that spends more of its time than this for other callers would mislead about the chosen one.
+// A function is left out of the headline's parts if it spends more than this share of its time for other
+// callers.
 static const double most_foreign_share = 0.1;
 
 const char *function_pattern_name(const char *pattern)
@@ -44,7 +45,7 @@ static struct stack_weights *shares_beneath(const struct result *result, const s
 	return shares;
 }
 
-// Leaves what the part does for others than the callers that it is `beneath` for these shares.
+// Takes the shares `beneath` out of the counts, and returns what is left.
 static struct counts rest_of(struct counts counts, struct stack_weights beneath)
 {
 	double time_share = 1 - beneath.of[WEIGHT_SECONDS], byte_share = 1 - beneath.of[WEIGHT_DRAM_BYTES];

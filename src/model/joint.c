@@ -13,7 +13,8 @@ bool joint_saw_only_reads(const struct joint *joint)
 	return !isnan(dram.read) && isnan(dram.written);
 }
 
-struct estimate joint_dram_bytes(const struct joint *joint)
+// The counters' DRAM bytes, with the simulated writes if they saw only reads.
+static struct estimate measured_dram_bytes(const struct joint *joint)
 {
 	struct estimate bytes = joint->measured.dram_bytes, simulated = joint->simulated.dram_bytes;
 	if (!joint_saw_only_reads(joint) || simulated.value == 0)
@@ -31,7 +32,7 @@ static bool are_apart(struct estimate a, struct estimate b, double tolerance)
 
 bool joint_dram_differs(const struct joint *joint)
 {
-	return are_apart(joint_dram_bytes(joint), joint->simulated.dram_bytes, 0);
+	return are_apart(measured_dram_bytes(joint), joint->simulated.dram_bytes, 0);
 }
 
 bool joint_flops_differ(const struct joint *joint)
@@ -39,8 +40,8 @@ bool joint_flops_differ(const struct joint *joint)
 	return are_apart(joint->measured.flops, joint->simulated.flops, flop_tolerance);
 }
 
-// Counters lose only where the program may have caused under half of what they saw, and they do not rule the
-// simulation out.
+// The counters' DRAM bytes are preferred to the simulated ones, with one exception: over half of them may not
+// be the program's, and their range still overlaps the simulation's.
 static bool counters_are_believed(const struct joint *joint)
 {
 	struct estimate measured = joint->measured.dram_bytes;
@@ -58,7 +59,7 @@ static void believe_dram(struct result *result)
 	const struct joint *joint = &result->joint;
 	struct counts *total = &result->total.counts;
 	take_dram(total, &joint->measured);
-	total->dram_bytes = joint_dram_bytes(joint);
+	total->dram_bytes = measured_dram_bytes(joint);
 	result->dram_source = joint->dram_source;
 	if (joint_saw_only_reads(joint)) {
 		total->traffic[LEVEL_DRAM].written = joint->simulated.traffic[LEVEL_DRAM].written;
@@ -111,7 +112,8 @@ void joint_settle(struct result *result, double core_gb_per_s)
 		return;
 	joint->simulated = result->total.counts;
 	struct estimate *bytes = &joint->measured.dram_bytes;
-	// How much of the traffic was the translator's own is unknown, but its time sets a limit.
+	// The translator's own traffic is unknown, but is at most its time multiplied by one thread's
+	// bandwidth.
 	if (joint->translator_seconds > 0 && !isnan(bytes->value))
 		bytes->low = fmax(bytes->low - joint->translator_seconds * core_gb_per_s * 1e9, 0);
 	joint->measured = counts_in_whole_bytes(joint->measured);

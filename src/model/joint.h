@@ -17,8 +17,6 @@ void joint_settle(struct result *result, double core_gb_per_s);
 // Gives a placed result back the total that it would have had without counters.
 void joint_keep_to_simulation(struct result *result);
 
-// The counters' DRAM bytes, with the simulated writes if they saw only reads.
-struct estimate joint_dram_bytes(const struct joint *joint);
 bool joint_saw_only_reads(const struct joint *joint);
 // Whether the ranges of the two sources have nothing in common.
 bool joint_dram_differs(const struct joint *joint);

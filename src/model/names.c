@@ -48,7 +48,7 @@ char *name_without_parameters(const char *name)
 {
 	char *copy = xstrdup(name);
 	char *last = strrchr(copy, ')');
-	// Only qualifiers follow the parameters.
+	// Only `const`, `volatile` and `&` may follow the parameters.
 	if (!last || last[1 + strspn(last + 1, " &constvlaie")] != '\0')
 		return copy;
 	int depth = 0;

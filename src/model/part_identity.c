@@ -20,19 +20,19 @@ char *part_identity(const struct part *part, enum part_kind kind, enum part_scop
 const struct part **parts_counterparts(const struct parts *parts, const struct parts *others,
 				       enum part_kind kind)
 {
-	json_t *places = NULL;
+	json_t *indices = NULL;
 	for (size_t i = 0; i < others->count; i++) {
 		char *identity = part_identity(&others->items[i], kind, SAME_BUILD);
-		key_index(&places, identity, i);
+		key_index(&indices, identity, i);
 		free(identity);
 	}
 	const struct part **counterparts = xcalloc(parts->count, sizeof(struct part *));
 	for (size_t i = 0; i < parts->count; i++) {
 		char *identity = part_identity(&parts->items[i], kind, SAME_BUILD);
-		size_t place = key_index(&places, identity, others->count);
-		counterparts[i] = place < others->count ? &others->items[place] : NULL;
+		size_t index = key_index(&indices, identity, others->count);
+		counterparts[i] = index < others->count ? &others->items[index] : NULL;
 		free(identity);
 	}
-	json_decref(places);
+	json_decref(indices);
 	return counterparts;
 }

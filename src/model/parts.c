@@ -82,7 +82,7 @@ void parts_sort(struct parts *parts)
 		parts_sort(&parts->items[i].loops);
 }
 
-// A time that rests on a sample or two gives no speed, and so no verdict.
+// A time that rests on one or two samples is too uncertain to give a speed, and so the part gets no verdict.
 static struct point place(const struct counts *counts, bool incomplete, const struct roofs *roofs)
 {
 	static const double widest_range = 3;
@@ -128,7 +128,8 @@ void parts_forget_causes(struct parts *parts)
 }
 // NOLINTEND(misc-no-recursion)
 
-// In a sum of ranks, a function may have one rank's copy of a loop's disassembly, and the loop another's.
+// Addresses alone cannot tell: in a merged job, the function may have one rank's copy of a loop's
+// disassembly, and the loop another rank's. Only a loop's disassembly has a trip count.
 const struct disassembly *part_own_disassembly(const struct part *part)
 {
 	const struct disassembly *own = part->point.counts.causes.disassembly;

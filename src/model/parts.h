@@ -39,7 +39,7 @@ void parts_release(struct parts *parts);
 void part_release(struct part *part);
 
 struct counts parts_sum(const struct parts *parts);
-// That of a loop, or that of a function unless it is one of its loops'. It may be NULL.
+// The part's disassembly, or NULL if it has none or if it really belongs to one of the part's loops.
 const struct disassembly *part_own_disassembly(const struct part *part);
 // Takes away what was modelled or measured on one machine, to place the parts on another.
 void parts_forget_causes(struct parts *parts);

@@ -6,7 +6,8 @@
 #include "util/util.h"
 
 static const double least_share = 0.05;
-// Most programs spend some time far from any roof, in setting up.
+// The share of the time from which a bound is worth naming. It is higher for `neither`, since most programs
+// spend some time in the kernel while they start.
 static const double fair_shares[BOUND_COUNT] = {
 	[BOUND_MEMORY] = 0.15, [BOUND_COMPUTE] = 0.15, [BOUND_NEITHER] = 0.3};
 // A shorter run has too few samples to divide its time.
@@ -31,7 +32,8 @@ bool loop_stands_apart(const struct part *function, const struct part *loop, dou
 		return false;
 	if (loop->file)
 		return true;
-	// An address is little help in finding the code, but one verdict for unlike loops would be wrong.
+	// A loop without a source line is hard for the user to find, so it stays in its function unless
+	// another long loop there has a different bound.
 	const struct part *loops = function->loops.items;
 	for (size_t i = 0; i < function->loops.count; i++)
 		if (is_long(&loops[i], seconds) && loops[i].point.bound != loop->point.bound)

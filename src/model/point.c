@@ -7,22 +7,23 @@
 _Static_assert((int)RESOURCE_DRAM == (int)LEVEL_DRAM && (int)RESOURCE_FP == (int)LEVEL_COUNT,
 	       "a level is its own resource");
 
-// Below this fraction, no roof explains the time.
+// A point that is below this fraction of every roof has no bound by the roofline.
 static const double least_bound_fraction = 0.1;
-// Noise in times and roofs explains a fraction up to this.
+// Noise in times and roofs can put a point above its roof, up to this fraction.
 static const double most_sound_fraction = 1.15;
-// Plain integer code reaches a quarter of the L1 roof.
+// L1 is the limiter only from this fraction on, since ordinary integer code reaches a quarter of its roof.
 static const double least_l1_fraction = 0.4;
 // Where something went uncounted, a resource must explain this much of the time to be named the bound.
 static const double decisive_fraction = 0.5;
-// Of the time. The model's savings are good to about this, so two that are nearer may be in either order.
+// The model's savings are accurate to about this share of the time. Two that are closer together could be in
+// either order, which makes the bound borderline.
 static const double close_savings = 0.1;
 // A point is neither memory-bound nor compute-bound if the kernel and waiting take more than this.
 static const double most_of_time = 0.5;
-// Helper threads and timing errors explain this much beyond a whole number of threads.
+// Helper threads and timing errors can add this much to the mean number of threads: 1.1 still counts as one.
 static const double notable_thread_share = 0.1;
-// A tenth of the slowest arithmetic there is, x87 division. Fewer flops than this need no roof to be ruled
-// out.
+// This is a tenth of the speed of the slowest arithmetic, x87 division. Below it, arithmetic cannot be the
+// limiter, even if its roof is unknown.
 static const double negligible_gflops = 0.01;
 
 int point_roof_threads(const struct counts *counts)
@@ -86,7 +87,7 @@ static double quotient(double dividend, double divisor)
 	return divisor > 0 ? dividend / divisor : NAN;
 }
 
-// A PMU may count only one direction, which is still a lower bound.
+// Where a PMU counts only reads or only writes, this returns those, as a lower limit on the traffic.
 static double bytes_at(const struct counts *counts, enum level level)
 {
 	struct traffic traffic = counts->traffic[level];
@@ -102,7 +103,8 @@ static bool has_only_dram_reads(const struct counts *counts)
 	return !isnan(counts->traffic[LEVEL_DRAM].read) && isnan(counts->traffic[LEVEL_DRAM].written);
 }
 
-// With no traffic seen, this is the least that the range of the bytes allows.
+// Returns operations / bytes. If no traffic was seen, it divides by the top of the bytes' range, which gives
+// a lower limit on the intensity.
 static double per_dram_byte(double operations, struct estimate bytes)
 {
 	return operations == 0 ? 0 : quotient(operations, bytes.value == 0 ? bytes.high : bytes.value);
@@ -189,7 +191,7 @@ static enum bound find_bound(const double fractions[RESOURCE_COUNT], bool sees_e
 	return resource_is_arithmetic(limiter) ? BOUND_COMPUTE : BOUND_MEMORY;
 }
 
-// Each resource's fraction, had the point taken these seconds and moved these DRAM bytes.
+// Works out the fraction of each roof that the point would have with these seconds and these DRAM bytes.
 static void fractions_at(const struct point *point, double seconds, double dram_bytes,
 			 double fractions[RESOURCE_COUNT])
 {
@@ -223,7 +225,8 @@ bool point_may_hide_cache_limit(const struct point *point)
 	return isnan(point->resources[RESOURCE_L2].rate) && leaves_time_unexplained(point);
 }
 
-// The range of the bytes allows a write-back for each read. Streaming stores need no read, so it omits them.
+// Where only reads were counted, the range of the bytes allows one write-back for each read. Streaming stores
+// write without reading, so their traffic can lie above that range.
 static bool may_hide_streaming_stores(const struct point *point)
 {
 	return has_only_dram_reads(&point->counts) && leaves_time_unexplained(point);
@@ -255,8 +258,8 @@ static void judge_by_roofs(struct point *point, bool incomplete)
 		(ranges_disagree || point_may_hide_cache_limit(point) || may_hide_streaming_stores(point));
 }
 
-// Without widths the roof is the widest one, so code at the limit of narrower instructions looks far below
-// it.
+// If widths were not counted, the point is held to the roof of the widest vectors. Scalar code that runs at
+// its own limit then looks far below the roof.
 bool point_may_be_scalar_bound(const struct point *point, const struct roofs *roofs)
 {
 	if (point_main_width(&point->counts) >= 0 || point->fraction_of_roof >= decisive_fraction)
@@ -265,7 +268,7 @@ bool point_may_be_scalar_bound(const struct point *point, const struct roofs *ro
 	return point->gflops / scalar_roof > fmax(point->fraction_of_roof, least_bound_fraction);
 }
 
-bool point_is_far_below_roofs(const struct point *point)
+static bool is_far_below_roofs(const struct point *point)
 {
 	return point->fraction_of_roof < least_bound_fraction;
 }
@@ -278,7 +281,7 @@ static void give_verdict(struct point *point, enum bound bound, bool borderline)
 
 void point_allow_for_time_outside(struct point *point, double share)
 {
-	if (point->bound == BOUND_UNKNOWN && point_is_far_below_roofs(point) && share > most_of_time)
+	if (point->bound == BOUND_UNKNOWN && is_far_below_roofs(point) && share > most_of_time)
 		give_verdict(point, BOUND_NEITHER, false);
 }
 
@@ -313,7 +316,7 @@ static void judge(struct point *point, bool incomplete, const struct roofs *roof
 
 static void place_under(struct point *point, int threads, bool incomplete, const struct roofs *roofs)
 {
-	// A job has roofs only for all of its cores.
+	// A merged job has roofs for one thread count only, that of all its cores.
 	int least_threads = roofs_least_threads(roofs), most_threads = roofs_most_threads(roofs);
 	threads = threads < least_threads ? least_threads : threads;
 	point->roof_threads = most_threads > 0 && threads > most_threads ? most_threads : threads;
@@ -329,7 +332,7 @@ struct point point_place(const struct counts *counts, bool incomplete, const str
 	find_intensities(&point);
 	int threads = point_roof_threads(counts);
 	place_under(&point, threads, incomplete, roofs);
-	// 1.4 threads can do more than one thread's roof allows.
+	// A mean of 1.4 threads rounds to 1, but can do more than one thread's roof allows.
 	if (point.fraction_of_roof > 1 && point.threads > threads + notable_thread_share)
 		place_under(&point, threads + 1, incomplete, roofs);
 	return point;

@@ -56,8 +56,8 @@ struct point {
 	enum resource limiter;
 	double fraction_of_roof, roof_gflops;
 	enum bound bound;
-	// The savings of perfect memory and of a perfect core are close. Without a model, the ranges of time
-	// and bytes, or traffic that was not counted, allow another bound.
+	// Whether the bound could be another. With a model, perfect memory and a perfect core save about the
+	// same. Without one, the ranges of the time and bytes, or uncounted traffic, allow another bound.
 	bool borderline;
 };
 
@@ -67,13 +67,12 @@ int point_roof_threads(const struct counts *counts);
 // With `incomplete`, part of the work is missing from the counts.
 struct point point_place(const struct counts *counts, bool incomplete, const struct roofs *roofs);
 
-// For a point without a model, of whose wall time the kernel and waiting took this share.
+// Gives the bound `neither` to a point that has no bound, if the kernel and waiting took most of its wall
+// time. `share` is the part that they took.
 void point_allow_for_time_outside(struct point *point, double share);
 
 // Whether its bound comes from the model of the core, and not from the roofline.
 bool point_is_judged_by_model(const struct point *point);
-// Whether no roof explains enough of its time to be its bound.
-bool point_is_far_below_roofs(const struct point *point);
 // Whether its widths were not counted, and it would be near its roof if it were scalar.
 bool point_may_be_scalar_bound(const struct point *point, const struct roofs *roofs);
 
@@ -98,7 +97,7 @@ json_t *point_to_json(const struct point *point);
 // Returns NULL, or the key whose value is wrong. A missing key is unknown.
 const char *point_from_json(const json_t *json, struct point *point);
 
-// By more than noise in times and roofs explains.
+// Whether it passes its roof by more than noise in times and roofs can explain.
 bool point_is_well_above_roof(const struct point *point);
-// Its ranges allow another verdict, or it is well above its roof.
+// Whether it is borderline, or well above its roof.
 bool point_is_in_doubt(const struct point *point);

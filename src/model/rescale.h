@@ -17,9 +17,10 @@ void counts_rescale(struct counts *counts, enum rescaled what, struct estimate b
 // The part's loops keep their shares of it.
 void part_rescale(struct part *part, enum rescaled what, struct estimate better);
 
-// What `part` of a `whole` becomes when the whole turns out to be `better`. Its share of the correction is
-// its share of the whole's range on that side, so the doubtful parts move and the well-known ones stay. Where
-// there is no range on that side, it is its share of the value. It stops at zero.
+// Corrects the estimate of a `part` when its `whole` turns out to be `better`. Each part takes a share of the
+// correction in proportion to the width of its range on that side, so uncertain parts move and well-known
+// ones stay. If a whole of 10 (9 to 14) becomes 12, a part of 3 (3 to 6) gets 3/4 of the 2, and becomes 4.5.
+// Where the whole has no range on that side, the share is by value. No part falls below zero.
 struct estimate estimate_corrected(struct estimate part, struct estimate whole, double better);
 
 // Corrects the parts' times in that way until they add up to `seconds`. A part that has no time gets none.

@@ -73,15 +73,16 @@ void result_leave_machine(struct result *result);
 size_t result_select(const struct result *result, const struct parts *parts, const char *pattern,
 		     struct point *point);
 
-// The same for the chosen function or region.
+// The same for the function or region of the headline.
 size_t result_select_headline(const struct result *result, struct point *point);
 
 // The point that reports lead with: that of the chosen function or region if there is one, else the total.
 // `name`, unless NULL, gets what to call it, or NULL for the total; it belongs to the result.
 struct point result_headline(const struct result *result, const char **name);
 
-// A view of the result in which the headline stands in for the total, and what is known only of the whole run
-// is unknown. It owns nothing. Without a headline, it is the result as it is.
+// A view of the result in which the headline takes the place of the total. Figures that exist only for the
+// whole run, such as its CPU time, become unknown. The view owns nothing. Without a headline, it equals the
+// result.
 struct result result_focus(const struct result *result);
 
 // The shares of the run's wall time in which nothing ran, and in which the kernel did.

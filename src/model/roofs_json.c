@@ -75,14 +75,14 @@ json_t *roofs_to_json(const struct roofs *roofs)
 }
 
 // Reads the keys of one object after another, and keeps the first problem.
-struct reader {
+struct roofs_reader {
 	const json_t *object;
 	const char *table; // NULL outside of one
 	size_t row;
 	char *problem;
 };
 
-static void complain(struct reader *reader, const char *key, const char *expected)
+static void complain(struct roofs_reader *reader, const char *key, const char *expected)
 {
 	if (reader->problem)
 		return;
@@ -92,7 +92,7 @@ static void complain(struct reader *reader, const char *key, const char *expecte
 }
 
 // The bounds keep every product and quotient of roofs finite.
-static double read_positive(struct reader *reader, const char *key)
+static double read_positive(struct roofs_reader *reader, const char *key)
 {
 	double number = jsonio_number_value(json_object_get(reader->object, key));
 	if (!(number >= 1e-15 && number <= 1e15))
@@ -101,7 +101,7 @@ static double read_positive(struct reader *reader, const char *key)
 }
 
 // NAN if it is absent or null.
-static double read_optional(struct reader *reader, const char *key)
+static double read_optional(struct roofs_reader *reader, const char *key)
 {
 	const json_t *value = json_object_get(reader->object, key);
 	double number = jsonio_number_value(value);
@@ -112,7 +112,7 @@ static double read_optional(struct reader *reader, const char *key)
 	return NAN;
 }
 
-static int read_threads(struct reader *reader)
+static int read_threads(struct roofs_reader *reader)
 {
 	double threads = jsonio_number_value(json_object_get(reader->object, "threads"));
 	if (threads >= 1 && threads <= MOST_THREADS && threads == floor(threads))
@@ -121,12 +121,12 @@ static int read_threads(struct reader *reader)
 	return 1;
 }
 
-static int read_optional_count(struct reader *reader, const char *key)
+static int read_optional_count(struct roofs_reader *reader, const char *key)
 {
 	return (int)fmin(MOST_THREADS, fmax(0, read_optional(reader, key)));
 }
 
-static bool read_flag(struct reader *reader, const char *key)
+static bool read_flag(struct roofs_reader *reader, const char *key)
 {
 	const json_t *value = json_object_get(reader->object, key);
 	if (value && !json_is_boolean(value) && !json_is_null(value))
@@ -134,7 +134,7 @@ static bool read_flag(struct reader *reader, const char *key)
 	return json_is_true(value);
 }
 
-static int read_name(struct reader *reader, const char *key, const char *const *names, int count)
+static int read_name(struct roofs_reader *reader, const char *key, const char *const *names, int count)
 {
 	const char *name = json_string_value(json_object_get(reader->object, key));
 	for (int i = 0; name && i < count; i++)
@@ -152,7 +152,7 @@ static int read_name(struct reader *reader, const char *key, const char *const *
 	return 0;
 }
 
-static enum width read_width(struct reader *reader)
+static enum width read_width(struct roofs_reader *reader)
 {
 	double bits = jsonio_number_value(json_object_get(reader->object, "width"));
 	for (int width = 0; width < WIDTH_COUNT; width++)
@@ -162,7 +162,7 @@ static enum width read_width(struct reader *reader)
 	return WIDTH_SCALAR;
 }
 
-static void read_compute(struct reader *reader, void *entry)
+static void read_compute(struct roofs_reader *reader, void *entry)
 {
 	struct compute_roof *roof = entry;
 	roof->threads = read_threads(reader);
@@ -173,7 +173,7 @@ static void read_compute(struct reader *reader, void *entry)
 	roof->spread = read_optional(reader, "spread");
 }
 
-static void read_integer(struct reader *reader, void *entry)
+static void read_integer(struct roofs_reader *reader, void *entry)
 {
 	struct integer_roof *roof = entry;
 	roof->threads = read_threads(reader);
@@ -185,7 +185,7 @@ static void read_integer(struct reader *reader, void *entry)
 	roof->spread = read_optional(reader, "spread");
 }
 
-static void read_memory(struct reader *reader, void *entry)
+static void read_memory(struct roofs_reader *reader, void *entry)
 {
 	struct memory_roof *roof = entry;
 	roof->threads = read_threads(reader);
@@ -196,7 +196,7 @@ static void read_memory(struct reader *reader, void *entry)
 	roof->working_set = read_optional(reader, "working_set");
 }
 
-static void read_conditions(struct reader *reader, void *entry)
+static void read_conditions(struct roofs_reader *reader, void *entry)
 {
 	struct roof_conditions *conditions = entry;
 	conditions->threads = read_threads(reader);
@@ -209,8 +209,8 @@ static void read_conditions(struct reader *reader, void *entry)
 	conditions->cramped = read_flag(reader, "cramped");
 }
 
-static void *read_table(struct reader *reader, const char *name, void (*read_row)(struct reader *, void *),
-			size_t entry_size, size_t *count)
+static void *read_table(struct roofs_reader *reader, const char *name,
+			void (*read_row)(struct roofs_reader *, void *), size_t entry_size, size_t *count)
 {
 	const json_t *rows = json_object_get(reader->object, name);
 	if (!json_is_array(rows) || json_array_size(rows) > MOST_ROWS) {
@@ -219,7 +219,7 @@ static void *read_table(struct reader *reader, const char *name, void (*read_row
 	}
 	*count = json_array_size(rows);
 	char *entries = xcalloc(*count, entry_size);
-	struct reader row = {.table = name, .problem = reader->problem};
+	struct roofs_reader row = {.table = name, .problem = reader->problem};
 	for (; row.row < *count && !row.problem; row.row++) {
 		row.object = json_array_get(rows, row.row);
 		read_row(&row, entries + row.row * entry_size);
@@ -228,9 +228,9 @@ static void *read_table(struct reader *reader, const char *name, void (*read_row
 	return entries;
 }
 
-static void read_caches(struct reader *reader, struct roofs *roofs)
+static void read_caches(struct roofs_reader *reader, struct roofs *roofs)
 {
-	struct reader caches = {json_object_get(reader->object, "caches"), .problem = reader->problem};
+	struct roofs_reader caches = {json_object_get(reader->object, "caches"), .problem = reader->problem};
 	roofs->caches.l1 = (size_t)fmax(0, read_optional(&caches, "l1"));
 	roofs->caches.l2 = (size_t)fmax(0, read_optional(&caches, "l2"));
 	roofs->caches.l3 = (size_t)fmax(0, read_optional(&caches, "l3"));
@@ -245,7 +245,7 @@ char *roofs_from_json(const json_t *json, struct roofs *roofs)
 	if (format > FORMAT)
 		return xasprintf("it has format %g, which needs a newer rlprof", format);
 
-	struct reader reader = {.object = json};
+	struct roofs_reader reader = {.object = json};
 	if (format != FORMAT)
 		complain(&reader, "format", "1");
 	const char *cpu = json_string_value(json_object_get(json, "cpu"));

@@ -6,15 +6,15 @@
 
 #include "util/util.h"
 
-// What roofs of one kind, measured on various numbers of threads, say about one number.
-struct neighbours {
+// The measured roofs of one kind that are nearest to a given number of threads.
+struct nearest_roofs {
 	int threads;
 	double best_within; // the best of no more threads
 	int below, above;   // the nearest counts, where `below` may be equal; 0 if there is none
 	double at_below, at_above;
 };
 
-static void consider(struct neighbours *near, int threads, double value)
+static void consider(struct nearest_roofs *near, int threads, double value)
 {
 	if (threads <= near->threads) {
 		near->best_within = fmax(near->best_within, value);
@@ -29,13 +29,14 @@ static void consider(struct neighbours *near, int threads, double value)
 	}
 }
 
-static struct neighbours no_neighbours(int threads)
+static struct nearest_roofs no_nearest_roofs(int threads)
 {
-	return (struct neighbours){threads < 1 ? 1 : threads, NAN, 0, 0, NAN, NAN};
+	return (struct nearest_roofs){threads < 1 ? 1 : threads, NAN, 0, 0, NAN, NAN};
 }
 
-// More threads gain at most in proportion, and no more than yet more threads did.
-static double most_allowed(const struct neighbours *near)
+// The highest roof that the neighbours allow. With 10 measured on 1 thread and 25 on 4, two threads get min(2
+// * 10, 25) = 20. It is never less than the roof of fewer threads.
+static double most_allowed(const struct nearest_roofs *near)
 {
 	if (!near->above)
 		return near->best_within;
@@ -63,7 +64,7 @@ int roofs_most_threads(const struct roofs *roofs)
 double roofs_gflops(const struct roofs *roofs, int threads, enum precision precision, enum width width,
 		    enum mix mix)
 {
-	struct neighbours near = no_neighbours(threads);
+	struct nearest_roofs near = no_nearest_roofs(threads);
 	for (size_t i = 0; i < roofs->compute_count; i++) {
 		const struct compute_roof *roof = &roofs->compute[i];
 		if (roofs->on_paper ||
@@ -75,7 +76,7 @@ double roofs_gflops(const struct roofs *roofs, int threads, enum precision preci
 
 double roofs_gb_per_s(const struct roofs *roofs, int threads, enum level level, enum access access)
 {
-	struct neighbours near = no_neighbours(threads);
+	struct nearest_roofs near = no_nearest_roofs(threads);
 	for (size_t i = 0; i < roofs->memory_count; i++) {
 		const struct memory_roof *roof = &roofs->memory[i];
 		if (roof->level == level && (roofs->on_paper || roof->access == access))
@@ -95,10 +96,10 @@ double roofs_gflops_of_width(const struct roofs *roofs, int threads, enum precis
 
 double roofs_peak_gflops(const struct roofs *roofs, int threads, enum precision precision)
 {
-	// In one pass, since every function asks.
-	struct neighbours kinds[WIDTH_COUNT * MIX_COUNT];
+	// This is called for every function, so it makes one pass over the roofs and not one for each kind.
+	struct nearest_roofs kinds[WIDTH_COUNT * MIX_COUNT];
 	for (size_t i = 0; i < ARRAY_LENGTH(kinds); i++)
-		kinds[i] = no_neighbours(threads);
+		kinds[i] = no_nearest_roofs(threads);
 	for (const struct compute_roof *roof = roofs->compute; roof < roofs->compute + roofs->compute_count;
 	     roof++)
 		if (roofs->on_paper || roof->precision == precision)
@@ -118,15 +119,15 @@ double roofs_peak_gb_per_s(const struct roofs *roofs, int threads, enum level le
 	return peak;
 }
 
-// Parts of a core that work at the same time. The busiest one sets the pace.
-enum unit { UNIT_ADDERS, UNIT_MULTIPLIERS, UNIT_DIVIDER, UNIT_ISSUE, UNIT_WHOLE, UNIT_COUNT };
+// The execution units of a core. They work at the same time, so the busiest one sets the pace.
+enum execution_unit { UNIT_ADDERS, UNIT_MULTIPLIERS, UNIT_DIVIDER, UNIT_ISSUE, UNIT_WHOLE, UNIT_COUNT };
 
 struct demand {
 	double nanoseconds[UNIT_COUNT];
 	double flops; // those that have a roof
 };
 
-static void charge(struct demand *demand, enum unit unit, double flops, double gflops)
+static void charge(struct demand *demand, enum execution_unit unit, double flops, double gflops)
 {
 	if (flops > 0 && gflops > 0)
 		demand->nanoseconds[unit] += flops / gflops;
@@ -151,7 +152,8 @@ static void charge_operations(struct demand *demand, const struct roofs *roofs, 
 	charge(demand, UNIT_MULTIPLIERS, flops[OPERATION_FMA], roof[MIX_FMA]);
 	charge(demand, UNIT_DIVIDER, flops[OPERATION_DIV], roof[MIX_DIV]);
 
-	// Adders and multipliers may be the same units, or share ports. A fused multiply-add takes one turn.
+	// Adders and multipliers may be the same units, or share ports, so all their work is also charged
+	// together. A fused multiply-add is two flops in one issue slot.
 	double turns = flops[OPERATION_ADD] + flops[OPERATION_MUL] + flops[OPERATION_FMA] / 2;
 	if (roof[MIX_MUL_ADD] > 0)
 		charge(demand, UNIT_ISSUE, turns,
@@ -172,13 +174,13 @@ static void charge_precision(struct demand *demand, const struct roofs *roofs, i
 				  counts->flops_by_operation[precision][width]);
 		unplaced -= flops;
 	}
-	// Of unknown width, or of one that this machine lacks and would do at another.
+	// The remaining flops are of unknown width, or of one that this machine lacks. They get the peak.
 	if (unplaced > 0)
 		charge_whole(demand, unplaced, roofs_peak_gflops(roofs, threads, precision));
 }
 
-// Counters that see only flops per instruction file fp32 under the fp64 of as many lanes. The two need not be
-// as fast: a core with one 512-bit unit has two of 256 bits.
+// Some counters know only the lanes of an instruction, so 256-bit fp32 is recorded as 512-bit fp64: both have
+// 8. The roof must allow for either, and they can differ: a core with one 512-bit unit has two of 256 bits.
 static double best_of_lanes(const struct roofs *roofs, int threads, enum precision precision,
 			    enum width width)
 {
@@ -224,7 +226,7 @@ double roofs_matching_gflops(const struct roofs *roofs, int threads, const struc
 
 double roofs_int_gops(const struct roofs *roofs, int threads, enum element element, enum width width)
 {
-	struct neighbours near = no_neighbours(threads);
+	struct nearest_roofs near = no_nearest_roofs(threads);
 	for (size_t i = 0; i < roofs->integer_count; i++) {
 		const struct integer_roof *roof = &roofs->integer[i];
 		if (roof->element == element && roof->width == width)
@@ -289,7 +291,8 @@ double roofs_matching_gb_per_s(const struct roofs *roofs, int threads, enum leve
 	if (counts->nontemporal_bytes <= traffic.written / 100)
 		roof[ACCESS_NONTEMPORAL] = NAN;
 
-	// A program could take turns at two accesses, one with fewer writes than its own and one with more.
+	// A program could alternate between two of the measured access patterns, one with a smaller share of
+	// writes than its own and one with a larger. The roof is the best such mix.
 	double best = NAN;
 	for (int low = 0; low < ACCESS_COUNT; low++) {
 		for (int high = 0; high < ACCESS_COUNT; high++) {

@@ -35,7 +35,8 @@ static double sort_for_median(double *values, size_t count)
 	return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-// How many samples can be dropped from each end with at most a 5% chance, each, of passing the true median.
+// How many samples can be dropped from each end of the sorted list while the true median still lies beyond
+// that end with a chance of at most 5%. The number of samples below the median is binomial, with p = 1/2.
 static size_t droppable_samples(size_t count)
 {
 	double n = (double)count, chance = 0;
@@ -49,8 +50,8 @@ static size_t droppable_samples(size_t count)
 
 struct estimate runs_median(const struct estimate *samples, size_t count)
 {
-	// Fewer than five samples bracket the median too seldom. These multiples of their spread are
-	// Student's 90% interval.
+	// The extremes of fewer than five samples enclose the true median too seldom. The range is then
+	// median +- k * (max - min), where these values of k give Student's 90% interval.
 	static const double spreads_for_few[] = {0, 0, 3.2, 1.0, 0.6};
 
 	double *values = xcalloc(3 * count, sizeof(double)), *lows = values + count, *highs = lows + count;
@@ -83,12 +84,7 @@ static bool apart(struct estimate a, struct estimate b, struct tolerance toleran
 	return gap > tolerance.share * fmax(a.low, b.low) + tolerance.amount;
 }
 
-static double core_bytes(const struct counts *counts)
-{
-	return counts->traffic[LEVEL_L1].read + counts->traffic[LEVEL_L1].written;
-}
-
-// Other programs' few integer operations say nothing of how much work they did.
+// Integer operations measure the work only where they are its main arithmetic.
 static struct estimate operations_of(const struct counts *counts)
 {
 	return arithmetic_of(counts) == ARITHMETIC_INT ? exactly(counts->int_ops) : counts->flops;
@@ -101,11 +97,13 @@ bool runs_did_same_work(const struct counts *a, const struct counts *b)
 	bool has_integer_work = arithmetic_of(a) == ARITHMETIC_INT || arithmetic_of(b) == ARITHMETIC_INT;
 	if (has_integer_work && apart(exactly(a->int_ops), exactly(b->int_ops), int_op_tolerance))
 		return false;
-	if (!apart(exactly(core_bytes(a)), exactly(core_bytes(b)), core_byte_tolerance))
+	if (!apart(exactly(counts_bytes(a, LEVEL_L1)), exactly(counts_bytes(b, LEVEL_L1)),
+		   core_byte_tolerance))
 		return true;
 	// Threads that spin at a barrier load more the longer they wait, but add no flops and no DRAM
 	// traffic.
-	return operations_of(a).value > least_telling_intensity * fmin(core_bytes(a), core_bytes(b)) &&
+	return operations_of(a).value >
+		       least_telling_intensity * fmin(counts_bytes(a, LEVEL_L1), counts_bytes(b, LEVEL_L1)) &&
 	       !apart(a->dram_bytes, b->dram_bytes, dram_byte_tolerance);
 }
 
@@ -126,7 +124,8 @@ static struct estimate dram_bytes_of(const struct counts *counts)
 
 static struct estimate speed_of(const struct counts *counts)
 {
-	double work = operations_of(counts).value > 0 ? operations_of(counts).value : core_bytes(counts);
+	double work = operations_of(counts).value > 0 ? operations_of(counts).value
+						      : counts_bytes(counts, LEVEL_L1);
 	return exactly(work / counts->seconds.value);
 }
 
@@ -155,7 +154,8 @@ static void set_seconds(struct measurement *run, struct estimate seconds, const 
 	run->idle_seconds *= wall_factor;
 	callers_take_time(run, parts_sum(&run->functions).seconds, functions->seconds.value * wall_factor);
 	parts_fit_time(&run->functions, functions->seconds.value * wall_factor);
-	// A second of serial start-up is less thread-time than a second of a parallel kernel.
+	// Thread-time scales as the functions' did, and not as wall time: a second of serial start-up is less
+	// thread-time than a second of a parallel kernel.
 	double work_factor = functions->working_seconds > 0
 				     ? rescale_factor(functions->working_seconds,
 						      parts_sum(&run->functions).working_seconds)
@@ -206,7 +206,7 @@ static void add_new_notes(struct notes *notes, const struct notes *others)
 			notes_add(notes, others->items[i]);
 }
 
-// Whatever mixes in a run with a gap in its counts has that gap too.
+// A run that takes figures from an incomplete run becomes incomplete too, and gets its notes.
 static void inherit_gap(struct measurement *run, const struct measurement *other)
 {
 	if (other->incomplete && !run->incomplete) {
@@ -241,7 +241,7 @@ struct measurement *runs_combine(struct measurement *runs, size_t count)
 	struct counts functions = parts_sum(&chosen->functions);
 	parts_take_medians(chosen, runs, count);
 	set_seconds(chosen, seconds, &functions);
-	// The count itself stays, since its parts add up to it.
+	// Only the range widens. The count stays, since the functions add up to it.
 	chosen->total.flops.low = fmin(flops.low, chosen->total.flops.low);
 	chosen->total.flops.high = fmax(flops.high, chosen->total.flops.high);
 	for (size_t i = 0; i < count; i++)

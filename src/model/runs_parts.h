@@ -13,5 +13,5 @@ void parts_take_work(struct measurement *run, const struct measurement *source);
 
 // Gives each region the time that it took in `timed`, or else its share of the change in the total.
 void regions_take_time(struct measurement *run, const struct measurement *timed);
-// Corrects the times of callers, lines and stacks as the sum of the functions' has been.
+// The sum of the functions' times has changed. This corrects callers, lines and stacks to match.
 void callers_take_time(struct measurement *run, struct estimate functions_before, double functions_after);

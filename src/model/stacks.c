@@ -12,7 +12,7 @@
 
 const char *const weight_names[WEIGHT_COUNT] = {"seconds", "flops", "dram_bytes"};
 
-// This is less than a pixel of a flame graph.
+// A node with less than this share of every weight is under a pixel wide in a flame graph.
 static const double least_share = 2e-4;
 
 struct stack_weights stack_weights_of(const struct counts *counts)
@@ -59,19 +59,19 @@ size_t stacks_add(struct stacks *stacks, size_t caller, const char *name, const 
 // `is_kept` may be NULL for all. The callees of a node that is not kept are not kept either.
 static void add_kept(struct stacks *sum, const struct stacks *stacks, const bool is_kept[])
 {
-	size_t *places = xcalloc(stacks->count, sizeof(*places));
+	size_t *indices = xcalloc(stacks->count, sizeof(*indices));
 	for (size_t i = 0; i < stacks->count; i++) {
 		const struct stack_node *node = &stacks->items[i];
-		size_t caller = node->caller == STACK_ROOT ? STACK_ROOT : places[node->caller];
+		size_t caller = node->caller == STACK_ROOT ? STACK_ROOT : indices[node->caller];
 		if (!is_kept || is_kept[i])
-			places[i] = stacks_add(sum, caller, node->name, node->file, node->line);
+			indices[i] = stacks_add(sum, caller, node->name, node->file, node->line);
 		else if (caller < sum->count)
-			places[i] = caller;
+			indices[i] = caller;
 		else
-			places[i] = stacks_add(sum, STACK_ROOT, OTHER_FUNCTIONS, NULL, -1);
-		stack_weights_add(&sum->items[places[i]].own, node->own);
+			indices[i] = stacks_add(sum, STACK_ROOT, OTHER_FUNCTIONS, NULL, -1);
+		stack_weights_add(&sum->items[indices[i]].own, node->own);
 	}
-	free(places);
+	free(indices);
 }
 
 void stacks_merge(struct stacks *sum, const struct stacks *stacks)
@@ -113,30 +113,29 @@ void stacks_scale(struct stacks *stacks, enum weight weight, double factor)
 		stacks->items[i].own.of[weight] *= factor;
 }
 
-// Where a name is in a list that ends with NULL, the first time; `count` is its length, and stands for
-// nowhere.
-struct name_places {
-	json_t *places;
+// Finds the first index of a name in a list. A name that is not in the list gets `count`, its length.
+struct name_index {
+	json_t *indices;
 	size_t count;
 };
 
-static struct name_places place_names(const char *const names[])
+static struct name_index index_names(const char *const names[])
 {
-	struct name_places list = {0};
+	struct name_index list = {0};
 	for (; names[list.count]; list.count++)
-		key_index(&list.places, names[list.count], list.count);
+		key_index(&list.indices, names[list.count], list.count);
 	return list;
 }
 
-static size_t place_of_name(struct name_places *list, const char *name)
+static size_t index_of_name(struct name_index *list, const char *name)
 {
-	return key_index(&list->places, name, list->count);
+	return key_index(&list->indices, name, list->count);
 }
 
 struct stack_weights *stacks_shares_beneath(const struct stacks *stacks, const char *const names[],
 					    const char *const callers[])
 {
-	struct name_places named = place_names(names), calling = place_names(callers);
+	struct name_index named = index_names(names), calling = index_names(callers);
 	struct stack_weights *sums = with_callees(stacks), *all = xcalloc(named.count + 1, sizeof(*all)),
 			     *beneath = xcalloc(named.count + 1, sizeof(*beneath)),
 			     *shares = xcalloc(named.count, sizeof(*shares));
@@ -144,19 +143,19 @@ struct stack_weights *stacks_shares_beneath(const struct stacks *stacks, const c
 	for (size_t i = 0; i < stacks->count; i++) {
 		const struct stack_node *node = &stacks->items[i];
 		bool is_beneath = node->caller != STACK_ROOT && covers[node->caller];
-		covers[i] = is_beneath || place_of_name(&calling, node->name) < calling.count;
-		stack_weights_add(&all[place_of_name(&named, node->name)], sums[i]);
+		covers[i] = is_beneath || index_of_name(&calling, node->name) < calling.count;
+		stack_weights_add(&all[index_of_name(&named, node->name)], sums[i]);
 		if (is_beneath)
-			stack_weights_add(&beneath[place_of_name(&named, node->name)], sums[i]);
+			stack_weights_add(&beneath[index_of_name(&named, node->name)], sums[i]);
 	}
 	for (size_t i = 0; i < named.count; i++) {
-		size_t place = place_of_name(&named, names[i]);
+		size_t index = index_of_name(&named, names[i]);
 		for (enum weight weight = 0; weight < WEIGHT_COUNT; weight++)
-			if (all[place].of[weight] > 0)
-				shares[i].of[weight] = beneath[place].of[weight] / all[place].of[weight];
+			if (all[index].of[weight] > 0)
+				shares[i].of[weight] = beneath[index].of[weight] / all[index].of[weight];
 	}
-	json_decref(named.places);
-	json_decref(calling.places);
+	json_decref(named.indices);
+	json_decref(calling.indices);
 	free(covers);
 	free(beneath);
 	free(all);
@@ -209,7 +208,7 @@ json_t *stacks_to_json(const struct stacks *stacks)
 const char *stacks_from_json(const json_t *json, struct stacks *stacks)
 {
 	const char *bad_key = json && !json_is_null(json) && !json_is_array(json) ? "stacks" : NULL;
-	size_t *places = xcalloc(json_array_size(json), sizeof(*places));
+	size_t *indices = xcalloc(json_array_size(json), sizeof(*indices));
 	for (size_t i = 0; i < json_array_size(json) && !bad_key; i++) {
 		struct stack_node node = {0};
 		int caller;
@@ -218,13 +217,13 @@ const char *stacks_from_json(const json_t *json, struct stacks *stacks)
 		if (!bad_key && (!node.name || caller >= (int)i))
 			bad_key = "stacks";
 		if (!bad_key) {
-			places[i] = stacks_add(stacks, caller < 0 ? STACK_ROOT : places[caller], node.name,
-					       node.file, node.line);
-			stack_weights_add(&stacks->items[places[i]].own, node.own);
+			indices[i] = stacks_add(stacks, caller < 0 ? STACK_ROOT : indices[caller], node.name,
+						node.file, node.line);
+			stack_weights_add(&stacks->items[indices[i]].own, node.own);
 		}
 		free(node.name);
 		free(node.file);
 	}
-	free(places);
+	free(indices);
 	return bad_key;
 }

@@ -14,7 +14,7 @@ struct stack_weights {
 	double of[WEIGHT_COUNT];
 };
 
-// A function, as it was called by one chain of others. It stands in that chain only once.
+// A function, as reached by one chain of callers. Recursion is folded, so it occurs only once in the chain.
 struct stack_node {
 	size_t caller; // an earlier node, or STACK_ROOT
 	char *name;
@@ -34,8 +34,9 @@ void stacks_prune(struct stacks *stacks);
 void stacks_scale(struct stacks *stacks, enum weight weight, double factor);
 void stacks_release(struct stacks *stacks);
 
-// For the function of each name, with its callees: the share of each weight that lies beneath any of
-// `callers`. Both lists end with NULL. The caller frees the result.
+// For each of `names`, returns the share of each of its weights, callees included, that was spent under any
+// of `callers`. If a quarter of dgemm's time is in calls from solve, the share of "dgemm" under "solve" is
+// 0.25. Both lists end with NULL. The caller frees the result.
 struct stack_weights *stacks_shares_beneath(const struct stacks *stacks, const char *const names[],
 					    const char *const callers[]);
 

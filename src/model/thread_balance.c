@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-// Of the busiest thread's time, or of the most flops.
+// A thread is a worker if it has this share of the busiest thread's time, or of the most flops of any thread.
 static const double least_time_share = 0.1, least_flop_share = 0.01;
 
 struct thread_balance thread_balance_of(const struct result *result)

@@ -3,7 +3,7 @@
 
 #include "model/result.h"
 
-// Over the workers: helper threads that did next to nothing are left out.
+// These figures cover only the workers. Helper threads that did next to nothing are left out.
 struct thread_balance {
 	int workers;
 	double least_seconds, mean_seconds, most_seconds;

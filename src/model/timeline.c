@@ -12,7 +12,8 @@ static double seconds_of(const struct part *step)
 	return fmax(step->point.counts.seconds.value, 0);
 }
 
-// Whole bytes survive being saved. The error of each rounding is carried on, so that the sum stays.
+// Scales the steps' DRAM bytes, and rounds them so that saving does not change them. Each rounding error is
+// carried into the next step, which keeps the sum.
 static void fit_dram(struct parts *timeline, double factor)
 {
 	double exact = 0, rounded = 0;
@@ -114,7 +115,7 @@ struct time_span timeline_span(const struct parts *timeline, double from, double
 	return span;
 }
 
-// Steps keep no evidence. Where one function leads nearly all of the span, that function's holds.
+// Steps have no evidence for their causes. If one function dominates the span, its evidence is used.
 static void borrow_evidence(struct time_span *span, const struct parts *functions)
 {
 	static const double least_share = 0.9;

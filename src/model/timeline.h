@@ -6,7 +6,7 @@
 
 // Scales the steps' times and DRAM bytes so that they add up to those of `total`, and drops their evidence.
 void timeline_fit(struct parts *timeline, const struct counts *total);
-// Makes one step of each two.
+// Halves the number of steps, by merging each pair.
 void timeline_pair(struct parts *timeline);
 
 // The work from one time to another. A step that either cuts through is taken to be even.

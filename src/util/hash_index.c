@@ -24,7 +24,7 @@ static uint64_t hash_of(const char *key, size_t bytes)
 }
 
 // The capacity is a power of two, and at least half of the slots are empty.
-static size_t next_place(const struct hash_index *index, size_t place)
+static size_t next_slot(const struct hash_index *index, size_t place)
 {
 	return (place + 1) & (index->capacity - 1);
 }
@@ -34,8 +34,7 @@ void *hash_index_find(const struct hash_index *index, const void *key, size_t ke
 	if (index->count == 0)
 		return NULL;
 	uint64_t hash = hash_of(key, key_bytes);
-	for (size_t place = next_place(index, hash); index->slots[place].item;
-	     place = next_place(index, place))
+	for (size_t place = next_slot(index, hash); index->slots[place].item; place = next_slot(index, place))
 		if (index->slots[place].hash == hash && memcmp(index->slots[place].item, key, key_bytes) == 0)
 			return index->slots[place].item;
 	return NULL;
@@ -43,9 +42,9 @@ void *hash_index_find(const struct hash_index *index, const void *key, size_t ke
 
 static void put(struct hash_index *index, struct hash_slot slot)
 {
-	size_t place = next_place(index, slot.hash);
+	size_t place = next_slot(index, slot.hash);
 	while (index->slots[place].item)
-		place = next_place(index, place);
+		place = next_slot(index, place);
 	index->slots[place] = slot;
 	index->count++;
 }

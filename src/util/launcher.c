@@ -75,7 +75,7 @@ bool job_uses_mpi(void)
 	return variable && strcmp(variable, "SLURM_PROCID") != 0;
 }
 
-// A batch script is told that it is task 0 of as many as its steps will have.
+// Slurm tells a batch script that it is task 0, of as many tasks as its steps will have. It is not a rank.
 static bool in_batch_script(void)
 {
 	const char *environment = getenv("ENVIRONMENT");

@@ -204,8 +204,9 @@ FILE *output_stream(struct output *output)
 	return output->stream;
 }
 
-// A file size limit or a closed pipe gives an error, and not a signal that would lose the other outputs.
-static int write_unharmed(int fd, const void *bytes, size_t size)
+// Ignores SIGXFSZ and SIGPIPE while it writes. A size limit or a closed pipe then gives an error, and the
+// other outputs are not lost.
+static int write_ignoring_signals(int fd, const void *bytes, size_t size)
 {
 	struct sigaction ignore = {.sa_handler = SIG_IGN}, size_action, pipe_action;
 	sigaction(SIGXFSZ, &ignore, &size_action);
@@ -244,7 +245,7 @@ int replace_file(const char *path, const void *bytes, size_t size)
 	int status = -1;
 	if (fd >= 0) {
 		fchmod(fd, mode_for(path));
-		if (close_after(write_unharmed(fd, bytes, size), fd) == 0)
+		if (close_after(write_ignoring_signals(fd, bytes, size), fd) == 0)
 			status = rename(temporary, path);
 		int error = errno;
 		if (status < 0)
@@ -255,20 +256,20 @@ int replace_file(const char *path, const void *bytes, size_t size)
 	return status;
 }
 
-// What makes the file grow is written first, so that a full disk leaves the old contents.
+// Writes a file in place. The bytes beyond its old end go first, so that a full disk leaves the old contents.
 static int overwrite(int fd, const char *bytes, size_t size)
 {
 	off_t old_size = lseek(fd, 0, SEEK_END);
 	if (old_size < 0)
 		return -1;
 	size_t head = (size_t)old_size < size ? (size_t)old_size : size;
-	if (write_unharmed(fd, bytes + head, size - head) < 0) {
+	if (write_ignoring_signals(fd, bytes + head, size - head) < 0) {
 		int error = errno;
 		if (ftruncate(fd, old_size) == 0)
 			errno = error;
 		return -1;
 	}
-	if (lseek(fd, 0, SEEK_SET) < 0 || write_unharmed(fd, bytes, head) < 0)
+	if (lseek(fd, 0, SEEK_SET) < 0 || write_ignoring_signals(fd, bytes, head) < 0)
 		return -1;
 	return ftruncate(fd, (off_t)size);
 }
@@ -295,7 +296,7 @@ int output_commit(struct output *output)
 	}
 	if (status == 0)
 		status = output->target ? write_target(output)
-					: write_unharmed(output->fd, output->contents, output->size);
+					: write_ignoring_signals(output->fd, output->contents, output->size);
 	if (status == 0 || (errno == EPIPE && output->reader_may_leave))
 		return 0;
 	explain_failure(output);
@@ -304,7 +305,7 @@ int output_commit(struct output *output)
 
 void output_copy_to_stderr(const struct output *output)
 {
-	write_unharmed(STDERR_FILENO, output->contents, output->size);
+	write_ignoring_signals(STDERR_FILENO, output->contents, output->size);
 }
 
 bool output_replaces(const struct output *output, const char *path)

@@ -1,10 +1,10 @@
-// Memory that lasts as long as the process, for small things that many values share and none owns. Any thread
-// may call these.
+// Memory that is never freed, for small things that many values share and none owns. Any thread may call
+// these.
 #pragma once
 
 #include <stddef.h>
 
 // Zeroed.
 void *permanent_calloc(size_t count, size_t size) __attribute__((returns_nonnull));
-// Equal texts share one copy. NULL stays NULL.
+// Returns the one copy of the text, so that equal texts have equal addresses. NULL stays NULL.
 const char *intern_text(const char *text);

@@ -6,6 +6,15 @@
 
 #define SAMPLE_FILE "tests/data/core-format1.json"
 
+static bool are_saved_alike(const struct core *a, const struct core *b)
+{
+	json_t *of_a = core_to_json(a), *of_b = core_to_json(b);
+	bool are_alike = json_equal(of_a, of_b);
+	json_decref(of_a);
+	json_decref(of_b);
+	return are_alike;
+}
+
 static void assert_round_trip(const struct core *core)
 {
 	json_t *json = core_to_json(core);
@@ -13,7 +22,7 @@ static void assert_round_trip(const struct core *core)
 	json_t *parsed = json_loads(text, 0, NULL);
 	struct core again;
 	assert_null(core_from_json(parsed, &again));
-	assert_true(core_is_known(&again) && core_equal(core, &again));
+	assert_true(core_is_known(&again) && are_saved_alike(core, &again));
 	json_decref(parsed);
 	json_decref(json);
 	free(text);
@@ -34,7 +43,7 @@ static void a_file_of_format_1_opens_whole(void **state)
 	json_decref(again);
 }
 
-static void every_figure_is_saved_and_compared(void **state)
+static void every_figure_is_saved(void **state)
 {
 	(void)state;
 	struct core_figure figures[MOST_CORE_FIGURES];
@@ -49,7 +58,7 @@ static void every_figure_is_saved_and_compared(void **state)
 	for (const struct core_figure *figure = figures; figure < figures + count; figure++) {
 		struct core other = core;
 		core_set(&other, figure, NAN);
-		assert_false(core_equal(&core, &other));
+		assert_false(are_saved_alike(&core, &other));
 	}
 
 	// All that is left are L1's misses, and the widths that a class does not have.
@@ -64,7 +73,6 @@ static void roofs_without_a_core_stay_without_one(void **state)
 	struct roofs roofs;
 	assert_null(roofs_from_json(saved, &roofs));
 	assert_false(core_is_known(&roofs.core));
-	assert_true(core_equal(&roofs.core, &(struct core){0}));
 	json_t *again = roofs_to_json(&roofs);
 	assert_null(json_object_get(again, "core"));
 	json_decref(saved);
@@ -170,7 +178,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_file_of_format_1_opens_whole),
-		cmocka_unit_test(every_figure_is_saved_and_compared),
+		cmocka_unit_test(every_figure_is_saved),
 		cmocka_unit_test(roofs_without_a_core_stay_without_one),
 		cmocka_unit_test(a_problem_names_its_figure),
 		cmocka_unit_test(a_quantile_leaves_out_what_was_not_measured),
