@@ -68,7 +68,7 @@ class BuiltInTables(SimulatedTest):
     def test_no_table_is_guessed_for_a_neighbouring_model(self):
         self.install(Hardware("skx"))
         for cpu_id in ("GenuineIntel-06-57-1", "GenuineIntel-06-CD-0", "GenuineIntel-13-01-0", "AuthenticAMD-1A-50-0",
-                       "AuthenticAMD-15-01-2", "HygonGenuine-18-01-1", "Arm-41-D4E", "Arm-61-022"):
+                       "AuthenticAMD-15-01-2", "HygonGenuine-18-01-1", "Arm-41-D4E", "Arm-41-D400", "Arm-61-022"):
             self.assertIsNone(self.table_of(cpu_id), cpu_id)
 
     def test_the_built_in_files_pass_the_checks_for_a_users_files(self):

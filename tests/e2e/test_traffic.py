@@ -235,5 +235,5 @@ class MemoryTrafficTest(ClosedFormTest):
         self.assertTrue(low - START_UP_BYTES < expected and 0.9 < high / expected < 3, (low, expected, high))
 
     def test_memory_that_was_never_written_moves_nothing_and_gets_a_note(self):
-        self.assertIn("never wrote", str(self.check("never written")["notes"]))
+        self.assertRegex(str(self.check("never written")["notes"]), r"read [\d.]+ [MG]B of memory that it never wrote")
         self.assertNotIn("never wrote", str(self.check("read into")["notes"]))

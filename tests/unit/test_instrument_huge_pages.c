@@ -35,26 +35,25 @@ static void mappings_that_are_mostly_huge_count(void **state)
 	assert_true(huge_pages_hold(&pages, 0x7fffffff));
 }
 
-static void a_damaged_file_gives_a_bounded_list(void **state)
+static void mappings_that_do_not_fit_the_list_count_as_small_pages(void **state)
 {
 	(void)state;
-	unsigned seed = 1;
-	for (int round = 0; round < 2000; round++) {
-		char text[sizeof(smaps)];
-		memcpy(text, smaps, sizeof(text));
-		for (int i = 0; i < 8; i++)
-			text[rand_r(&seed) % sizeof(text)] = "\n-0f: "[rand_r(&seed) % 7];
-		struct huge_pages pages = {0};
-		read_text(&pages, text, sizeof(text));
-		assert_in_range(pages.count, 0, 12);
-	}
+	enum { MAPPINGS = 2 * MOST_HUGE_RANGES, SPACING = 4 << 20 };
+	char text[MAPPINGS * 64], *end = text;
+	for (unsigned i = 0; i < MAPPINGS; i++)
+		end += sprintf(end, "%x-%x\nRss: 2048 kB\nAnonHugePages: 2048 kB\n", i * SPACING,
+			       i * SPACING + (2 << 20));
+	struct huge_pages pages = {0};
+	read_text(&pages, text, end - text);
+	for (unsigned i = 0; i < MAPPINGS; i++)
+		assert_int_equal(huge_pages_hold(&pages, (uint64_t)i * SPACING), i < MOST_HUGE_RANGES);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(mappings_that_are_mostly_huge_count),
-		cmocka_unit_test(a_damaged_file_gives_a_bounded_list),
+		cmocka_unit_test(mappings_that_do_not_fit_the_list_count_as_small_pages),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

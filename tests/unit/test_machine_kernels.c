@@ -173,12 +173,14 @@ static void known_flops_are_none_for_a_missing_kind(void **state)
 		    40 * known_flops(PRECISION_FP64, WIDTH_SCALAR, MIX_ADD, 1));
 }
 
-static void a_long_step_is_judged_by_its_pace(void **state)
+static void a_long_step_is_judged_by_its_speed(void **state)
 {
 	(void)state;
-	double pace = step_unit_time((struct worker_step){.amount = 4 << 10, .ended = 4e-6});
-	assert_false(step_was_interrupted((struct worker_step){.amount = 512 << 10, .ended = 600e-6}, pace));
-	assert_true(step_was_interrupted((struct worker_step){.amount = 512 << 10, .ended = 6e-3}, pace));
+	double unit_time = step_unit_time((struct worker_step){.amount = 4 << 10, .ended = 4e-6});
+	assert_false(
+		step_was_interrupted((struct worker_step){.amount = 512 << 10, .ended = 600e-6}, unit_time));
+	assert_true(
+		step_was_interrupted((struct worker_step){.amount = 512 << 10, .ended = 6e-3}, unit_time));
 }
 
 int main(void)
@@ -193,7 +195,7 @@ int main(void)
 		cmocka_unit_test(products_multiply_as_often_as_asked),
 		cmocka_unit_test(a_store_miss_fetches_its_line_unless_it_is_nontemporal),
 		cmocka_unit_test(known_flops_are_none_for_a_missing_kind),
-		cmocka_unit_test(a_long_step_is_judged_by_its_pace),
+		cmocka_unit_test(a_long_step_is_judged_by_its_speed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

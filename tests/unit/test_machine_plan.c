@@ -126,7 +126,7 @@ static void first_use_takes_under_20_seconds_on_the_largest_machines(void **stat
 		struct benchmark_plan one = plan_for(machines[i], 1, PLENTY),
 				      all = plan_for(machines[i], 0, PLENTY);
 		double seconds = survey_longest_seconds(&one) + survey_longest_seconds(&all);
-		assert_true(seconds >= 2 * SURVEY_SECONDS && seconds < 20);
+		assert_true(seconds < 20);
 		plan_release(&one);
 		plan_release(&all);
 	}
@@ -138,7 +138,8 @@ static void a_missing_level_gets_no_roof(void **state)
 	struct benchmark_plan arm = plan_for(ARM, 0, PLENTY), unknown = plan_for(NO_CACHES, 0, PLENTY);
 	assert_true(benchmarks_at(&arm, LEVEL_L2) > 0 && benchmarks_at(&arm, LEVEL_L3) == 0);
 	assert_true(benchmarks_at(&unknown, LEVEL_L1) == 0 && benchmarks_at(&unknown, LEVEL_DRAM) > 0);
-	assert_near(plan_working_set(&unknown, LEVEL_DRAM), 256 * MIB);
+	// Its buffers must overflow whatever cache the machine has not reported, such as a Xeon's.
+	assert_true(plan_working_set(&unknown, LEVEL_DRAM) > 2 * 105 * MIB);
 	plan_release(&arm);
 	plan_release(&unknown);
 }

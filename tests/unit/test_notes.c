@@ -33,12 +33,16 @@ static struct notes one_of_each_code(void)
 static void every_code_has_words_of_its_own(void **state)
 {
 	(void)state;
+	char *texts[NOTE_CODE_COUNT];
 	for (enum note_code code = 0; code < NOTE_CODE_COUNT; code++) {
-		char *text = note_text(&(struct note){.code = code});
+		texts[code] = note_text(&(struct note){.code = code});
 		bool brings_its_words = code == NOTE_SENTENCE || code == NOTE_CPU_CAVEAT;
-		assert_int_equal(text[0] == '\0', brings_its_words);
-		free(text);
+		assert_int_equal(texts[code][0] == '\0', brings_its_words);
+		for (enum note_code earlier = 0; earlier < code && !brings_its_words; earlier++)
+			assert_string_not_equal(texts[code], texts[earlier]);
 	}
+	for (enum note_code code = 0; code < NOTE_CODE_COUNT; code++)
+		free(texts[code]);
 }
 
 static void every_code_reads_back_with_its_arguments(void **state)
@@ -57,16 +61,6 @@ static void every_code_reads_back_with_its_arguments(void **state)
 	json_decref(json);
 	notes_release(&live);
 	notes_release(&saved);
-}
-
-static void unwritten_memory_is_named_with_its_remedy(void **state)
-{
-	(void)state;
-	assert_worded(
-		&(struct note){.code = NOTE_UNWRITTEN_MEMORY, .numbers = {8e8}},
-		"The program read 800 MB of memory that it never wrote. All such memory is the kernel's one "
-		"page of zeros, so it came from cache, not DRAM. That spoils a benchmark: initialise the "
-		"arrays.");
 }
 
 // As release 0.1.0 wrote them.
@@ -132,7 +126,6 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_code_has_words_of_its_own),
 		cmocka_unit_test(every_code_reads_back_with_its_arguments),
-		cmocka_unit_test(unwritten_memory_is_named_with_its_remedy),
 		cmocka_unit_test(sentences_without_codes_keep_their_words),
 		cmocka_unit_test(a_merge_drops_old_sentences_on_other_work),
 		cmocka_unit_test(the_sentence_stands_in_for_a_code_that_cannot_be_used),

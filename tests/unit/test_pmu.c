@@ -185,19 +185,6 @@ static void saved_trials_pass_only_the_right_count(void **state)
 	assert_int_equal(verdict_on(NAN), FAILURE_NEVER_RAN);
 }
 
-static void the_tables_are_built_in(void **state)
-{
-	(void)state;
-	struct event_table table;
-	assert_null(table_load(&table, NULL, "Arm-41-D40"));
-	assert_int_equal(table.sets[0].role, ROLE_FLOPS);
-	assert_true(table.sets[0].events[1].config == 0x80c0 && table.sets[0].events[1].per_128_bits);
-	table_release(&table);
-	assert_null(table_load(&table, NULL, "Arm-41-D400"));
-	assert_null(table.name);
-	table_release(&table);
-}
-
 static void the_vector_length_is_that_of_the_cpu(void **state)
 {
 	(void)state;
@@ -242,7 +229,6 @@ int main(void)
 		cmocka_unit_test(split_fields_take_their_bits_in_order),
 		cmocka_unit_test(saved_trials_pass_only_the_right_count),
 		cmocka_unit_test(idle_traffic_covers_the_channels_that_had_no_turn),
-		cmocka_unit_test(the_tables_are_built_in),
 		cmocka_unit_test(the_vector_length_is_that_of_the_cpu),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -93,7 +93,7 @@ static void cheap_counters_are_read_at_every_call(void **state __attribute__((un
 	assert_true(flops.low == 500500 && flops.high == 500500);
 }
 
-static void dear_counters_are_read_at_every_long_call(void **state __attribute__((unused)))
+static void slow_counters_are_read_at_every_long_call(void **state __attribute__((unused)))
 {
 	world.reading_ns = 100000;
 	for (int call = 0; call < 1000; call++)
@@ -119,7 +119,7 @@ static void a_long_call_that_the_sample_missed_still_counts(void **state __attri
 	assert_in_range(counted_flops().value, 1.0e9, 1.002e9);
 }
 
-static void a_rise_that_was_never_ended_lasts_until_the_last_reading(void **state __attribute__((unused)))
+static void an_open_interval_lasts_until_the_last_reading(void **state __attribute__((unused)))
 {
 	interval_sum sum = 0;
 	assert_int_equal(interval_sum_total(sum, 9), 0);
@@ -150,10 +150,10 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(cheap_counters_are_read_at_every_call),
-		TEST(dear_counters_are_read_at_every_long_call),
+		TEST(slow_counters_are_read_at_every_long_call),
 		TEST(short_calls_are_sampled_within_the_budget),
 		TEST(a_long_call_that_the_sample_missed_still_counts),
-		TEST(a_rise_that_was_never_ended_lasts_until_the_last_reading),
+		TEST(an_open_interval_lasts_until_the_last_reading),
 		TEST(every_name_keeps_a_place_of_its_own_until_the_table_is_full),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
