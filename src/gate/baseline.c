@@ -64,13 +64,13 @@ const char *run_flaw(const struct result *result)
 
 char *baseline_from_json(const json_t *json, struct baseline *baseline)
 {
-	const json_t *gated = json_object_get(json, "gated");
-	*baseline = (struct baseline){.is_cut = gated != NULL};
+	*baseline = (struct baseline){.is_cut = json_object_get(json, "gated") != NULL};
 	char *problem = result_from_json(json, &baseline->result);
 	joint_keep_to_simulation(&baseline->result);
-	const char *bad_key = problem ? NULL : parts_from_json(gated, PART_REGION, &baseline->gated);
-	if (bad_key) {
-		problem = xasprintf("in its \"gated\", the value of \"%s\" is not valid", bad_key);
+	char *wrong = problem ? NULL : parts_from_json(json, "gated", PART_REGION, &baseline->gated);
+	if (wrong) {
+		problem = xasprintf("the value of %s is not valid", wrong);
+		free(wrong);
 		baseline_release(baseline);
 	}
 	return problem;

@@ -56,11 +56,10 @@ const struct part **parts_list(const struct parts *parts);
 // Returns a list that ends with NULL, for the caller to free.
 const struct part **parts_matching(const struct parts *parts, const char *pattern);
 
-enum part_kind { PART_FUNCTION, PART_LOOP, PART_REGION, PART_CALLER, PART_LINE, PART_KIND_COUNT };
-// The key under which a list of each kind is saved.
-extern const char *const part_list_keys[PART_KIND_COUNT];
+enum part_kind { PART_FUNCTION, PART_LOOP, PART_REGION, PART_CALLER, PART_LINE };
 
 json_t *part_to_json(const struct part *part, enum part_kind kind);
 json_t *parts_to_json(const struct parts *parts, enum part_kind kind);
-// Returns NULL, or the key whose value is wrong. The caller releases `parts` either way.
-const char *parts_from_json(const json_t *json, enum part_kind kind, struct parts *parts);
+// Reads the list that `owner` has under `key`. Returns NULL, or else says which value is wrong, as in
+// `"flops" in row 3 of "functions"`, for the caller to free. The caller releases `parts` either way.
+char *parts_from_json(const json_t *owner, const char *key, enum part_kind kind, struct parts *parts);

@@ -1,16 +1,19 @@
+#include <stdlib.h>
+
 #include "model/array_list.h"
 #include "model/causes_json.h"
 #include "model/fields.h"
 #include "model/parts.h"
+#include "util/util.h"
 
-const char *const part_list_keys[PART_KIND_COUNT] = {
-	[PART_FUNCTION] = "functions", [PART_LOOP] = "loops", [PART_REGION] = "regions",
-	[PART_CALLER] = "callers",     [PART_LINE] = "lines",
-};
+static const char *name_key(enum part_kind kind)
+{
+	return kind == PART_LINE ? "function" : "name";
+}
 
 static void part_fields(struct fields fields, enum part_kind kind, struct part *part)
 {
-	field_text(fields, kind == PART_LINE ? "function" : "name", &part->name);
+	field_text(fields, name_key(kind), &part->name);
 	if (kind == PART_REGION) {
 		field_number(fields, "calls", &part->calls);
 	} else {
@@ -58,22 +61,34 @@ json_t *parts_to_json(const struct parts *parts, enum part_kind kind)
 	return list;
 }
 
-const char *parts_from_json(const json_t *json, enum part_kind kind, struct parts *parts)
+// Returns as parts_from_json() does, for one row.
+static char *read_part(json_t *json, enum part_kind kind, struct part *part)
 {
-	if (json && !json_is_null(json) && !json_is_array(json))
-		return part_list_keys[kind];
 	const char *bad_key = NULL;
-	for (size_t i = 0; i < json_array_size(json) && !bad_key; i++) {
-		json_t *object = json_array_get(json, i);
-		if (!json_is_object(object))
-			return part_list_keys[kind];
-		struct part *part = parts_add(parts, NULL);
-		part_fields((struct fields){.object = object, .bad_key = &bad_key}, kind, part);
-		if (!bad_key && !part->name && kind != PART_LOOP)
-			bad_key = "name";
-		if (!bad_key && kind == PART_FUNCTION)
-			bad_key = parts_from_json(json_object_get(object, "loops"), PART_LOOP, &part->loops);
+	part_fields((struct fields){.object = json, .bad_key = &bad_key}, kind, part);
+	if (!bad_key && !part->name && kind != PART_LOOP)
+		bad_key = name_key(kind);
+	if (bad_key)
+		return xasprintf("\"%s\"", bad_key);
+	return kind == PART_FUNCTION ? parts_from_json(json, "loops", PART_LOOP, &part->loops) : NULL;
+}
+
+char *parts_from_json(const json_t *owner, const char *key, enum part_kind kind, struct parts *parts)
+{
+	const json_t *list = json_object_get(owner, key);
+	if (list && !json_is_null(list) && !json_is_array(list))
+		return xasprintf("\"%s\"", key);
+	for (size_t i = 0; i < json_array_size(list); i++) {
+		json_t *row = json_array_get(list, i);
+		if (!json_is_object(row))
+			return xasprintf("row %zu of \"%s\"", i + 1, key);
+		char *within = read_part(row, kind, parts_add(parts, NULL));
+		if (within) {
+			char *where = xasprintf("%s in row %zu of \"%s\"", within, i + 1, key);
+			free(within);
+			return where;
+		}
 	}
-	return bad_key;
+	return NULL;
 }
 // NOLINTEND(misc-no-recursion)

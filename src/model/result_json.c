@@ -185,9 +185,9 @@ static json_t *make_part(const void *context, size_t index)
 	return part_to_json(&list->parts->items[index], list->kind);
 }
 
-static struct jsonio_list list_of(const struct parts_of_kind *list)
+static struct jsonio_list list_of(const char *key, const struct parts_of_kind *list)
 {
-	return (struct jsonio_list){part_list_keys[list->kind], list->parts->count, make_part, list};
+	return (struct jsonio_list){key, list->parts->count, make_part, list};
 }
 
 void result_write_json(const struct result *result, note_wording *wording, FILE *stream)
@@ -195,7 +195,8 @@ void result_write_json(const struct result *result, note_wording *wording, FILE 
 	struct parts_of_kind functions = {&result->functions, PART_FUNCTION};
 	struct parts_of_kind callers = {&result->callers, PART_CALLER};
 	struct parts_of_kind lines = {&result->lines, PART_LINE};
-	struct jsonio_list lists[] = {list_of(&functions), list_of(&callers), list_of(&lines)};
+	struct jsonio_list lists[] = {list_of("functions", &functions), list_of("callers", &callers),
+				      list_of("lines", &lines)};
 	json_t *head = head_to_json(result, wording);
 	jsonio_write_with_lists(head, lists, ARRAY_LENGTH(lists), stream);
 	json_decref(head);
@@ -217,42 +218,47 @@ static void restore_roofs(struct result *result)
 	parts_restore_roofs(&result->lines, &result->machine);
 }
 
+// These two return NULL, or else say which value is wrong, for the caller to free.
+static char *read_head(const json_t *json, struct result *result)
+{
+	const char *bad_key = point_from_json(json_object_get(json, "total"), &result->total);
+	if (bad_key)
+		return xasprintf("\"%s\" in \"total\"", bad_key);
+	struct fields fields = {.object = (json_t *)json, .bad_key = &bad_key};
+	run_fields(fields, result);
+	arrays_fields(fields, &result->arrays);
+	bad_key = bad_key ?: notes_from_json(json, &result->notes);
+	bad_key = bad_key ?: timeline_from_json(json_object_get(json, "timeline"), &result->timeline);
+	bad_key = bad_key ?: stacks_from_json(json_object_get(json, "stacks"), &result->stacks);
+	bad_key = bad_key ?: threads_from_json(json_object_get(json, "threads"), result);
+	bad_key = bad_key ?: job_from_json(json_object_get(json, "job"), &result->job);
+	return bad_key ? xasprintf("\"%s\"", bad_key) : NULL;
+}
+
+static char *read_parts(const json_t *json, struct result *result)
+{
+	char *wrong = parts_from_json(json, "functions", PART_FUNCTION, &result->functions);
+	wrong = wrong ?: parts_from_json(json, "regions", PART_REGION, &result->regions);
+	wrong = wrong ?: parts_from_json(json, "callers", PART_CALLER, &result->callers);
+	return wrong ?: parts_from_json(json, "lines", PART_LINE, &result->lines);
+}
+
 static char *read_result(const json_t *json, struct result *result)
 {
 	double format = jsonio_number_value(json_object_get(json, "format"));
-	const json_t *total = json_object_get(json, "total");
 	if (format > RESULT_FORMAT)
 		return xasprintf("it has format %g, which needs a newer rlprof", format);
 	if (format != RESULT_FORMAT)
 		return xstrdup("it does not say \"format\": 1");
-	if (!json_is_object(total))
+	if (!json_is_object(json_object_get(json, "total")))
 		return xstrdup("it has no \"total\"");
 
-	const char *bad_key = point_from_json(total, &result->total);
-	run_fields((struct fields){.object = (json_t *)json, .bad_key = &bad_key}, result);
-	if (!bad_key)
-		bad_key = notes_from_json(json, &result->notes);
-	if (!bad_key)
-		bad_key = parts_from_json(json_object_get(json, "functions"), PART_FUNCTION,
-					  &result->functions);
-	if (!bad_key)
-		bad_key = parts_from_json(json_object_get(json, "regions"), PART_REGION, &result->regions);
-	if (!bad_key)
-		bad_key = timeline_from_json(json_object_get(json, "timeline"), &result->timeline);
-	if (!bad_key)
-		bad_key = parts_from_json(json_object_get(json, "callers"), PART_CALLER, &result->callers);
-	if (!bad_key)
-		bad_key = parts_from_json(json_object_get(json, "lines"), PART_LINE, &result->lines);
-	arrays_fields((struct fields){.object = (json_t *)json, .bad_key = &bad_key}, &result->arrays);
-	if (!bad_key)
-		bad_key = stacks_from_json(json_object_get(json, "stacks"), &result->stacks);
-	if (!bad_key)
-		bad_key = threads_from_json(json_object_get(json, "threads"), result);
-	if (!bad_key)
-		bad_key = job_from_json(json_object_get(json, "job"), &result->job);
-	if (bad_key)
-		return xasprintf("the value of \"%s\" is not valid", bad_key);
-
+	char *wrong = read_head(json, result) ?: read_parts(json, result);
+	if (wrong) {
+		char *problem = xasprintf("the value of %s is not valid", wrong);
+		free(wrong);
+		return problem;
+	}
 	if (!result->command[0])
 		return xstrdup("it has no \"command\"");
 

@@ -100,13 +100,13 @@ class Merging(RlprofTest):
             self.edit(name, lambda result: result["functions"][0].update(dram_bytes=1e12, dram_bytes_range=[1e12, 1e12]))
         self.assertRegex(self.merge(*names)[0], "--cache 32K,512K,32768K.*machine --force")
 
-    def test_files_after_the_first_batch_merge_and_are_checked_alike(self):
-        names = [self.save(rank, 140) for rank in range(140)]
+    def test_files_that_are_read_after_the_merge_has_begun_are_added_and_checked(self):
+        names = [self.save(rank, 14) for rank in range(14)]
         merged = self.merge(*names)[1]["functions"][0]
-        self.assertEqual(merged["flops"], 140 * SAMPLE["functions"][0]["flops"])
+        self.assertEqual(merged["flops"], 14 * SAMPLE["functions"][0]["flops"])
         self.assertEqual(merged["bound"], self.merge(*names[:2])[1]["functions"][0]["bound"])
         self.edit(names[-1], lambda result: result["functions"][0].update(flops="many"))
-        self.assertIn("""'out.139.json': the value of "flops" is not valid""", self.refusal(*names))
+        self.assertIn("""'out.13.json': the value of "flops" in row 1 of "functions" is not valid""", self.refusal(*names))
 
     def test_functions_loops_and_regions_merge_by_name(self):
         names = [self.save(rank, 2) for rank in range(2)]

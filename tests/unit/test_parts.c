@@ -311,6 +311,22 @@ static void only_the_main_keys_of_a_point_are_ever_null(void **state)
 	json_decref(json);
 }
 
+static void a_wrong_value_is_named_with_its_row(void **state)
+{
+	(void)state;
+	json_t *json = json_load_file("tests/data/result-parts-format1.json", 0, NULL);
+	json_t *function = json_array_get(json_object_get(json, "functions"), 0);
+	json_object_set_new(json_array_get(json_object_get(function, "loops"), 0), "flops",
+			    json_string("n/a"));
+	struct result result;
+	char *problem = result_from_json(json, &result);
+	assert_string_equal(
+		problem,
+		"the value of \"flops\" in row 1 of \"loops\" in row 1 of \"functions\" is not valid");
+	free(problem);
+	json_decref(json);
+}
+
 static void the_sample_of_format_1_opens(void **state)
 {
 	(void)state;
@@ -341,6 +357,7 @@ int main(void)
 		cmocka_unit_test(functions_read_back_whole),
 		cmocka_unit_test(a_point_may_leave_out_zeros_and_what_follows_from_other_keys),
 		cmocka_unit_test(only_the_main_keys_of_a_point_are_ever_null),
+		cmocka_unit_test(a_wrong_value_is_named_with_its_row),
 		cmocka_unit_test(the_sample_of_format_1_opens),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
