@@ -156,16 +156,16 @@ static double instructions_of(const struct snapshot *snapshot)
 	return instructions;
 }
 
-// How much a row matters.
-enum size { SIZE_INSTRUCTIONS, SIZE_FLOPS, SIZE_DRAM_LINES, SIZE_COUNT };
+// How much a row matters. The misses that LEVEL_L2 and the levels below it served have the numbers of those
+// levels.
+enum size { SIZE_INSTRUCTIONS = LEVEL_L1, SIZE_FLOPS = LEVEL_COUNT, SIZE_COUNT };
 
 static double size_of(const struct row *row, enum size size)
 {
 	if (size == SIZE_INSTRUCTIONS)
 		return row->versions[VERSION_FAST].instructions + row->versions[VERSION_TRACED].instructions;
-	return size == SIZE_FLOPS
-		       ? work_flops(&row->work)
-		       : row->lines[LEVEL_DRAM][DIRECTION_READ] + row->lines[LEVEL_DRAM][DIRECTION_WRITTEN];
+	return size == SIZE_FLOPS ? work_flops(&row->work)
+				  : row->lines[size][DIRECTION_READ] + row->lines[size][DIRECTION_WRITTEN];
 }
 
 static void divide_row(struct row_source *source, struct row *row, const double sizes[SIZE_COUNT])

@@ -19,6 +19,7 @@ static void add_amounts(struct amounts *sum, const struct amounts *addend)
 {
 	for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
 		sum->of[measure] += addend->of[measure];
+	sum->near_work += addend->near_work;
 }
 
 static void add_sampled(struct splits *splits, uint32_t block, struct amounts amounts, double variance)
@@ -51,13 +52,13 @@ static void add_all_sampled(struct splits *splits, const struct snapshot *snapsh
 		if (weight->key.item >= snapshot->block_count)
 			continue;
 		struct amounts amounts = {.path = path_number(numbers, weight->key.path)};
-		amounts.of[MEASURE_WORK] =
-			(double)weight->runs * snapshot->blocks[weight->key.item].instructions;
+		double instructions = snapshot->blocks[weight->key.item].instructions;
+		amounts.of[MEASURE_WORK] = (double)weight->runs * instructions;
+		amounts.near_work = (double)weight->near_runs * instructions;
 		for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++)
 			amounts.of[level] = (double)weight->lines[level] / WEIGHT_ONE;
 		add_sampled(splits, weight->key.item, amounts,
-			    (double)weight->squares * WEIGHT_ONE *
-				    pow(snapshot->blocks[weight->key.item].instructions, 2));
+			    (double)weight->squares * WEIGHT_ONE * instructions * instructions);
 	}
 	for (size_t i = 0; i < samples->count; i++) {
 		const struct block_samples *ticks = samples->items[i];
@@ -103,6 +104,35 @@ static void merge_paths(struct pool *pool)
 	pool->count = last + 1;
 }
 
+// The models of L1 and L2 run so seldom that a loop's callers may have only a few samples in them, or none.
+// Those give a rate of misses, which then holds for all of the caller's work. A caller without one gets the
+// mean rate, but no more for each second than the others have.
+static void extend_near_misses(struct pool *pool, enum level level)
+{
+	double mean_rate = pool->sampled.of[level] / pool->sampled.near_work, misses = 0, seconds = 0;
+	struct amounts *end = pool->paths + pool->count;
+	for (struct amounts *path = pool->paths; path < end; path++) {
+		if (path->near_work > 0) {
+			misses += path->of[level] *= path->of[MEASURE_WORK] / path->near_work;
+			seconds += path->of[MEASURE_TIME];
+		}
+	}
+	pool->sampled.of[level] = 0;
+	for (struct amounts *path = pool->paths; path < end; path++) {
+		if (!(path->near_work > 0))
+			path->of[level] = fmin(mean_rate * path->of[MEASURE_WORK],
+					       misses * path->of[MEASURE_TIME] / seconds);
+		pool->sampled.of[level] += path->of[level];
+	}
+}
+
+static void complete_pool(struct pool *pool)
+{
+	merge_paths(pool);
+	for (enum level level = LEVEL_L2; level < LEVEL_DRAM && pool->sampled.near_work > 0; level++)
+		extend_near_misses(pool, level);
+}
+
 struct splits splits_find(const struct snapshot *snapshot, const struct code_place places[],
 			  const struct samples *samples, const struct path_numbers *numbers)
 {
@@ -115,7 +145,7 @@ struct splits splits_find(const struct snapshot *snapshot, const struct code_pla
 	add_all_counted(&splits, snapshot);
 	for (size_t i = 0; i < splits.pool_count; i++)
 		if (splits.pools[i])
-			merge_paths(splits.pools[i]);
+			complete_pool(splits.pools[i]);
 	return splits;
 }
 

@@ -12,6 +12,7 @@ enum measure { MEASURE_WORK = LEVEL_L1, MEASURE_TIME = LEVEL_COUNT, MEASURE_COUN
 struct amounts {
 	uint32_t path;
 	double of[MEASURE_COUNT];
+	double near_work; // the part of the work in which the misses of L1 and L2 were sampled
 };
 
 struct pool {

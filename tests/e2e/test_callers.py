@@ -96,6 +96,13 @@ class Splitting(CallersTest):
     def test_kernels_are_split_by_their_flops_and_bytes_with_clang(self):
         self.check_shared_kernels("clang")
 
+    def test_traffic_between_caches_is_split_too(self):
+        _, result = self.profile("--cache", "32K,256K,32M", self.compile("gcc", SOURCES / "cached_callers.c"))
+        l3_bytes = {name: named(result["callers"], name)["l3_bytes"] for name in ("first", "second", "third", "in_l1", "main")}
+        for name in "first", "second", "third":
+            self.assertAlmostEqual(l3_bytes[name] / l3_bytes["main"], 1 / 3, delta=0.1, msg=l3_bytes)
+        self.assertLess(l3_bytes["in_l1"] / l3_bytes["main"], 0.15, l3_bytes)
+
     def test_wild_stacks_do_not_disturb_the_program(self):
         program = self.compile("g++", SOURCES / "wild_stacks.cpp")
         done, result = self.profile(program)

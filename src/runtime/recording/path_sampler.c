@@ -94,14 +94,18 @@ static void credit_runs(const struct block *block, uint32_t path, uint64_t runs,
 	atomic_add(&record->squares, interval * interval / WEIGHT_ONE);
 }
 
-static void sample_visit(struct thread *thread, uint32_t path, uint64_t credited_iterations)
+static void sample_visit(struct thread *thread, const struct fragment *loop, uint32_t path,
+			 uint64_t credited_iterations)
 {
 	const struct loop_entry *entry = (const void *)(thread->buffer.bytes + thread->cpu.open_loop);
 	uint64_t iterations = entry->last_count - entry->first_count;
-	if (iterations)
-		address_buffer_drain_sample(
-			thread, thread->cpu.open_loop,
-			(struct miss_sample){path, credited_iterations * WEIGHT_ONE / iterations});
+	if (!iterations)
+		return;
+	address_buffer_drain_sample(
+		thread, thread->cpu.open_loop,
+		(struct miss_sample){path, credited_iterations * WEIGHT_ONE / iterations});
+	for (int step = 0; step < loop->step_count && thread->buffer.model.counts_near; step++)
+		atomic_add(&records_weight(loop->steps[step]->id, path)->near_runs, credited_iterations);
 }
 
 // A tight loop may run on past the end of its interval. Those counts all belong to the visit that is being
@@ -118,7 +122,7 @@ static void take_sample(struct thread *thread, const struct fragment_position *p
 			    trigger->end - trigger->start);
 	adapt(&thread->path_sampler.work, began);
 	if (fragment->has_streams && step == fragment->step_count - 1)
-		sample_visit(thread, paths[0], end - trigger->start);
+		sample_visit(thread, fragment, paths[0], end - trigger->start);
 }
 
 // Intervals start short and grow with the count, so that code which runs only a little is split as well. A

@@ -188,7 +188,8 @@ enum { WEIGHT_ONE = 1 << 8 };
 struct weight_record {
 	struct record_key key;
 	uint64_t runs;
-	uint64_t squares; // sum(interval^2) / WEIGHT_ONE over the samples, for the variance of `runs`
+	uint64_t near_runs; // those of `runs` whose sample also saw the misses of L1 and L2
+	uint64_t squares;   // sum(interval^2) / WEIGHT_ONE over the samples, for the variance of `runs`
 	uint64_t lines[LEVEL_COUNT]; // that missed, in units of 1 / WEIGHT_ONE
 };
 
