@@ -102,6 +102,24 @@ static void miss_scattered(const struct fetch *fetch, enum level level)
 	transfer(fetch, level, cycles, cycles * site_share_used(fetch->site, level));
 }
 
+static double gap_in_one_set(const struct fetch *fetch)
+{
+	const struct core *core = fetch->costs->core;
+	return fetch->access->is_dirtied ? core->conflict_store_gap : core->conflict_load_gap;
+}
+
+// A set of L1 takes in lines only so fast, wherever they come from. A stride of 4096 bytes sends them all to
+// one set, 2048 to two, and so on.
+static void crowd_sets(const struct fetch *fetch, double share_used)
+{
+	uint64_t stride = fetch->site->stride | SMALL_PAGE, alignment = stride & -stride;
+	double gap = gap_in_one_set(fetch) * (double)alignment / SMALL_PAGE;
+	struct times counted = fetch->costs->conflicts;
+	counted.in[CAUSE_PARTIAL_LINES] = (float)share_used;
+	stall(fetch, &fetch->memory->crowded_sets, (struct op_cost){0, gap}, &counted);
+	fetch->site->blame[CAUSE_CONFLICTS] += fmax(gap, 0);
+}
+
 // Lines that are far apart come no faster than scattered ones. If only the bytes that are used moved, there
 // would be fewer lines to wait for.
 static void miss_strided(const struct fetch *fetch, enum level level)
@@ -114,6 +132,7 @@ static void miss_strided(const struct fetch *fetch, enum level level)
 		stall(fetch, &fetch->memory->miss_buffers, (struct op_cost){cost.latency, 0}, &counted);
 		fetch->site->blame[CAUSE_LATENCY] += cost.latency;
 	}
+	crowd_sets(fetch, used);
 	transfer(fetch, level, fmax(cycles, cost.gap),
 		 fmax(cycles * site_share_used(fetch->site, level), cost.gap * used));
 }
@@ -122,15 +141,13 @@ static void miss_strided(const struct fetch *fetch, enum level level)
 static enum level conflict(const struct fetch *fetch, enum level level)
 {
 	const struct data_access *access = fetch->access;
-	const struct core *core = fetch->costs->core;
 	bool in_l1 = level == LEVEL_L1 && access->conflicts_in_l1;
 	bool in_l2 = (in_l1 || level == LEVEL_L2) && access->conflicts_in_l2;
 	if (!in_l1 && !in_l2)
 		return level;
 	struct op_cost cost = cost_of_miss(fetch, in_l2 ? LEVEL_L3 : LEVEL_L2);
 	if (in_l1)
-		cost.gap = fmax(cost.gap,
-				access->is_dirtied ? core->conflict_store_gap : core->conflict_load_gap);
+		cost.gap = fmax(cost.gap, gap_in_one_set(fetch));
 	stall(fetch, &fetch->memory->miss_buffers, cost, &fetch->costs->conflicts);
 	fetch->site->blame[CAUSE_CONFLICTS] += cost.gap;
 	fetch->site->l2_conflict_cycles += in_l2 ? cost.gap : 0;

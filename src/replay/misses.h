@@ -8,7 +8,7 @@ enum { CONTENDED_LINES = 64 };
 
 // The times at which each part of the memory system is free. Starts as all zeros.
 struct memory_system {
-	struct times miss_buffers, page_walkers;
+	struct times miss_buffers, page_walkers, crowded_sets;
 	bool is_timed;                      // the warm-up is over
 	double held_until[CONTENDED_LINES]; // as it is
 };

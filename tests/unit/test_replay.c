@@ -435,6 +435,22 @@ static void a_column_that_is_updated_pays_for_its_write_backs(void **state)
 	expect(&kernel, 12, CAUSE_CONFLICTS, 1);
 }
 
+static uint64_t down_a_long_column(uint64_t iteration, int thread)
+{
+	(void)thread;
+	return iteration % 2048 * 4096 + iteration / 2048 % 512 * 8;
+}
+
+static void a_column_too_long_for_l1_still_crowds_one_set(void **state)
+{
+	(void)state;
+	struct kernel kernel = {.instructions = {{INCREMENT, .address = down_a_long_column}, {BRANCH}},
+				.lines[LEVEL_L2] = 1};
+	struct counts counts = replay_kernel(&kernel, 12);
+	assert_within(modelled_cycles(&counts), 12, 1);
+	assert_true(counts.causes.saved[CAUSE_CONFLICTS] > 0.5);
+}
+
 static void a_value_passes_through_memory(void **state)
 {
 	(void)state;
@@ -578,6 +594,7 @@ int main(void)
 		cmocka_unit_test(threads_contend_for_a_line),
 		cmocka_unit_test(lines_that_only_change_hands_are_not_fought_over),
 		cmocka_unit_test(a_column_that_is_updated_pays_for_its_write_backs),
+		cmocka_unit_test(a_column_too_long_for_l1_still_crowds_one_set),
 		cmocka_unit_test(a_value_passes_through_memory),
 		cmocka_unit_test(a_long_string_keeps_its_time_from_the_stores_after_it),
 		cmocka_unit_test(a_loop_that_waits_for_its_transfers_has_no_doubt_from_its_pipeline),
