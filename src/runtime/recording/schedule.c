@@ -36,8 +36,9 @@ static enum coverage coverage_in(enum phase phase)
 // program has had the whole of a brief phase.
 static uint64_t length_of(enum phase phase)
 {
-	uint64_t usual_ns = MAX((uint64_t)USUAL_PHASE_NS / process.session->near_effort,
-				(uint64_t)process.record->counter_count * USUAL_NS_PER_COUNTER);
+	uint64_t usual_ns = MAX((uint64_t)USUAL_PHASE_NS,
+				(uint64_t)process.record->counter_count * USUAL_NS_PER_COUNTER) /
+			    process.session->near_effort;
 	if (phase == PHASE_USUAL)
 		return usual_ns / 2 + (read_cycles() * 0x9e3779b97f4a7c15ul >> 32) % usual_ns;
 	return BRIEF_PHASE_NS * 3 / 4;
