@@ -7,7 +7,8 @@
 enum {
 	USUAL_PHASE_NS = 12000000, // on average
 	// Each cycle reads all counters a few times, which takes about 3 ns a counter. So the usual phase
-	// lasts at least 300 ns a counter, which keeps that at 1% in a program that has much code.
+	// lasts at least 300 ns a counter, which keeps that at 1% in a program that has much code. A run
+	// that has a cost shortens both lengths.
 	USUAL_NS_PER_COUNTER = 300,
 	// Pacing is skipped while the fast halves, which no model sees, have had more than 1 / this of the
 	// instructions.
