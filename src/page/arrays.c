@@ -30,7 +30,7 @@ static void put_array(const struct section *section, size_t index)
 	const struct array *array = &section->result->arrays.items[index];
 	struct array_name name = array->name;
 	char *short_name = short_text(name.name, NAME_COLUMNS);
-	char *remark = name.line > 0 ? place_title(name.file, name.line) : NULL;
+	char *remark = name.line > 0 ? short_source_line(name.file, name.line) : NULL;
 	if (remark && strcmp(remark, name.name) == 0)
 		remark[0] = '\0';
 	if (array->function) {

@@ -5,6 +5,7 @@
 
 #include "page/section.h"
 #include "util/util.h"
+#include "words/part_names.h"
 
 struct weighed_call {
 	const struct stack_node *node;
@@ -79,7 +80,7 @@ static void put_call(const struct call_tree *tree, const struct weighed_call *ca
 	row.point = point_of(section->result, call);
 	const double *all = call->all.of, seconds = section->result->total.counts.seconds.value;
 	char *name = function_title(node->name);
-	char *place = place_title(node->file, node->line);
+	char *place = short_source_line(node->file, node->line);
 	struct row_id link = node->file ? id_of_line(section, node->file, node->line)
 					: id_of_function(section, node->name);
 	// A function's own row has its full name, which may be thousands of bytes.

@@ -6,7 +6,6 @@
 
 #include "report/escape.h"
 #include "util/util.h"
-#include "words/append.h"
 #include "words/cause_text.h"
 #include "words/part_names.h"
 
@@ -29,14 +28,6 @@ char *function_title(const char *name)
 {
 	char *label = function_label(name), *title = short_text(label, NAME_COLUMNS);
 	free(label);
-	return title;
-}
-
-char *place_title(const char *file, int line)
-{
-	char *title = file ? short_text(basename(file), NAME_COLUMNS) : NULL;
-	if (title && line > 0)
-		append(&title, ":%d", line);
 	return title;
 }
 

@@ -15,8 +15,6 @@ void put_element_once(FILE *out, const char *tag, char *text);
 
 // The name that a function's dot has, cut to fit on a line or two. The caller frees it.
 char *function_title(const char *name);
-// "solver.c:41", or NULL without a file. The caller frees it.
-char *place_title(const char *file, int line);
 // An identifier or a path, which may wrap between its words.
 void put_name(FILE *out, const char *name);
 

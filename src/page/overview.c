@@ -7,6 +7,7 @@
 #include "report/escape.h"
 #include "util/util.h"
 #include "words/cause_text.h"
+#include "words/part_names.h"
 #include "words/units.h"
 
 // The row that a tip leads to.
@@ -21,7 +22,7 @@ static struct target line_target(const struct section *section, const char *file
 	struct target target = {.id = id_of_line(section, file, line)};
 	if (!target.id.text[0])
 		return target;
-	target.name = place_title(file, line);
+	target.name = short_source_line(file, line);
 	for (size_t i = 0; i < section->sources.count; i++)
 		if (strcmp(id_of_row(section, ROW_LINE, i).text, target.id.text) == 0)
 			target.source = section->sources.items[i].text;
@@ -58,7 +59,7 @@ static void put_gain(const struct section *section, double seconds)
 	fputs("</p>", section->out);
 }
 
-static void put_tip_heading(FILE *out, const struct summary_row *tip, const struct target *target)
+static void put_tip_heading(FILE *out, const struct summary_item *tip, const struct target *target)
 {
 	const struct finding *finding = &tip->finding;
 	fputs("<h3>", out);
@@ -76,7 +77,7 @@ static void put_tip_heading(FILE *out, const struct summary_row *tip, const stru
 	fputs("</h3>", out);
 }
 
-static void put_tip(const struct section *section, const struct summary_row *tip)
+static void put_tip(const struct section *section, const struct summary_item *tip)
 {
 	FILE *out = section->out;
 	const struct finding *finding = &tip->finding;
@@ -134,12 +135,12 @@ void put_overview(const struct section *section)
 	const struct summary *summary = &section->summary;
 	put_verdict(out, section->subject->verdict);
 	fputs("\n<ol class=\"tips\">\n", out);
-	for (size_t i = summary->first_advice; i < summary->row_count; i++)
-		put_tip(section, &summary->rows[i]);
+	for (size_t i = summary->first_tip; i < summary->count; i++)
+		put_tip(section, &summary->items[i]);
 	fputs("</ol>\n", out);
-	for (size_t i = 0; i < summary->first_advice; i++)
-		if (strcmp(summary->rows[i].label, "Note") == 0)
-			put_element(out, "p class=\"note\"", summary->rows[i].text);
+	for (size_t i = 0; i < summary->first_tip; i++)
+		if (strcmp(summary->items[i].label, "Note") == 0)
+			put_element(out, "p class=\"note\"", summary->items[i].text);
 	// Those are figures of the machine that ran the program.
 	if (section->result->other_machine)
 		return;

@@ -13,7 +13,7 @@
 // assets.S holds the style sheets and the scripts.
 extern const char page_style[], page_script[];
 
-// That of a machine has no result, and nothing to release.
+// A machine's section has no result, summary or sources.
 static struct section open_section(FILE *out, const struct subjects *subjects, size_t index,
 				   bool omits_source)
 {

@@ -42,10 +42,10 @@ void start_row(const struct section *section, const struct table_row *row, const
 void start_details(FILE *out, const struct table_row *row, const struct row_markup *markup)
 {
 	fputs("</tr>", out);
-	if (markup->source && (markup->source->text || markup->source->excuse)) {
+	if (markup->source && (markup->source->text || markup->source->why_missing)) {
 		fputs("<tr class=\"source\"><td>", out);
 		put_element(out, "code", markup->source->text);
-		put_element(out, "small", markup->source->excuse);
+		put_element(out, "small", markup->source->why_missing);
 		fputs("</td></tr>", out);
 	}
 	fputs("<tr class=\"details\"><td>", out);

@@ -12,7 +12,8 @@
 
 // No table has more parts of one kind.
 enum { MOST_ROWS = MOST_LABELLED_FUNCTIONS };
-// Of the run's time or traffic. Smaller loops, lines, calls and arrays get no row.
+// A loop, line or call needs this share of the run's time to get a row, and an array this share of its
+// traffic.
 #define LEAST_ROW_SHARE 0.002
 
 struct section {

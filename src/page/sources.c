@@ -28,10 +28,11 @@ static struct source_line read_line(const struct part *line)
 	struct source_file file;
 	if (!line->source_checksum)
 		return (struct source_line){
-			.excuse = "No source: at the run, the file was absent or newer than the program."};
+			.why_missing =
+				"No source: at the run, the file was absent or newer than the program."};
 	if (!source_file_read(line->file, &file))
-		return (struct source_line){.excuse = "No source: the file is no longer there to read."};
-	struct source_line source = {.excuse = "No source: the file has changed since the run."};
+		return (struct source_line){.why_missing = "No source: the file is no longer there to read."};
+	struct source_line source = {.why_missing = "No source: the file has changed since the run."};
 	if (strcmp(file.checksum, line->source_checksum) == 0)
 		source = (struct source_line){.text = shown_line(&file, line->line)};
 	source_file_release(&file);

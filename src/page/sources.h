@@ -5,10 +5,10 @@
 
 struct source_line {
 	char *text;
-	const char *excuse; // in its place: why there is none
+	const char *why_missing; // shown where there is no text
 };
 
-// For the first of the result's lines, which are the hot ones.
+// Each item is for the result's line of the same index. The hot lines come first, and only they have one.
 struct sources {
 	struct source_line *items;
 	size_t count;

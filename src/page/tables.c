@@ -19,7 +19,8 @@ static void append_function(char **text, const char *before, const char *functio
 static void put_line(const struct section *section, struct table_row row)
 {
 	const struct part *line = row.part;
-	char *place = place_title(line->file, line->line), *remark = NULL, *full_name = xstrdup(line->name);
+	char *place = short_source_line(line->file, line->line), *remark = NULL,
+	     *full_name = xstrdup(line->name);
 	append_function(&remark, "in ", line->name);
 	if (line->kernel) {
 		append_function(&remark, " → ", line->kernel);
@@ -41,7 +42,7 @@ static void put_line(const struct section *section, struct table_row row)
 static void put_loop(const struct section *section, struct table_row row)
 {
 	const struct part *loop = row.part;
-	char *place = place_title(loop->file, loop->line) ?: short_place(loop), *remark = NULL;
+	char *place = short_source_line(loop->file, loop->line) ?: short_place(loop), *remark = NULL;
 	char *name = place ? xasprintf("loop at %s", place) : xasprintf("loop %zu", row.index + 1);
 	if (loop->name)
 		append_function(&remark, "inlined from ", loop->name);
@@ -58,7 +59,7 @@ static void put_function(const struct section *section, struct table_row row)
 {
 	char *name = short_text(section->subject->labels[row.index], NAME_COLUMNS);
 	char *links = links_to_arrays(section, row.point);
-	char *remark = place_title(row.file, row.line) ?: place_title(row.module, -1);
+	char *remark = short_source_line(row.file, row.line) ?: short_source_line(row.module, -1);
 	char *distinction = subject_distinction(section->subject, row.index);
 	if (distinction)
 		append(&remark, "%swith %.*s", remark ? ", " : "", NAME_COLUMNS, distinction);
@@ -100,16 +101,22 @@ static void put_totals(const struct section *section)
 	put_point_row(section, total, (struct row_markup){.name = "whole program"});
 }
 
-static void put_point_table(const struct section *section, enum row_kind kind, const char *heading,
-			    void (*put)(const struct section *, struct table_row))
+static void put_point_table(const struct section *section, enum row_kind kind)
 {
+	static const struct {
+		const char *heading;
+		void (*put)(const struct section *, struct table_row);
+	} tables[] = {[ROW_LINE] = {"Line", put_line},
+		      [ROW_FUNCTION] = {"Function", put_function},
+		      [ROW_REGION] = {"Region", put_region},
+		      [ROW_NODE] = {"Node", put_node}};
 	size_t count = row_count(section->result, kind);
-	start_point_table(section, heading);
+	start_point_table(section, tables[kind].heading);
 	if (kind == ROW_FUNCTION)
 		put_totals(section);
 	for (size_t i = 0; i < count; i++)
 		if (has_row(row_at(section->result, kind, i)))
-			put(section, row_at(section->result, kind, i));
+			tables[kind].put(section, row_at(section->result, kind, i));
 	fputs("</table>\n", section->out);
 	if (kind == ROW_LINE)
 		fputs("<p class=\"note\">A line has the work of the libraries that it calls.</p>\n",
@@ -119,26 +126,6 @@ static void put_point_table(const struct section *section, enum row_kind kind, c
 			count - MOST_ROWS, row_kind_names[kind]);
 }
 
-static void put_lines(const struct section *section)
-{
-	put_point_table(section, ROW_LINE, "Line", put_line);
-}
-
-static void put_functions(const struct section *section)
-{
-	put_point_table(section, ROW_FUNCTION, "Function", put_function);
-}
-
-static void put_regions(const struct section *section)
-{
-	put_point_table(section, ROW_REGION, "Region", put_region);
-}
-
-static void put_nodes(const struct section *section)
-{
-	put_point_table(section, ROW_NODE, "Node", put_node);
-}
-
 static void put_figures(const struct section *section)
 {
 	const struct summary *summary = &section->summary;
@@ -146,9 +133,9 @@ static void put_figures(const struct section *section)
 	put_element_once(section->out, "dd", title_of(section->result, true));
 	fputs("<dt>Roofs</dt>", section->out);
 	put_element(section->out, "dd", section->result->machine.cpu ?: "of an unnamed machine");
-	for (size_t i = 0; i < summary->first_advice; i++) {
-		put_element(section->out, "dt", summary->rows[i].label);
-		put_element(section->out, "dd", summary->rows[i].text);
+	for (size_t i = 0; i < summary->first_tip; i++) {
+		put_element(section->out, "dt", summary->items[i].label);
+		put_element(section->out, "dd", summary->items[i].text);
 	}
 	fputs("</dl>\n", section->out);
 }
@@ -178,14 +165,15 @@ void put_tables(const struct section *section)
 	const struct tab {
 		const char *name, *title;
 		bool exists;
-		void (*put)(const struct section *);
-	} tabs[] = {{"lines", "Your lines", share_of_lines(section) > 0, put_lines},
-		    {"functions", "Functions", true, put_functions},
-		    {"regions", "Regions", result->regions.count > 0, put_regions},
-		    {"calls", "Calls", result->stacks.count > 0, put_call_tree},
-		    {"arrays", "Arrays", result->arrays.count > 0, put_arrays},
-		    {"nodes", "Nodes", result->job.node_count > 0, put_nodes},
-		    {"run", "This run", true, put_figures}};
+		void (*put)(const struct section *); // or NULL, for a table of rows with a point
+		enum row_kind kind;
+	} tabs[] = {{"lines", "Your lines", share_of_lines(section) > 0, .kind = ROW_LINE},
+		    {"functions", "Functions", true, .kind = ROW_FUNCTION},
+		    {"regions", "Regions", result->regions.count > 0, .kind = ROW_REGION},
+		    {"calls", "Calls", result->stacks.count > 0, .put = put_call_tree},
+		    {"arrays", "Arrays", result->arrays.count > 0, .put = put_arrays},
+		    {"nodes", "Nodes", result->job.node_count > 0, .kind = ROW_NODE},
+		    {"run", "This run", true, .put = put_figures}};
 	const char *first = first_tab(section);
 	fputs("<div class=\"card\"><div role=\"tablist\">", out);
 	for (const struct tab *tab = tabs; tab < tabs + ARRAY_LENGTH(tabs); tab++)
@@ -201,7 +189,10 @@ void put_tables(const struct section *section)
 			continue;
 		fprintf(out, "<div role=\"tabpanel\" data-tab=\"%s\" aria-label=\"%s\"%s>\n", tab->name,
 			tab->title, strcmp(tab->name, first) == 0 ? "" : " hidden");
-		tab->put(section);
+		if (tab->put)
+			tab->put(section);
+		else
+			put_point_table(section, tab->kind);
 		fputs("</div>\n", out);
 	}
 	fputs("</div>\n", out);

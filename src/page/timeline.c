@@ -13,7 +13,7 @@
 enum { WIDTH = 1000, TRACK_HEIGHT = 46, TRACK_PITCH = 54 };
 enum { SLIDER_POSITIONS = 100 };
 
-struct scale {
+struct track_scale {
 	enum arithmetic_kind arithmetic;
 	double seconds, top_rate, top_gb_per_s;
 };
@@ -23,9 +23,9 @@ static double seconds_of(const struct part *step)
 	return fmax(step->point.counts.seconds.value, 0);
 }
 
-static struct scale scale_of(const struct result *result)
+static struct track_scale scale_of(const struct result *result)
 {
-	struct scale scale = {.arithmetic = arithmetic_of(&result->total.counts)};
+	struct track_scale scale = {.arithmetic = arithmetic_of(&result->total.counts)};
 	for (size_t i = 0; i < result->timeline.count; i++) {
 		const struct part *step = &result->timeline.items[i];
 		scale.seconds += seconds_of(step);
@@ -58,7 +58,7 @@ static void put_list(FILE *out, const char *name, const double *values, size_t c
 	fputs("]\"", out);
 }
 
-static void put_step_figures(FILE *out, const struct point *point, struct scale scale)
+static void put_step_figures(FILE *out, const struct point *point, struct track_scale scale)
 {
 	const struct counts *counts = &point->counts;
 	double bytes[LEVEL_COUNT], saved[CAUSE_COUNT] = {0};
@@ -73,7 +73,8 @@ static void put_step_figures(FILE *out, const struct point *point, struct scale 
 	put_list(out, "saved", saved, CAUSE_COUNT);
 }
 
-static void put_step(const struct section *section, const struct part *step, double start, struct scale scale)
+static void put_step(const struct section *section, const struct part *step, double start,
+		     struct track_scale scale)
 {
 	FILE *out = section->out;
 	const struct point *point = &step->point;
@@ -91,7 +92,7 @@ static void put_step(const struct section *section, const struct part *step, dou
 	fputs("\"/>\n", out);
 }
 
-static void put_tracks(const struct section *section, struct scale scale)
+static void put_tracks(const struct section *section, struct track_scale scale)
 {
 	FILE *out = section->out;
 	const struct parts *steps = &section->result->timeline;
@@ -127,7 +128,7 @@ static void put_sliders(FILE *out, double seconds)
 }
 
 // The script fills this in, and keeps the causes that the stretch has.
-static void put_stretch_readout(FILE *out, struct scale scale)
+static void put_stretch_readout(FILE *out, struct track_scale scale)
 {
 	fprintf(out,
 		"<div class=\"readout stretch\" hidden><h3><span></span> "
@@ -145,7 +146,7 @@ static void put_stretch_readout(FILE *out, struct scale scale)
 void put_timeline(const struct section *section)
 {
 	FILE *out = section->out;
-	struct scale scale = scale_of(section->result);
+	struct track_scale scale = scale_of(section->result);
 	if (section->result->timeline.count < 2 || !(scale.seconds > 0))
 		return;
 	fprintf(out, "<div class=\"timeline\" data-arithmetic=\"%d\"><div class=\"phases\">",

@@ -17,12 +17,12 @@ enum { MOST_ROWS = 5, MOST_NAMED = 3 };
 static const double least_share = 0.05;
 // A shorter run is all start-up.
 static const double least_seconds = 0.02;
-// Of the time that is memory-bound, or of the DRAM roof.
+// Traffic matters if it reaches this share of the DRAM roof, or if this share of the time is memory-bound.
 static const double least_memory_share = 0.15;
-// Of the DRAM roof. Code that is bound by memory and moves less than this is bound by a cache.
+// Memory-bound code that reaches less than this share of the DRAM roof is bound by a cache.
 static const double least_fraction = 0.01;
 
-// Its arrays are those of the whole run, so it does not go with one function or region.
+// The arrays are those of the whole run, so a report on one function or region has none.
 static bool traffic_matters(const struct result *result)
 {
 	if (result->headline_function || result->headline_region ||
@@ -35,14 +35,12 @@ static bool traffic_matters(const struct result *result)
 
 static void print_array(FILE *out, const struct array *array, double share)
 {
-	char *place = array->name.line > 0 && array->name.file
-			      ? short_source_line(array->name.file, array->name.line)
-			      : NULL;
+	char *place = array->name.line > 0 ? short_source_line(array->name.file, array->name.line) : NULL;
 	char *name = whole_name(array->name.name);
 	bool is_named_by_place = place && strcmp(place, array->name.name) == 0;
 	double times = array_times_moved(array);
 	fprintf(out, "  %7s %9s %12s  %s", figure_percent(share).text,
-		isnan(array->size) ? "-" : figure_with_unit(array->size, "B").text,
+		isnan(array->size) ? "-" : figure_bytes(array->size).text,
 		isnan(times) ? "-" : figure(times).text, name);
 	if (place && !is_named_by_place)
 		fprintf(out, "  %s", place);

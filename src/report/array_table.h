@@ -7,5 +7,5 @@
 
 // Prints nothing for a run in which that traffic does not matter.
 void print_arrays(FILE *out, const struct result *result, size_t top);
-// The first few in a line. It leaves `text` NULL where there would be no table.
+// Names the first few arrays in a sentence. It leaves `text` NULL where there would be no table.
 void describe_arrays(char **text, const struct result *result);

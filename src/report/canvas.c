@@ -13,21 +13,21 @@ enum { CELL = 2, LABEL_MARGIN = 3 }; // pixels
 
 // A rectangle around a line.
 struct strip {
-	struct spot start;
+	struct pixel start;
 	double angle, length, width;
 };
 
-struct spot spot_toward(struct spot from, double angle, double distance)
+struct pixel pixel_toward(struct pixel from, double angle, double distance)
 {
-	return (struct spot){from.x + distance * cos(angle), from.y + distance * sin(angle)};
+	return (struct pixel){from.x + distance * cos(angle), from.y + distance * sin(angle)};
 }
 
-double spot_angle(struct spot from, struct spot to)
+double pixel_angle(struct pixel from, struct pixel to)
 {
 	return atan2(to.y - from.y, to.x - from.x);
 }
 
-double spot_distance(struct spot from, struct spot to)
+double pixel_distance(struct pixel from, struct pixel to)
 {
 	return hypot(to.x - from.x, to.y - from.y);
 }
@@ -75,15 +75,15 @@ static double cover(const struct canvas *canvas, struct strip strip, enum clutte
 	return cost;
 }
 
-static struct strip strip_between(struct spot from, struct spot to)
+static struct strip strip_between(struct pixel from, struct pixel to)
 {
-	return (struct strip){from, spot_angle(from, to), spot_distance(from, to), 0};
+	return (struct strip){from, pixel_angle(from, to), pixel_distance(from, to), 0};
 }
 
 static struct strip strip_of_label(struct placement placement, double anchor, const struct label *label)
 {
 	double width = label_width(label);
-	return (struct strip){spot_toward(placement.start, placement.angle, -anchor * width - LABEL_MARGIN),
+	return (struct strip){pixel_toward(placement.start, placement.angle, -anchor * width - LABEL_MARGIN),
 			      placement.angle, width + 2 * LABEL_MARGIN, 0.9 * label->size};
 }
 
@@ -93,12 +93,12 @@ double canvas_cost_of_label(const struct canvas *canvas, struct placement placem
 	return cover(canvas, strip_of_label(placement, 0, label), CLUTTER_NONE);
 }
 
-double canvas_cost_of_line(const struct canvas *canvas, struct spot from, struct spot to)
+double canvas_cost_of_line(const struct canvas *canvas, struct pixel from, struct pixel to)
 {
 	return cover(canvas, strip_between(from, to), CLUTTER_NONE);
 }
 
-void canvas_line(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke)
+void canvas_line(struct canvas *canvas, struct pixel from, struct pixel to, struct stroke stroke)
 {
 	fprintf(canvas->out, "<path d=\"M%.1f %.1fL%.1f %.1f\" stroke=\"%s\" stroke-width=\"%g\"", from.x,
 		from.y, to.x, to.y, stroke.colour, stroke.width);
@@ -108,31 +108,31 @@ void canvas_line(struct canvas *canvas, struct spot from, struct spot to, struct
 	cover(canvas, strip_between(from, to), stroke.clutter);
 }
 
-void canvas_reserve_line(struct canvas *canvas, struct spot from, struct spot to, enum clutter clutter)
+void canvas_reserve_line(struct canvas *canvas, struct pixel from, struct pixel to, enum clutter clutter)
 {
 	cover(canvas, strip_between(from, to), clutter);
 }
 
-static bool is_gap(const struct canvas *canvas, struct spot spot)
+static bool is_gap(const struct canvas *canvas, struct pixel pixel)
 {
-	const unsigned char *cell = cell_at(canvas, spot.x, spot.y);
+	const unsigned char *cell = cell_at(canvas, pixel.x, pixel.y);
 	return !cell || *cell < CLUTTER_ROOF;
 }
 
-void canvas_line_in_gaps(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke)
+void canvas_line_in_gaps(struct canvas *canvas, struct pixel from, struct pixel to, struct stroke stroke)
 {
-	double angle = spot_angle(from, to);
-	int length = (int)spot_distance(from, to);
+	double angle = pixel_angle(from, to);
+	int length = (int)pixel_distance(from, to);
 	for (int start = 0, end = 0; start < length; start = ++end) {
-		while (end < length && is_gap(canvas, spot_toward(from, angle, end)))
+		while (end < length && is_gap(canvas, pixel_toward(from, angle, end)))
 			end++;
 		if (end > start + CELL)
-			canvas_line(canvas, spot_toward(from, angle, start), spot_toward(from, angle, end),
+			canvas_line(canvas, pixel_toward(from, angle, start), pixel_toward(from, angle, end),
 				    stroke);
 	}
 }
 
-void canvas_polygon(struct canvas *canvas, const struct spot *corners, int count, const char *fill)
+void canvas_polygon(struct canvas *canvas, const struct pixel *corners, int count, const char *fill)
 {
 	fputs("<path d=\"", canvas->out);
 	for (int i = 0; i < count; i++)
@@ -140,15 +140,15 @@ void canvas_polygon(struct canvas *canvas, const struct spot *corners, int count
 	fprintf(canvas->out, "Z\" fill=\"%s\"/>\n", fill);
 }
 
-void canvas_arrow(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke)
+void canvas_arrow(struct canvas *canvas, struct pixel from, struct pixel to, struct stroke stroke)
 {
-	double back = spot_angle(to, from), head = 4 + 3 * stroke.width;
-	canvas_line(canvas, from, spot_toward(to, back, head / 2), stroke);
-	struct spot corners[] = {to, spot_toward(to, back - 0.4, head), spot_toward(to, back + 0.4, head)};
+	double back = pixel_angle(to, from), head = 4 + 3 * stroke.width;
+	canvas_line(canvas, from, pixel_toward(to, back, head / 2), stroke);
+	struct pixel corners[] = {to, pixel_toward(to, back - 0.4, head), pixel_toward(to, back + 0.4, head)};
 	canvas_polygon(canvas, corners, ARRAY_LENGTH(corners), stroke.colour);
 }
 
-void canvas_marker(struct canvas *canvas, struct spot centre, struct marker marker)
+void canvas_marker(struct canvas *canvas, struct pixel centre, struct marker marker)
 {
 	double side = marker.radius * sqrt(M_PI), reach = marker.radius;
 	if (marker.shape == SHAPE_CIRCLE) {
@@ -202,7 +202,7 @@ double label_width(const struct label *label)
 void canvas_label(struct canvas *canvas, struct placement placement, double anchor, const struct label *label)
 {
 	// Not every program that imports SVG knows dominant-baseline.
-	struct spot base = spot_toward(placement.start, placement.angle + M_PI_2, 0.35 * label->size);
+	struct pixel base = pixel_toward(placement.start, placement.angle + M_PI_2, 0.35 * label->size);
 	FILE *out = canvas->out;
 	fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" font-size=\"%g\" fill=\"%s\"", base.x, base.y, label->size,
 		label->colour);

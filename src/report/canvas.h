@@ -1,11 +1,11 @@
-// Draws SVG, and remembers what covers each spot so that labels can keep clear of it.
+// Draws SVG, and remembers what covers each pixel so that labels can keep clear of it.
 #pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
 
 // In pixels, from the top left.
-struct spot {
+struct pixel {
 	double x, y;
 };
 
@@ -30,10 +30,10 @@ struct stroke {
 	enum clutter clutter;
 };
 
-enum shape { SHAPE_CIRCLE, SHAPE_SQUARE, SHAPE_DIAMOND };
+enum marker_shape { SHAPE_CIRCLE, SHAPE_SQUARE, SHAPE_DIAMOND };
 
 struct marker {
-	enum shape shape;
+	enum marker_shape shape;
 	double radius; // of the circle of the same area
 	const char *fill, *outline;
 	double opacity;
@@ -50,7 +50,7 @@ struct label {
 
 // Where a label goes: the middle of its start, and its direction in radians, clockwise.
 struct placement {
-	struct spot start;
+	struct pixel start;
 	double angle;
 };
 
@@ -64,13 +64,13 @@ struct canvas {
 struct canvas canvas_open(FILE *out, struct box frame);
 void canvas_close(struct canvas *canvas);
 
-void canvas_line(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke);
+void canvas_line(struct canvas *canvas, struct pixel from, struct pixel to, struct stroke stroke);
 // For a line that is drawn after the labels, and breaks off at them and at markers.
-void canvas_reserve_line(struct canvas *canvas, struct spot from, struct spot to, enum clutter clutter);
-void canvas_line_in_gaps(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke);
-void canvas_arrow(struct canvas *canvas, struct spot from, struct spot to, struct stroke stroke);
-void canvas_polygon(struct canvas *canvas, const struct spot *corners, int count, const char *fill);
-void canvas_marker(struct canvas *canvas, struct spot centre, struct marker marker);
+void canvas_reserve_line(struct canvas *canvas, struct pixel from, struct pixel to, enum clutter clutter);
+void canvas_line_in_gaps(struct canvas *canvas, struct pixel from, struct pixel to, struct stroke stroke);
+void canvas_arrow(struct canvas *canvas, struct pixel from, struct pixel to, struct stroke stroke);
+void canvas_polygon(struct canvas *canvas, const struct pixel *corners, int count, const char *fill);
+void canvas_marker(struct canvas *canvas, struct pixel centre, struct marker marker);
 // `anchor` is the share of the label that lies before the placement's start: 0, 0.5 or 1.
 void canvas_label(struct canvas *canvas, struct placement placement, double anchor,
 		  const struct label *label);
@@ -84,8 +84,8 @@ double label_width(const struct label *label);
 // INFINITY where the label or line would touch text or leave the frame.
 double canvas_cost_of_label(const struct canvas *canvas, struct placement placement,
 			    const struct label *label);
-double canvas_cost_of_line(const struct canvas *canvas, struct spot from, struct spot to);
+double canvas_cost_of_line(const struct canvas *canvas, struct pixel from, struct pixel to);
 
-struct spot spot_toward(struct spot from, double angle, double distance);
-double spot_angle(struct spot from, struct spot to);
-double spot_distance(struct spot from, struct spot to);
+struct pixel pixel_toward(struct pixel from, double angle, double distance);
+double pixel_angle(struct pixel from, struct pixel to);
+double pixel_distance(struct pixel from, struct pixel to);

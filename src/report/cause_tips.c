@@ -15,7 +15,7 @@
 enum { MOST_PLACES = 3, NAME_COLUMNS = 40 };
 
 // Findings of one cause that have the same remedy.
-struct group {
+struct finding_group {
 	const struct finding *largest;
 	struct remedies remedies; // with the savings of all
 	double seconds_saved;
@@ -24,8 +24,8 @@ struct group {
 	bool has_more_places;
 };
 
-struct groups {
-	struct group *items;
+struct finding_groups {
+	struct finding_group *items;
 	size_t count;
 };
 
@@ -42,9 +42,9 @@ static char *place_of(const struct finding *finding)
 	return place ?: name ? short_function_name(name, NAME_COLUMNS) : xstrdup("The code");
 }
 
-static void add_place(struct group *group, const struct finding *finding)
+static void add_place(struct finding_group *group, const struct finding *finding)
 {
-	// Of the largest's saving. A smaller place is not worth its name.
+	// A place is named if its saving is at least this share of the largest one's.
 	static const double least_share = 0.1;
 	char *place = place_of(finding);
 	bool is_new = true;
@@ -59,9 +59,9 @@ static void add_place(struct group *group, const struct finding *finding)
 		free(place);
 }
 
-static struct group *find_group(struct groups *groups, const struct group *like)
+static struct finding_group *find_group(struct finding_groups *groups, const struct finding_group *like)
 {
-	for (struct group *group = groups->items; group < groups->items + groups->count; group++)
+	for (struct finding_group *group = groups->items; group < groups->items + groups->count; group++)
 		if (group->largest->cause == like->largest->cause &&
 		    group->largest->authorship == like->largest->authorship &&
 		    strcmp(group->remedies.first.action, like->remedies.first.action) == 0)
@@ -69,13 +69,14 @@ static struct group *find_group(struct groups *groups, const struct group *like)
 	return NULL;
 }
 
-static void join_group(struct groups *groups, const struct finding *finding, const struct roofs *roofs)
+static void join_group(struct finding_groups *groups, const struct finding *finding,
+		       const struct roofs *roofs)
 {
-	struct group own = {finding, .seconds_saved = finding->seconds_saved};
+	struct finding_group own = {finding, .seconds_saved = finding->seconds_saved};
 	own.remedies = remedies_for(finding, roofs);
 	if (!own.remedies.first.action[0] && finding->is_from_roofs)
 		return;
-	struct group *group = find_group(groups, &own);
+	struct finding_group *group = find_group(groups, &own);
 	if (group) {
 		group->seconds_saved += own.seconds_saved;
 		group->remedies.first.seconds += own.remedies.first.seconds;
@@ -89,7 +90,7 @@ static void join_group(struct groups *groups, const struct finding *finding, con
 	add_place(group, finding);
 }
 
-static void release_groups(struct groups *groups)
+static void release_groups(struct finding_groups *groups)
 {
 	for (size_t i = 0; i < groups->count; i++)
 		for (int place = 0; place < groups->items[i].place_count; place++)
@@ -98,7 +99,7 @@ static void release_groups(struct groups *groups)
 }
 
 // Says where a saving is, if it is not all at the first place.
-static void append_other_places(char **text, const struct group *group)
+static void append_other_places(char **text, const struct finding_group *group)
 {
 	// A sum that is nearly all one place's needs no remark.
 	static const double whole_share = 0.9;
@@ -126,7 +127,8 @@ static bool is_inlined_in_line(const struct finding *finding)
 	return file && finding->line && finding->line->file && strcmp(file, finding->line->file) == 0;
 }
 
-static void append_cost_in_library(char **text, const struct result *result, const struct group *group)
+static void append_cost_in_library(char **text, const struct result *result,
+				   const struct finding_group *group)
 {
 	const struct finding *finding = group->largest;
 	const char *path = finding->line ? finding->line->kernel_module : finding->function->module;
@@ -169,7 +171,7 @@ static void append_host_function(char **text, const struct finding *finding)
 	append_function(text, function->name);
 }
 
-static char *tip_text(const struct result *result, const struct group *group)
+static char *tip_text(const struct result *result, const struct finding_group *group)
 {
 	const struct finding *finding = group->largest;
 	struct remedies remedies = group->remedies;
@@ -206,7 +208,7 @@ static char *tip_text(const struct result *result, const struct group *group)
 	return text;
 }
 
-static double rank_of(const struct group *group)
+static double rank_of(const struct finding_group *group)
 {
 	const struct remedies *remedies = &group->remedies;
 	if (!remedies->first.action[0])
@@ -216,14 +218,14 @@ static double rank_of(const struct group *group)
 
 static int highest_rank_first(const void *left, const void *right)
 {
-	const struct group *a = left, *b = right;
+	const struct finding_group *a = left, *b = right;
 	if (rank_of(a) != rank_of(b))
 		return rank_of(a) < rank_of(b) ? 1 : -1;
 	return a->largest < b->largest ? -1 : 1;
 }
 
 // One remedy may serve two causes, and code that has no remedy needs only one tip.
-static bool repeats(const struct group *group, const struct group *earlier)
+static bool repeats(const struct finding_group *group, const struct finding_group *earlier)
 {
 	const char *action = group->remedies.first.action;
 	if (group->largest->cause == earlier->largest->cause)
@@ -232,7 +234,7 @@ static bool repeats(const struct group *group, const struct group *earlier)
 	       (action[0] || strcmp(group->places[0], earlier->places[0]) == 0);
 }
 
-// For a cause that the whole has, and no code that is long enough to look at.
+// Adds a tip for each cause that costs the run much, but no one piece of code.
 static void add_scattered_causes(struct tips *tips, const struct result *result,
 				 const struct findings *findings)
 {
@@ -251,21 +253,21 @@ static void add_scattered_causes(struct tips *tips, const struct result *result,
 		append_saving(&text, result, seconds);
 		append(&text, " goes to %s, spread over so much code that no one place is worth a change.",
 		       cause_phrase(cause, NULL).text);
-		tips_add(tips, result, text, seconds);
+		tips_add(tips, result, (struct tip){text, .seconds = seconds});
 	}
 }
 
 void add_cause_tips(struct tips *tips, const struct result *result)
 {
 	struct findings findings = findings_of(result);
-	struct groups groups = {0};
+	struct finding_groups groups = {0};
 	for (size_t i = 0; i < findings.count; i++)
 		join_group(&groups, &findings.items[i], &result->machine);
 	if (groups.count > 1)
 		qsort(groups.items, groups.count, sizeof(*groups.items), highest_rank_first);
-	const struct group *chosen[CAUSE_COUNT];
+	const struct finding_group *chosen[CAUSE_COUNT];
 	int count = 0;
-	for (const struct group *group = groups.items; group < groups.items + groups.count; group++) {
+	for (const struct finding_group *group = groups.items; group < groups.items + groups.count; group++) {
 		bool is_new = true, is_new_code = group->largest->point != &result->total;
 		for (int i = 0; i < count; i++) {
 			is_new &= !repeats(group, chosen[i]);
@@ -280,7 +282,7 @@ void add_cause_tips(struct tips *tips, const struct result *result)
 		    describe_unexplained(&doubt, &group->largest->point->counts, "this code's"))
 			append(&text, " %s", doubt);
 		free(doubt);
-		tips_add_found(tips, result, (struct tip){text, rank_of(group), .finding = *group->largest});
+		tips_add(tips, result, (struct tip){text, rank_of(group), .finding = *group->largest});
 	}
 	if (tips->count == 0 && result->functions.count > 1 && !result->headline_function &&
 	    !result->headline_region && !point_is_well_above_roof(&result->total) &&

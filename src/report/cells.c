@@ -90,7 +90,7 @@ struct figure row_cause(const struct table_row *row)
 {
 	const struct point *point = row->point;
 	struct cause_list causes = believed_causes(point);
-	if (!model_overshoots(point) && has_level_limits(point))
+	if (!model_overshoots(point) && has_tied_limits(point))
 		return (struct figure){"several"};
 	if (causes.count == 0)
 		return (struct figure){""};

@@ -21,15 +21,12 @@ static const char *const kind_names[] = {[CHANGE_UNKNOWN] = "unknown",
 
 static struct figure change_text(const struct metric *metric, const struct change *change)
 {
-	struct figure text = {""};
 	if (change->kind == CHANGE_NOISE)
-		snprintf(text.text, sizeof(text.text), "%.20s (noise)",
-			 metric_change(metric, change->old.value, change->new.value).text);
-	else if (change->kind == CHANGE_REAL && metric->unit != UNIT_VERDICT)
-		text = metric_change(metric, change->old.value, change->new.value);
-	else if (change->kind != CHANGE_UNKNOWN)
-		snprintf(text.text, sizeof(text.text), "%s", kind_names[change->kind]);
-	return text;
+		return figure_printf("%s (noise)",
+				     metric_change(metric, change->old.value, change->new.value).text);
+	if (change->kind == CHANGE_REAL && metric->unit != UNIT_VERDICT)
+		return metric_change(metric, change->old.value, change->new.value);
+	return figure_printf("%s", change->kind == CHANGE_UNKNOWN ? "" : kind_names[change->kind]);
 }
 
 static struct figure value_text(const struct metric *metric, struct estimate estimate)

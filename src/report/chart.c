@@ -23,11 +23,12 @@ enum {
 	MOST_SUBJECTS_WITH_PARTS = 3
 };
 
-// Shares of the run's time.
+// A dot needs these shares of the run's time to get a label, to be followed through an overlay, and to widen
+// the axes.
 static const double least_major_share = 0.01, least_overlaid_share = 0.1, least_framed_share = 0.002;
 // Below these shares of the peak, a dot would stretch the axes until nothing else could be read.
 static const double least_whole_speed = 1e-5, least_part_speed = 1e-4;
-// Likewise, this far right of the ridge.
+// So would one with more than this many times the ridge's intensity.
 static const double most_times_ridge = 2000;
 
 bool chart_can_show(double value)
@@ -35,7 +36,7 @@ bool chart_can_show(double value)
 	return value > 1e-12 && value < 1e15;
 }
 
-double span_position(struct span axis, double value)
+double axis_position(struct value_range axis, double value)
 {
 	return log(value / axis.low) / log(axis.high / axis.low);
 }
@@ -45,13 +46,14 @@ double chart_line_gflops(const struct chart_line *line, double intensity)
 	return line->slopes ? line->rate * intensity : line->rate;
 }
 
-struct span chart_line_extent(const struct chart *chart, const struct chart_line *line)
+struct value_range chart_line_extent(const struct chart *chart, const struct chart_line *line)
 {
 	if (!line->slopes)
-		return (struct span){fmax(chart->intensity.low, line->rate / line->meets),
-				     line->rate > chart->gflops.low ? chart->intensity.high : 0};
-	return (struct span){fmax(chart->intensity.low, chart->gflops.low / line->rate),
-			     fmin(chart->intensity.high, fmin(line->meets, chart->gflops.high) / line->rate)};
+		return (struct value_range){fmax(chart->intensity.low, line->rate / line->meets),
+					    line->rate > chart->gflops.low ? chart->intensity.high : 0};
+	return (struct value_range){
+		fmax(chart->intensity.low, chart->gflops.low / line->rate),
+		fmin(chart->intensity.high, fmin(line->meets, chart->gflops.high) / line->rate)};
 }
 
 char *chart_dot_detail(const struct chart *chart, const struct dot *dot)
@@ -94,7 +96,7 @@ static void find_intensity(struct dot *dot, const struct chart *chart)
 	dot->at_least = is_dram && position.at_least;
 	dot->at_most = is_dram && position.at_most;
 	if (is_dram && !dot->at_least)
-		dot->intensity_range = (struct span){amount.low / bytes.high, amount.high / bytes.low};
+		dot->intensity_range = (struct value_range){amount.low / bytes.high, amount.high / bytes.low};
 }
 
 // A function that shares its label has its full name if that is short, or else a short word that differs.
@@ -124,7 +126,7 @@ static char *name_of(const struct chart *chart, const struct subject *subject, c
 	return xstrdup(row->name ?: "(unnamed)");
 }
 
-// It has no name yet.
+// The caller names the dot, if it is to be kept.
 static struct dot dot_of(const struct chart *chart, size_t index, struct table_row row)
 {
 	const struct subject *subject = &chart->subjects->items[index];
@@ -145,8 +147,8 @@ static struct dot dot_of(const struct chart *chart, size_t index, struct table_r
 	if (dot.is_limit)
 		dot.size *= point->fraction_of_roof;
 	else
-		dot.gflops_range =
-			(struct span){amount.low / seconds.high / 1e9, amount.high / seconds.low / 1e9};
+		dot.gflops_range = (struct value_range){amount.low / seconds.high / 1e9,
+							amount.high / seconds.low / 1e9};
 	find_intensity(&dot, chart);
 	return dot;
 }
@@ -332,10 +334,11 @@ static void add_arrows(struct chart *chart)
 	}
 }
 
-static void widen(struct span *span, double value, double below, double above)
+static void widen(struct value_range *range, double value, double below, double above)
 {
 	if (chart_can_show(value))
-		*span = (struct span){fmin(span->low, value / below), fmax(span->high, value * above)};
+		*range = (struct value_range){fmin(range->low, value / below),
+					      fmax(range->high, value * above)};
 }
 
 static void frame_roofs(struct chart *chart)
@@ -378,7 +381,7 @@ static void frame_dots(struct chart *chart)
 
 static void choose_axes(struct chart *chart)
 {
-	chart->intensity = chart->gflops = (struct span){INFINITY, 0};
+	chart->intensity = chart->gflops = (struct value_range){INFINITY, 0};
 	frame_roofs(chart);
 	frame_dots(chart);
 	if (!(chart->intensity.high >= 10 * chart->intensity.low))
@@ -391,9 +394,9 @@ static void choose_axes(struct chart *chart)
 	widen(&chart->gflops, chart->gflops.high, 30, 1);
 }
 
-static bool holds(struct span span, double value)
+static bool holds(struct value_range range, double value)
 {
-	return value > span.low && value < span.high;
+	return value > range.low && value < range.high;
 }
 
 static void drop_dots_outside(struct chart *chart)

@@ -10,15 +10,15 @@
 // A series has a colour of its own. What is common to all has NO_SERIES.
 enum { NO_SERIES = -1 };
 
-struct span {
+struct value_range {
 	double low, high;
 };
 
 // An own roof is that for the arithmetic of one result in an overlay.
 enum line_rank { LINE_ROOF, LINE_PEAK, LINE_OWN_ROOF, LINE_CEILING };
 
-// A bandwidth in GB/s, which slopes up until it `meets` a speed in GFlop/s; or a speed, which is level from
-// where it meets a bandwidth. Where it meets nothing, that is NAN.
+// A sloping line has a `rate` in GB/s, and rises until it `meets` a speed in GFlop/s. A horizontal line has a
+// `rate` in GFlop/s, and starts where it `meets` a bandwidth. `meets` is NAN for a line without such an end.
 struct chart_line {
 	bool slopes;
 	double rate, meets;
@@ -39,14 +39,14 @@ struct dot {
 	char *name;
 	int series;
 	double intensity, gflops;
-	struct span intensity_range, gflops_range;
-	double roof_gflops;    // its own; NAN if unknown
+	struct value_range intensity_range, gflops_range;
+	double roof_gflops;    // the roof for its own arithmetic, or NAN
 	bool is_of_other_kind; // its arithmetic is not the chart's
 	double size;           // its time, as a share of the longest dot's
 	bool at_least;         // its intensity is higher than drawn
-	bool at_most;          // it may be lower
+	bool at_most;          // its intensity may be lower than drawn
 	bool is_limit;         // what the roofs allow, and no measurement
-	bool major;            // worth a label
+	bool major;            // it is long enough to get a label
 	bool leads;            // it is, or stands for, the point that reports lead with
 	bool superseded;       // an arrow leads from it to a later dot of the same name
 };
@@ -68,7 +68,7 @@ struct chart {
 	enum level level;                // whose bytes the intensities are of
 	enum row_kind parts;             // ROW_LINE, or ROW_FUNCTION for functions and regions
 	enum arithmetic_kind arithmetic; // never ARITHMETIC_NONE
-	struct span intensity, gflops;
+	struct value_range intensity, gflops;
 	int threads; // of the first roofline
 	bool one_machine;
 	bool has_own_ridges; // of each overlaid result, in place of its machine's
@@ -93,17 +93,17 @@ void chart_release(struct chart *chart);
 bool chart_can_show(double value);
 
 // Where `value` is along a logarithmic axis, from 0 to 1 within it.
-double span_position(struct span axis, double value);
+double axis_position(struct value_range axis, double value);
 
 // The intensities between which the line is in view. `low` is not below `high` if it never is.
-struct span chart_line_extent(const struct chart *chart, const struct chart_line *line);
+struct value_range chart_line_extent(const struct chart *chart, const struct chart_line *line);
 double chart_line_gflops(const struct chart_line *line, double intensity);
 
 // The whole program among its parts is an outline, which must not hide them.
 bool chart_dot_frames_others(const struct chart *chart, const struct dot *dot);
 // What follows a dot's name: its share of the time, or its speed. The caller frees it, and it may be NULL.
 char *chart_dot_detail(const struct chart *chart, const struct dot *dot);
-// "no flops", for one.
+// Why a dot is not drawn, such as "no flops".
 const char *chart_why_unplaced(const struct dot *dot);
 
 // For chart.c: the lines, ridges and curves, once the dots are there.

@@ -168,7 +168,7 @@ static struct roofline best_roofline(const struct chart *chart, const struct roo
 	return roofline;
 }
 
-// On as many threads as its busiest major dot used.
+// The machine's best roofline, on as many threads as the subject's busiest major dot used.
 static struct roofline best_roofline_of(const struct chart *chart, size_t index)
 {
 	const struct subject *subject = &chart->subjects->items[index];

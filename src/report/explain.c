@@ -14,7 +14,7 @@
 #include "words/part_names.h"
 #include "words/units.h"
 
-// Of the function's time.
+// A loop is shown if it takes this share of its function's time.
 static const double least_loop_share = 0.02;
 
 static void print_text_row(FILE *out, const char *label, char *text)

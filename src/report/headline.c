@@ -75,7 +75,7 @@ static void print_time_outside_program(FILE *out, const struct result *result)
 			figure_percent(system).text, figure_percent(idle).text);
 }
 
-// NULL if nothing is missing.
+// Says why the bound cannot be judged, or returns NULL if nothing is missing.
 static const char *what_is_missing(const struct result *result)
 {
 	const struct point *point = &result->total;
@@ -113,7 +113,7 @@ static void print_share_of_roof(FILE *out, const struct result *result)
 static void print_main_cause(FILE *out, const struct result *result)
 {
 	const struct point *point = &result->total;
-	if (has_level_limits(point)) {
+	if (has_tied_limits(point)) {
 		fprintf(out, "several limits of %s bind at once",
 			point->bound == BOUND_COMPUTE ? "the core" : "memory");
 		return;
@@ -204,7 +204,7 @@ static void print_phases(FILE *out, const struct result *result, struct phases p
 			titles[longest]);
 		phases.share[longest] = 0;
 	}
-	fputs(", by time.\n" HEADLINE_AVERAGES_REMARK "\n", out);
+	fputs(", by time.\n", out);
 }
 
 static void print_chosen_part(FILE *out, const struct result *result, double part_seconds)
@@ -228,20 +228,24 @@ static void print_chosen_part(FILE *out, const struct result *result, double par
 	fputs(":\n", out);
 }
 
+bool headline_gives_phases(const struct result *result)
+{
+	return !result->headline_function && !result->headline_region && !result->other_machine &&
+	       phases_of(result).differ;
+}
+
 static void print_headline(FILE *out, const struct result *result)
 {
 	struct result view = result_focus(result);
-	bool is_whole = !view.headline_function && !view.headline_region;
-	if (!is_whole)
+	if (view.headline_function || view.headline_region)
 		print_chosen_part(out, result, view.total.counts.seconds.value);
 	if (result->other_machine) {
 		print_limit_elsewhere(out, &view);
 		return;
 	}
 	print_time_outside_program(out, &view);
-	struct phases phases = phases_of(result);
-	if (is_whole && phases.differ)
-		print_phases(out, result, phases);
+	if (headline_gives_phases(result))
+		print_phases(out, result, phases_of(result));
 	else
 		print_verdict(out, &view);
 }
@@ -254,4 +258,12 @@ char *headline_of(const struct result *result)
 	print_headline(out, result);
 	fclose(out);
 	return text;
+}
+
+char *headline_in_one_line(const struct result *result)
+{
+	char *verdict = headline_of(result);
+	for (char *end = verdict; (end = strchr(end, '\n'));)
+		*end = end[1] ? ' ' : '\0';
+	return verdict;
 }

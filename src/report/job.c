@@ -11,7 +11,7 @@
 #include "words/figure.h"
 #include "words/units.h"
 
-// Of more nodes, the table shows half this many from each end.
+// With more nodes than this, the table shows only the slowest and the fastest.
 enum { MOST_NODES_SHOWN = 8 };
 
 static const char *plural(double count)

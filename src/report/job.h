@@ -5,7 +5,7 @@
 
 #include "model/result.h"
 
-// Rows of the text report. They leave `text` NULL where they have nothing to say.
+// Items of the summary. They leave `text` NULL where they have nothing to say.
 void describe_job(char **text, const struct result *result);
 void describe_imbalance(char **text, const struct result *result);
 

@@ -34,8 +34,8 @@ static void describe_dram(char **text, const struct result *result)
 	double simulated =
 		only_reads ? joint->simulated.traffic[LEVEL_DRAM].read : joint->simulated.dram_bytes.value;
 	append(text, "%s of DRAM %s measured, %s simulated. ",
-	       figure_with_unit(joint->measured.dram_bytes.value, "B").text, only_reads ? "reads" : "traffic",
-	       figure_with_unit(simulated, "B").text);
+	       figure_bytes(joint->measured.dram_bytes.value).text, only_reads ? "reads" : "traffic",
+	       figure_bytes(simulated).text);
 	if (result->flop_source == FLOPS_FROM_PMU)
 		append(text,
 		       "Some code ran untranslated, so the counters are believed, and give the whole total.");

@@ -20,26 +20,26 @@ static const struct {
 // Text is anchored at the end nearest to what it names, since the font may be narrower than was thought.
 static void draw(struct canvas *canvas, struct placement placement, double anchor, const struct label *label)
 {
-	placement.start = spot_toward(placement.start, placement.angle, anchor * label_width(label));
+	placement.start = pixel_toward(placement.start, placement.angle, anchor * label_width(label));
 	canvas_label(canvas, placement, anchor, label);
 }
 
-void label_line(struct canvas *canvas, struct spot from, struct spot to, enum line_end wanted,
+void label_line(struct canvas *canvas, struct pixel from, struct pixel to, enum line_end wanted,
 		const struct label *label)
 {
-	double angle = spot_angle(from, to), slack = spot_distance(from, to) - label_width(label) - 2 * GAP;
+	double angle = pixel_angle(from, to), slack = pixel_distance(from, to) - label_width(label) - 2 * GAP;
 	struct placement best = {0};
 	const double most = canvas->is_crowded ? crowded_cost : INFINITY;
 	double least = most;
 	for (int slide = GAP; slide <= fmax(slack, GAP); slide += LINE_STEP) {
-		struct spot on_line =
-			spot_toward(from, angle, GAP + (wanted == LINE_START ? slide : slack - slide));
+		struct pixel on_line =
+			pixel_toward(from, angle, GAP + (wanted == LINE_START ? slide : slack - slide));
 		for (size_t i = 0; i < ARRAY_LENGTH(offsets); i++) {
-			// So far from a level line, it would seem to name the next.
+			// So far from a horizontal line, the label would seem to name the next line.
 			if (angle == 0 && fabs(offsets[i].gap) == FAR_GAP)
 				continue;
 			double offset = offsets[i].gap + copysign(label->size / 2, offsets[i].gap);
-			struct placement placement = {spot_toward(on_line, angle + M_PI_2, offset), angle};
+			struct placement placement = {pixel_toward(on_line, angle + M_PI_2, offset), angle};
 			double cost = canvas_cost_of_label(canvas, placement, label) +
 				      line_slide_cost * slide + offsets[i].cost;
 			if (cost < least) {
@@ -56,30 +56,30 @@ struct candidate {
 	struct placement placement;
 	double anchor;
 	bool has_leader;
-	struct spot leader_from, leader_to;
+	struct pixel leader_from, leader_to;
 	double cost;
 };
 
-static struct candidate candidate_at(const struct canvas *canvas, struct spot centre, double radius,
+static struct candidate candidate_at(const struct canvas *canvas, struct pixel centre, double radius,
 				     double angle, int ring, const struct label *label)
 {
 	double distance = radius + GAP + ring * RING_SPACING;
-	struct spot near = spot_toward(centre, angle, distance);
+	struct pixel near = pixel_toward(centre, angle, distance);
 	double anchor = cos(angle) > 0.2 ? 0 : cos(angle) < -0.2 ? 1 : 0.5;
 	struct candidate candidate = {
 		.placement = {{near.x - anchor * label_width(label), near.y + sin(angle) * label->size / 2},
 			      0},
 		.anchor = anchor,
 		.has_leader = ring > 0,
-		.leader_from = spot_toward(centre, angle, radius + 1),
-		.leader_to = spot_toward(centre, angle, distance - 3)};
+		.leader_from = pixel_toward(centre, angle, radius + 1),
+		.leader_to = pixel_toward(centre, angle, distance - 3)};
 	// Level with its marker, a label is the easiest to match to it.
 	candidate.cost = canvas_cost_of_label(canvas, candidate.placement, label) +
 			 leader_cost * ring * RING_SPACING + 8 * fabs(sin(angle)) + 2 * anchor;
 	// Right against another label, it is hard to tell which belongs to what.
 	for (int side = -1; side <= 1; side += 2) {
 		struct placement beside = {
-			spot_toward(candidate.placement.start, M_PI_2, side * label->size / 2), 0};
+			pixel_toward(candidate.placement.start, M_PI_2, side * label->size / 2), 0};
 		candidate.cost += isinf(canvas_cost_of_label(canvas, beside, label)) ? stacking_cost : 0;
 	}
 	if (candidate.has_leader)
@@ -87,7 +87,7 @@ static struct candidate candidate_at(const struct canvas *canvas, struct spot ce
 	return candidate;
 }
 
-static double gap_to(struct disc marker, struct spot start, const struct label *label)
+static double gap_to(struct disc marker, struct pixel start, const struct label *label)
 {
 	double across = fmax(start.x - marker.centre.x, marker.centre.x - start.x - label_width(label));
 	double down = fabs(start.y - marker.centre.y) - label->size / 2;

@@ -5,11 +5,11 @@
 
 // Beside the line, and as near to its `wanted` end as may be. The line runs left to right, or upwards.
 enum line_end { LINE_START, LINE_END };
-void label_line(struct canvas *canvas, struct spot from, struct spot to, enum line_end wanted,
+void label_line(struct canvas *canvas, struct pixel from, struct pixel to, enum line_end wanted,
 		const struct label *label);
 
 struct disc {
-	struct spot centre;
+	struct pixel centre;
 	double radius;
 };
 

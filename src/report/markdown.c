@@ -5,11 +5,13 @@
 
 #include "report/cells.h"
 #include "report/escape.h"
+#include "report/headline.h"
 #include "report/machine.h"
 #include "report/summary.h"
 #include "util/util.h"
 #include "words/append.h"
 #include "words/columns.h"
+#include "words/part_names.h"
 #include "words/units.h"
 
 // A comment on a pull request holds 65,536 characters.
@@ -23,15 +25,17 @@ static void put_summary(FILE *out, const struct result *result)
 	struct summary summary = summary_of(result);
 	fputs("### ", out);
 	put_markdown_code(out, summary.title);
-	char *verdict = summary_verdict(&summary);
+	char *verdict = headline_in_one_line(result);
+	if (headline_gives_phases(result))
+		append(&verdict, " The figures below are averages over these phases.");
 	fputs("\n\n**", out);
 	put_markdown(out, verdict);
 	fputs("**\n\n", out);
 	free(verdict);
-	for (size_t i = 0; i < summary.row_count; i++) {
-		const struct summary_row *row = &summary.rows[i];
-		fprintf(out, "- **%s:** ", i > summary.first_advice ? "Or" : row->label);
-		put_markdown(out, row->text);
+	for (size_t i = 0; i < summary.count; i++) {
+		const struct summary_item *item = &summary.items[i];
+		fprintf(out, "- **%s:** ", i > summary.first_tip ? "Or" : item->label);
+		put_markdown(out, item->text);
 		fputc('\n', out);
 	}
 	summary_release(&summary);
@@ -42,15 +46,6 @@ static void put_name(FILE *out, const char *name)
 	char *shown = shorten(name ? name : "", LONGEST_NAME, CUT_MIDDLE);
 	put_markdown_cell_code(out, shown);
 	free(shown);
-}
-
-static void put_place(FILE *out, const struct table_row *row)
-{
-	char *place = xstrdup(basename(row->file ?: row->module ?: ""));
-	if (row->file && row->line > 0)
-		append(&place, ":%d", row->line);
-	put_name(out, place);
-	free(place);
 }
 
 static void put_row(FILE *out, struct table_row row)
@@ -71,7 +66,9 @@ static void put_row(FILE *out, struct table_row row)
 		cell_bandwidth(&row, LEVEL_DRAM).text.text, cell_intensity(&row, LEVEL_DRAM).text.text,
 		row_bound_in_full(&row).text, row_cause(&row).text,
 		cell_of(figure_percent, row.point->fraction_of_roof).text.text);
-	put_place(out, &row);
+	char *place = short_source_line(row.file, row.line) ?: short_source_line(row.module, 0);
+	put_name(out, place);
+	free(place);
 	fputs(" |\n", out);
 }
 

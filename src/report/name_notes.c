@@ -38,14 +38,14 @@ static void add_shared_code(struct summary *summary, const struct part *function
 	char *name = short_function_name(function->name, NAME_COLUMNS);
 	char *other = short_function_name(other_name, NAME_COLUMNS);
 	if (function->other_names[1])
-		summary_add_row(
+		summary_add(
 			summary, "Note",
 			"%s, %s and others share one copy of their code, so its figures are for them all.",
 			name, other);
 	else
-		summary_add_row(summary, "Note",
-				"%s and %s share one copy of their code, so its figures are for both.", name,
-				other);
+		summary_add(summary, "Note",
+			    "%s and %s share one copy of their code, so its figures are for both.", name,
+			    other);
 	free(other);
 	free(name);
 }
@@ -76,7 +76,7 @@ void add_name_notes(struct summary *summary, const struct result *result)
 			 !is_of_system(function))
 			add_shared_code(summary, function, function->other_names[0]);
 		if (is_long && strcmp(function->name, GENERATED_FUNCTIONS) == 0)
-			summary_add_row(summary, "Note", "To see the names in %s, %s.", GENERATED_FUNCTIONS,
-					way_to_names(result->command));
+			summary_add(summary, "Note", "To see the names in %s, %s.", GENERATED_FUNCTIONS,
+				    way_to_names(result->command));
 	}
 }

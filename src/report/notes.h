@@ -1,4 +1,4 @@
-// The rows of the text report that say how far its numbers can be trusted.
+// The notes that say how far a report's numbers can be trusted.
 #pragma once
 
 #include "report/summary.h"

@@ -15,7 +15,7 @@
 // Smaller gains are within the noise of the roofs.
 static const double least_gain = 1.4;
 
-// A finding, whose evidence is never NULL here.
+// The finding that a remedy is sought for. Its evidence is never NULL here.
 struct problem {
 	const struct finding *finding;
 	const struct evidence *evidence;
@@ -36,14 +36,14 @@ __attribute__((format(printf, 3, 4))) static struct remedy remedy(bool is_ceilin
 	return made;
 }
 
-// One that could take the cause away entirely.
+// Makes a remedy that could take the cause away entirely.
 static struct remedy whole(bool is_ceiling, const struct problem *problem, const char *action)
 {
 	return remedy(is_ceiling, problem->finding->seconds_saved, "%s", action);
 }
 
-// For a change that takes this share off the work of whatever holds the code up. The kernel's time and
-// waiting stay as they are.
+// The saving of a change that takes this share off the work of whatever holds the code up. The
+// kernel's time and waiting stay as they are.
 static double saving_by_cutting(const struct problem *problem, double share)
 {
 	const struct finding *finding = problem->finding;
@@ -73,7 +73,7 @@ static bool has_flops_of_note(const struct problem *problem)
 	       counts->instructions <= most_per_flop * counts->flops.value;
 }
 
-// Returns NULL if none is known to be missing.
+// Returns NULL unless the debug information shows that a flag is missing.
 static char *flags_for_vectors(struct missing_flags missing, int width, enum width widest)
 {
 	char *flags = NULL;
@@ -108,7 +108,7 @@ static struct remedy with_vectors(const struct problem *problem)
 	return made;
 }
 
-// Never NULL.
+// It never returns NULL.
 static const struct disassembly *code_of(const struct problem *problem)
 {
 	static const struct disassembly none;
@@ -147,7 +147,7 @@ static const char *destination_of(const struct disassembled *instruction)
 	return operand && operand[1] == '%' ? operand + 1 : "";
 }
 
-// Other AVX instructions only write it.
+// A multiply-add also reads its destination, which other AVX instructions only write.
 static bool adds_to_destination(const struct disassembled *instruction)
 {
 	return only_adds(instruction) && (is_fused(instruction) || instruction->text[0] != 'v');
@@ -197,7 +197,7 @@ static struct remedy with_more_sums(const struct problem *problem)
 		double count;
 		const char *name;
 	} choices[] = {{2, "Two"}, {4, "Four"}, {8, "Eight"}};
-	// Twice the sums are not worth a smaller gain than this.
+	// It names the fewest sums that get this share of the cause's saving.
 	static const double enough = 0.9;
 	if (!is_sum(problem))
 		return (struct remedy){0};
@@ -223,7 +223,7 @@ static struct remedy with_optimisation(const struct problem *problem)
 		      "It was compiled without optimisation. -O2");
 }
 
-// One for which the evidence says how much of the saving it gets.
+// Looks for a remedy whose own saving can be worked out from the evidence.
 static struct remedy specific_remedy(const struct problem *problem)
 {
 	enum cause cause = problem->finding->cause;
@@ -247,7 +247,7 @@ static struct remedy with_fewer_bytes(const struct problem *problem)
 
 static const char against_atomics[] = "A private copy for each thread in place of atomic updates";
 
-// One takes as long as dozens of other instructions.
+// An atomic operation takes as long as dozens of other instructions.
 static bool has_atomics(const struct disassembly *code)
 {
 	for (size_t i = 0; i < code->count; i++)
@@ -316,7 +316,7 @@ static const char *against_sharing(const struct evidence *evidence)
 					  : "A private copy for each thread, combined at the end,";
 }
 
-// NAN unless it is a direct jump.
+// Returns NAN unless the instruction is a direct jump.
 static double target_of(const struct disassembled *instruction)
 {
 	const char *operand =
@@ -448,7 +448,7 @@ static struct remedy with_wider_library(const struct problem *problem)
 		      roof_width_bits[vector_widest(point, problem->roofs)]);
 }
 
-// These need no change to the code that has the cause.
+// These remedies are in the caller's hands, and need no change to the library that has the cause.
 static struct remedy remedy_from_outside(const struct problem *problem)
 {
 	switch (problem->finding->cause) {

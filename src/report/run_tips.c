@@ -18,30 +18,30 @@ enum { MOST_PLACES = 3, NAME_COLUMNS = 40 };
 static const double least_thread_gain = 1.4, least_imbalance = 1.15;
 static const double most_crowded_threads = 0.85, least_parallel_threads = 1.05;
 
-// The main spots; where functions tell nothing, one for the whole with no function.
-struct subjects {
-	struct hot_spot *spots;
+// The longest functions and loops. If those cover little of the time, there is one spot, for the whole run,
+// and it has no function.
+struct hot_spots {
+	struct hot_spot *items;
 	size_t count;
 };
 
-static struct subjects find_subjects(const struct result *result)
+static struct hot_spots find_main_spots(const struct result *result)
 {
 	double seconds = result->total.counts.seconds.value, covered = 0;
 	const struct part **functions = headline_parts(result, &result->functions);
-	struct subjects subjects = {hot_spots_of(functions, seconds), 0};
+	struct hot_spots spots = {hot_spots_of(functions, seconds), 0};
 	free(functions);
-	for (const struct hot_spot *spot = subjects.spots; spot->seconds >= LEAST_TIP_SHARE * seconds;
-	     spot++) {
+	for (const struct hot_spot *spot = spots.items; spot->seconds >= LEAST_TIP_SHARE * seconds; spot++) {
 		if (strcmp(spot->function->name, OTHER_FUNCTIONS) != 0) {
 			covered += spot->seconds;
-			subjects.spots[subjects.count++] = *spot;
+			spots.items[spots.count++] = *spot;
 		}
 	}
 	if (result->headline_region || !(covered > 0.25 * seconds)) {
-		subjects.spots[0] = (struct hot_spot){.point = &result->total, .seconds = seconds};
-		subjects.count = 1;
+		spots.items[0] = (struct hot_spot){.point = &result->total, .seconds = seconds};
+		spots.count = 1;
 	}
-	return subjects;
+	return spots;
 }
 
 static void add_tip(struct tips *tips, const struct result *result, const char *title, char *text,
@@ -50,7 +50,7 @@ static void add_tip(struct tips *tips, const struct result *result, const char *
 	append(&text, " would save up to ");
 	append_saving(&text, result, seconds);
 	append(&text, ".");
-	tips_add_found(tips, result, (struct tip){text, seconds, .title = title});
+	tips_add(tips, result, (struct tip){text, seconds, .title = title});
 }
 
 static bool is_unbalanced(const struct result *result, const struct thread_balance *balance)
@@ -62,7 +62,8 @@ static bool is_unbalanced(const struct result *result, const struct thread_balan
 	return balance->imbalance >= least_imbalance && holds_up_the_rest;
 }
 
-// Then the other threads are helpers in a few calls, and only more parallel code would even out the work.
+// In a mostly serial program the other threads only help in a few calls, so evening out their work would take
+// more parallel code.
 static bool is_mostly_serial(const struct result *result)
 {
 	// A script has one thread of its own, while those of its libraries spin and look like workers.
@@ -89,7 +90,7 @@ static void add_imbalance(struct tips *tips, const struct result *result)
 	add_tip(tips, result, "Imbalance", text, balance.most_seconds - balance.mean_seconds);
 }
 
-// Where the backend has not told page faults from system calls.
+// This tip is for a result whose backend could not tell page faults from system calls.
 static void add_kernel_time(struct tips *tips, const struct result *result)
 {
 	const double *saved = result->total.counts.causes.saved;
@@ -108,12 +109,12 @@ static void add_kernel_time(struct tips *tips, const struct result *result)
 // A function's time has no sleep in it, so less than one thread means that it waited for a CPU.
 static double crowded_seconds(const struct result *result)
 {
-	struct subjects subjects = find_subjects(result);
+	struct hot_spots spots = find_main_spots(result);
 	double seconds = 0;
-	for (const struct hot_spot *spot = subjects.spots; spot < subjects.spots + subjects.count; spot++)
+	for (const struct hot_spot *spot = spots.items; spot < spots.items + spots.count; spot++)
 		if (spot->function && spot->point->threads < most_crowded_threads)
 			seconds += spot->seconds * (1 - spot->point->threads);
-	free(subjects.spots);
+	free(spots.items);
 	return seconds;
 }
 
@@ -172,12 +173,12 @@ static double gain_from_threads(const struct point *point, const struct roofs *r
 }
 
 // The functions that a tip names.
-struct names {
+struct named_functions {
 	const struct part *functions[MOST_PLACES];
 	int count;
 };
 
-static void add_name(struct names *names, const struct part *function)
+static void add_name(struct named_functions *names, const struct part *function)
 {
 	for (int i = 0; i < names->count && i < MOST_PLACES; i++)
 		if (names->functions[i] == function)
@@ -186,7 +187,7 @@ static void add_name(struct names *names, const struct part *function)
 		names->functions[names->count - 1] = function;
 }
 
-static void append_names(char **text, const struct names *names)
+static void append_names(char **text, const struct named_functions *names)
 {
 	for (int i = 0; i < names->count && i < MOST_PLACES; i++) {
 		char *name = short_function_name(names->functions[i]->name, NAME_COLUMNS);
@@ -205,10 +206,10 @@ static void add_unused_cores(struct tips *tips, const struct result *result)
 	int most = roofs_most_threads(roofs), used = 0;
 	struct thread_balance balance = thread_balance_of(result);
 	bool all_cores_work = balance.workers >= most && is_unbalanced(result, &balance);
-	struct subjects subjects = find_subjects(result);
-	struct names names = {0};
+	struct hot_spots spots = find_main_spots(result);
+	struct named_functions names = {0};
 	double seconds = 0;
-	for (const struct hot_spot *spot = subjects.spots; spot < subjects.spots + subjects.count; spot++) {
+	for (const struct hot_spot *spot = spots.items; spot < spots.items + spots.count; spot++) {
 		double gain = gain_from_threads(spot->point, roofs);
 		// Parallel code that has a thread on each core is unbalanced, which is another tip.
 		bool uses_all = all_cores_work && spot->point->threads > least_parallel_threads;
@@ -219,7 +220,7 @@ static void add_unused_cores(struct tips *tips, const struct result *result)
 		if (spot->function && authorship_in_function(result, spot->function, NULL) == CODE_OF_USER)
 			add_name(&names, spot->function);
 	}
-	free(subjects.spots);
+	free(spots.items);
 	const struct roof_conditions *conditions = roofs_find_conditions(roofs, most);
 	char *text = xasprintf("%d of %d %s used", used, most,
 			       conditions && conditions->cores < most ? "hardware threads" : "cores");

@@ -6,7 +6,6 @@
 #include <string.h>
 
 #include "report/headline.h"
-#include "report/summary.h"
 #include "util/util.h"
 #include "words/append.h"
 #include "words/part_names.h"
@@ -22,7 +21,7 @@ static char *name_from_path(const char *path, const char *otherwise)
 	return name;
 }
 
-// As of old/run.json and new/run.json.
+// Files with one name, such as old/run.json and new/run.json, are called by their paths.
 static void tell_namesakes_apart(struct subjects *subjects)
 {
 	struct subject *last = &subjects->items[subjects->count - 1];
@@ -50,17 +49,6 @@ static struct subject *add(struct subjects *subjects, struct machine_file machin
 	return subject;
 }
 
-static char *verdict_of(const struct result *result)
-{
-	static const char remark[] = " " HEADLINE_AVERAGES_REMARK;
-	struct summary summary = summary_of(result);
-	char *verdict = summary_verdict(&summary), *found = strstr(verdict, remark);
-	if (found)
-		memmove(found, found + strlen(remark), strlen(found + strlen(remark)) + 1);
-	summary_release(&summary);
-	return verdict;
-}
-
 void subjects_add_result(struct subjects *subjects, const struct result *result, const char *path)
 {
 	const char *program = basename(result->command[0]);
@@ -69,7 +57,7 @@ void subjects_add_result(struct subjects *subjects, const struct result *result,
 	subject->result = result;
 	subject->title = xstrdup(program);
 	append_arguments(&subject->title, result->command + 1);
-	subject->verdict = verdict_of(result);
+	subject->verdict = headline_in_one_line(result);
 	subject->headline = xcalloc(1, sizeof(*subject->headline));
 	*subject->headline = result_headline(result, &subject->headline_name);
 	subject->labels = xcalloc(MOST_LABELLED_FUNCTIONS + 1, sizeof(*subject->labels));

@@ -107,7 +107,7 @@ static void describe_speed(char **text, const struct result *result)
 	append_reason_for_peak(text, result);
 }
 
-// A narrow one would only repeat the range of the bytes.
+// A narrow range of intensities would only repeat the range of the bytes.
 static void append_intensity_range(char **text, const struct point *point)
 {
 	static const double wide_ratio = 1.3;
@@ -153,7 +153,7 @@ static void describe_dram(char **text, const struct result *result)
 	if (isnan(bytes.value)) {
 		append(text, "not counted");
 	} else if (bytes.value == 0) {
-		append(text, "0 GB/s: no traffic seen (at most %s)", figure_with_unit(bytes.high, "B").text);
+		append(text, "0 GB/s: no traffic seen (at most %s)", figure_bytes(bytes.high).text);
 	} else {
 		if (!isnan(gb_per_s))
 			append(text, "%s GB/s; ", figure(gb_per_s).text);
@@ -327,8 +327,8 @@ static void describe_source(char **text, const struct result *result)
 
 static const struct {
 	const char *label;
-	void (*describe)(char **text, const struct result *result); // leaves NULL to omit the row
-} rows[] = {
+	void (*describe)(char **text, const struct result *result); // leaves NULL to omit the item
+} figures[] = {
 	{"Speed", describe_speed},         {"Intensity", describe_intensity},
 	{"DRAM", describe_dram},           {"Roofs used", describe_roofs},
 	{"Causes", describe_causes},       {"Work", describe_work},
@@ -338,14 +338,14 @@ static const struct {
 	{"Source", describe_source},       {"Functions", describe_missing_functions},
 };
 
-void summary_add_row(struct summary *summary, const char *label, const char *format, ...)
+void summary_add(struct summary *summary, const char *label, const char *format, ...)
 {
 	va_list arguments;
 	va_start(arguments, format);
 	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	summary->rows = xgrow(summary->rows, summary->row_count, sizeof(*summary->rows));
-	summary->rows[summary->row_count++] = (struct summary_row){label, .text = text_printable(text)};
+	summary->items = xgrow(summary->items, summary->count, sizeof(*summary->items));
+	summary->items[summary->count++] = (struct summary_item){label, .text = text_printable(text)};
 	free(text);
 }
 
@@ -353,15 +353,15 @@ struct summary summary_of(const struct result *result)
 {
 	struct summary summary = {.title = title_of(result, false), .headline = headline_of(result)};
 	struct result view = result_focus(result);
-	for (size_t i = 0; i < ARRAY_LENGTH(rows); i++) {
+	for (size_t i = 0; i < ARRAY_LENGTH(figures); i++) {
 		char *text = NULL;
-		rows[i].describe(&text, &view);
+		figures[i].describe(&text, &view);
 		if (text)
-			summary_add_row(&summary, rows[i].label, "%s", text);
+			summary_add(&summary, figures[i].label, "%s", text);
 		free(text);
 	}
 	add_notes(&summary, &view);
-	summary.first_advice = summary.row_count;
+	summary.first_tip = summary.count;
 	if (!result->other_machine)
 		add_advice(&summary, &view);
 	return summary;
@@ -369,17 +369,9 @@ struct summary summary_of(const struct result *result)
 
 void summary_release(struct summary *summary)
 {
-	for (size_t i = 0; i < summary->row_count; i++)
-		free(summary->rows[i].text);
-	free(summary->rows);
+	for (size_t i = 0; i < summary->count; i++)
+		free(summary->items[i].text);
+	free(summary->items);
 	free(summary->headline);
 	free(summary->title);
-}
-
-char *summary_verdict(const struct summary *summary)
-{
-	char *verdict = xstrdup(summary->headline);
-	for (char *end = verdict; (end = strchr(end, '\n'));)
-		*end = end[1] ? ' ' : '\0';
-	return verdict;
 }

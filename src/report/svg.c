@@ -4,7 +4,6 @@
 
 #include "report/escape.h"
 #include "report/svg_drawing.h"
-#include "util/text.h"
 #include "util/util.h"
 #include "words/units.h"
 
@@ -52,18 +51,18 @@ struct box svg_frame(enum svg_home home)
 			    MARGIN + sizes[home].frame_height};
 }
 
-static double position_within(struct span axis, double value)
+static double position_within(struct value_range axis, double value)
 {
-	return fmin(fmax(span_position(axis, value), 0), 1);
+	return fmin(fmax(axis_position(axis, value), 0), 1);
 }
 
-struct spot drawing_spot(const struct drawing *drawing, double intensity, double gflops)
+struct pixel drawing_pixel(const struct drawing *drawing, double intensity, double gflops)
 {
 	struct box frame = drawing->canvas.frame;
-	return (struct spot){frame.left + (frame.right - frame.left) *
-						  position_within(drawing->chart->intensity, intensity),
-			     frame.bottom - (frame.bottom - frame.top) *
-						    position_within(drawing->chart->gflops, gflops)};
+	return (struct pixel){frame.left + (frame.right - frame.left) *
+						   position_within(drawing->chart->intensity, intensity),
+			      frame.bottom - (frame.bottom - frame.top) *
+						     position_within(drawing->chart->gflops, gflops)};
 }
 
 const char *drawing_series_colour(const struct drawing *drawing, int series)
@@ -72,19 +71,19 @@ const char *drawing_series_colour(const struct drawing *drawing, int series)
 				   : drawing->palette->series[series % SERIES_COLOURS];
 }
 
-static void draw_text(struct drawing *drawing, struct spot spot, double anchor, struct label label)
+static void draw_text(struct drawing *drawing, struct pixel pixel, double anchor, struct label label)
 {
-	canvas_label(&drawing->canvas, (struct placement){spot, 0}, anchor, &label);
+	canvas_label(&drawing->canvas, (struct placement){pixel, 0}, anchor, &label);
 }
 
 static void draw_tick(struct drawing *drawing, bool upright, double value, bool is_decade, bool numbered)
 {
 	const struct palette *palette = drawing->palette;
-	struct spot foot = upright ? drawing_spot(drawing, 0, value) : drawing_spot(drawing, value, 0);
-	struct spot far =
-		upright ? drawing_spot(drawing, INFINITY, value) : drawing_spot(drawing, value, INFINITY);
+	struct pixel foot = upright ? drawing_pixel(drawing, 0, value) : drawing_pixel(drawing, value, 0);
+	struct pixel far =
+		upright ? drawing_pixel(drawing, INFINITY, value) : drawing_pixel(drawing, value, INFINITY);
 	double outwards = upright ? M_PI : M_PI_2;
-	canvas_line(&drawing->canvas, foot, spot_toward(foot, outwards, is_decade ? 6 : 3),
+	canvas_line(&drawing->canvas, foot, pixel_toward(foot, outwards, is_decade ? 6 : 3),
 		    (struct stroke){palette->muted, is_decade ? 1 : 0.7, NULL, CLUTTER_NONE});
 	if (is_decade)
 		canvas_line(&drawing->canvas, foot, far,
@@ -93,11 +92,11 @@ static void draw_tick(struct drawing *drawing, bool upright, double value, bool 
 		return;
 	char number[32];
 	snprintf(number, sizeof(number), "%g", value);
-	draw_text(drawing, spot_toward(foot, outwards, upright ? 10 : 17), upright ? 1 : 0.5,
+	draw_text(drawing, pixel_toward(foot, outwards, upright ? 10 : 17), upright ? 1 : 0.5,
 		  (struct label){number, .colour = palette->ink, .size = 14});
 }
 
-static void draw_ticks(struct drawing *drawing, bool upright, struct span axis)
+static void draw_ticks(struct drawing *drawing, bool upright, struct value_range axis)
 {
 	int first = (int)floor(log10(axis.low)), last = (int)floor(log10(axis.high));
 	bool is_short = axis.high < 200 * axis.low;
@@ -120,14 +119,14 @@ static void draw_axes(struct drawing *drawing)
 	struct box frame = drawing->canvas.frame;
 	draw_ticks(drawing, false, chart->intensity);
 	draw_ticks(drawing, true, chart->gflops);
-	struct spot origin = {frame.left, frame.bottom};
+	struct pixel origin = {frame.left, frame.bottom};
 	struct stroke axis = {palette->muted, 1, NULL, CLUTTER_NONE};
-	canvas_line(&drawing->canvas, origin, (struct spot){frame.right, frame.bottom}, axis);
-	canvas_line(&drawing->canvas, origin, (struct spot){frame.left, frame.top}, axis);
+	canvas_line(&drawing->canvas, origin, (struct pixel){frame.right, frame.bottom}, axis);
+	canvas_line(&drawing->canvas, origin, (struct pixel){frame.left, frame.top}, axis);
 
 	char *unit = xasprintf("(%s of %s traffic)", units_of(chart->arithmetic).intensity,
 			       level_titles[chart->level]);
-	draw_text(drawing, (struct spot){(frame.left + frame.right) / 2, frame.bottom + 40}, 0.5,
+	draw_text(drawing, (struct pixel){(frame.left + frame.right) / 2, frame.bottom + 40}, 0.5,
 		  (struct label){"Arithmetic intensity", unit, palette->ink, palette->muted, .size = 15});
 	free(unit);
 	canvas_label(&drawing->canvas,

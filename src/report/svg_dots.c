@@ -29,9 +29,9 @@ static bool is_annotated(const struct drawing *drawing, const struct dot *dot)
 	       (dot->leads || !dot->row.point || !(dot->row.share < least_shares[drawing->home]));
 }
 
-static struct spot centre_of(const struct drawing *drawing, const struct dot *dot)
+static struct pixel centre_of(const struct drawing *drawing, const struct dot *dot)
 {
-	return drawing_spot(drawing, dot->intensity, dot->gflops);
+	return drawing_pixel(drawing, dot->intensity, dot->gflops);
 }
 
 static const char *colour_of(const struct drawing *drawing, const struct dot *dot)
@@ -47,10 +47,10 @@ static const char *colour_of(const struct drawing *drawing, const struct dot *do
 
 static struct marker marker_of(const struct drawing *drawing, const struct dot *dot)
 {
-	static const enum shape shapes[] = {[ROW_TOTAL] = SHAPE_DIAMOND,
-					    [ROW_FUNCTION] = SHAPE_CIRCLE,
-					    [ROW_REGION] = SHAPE_SQUARE,
-					    [ROW_LINE] = SHAPE_CIRCLE};
+	static const enum marker_shape shapes[] = {[ROW_TOTAL] = SHAPE_DIAMOND,
+						   [ROW_FUNCTION] = SHAPE_CIRCLE,
+						   [ROW_REGION] = SHAPE_SQUARE,
+						   [ROW_LINE] = SHAPE_CIRCLE};
 	struct marker marker = {shapes[dot->row.kind],   radius_of(drawing, dot),
 				colour_of(drawing, dot), drawing->palette->paper,
 				dot->major ? 1 : 0.45,   dot->major ? CLUTTER_ROOF : CLUTTER_FAINT};
@@ -62,27 +62,27 @@ static struct marker marker_of(const struct drawing *drawing, const struct dot *
 }
 
 // A bar that leaves the frame has no cap there.
-static void draw_cap(struct canvas *canvas, struct spot end, double across, struct stroke stroke)
+static void draw_cap(struct canvas *canvas, struct pixel end, double across, struct stroke stroke)
 {
 	struct box frame = canvas->frame;
 	bool at_edge =
 		end.x <= frame.left || end.x >= frame.right || end.y <= frame.top || end.y == frame.bottom;
 	if (!at_edge)
-		canvas_line(canvas, spot_toward(end, across, -3), spot_toward(end, across, 3), stroke);
+		canvas_line(canvas, pixel_toward(end, across, -3), pixel_toward(end, across, 3), stroke);
 }
 
-void draw_bar(struct canvas *canvas, struct spot from, struct spot to, const char *colour)
+void draw_bar(struct canvas *canvas, struct pixel from, struct pixel to, const char *colour)
 {
 	struct stroke stroke = {colour, 1, NULL, CLUTTER_DOT};
-	double across = spot_angle(from, to) + M_PI_2;
+	double across = pixel_angle(from, to) + M_PI_2;
 	canvas_line(canvas, from, to, stroke);
 	draw_cap(canvas, from, across, stroke);
 	draw_cap(canvas, to, across, stroke);
 }
 
-static void draw_range(struct drawing *drawing, const struct dot *dot, struct spot low, struct spot high)
+static void draw_range(struct drawing *drawing, const struct dot *dot, struct pixel low, struct pixel high)
 {
-	bool hidden_by_dot = spot_distance(low, high) < 2 * radius_of(drawing, dot) + 4;
+	bool hidden_by_dot = pixel_distance(low, high) < 2 * radius_of(drawing, dot) + 4;
 	if (hidden_by_dot)
 		return;
 	draw_bar(&drawing->canvas, low, high, colour_of(drawing, dot));
@@ -91,27 +91,27 @@ static void draw_range(struct drawing *drawing, const struct dot *dot, struct sp
 
 static void draw_ranges(struct drawing *drawing, const struct dot *dot)
 {
-	struct span x = dot->intensity_range, y = dot->gflops_range;
+	struct value_range x = dot->intensity_range, y = dot->gflops_range;
 	if (x.low < x.high)
-		draw_range(drawing, dot, drawing_spot(drawing, x.low, dot->gflops),
-			   drawing_spot(drawing, x.high, dot->gflops));
+		draw_range(drawing, dot, drawing_pixel(drawing, x.low, dot->gflops),
+			   drawing_pixel(drawing, x.high, dot->gflops));
 	if (y.low < y.high)
-		draw_range(drawing, dot, drawing_spot(drawing, dot->intensity, y.low),
-			   drawing_spot(drawing, dot->intensity, y.high));
+		draw_range(drawing, dot, drawing_pixel(drawing, dot->intensity, y.low),
+			   drawing_pixel(drawing, dot->intensity, y.high));
 }
 
-// Without it, a dot that had no DRAM traffic could seem to lie at the DRAM roof.
+// Without the arrow, a dot that had no DRAM traffic could seem to lie at the DRAM roof.
 static void draw_arrow_to_right(struct drawing *drawing, const struct dot *dot)
 {
-	struct spot centre = centre_of(drawing, dot);
+	struct pixel centre = centre_of(drawing, dot);
 	canvas_arrow(&drawing->canvas, centre,
-		     spot_toward(centre, 0, radius_of(drawing, dot) + (dot->major ? 16 : 11)),
+		     pixel_toward(centre, 0, radius_of(drawing, dot) + (dot->major ? 16 : 11)),
 		     (struct stroke){colour_of(drawing, dot), dot->major ? 1.2 : 0.5, NULL,
 				     dot->major ? CLUTTER_DOT : CLUTTER_FAINT});
 }
 
-// Only where that is well above the dot, and is not the roof that is drawn anyway. A page's script draws that
-// of any dot instead.
+// A dot's own roof is drawn if it is well above the dot, and well under the plot's roof. On a page, the
+// script draws the roof of any dot instead.
 bool dot_shows_own_roof(const struct drawing *drawing, const struct dot *dot)
 {
 	static const double apart = 1.3;
@@ -123,10 +123,10 @@ bool dot_shows_own_roof(const struct drawing *drawing, const struct dot *dot)
 	return dot->roof_gflops > apart * dot->gflops && apart * dot->roof_gflops < drawn;
 }
 
-void draw_stem(struct canvas *canvas, struct spot from, struct spot to, const char *colour)
+void draw_stem(struct canvas *canvas, struct pixel from, struct pixel to, const char *colour)
 {
 	canvas_line(canvas, from, to, (struct stroke){colour, 1, "2 3", CLUTTER_LINE});
-	canvas_line(canvas, spot_toward(to, 0, -5), spot_toward(to, 0, 5),
+	canvas_line(canvas, pixel_toward(to, 0, -5), pixel_toward(to, 0, 5),
 		    (struct stroke){colour, 2, NULL, CLUTTER_DOT});
 }
 
@@ -144,7 +144,7 @@ static void put_tooltip(FILE *out, const struct dot *dot)
 static void draw_dot(struct drawing *drawing, const struct dot *dot)
 {
 	FILE *out = drawing->canvas.out;
-	struct spot centre = centre_of(drawing, dot);
+	struct pixel centre = centre_of(drawing, dot);
 	if (drawing->home != SVG_IN_FILE && dot->row.point) {
 		fprintf(out, "<g class=\"dot\" data-part=\"%s\" data-disc=\"[%.1f,%.1f,%.1f]\">",
 			row_id(dot->subject, dot->row).text, centre.x, centre.y, radius_of(drawing, dot));
@@ -158,15 +158,15 @@ static void draw_dot(struct drawing *drawing, const struct dot *dot)
 
 static void draw_arrow(struct drawing *drawing, const struct dot *before, const struct dot *after)
 {
-	struct spot from = centre_of(drawing, before), to = centre_of(drawing, after);
-	double angle = spot_angle(from, to);
+	struct pixel from = centre_of(drawing, before), to = centre_of(drawing, after);
+	double angle = pixel_angle(from, to);
 	double start = 1.25 * radius_of(drawing, before) + 2;
-	double end = spot_distance(from, to) - 1.25 * radius_of(drawing, after) - 2;
+	double end = pixel_distance(from, to) - 1.25 * radius_of(drawing, after) - 2;
 	bool is_whole = before->row.kind == ROW_TOTAL;
 	if (end < start + 8)
 		return;
 	fputs("<g class=\"arrow\">\n", drawing->canvas.out);
-	canvas_arrow(&drawing->canvas, spot_toward(from, angle, start), spot_toward(from, angle, end),
+	canvas_arrow(&drawing->canvas, pixel_toward(from, angle, start), pixel_toward(from, angle, end),
 		     (struct stroke){is_whole ? drawing->palette->ink : drawing->palette->muted,
 				     is_whole ? 2 : 1.1, NULL, CLUTTER_DOT});
 	fputs("</g>\n", drawing->canvas.out);
@@ -201,7 +201,7 @@ void draw_dots(struct drawing *drawing)
 	for (const struct dot *dot = chart->dots; dot < chart->dots + chart->dot_count; dot++) {
 		if (dot_shows_own_roof(drawing, dot))
 			draw_stem(&drawing->canvas, centre_of(drawing, dot),
-				  drawing_spot(drawing, dot->intensity, dot->roof_gflops),
+				  drawing_pixel(drawing, dot->intensity, dot->roof_gflops),
 				  colour_of(drawing, dot));
 		if (is_annotated(drawing, dot))
 			draw_ranges(drawing, dot);
@@ -260,11 +260,11 @@ static void draw_traffic(struct drawing *drawing, double gb_per_s)
 {
 	struct chart_line line = {
 		.slopes = true, .rate = gb_per_s, .meets = drawing->chart->ridges[0].gflops};
-	struct span extent = chart_line_extent(drawing->chart, &line);
+	struct value_range extent = chart_line_extent(drawing->chart, &line);
 	if (!chart_can_show(gb_per_s) || !(extent.high > 10 * extent.low))
 		return;
-	struct spot from = drawing_spot(drawing, extent.low, gb_per_s * extent.low);
-	struct spot to = drawing_spot(drawing, extent.high, gb_per_s * extent.high);
+	struct pixel from = drawing_pixel(drawing, extent.low, gb_per_s * extent.low);
+	struct pixel to = drawing_pixel(drawing, extent.high, gb_per_s * extent.high);
 	canvas_line(&drawing->canvas, from, to,
 		    (struct stroke){drawing->palette->memory, 2, "8 6", CLUTTER_DOT});
 	char *rate = xasprintf("%s GB/s", figure(gb_per_s).text);

@@ -21,7 +21,7 @@ struct drawing {
 };
 
 // Values beyond an axis land on the frame.
-struct spot drawing_spot(const struct drawing *drawing, double intensity, double gflops);
+struct pixel drawing_pixel(const struct drawing *drawing, double intensity, double gflops);
 const char *drawing_series_colour(const struct drawing *drawing, int series);
 
 // svg_roofs.c
@@ -38,8 +38,8 @@ void draw_dots(struct drawing *drawing);
 void label_dots(struct drawing *drawing);
 // A bar shows a range, and a stem rises from a dot to its own roof.
 bool dot_shows_own_roof(const struct drawing *drawing, const struct dot *dot);
-void draw_bar(struct canvas *canvas, struct spot from, struct spot to, const char *colour);
-void draw_stem(struct canvas *canvas, struct spot from, struct spot to, const char *colour);
+void draw_bar(struct canvas *canvas, struct pixel from, struct pixel to, const char *colour);
+void draw_stem(struct canvas *canvas, struct pixel from, struct pixel to, const char *colour);
 // For a program that has no dot: says why, and draws its traffic as a line beside the roof.
 void draw_missing_dot(struct drawing *drawing);
 

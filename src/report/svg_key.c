@@ -20,25 +20,26 @@ enum {
 
 struct key {
 	struct drawing *drawing;
-	struct spot next; // the middle of the next entry's left edge
+	struct pixel next; // the middle of the next entry's left edge
 };
 
 // Writes the text, and returns where its symbol goes.
-static struct spot add_entry(struct key *key, const char *text)
+static struct pixel add_entry(struct key *key, const char *text)
 {
 	struct box frame = key->drawing->canvas.frame;
 	struct label label = {text, .colour = key->drawing->palette->muted, .size = TEXT_SIZE};
 	double width = SYMBOL_WIDTH + label_width(&label);
 	if (key->next.x + width > frame.right)
-		key->next = (struct spot){frame.left, key->next.y + ROW_HEIGHT};
-	struct spot start = key->next;
+		key->next = (struct pixel){frame.left, key->next.y + ROW_HEIGHT};
+	struct pixel start = key->next;
 	canvas_label(&key->drawing->canvas, (struct placement){{start.x + SYMBOL_WIDTH, start.y}, 0}, 0,
 		     &label);
 	key->next.x += width + ENTRY_GAP;
-	return (struct spot){start.x + 6, start.y};
+	return (struct pixel){start.x + 6, start.y};
 }
 
-static void add_marker(struct key *key, const char *text, enum shape shape, const char *colour, bool hollow)
+static void add_marker(struct key *key, const char *text, enum marker_shape shape, const char *colour,
+		       bool hollow)
 {
 	canvas_marker(&key->drawing->canvas, add_entry(key, text),
 		      (struct marker){shape, 4.5, colour, colour, hollow ? 0.15 : 1, CLUTTER_NONE});
@@ -84,7 +85,7 @@ static void add_subjects(struct key *key)
 static void add_markers(struct key *key, struct contents has)
 {
 	const char *bound_names[BOUND_COUNT] = {"memory-bound", "compute-bound", "neither"};
-	// The two have one colour.
+	// "Neither" and "unknown" have one colour.
 	if (has.unknown_bounds)
 		bound_names[BOUND_NEITHER] = has.bounds[BOUND_NEITHER] ? "neither or unknown" : "unknown";
 	has.bounds[BOUND_NEITHER] |= has.unknown_bounds;
@@ -108,23 +109,23 @@ static void add_signs(struct key *key, struct contents has)
 	struct canvas *canvas = &key->drawing->canvas;
 	const char *colour = key->drawing->palette->muted;
 	if (chart->subjects->items[0].result && chart->dot_count > 1) {
-		struct spot spot = add_entry(key, "area: time");
-		canvas_marker(canvas, spot,
+		struct pixel pixel = add_entry(key, "area: time");
+		canvas_marker(canvas, pixel,
 			      (struct marker){SHAPE_CIRCLE, 6, colour, colour, 0, CLUTTER_NONE});
-		canvas_marker(canvas, spot_toward(spot, M_PI_2, 3),
+		canvas_marker(canvas, pixel_toward(pixel, M_PI_2, 3),
 			      (struct marker){SHAPE_CIRCLE, 2.5, colour, colour, 1, CLUTTER_NONE});
 	}
 	if (key->drawing->has_ranges) {
-		struct spot spot = add_entry(key, "range");
-		draw_bar(canvas, spot_toward(spot, 0, -6), spot_toward(spot, 0, 6), colour);
+		struct pixel pixel = add_entry(key, "range");
+		draw_bar(canvas, pixel_toward(pixel, 0, -6), pixel_toward(pixel, 0, 6), colour);
 	}
 	if (has.stems) {
-		struct spot spot = add_entry(key, "its own roof");
-		draw_stem(canvas, spot_toward(spot, M_PI_2, 6), spot_toward(spot, M_PI_2, -5), colour);
+		struct pixel pixel = add_entry(key, "its own roof");
+		draw_stem(canvas, pixel_toward(pixel, M_PI_2, 6), pixel_toward(pixel, M_PI_2, -5), colour);
 	}
 	if (has.at_least) {
-		struct spot spot = add_entry(key, "or further right");
-		canvas_arrow(canvas, spot_toward(spot, 0, -6), spot_toward(spot, 0, 7),
+		struct pixel pixel = add_entry(key, "or further right");
+		canvas_arrow(canvas, pixel_toward(pixel, 0, -6), pixel_toward(pixel, 0, 7),
 			     (struct stroke){colour, 1.2, NULL, CLUTTER_NONE});
 	}
 }

@@ -12,7 +12,7 @@
 
 enum { LONGEST_LINE_NAME = 36, LABEL_ROOM = 18 };
 
-// Among several machines or ridges, a spot may be on either side.
+// Among several machines or ridges, a pixel may be on either side.
 static bool is_parted(const struct chart *chart)
 {
 	return chart->one_machine && !chart->has_own_ridges && chart->ridge_count > 0;
@@ -24,21 +24,21 @@ void draw_sides(struct drawing *drawing)
 		return;
 	const struct ridge *ridge = &drawing->chart->ridges[0];
 	double left = drawing->chart->intensity.low;
-	struct spot knee = drawing_spot(drawing, ridge->intensity, ridge->gflops);
-	struct spot foot = drawing_spot(drawing, ridge->intensity, 0);
-	struct spot memory[] = {knee, foot, drawing_spot(drawing, 0, 0),
-				drawing_spot(drawing, left, ridge->gflops * left / ridge->intensity)};
-	struct spot compute[] = {knee, foot, drawing_spot(drawing, INFINITY, 0),
-				 drawing_spot(drawing, INFINITY, ridge->gflops)};
+	struct pixel knee = drawing_pixel(drawing, ridge->intensity, ridge->gflops);
+	struct pixel foot = drawing_pixel(drawing, ridge->intensity, 0);
+	struct pixel memory[] = {knee, foot, drawing_pixel(drawing, 0, 0),
+				 drawing_pixel(drawing, left, ridge->gflops * left / ridge->intensity)};
+	struct pixel compute[] = {knee, foot, drawing_pixel(drawing, INFINITY, 0),
+				  drawing_pixel(drawing, INFINITY, ridge->gflops)};
 	canvas_polygon(&drawing->canvas, memory, ARRAY_LENGTH(memory), drawing->palette->memory_side);
 	canvas_polygon(&drawing->canvas, compute, ARRAY_LENGTH(compute), drawing->palette->compute_side);
 }
 
-static bool find_ends(const struct drawing *drawing, const struct chart_line *line, struct spot ends[2])
+static bool find_ends(const struct drawing *drawing, const struct chart_line *line, struct pixel ends[2])
 {
-	struct span extent = chart_line_extent(drawing->chart, line);
-	ends[0] = drawing_spot(drawing, extent.low, chart_line_gflops(line, extent.low));
-	ends[1] = drawing_spot(drawing, extent.high, chart_line_gflops(line, extent.high));
+	struct value_range extent = chart_line_extent(drawing->chart, line);
+	ends[0] = drawing_pixel(drawing, extent.low, chart_line_gflops(line, extent.low));
+	ends[1] = drawing_pixel(drawing, extent.high, chart_line_gflops(line, extent.high));
 	return extent.low < extent.high;
 }
 
@@ -52,7 +52,7 @@ static struct stroke stroke_of(const struct drawing *drawing, const struct chart
 
 static void draw_line(struct drawing *drawing, const struct chart_line *line)
 {
-	struct spot ends[2];
+	struct pixel ends[2];
 	if (!find_ends(drawing, line, ends))
 		return;
 	if (line->rank == LINE_CEILING)
@@ -62,7 +62,7 @@ static void draw_line(struct drawing *drawing, const struct chart_line *line)
 	// The slope carries on from the roof up to the peak, which follows its roofs in the list.
 	if (line->rank == LINE_PEAK && line[-1].rank == LINE_ROOF && !isnan(line->meets))
 		canvas_line(&drawing->canvas,
-			    drawing_spot(drawing, line[-1].rate / line->meets, line[-1].rate), ends[0],
+			    drawing_pixel(drawing, line[-1].rate / line->meets, line[-1].rate), ends[0],
 			    stroke_of(drawing, line));
 }
 
@@ -78,15 +78,15 @@ static void draw_cache_top(struct drawing *drawing)
 	    chart_can_show(fastest->meets))
 		canvas_line_in_gaps(
 			&drawing->canvas,
-			drawing_spot(drawing, fastest->meets / fastest->rate, fastest->meets),
-			drawing_spot(drawing, fastest->meets / chart->lines[0].rate, fastest->meets),
+			drawing_pixel(drawing, fastest->meets / fastest->rate, fastest->meets),
+			drawing_pixel(drawing, fastest->meets / chart->lines[0].rate, fastest->meets),
 			stroke_of(drawing, fastest));
 }
 
 void draw_ceilings(struct drawing *drawing)
 {
 	const struct chart *chart = drawing->chart;
-	struct spot ends[2];
+	struct pixel ends[2];
 	draw_cache_top(drawing);
 	for (const struct chart_line *line = chart->lines; line < chart->lines + chart->line_count; line++)
 		if (line->rank == LINE_CEILING && find_ends(drawing, line, ends))
@@ -98,18 +98,18 @@ static void draw_curve(struct drawing *drawing, const struct curve *curve)
 	const char *colour = drawing_series_colour(drawing, curve->series);
 	for (size_t i = 0; i < curve->count; i++) {
 		const struct sweep_point *point = &curve->points[i];
-		struct spot spot = drawing_spot(drawing, point->intensity, point->gflops);
+		struct pixel pixel = drawing_pixel(drawing, point->intensity, point->gflops);
 		if (i + 1 < curve->count)
-			canvas_line(&drawing->canvas, spot,
-				    drawing_spot(drawing, point[1].intensity, point[1].gflops),
+			canvas_line(&drawing->canvas, pixel,
+				    drawing_pixel(drawing, point[1].intensity, point[1].gflops),
 				    (struct stroke){colour, 1.2, NULL, CLUTTER_DOT});
 		canvas_marker(
-			&drawing->canvas, spot,
+			&drawing->canvas, pixel,
 			(struct marker){SHAPE_CIRCLE, 4, colour, drawing->palette->paper, 1, CLUTTER_DOT});
 	}
 }
 
-// Of one machine's ridges, only the first.
+// Where the plot is split into two sides, only the ridge that splits it is marked.
 static const struct ridge *end_of_marked_ridges(const struct chart *chart)
 {
 	return chart->ridges + (is_parted(chart) ? 1 : chart->ridge_count);
@@ -119,8 +119,8 @@ void draw_ridges(struct drawing *drawing)
 {
 	const struct chart *chart = drawing->chart;
 	for (const struct ridge *ridge = chart->ridges; ridge < end_of_marked_ridges(chart); ridge++)
-		canvas_line_in_gaps(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
-				    drawing_spot(drawing, ridge->intensity, ridge->gflops),
+		canvas_line_in_gaps(&drawing->canvas, drawing_pixel(drawing, ridge->intensity, 0),
+				    drawing_pixel(drawing, ridge->intensity, ridge->gflops),
 				    (struct stroke){drawing_series_colour(drawing, ridge->series), 1, "1 4",
 						    CLUTTER_LINE});
 }
@@ -133,8 +133,8 @@ void draw_roofs(struct drawing *drawing)
 			if ((int)chart->lines[i].rank == rank)
 				draw_line(drawing, &chart->lines[i]);
 	for (const struct ridge *ridge = chart->ridges; ridge < end_of_marked_ridges(chart); ridge++)
-		canvas_reserve_line(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
-				    drawing_spot(drawing, ridge->intensity, ridge->gflops), CLUTTER_LINE);
+		canvas_reserve_line(&drawing->canvas, drawing_pixel(drawing, ridge->intensity, 0),
+				    drawing_pixel(drawing, ridge->intensity, ridge->gflops), CLUTTER_LINE);
 	for (size_t i = 0; i < chart->curve_count; i++)
 		draw_curve(drawing, &chart->curves[i]);
 }
@@ -148,20 +148,20 @@ static bool is_cache_slope(const struct chart_line *line)
 static bool shares_label(const struct drawing *drawing, size_t index)
 {
 	const struct chart_line *line = &drawing->chart->lines[index];
-	struct spot ends[2], next[2];
+	struct pixel ends[2], next[2];
 	if (index + 1 == drawing->chart->line_count || !is_cache_slope(line) || !is_cache_slope(line + 1) ||
 	    line[1].rate > line->rate || !find_ends(drawing, line, ends) ||
 	    !find_ends(drawing, line + 1, next))
 		return false;
-	double angle = spot_angle(ends[1], next[1]) - spot_angle(ends[0], ends[1]);
-	return fabs(spot_distance(ends[1], next[1]) * sin(angle)) < LABEL_ROOM;
+	double angle = pixel_angle(ends[1], next[1]) - pixel_angle(ends[0], ends[1]);
+	return fabs(pixel_distance(ends[1], next[1]) * sin(angle)) < LABEL_ROOM;
 }
 
 void label_roofs(struct drawing *drawing, enum line_rank rank)
 {
 	for (size_t i = 0; i < drawing->chart->line_count; i++) {
 		const struct chart_line *line = &drawing->chart->lines[i];
-		struct spot ends[2];
+		struct pixel ends[2];
 		if (line->rank != rank || !find_ends(drawing, line, ends))
 			continue;
 		char *name = shorten(line->name, LONGEST_LINE_NAME, CUT_MIDDLE);
@@ -185,12 +185,12 @@ void label_roofs(struct drawing *drawing, enum line_rank rank)
 
 static void label_sides(struct drawing *drawing, const struct ridge *ridge)
 {
-	struct spot foot = drawing_spot(drawing, ridge->intensity, 0);
+	struct pixel foot = drawing_pixel(drawing, ridge->intensity, 0);
 	struct box frame = drawing->canvas.frame;
 	foot.y -= 3;
-	label_line(&drawing->canvas, (struct spot){frame.left, foot.y}, foot, LINE_END,
+	label_line(&drawing->canvas, (struct pixel){frame.left, foot.y}, foot, LINE_END,
 		   &(struct label){"memory-bound", .colour = drawing->palette->memory, .size = 14});
-	label_line(&drawing->canvas, foot, (struct spot){frame.right, foot.y}, LINE_START,
+	label_line(&drawing->canvas, foot, (struct pixel){frame.right, foot.y}, LINE_START,
 		   &(struct label){"compute-bound", .colour = drawing->palette->compute, .size = 14});
 }
 
@@ -204,8 +204,8 @@ void label_ridges(struct drawing *drawing)
 					     ? drawing->palette->muted
 					     : drawing_series_colour(drawing, ridge->series);
 		struct figure intensity = figure(ridge->intensity);
-		label_line(&drawing->canvas, drawing_spot(drawing, ridge->intensity, 0),
-			   drawing_spot(drawing, ridge->intensity, ridge->gflops), LINE_START,
+		label_line(&drawing->canvas, drawing_pixel(drawing, ridge->intensity, 0),
+			   drawing_pixel(drawing, ridge->intensity, ridge->gflops), LINE_START,
 			   &(struct label){"ridge", intensity.text, colour, .size = 12});
 	}
 }

@@ -70,20 +70,20 @@ static int step_of(double position, int steps)
 
 static int column_of(const struct screen *screen, double intensity)
 {
-	return step_of(span_position(screen->chart->intensity, intensity), screen->width);
+	return step_of(axis_position(screen->chart->intensity, intensity), screen->width);
 }
 
 // Counted from the top, in dots.
 static int depth_of(const struct screen *screen, double gflops)
 {
-	return step_of(1 - span_position(screen->chart->gflops, gflops), ROWS * DOTS_DOWN);
+	return step_of(1 - axis_position(screen->chart->gflops, gflops), ROWS * DOTS_DOWN);
 }
 
 static void draw_line(struct screen *screen, const struct chart_line *line, const char *style)
 {
 	static const unsigned char bits[DOTS_DOWN][DOTS_ACROSS] = {
 		{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}};
-	struct span axis = screen->chart->intensity, extent = chart_line_extent(screen->chart, line);
+	struct value_range axis = screen->chart->intensity, extent = chart_line_extent(screen->chart, line);
 	int steps = screen->width * DOTS_ACROSS;
 	bool sparse = style == dim;
 	for (int x = 0; x < steps; x += sparse ? 2 * DOTS_ACROSS : screen->terminal.utf8 ? 1 : DOTS_ACROSS) {
@@ -210,7 +210,7 @@ static void put_cell(FILE *out, const struct screen *screen, struct screen_cell 
 // The power of ten that falls in a row, or NAN.
 static double decade_in_row(const struct screen *screen, int row)
 {
-	struct span axis = screen->chart->gflops;
+	struct value_range axis = screen->chart->gflops;
 	for (int decade = (int)ceil(log10(axis.low)); decade <= log10(axis.high); decade++)
 		if (depth_of(screen, pow(10, decade)) / DOTS_DOWN == row)
 			return pow(10, decade);
@@ -240,7 +240,7 @@ static void put_row(FILE *out, const struct screen *screen, int row)
 
 static void put_intensity_axis(FILE *out, const struct screen *screen)
 {
-	struct span axis = screen->chart->intensity;
+	struct value_range axis = screen->chart->intensity;
 	bool utf8 = screen->terminal.utf8, ticks[MOST_COLUMNS] = {false};
 	for (int decade = (int)ceil(log10(axis.low)); decade <= log10(axis.high); decade++)
 		ticks[column_of(screen, pow(10, decade))] = true;

@@ -23,18 +23,10 @@ struct layout {
 	size_t amounts[FEATURE_COUNT];
 };
 
-static void print_verdict(FILE *out, const char *title, const struct summary *summary)
-{
-	// The tables that follow are no averages, so the remark on those is left out.
-	const char *end =
-		strstr(summary->headline, HEADLINE_AVERAGES_REMARK) ?: strchr(summary->headline, '\0');
-	fprintf(out, "rlprof: %s\n%.*s", title, (int)(end - summary->headline), summary->headline);
-}
-
 static void print_tips(FILE *out, const struct summary *summary, size_t most)
 {
-	const struct summary_row *tips = summary->rows + summary->first_advice;
-	for (size_t i = 0; i < summary->row_count - summary->first_advice && i < most; i++) {
+	const struct summary_item *tips = summary->items + summary->first_tip;
+	for (size_t i = 0; i < summary->count - summary->first_tip && i < most; i++) {
 		if (i == 0)
 			fputc('\n', out);
 		print_paragraph(out, i == 0 ? tips[i].label : "Or", "%s", tips[i].text);
@@ -44,15 +36,15 @@ static void print_tips(FILE *out, const struct summary *summary, size_t most)
 static void print_verbose(FILE *out, const struct result *result, const struct summary *summary, size_t top)
 {
 	char *title = title_of(result, true);
-	print_verdict(out, title, summary);
+	fprintf(out, "rlprof: %s\n%s", title, summary->headline);
 	free(title);
 	print_nodes(out, result, top);
 	print_full_tables(out, result, top);
 	print_arrays(out, result, top);
 	print_tips(out, summary, SIZE_MAX);
 	fputc('\n', out);
-	for (size_t i = 0; i < summary->first_advice; i++)
-		print_paragraph(out, summary->rows[i].label, "%s", summary->rows[i].text);
+	for (size_t i = 0; i < summary->first_tip; i++)
+		print_paragraph(out, summary->items[i].label, "%s", summary->items[i].text);
 }
 
 static void print_described(FILE *out, const char *label, void (*describe)(char **, const struct result *),
@@ -67,13 +59,13 @@ static void print_described(FILE *out, const char *label, void (*describe)(char 
 
 static void print_labelled(FILE *out, const struct summary *summary, const char *label, bool is_whole)
 {
-	for (const struct summary_row *row = summary->rows; row < summary->rows + summary->first_advice;
-	     row++) {
-		const char *stop = is_whole ? NULL : strstr(row->text, ". ");
-		if (strcmp(row->label, label) == 0)
+	for (const struct summary_item *item = summary->items; item < summary->items + summary->first_tip;
+	     item++) {
+		const char *stop = is_whole ? NULL : strstr(item->text, ". ");
+		if (strcmp(item->label, label) == 0)
 			print_paragraph(out, label, "%.*s",
-					(int)((stop ? stop + 1 : strchr(row->text, 0)) - row->text),
-					row->text);
+					(int)((stop ? stop + 1 : strchr(item->text, 0)) - item->text),
+					item->text);
 	}
 }
 
@@ -102,14 +94,14 @@ static void print_brief_figures(FILE *out, const struct result *result, const st
 static void print_brief(FILE *out, const struct result *result, const struct summary *summary,
 			struct layout layout, size_t top)
 {
-	print_verdict(out, summary->title, summary);
+	fprintf(out, "rlprof: %s\n%s", summary->title, summary->headline);
 	print_brief_tables(out, result, layout.amounts[TABLE_ROWS], top);
 	print_tips(out, summary, layout.amounts[TIPS]);
 	print_brief_figures(out, result, summary, layout);
 	print_paragraph(out, "More", "--verbose shows all figures and tips, and --top N more rows.");
 }
 
-// As a terminal of 80 columns shows them.
+// Counts the lines as a terminal of 80 columns shows them.
 static size_t count_lines(const struct result *result, const struct summary *summary, struct layout layout)
 {
 	char *text;

@@ -6,12 +6,7 @@
 #include "words/append.h"
 #include "words/figure.h"
 
-void tips_add(struct tips *tips, const struct result *result, char *text, double seconds)
-{
-	tips_add_found(tips, result, (struct tip){text, .seconds = seconds});
-}
-
-void tips_add_found(struct tips *tips, const struct result *result, struct tip tip)
+void tips_add(struct tips *tips, const struct result *result, struct tip tip)
 {
 	if (!(tip.seconds >= LEAST_TIP_SHARE * result->total.counts.seconds.value)) {
 		free(tip.text);

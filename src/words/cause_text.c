@@ -93,7 +93,7 @@ enum cause leading_cause(const struct point *point)
 	return CAUSE_COUNT;
 }
 
-bool has_level_limits(const struct point *point)
+bool has_tied_limits(const struct point *point)
 {
 	static const double least_share = 0.2;
 	if (!point_is_judged_by_model(point) ||
@@ -341,7 +341,7 @@ void cause_describe(char **text, enum cause cause, const struct evidence *eviden
 
 char *evidence_place(const struct evidence *evidence)
 {
-	return evidence && evidence->file ? short_source_line(evidence->file, evidence->line) : NULL;
+	return evidence ? short_source_line(evidence->file, evidence->line) : NULL;
 }
 
 bool describe_unexplained(char **text, const struct counts *counts, const char *whose)

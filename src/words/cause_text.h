@@ -5,7 +5,7 @@
 #include "words/figure.h"
 
 enum { CAUSE_TITLE_COLUMNS = 14 };
-// Of the traffic. Fewer store fills than this are not worth a mention.
+// Lines that are fetched only to be overwritten get a mention from this share of the traffic on.
 #define NOTABLE_STORE_FILLS 0.15
 
 // For tables: "DRAM latency", "false sharing".
@@ -15,8 +15,8 @@ struct cause_list believed_causes(const struct point *point);
 enum bound bound_of_cause(enum cause cause);
 // The largest of the causes that lead to the point's bound, or CAUSE_COUNT if there is none.
 enum cause leading_cause(const struct point *point);
-// Whether several limits of memory or of the core are level, so that lifting one saves little.
-bool has_level_limits(const struct point *point);
+// Whether several limits of memory or of the core are about as tight, so that lifting one saves little.
+bool has_tied_limits(const struct point *point);
 // To follow "limited by": "mispredicted branches".
 struct figure cause_phrase(enum cause cause, const struct evidence *evidence);
 
@@ -24,7 +24,7 @@ struct figure cause_phrase(enum cause cause, const struct evidence *evidence);
 // 3 cycles an iteration". It may hold the user's text.
 void cause_describe(char **text, enum cause cause, const struct evidence *evidence);
 
-// For the evidence of mispredicted branches.
+// Takes the evidence of mispredicted branches.
 bool is_indirect_branch(const struct evidence *evidence);
 
 // "dot.c:16", or NULL if the source is unknown. The caller frees it.

@@ -7,6 +7,7 @@
 #include "model/names.h"
 #include "util/text.h"
 #include "util/util.h"
+#include "words/append.h"
 #include "words/columns.h"
 
 // Two lines of a table. No name that a person wrote is longer.
@@ -67,9 +68,9 @@ char *function_label(const char *name)
 
 char *short_source_line(const char *file, int line)
 {
-	char *name = whole_name(basename(file));
-	char *place = line > 0 ? xasprintf("%s:%d", name, line) : xstrdup(name);
-	free(name);
+	char *place = file ? whole_name(basename(file)) : NULL;
+	if (place && line > 0)
+		append(&place, ":%d", line);
 	return place;
 }
 

@@ -11,7 +11,7 @@ char *short_function_name(const char *name, int columns);
 char *function_label(const char *name);
 // Cuts any text to fit.
 char *short_text(const char *text, int columns);
-// For a name that may wrap. Only one of several lines loses its middle.
+// Keeps a name whole, so that it may wrap. Only one that is longer than two lines loses its middle.
 char *whole_name(const char *name);
 
 // "grid.c:41", or NULL if unknown.

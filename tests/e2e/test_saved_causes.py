@@ -90,8 +90,8 @@ class SavedCauses(RlprofTest):
 
     def test_explain_says_what_is_missing(self):
         for arguments, expected in ((["absent", self.saved], "such as 'dot'"), (["brief", self.saved], "too little of 'brief'"),
-                                 (["sweep", ROOT / "tests/data/result-parts-format1.json"], "has no model"),
-                                 (["dot", MACHINE], "needs one result"), (["dot", "--csv", "-", self.saved], "drop the other")):
+                                    (["sweep", ROOT / "tests/data/result-parts-format1.json"], "has no model"),
+                                    (["dot", MACHINE], "needs one result"), (["dot", "--csv", "-", self.saved], "drop the other")):
             done = self.rlprof("report", "--explain", *arguments)
             self.assertEqual((done.returncode, done.stdout), (125, ""))
             self.assertIn(expected, done.stderr)

@@ -64,6 +64,11 @@ class TextReport(RlprofTest):
         saved.write_text(json.dumps(result))
         self.assertIn("memory-bound until 12.0 s, then compute-bound in solve", words(self.rlprof("report", saved).stdout))
 
+    def test_only_figures_of_the_whole_run_are_called_averages_over_phases(self):
+        functions = [part("fill", 3, 3, 0.1), part("solve", 3, 40, 20)]
+        self.assertIn("by time. The figures below are averages", self.report(functions, "--markdown", "-"))
+        self.assertNotIn("averages", self.report(functions) + self.report(functions, "--plot", "-"))
+
     def test_an_idle_run_gives_its_wait_once(self):
         headline = self.profile("sleep", "0.2")[0].stderr.strip().split("\n\n")[0]
         self.assertRegex(headline, r"waited for \d+% of the time.*\nNeither memory-bound nor compute-bound\.$")

@@ -47,8 +47,8 @@ static const char *words_of(const struct result *result)
 	size_t size;
 	FILE *stream = xopen_memstream(&text, &size);
 	struct summary summary = summary_of(result);
-	for (size_t i = 0; i < summary.row_count; i++)
-		fprintf(stream, "%s: %s\n", summary.rows[i].label, summary.rows[i].text);
+	for (size_t i = 0; i < summary.count; i++)
+		fprintf(stream, "%s: %s\n", summary.items[i].label, summary.items[i].text);
 	summary_release(&summary);
 	report_text(stream, result, (struct text_options){.verbose = true});
 	for (size_t i = 0; i < result->functions.count; i++)
@@ -360,8 +360,8 @@ static void code_that_the_model_overshoots_gets_no_saving(void **state)
 	add_code(&run, "rest", 0.01);
 	struct result result = result_of(run);
 	struct summary summary = summary_of(&result);
-	assert_int_equal(summary.row_count, summary.first_advice + 1);
-	find(summary.rows[summary.first_advice].text,
+	assert_int_equal(summary.count, summary.first_tip + 1);
+	find(summary.items[summary.first_tip].text,
 	     "No cause is known, since the model gives this code far more");
 	summary_release(&summary);
 	result_release(&result);

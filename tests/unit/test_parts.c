@@ -44,11 +44,11 @@ static int find_words(struct measurement run, const char *words)
 	struct result result = result_of(run);
 	struct summary summary = summary_of(&result);
 	size_t row = 0;
-	while (row < summary.row_count && !strstr(summary.rows[row].text, words))
+	while (row < summary.count && !strstr(summary.items[row].text, words))
 		row++;
-	if (row == summary.row_count && !strstr(summary.headline, words))
+	if (row == summary.count && !strstr(summary.headline, words))
 		fail_msg("no '%s' in:\n%s", words, text_of(&result));
-	int rank = (int)row - (int)summary.first_advice;
+	int rank = (int)row - (int)summary.first_tip;
 	summary_release(&summary);
 	result_release(&result);
 	return rank;

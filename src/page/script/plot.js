@@ -28,7 +28,7 @@ function pixelOn(axis, value) {
 	return start + (end - start) * Math.min(Math.max(along, 0), 1);
 }
 
-function spotOn(plot, intensity, rate) {
+function centreOn(plot, intensity, rate) {
 	return {x: pixelOn(plot.dataset.across, intensity), y: pixelOn(plot.dataset.up, rate)};
 }
 
@@ -49,8 +49,8 @@ function newLayer(plot, name) {
 	return draw(plot.querySelector("svg"), "g", {class: name});
 }
 
-// A level's own roof slopes in its plot. Any other is level there.
-function drawRoof(plot, layer, row, spot) {
+// A level's own roof slopes in its plot. Any other is horizontal there.
+function drawRoof(plot, layer, row, centre) {
 	const y = pixelOn(plot.dataset.up, Number(row.dataset.roof));
 	const [, , left, right] = JSON.parse(plot.dataset.across);
 	const pixelsForADoubling = axis => {
@@ -59,22 +59,22 @@ function drawRoof(plot, layer, row, spot) {
 	};
 	const slopes = row.dataset.limiter === plot.dataset.level;
 	const slope = slopes ? pixelsForADoubling(plot.dataset.up) / pixelsForADoubling(plot.dataset.across) : 0;
-	const ends = [Math.max(spot.x - ROOF_REACH, left), Math.min(spot.x + ROOF_REACH, right)];
-	draw(layer, "path", {class: "roof-line", d: `M${ends.map(x => `${x} ${y + slope * (x - spot.x)}`).join("L")}`});
-	if (y < spot.y - spot.radius)
-		draw(layer, "path", {class: "gap-line", d: `M${spot.x} ${spot.y - spot.radius}V${y}`});
+	const ends = [Math.max(centre.x - ROOF_REACH, left), Math.min(centre.x + ROOF_REACH, right)];
+	draw(layer, "path", {class: "roof-line", d: `M${ends.map(x => `${x} ${y + slope * (x - centre.x)}`).join("L")}`});
+	if (y < centre.y - centre.radius)
+		draw(layer, "path", {class: "gap-line", d: `M${centre.x} ${centre.y - centre.radius}V${y}`});
 }
 
 // An arrow, up to the speed that the part would have without the cause that holds it down.
-function drawLift(plot, layer, row, spot) {
-	const y = pixelOn(plot.dataset.up, Number(row.dataset.lifted)), start = spot.y - spot.radius;
+function drawLift(plot, layer, row, centre) {
+	const y = pixelOn(plot.dataset.up, Number(row.dataset.lifted)), start = centre.y - centre.radius;
 	if (y < start - LEAST_ARROW)
-		draw(layer, "path", {class: "lift-line", d: `M${spot.x} ${start}V${y}m-5 5l5 -5l5 5`});
+		draw(layer, "path", {class: "lift-line", d: `M${centre.x} ${start}V${y}m-5 5l5 -5l5 5`});
 }
 
 // The ring around a part. Null if the part is not on this roofline.
-// One without a dot, such as a loop, may yet have a place.
-function spotOfPart(plot, row) {
+// A part without a dot, such as a loop, still gets a ring where its figures lie.
+function ringOf(plot, row) {
 	const dot = plot.querySelector(`.dot[data-part="${row.dataset.part}"]`), cell = row.querySelector(".intensity");
 	if (dot) {
 		const [x, y, radius] = JSON.parse(dot.dataset.disc);
@@ -82,20 +82,20 @@ function spotOfPart(plot, row) {
 	}
 	const rate = Number(row.dataset.rate);
 	return cell && hasPlaceOn(plot, row.dataset.arithmetic, cellValue(cell), rate)
-		? {...spotOn(plot, cellValue(cell), rate), radius: NO_DOT_RADIUS + RING_GAP} : null;
+		? {...centreOn(plot, cellValue(cell), rate), radius: NO_DOT_RADIUS + RING_GAP} : null;
 }
 
 function drawCeiling(plot, row) {
-	const layer = newLayer(plot, "ceiling"), spot = row && spotOfPart(plot, row);
-	if (!spot)
+	const layer = newLayer(plot, "ceiling"), centre = row && ringOf(plot, row);
+	if (!centre)
 		return;
 	// Under the dots, and so under all labels.
 	plot.querySelector("svg").insertBefore(layer, plot.querySelector(".dot"));
-	draw(layer, "circle", {class: "ring", cx: spot.x, cy: spot.y, r: spot.radius});
+	draw(layer, "circle", {class: "ring", cx: centre.x, cy: centre.y, r: centre.radius});
 	if (row.dataset.roof)
-		drawRoof(plot, layer, row, spot);
+		drawRoof(plot, layer, row, centre);
 	if (row.dataset.lifted)
-		drawLift(plot, layer, row, spot);
+		drawLift(plot, layer, row, centre);
 }
 
 // The part that is pointed at, or else the one that is chosen, or else the longest in the open tab.
@@ -132,13 +132,13 @@ follow(["result", "level", "tab", "pointed", "chosen"], () => {
 
 // A small dot for each step, and a diamond for their sum.
 function drawStretch(plot, layer, stretch) {
-	const spotOfWork = work => {
+	const centreOfWork = work => {
 		const intensity = work.amount / work.bytes[state.level], rate = work.amount / work.seconds / 1e9;
-		return hasPlaceOn(plot, stretch.arithmetic, intensity, rate) ? spotOn(plot, intensity, rate) : null;
+		return hasPlaceOn(plot, stretch.arithmetic, intensity, rate) ? centreOn(plot, intensity, rate) : null;
 	};
-	for (const spot of stretch.steps.map(spotOfWork).filter(Boolean))
-		draw(layer, "circle", {class: "trail", cx: spot.x, cy: spot.y, r: 2.5});
-	const sum = spotOfWork(stretch);
+	for (const centre of stretch.steps.map(centreOfWork).filter(Boolean))
+		draw(layer, "circle", {class: "trail", cx: centre.x, cy: centre.y, r: 2.5});
+	const sum = centreOfWork(stretch);
 	if (sum)
 		draw(layer, "path", {class: "sum", d: `M${sum.x} ${sum.y - 9}l9 9l-9 9l-9 -9z`});
 }
