@@ -96,6 +96,7 @@ SHELL_FILES = $(shell find $(wildcard .ci src tests examples bench packaging) -t
 	awk '/^.!.*[ \/](ba)?sh$$|^. shellcheck shell=/ { print FILENAME } { nextfile }' {} +)
 lint: all
 	.ci/check-architecture
+	.ci/check-tags
 	shellcheck --external-sources --source-path=SCRIPTDIR $(SHELL_FILES)
 	flake8 $(PYTHON_FILES)
 	mypy --cache-dir $(BUILD)/mypy $(filter-out tests/%,$(PYTHON_FILES))
