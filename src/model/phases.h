@@ -1,30 +1,20 @@
-// How a program's time divides among the bounds of its functions and loops.
+// The few main phases of a timeline, which differ in their bound or in their function.
 #pragma once
 
-#include "model/result.h"
+#include "model/timeline.h"
 
-// A function, or a loop that is long enough to be judged apart from it.
-struct hot_spot {
-	const struct part *function, *loop; // `loop` may be NULL
-	const struct point *point;
-	double seconds; // of a function, without its loops that are spots of their own
+enum { MOST_PHASES = 4 };
+
+struct phase {
+	double from, to;
+	enum bound bound;     // of most of its time
+	bool is_idle;         // instead, it mostly waited
+	const char *function; // if one led most of its time; it belongs to the timeline
 };
-
-// Whether a loop is judged apart from its function. It needs a twentieth of `seconds`.
-bool loop_stands_apart(const struct part *function, const struct part *loop, double seconds);
-
-// The spots of these functions, a list that ends with NULL. Returns them longest first, ending with an entry
-// of all zeros, for the caller to free.
-struct hot_spot *hot_spots_of(const struct part *const functions[], double seconds);
-
-// The first point that passes the test, of the total and then, unless a headline stands in for it, of the
-// functions, loops and regions with a twentieth of its time. A region stands in the place of a function.
-// `point` is NULL if there is none.
-struct hot_spot find_main_spot(const struct result *result, bool (*test)(const struct point *));
 
 struct phases {
-	double share[BOUND_COUNT]; // of the run's time; the rest is idle or could not be judged
-	bool differ;               // two bounds have a fair share each, so no one verdict fits
+	struct phase items[MOST_PHASES];
+	size_t count;
 };
 
-struct phases phases_of(const struct result *result);
+struct phases phases_of(const struct parts *timeline);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "model/fields.h"
+#include "model/hot_spots.h"
 #include "model/joint.h"
-#include "model/phases.h"
 #include "model/result.h"
 #include "model/thread_balance.h"
 #include "model/timeline.h"
@@ -130,10 +130,10 @@ static json_t *rounded(double ratio)
 static void write_conclusions(json_t *json, const struct result *result)
 {
 	struct fields fields = {.object = json, .writing = true};
-	struct phases phases = phases_of(result);
+	struct time_by_bound by_bound = time_by_bound_of(result);
 	struct fields shares = field_object(fields, "time_by_bound");
 	for (enum bound bound = 0; bound < BOUND_COUNT && result->functions.count > 0; bound++)
-		json_object_set_new(shares.object, point_bound_names[bound], rounded(phases.share[bound]));
+		json_object_set_new(shares.object, point_bound_names[bound], rounded(by_bound.share[bound]));
 	field_collapse(fields, "time_by_bound");
 	json_object_set_new(json, "thread_imbalance", rounded(thread_balance_of(result).imbalance));
 

@@ -36,11 +36,11 @@ static void append_first_remedy(char **text, const struct section *section, cons
 				enum cause cause)
 {
 	const struct result *result = section->result;
-	for (size_t i = 0; i < section->findings.count; i++) {
-		const struct finding *finding = &section->findings.items[i];
-		if (finding->point != point || finding->cause != cause)
+	for (size_t i = 0; i < section->bottlenecks.count; i++) {
+		const struct bottleneck *bottleneck = &section->bottlenecks.items[i];
+		if (bottleneck->point != point || bottleneck->cause != cause)
 			continue;
-		struct remedy remedy = remedies_for(finding, &result->machine).first;
+		struct remedy remedy = remedies_for(bottleneck, &result->machine).first;
 		if (remedy.action[0] &&
 		    remedy.seconds >= LEAST_ROW_SHARE * result->total.counts.seconds.value) {
 			append_remedy(text, result, &remedy);

@@ -30,24 +30,25 @@ static struct target line_target(const struct section *section, const char *file
 }
 
 // The user's line if there is one, and otherwise the loop or the function.
-static struct target target_of(const struct section *section, const struct finding *finding)
+static struct target target_of(const struct section *section, const struct bottleneck *bottleneck)
 {
 	struct target target = {0};
-	if (finding->line)
-		return line_target(section, finding->line->file, finding->line->line);
-	if (finding->evidence)
-		target = line_target(section, finding->evidence->file, finding->evidence->line);
-	if (target.name || !finding->function)
+	if (bottleneck->line)
+		return line_target(section, bottleneck->line->file, bottleneck->line->line);
+	if (bottleneck->evidence)
+		target = line_target(section, bottleneck->evidence->file, bottleneck->evidence->line);
+	if (target.name || !bottleneck->function)
 		return target;
-	struct table_row function =
-		row_at(section->result, ROW_FUNCTION, finding->function - section->result->functions.items);
-	if (finding->loop)
+	struct table_row function = row_at(section->result, ROW_FUNCTION,
+					   bottleneck->function - section->result->functions.items);
+	if (bottleneck->loop)
 		target.id = id_of_loop(
-			section, row_of_loop(&function, finding->loop - finding->function->loops.items));
+			section,
+			row_of_loop(&function, bottleneck->loop - bottleneck->function->loops.items));
 	if (!target.id.text[0])
-		target.id = id_of_function(section, finding->function->name);
+		target.id = id_of_function(section, bottleneck->function->name);
 	if (target.id.text[0])
-		target.name = function_title(finding->function->name);
+		target.name = function_title(bottleneck->function->name);
 	return target;
 }
 
@@ -61,14 +62,14 @@ static void put_gain(const struct section *section, double seconds)
 
 static void put_tip_heading(FILE *out, const struct summary_item *tip, const struct target *target)
 {
-	const struct finding *finding = &tip->finding;
+	const struct bottleneck *bottleneck = &tip->bottleneck;
 	fputs("<h3>", out);
-	if (!(finding->seconds_saved > 0))
+	if (!(bottleneck->seconds_saved > 0))
 		put_element(out, "b", tip->title ?: "Overall");
-	else if (finding->authorship == CODE_OF_INTERPRETER)
+	else if (bottleneck->authorship == CODE_OF_INTERPRETER)
 		put_element(out, "b", "Python's interpreter");
 	else
-		put_element(out, "b", cause_title(finding->cause, finding->evidence).text);
+		put_element(out, "b", cause_title(bottleneck->cause, bottleneck->evidence).text);
 	if (target->name) {
 		fprintf(out, " <button class=\"link\" data-target=\"%s\">", target->id.text);
 		put_name(out, target->name);
@@ -80,10 +81,10 @@ static void put_tip_heading(FILE *out, const struct summary_item *tip, const str
 static void put_tip(const struct section *section, const struct summary_item *tip)
 {
 	FILE *out = section->out;
-	const struct finding *finding = &tip->finding;
-	struct target target = target_of(section, finding);
+	const struct bottleneck *bottleneck = &tip->bottleneck;
+	struct target target = target_of(section, bottleneck);
 	fprintf(out, "<li class=\"card %s\">",
-		finding->seconds_saved > 0 ? cause_class(finding->cause) : "neither general");
+		bottleneck->seconds_saved > 0 ? cause_class(bottleneck->cause) : "neither general");
 	// A row that saves nothing says why there is no tip.
 	if (tip->seconds > 0) {
 		put_tip_heading(out, tip, &target);

@@ -23,7 +23,7 @@ static struct section open_section(FILE *out, const struct subjects *subjects, s
 		return section;
 	struct result focused = result_focus(section.result);
 	section.summary = summary_of(section.result);
-	section.findings = findings_of(&focused);
+	section.bottlenecks = bottlenecks_of(&focused);
 	section.sources = sources_read(section.result, omits_source);
 	return section;
 }
@@ -31,7 +31,7 @@ static struct section open_section(FILE *out, const struct subjects *subjects, s
 static void release_section(struct section *section)
 {
 	sources_release(&section->sources);
-	free(section->findings.items);
+	free(section->bottlenecks.items);
 	summary_release(&section->summary);
 }
 

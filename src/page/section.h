@@ -22,7 +22,7 @@ struct section {
 	const struct subject *subject;
 	size_t index; // among the subjects
 	struct summary summary;
-	struct findings findings;
+	struct bottlenecks bottlenecks;
 	struct sources sources;
 };
 

@@ -35,17 +35,17 @@ static struct track_scale scale_of(const struct result *result)
 	return scale;
 }
 
-static void put_phase(const struct section *section, const struct stage *stage, double seconds)
+static void put_phase(const struct section *section, const struct phase *phase, double seconds)
 {
 	FILE *out = section->out;
-	fprintf(out, "<button class=\"%s\" style=\"flex-grow:%.1f\"", bound_class(stage->bound),
-		WIDTH * (stage->to - stage->from) / seconds);
-	put_data(out, "from", stage->from);
-	put_data(out, "to", stage->to);
+	fprintf(out, "<button class=\"%s\" style=\"flex-grow:%.1f\"", bound_class(phase->bound),
+		WIDTH * (phase->to - phase->from) / seconds);
+	put_data(out, "from", phase->from);
+	put_data(out, "to", phase->to);
 	fputc('>', out);
-	if (stage->function)
-		put_element_once(out, "b", function_title(stage->function));
-	fprintf(out, " <span>%s</span></button>", stage_verdict(stage));
+	if (phase->function)
+		put_element_once(out, "b", function_title(phase->function));
+	fprintf(out, " <span>%s</span></button>", phase_verdict(phase));
 }
 
 static void put_list(FILE *out, const char *name, const double *values, size_t count)
@@ -151,9 +151,9 @@ void put_timeline(const struct section *section)
 		return;
 	fprintf(out, "<div class=\"timeline\" data-arithmetic=\"%d\"><div class=\"phases\">",
 		scale.arithmetic);
-	struct stages stages = stages_to_show(section->result);
-	for (size_t i = 0; i < stages.count; i++)
-		put_phase(section, &stages.items[i], scale.seconds);
+	struct phases phases = phases_to_show(section->result);
+	for (size_t i = 0; i < phases.count; i++)
+		put_phase(section, &phases.items[i], scale.seconds);
 	fputs("</div>\n", out);
 	put_tracks(section, scale);
 	put_sliders(out, scale.seconds);

@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "model/findings.h"
-#include "model/phases.h"
+#include "model/bottlenecks.h"
+#include "model/hot_spots.h"
 #include "report/tips.h"
 #include "words/cause_text.h"
 #include "words/figure.h"
@@ -19,7 +19,7 @@ static void add_best(struct summary *summary, struct tips *tips)
 		summary_add(summary, "Try next", "%s", tips->items[i].text);
 		struct summary_item *item = &summary->items[summary->count - 1];
 		item->seconds = tips->items[i].seconds;
-		item->finding = tips->items[i].finding;
+		item->bottleneck = tips->items[i].bottleneck;
 		item->title = tips->items[i].title;
 	}
 	tips_release(tips);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/array_list.h"
-#include "model/phases.h"
+#include "model/hot_spots.h"
 #include "report/table.h"
 #include "util/util.h"
 #include "words/append.h"
@@ -30,7 +30,8 @@ static bool traffic_matters(const struct result *result)
 		return false;
 	double of_roof = result->total.resources[RESOURCE_DRAM].fraction;
 	return of_roof >= least_memory_share ||
-	       (of_roof >= least_fraction && phases_of(result).share[BOUND_MEMORY] >= least_memory_share);
+	       (of_roof >= least_fraction &&
+		time_by_bound_of(result).share[BOUND_MEMORY] >= least_memory_share);
 }
 
 static void print_array(FILE *out, const struct array *array, double share)

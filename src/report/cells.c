@@ -3,7 +3,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "model/findings.h"
+#include "model/bottlenecks.h"
 #include "words/cause_text.h"
 #include "words/units.h"
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/findings.h"
+#include "model/bottlenecks.h"
 #include "report/paragraph.h"
 #include "util/text.h"
 #include "util/util.h"
@@ -72,7 +72,7 @@ static void print_causes(FILE *out, const struct counts *counts)
 	}
 }
 
-static void print_findings(FILE *out, const struct point *point)
+static void print_bottlenecks(FILE *out, const struct point *point)
 {
 	if (model_overshoots(point)) {
 		print_paragraph(out, "Model",
@@ -166,7 +166,7 @@ static void print_loop(FILE *out, const struct result *result, const struct part
 	fputc('\n', out);
 	print_heading(out, result, title, &loop->point);
 	print_iterations(out, code);
-	print_findings(out, &loop->point);
+	print_bottlenecks(out, &loop->point);
 	print_disassembly(out, code);
 	free(place);
 }
@@ -202,7 +202,7 @@ void report_explanation(FILE *out, const struct result *result, const struct par
 	print_heading(out, result, xasprintf("Function %s", function->name), &function->point);
 	if (shown == 0 || !is_shown(function, loops) ||
 	    loops->point.counts.seconds.value < whole_function_share * counts->seconds.value)
-		print_findings(out, &function->point);
+		print_bottlenecks(out, &function->point);
 	for (size_t i = 0; i < function->loops.count; i++)
 		if (is_shown(function, &loops[i]))
 			print_loop(out, result, &loops[i]);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "model/function_pattern.h"
-#include "model/phases.h"
+#include "model/hot_spots.h"
 #include "util/text.h"
 #include "util/util.h"
 #include "words/append.h"
@@ -186,7 +186,7 @@ static void print_limit_elsewhere(FILE *out, const struct result *result)
 		point->roof_threads, point->roof_threads == 1 ? "" : "s", roof_titles[point->limiter]);
 }
 
-static void print_phases(FILE *out, const struct result *result, struct phases phases)
+static void print_time_by_bound(FILE *out, const struct result *result, struct time_by_bound by_bound)
 {
 	// In a result without causes, such code may only be far below its roofs.
 	const char *neither = causes_measured_share(&result->total.counts) > 0 ? "in the kernel or waiting"
@@ -196,13 +196,13 @@ static void print_phases(FILE *out, const struct result *result, struct phases p
 	for (int printed = 0;; printed++) {
 		enum bound longest = BOUND_MEMORY;
 		for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
-			if (phases.share[bound] > phases.share[longest])
+			if (by_bound.share[bound] > by_bound.share[longest])
 				longest = bound;
-		if (phases.share[longest] < least_share)
+		if (by_bound.share[longest] < least_share)
 			break;
-		fprintf(out, "%s%s %s", printed ? ", " : "", figure_percent(phases.share[longest]).text,
+		fprintf(out, "%s%s %s", printed ? ", " : "", figure_percent(by_bound.share[longest]).text,
 			titles[longest]);
-		phases.share[longest] = 0;
+		by_bound.share[longest] = 0;
 	}
 	fputs(", by time.\n", out);
 }
@@ -231,7 +231,7 @@ static void print_chosen_part(FILE *out, const struct result *result, double par
 bool headline_gives_phases(const struct result *result)
 {
 	return !result->headline_function && !result->headline_region && !result->other_machine &&
-	       phases_of(result).differ;
+	       time_by_bound_of(result).differ;
 }
 
 static void print_headline(FILE *out, const struct result *result)
@@ -245,7 +245,7 @@ static void print_headline(FILE *out, const struct result *result)
 	}
 	print_time_outside_program(out, &view);
 	if (headline_gives_phases(result))
-		print_phases(out, result, phases_of(result));
+		print_time_by_bound(out, result, time_by_bound_of(result));
 	else
 		print_verdict(out, &view);
 }

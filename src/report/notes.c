@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "model/phases.h"
+#include "model/hot_spots.h"
 #include "report/name_notes.h"
 #include "util/util.h"
 #include "words/cause_text.h"

@@ -15,9 +15,9 @@
 // Smaller gains are within the noise of the roofs.
 static const double least_gain = 1.4;
 
-// The finding that a remedy is sought for. Its evidence is never NULL here.
+// The bottleneck that a remedy is sought for. Its evidence is never NULL here.
 struct problem {
-	const struct finding *finding;
+	const struct bottleneck *bottleneck;
 	const struct evidence *evidence;
 	struct missing_flags missing;
 	const struct roofs *roofs;
@@ -39,22 +39,22 @@ __attribute__((format(printf, 3, 4))) static struct remedy remedy(bool is_ceilin
 // Makes a remedy that could take the cause away entirely.
 static struct remedy whole(bool is_ceiling, const struct problem *problem, const char *action)
 {
-	return remedy(is_ceiling, problem->finding->seconds_saved, "%s", action);
+	return remedy(is_ceiling, problem->bottleneck->seconds_saved, "%s", action);
 }
 
 // The saving of a change that takes this share off the work of whatever holds the code up. The
 // kernel's time and waiting stay as they are.
 static double saving_by_cutting(const struct problem *problem, double share)
 {
-	const struct finding *finding = problem->finding;
-	double own_share = fmax(1 - causes_measured_share(&finding->point->counts), 0);
-	return fmin(finding->seconds_saved, share * own_share * finding->code_seconds);
+	const struct bottleneck *bottleneck = problem->bottleneck;
+	double own_share = fmax(1 - causes_measured_share(&bottleneck->point->counts), 0);
+	return fmin(bottleneck->seconds_saved, share * own_share * bottleneck->code_seconds);
 }
 
 static struct remedy without_store_fills(const struct problem *problem)
 {
 	double share = problem->evidence->facts[FACT_STORE_FILL_SHARE];
-	if (problem->finding->cause != CAUSE_BANDWIDTH || !(share >= NOTABLE_STORE_FILLS))
+	if (problem->bottleneck->cause != CAUSE_BANDWIDTH || !(share >= NOTABLE_STORE_FILLS))
 		return (struct remedy){0};
 	// Non-temporal stores would send to DRAM what a cache now keeps.
 	return remedy(ABOUT, saving_by_cutting(problem, share), "%s",
@@ -66,10 +66,10 @@ static bool has_flops_of_note(const struct problem *problem)
 {
 	// Beyond this, vectors would not shorten what most of the instructions do.
 	static const double most_per_flop = 5;
-	const struct counts *counts = &problem->finding->point->counts;
+	const struct counts *counts = &problem->bottleneck->point->counts;
 	if (arithmetic_of(counts) == ARITHMETIC_INT)
 		return true;
-	return problem->finding->cause == CAUSE_ARITHMETIC ||
+	return problem->bottleneck->cause == CAUSE_ARITHMETIC ||
 	       counts->instructions <= most_per_flop * counts->flops.value;
 }
 
@@ -89,7 +89,7 @@ static char *flags_for_vectors(struct missing_flags missing, int width, enum wid
 
 static struct remedy with_vectors(const struct problem *problem)
 {
-	const struct point *point = problem->finding->point;
+	const struct point *point = problem->bottleneck->point;
 	double gain = vector_gain(point, problem->roofs);
 	int width = vector_main_width(point);
 	enum width widest = vector_widest(point, problem->roofs);
@@ -112,7 +112,7 @@ static struct remedy with_vectors(const struct problem *problem)
 static const struct disassembly *code_of(const struct problem *problem)
 {
 	static const struct disassembly none;
-	const struct part *part = problem->finding->loop ?: problem->finding->function;
+	const struct part *part = problem->bottleneck->loop ?: problem->bottleneck->function;
 	return (part ? part_own_disassembly(part) : NULL) ?: &none;
 }
 
@@ -203,7 +203,7 @@ static struct remedy with_more_sums(const struct problem *problem)
 		return (struct remedy){0};
 	size_t i = 0;
 	while (i + 1 < ARRAY_LENGTH(choices) && saving_by_cutting(problem, 1 - 1 / choices[i].count) <
-							enough * problem->finding->seconds_saved)
+							enough * problem->bottleneck->seconds_saved)
 		i++;
 	const char *flags = !problem->missing.fast_math ? ""
 			    : problem->missing.o3       ? " (or -O3 -ffast-math)"
@@ -216,17 +216,17 @@ static struct remedy with_more_sums(const struct problem *problem)
 // An optimiser shortens the instructions and their chains at once.
 static struct remedy with_optimisation(const struct problem *problem)
 {
-	const struct finding *finding = problem->finding;
-	const struct causes *causes = &finding->point->counts.causes;
-	double seconds = causes->perfect_core * (1 - causes->saved[CAUSE_WAITING]) * finding->code_seconds;
-	return remedy(UP_TO, fmax(seconds, finding->seconds_saved),
+	const struct bottleneck *bottleneck = problem->bottleneck;
+	const struct causes *causes = &bottleneck->point->counts.causes;
+	double seconds = causes->perfect_core * (1 - causes->saved[CAUSE_WAITING]) * bottleneck->code_seconds;
+	return remedy(UP_TO, fmax(seconds, bottleneck->seconds_saved),
 		      "It was compiled without optimisation. -O2");
 }
 
 // Looks for a remedy whose own saving can be worked out from the evidence.
 static struct remedy specific_remedy(const struct problem *problem)
 {
-	enum cause cause = problem->finding->cause;
+	enum cause cause = problem->bottleneck->cause;
 	bool is_throughput = cause == CAUSE_ARITHMETIC || cause == CAUSE_INSTRUCTIONS;
 	if (problem->missing.optimisation && (is_throughput || cause == CAUSE_DEPENDENCY))
 		return with_optimisation(problem);
@@ -238,7 +238,7 @@ static struct remedy specific_remedy(const struct problem *problem)
 static struct remedy with_fewer_bytes(const struct problem *problem)
 {
 	int level = problem->evidence->level;
-	return remedy(UP_TO, problem->finding->seconds_saved,
+	return remedy(UP_TO, problem->bottleneck->seconds_saved,
 		      "Fusing loops, smaller types, or working on blocks that fit in %s",
 		      level == LEVEL_L2   ? "L1"
 		      : level == LEVEL_L3 ? "L2"
@@ -374,7 +374,7 @@ static const char *against_branches(const struct problem *problem)
 static struct remedy remedy_in_source(const struct problem *problem)
 {
 	const struct evidence *evidence = problem->evidence;
-	switch (problem->finding->cause) {
+	switch (problem->bottleneck->cause) {
 	case CAUSE_BANDWIDTH:
 		return with_fewer_bytes(problem);
 	case CAUSE_PARTIAL_LINES:
@@ -398,7 +398,7 @@ static struct remedy remedy_in_source(const struct problem *problem)
 		return whole(ABOUT, problem, against_sharing(evidence));
 	case CAUSE_ARITHMETIC:
 		return whole(UP_TO, problem,
-			     point_main_precision(&problem->finding->point->counts) == PRECISION_FP64
+			     point_main_precision(&problem->bottleneck->point->counts) == PRECISION_FP64
 				     ? "Fewer flops, or single precision in vectors,"
 				     : "Fewer flops");
 	case CAUSE_INSTRUCTIONS:
@@ -419,7 +419,7 @@ static struct remedy remedy_in_source(const struct problem *problem)
 static bool is_each_event_long(const struct problem *problem)
 {
 	static const double long_seconds = 30e-6;
-	return problem->finding->seconds_saved > long_seconds * problem->evidence->facts[FACT_COUNT];
+	return problem->bottleneck->seconds_saved > long_seconds * problem->evidence->facts[FACT_COUNT];
 }
 
 static const char *against_page_faults(const struct problem *problem)
@@ -431,7 +431,7 @@ static const char *against_page_faults(const struct problem *problem)
 
 static const char *against_system_calls(const struct problem *problem)
 {
-	const struct part *function = problem->finding->function;
+	const struct part *function = problem->bottleneck->function;
 	if (function && (strstr(function->name, "munmap") || strstr(function->name, "brk")))
 		return "Keeping memory for reuse in place of freeing it";
 	return is_each_event_long(problem) ? "Giving the kernel less to do ('strace -T' times each call)"
@@ -441,7 +441,7 @@ static const char *against_system_calls(const struct problem *problem)
 static struct remedy with_wider_library(const struct problem *problem)
 {
 	struct remedy vectors = with_vectors(problem);
-	const struct point *point = problem->finding->point;
+	const struct point *point = problem->bottleneck->point;
 	if (!vectors.action[0] || vector_main_width(point) == WIDTH_SCALAR)
 		return (struct remedy){0};
 	return remedy(UP_TO, vectors.seconds, "A version of its library that uses %d-bit vectors",
@@ -451,7 +451,7 @@ static struct remedy with_wider_library(const struct problem *problem)
 // These remedies are in the caller's hands, and need no change to the library that has the cause.
 static struct remedy remedy_from_outside(const struct problem *problem)
 {
-	switch (problem->finding->cause) {
+	switch (problem->bottleneck->cause) {
 	case CAUSE_TLB:
 		return whole(UP_TO, problem, against_tlb(problem->evidence));
 	case CAUSE_CONFLICTS:
@@ -476,7 +476,7 @@ static struct remedy remedy_from_outside(const struct problem *problem)
 
 static struct remedy remedy_in_python(const struct problem *problem)
 {
-	switch (problem->finding->cause) {
+	switch (problem->bottleneck->cause) {
 	case CAUSE_BANDWIDTH:
 		return whole(UP_TO, problem,
 			     "Fewer temporaries (out=, +=), float32, or slices that fit in cache");
@@ -490,7 +490,7 @@ static struct remedy remedy_in_python(const struct problem *problem)
 		return whole(UP_TO, problem,
 			     "Smaller arrays, or reusing them (out=, +=) in place of temporaries,");
 	case CAUSE_ARITHMETIC:
-		return point_main_precision(&problem->finding->point->counts) == PRECISION_FP64
+		return point_main_precision(&problem->bottleneck->point->counts) == PRECISION_FP64
 			       ? remedy(UP_TO, saving_by_cutting(problem, 1 - 32.0 / 64),
 					"Single precision (dtype=float32)")
 			       : (struct remedy){0};
@@ -505,38 +505,38 @@ static struct remedy remedy_in_python(const struct problem *problem)
 
 static struct remedy remedy_of_caller(const struct problem *problem)
 {
-	const struct finding *finding = problem->finding;
-	if (line_is_import(finding->line))
+	const struct bottleneck *bottleneck = problem->bottleneck;
+	if (line_is_import(bottleneck->line))
 		return whole(UP_TO, problem, "Importing fewer, or doing more work in each run,");
-	if (finding->authorship == CODE_OF_INTERPRETER)
+	if (bottleneck->authorship == CODE_OF_INTERPRETER)
 		return whole(UP_TO, problem,
 			     "If it loops over data, whole-array operations or a compiler such as Numba");
-	if (finding->authorship == CODE_UNDER_PYTHON)
+	if (bottleneck->authorship == CODE_UNDER_PYTHON)
 		return remedy_in_python(problem);
-	if (finding->line && finding->cause == CAUSE_BANDWIDTH)
+	if (bottleneck->line && bottleneck->cause == CAUSE_BANDWIDTH)
 		return whole(UP_TO, problem,
 			     "Making all calls on one block that fits in cache, and then on the next,");
-	if (finding->line && finding->cause == CAUSE_PARTIAL_LINES)
+	if (bottleneck->line && bottleneck->cause == CAUSE_PARTIAL_LINES)
 		return whole(UP_TO, problem, "Giving it contiguous data");
 	return remedy_from_outside(problem);
 }
 
-struct remedies remedies_for(const struct finding *finding, const struct roofs *roofs)
+struct remedies remedies_for(const struct bottleneck *bottleneck, const struct roofs *roofs)
 {
 	// A second remedy is worth its words if it could save this much more.
 	static const double least_ratio = 1.25;
 	struct evidence unknown = evidence_unknown();
-	struct problem problem = {finding, finding->evidence ?: &unknown, .roofs = roofs};
-	if (finding->authorship != CODE_OF_USER && finding->is_from_roofs)
+	struct problem problem = {bottleneck, bottleneck->evidence ?: &unknown, .roofs = roofs};
+	if (bottleneck->authorship != CODE_OF_USER && bottleneck->is_from_roofs)
 		return (struct remedies){0};
-	if (finding->authorship != CODE_OF_USER)
+	if (bottleneck->authorship != CODE_OF_USER)
 		return (struct remedies){.first = remedy_of_caller(&problem)};
 	problem.missing = missing_flags_of(problem.evidence->producer);
 	struct remedy specific = specific_remedy(&problem), general = remedy_in_source(&problem);
 	if (!general.action[0])
 		general = remedy_from_outside(&problem);
 	// Without a model, a general remedy's saving would only be the point's distance from another roof.
-	if (finding->is_from_roofs)
+	if (bottleneck->is_from_roofs)
 		return (struct remedies){.first = specific};
 	if (!specific.action[0])
 		return (struct remedies){.first = general};

@@ -1,7 +1,7 @@
-// What the user can do about one finding.
+// What the user can do about one bottleneck.
 #pragma once
 
-#include "model/findings.h"
+#include "model/bottlenecks.h"
 
 // `action` is the subject of "would save": "Four sums", "Padding each row by a cache line".
 struct remedy {
@@ -15,4 +15,4 @@ struct remedies {
 	struct remedy first, second;
 };
 
-struct remedies remedies_for(const struct finding *finding, const struct roofs *roofs);
+struct remedies remedies_for(const struct bottleneck *bottleneck, const struct roofs *roofs);

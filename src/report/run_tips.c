@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "model/authorship.h"
-#include "model/findings.h"
+#include "model/bottlenecks.h"
 #include "model/function_pattern.h"
-#include "model/phases.h"
+#include "model/hot_spots.h"
 #include "model/thread_balance.h"
 #include "report/tips.h"
 #include "util/util.h"

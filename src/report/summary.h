@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-#include "model/findings.h"
+#include "model/bottlenecks.h"
 
 // A figure, a note or a tip, with its label: "Speed", "Note", "Try next".
 struct summary_item {
@@ -11,7 +11,7 @@ struct summary_item {
 	char *text;
 	// A tip has these, as in struct tip, so that the page can link it to its place.
 	double seconds;
-	struct finding finding;
+	struct bottleneck bottleneck;
 	const char *title;
 };
 

@@ -6,7 +6,7 @@
 
 #include "model/authorship.h"
 #include "model/function_pattern.h"
-#include "model/phases.h"
+#include "model/hot_spots.h"
 #include "report/text_rows.h"
 #include "util/util.h"
 #include "words/columns.h"

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/phases.h"
 #include "model/position.h"
-#include "model/stages.h"
 #include "words/append.h"
 #include "words/figure.h"
 #include "words/part_names.h"
@@ -14,11 +14,11 @@
 // Fewer steps cannot tell a phase from noise.
 enum { LEAST_STEPS = 8, NAME_COLUMNS = 24 };
 
-const char *stage_verdict(const struct stage *stage)
+const char *phase_verdict(const struct phase *phase)
 {
 	static const char *const words[BOUND_COUNT] = {"memory-bound", "compute-bound",
 						       "in the kernel or waiting"};
-	return stage->is_idle ? "idle" : stage->bound == BOUND_UNKNOWN ? "working" : words[stage->bound];
+	return phase->is_idle ? "idle" : phase->bound == BOUND_UNKNOWN ? "working" : words[phase->bound];
 }
 
 static bool has_code_of_bound(const struct part *function, enum bound bound)
@@ -30,36 +30,36 @@ static bool has_code_of_bound(const struct part *function, enum bound bound)
 }
 
 // Where kernels take turns, the longest may be compute-bound while the rest make the phase memory-bound.
-struct stages stages_to_show(const struct result *result)
+struct phases phases_to_show(const struct result *result)
 {
-	struct stages stages = stages_of(&result->timeline);
-	for (struct stage *stage = stages.items; stage < stages.items + stages.count; stage++) {
-		if (stage->bound != BOUND_MEMORY && stage->bound != BOUND_COMPUTE)
+	struct phases phases = phases_of(&result->timeline);
+	for (struct phase *phase = phases.items; phase < phases.items + phases.count; phase++) {
+		if (phase->bound != BOUND_MEMORY && phase->bound != BOUND_COMPUTE)
 			continue;
-		for (size_t i = 0; stage->function && i < result->functions.count; i++)
-			if (strcmp(result->functions.items[i].name, stage->function) == 0 &&
-			    !has_code_of_bound(&result->functions.items[i], stage->bound))
-				stage->function = NULL;
+		for (size_t i = 0; phase->function && i < result->functions.count; i++)
+			if (strcmp(result->functions.items[i].name, phase->function) == 0 &&
+			    !has_code_of_bound(&result->functions.items[i], phase->bound))
+				phase->function = NULL;
 	}
-	return stages;
+	return phases;
 }
 
-// `before` is NULL for the first stage.
-static void describe_stage(char **text, const struct stage *stage, const struct stage *before)
+// `before` is NULL for the first phase.
+static void describe_phase(char **text, const struct phase *phase, const struct phase *before)
 {
-	bool keeps_verdict = before && strcmp(stage_verdict(before), stage_verdict(stage)) == 0;
+	bool keeps_verdict = before && strcmp(phase_verdict(before), phase_verdict(phase)) == 0;
 	if (keeps_verdict)
 		append(text, " and");
 	else
-		append(text, "%s%s", before ? ", then " : "", stage_verdict(stage));
-	if (stage->function) {
-		char *name = short_function_name(stage->function, NAME_COLUMNS);
+		append(text, "%s%s", before ? ", then " : "", phase_verdict(phase));
+	if (phase->function) {
+		char *name = short_function_name(phase->function, NAME_COLUMNS);
 		append(text, " in %s", name);
 		free(name);
 	} else if (keeps_verdict) {
 		append(text, " in other code");
 	}
-	append(text, " until %s", figure_seconds(stage->to).text);
+	append(text, " until %s", figure_seconds(phase->to).text);
 }
 
 static double rate_between(const struct result *result, double from, double to)
@@ -89,9 +89,9 @@ void describe_phases(char **text, const struct result *result)
 {
 	if (result->timeline.count < LEAST_STEPS || result->headline_function || result->headline_region)
 		return;
-	struct stages stages = stages_to_show(result);
-	for (size_t i = 0; stages.count > 1 && i < stages.count; i++)
-		describe_stage(text, &stages.items[i], i > 0 ? &stages.items[i - 1] : NULL);
-	if (stages.count == 1)
+	struct phases phases = phases_to_show(result);
+	for (size_t i = 0; phases.count > 1 && i < phases.count; i++)
+		describe_phase(text, &phases.items[i], i > 0 ? &phases.items[i - 1] : NULL);
+	if (phases.count == 1)
 		describe_drift(text, result);
 }

@@ -9,9 +9,9 @@
 struct tip {
 	char *text;
 	double seconds; // that its cause takes, which gives its rank
-	// The largest finding behind the tip. That of a tip on the whole run has no function and no line.
-	struct finding finding;
-	const char *title; // for the page, if it has no finding to be named after; it may be NULL
+	// The largest bottleneck behind the tip. That of a tip on the whole run has no function and no line.
+	struct bottleneck bottleneck;
+	const char *title; // for the page, if it has no bottleneck to be named after; it may be NULL
 };
 
 // All zeros is an empty list.

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "model/findings.h"
+#include "model/bottlenecks.h"
 #include "words/append.h"
 #include "words/part_names.h"
 #include "words/units.h"

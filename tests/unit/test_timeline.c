@@ -1,6 +1,6 @@
 #include "samples.h"
 
-#include "model/stages.h"
+#include "model/phases.h"
 #include "records/claims.h"
 
 static void test_a_run_of_days_has_few_steps_of_like_length(void **state __attribute__((unused)))
@@ -46,27 +46,27 @@ static struct parts timeline_of(const char *letters)
 	return timeline;
 }
 
-static void assert_stages(const char *letters, const char *expected)
+static void assert_phases(const char *letters, const char *expected)
 {
 	struct parts timeline = timeline_of(letters);
-	struct stages stages = stages_of(&timeline);
+	struct phases phases = phases_of(&timeline);
 	char found[64] = "", *end = found;
-	for (const struct stage *stage = stages.items; stage < stages.items + stages.count; stage++)
-		end += sprintf(end, "%s%g ", stage->is_idle ? "." : stage->function ?: "?", stage->to);
+	for (const struct phase *phase = phases.items; phase < phases.items + phases.count; phase++)
+		end += sprintf(end, "%s%g ", phase->is_idle ? "." : phase->function ?: "?", phase->to);
 	assert_string_equal(found, expected);
 	parts_release(&timeline);
 }
 
-static void test_stages_differ_in_bound_or_function(void **state __attribute__((unused)))
+static void test_phases_differ_in_bound_or_function(void **state __attribute__((unused)))
 {
-	assert_stages("aaaaaaaaaaaaaaaaaaaaaaaa", "a24 ");
-	assert_stages("aaaaaaaaaaaaBBBBBBBBBBBB", "a12 B24 ");
-	assert_stages("aaaaaaaaaaaabbbbbbbbbbbb", "a12 b24 ");
-	assert_stages("....aaaaaaaaaaaaaaaaBBBB", ".4 a20 B24 ");
-	assert_stages("aaaaaBaaaaaaBBBBBBBaBBBB", "a12 B24 ");
+	assert_phases("aaaaaaaaaaaaaaaaaaaaaaaa", "a24 ");
+	assert_phases("aaaaaaaaaaaaBBBBBBBBBBBB", "a12 B24 ");
+	assert_phases("aaaaaaaaaaaabbbbbbbbbbbb", "a12 b24 ");
+	assert_phases("....aaaaaaaaaaaaaaaaBBBB", ".4 a20 B24 ");
+	assert_phases("aaaaaBaaaaaaBBBBBBBaBBBB", "a12 B24 ");
 }
 
-static void test_kernels_that_take_turns_make_few_stages(void **state __attribute__((unused)))
+static void test_kernels_that_take_turns_make_few_phases(void **state __attribute__((unused)))
 {
 	unsigned seed = 2;
 	int split = 0;
@@ -75,7 +75,7 @@ static void test_kernels_that_take_turns_make_few_stages(void **state __attribut
 		for (int i = 0; i < 80; i++)
 			letters[i] = "abC"[rand_r(&seed) % 3];
 		struct parts timeline = timeline_of(letters);
-		split += stages_of(&timeline).count > 1;
+		split += phases_of(&timeline).count > 1;
 		parts_release(&timeline);
 	}
 	assert_in_range(split, 0, 4);
@@ -102,8 +102,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(test_a_run_of_days_has_few_steps_of_like_length),
-		cmocka_unit_test(test_stages_differ_in_bound_or_function),
-		cmocka_unit_test(test_kernels_that_take_turns_make_few_stages),
+		cmocka_unit_test(test_phases_differ_in_bound_or_function),
+		cmocka_unit_test(test_kernels_that_take_turns_make_few_phases),
 		cmocka_unit_test(test_spans_add_up_and_cut_steps_evenly),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,10 +1,10 @@
-// Lists each cause at each place that has it. The report chooses its advice from these.
+// A bottleneck is one cause at one place in the code. The report chooses its advice from these.
 #pragma once
 
 #include "model/authorship.h"
 #include "model/result.h"
 
-struct finding {
+struct bottleneck {
 	const struct part *function; // NULL for a line, and where only the whole is known
 	const struct part *loop;     // NULL for a function's code outside its listed loops
 	const struct part *line;     // the user's, where it stands for the libraries beneath it
@@ -18,8 +18,8 @@ struct finding {
 	bool is_from_roofs; // there is no model of this code, and its counts alone show the cause
 };
 
-struct findings {
-	struct finding *items;
+struct bottlenecks {
+	struct bottleneck *items;
 	size_t count;
 };
 
@@ -28,4 +28,4 @@ bool model_overshoots(const struct point *point);
 
 // Takes a result from result_focus(), and lists what holds its headline back, the largest saving first.
 // Waiting is left out, since it has no place in the code. The caller frees `items`.
-struct findings findings_of(const struct result *result);
+struct bottlenecks bottlenecks_of(const struct result *result);

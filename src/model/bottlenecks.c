@@ -1,4 +1,4 @@
-#include "model/findings.h"
+#include "model/bottlenecks.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,13 +11,13 @@
 // Code that takes less than this share of the whole time gets no advice, however many such places there are.
 static const double least_code_share = 0.002;
 
-struct finding_search {
+struct bottleneck_search {
 	const struct result *result;
 	const struct part **lines; // of the user's, in a list that ends with NULL
-	struct findings findings;
+	struct bottlenecks bottlenecks;
 };
 
-static bool has_line_above(const struct finding_search *search, const struct part *function)
+static bool has_line_above(const struct bottleneck_search *search, const struct part *function)
 {
 	for (const struct part **line = search->lines; *line && function->module; line++)
 		if ((*line)->kernel_module && strcmp((*line)->kernel_module, function->module) == 0)
@@ -25,19 +25,20 @@ static bool has_line_above(const struct finding_search *search, const struct par
 	return false;
 }
 
-static void add(struct finding_search *search, struct finding finding)
+static void add(struct bottleneck_search *search, struct bottleneck bottleneck)
 {
-	struct findings *findings = &search->findings;
-	if (!(finding.seconds_saved > 0) || finding.cause == CAUSE_WAITING)
+	struct bottlenecks *bottlenecks = &search->bottlenecks;
+	if (!(bottleneck.seconds_saved > 0) || bottleneck.cause == CAUSE_WAITING)
 		return;
-	if (finding.function) {
-		finding.authorship = authorship_in_function(search->result, finding.function,
-							    finding.evidence ? finding.evidence->file : NULL);
-		if (finding.authorship == CODE_OF_LIBRARY && has_line_above(search, finding.function))
+	if (bottleneck.function) {
+		bottleneck.authorship =
+			authorship_in_function(search->result, bottleneck.function,
+					       bottleneck.evidence ? bottleneck.evidence->file : NULL);
+		if (bottleneck.authorship == CODE_OF_LIBRARY && has_line_above(search, bottleneck.function))
 			return;
 	}
-	findings->items = xgrow(findings->items, findings->count, sizeof(*findings->items));
-	findings->items[findings->count++] = finding;
+	bottlenecks->items = xgrow(bottlenecks->items, bottlenecks->count, sizeof(*bottlenecks->items));
+	bottlenecks->items[bottlenecks->count++] = bottleneck;
 }
 
 // The share of the DRAM bytes that were fetched only to be overwritten. These are the reads beyond what loads
@@ -61,7 +62,7 @@ static double share_of_limiter_alone(const struct point *point)
 	return fmin(point->fraction_of_roof, 1) - next;
 }
 
-static void add_from_roofs(struct finding_search *search, struct finding place)
+static void add_from_roofs(struct bottleneck_search *search, struct bottleneck place)
 {
 	const struct point *point = place.point;
 	int width = vector_main_width(point);
@@ -83,22 +84,22 @@ static void add_from_roofs(struct finding_search *search, struct finding place)
 	add(search, place);
 }
 
-static bool is_long_enough(const struct finding_search *search, double seconds)
+static bool is_long_enough(const struct bottleneck_search *search, double seconds)
 {
 	return seconds >= least_code_share * search->result->total.counts.seconds.value;
 }
 
 // A function's savings include those of its loops. The loops are listed separately, so this subtracts them.
-static void take_out_loops(struct finding *finding)
+static void take_out_loops(struct bottleneck *bottleneck)
 {
-	const struct parts *loops = &finding->function->loops;
+	const struct parts *loops = &bottleneck->function->loops;
 	for (size_t i = 0; i < loops->count; i++) {
 		const struct counts *loop = &loops->items[i].point.counts;
-		finding->seconds_saved -= fmax(causes_seconds_saved(loop, finding->cause), 0);
-		if (evidence_is_of_same_place(finding->evidence, loop->causes.evidence[finding->cause]))
-			finding->evidence = NULL;
+		bottleneck->seconds_saved -= fmax(causes_seconds_saved(loop, bottleneck->cause), 0);
+		if (evidence_is_of_same_place(bottleneck->evidence, loop->causes.evidence[bottleneck->cause]))
+			bottleneck->evidence = NULL;
 	}
-	finding->seconds_saved = fmin(finding->seconds_saved, finding->code_seconds);
+	bottleneck->seconds_saved = fmin(bottleneck->seconds_saved, bottleneck->code_seconds);
 }
 
 // A dependency chain that only feeds a mispredicted branch is not a problem of its own. The sign is that the
@@ -115,7 +116,7 @@ bool model_overshoots(const struct point *point)
 	return causes_modelled_seconds(counts) > counts->seconds.value && !causes_explain_time(counts);
 }
 
-static void add_place(struct finding_search *search, struct finding place)
+static void add_place(struct bottleneck_search *search, struct bottleneck place)
 {
 	const struct counts *counts = &place.point->counts;
 	// If a point is well above its roof or the model overshoots, one of the numbers is wrong, and advice
@@ -127,38 +128,38 @@ static void add_place(struct finding_search *search, struct finding place)
 	for (int i = 0; i < causes.count; i++) {
 		if (follows_from_branches(&counts->causes, causes.items[i]))
 			continue;
-		struct finding finding = place;
-		finding.cause = causes.items[i];
-		finding.evidence = counts->causes.evidence[finding.cause];
-		finding.seconds_saved = causes_seconds_saved(counts, finding.cause);
+		struct bottleneck bottleneck = place;
+		bottleneck.cause = causes.items[i];
+		bottleneck.evidence = counts->causes.evidence[bottleneck.cause];
+		bottleneck.seconds_saved = causes_seconds_saved(counts, bottleneck.cause);
 		if (place.function && !place.loop)
-			take_out_loops(&finding);
-		add(search, finding);
+			take_out_loops(&bottleneck);
+		add(search, bottleneck);
 	}
 	if (!(counts->causes.perfect_memory + counts->causes.perfect_core > 0))
 		add_from_roofs(search, place);
 }
 
-static void add_function(struct finding_search *search, const struct part *function)
+static void add_function(struct bottleneck_search *search, const struct part *function)
 {
 	double rest = function->point.counts.seconds.value;
 	for (size_t i = 0; i < function->loops.count; i++) {
 		const struct part *loop = &function->loops.items[i];
 		double seconds = fmax(loop->point.counts.seconds.value, 0);
-		add_place(search,
-			  (struct finding){function, loop, .point = &loop->point, .code_seconds = seconds});
+		add_place(search, (struct bottleneck){function, loop, .point = &loop->point,
+						      .code_seconds = seconds});
 		rest -= seconds;
 	}
-	add_place(search, (struct finding){function, .point = &function->point, .code_seconds = rest});
+	add_place(search, (struct bottleneck){function, .point = &function->point, .code_seconds = rest});
 }
 
-static void add_line(struct finding_search *search, const struct part *line)
+static void add_line(struct bottleneck_search *search, const struct part *line)
 {
 	const struct counts *counts = &line->point.counts;
-	struct finding place = {.line = line,
-				.point = &line->point,
-				.code_seconds = counts->seconds.value,
-				.authorship = authorship_beneath(line)};
+	struct bottleneck place = {.line = line,
+				   .point = &line->point,
+				   .code_seconds = counts->seconds.value,
+				   .authorship = authorship_beneath(line)};
 	if (place.authorship == CODE_OF_INTERPRETER) {
 		// Whatever holds the interpreter up, the remedy is to do without it.
 		place.cause = CAUSE_INSTRUCTIONS;
@@ -172,7 +173,7 @@ static void add_line(struct finding_search *search, const struct part *line)
 
 static int largest_first(const void *left, const void *right)
 {
-	const struct finding *a = left, *b = right;
+	const struct bottleneck *a = left, *b = right;
 	if (a->seconds_saved != b->seconds_saved)
 		return a->seconds_saved < b->seconds_saved ? 1 : -1;
 	if (a->point != b->point)
@@ -194,15 +195,15 @@ static bool shares_its_callees(const struct result *result)
 	return seconds < result->total.counts.seconds.value / 2;
 }
 
-struct findings findings_of(const struct result *result)
+struct bottlenecks bottlenecks_of(const struct result *result)
 {
-	struct finding_search search = {result, .lines = headline_parts(result, &result->lines)};
+	struct bottleneck_search search = {result, .lines = headline_parts(result, &result->lines)};
 	bool knows_only_whole = result->headline_region || result->functions.count == 0;
 	for (size_t i = 0; search.lines[i] && !knows_only_whole; i++)
 		add_line(&search, search.lines[i]);
-	if (knows_only_whole || (search.findings.count == 0 && shares_its_callees(result))) {
-		add_place(&search, (struct finding){.point = &result->total,
-						    .code_seconds = result->total.counts.seconds.value});
+	if (knows_only_whole || (search.bottlenecks.count == 0 && shares_its_callees(result))) {
+		add_place(&search, (struct bottleneck){.point = &result->total,
+						       .code_seconds = result->total.counts.seconds.value});
 	} else {
 		const struct part **functions = headline_parts(result, &result->functions);
 		for (size_t i = 0; functions[i]; i++)
@@ -211,7 +212,8 @@ struct findings findings_of(const struct result *result)
 		free(functions);
 	}
 	free(search.lines);
-	if (search.findings.count > 1)
-		qsort(search.findings.items, search.findings.count, sizeof(struct finding), largest_first);
-	return search.findings;
+	if (search.bottlenecks.count > 1)
+		qsort(search.bottlenecks.items, search.bottlenecks.count, sizeof(struct bottleneck),
+		      largest_first);
+	return search.bottlenecks;
 }
