@@ -82,9 +82,16 @@ static void put_region(const struct section *section, struct table_row row)
 	free(name);
 }
 
-static void put_node(const struct section *section, struct table_row row)
+static void put_row(const struct section *section, struct table_row row)
 {
-	put_point_row(section, row, (struct row_markup){.name = row.name ?: ""});
+	if (row.kind == ROW_LINE)
+		put_line(section, row);
+	else if (row.kind == ROW_FUNCTION)
+		put_function(section, row);
+	else if (row.kind == ROW_REGION)
+		put_region(section, row);
+	else
+		put_point_row(section, row, (struct row_markup){.name = row.name ?: ""});
 }
 
 // The whole program, and before it the part that --function or --region chose, which then has the diamond.
@@ -103,20 +110,17 @@ static void put_totals(const struct section *section)
 
 static void put_point_table(const struct section *section, enum row_kind kind)
 {
-	static const struct {
-		const char *heading;
-		void (*put)(const struct section *, struct table_row);
-	} tables[] = {[ROW_LINE] = {"Line", put_line},
-		      [ROW_FUNCTION] = {"Function", put_function},
-		      [ROW_REGION] = {"Region", put_region},
-		      [ROW_NODE] = {"Node", put_node}};
+	static const char *const headings[] = {[ROW_LINE] = "Line",
+					       [ROW_FUNCTION] = "Function",
+					       [ROW_REGION] = "Region",
+					       [ROW_NODE] = "Node"};
 	size_t count = row_count(section->result, kind);
-	start_point_table(section, tables[kind].heading);
+	start_point_table(section, headings[kind]);
 	if (kind == ROW_FUNCTION)
 		put_totals(section);
 	for (size_t i = 0; i < count; i++)
 		if (has_row(row_at(section->result, kind, i)))
-			tables[kind].put(section, row_at(section->result, kind, i));
+			put_row(section, row_at(section->result, kind, i));
 	fputs("</table>\n", section->out);
 	if (kind == ROW_LINE)
 		fputs("<p class=\"note\">A line has the work of the libraries that it calls.</p>\n",

@@ -62,8 +62,8 @@ static bool is_one_loop(const struct part *function)
 // `at` may be NULL.
 static void print_named(const struct text_table *table, const struct table_row *row, const struct part *at)
 {
-	char *name = name_in_table(table, row->name ?: row->function->name),
-	     *place = at ? short_place(at) : NULL;
+	const char *function = row->function && !row->name ? row->function->name : row->name;
+	char *name = name_in_table(table, function), *place = at ? short_place(at) : NULL;
 	table_print_row(table, row, name, place, NULL);
 	free(place);
 	free(name);
