@@ -84,7 +84,8 @@ class Splitting(CallersTest):
             self.assert_near(named(result["callers"], name)["flops"], flops, name)
         shared = named(result["callers"], "from_cache")
         self.assertLess(shared["flops_range"][0], shared["flops"])
-        self.assertNotIn("flops_range", named(result["callers"], "scale"))
+        kernel = named(result["callers"], "scale")
+        self.assertEqual(kernel["flops_range"], [kernel["flops"]] * 2)
         self.assertRegex(words(self.rlprof("report", "--verbose", "result.json").stdout),
                          r"Your line .*shared_kernel.c:\d+ from_memory in scale .*Function")
         self.assertRegex(self.rlprof("report", "--markdown", "-", "result.json").stdout,
