@@ -5,16 +5,30 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "spin.h"
 
 static uint64_t instructions;
 
+// QEMU may not signal an overflow until the PMU is next written to, which can be milliseconds later. A
+// context switch writes to it, so sleeping here keeps the caller's last sample out of the code that follows.
+static inline __attribute__((always_inline)) void flush_overflows(void)
+{
+	static const struct timespec pause = {.tv_nsec = 100000};
+	__asm__ volatile("mov x0, %0; mov x1, xzr; mov x8, %1; svc 0"
+			 :
+			 : "r"(&pause), "i"(SYS_nanosleep)
+			 : "x0", "x1", "x8", "memory");
+}
+
 static __attribute__((noinline)) void *work(void *unused)
 {
 	spin(instructions);
+	flush_overflows();
 	return unused;
 }
 
