@@ -25,7 +25,8 @@ struct sampled_file {
 
 struct sampled_process {
 	uint64_t pid;
-	int threads;
+	int threads; // too few if the start of one was among lost records
+	bool main_thread_ended;
 	struct sampled_mapping {
 		struct mapped_range range;
 		struct sampled_file *file;
@@ -92,10 +93,13 @@ static void free_process(void *item)
 	free(item);
 }
 
-void processes_end_thread(struct processes *processes, int pid)
+void processes_end_thread(struct processes *processes, int pid, int tid)
 {
 	struct sampled_process *process = find(&processes->by_pid, pid);
-	if (!process || --process->threads > 0)
+	if (!process)
+		return;
+	process->main_thread_ended |= tid == pid;
+	if (--process->threads > 0 || !process->main_thread_ended)
 		return;
 	tdelete(process, &processes->by_pid, compare_keys);
 	free_process(process);

@@ -15,7 +15,7 @@ struct processes {
 // For a new thread, `pid` and `parent` are the same.
 void processes_fork(struct processes *processes, int pid, int parent);
 void processes_exec(struct processes *processes, int pid);
-void processes_end_thread(struct processes *processes, int pid);
+void processes_end_thread(struct processes *processes, int pid, int tid);
 
 struct mapped_range {
 	uint64_t start, size, file_offset;

@@ -51,7 +51,7 @@ struct perf_mapping_record {
 // Of a fork or an exit. That of a change of name also starts with its `pid`.
 struct perf_task_record {
 	struct perf_event_header header;
-	int32_t pid, parent;
+	int32_t pid, parent, tid;
 };
 
 struct lost_record {
@@ -253,7 +253,7 @@ static void follow_processes(struct sampler *sampler, const struct perf_event_he
 	else if (header->type == PERF_RECORD_FORK)
 		processes_fork(processes, task->pid, task->parent);
 	else if (header->type == PERF_RECORD_EXIT)
-		processes_end_thread(processes, task->pid);
+		processes_end_thread(processes, task->pid, task->tid);
 	else if (header->type == PERF_RECORD_LOST)
 		sampler->lost_records += (double)((const struct lost_record *)header)->count;
 }

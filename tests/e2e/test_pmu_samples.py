@@ -81,6 +81,11 @@ class Samples(SoftwareEventsFixture):
         self.assertGreater(callers["deep"]["working_seconds"], COMPUTE_SECONDS / 2)
         self.assertLess(callers.get("main", {"seconds": 0})["seconds"], COMPUTE_SECONDS / 2)
 
+    def test_a_full_ring_is_noted_and_later_samples_still_have_functions(self):
+        result = self.sample(self.program, "overflow")
+        self.assertIn("samples-lost", codes(result))
+        self.assertGreater(by_name(result["functions"])["compute"]["working_seconds"], COMPUTE_SECONDS / 2)
+
     def test_without_a_free_counter_functions_have_only_time(self):
         self.change_table(lambda table: table["cores"]["software"].update(counters=2))
         result = self.sample(self.program, "deep")

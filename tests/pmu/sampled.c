@@ -1,6 +1,11 @@
 // Page faults, which the software event table counts as flops, and plain computing, in known functions.
-// Usage: sampled [threads|children|deep]. With a mode it only computes.
+// Usage: sampled [threads|children|deep|overflow]. With a mode it only computes.
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -68,6 +73,35 @@ SEPARATE void deep(void)
 	sink += large[0];
 }
 
+static void *sleep_on(void *unused)
+{
+	pause();
+	return unused;
+}
+
+// Stops rlprof and fills its ring with records of mappings. It then misses the start of some threads, but
+// hears of their end.
+static void lose_threads(void)
+{
+	enum { MAPPINGS = 20000, THREADS = 4 };
+	cpu_set_t one_cpu = {0};
+	CPU_SET(sched_getcpu(), &one_cpu);
+	sched_setaffinity(0, sizeof(one_cpu), &one_cpu);
+	kill(getppid(), SIGSTOP);
+	for (int i = 0; i < MAPPINGS; i++)
+		munmap(mmap(NULL, 1, PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 1);
+	pthread_t threads[THREADS];
+	for (int i = 0; i < THREADS; i++)
+		if (pthread_create(&threads[i], NULL, sleep_on, NULL) != 0)
+			abort();
+	kill(getppid(), SIGCONT);
+	usleep(300000);
+	for (int i = 0; i < THREADS; i++) {
+		pthread_cancel(threads[i]);
+		pthread_join(threads[i], NULL);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
@@ -76,6 +110,8 @@ int main(int argc, char **argv)
 		return pthread_create(&thread, NULL, work, argv[1]) || pthread_join(thread, NULL);
 	if (strcmp(mode, "children") == 0 && fork() != 0)
 		return wait(NULL) < 0;
+	if (strcmp(mode, "overflow") == 0)
+		lose_threads();
 	if (strcmp(mode, "deep") == 0)
 		deep();
 	else
