@@ -32,6 +32,7 @@ struct merge {
 	double user_seconds, system_seconds, page_faults;
 	double idle_seconds; // the least of any rank, which the job's cannot pass
 	bool incomplete, interrupted, mixed_sources, mixed_dram_sources, mixed_cpus;
+	bool has_untranslated_rank;
 	int failed_rank, exit_status, signal; // of the lowest rank that failed
 };
 
@@ -65,13 +66,18 @@ static void add_member(struct merge *merge, const struct result *rank, size_t no
 		rank->rank, (int)node, counts->seconds.value, counts->working_seconds, counts->flops.value};
 }
 
+static bool was_translated(const struct result *rank)
+{
+	return rank->flop_source == FLOPS_FROM_INSTRUMENT || joint_exists(&rank->joint);
+}
+
 static void compare_setting(struct merge *merge, const struct result *a, const struct result *b)
 {
-	// The ranks of a joint run each choose between their two sources.
-	bool are_joint = joint_exists(&a->joint) && joint_exists(&b->joint);
-	merge->mixed_dram_sources |= are_joint && a->dram_source != b->dram_source;
-	merge->mixed_sources |= a->flop_source != b->flop_source ||
-				(a->dram_source != b->dram_source && !are_joint) ||
+	// Translated ranks may or may not have had counters, and each chose between its sources.
+	bool are_translated = was_translated(a) && was_translated(b);
+	bool dram_differs = a->dram_source != b->dram_source;
+	merge->mixed_dram_sources |= dram_differs && are_translated;
+	merge->mixed_sources |= a->flop_source != b->flop_source || (dram_differs && !are_translated) ||
 				strcmp(a->isa ?: "", b->isa ?: "") != 0;
 	merge->mixed_cpus |= a->last_caches != b->last_caches || strcmp(a->cpu ?: "", b->cpu ?: "") != 0;
 }
@@ -84,11 +90,13 @@ static void add_circumstances(struct merge *merge, const struct result *rank)
 	merge->idle_seconds = fmin(merge->idle_seconds, rank->idle_seconds);
 	merge->incomplete |= rank->incomplete;
 	merge->interrupted |= rank->interrupted;
+	merge->has_untranslated_rank |= !was_translated(rank);
+	struct joint joint = joint_of_rank(rank);
 	if (merge->lowest.command) {
 		compare_setting(merge, rank, &merge->lowest);
-		joint_add(&merge->joint, &rank->joint);
+		joint_add(&merge->joint, &joint);
 	} else {
-		merge->joint = rank->joint;
+		merge->joint = joint;
 	}
 	if (rank->exit_status > 0 && (merge->failed_rank < 0 || rank->rank < merge->failed_rank)) {
 		merge->failed_rank = rank->rank;
@@ -274,7 +282,8 @@ static void add_up_nodes(struct merge *merge, struct result *job)
 		counts_add_beside(&job->total.counts, &node->point.counts);
 	}
 	forget_unwatched_regions(&job->regions, doubts);
-	job->timeline = timeline_sum_finish(&merge->timeline, &job->total.counts);
+	struct counts of_parts = joint_total_of_parts(job);
+	job->timeline = timeline_sum_finish(&merge->timeline, &of_parts);
 	result_place(job, &roofs);
 	note_doubts(job, doubts, extrapolated);
 	note_passed_roof(job);
@@ -289,7 +298,7 @@ char *merge_finish(struct merge *merge, struct result *job)
 		return problem;
 	start_job(merge, job);
 	take_sums(merge, job);
-	job->joint = merge->joint;
+	job->joint = merge->has_untranslated_rank ? (struct joint){0} : merge->joint;
 	if (merge->mixed_dram_sources)
 		job->dram_source = DRAM_FROM_CORE_EVENTS_AND_SIMULATION;
 	job->incomplete |= rank_files_note_missing(&merge->files, &job->notes);

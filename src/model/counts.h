@@ -54,9 +54,11 @@ enum dram_source {
 // The two totals of a run that was both translated and counted; see joint.h. All zeros for any other run.
 struct joint {
 	int dram_source; // of the counters
-	struct counts measured,
-		simulated;         // if the counters saw only reads, the former's DRAM range is of those
-	double translator_seconds; // the CPU time in which the counters saw the translator's own work
+	// If the counters saw only reads, the DRAM bytes and range of `measured` are those of the reads.
+	struct counts measured, simulated;
+	// The CPU time of the work that the counters saw beside the program's: the translator's, and with the
+	// memory controllers that of other processes.
+	double translator_seconds, others_seconds;
 };
 
 // The size in bytes of one instance of each cache; 0 where the level does not exist.

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "model/joint.h"
 #include "model/rescale.h"
 #include "util/util.h"
 
@@ -148,7 +149,7 @@ void result_cut(struct result *result, double from, double to)
 	struct parts steps = cut_steps(&result->timeline, from, to);
 	result_drop_parts(result);
 	job_release(&result->job);
-	result->joint = (struct joint){0};
+	joint_drop(result);
 	result->timeline = steps;
 	result->total.counts = counts_in_whole_bytes(span.counts);
 	timeline_fit(&result->timeline, &result->total.counts);

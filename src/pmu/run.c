@@ -284,7 +284,7 @@ static void record_total(struct counted_run *run, const struct launch_outcome *o
 	double followed_seconds = totals_followed_seconds(&run->counters);
 	record_times(outcome, followed_seconds, measurement);
 	if (uncore_to_read(pmu))
-		uncore_finish(&run->uncore, measurement);
+		uncore_finish(&run->uncore, outcome->is_running, measurement);
 	else if (pmu->uncore)
 		notes_add_code(&measurement->notes, NOTE_DRAM_IN_OTHER_RANK);
 	run->was_followed = check_following(followed_seconds, measurement);
@@ -371,6 +371,9 @@ static void record_joint(void *context, const struct launch_outcome *outcome, st
 	if (notes_find(&seen.notes, NOTE_DRAM_READS_ONLY))
 		seen.total.dram_bytes.high /= 2;
 	measurement->joint = (struct joint){.dram_source = seen.dram_source, .measured = seen.total};
+	if (seen.dram_source == DRAM_FROM_UNCORE)
+		measurement->joint.others_seconds =
+			fmax(seen.sockets.busy_seconds - seen.total.working_seconds, 0);
 	for (size_t i = 0; i < seen.notes.count; i++)
 		if (note_is_about_measured_dram(&seen.notes.items[i]))
 			notes_add(&measurement->notes, seen.notes.items[i]);

@@ -168,8 +168,8 @@ static void take_recent_bytes(struct uncore_run *run, double seconds)
 	}
 }
 
-// Returns the seconds that the readings span.
-static double read_sides(struct uncore_run *run)
+// Returns the seconds that the readings span. Beside a program that still runs, no idle traffic can be seen.
+static double read_sides(struct uncore_run *run, bool still_runs)
 {
 	struct counters *counters = run->counters;
 	struct side_reading *sides = run->sides;
@@ -177,10 +177,12 @@ static double read_sides(struct uncore_run *run)
 	counters_read(counters);
 	take_recent_bytes(run, seconds);
 	read_busy_seconds(run, busy);
-	uncore_watch_idle(counters, idle_window_seconds);
+	if (!still_runs)
+		uncore_watch_idle(counters, idle_window_seconds);
 	for (enum socket_side side = 0; side < SIDE_COUNT; side++) {
 		sides[side].idle_before = run->idle_before[side];
-		sides[side].idle_after = uncore_idle_traffic(counters, run->cpus[side]);
+		sides[side].idle_after =
+			still_runs ? run->idle_before[side] : uncore_idle_traffic(counters, run->cpus[side]);
 		sides[side].busy_seconds = busy[side] - run->busy_before[side];
 	}
 	return seconds;
@@ -266,9 +268,9 @@ static void set_dram(struct counts *counts, const struct uncore_run *run, const 
 							       sum->by_quantity[QUANTITY_DRAM_WRITE]};
 }
 
-void uncore_finish(struct uncore_run *run, struct measurement *measurement)
+void uncore_finish(struct uncore_run *run, bool still_runs, struct measurement *measurement)
 {
-	double seconds = read_sides(run);
+	double seconds = read_sides(run, still_runs);
 	struct attribution sum = attribute_sides(run, seconds, measurement);
 	set_dram(&measurement->total, run, &sum);
 	if (isnan(sum.total.value)) {

@@ -35,10 +35,10 @@ struct uncore_run {
 	bool leaves_out_away, is_crowded; // by other work, on the other sockets and on those that count
 };
 
-// Call these right before the program starts and right after it ends. The second fills in the DRAM figures,
-// and needs the program's CPU time in `measurement`.
+// Call these right before the program starts and right after it or its stretch ends. The second fills in the
+// DRAM figures, and needs the program's CPU time in `measurement`.
 int uncore_start(struct uncore_run *run, struct counters *counters, struct failure *failure);
-void uncore_finish(struct uncore_run *run, struct measurement *measurement);
+void uncore_finish(struct uncore_run *run, bool still_runs, struct measurement *measurement);
 // Leaves out all that has happened so far.
 void uncore_restart(struct uncore_run *run);
 // After uncore_finish(): the DRAM figures for whatever the counters now hold as their recent readings.

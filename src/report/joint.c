@@ -10,24 +10,29 @@ static const char *verdict_on_dram(const struct result *result)
 {
 	const struct joint *joint = &result->joint;
 	if (result->dram_source == DRAM_FROM_SIMULATION)
-		return "The simulation is believed, since most of what the counters saw may be the traffic "
-		       "of "
-		       "rlprof or of other programs.";
+		return "The simulation is believed, since the counters' figure is too uncertain to correct "
+		       "it.";
+	if (result->job.member_count > 0)
+		return "Each rank chose between the two. Functions and phases keep their simulated bytes.";
 	if (!joint_dram_differs(joint))
 		return "They agree within their ranges, and the total has the measured bytes.";
-	return joint->dram_source == DRAM_FROM_UNCORE ? "They differ, and the counters are believed: they "
-							"see the real caches and the kernel's "
-							"traffic. Functions keep their simulated bytes."
-						      : "They differ, and the counters are believed: they "
-							"see the real caches. Functions keep "
-							"their simulated bytes.";
+	if (joint->dram_source == DRAM_FROM_UNCORE)
+		return "They differ, and the counters are believed: they see the real caches and the "
+		       "kernel's traffic. Functions and phases keep their simulated bytes.";
+	return "They differ, and the counters are believed: they see the real caches. Functions and phases "
+	       "keep their simulated bytes.";
 }
 
 static void describe_dram(char **text, const struct result *result)
 {
 	const struct joint *joint = &result->joint;
 	if (isnan(joint->measured.dram_bytes.value)) {
-		append(text, "The counters gave no DRAM bytes for this run, so the simulation is believed.");
+		append(text, "%s",
+		       result->dram_source == DRAM_FROM_SIMULATION
+			       ? "The counters gave no DRAM bytes for this run, so the simulation is "
+				 "believed."
+			       : "The counters gave DRAM bytes for only some ranks. The others are "
+				 "simulated.");
 		return;
 	}
 	bool only_reads = joint_saw_only_reads(joint);

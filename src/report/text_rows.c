@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "model/joint.h"
 #include "report/cells.h"
 #include "report/paragraph.h"
 #include "util/util.h"
@@ -164,7 +165,8 @@ void table_print_rest(const struct text_table *table, const struct table_row *ro
 	const struct point *whole = table->whole, *total = &table->result->total;
 	enum arithmetic_kind kind = arithmetic_of(&total->counts);
 	double shown = 0, amount = position_on(whole, kind).amount.value;
-	double bytes = whole->counts.dram_bytes.value;
+	struct counts of_parts = whole == total ? joint_total_of_parts(table->result) : whole->counts;
+	double bytes = of_parts.dram_bytes.value;
 	for (const struct table_row *row = rows; row < rows + count; row++) {
 		shown += row->point->counts.seconds.value;
 		amount = excess(amount, position_on(row->point, kind).amount.value);

@@ -44,7 +44,6 @@ class SimulatedCounters(SimulatedTest):
         source, total = result["source"], result["total"]
         self.assertEqual((source["flops"], source["dram"], source["pmu"]["dram"]), ("instrument", "uncore", "uncore"))
         self.assertClose(total["dram_bytes"], 4e11)
-        self.assertClose(sum(step["dram_bytes"] for step in result["timeline"]), 4e11)
         self.assertLess(source["instrument"]["dram_bytes"], 1e9)
         self.assertClose(total["flops"], 2 * ELEMENTS * PASSES, 0.01)
         self.assertClose(source["pmu"]["flops"], 7e9)
@@ -58,6 +57,14 @@ class SimulatedCounters(SimulatedTest):
         self.assertEqual(result["source"]["dram"], "simulated")
         self.assertEqual(result["total"]["dram_bytes"], result["source"]["instrument"]["dram_bytes"])
         self.assertIn("The simulation is believed", report)
+
+    def test_the_kernels_traffic_is_not_spread_over_the_programs_phases(self):
+        _, result = self.run_on(Hardware("skx", smt=False), FAR_MORE)
+        simulated = result["source"]["instrument"]["dram_bytes"]
+        self.assertClose(sum(step["dram_bytes"] for step in result["timeline"]), simulated)
+        cut = load_json(self.rlprof("report", "--to", "1000", "--json", "-", "result.json").stdout)
+        self.assertEqual(cut["source"]["dram"], "simulated")
+        self.assertClose(cut["total"]["dram_bytes"], simulated)
 
     def test_a_saved_result_reads_the_same_and_its_gates_keep_to_the_simulation(self):
         self.run_on(Hardware("skx", smt=False), FAR_MORE)
@@ -107,6 +114,28 @@ class SimulatedCounters(SimulatedTest):
         self.assertEqual(job["source"]["dram"], "core-events+simulated")
         self.assertClose(job["source"]["pmu"]["dram_read_bytes"], 6e11)
         self.assertClose(job["total"]["dram_bytes"], 6e11 + job["source"]["instrument"]["dram_write_bytes"])
+        self.assertClose(sum(step["dram_bytes"] for step in job["timeline"]), job["source"]["instrument"]["dram_bytes"])
+
+    def test_a_job_keeps_its_simulation_if_one_node_has_no_counters(self):
+        without = Hardware("skx", smt=False)
+        without.remove_pmus("cpu")
+        for rank, hardware in enumerate((without, Hardware("skx", smt=False))):
+            self.install(hardware, phase(FAR_MORE))
+            self.env.update(OMPI_COMM_WORLD_RANK=str(rank), OMPI_COMM_WORLD_SIZE="2")
+            self.rlprof("--machine", MACHINE, "--json", "rank.%r.json", *self.triad)
+        report = one_line(self.rlprof("report", "--verbose", "--json", "job.json", "rank.0.json", "rank.1.json").stdout)
+        self.assertIn("for only some ranks", report)
+        self.assertNotIn("--backend", report)
+        done = self.rlprof("check", "job.json", "--baseline", "job.json", "--gate", "dram_bytes < 1e11")
+        self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
+
+    def test_a_little_other_work_may_explain_what_the_memory_controllers_saw(self):
+        hardware = Hardware("skx", smt=False)
+        # Ten seconds beside the program's hundred are too few for a note.
+        hardware.files.update({"/proc/stat": "cpu 0 0 0\ncpu0 0 0 0", "/later": "cpu 0 0 0\ncpu0 11000 0 0"})
+        self.install(hardware, phase({"dram_read": 5e10}, share=0, seconds=100))
+        _, result = self.profile("cp", self.root / "later", self.root / "proc/stat")
+        self.assertEqual(result["source"]["dram"], "simulated")
 
 
 @translates

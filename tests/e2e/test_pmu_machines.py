@@ -141,6 +141,11 @@ class SapphireRapids(MachineTest):
         self.assertTrue(low < 2e8 < high)
         self.assertIn("idle traffic", report)
 
+    def test_a_program_that_outlasts_its_stretch_is_not_taken_for_idle_traffic(self):
+        self.install(Hardware("spr"), phase(WORK), ongoing_per_second={"dram_read": 1e11})
+        total = self.count("--duration", "0.1", program=("sleep", "0.4"))[1]["total"]
+        self.assertClose(total["dram_bytes_range"][0], total["dram_bytes"], 0.01)
+
     def count_beside_other_work(self, hardware, busy_cpu):
         """The program moves /proc/stat on by five seconds of work on CPU 0 and on the busy one."""
         def stat(ticks):

@@ -225,12 +225,17 @@ static void do_work(enum target target, int cpu, const json_t *work, double seco
 	}
 }
 
+static bool program_still_runs;
+
 int __wrap_perf_read(int fd, struct reading *reading)
 {
 	struct simulated_event *event = &events[fd];
 	if (event->target == TARGET_SOCKET) {
 		double now = monotonic_seconds(), elapsed = now - event->last_read;
 		advance(event, event->cpu, json_object_get(machine, "idle_per_second"), elapsed, elapsed);
+		if (program_still_runs)
+			advance(event, event->cpu, json_object_get(machine, "ongoing_per_second"), elapsed,
+				0);
 		event->last_read = now;
 	} else if (event->target == TARGET_SELF) {
 		advance(event, __wrap_sched_getcpu(), NULL, 0, 1e-6);
@@ -276,6 +281,7 @@ struct traffic __wrap_known_bytes(enum access access, enum level level, void *bu
 int __wrap_launch_run(char *const argv[], const struct launch_hooks *hooks, struct launch_outcome *outcome)
 {
 	int status = __real_launch_run(argv, hooks, outcome);
+	program_still_runs = outcome->is_running;
 	for (struct simulated_event *event = events; event < events + MOST_DESCRIPTORS; event++)
 		if (event->target == TARGET_PROGRAM)
 			event->enabled = event->inherit && (event->enabled || event->enable_on_exec);
@@ -284,7 +290,7 @@ int __wrap_launch_run(char *const argv[], const struct launch_hooks *hooks, stru
 		const json_t *phase = json_array_get(phases, i);
 		do_work(json_is_true(json_object_get(phase, "foreign")) ? TARGET_NONE : TARGET_PROGRAM,
 			(int)number(phase, "cpu"), json_object_get(phase, "work"),
-			number(phase, "share") * outcome->wall_seconds);
+			number(phase, "share") * outcome->wall_seconds + number(phase, "seconds"));
 	}
 	return status;
 }
