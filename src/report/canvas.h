@@ -58,7 +58,6 @@ struct canvas {
 	FILE *out;
 	struct box frame; // in which labels are placed
 	unsigned char *clutter;
-	bool is_crowded; // a line's label is then left out if it would lie along a roof or over a dot
 };
 
 struct canvas canvas_open(FILE *out, struct box frame);

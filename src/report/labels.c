@@ -24,12 +24,11 @@ static void draw(struct canvas *canvas, struct placement placement, double ancho
 	canvas_label(canvas, placement, anchor, label);
 }
 
-void label_line(struct canvas *canvas, struct pixel from, struct pixel to, enum line_end wanted,
-		const struct label *label)
+static bool place_along(struct canvas *canvas, struct pixel from, struct pixel to, enum line_end wanted,
+			const struct label *label, double most)
 {
 	double angle = pixel_angle(from, to), slack = pixel_distance(from, to) - label_width(label) - 2 * GAP;
 	struct placement best = {0};
-	const double most = canvas->is_crowded ? crowded_cost : INFINITY;
 	double least = most;
 	for (int slide = GAP; slide <= fmax(slack, GAP); slide += LINE_STEP) {
 		struct pixel on_line =
@@ -50,6 +49,19 @@ void label_line(struct canvas *canvas, struct pixel from, struct pixel to, enum 
 	}
 	if (least < most)
 		draw(canvas, best, wanted == LINE_END, label);
+	return least < most;
+}
+
+void label_line(struct canvas *canvas, struct pixel from, struct pixel to, enum line_end wanted,
+		const struct label *label)
+{
+	place_along(canvas, from, to, wanted, label, INFINITY);
+}
+
+bool label_line_if_clear(struct canvas *canvas, struct pixel from, struct pixel to, enum line_end wanted,
+			 const struct label *label)
+{
+	return place_along(canvas, from, to, wanted, label, crowded_cost);
 }
 
 struct candidate {

@@ -7,6 +7,9 @@
 enum line_end { LINE_START, LINE_END };
 void label_line(struct canvas *canvas, struct pixel from, struct pixel to, enum line_end wanted,
 		const struct label *label);
+// The same, unless it would lie along a roof or over a dot. Returns whether it was drawn.
+bool label_line_if_clear(struct canvas *canvas, struct pixel from, struct pixel to, enum line_end wanted,
+			 const struct label *label);
 
 struct disc {
 	struct pixel centre;

@@ -185,7 +185,6 @@ void report_svg(FILE *out, const struct chart *chart, enum svg_home home)
 	frame.bottom += headings;
 	struct drawing drawing = {canvas_open(stream, frame), chart,
 				  home == SVG_IN_FILE ? &print_palette : &page_palette, .home = home};
-	drawing.canvas.is_crowded = home == SVG_IN_NARROW_PAGE;
 	draw_chart(&drawing);
 	double height = frame.bottom + AXIS_HEIGHT;
 	if (home != SVG_IN_NARROW_PAGE)

@@ -222,7 +222,7 @@ static void label_dot(struct drawing *drawing, const struct dot *dot, const stru
 		return;
 	char *name = shorten(dot->name, LONGEST_DOT_NAME, CUT_MIDDLE);
 	// With its speed, this label is so long that it lands far from its dot, and reads as a roof's.
-	bool is_bare = drawing->canvas.is_crowded && chart_dot_frames_others(chart, dot);
+	bool is_bare = drawing->home == SVG_IN_NARROW_PAGE && chart_dot_frames_others(chart, dot);
 	char *detail = is_bare ? NULL : chart_dot_detail(chart, dot);
 	struct label label = {name,
 			      detail,

@@ -157,6 +157,21 @@ static bool shares_label(const struct drawing *drawing, size_t index)
 	return fabs(pixel_distance(ends[1], next[1]) * sin(angle)) < LABEL_ROOM;
 }
 
+// A page's plot is small, so a label there gives way to the dots and roofs. The main roof then tries a
+// shorter one.
+static void place_label(struct drawing *drawing, const struct chart_line *line, const struct pixel ends[2],
+			struct label label)
+{
+	enum line_end wanted = line->slopes ? LINE_START : LINE_END;
+	struct label brief = label;
+	brief.text = "roof";
+	if (drawing->home == SVG_IN_FILE)
+		label_line(&drawing->canvas, ends[0], ends[1], wanted, &label);
+	else if (!label_line_if_clear(&drawing->canvas, ends[0], ends[1], wanted, &label) &&
+		 line->rank == LINE_ROOF)
+		label_line_if_clear(&drawing->canvas, ends[0], ends[1], wanted, &brief);
+}
+
 void label_roofs(struct drawing *drawing, enum line_rank rank)
 {
 	for (size_t i = 0; i < drawing->chart->line_count; i++) {
@@ -177,7 +192,7 @@ void label_roofs(struct drawing *drawing, enum line_rank rank)
 				      .bold = rank == LINE_ROOF};
 		if (rank == LINE_CEILING)
 			label = (struct label){name, rate, drawing->palette->muted, .size = 12};
-		label_line(&drawing->canvas, ends[0], ends[1], line->slopes ? LINE_START : LINE_END, &label);
+		place_label(drawing, line, ends, label);
 		free(rate);
 		free(name);
 	}

@@ -194,8 +194,8 @@ class PageTest(RlprofTest):
         self.assertEqual(self.parts("tbody:not(.faded)"), ["0l2"])
 
     def test_no_roof_strikes_through_a_label_and_no_label_hides_a_dot(self):
-        for intensity in 0.01, 1:
-            self.show([part("f", 2, 30, 10), part("g", 1, 2 * intensity, intensity)], screen=SCREENS[0])
+        for screen, intensity, gflops in itertools.product(SCREENS[::2], (0.01, 1), (30, 42)):
+            self.show([part("f", 2, gflops, 10), part("g", 1, 2 * intensity, intensity)], screen=screen)
             labels = self.browser.each_visible(".plot text:not([transform])", "[e.textContent, e.getBoundingClientRect().toJSON()]")
             roofs = [box for box in self.browser.boxes('.plot path[stroke="var(--ink)"]') if box["height"] < 4]
             for (text, label), box in itertools.product(labels, roofs + self.browser.boxes(dot("0f0"))):
