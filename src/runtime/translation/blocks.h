@@ -24,6 +24,7 @@ struct block {
 	uint32_t checksum;                     // of volatile code
 	int32_t target_distance;               // of a direct branch, from the block's end
 	uint16_t length;
+	register_set registers_used;
 	uint8_t instruction_count, flow;
 	uint8_t dead_flags;      // at its entry
 	uint8_t traced_accesses; // at most; a gather has one for each lane
@@ -48,6 +49,14 @@ static inline uintptr_t block_target(const struct block *block)
 static inline int block_depth_change(const struct block *block)
 {
 	return (block->flow == FLOW_CALL || block->flow == FLOW_INDIRECT_CALL) - (block->flow == FLOW_RETURN);
+}
+
+static inline register_set blocks_registers_used(struct block *const blocks[], int count)
+{
+	register_set used = 0;
+	for (int i = 0; i < count; i++)
+		used |= blocks[i]->registers_used;
+	return used;
 }
 
 struct block *block_find(uintptr_t pc);

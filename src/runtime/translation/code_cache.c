@@ -84,6 +84,11 @@ bool code_cache_holds(uintptr_t address)
 	return address - (uintptr_t)cache.start < cache.size;
 }
 
+bool code_cache_is_hot(const uint8_t *code)
+{
+	return code >= cache.zones[ZONE_SUPERBLOCKS].start;
+}
+
 uint32_t code_cache_offset(const uint8_t *code)
 {
 	return (uint32_t)(code - cache.start);
@@ -113,9 +118,7 @@ void code_cache_add(struct fragment *fragment, const uint8_t *code)
 
 struct fragment *fragment_at(uintptr_t address)
 {
-	const struct zone *zone =
-		&cache.zones[address >= (uintptr_t)cache.zones[ZONE_SUPERBLOCKS].start ? ZONE_SUPERBLOCKS
-										       : ZONE_BLOCKS];
+	const struct zone *zone = &cache.zones[code_cache_is_hot((const uint8_t *)address) ? ZONE_SUPERBLOCKS : ZONE_BLOCKS];
 	uint32_t count = __atomic_load_n(&zone->fragment_count, __ATOMIC_ACQUIRE);
 	uintptr_t offset = address - (uintptr_t)zone->start;
 	if (count == 0 || offset >= zone->fragments[count - 1].end)
@@ -143,7 +146,7 @@ void fragment_link(struct exit *exit, struct fragment *target)
 	exit->is_linked = true;
 	exit->next_incoming = target->incoming;
 	target->incoming = arena_offset(exit);
-	patch_jump(cache.start + exit->jump, fragment_entry(target));
+	patch_jump(cache.start + exit->jump, fragment_entry(target) - (exit->has_parked ? target->reload_bytes : 0));
 }
 
 void fragment_retire(struct fragment *fragment)

@@ -70,6 +70,7 @@ struct exit {
 	uint32_t next_incoming; // arena offset
 	uint8_t reason, version;
 	bool is_linked;
+	bool has_parked; // see fragment.reload_bytes
 };
 
 struct fragment {
@@ -84,6 +85,9 @@ struct fragment {
 	bool is_closed_loop : 1; // it jumps back within itself, and not through an exit
 	bool is_tight : 1;       // it is a closed loop that keeps its count in a register
 	uint8_t count_register;  // see STATE_COUNT_IN_REGISTER
+	// A fragment may *park* a register that it does not use: it leaves the program's value in memory, and
+	// has the register for itself. One that does use it has this much code before its entry, to load it.
+	uint8_t reload_bytes;
 	struct block *steps[];   // then the points
 };
 
@@ -109,6 +113,8 @@ bool code_cache_nearly_full(void);
 size_t code_cache_used(void);
 size_t code_cache_superblock_bytes(void);
 bool code_cache_holds(uintptr_t address);
+// Whether this place in the cache is among the superblocks.
+bool code_cache_is_hot(const uint8_t *code);
 uint32_t code_cache_offset(const uint8_t *code);
 uint8_t *code_cache_address(uint32_t offset);
 // Where the next fragment may start.

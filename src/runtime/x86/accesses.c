@@ -101,16 +101,29 @@ static bool try_to_absorb(struct traced_access *into, const struct traced_access
 	return true;
 }
 
-static bool merge_with_earlier(struct traced_accesses *list, const struct listing *listing,
-			       const struct traced_access *access)
+// Returns the index of the access among the first `count` that has absorbed `access`, or -1.
+static int merge_with_earlier(struct traced_accesses *list, int count, const struct listing *listing,
+			      const struct traced_access *access)
 {
-	for (struct traced_access *earlier = list->items + list->count; earlier-- > list->items;) {
-		struct traced_access moved = *access;
+	for (int i = count - 1; i >= 0; i--) {
+		struct traced_access moved = *access, *earlier = &list->items[i];
 		if (use_same_registers(earlier->address, access->address) &&
 		    access_move(&moved, listing, earlier->instruction) && try_to_absorb(earlier, &moved))
-			return true;
+			return i;
 	}
-	return false;
+	return -1;
+}
+
+// An access that has grown may be absorbed in its turn, as when a structure is loaded and then stored in parts.
+static void add_mergeable(struct traced_accesses *list, const struct listing *listing, struct traced_access access)
+{
+	int grown = merge_with_earlier(list, list->count, listing, &access);
+	if (grown < 0) {
+		list->items[list->count++] = access;
+	} else if (merge_with_earlier(list, grown, listing, &list->items[grown]) >= 0) {
+		list->count--;
+		memmove(&list->items[grown], &list->items[grown + 1], (list->count - grown) * sizeof(access));
+	}
 }
 
 void accesses_list(struct traced_accesses *list, const struct listing *listing, uint64_t left_out)
@@ -122,8 +135,10 @@ void accesses_list(struct traced_accesses *list, const struct listing *listing, 
 			if (!access_is_worth_tracing(shape, &shape->accesses[k]))
 				continue;
 			struct traced_access access = access_describe(listing, i, &shape->accesses[k]);
-			if (shape->units || !merge_with_earlier(list, listing, &access))
+			if (shape->units)
 				list->items[list->count++] = access;
+			else
+				add_mergeable(list, listing, access);
 		}
 	}
 }

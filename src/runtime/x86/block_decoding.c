@@ -45,8 +45,10 @@ void decode_describe_block(struct block *block)
 	block->dead_flags = listing_dead_flags(&latest, 0, 0);
 	block->traced_accesses = accesses_to_trace(&latest);
 	block->repeats = shape_repeats(last->shape) ? last->shape->access_count : 0;
-	for (int i = 0; i < latest.count; i++)
+	for (int i = 0; i < latest.count; i++) {
 		block->pauses |= latest.instructions[i].shape->is_pause;
+		block->registers_used |= latest.instructions[i].shape->registers_used;
+	}
 	block->ends_superblock = block->is_volatile && stores_to_code(last);
 }
 

@@ -16,15 +16,7 @@ static bool has_simple_flow(const struct block *block)
 
 static unsigned registers_used(struct block *const steps[], int step_count)
 {
-	unsigned used = REGISTER_BIT(RSP);
-	for (int step = 0; step < step_count; step++) {
-		const struct listing *listing = block_listing(steps[step]);
-		if (!listing)
-			return ALL_REGISTERS;
-		for (int i = 0; i < listing->count; i++)
-			used |= listing->instructions[i].shape->registers_used;
-	}
-	return used;
+	return blocks_registers_used(steps, step_count) | REGISTER_BIT(RSP);
 }
 
 int closed_loop_count_register(const struct fragment_outline *outline)
@@ -39,6 +31,8 @@ int closed_loop_count_register(const struct fragment_outline *outline)
 	unsigned free = ALL_REGISTERS & ~registers_used(outline->steps, outline->step_count);
 	if (outline->version == VERSION_TRACED) // the check for room needs it
 		free &= ~REGISTER_BIT(RCX);
+	if (free & ~PARKABLE_REGISTERS) // tests have more use for that
+		free &= ~PARKABLE_REGISTERS;
 	return free ? highest_register(free) : NO_REGISTER;
 }
 

@@ -18,6 +18,7 @@ enum { MAX_BLOCK_WORDS = 256 };
 enum { GENERAL_REGISTERS = 16, TILE_REGISTERS = 8 };
 
 typedef uint16_t register_set;
+enum { PARKABLE_REGISTERS = 1 << 11 }; // %r11, which compilers use least
 
 struct register_file {
 	uint64_t general[GENERAL_REGISTERS]; // in the order of their encodings

@@ -4,6 +4,23 @@
 #include "runtime/process/thread.h"
 #include "runtime/x86/sample_triggers.h"
 
+static uint8_t *leave_with_exit_in_r11;
+
+static void emit_jump_to_runtime(struct assembler *a)
+{
+	asm_jump_via(a, at_thread(THREAD_OFFSET(cpu.arch.leave_cache)));
+}
+
+uint8_t *emitter_init(uint8_t *code)
+{
+	struct assembler a = {code, code, 0};
+	leave_with_exit_in_r11 = code;
+	asm_store_32(&a, at_thread(CPU_EXIT), R11);
+	asm_load(&a, R11, spill_memory(R11));
+	emit_jump_to_runtime(&a);
+	return asm_here(&a);
+}
+
 struct emitter *emitter_begin(const struct fragment_outline *outline, int alignment, int misalignment)
 {
 	static struct emitter emitter;
@@ -22,7 +39,8 @@ struct emitter *emitter_begin(const struct fragment_outline *outline, int alignm
 	emitter.count_register = NO_REGISTER;
 	emitter.state = (struct recovery_point){0};
 	emitter.saved = KEPT_REGISTERS;
-	emitter.entry_offset = emitter.inserted_count = emitter.point_count = emitter.exit_count =
+	emitter.parked = PARKABLE_REGISTERS & ~blocks_registers_used(outline->steps, outline->step_count);
+	emitter.entry_offset = emitter.reload_bytes = emitter.inserted_count = emitter.point_count = emitter.exit_count =
 		emitter.literal_count = 0;
 	return &emitter;
 }
@@ -32,6 +50,7 @@ static struct assembler *add_point(struct emitter *emitter, int origin_flag)
 	struct recovery_point point = emitter->state;
 	point.code_offset = emitter->assembler.size;
 	point.flags |= origin_flag;
+	point.spilled |= emitter->parked;
 	if (emitter->point_count) {
 		const struct recovery_point *last = &emitter->points[emitter->point_count - 1];
 		int advance = last->flags & STATE_COPIED ? point.code_offset - last->code_offset : 0;
@@ -98,6 +117,8 @@ void emitter_spill(struct emitter *emitter, int reg)
 int emitter_borrow(struct emitter *emitter, unsigned in_use, unsigned unwelcome)
 {
 	unsigned choice = ALL_REGISTERS & ~(in_use | emitter->state.spilled | REGISTER_BIT(RSP));
+	if (choice & emitter->parked)
+		choice &= emitter->parked;
 	if (choice & ~unwelcome)
 		choice &= ~unwelcome;
 	if (choice & emitter->saved) // which spares a store
@@ -109,7 +130,8 @@ int emitter_borrow(struct emitter *emitter, unsigned in_use, unsigned unwelcome)
 
 void emitter_restore(struct emitter *emitter, int reg)
 {
-	asm_load(inserted(emitter), reg, spill_memory(reg));
+	if (!(emitter->parked & REGISTER_BIT(reg)))
+		asm_load(inserted(emitter), reg, spill_memory(reg));
 	emitter->state.spilled &= ~REGISTER_BIT(reg);
 }
 
@@ -117,9 +139,19 @@ void emitter_restore_all(struct emitter *emitter)
 {
 	// The spills stay valid throughout, so one recovery point serves. %r11 comes last, as it may hold the
 	// pc.
-	for (unsigned left = emitter->state.spilled; left; left &= left - 1)
+	for (unsigned left = emitter->state.spilled & ~emitter->parked; left; left &= left - 1)
 		asm_load(inserted(emitter), __builtin_ctz(left), spill_memory(__builtin_ctz(left)));
 	emitter->state.spilled = 0;
+}
+
+void emitter_mark_entry(struct emitter *emitter)
+{
+	int start = emitter->assembler.size;
+	emitter->state = (struct recovery_point){.spilled = REGISTER_BIT(R11)};
+	emitter_restore(emitter, R11);
+	emitter->entry_offset = emitter->assembler.size;
+	emitter->reload_bytes = emitter->entry_offset - start;
+	emitter->inserted_count = 0; // an indirect branch is charged for the landing that it comes through
 }
 
 void emitter_add_exit(struct emitter *emitter, int jump, int reason, uintptr_t pc,
@@ -174,15 +206,17 @@ static void emit_increment(struct emitter *emitter, struct memory_operand counte
 		trigger_emit_with_flags(emitter);
 		return;
 	}
+	// Only %rcx can be tested without flags.
 	bool is_borrowed = !(emitter->state.spilled & REGISTER_BIT(RCX));
-	emitter_spill(emitter, RCX);
-	asm_load(inserted(emitter), RCX, counter);
-	asm_lea(inserted(emitter), RCX, at_register(RCX, 1));
-	asm_store(inserted(emitter), counter, RCX);
+	int scratch = is_borrowed && !trigger_counts_down(emitter) ? emitter_borrow(emitter, 0, 0) : RCX;
+	emitter_spill(emitter, scratch);
+	asm_load(inserted(emitter), scratch, counter);
+	asm_lea(inserted(emitter), scratch, at_register(scratch, 1));
+	asm_store(inserted(emitter), counter, scratch);
 	emitter->state.flags |= STATE_COUNTED;
 	trigger_emit_in_rcx(emitter);
 	if (is_borrowed)
-		emitter_restore(emitter, RCX);
+		emitter_restore(emitter, scratch);
 }
 
 void emitter_count(struct emitter *emitter, int dead_flags)
@@ -198,9 +232,9 @@ void emitter_record_inserted(const struct emitter *emitter)
 		emitter->inserted_count;
 }
 
-//	(restore what is spilled)
-//	mov	$exit, %gs:exit
-//	jmp	*%gs:leave_cache
+//	(restore what is spilled)		or, in half the bytes:
+//	mov	$exit, %gs:exit			mov	$exit, %r11d
+//	jmp	*%gs:leave_cache		jmp	leave_with_exit_in_r11
 static void emit_stub(struct emitter *emitter, const struct pending_exit *planned)
 {
 	struct assembler *a = &emitter->assembler;
@@ -209,13 +243,19 @@ static void emit_stub(struct emitter *emitter, const struct pending_exit *planne
 			      .jump = code_cache_offset(a->origin + planned->jump),
 			      .stub = code_cache_offset(asm_here(a)),
 			      .reason = planned->reason,
-			      .version = emitter->version};
+			      .version = emitter->version,
+.has_parked = emitter->parked};
 	asm_resolve(a, planned->jump, asm_here(a));
 	emitter->state = planned->state;
 	if (!exit_needs_recovery(planned->reason))
 		emitter_restore_all(emitter);
-	asm_store_constant_32(inserted(emitter), at_thread(CPU_EXIT), arena_offset(exit));
-	asm_jump_via(inserted(emitter), at_thread(THREAD_OFFSET(cpu.arch.leave_cache)));
+	if (emitter->parked & ~emitter->state.spilled) {
+		asm_move_constant(inserted(emitter), R11, arena_offset(exit));
+		asm_resolve(a, asm_jump(inserted(emitter), CONDITION_ALWAYS), leave_with_exit_in_r11);
+	} else {
+		asm_store_constant_32(inserted(emitter), at_thread(CPU_EXIT), arena_offset(exit));
+		emit_jump_to_runtime(inserted(emitter));
+	}
 }
 
 struct fragment *emitter_finish(struct emitter *emitter)
@@ -239,7 +279,8 @@ struct fragment *emitter_finish(struct emitter *emitter)
 				      .first_trigger = emitter->first_trigger,
 				      .has_streams = emitter->streams,
 				      .entry_offset = emitter->entry_offset,
-				      .size = a->size,
+				      .reload_bytes = emitter->reload_bytes,
+.size = a->size,
 				      .point_count = emitter->point_count,
 				      .step_count = emitter->step_count,
 				      .kind = emitter->kind,

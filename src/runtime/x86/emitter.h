@@ -13,7 +13,8 @@ enum { MAX_RECOVERY_POINTS = 4096 };
 enum { EXIT_TILE_CONFIG = FIRST_ARCH_EXIT, EXIT_CPUID, EXIT_USES_GS };
 
 // Between fragments, cpu.arch.spills holds these too. To store them at each use and load them after it would
-// chain every indirect branch to the one before, through memory.
+// chain every indirect branch to the one before, through memory. A fragment whose blocks do not use %r11 parks
+// it: the register holds nothing of the program's there, so inserted code need not save or restore it.
 enum { KEPT_REGISTERS = REGISTER_BIT(RCX) | REGISTER_BIT(R11) };
 
 struct pending_exit {
@@ -46,7 +47,7 @@ struct emitter {
 	int step_count;
 	uint32_t first_counter;
 	uint16_t first_trigger;
-	int entry_offset;
+	int entry_offset, reload_bytes;
 	int inserted_count; // of instructions, on the way from the entry or the loop's start to here
 
 	// See closed_loop.h.
@@ -57,6 +58,7 @@ struct emitter {
 
 	int excerpt_words; // that have been emitted
 
+	unsigned parked; // every recovery point has these as spilled, but `state` only while they are borrowed
 	unsigned saved; // the registers of which cpu.arch.spills has the value, here
 
 	struct recovery_point state;
@@ -67,9 +69,14 @@ struct emitter {
 	uint8_t code[MAX_FRAGMENT_BYTES];
 };
 
+// Puts the code that exit stubs share at `code`, and returns its end.
+uint8_t *emitter_init(uint8_t *code);
+
 // There is one emitter, so hold the lock. The fragment's start will be `misalignment` past a multiple of
 // `alignment`.
 struct emitter *emitter_begin(const struct fragment_outline *outline, int alignment, int misalignment);
+// Makes this the fragment's entry, after the load for those who come with %r11 parked.
+void emitter_mark_entry(struct emitter *emitter);
 // Adds the exit stubs and literals, and puts the fragment in the cache.
 struct fragment *emitter_finish(struct emitter *emitter);
 

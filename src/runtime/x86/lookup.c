@@ -5,7 +5,7 @@
 #include "runtime/base/base.h"
 #include "runtime/x86/cpu.h"
 
-enum { TABLE_ENTRIES = 1 << 16, LANDING_INSTRUCTIONS = 6, BELOW_PROGRAMS = 1 << 20 };
+enum { TABLE_ENTRIES = 1 << 16, LANDING_INSTRUCTIONS = 5, BELOW_PROGRAMS = 1 << 20 };
 
 struct lookup_table {
 	uint8_t *entries[TABLE_ENTRIES];
@@ -32,7 +32,7 @@ uint8_t *lookup_init(uint8_t *code)
 	struct assembler a = {code, code, 0};
 	asm_move_constant(&a, RCX, (uintptr_t)lookup_missed);
 	asm_bytes(&a, "\xff\xe1", 2); // jmp *%rcx
-	return tables ? asm_here(&a) : NULL;
+	return tables ? emitter_init(asm_here(&a)) : NULL;
 }
 
 bool lookup_tables_overlap(uintptr_t start, size_t bytes)
@@ -80,15 +80,19 @@ int lookup_emit_check(struct emitter *emitter, uintptr_t pc)
 	return emitter_jump_unless_rcx_zero(emitter);
 }
 
+int lookup_landing_bytes(struct block *const steps[], int step_count)
+{
+	enum { CHECK_BYTES = 30, RELOAD_BYTES = 9 };
+	return CHECK_BYTES + (blocks_registers_used(steps, step_count) & PARKABLE_REGISTERS ? RELOAD_BYTES : 0);
+}
+
 void lookup_emit_landing(struct emitter *emitter)
 {
 	// The fragment that branched here has been counted, and this one has not begun.
 	emitter->state = (struct recovery_point){.spilled = REGISTER_BIT(RCX) | REGISTER_BIT(R11),
 						 .flags = STATE_PC_IN_REGISTER | STATE_COUNTED};
 	asm_resolve(&emitter->assembler, emit_long_check(emitter, emitter->steps[0]->pc), end_of_chain);
-	emitter_restore_all(emitter);
-	emitter->state = (struct recovery_point){0};
-	emitter->inserted_count = 0; // the branch that comes here is charged for the landing
+	emitter_restore(emitter, RCX);
 }
 
 int lookup_landing_padding(uintptr_t start)
@@ -99,13 +103,14 @@ int lookup_landing_padding(uintptr_t start)
 
 static uint8_t *translate_landing(const struct fragment *target)
 {
+	enum { ALIGNMENT = sizeof(int32_t) }; // of the jump to the next landing
 	struct emitter *emitter =
 		emitter_begin(&(struct fragment_outline){FRAGMENT_LANDING, target->version, target->steps, 1,
 							 .first_counter = target->first_counter},
-			      16, -LANDING_BYTES & 15);
+			      ALIGNMENT, -NEXT_LANDING_OFFSET & (ALIGNMENT - 1));
 	lookup_emit_landing(emitter);
 	asm_resolve(&emitter->assembler, asm_jump(inserted(emitter), CONDITION_ALWAYS),
-		    fragment_entry(target));
+		    fragment_entry(target) - target->reload_bytes);
 	return emitter_finish(emitter)->start;
 }
 
@@ -114,6 +119,16 @@ static uint8_t **chain_for(const struct fragment *fragment)
 	return &table_for(fragment->version)->entries[fragment->steps[0]->pc % TABLE_ENTRIES];
 }
 
+// Returns the last of the superblocks' landings, with which a chain starts, or NULL.
+static uint8_t *last_hot_landing(uint8_t *first)
+{
+	uint8_t *last = NULL;
+	for (uint8_t *landing = first; code_cache_is_hot(landing); landing = asm_jump_target(landing + NEXT_LANDING_OFFSET))
+		last = landing;
+	return last;
+}
+
+// A large program has as many cold landings as the table has entries, and they must not delay hot branches.
 void lookup_add(struct fragment *fragment)
 {
 	if (fragment->is_in_lookup)
@@ -122,8 +137,14 @@ void lookup_add(struct fragment *fragment)
 	if (!fragment->landing)
 		fragment->landing = translate_landing(fragment);
 	uint8_t **chain = chain_for(fragment);
-	patch_jump(fragment->landing + NEXT_LANDING_OFFSET, *chain);
-	__atomic_store_n(chain, fragment->landing, __ATOMIC_RELEASE);
+	uint8_t *previous = is_superblock(fragment->kind) ? NULL : last_hot_landing(*chain);
+	if (previous) {
+		patch_jump(fragment->landing + NEXT_LANDING_OFFSET, asm_jump_target(previous + NEXT_LANDING_OFFSET));
+		patch_jump(previous + NEXT_LANDING_OFFSET, fragment->landing);
+	} else {
+		patch_jump(fragment->landing + NEXT_LANDING_OFFSET, *chain);
+		__atomic_store_n(chain, fragment->landing, __ATOMIC_RELEASE);
+	}
 }
 
 void lookup_remove(struct fragment *fragment)

@@ -5,12 +5,12 @@
 //		movzwl	%r11w, %ecx				 lea	(%rcx,%r11), %rcx
 //		jmp	*table(,%rcx,8)				 jrcxz	1f
 //								 jmp	next landing, or lookup_missed
-//							1:	 (restore %rcx and %r11)
+//							1:	 (restore %rcx, and %r11 unless it is parked)
 #pragma once
 
 #include "runtime/x86/emitter.h"
 
-enum { LANDING_BYTES = 39, NEXT_LANDING_OFFSET = 17 };
+enum { NEXT_LANDING_OFFSET = 17 };
 
 // With the target in %r11.
 void lookup_emit_jump(struct emitter *emitter);
@@ -18,4 +18,7 @@ void lookup_emit_jump(struct emitter *emitter);
 int lookup_emit_check(struct emitter *emitter, uintptr_t pc);
 // How many bytes before `start` a landing has to begin, so that its jump can be changed while it runs.
 int lookup_landing_padding(uintptr_t start);
+// The length of a superblock's landing, up to its entry.
+int lookup_landing_bytes(struct block *const steps[], int step_count);
+// It leaves %r11 to emitter_mark_entry().
 void lookup_emit_landing(struct emitter *emitter);

@@ -9,7 +9,7 @@ static struct memory_operand trigger_of(const struct emitter *emitter, int step)
 }
 
 // A tight loop has one trigger, for its iterations. Its side exits are not sampled apart.
-static bool counts_down(const struct emitter *emitter)
+bool trigger_counts_down(const struct emitter *emitter)
 {
 	return emitter->first_trigger != NO_TRIGGER && emitter->count_register == NO_REGISTER;
 }
@@ -23,7 +23,7 @@ static void emit_countdown(struct emitter *emitter, struct memory_operand left, 
 
 void trigger_emit_with_flags(struct emitter *emitter)
 {
-	if (counts_down(emitter))
+	if (trigger_counts_down(emitter))
 		emit_countdown(emitter, trigger_of(emitter, emitter->state.step), EXIT_TRIGGER);
 }
 
@@ -38,7 +38,7 @@ static void emit_exit_if_rcx_is_negative(struct emitter *emitter)
 
 void trigger_emit_in_rcx(struct emitter *emitter)
 {
-	if (!counts_down(emitter))
+	if (!trigger_counts_down(emitter))
 		return;
 	struct memory_operand trigger = trigger_of(emitter, emitter->state.step);
 	asm_load(inserted(emitter), RCX, trigger);

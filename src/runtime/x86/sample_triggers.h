@@ -4,6 +4,9 @@
 
 #include "runtime/x86/emitter.h"
 
+// Whether each count of the fragment is followed by a countdown.
+bool trigger_counts_down(const struct emitter *emitter);
+
 // After a count, where the flags are dead:
 //	dec	%gs:due
 //	jle	exit

@@ -23,7 +23,6 @@ static int tested_count;
 // The block that is being emitted.
 static struct {
 	const struct listing *listing;
-	unsigned registers_used;
 	int first_tested;
 	struct traced_accesses appended;
 	int next, batch_end; // in `appended`
@@ -75,9 +74,6 @@ static bool try_to_test(const struct emitter *emitter, struct traced_access acce
 
 static void choose_tests(const struct emitter *emitter)
 {
-	block.registers_used = 0;
-	for (int i = 0; i < block.listing->count; i++)
-		block.registers_used |= block.listing->instructions[i].shape->registers_used;
 	int kept = 0;
 	for (int i = 0; i < block.appended.count; i++)
 		if (!try_to_test(emitter, block.appended.items[i]))
@@ -168,10 +164,11 @@ static void emit_tests(struct emitter *emitter, int instruction)
 {
 	if (!has_tests(instruction))
 		return;
-	int dead = find_dead_register(instruction), scratch = dead;
+	bool has_parked = emitter->parked & ~emitter->state.spilled;
+	int dead = has_parked ? NO_REGISTER : find_dead_register(instruction), scratch = dead;
 	if (dead == NO_REGISTER)
 		scratch = emitter_borrow(emitter, registers_tested(instruction, instruction),
-					 block.registers_used);
+					 current_block(emitter)->registers_used);
 	else
 		emitter_spill(emitter, dead);
 	for (struct tested_access *test = tested + block.first_tested; test < tested + tested_count; test++) {

@@ -37,6 +37,7 @@ static void emit_hot_check(struct emitter *emitter)
 	struct memory_operand count = counter_memory(emitter->first_counter);
 	// In volatile code the flags are dead only once the guard has passed.
 	if (block->dead_flags == FLAGS_ALL && !block->is_volatile) {
+		emitter_mark_entry(emitter);
 		asm_compare_byte(inserted(emitter), count, HOT_COUNT);
 		emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_ZERO), EXIT_HOT, block->pc,
 				 emitter->state);
@@ -45,8 +46,7 @@ static void emit_hot_check(struct emitter *emitter)
 	emitter->state.spilled = REGISTER_BIT(RCX);
 	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_ALWAYS), EXIT_HOT, block->pc,
 			 emitter->state);
-	emitter->state.spilled = 0;
-	emitter->entry_offset = emitter->assembler.size;
+	emitter_mark_entry(emitter);
 	emitter_spill(emitter, RCX);
 	asm_load_byte(inserted(emitter), RCX, count);
 	asm_lea_32(inserted(emitter), RCX, at_register(RCX, -HOT_COUNT));
@@ -149,7 +149,7 @@ static struct emitter *emit_fragment(const struct fragment_design *design)
 	emitter->is_closed_loop = design->streams || design->count_register != NO_REGISTER;
 	if (is_superblock(emitter->kind)) {
 		lookup_emit_landing(emitter);
-		emitter->entry_offset = emitter->assembler.size;
+		emitter_mark_entry(emitter);
 	} else if (emitter->kind == FRAGMENT_COLD) {
 		emit_hot_check(emitter);
 	}
@@ -250,7 +250,7 @@ struct fragment *translate_superblock(struct block *const steps[], struct superb
 						     blocks_add_counters(steps, choice.step_count, version),
 						     NO_TRIGGER},
 					 .alignment = SUPERBLOCK_ALIGNMENT,
-					 .misalignment = SUPERBLOCK_ALIGNMENT - LANDING_BYTES,
+					 .misalignment = SUPERBLOCK_ALIGNMENT - lookup_landing_bytes(steps, choice.step_count),
 					 .count_register = NO_REGISTER};
 	uint64_t covered[MAX_STEPS] = {0};
 	if (choice.loops)
