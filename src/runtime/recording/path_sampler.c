@@ -142,7 +142,7 @@ static void read_trigger(struct thread *thread, const struct fragment_position *
 		MAX((int64_t)period_of(&thread->path_sampler.work), LEAST_INTERVAL) / counter->retired;
 	int64_t length = MIN(longest, MAX(end / GROWTH_DIVISOR, longest / FIRST_INTERVAL_DIVISOR)) + 1;
 	int64_t due = end + 1 + (int64_t)random_below(length);
-	*trigger = (struct sample_trigger){counter->is_tight ? due : due - count, end, end + length};
+	*trigger = (struct sample_trigger){counter->is_tight ? due : due - count - 1, end, end + length};
 }
 
 void path_sampler_trigger_is_due(struct thread *thread, const struct fragment_position *position)

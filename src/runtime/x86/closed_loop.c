@@ -164,6 +164,7 @@ void closed_loop_emit_end(struct emitter *emitter, const struct instruction *las
 	struct assembler *a = &emitter->assembler;
 	if (!(emitter->state.flags & STATE_COUNTED))
 		emitter_count(emitter, 0);
+	trigger_emit_trampoline(emitter, true);
 	emitter_record_inserted(emitter);
 	bool repeats_if_taken = emitter->steps[0]->pc != instruction_end(last);
 	int condition = last->shape->flow == FLOW_BRANCH ? branch_condition(last) ^ !repeats_if_taken

@@ -56,6 +56,10 @@ struct emitter {
 	const struct loop_plan *streams; // or NULL
 	int loop_offset, loop_end;
 
+	// A jrcxz that still needs its trampoline; see sample_triggers.h.
+	int short_jump_end; // or 0
+	struct recovery_point short_jump_state;
+
 	int excerpt_words; // that have been emitted
 
 	unsigned parked; // every recovery point has these as spilled, but `state` only while they are borrowed

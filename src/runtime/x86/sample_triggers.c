@@ -14,17 +14,40 @@ bool trigger_counts_down(const struct emitter *emitter)
 	return emitter->first_trigger != NO_TRIGGER && emitter->count_register == NO_REGISTER;
 }
 
-static void emit_countdown(struct emitter *emitter, struct memory_operand left, enum exit_reason reason)
-{
-	asm_decrement(inserted(emitter), left);
-	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NOT_GREATER), reason, 0,
-			 emitter->state);
-}
-
 void trigger_emit_with_flags(struct emitter *emitter)
 {
-	if (trigger_counts_down(emitter))
-		emit_countdown(emitter, trigger_of(emitter, emitter->state.step), EXIT_TRIGGER);
+	if (!trigger_counts_down(emitter))
+		return;
+	asm_decrement(inserted(emitter), trigger_of(emitter, emitter->state.step));
+	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NEGATIVE), EXIT_TRIGGER, 0, emitter->state);
+}
+
+void trigger_emit_in_rcx(struct emitter *emitter)
+{
+	if (!trigger_counts_down(emitter))
+		return;
+	struct memory_operand trigger = trigger_of(emitter, emitter->state.step);
+	asm_load(inserted(emitter), RCX, trigger);
+	asm_skip_if_rcx_zero(inserted(emitter), 0);
+	emitter->short_jump_end = emitter->assembler.size;
+	emitter->short_jump_state = emitter->state;
+	asm_lea(inserted(emitter), RCX, at_register(RCX, -1));
+	asm_store(inserted(emitter), trigger, RCX);
+}
+
+void trigger_emit_trampoline(struct emitter *emitter, bool is_reached)
+{
+	struct assembler *a = &emitter->assembler;
+	if (!emitter->short_jump_end)
+		return;
+	struct recovery_point state = emitter->state;
+	if (is_reached)
+		asm_jump_back(inserted(emitter), CONDITION_ALWAYS, asm_here(a) + 2 + asm_jump_bytes(CONDITION_ALWAYS));
+	a->code[emitter->short_jump_end - 1] = (uint8_t)(a->size - emitter->short_jump_end);
+	emitter->short_jump_end = 0;
+	emitter->state = emitter->short_jump_state;
+	emitter_add_exit(emitter, asm_jump(programs(emitter), CONDITION_ALWAYS), EXIT_TRIGGER, 0, emitter->state);
+	emitter->state = state;
 }
 
 // The sign is moved to the low byte, since only a test for zero leaves the flags alone.
@@ -34,18 +57,6 @@ static void emit_exit_if_rcx_is_negative(struct emitter *emitter)
 	asm_zero_extend(inserted(emitter), RCX, RCX, 8);
 	emitter_add_exit(emitter, emitter_jump_unless_rcx_zero(emitter), EXIT_TRIGGER, 0, emitter->state);
 	emitter->inserted_count--; // the jump to the exit is skipped
-}
-
-void trigger_emit_in_rcx(struct emitter *emitter)
-{
-	if (!trigger_counts_down(emitter))
-		return;
-	struct memory_operand trigger = trigger_of(emitter, emitter->state.step);
-	asm_load(inserted(emitter), RCX, trigger);
-	asm_lea(inserted(emitter), RCX, at_register(RCX, -1));
-	asm_store(inserted(emitter), trigger, RCX);
-	asm_lea(inserted(emitter), RCX, at_register(RCX, -1));
-	emit_exit_if_rcx_is_negative(emitter);
 }
 
 // The trigger plus the count's complement is negative once the count has reached the trigger.
@@ -65,6 +76,8 @@ void trigger_emit_for_loop(struct emitter *emitter)
 // In a loop with streams, the hits are sampled with the visit that they belong to.
 void trigger_emit_for_hit(struct emitter *emitter)
 {
-	if (!emitter->streams)
-		emit_countdown(emitter, at_thread(THREAD_OFFSET(path_sampler.hits_left)), EXIT_HIT);
+	if (emitter->streams)
+		return;
+	asm_decrement(inserted(emitter), at_thread(THREAD_OFFSET(path_sampler.hits_left)));
+	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NOT_GREATER), EXIT_HIT, 0, emitter->state);
 }

@@ -10,6 +10,7 @@
 #include "runtime/x86/lookup.h"
 #include "runtime/x86/recorder.h"
 #include "runtime/x86/relocate.h"
+#include "runtime/x86/sample_triggers.h"
 #include "runtime/x86/streams.h"
 #include "runtime/x86/tracing.h"
 #include "runtime/x86/units.h"
@@ -108,6 +109,7 @@ static void emit_final_step(struct emitter *emitter, const struct listing *listi
 	} else {
 		branch_emit_final(emitter, listing_last(listing));
 		emitter_record_inserted(emitter);
+		trigger_emit_trampoline(emitter, false);
 	}
 }
 
@@ -135,6 +137,7 @@ static bool emit_steps(struct emitter *emitter, const struct fragment_design *de
 	for (int i = 0; i < side_exit_count; i++) {
 		branch_emit_side_exit(emitter, &side_exits[i]);
 		emitter_record_inserted(emitter);
+		trigger_emit_trampoline(emitter, false);
 	}
 	tracing_emit_hits(emitter);
 	return true;
