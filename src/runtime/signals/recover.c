@@ -79,7 +79,8 @@ bool must_reenter(uintptr_t address)
 	// A batch of entries can stay open from one of the program's instructions to the next.
 	const struct recovery_point *point = fragment_point_at(fragment, address);
 	bool has_borrowed = (point->spilled & ~PARKABLE_REGISTERS) && !fragment->is_closed_loop;
-	return fragment->version == VERSION_TRACED && ((point->flags & (STATE_INSERTED | STATE_ENTRY_OPEN)) || has_borrowed);
+	return fragment->version == VERSION_TRACED &&
+	       ((point->flags & (STATE_INSERTED | STATE_ENTRY_OPEN)) || has_borrowed);
 }
 
 static void complete_entries(struct thread *thread, const struct fragment *fragment,

@@ -30,6 +30,7 @@ static struct {
 	uint8_t *start;
 	size_t size;
 	struct zone zones[ZONE_COUNT];
+	size_t superblock_bytes[VERSION_COUNT];
 } cache;
 
 static bool init_zone(struct zone *zone, uint8_t *start, uint8_t *limit)
@@ -60,14 +61,17 @@ static struct zone *zone_for(enum fragment_kind kind)
 	return &cache.zones[is_superblock(kind) ? ZONE_SUPERBLOCKS : ZONE_BLOCKS];
 }
 
-size_t code_cache_superblock_bytes(void)
+size_t code_cache_superblock_bytes(enum version version)
 {
-	return cache.zones[ZONE_SUPERBLOCKS].end - cache.zones[ZONE_SUPERBLOCKS].start;
+	return cache.superblock_bytes[version];
 }
 
 size_t code_cache_used(void)
 {
-	return cache.zones[ZONE_BLOCKS].end - cache.zones[ZONE_BLOCKS].start + code_cache_superblock_bytes();
+	size_t bytes = 0;
+	for (const struct zone *zone = cache.zones; zone < cache.zones + ZONE_COUNT; zone++)
+		bytes += zone->end - zone->start;
+	return bytes;
 }
 
 bool code_cache_nearly_full(void)
@@ -109,6 +113,8 @@ void code_cache_add(struct fragment *fragment, const uint8_t *code)
 	struct zone *zone = zone_for(fragment->kind);
 	memcpy(fragment->start, code, fragment->size);
 	zone->end = fragment->start + fragment->size;
+	if (is_superblock(fragment->kind))
+		cache.superblock_bytes[fragment->version] += fragment->size;
 	uint32_t end = zone->end - zone->start;
 	zone->fragments[zone->fragment_count] = (struct listed_fragment){end, arena_offset(fragment)};
 	while (zone->chunk_count * CHUNK_BYTES < end)
@@ -118,7 +124,8 @@ void code_cache_add(struct fragment *fragment, const uint8_t *code)
 
 struct fragment *fragment_at(uintptr_t address)
 {
-	const struct zone *zone = &cache.zones[code_cache_is_hot((const uint8_t *)address) ? ZONE_SUPERBLOCKS : ZONE_BLOCKS];
+	const struct zone *zone =
+		&cache.zones[code_cache_is_hot((const uint8_t *)address) ? ZONE_SUPERBLOCKS : ZONE_BLOCKS];
 	uint32_t count = __atomic_load_n(&zone->fragment_count, __ATOMIC_ACQUIRE);
 	uintptr_t offset = address - (uintptr_t)zone->start;
 	if (count == 0 || offset >= zone->fragments[count - 1].end)
@@ -146,7 +153,8 @@ void fragment_link(struct exit *exit, struct fragment *target)
 	exit->is_linked = true;
 	exit->next_incoming = target->incoming;
 	target->incoming = arena_offset(exit);
-	patch_jump(cache.start + exit->jump, fragment_entry(target) - (exit->has_parked ? target->reload_bytes : 0));
+	patch_jump(cache.start + exit->jump,
+		   fragment_entry(target) - (exit->has_parked ? target->reload_bytes : 0));
 }
 
 void fragment_retire(struct fragment *fragment)

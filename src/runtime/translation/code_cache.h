@@ -88,7 +88,7 @@ struct fragment {
 	// A fragment may *park* a register that it does not use: it leaves the program's value in memory, and
 	// has the register for itself. One that does use it has this much code before its entry, to load it.
 	uint8_t reload_bytes;
-	struct block *steps[];   // then the points
+	struct block *steps[]; // then the points
 };
 
 static inline uint8_t *fragment_entry(const struct fragment *fragment)
@@ -111,7 +111,7 @@ enum { MAX_FRAGMENT_BYTES = 60000 };
 bool code_cache_init(void);
 bool code_cache_nearly_full(void);
 size_t code_cache_used(void);
-size_t code_cache_superblock_bytes(void);
+size_t code_cache_superblock_bytes(enum version version);
 bool code_cache_holds(uintptr_t address);
 // Whether this place in the cache is among the superblocks.
 bool code_cache_is_hot(const uint8_t *code);

@@ -111,16 +111,17 @@ static void handle_exit(struct thread *thread, const struct exit *exit)
 	}
 }
 
-// The fast version often runs too briefly for its code to become hot, so it starts with the superblocks that
-// the traced version has found.
+// The fast version often runs too briefly for its code to become hot, so it starts with a superblock wherever
+// the traced version has one.
 static struct fragment *translate_first(struct block *block, enum version version)
 {
 	const struct fragment *traced = block->fragments[VERSION_TRACED];
 	if (!traced || !is_superblock(traced->kind))
 		return translate_block(block, version);
-	struct superblock_choice choice = {.step_count = traced->step_count,
-					   .loops = traced->kind == FRAGMENT_LOOP};
-	return translate_superblock(traced->steps, choice, version);
+	struct block *steps[MAX_STEPS];
+	struct superblock_choice choice =
+		superblock_choose(steps, block, version, thread_counters(current_thread()));
+	return translate_superblock(steps, choice, version);
 }
 
 // Returns NULL with `escape` left at ESCAPE_NONE where `pc` holds no code. Hold the lock.

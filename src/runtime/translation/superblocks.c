@@ -15,6 +15,10 @@ struct superblock_builder {
 	int count, instructions, traced_accesses;
 	uintptr_t returns[MAX_STEPS];
 	int depth;
+	// The fast version is *guided* by the traced superblock that would run the latest block, as this
+	// step.
+	const struct fragment *guide; // or NULL
+	int guide_step;
 };
 
 static int64_t runs_of(const struct superblock_builder *builder, const struct block *block)
@@ -40,6 +44,49 @@ static uintptr_t likely_way(const struct superblock_builder *builder, const stru
 	return taken > passed ? block_target(block) : block_end(block);
 }
 
+static uintptr_t other_way(const struct block *block, uintptr_t way)
+{
+	return way == block_end(block) ? block_target(block) : block_end(block);
+}
+
+// How often a superblock was left at this step or a later one.
+static int64_t runs_from(const struct superblock_builder *builder, const struct fragment *fragment, int first)
+{
+	int64_t runs = 0;
+	for (int step = first; step < fragment->step_count; step++)
+		runs += builder->counters[fragment->first_counter + step];
+	return runs;
+}
+
+// The guide has counted its edges, and for much longer than cold code is watched. An interpreter's start-up,
+// for one, goes other ways than its script does.
+static uintptr_t guided_way(const struct superblock_builder *builder, const struct block *block)
+{
+	const struct fragment *guide = builder->guide;
+	int next = builder->guide_step + 1;
+	if (!guide || (next == guide->step_count && guide->kind != FRAGMENT_LOOP))
+		return likely_way(builder, block);
+	if (next == guide->step_count)
+		return guide->steps[0]->pc;
+	bool stays = 2 * runs_from(builder, guide, next) >= runs_from(builder, guide, next - 1);
+	return stays ? guide->steps[next]->pc : other_way(block, guide->steps[next]->pc);
+}
+
+static const struct fragment *guide_at(const struct superblock_builder *builder, const struct block *block)
+{
+	const struct fragment *guide = block->fragments[VERSION_TRACED];
+	return builder->version == VERSION_FAST && guide && is_superblock(guide->kind) ? guide : NULL;
+}
+
+static void follow_guide(struct superblock_builder *builder, const struct block *block)
+{
+	const struct fragment *guide = builder->guide;
+	if (guide && ++builder->guide_step < guide->step_count && guide->steps[builder->guide_step] == block)
+		return;
+	builder->guide = guide_at(builder, block);
+	builder->guide_step = 0;
+}
+
 static uintptr_t likely_successor(struct superblock_builder *builder, const struct block *block)
 {
 	if (block->flow == FLOW_CALL || block->flow == FLOW_INDIRECT_CALL)
@@ -51,7 +98,7 @@ static uintptr_t likely_successor(struct superblock_builder *builder, const stru
 	case FLOW_CALL:
 		return block_target(block);
 	case FLOW_BRANCH:
-		return likely_way(builder, block);
+		return guided_way(builder, block);
 	case FLOW_INDIRECT_JUMP:
 	case FLOW_INDIRECT_CALL:
 		return block_pointer_target(block); // such as a call into a library, which keeps its target
@@ -70,12 +117,23 @@ static bool is_included(const struct superblock_builder *builder, const struct b
 	return false;
 }
 
+// Whether most runs from a loop's head complete an iteration.
+static bool usually_repeats(const struct superblock_builder *builder, const struct fragment *loop)
+{
+	return 2 * runs_from(builder, loop, loop->step_count - 1) >= runs_from(builder, loop, 0);
+}
+
 // A superblock that runs on through another's head is faster, but is a copy. Where much code is hot, as in a
 // compiler, the copies cost more time and memory than they save.
-static bool ends_other_superblocks(const struct fragment *fragment)
+static bool ends_other_superblocks(const struct superblock_builder *builder, const struct block *head)
 {
-	return fragment->kind == FRAGMENT_LOOP ||
-	       (fragment->kind == FRAGMENT_SUPERBLOCK && code_cache_superblock_bytes() > ROOM_FOR_COPIES);
+	const struct fragment *guide = guide_at(builder, head),
+			      *other = guide ?: head->fragments[builder->version];
+	if (!other || !is_superblock(other->kind))
+		return false;
+	if (other->kind == FRAGMENT_LOOP && (!guide || usually_repeats(builder, guide)))
+		return true;
+	return code_cache_superblock_bytes(builder->version) > ROOM_FOR_COPIES;
 }
 
 static bool may_join(const struct superblock_builder *builder, const struct block *block)
@@ -87,8 +145,7 @@ static bool may_join(const struct superblock_builder *builder, const struct bloc
 	if (builder->version == VERSION_TRACED &&
 	    builder->traced_accesses + block->traced_accesses > MAX_SUPERBLOCK_ACCESSES)
 		return false;
-	const struct fragment *fragment = block->fragments[builder->version];
-	return !(fragment && ends_other_superblocks(fragment)) && !is_included(builder, block) &&
+	return !ends_other_superblocks(builder, block) && !is_included(builder, block) &&
 	       builder->count < MAX_STEPS &&
 	       builder->instructions + block->instruction_count <= MAX_SUPERBLOCK_INSTRUCTIONS;
 }
@@ -126,8 +183,8 @@ static bool seldom_leaves(const struct superblock_builder *builder, const struct
 {
 	if (block->flow != FLOW_BRANCH || !block->was_taken || !block->was_passed)
 		return true;
-	uintptr_t other_way = next == block_end(block) ? block_target(block) : block_end(block);
-	return STEADY_ITERATIONS * runs_of(builder, block_find(other_way)) <= runs_of(builder, block);
+	return STEADY_ITERATIONS * runs_of(builder, block_find(other_way(block, next))) <=
+	       runs_of(builder, block);
 }
 
 // A loop is steady if each of its exits is seldom taken. A loop of one block always counts as steady, since
@@ -148,6 +205,7 @@ struct superblock_choice superblock_choose(struct block *steps[], struct block *
 	struct block *block = head;
 	do {
 		steps[builder.count++] = block;
+		follow_guide(&builder, block);
 		builder.instructions += block->instruction_count;
 		builder.traced_accesses += block->traced_accesses;
 		block = block_find(likely_successor(&builder, block));

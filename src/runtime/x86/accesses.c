@@ -114,8 +114,10 @@ static int merge_with_earlier(struct traced_accesses *list, int count, const str
 	return -1;
 }
 
-// An access that has grown may be absorbed in its turn, as when a structure is loaded and then stored in parts.
-static void add_mergeable(struct traced_accesses *list, const struct listing *listing, struct traced_access access)
+// An access that has grown may be absorbed in its turn, as when a structure is loaded and then stored in
+// parts.
+static void add_mergeable(struct traced_accesses *list, const struct listing *listing,
+			  struct traced_access access)
 {
 	int grown = merge_with_earlier(list, list->count, listing, &access);
 	if (grown < 0) {

@@ -40,8 +40,8 @@ struct emitter *emitter_begin(const struct fragment_outline *outline, int alignm
 	emitter.state = (struct recovery_point){0};
 	emitter.saved = KEPT_REGISTERS;
 	emitter.parked = PARKABLE_REGISTERS & ~blocks_registers_used(outline->steps, outline->step_count);
-	emitter.entry_offset = emitter.reload_bytes = emitter.inserted_count = emitter.point_count = emitter.exit_count =
-		emitter.literal_count = 0;
+	emitter.entry_offset = emitter.reload_bytes = emitter.inserted_count = emitter.point_count =
+		emitter.exit_count = emitter.literal_count = 0;
 	return &emitter;
 }
 
@@ -244,7 +244,7 @@ static void emit_stub(struct emitter *emitter, const struct pending_exit *planne
 			      .stub = code_cache_offset(asm_here(a)),
 			      .reason = planned->reason,
 			      .version = emitter->version,
-.has_parked = emitter->parked};
+			      .has_parked = emitter->parked};
 	asm_resolve(a, planned->jump, asm_here(a));
 	emitter->state = planned->state;
 	if (!exit_needs_recovery(planned->reason))
@@ -280,7 +280,7 @@ struct fragment *emitter_finish(struct emitter *emitter)
 				      .has_streams = emitter->streams,
 				      .entry_offset = emitter->entry_offset,
 				      .reload_bytes = emitter->reload_bytes,
-.size = a->size,
+				      .size = a->size,
 				      .point_count = emitter->point_count,
 				      .step_count = emitter->step_count,
 				      .kind = emitter->kind,

@@ -13,8 +13,8 @@ enum { MAX_RECOVERY_POINTS = 4096 };
 enum { EXIT_TILE_CONFIG = FIRST_ARCH_EXIT, EXIT_CPUID, EXIT_USES_GS };
 
 // Between fragments, cpu.arch.spills holds these too. To store them at each use and load them after it would
-// chain every indirect branch to the one before, through memory. A fragment whose blocks do not use %r11 parks
-// it: the register holds nothing of the program's there, so inserted code need not save or restore it.
+// chain every indirect branch to the one before, through memory. A fragment whose blocks do not use %r11
+// parks it: the register holds nothing of the program's there, so inserted code need not save or restore it.
 enum { KEPT_REGISTERS = REGISTER_BIT(RCX) | REGISTER_BIT(R11) };
 
 struct pending_exit {
@@ -62,7 +62,8 @@ struct emitter {
 
 	int excerpt_words; // that have been emitted
 
-	unsigned parked; // every recovery point has these as spilled, but `state` only while they are borrowed
+	unsigned
+		parked; // every recovery point has these as spilled, but `state` only while they are borrowed
 	unsigned saved; // the registers of which cpu.arch.spills has the value, here
 
 	struct recovery_point state;

@@ -83,7 +83,8 @@ int lookup_emit_check(struct emitter *emitter, uintptr_t pc)
 int lookup_landing_bytes(struct block *const steps[], int step_count)
 {
 	enum { CHECK_BYTES = 30, RELOAD_BYTES = 9 };
-	return CHECK_BYTES + (blocks_registers_used(steps, step_count) & PARKABLE_REGISTERS ? RELOAD_BYTES : 0);
+	return CHECK_BYTES +
+	       (blocks_registers_used(steps, step_count) & PARKABLE_REGISTERS ? RELOAD_BYTES : 0);
 }
 
 void lookup_emit_landing(struct emitter *emitter)
@@ -123,7 +124,8 @@ static uint8_t **chain_for(const struct fragment *fragment)
 static uint8_t *last_hot_landing(uint8_t *first)
 {
 	uint8_t *last = NULL;
-	for (uint8_t *landing = first; code_cache_is_hot(landing); landing = asm_jump_target(landing + NEXT_LANDING_OFFSET))
+	for (uint8_t *landing = first; code_cache_is_hot(landing);
+	     landing = asm_jump_target(landing + NEXT_LANDING_OFFSET))
 		last = landing;
 	return last;
 }
@@ -139,7 +141,8 @@ void lookup_add(struct fragment *fragment)
 	uint8_t **chain = chain_for(fragment);
 	uint8_t *previous = is_superblock(fragment->kind) ? NULL : last_hot_landing(*chain);
 	if (previous) {
-		patch_jump(fragment->landing + NEXT_LANDING_OFFSET, asm_jump_target(previous + NEXT_LANDING_OFFSET));
+		patch_jump(fragment->landing + NEXT_LANDING_OFFSET,
+			   asm_jump_target(previous + NEXT_LANDING_OFFSET));
 		patch_jump(previous + NEXT_LANDING_OFFSET, fragment->landing);
 	} else {
 		patch_jump(fragment->landing + NEXT_LANDING_OFFSET, *chain);

@@ -19,7 +19,8 @@ void trigger_emit_with_flags(struct emitter *emitter)
 	if (!trigger_counts_down(emitter))
 		return;
 	asm_decrement(inserted(emitter), trigger_of(emitter, emitter->state.step));
-	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NEGATIVE), EXIT_TRIGGER, 0, emitter->state);
+	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NEGATIVE), EXIT_TRIGGER, 0,
+			 emitter->state);
 }
 
 void trigger_emit_in_rcx(struct emitter *emitter)
@@ -42,11 +43,13 @@ void trigger_emit_trampoline(struct emitter *emitter, bool is_reached)
 		return;
 	struct recovery_point state = emitter->state;
 	if (is_reached)
-		asm_jump_back(inserted(emitter), CONDITION_ALWAYS, asm_here(a) + 2 + asm_jump_bytes(CONDITION_ALWAYS));
+		asm_jump_back(inserted(emitter), CONDITION_ALWAYS,
+			      asm_here(a) + 2 + asm_jump_bytes(CONDITION_ALWAYS));
 	a->code[emitter->short_jump_end - 1] = (uint8_t)(a->size - emitter->short_jump_end);
 	emitter->short_jump_end = 0;
 	emitter->state = emitter->short_jump_state;
-	emitter_add_exit(emitter, asm_jump(programs(emitter), CONDITION_ALWAYS), EXIT_TRIGGER, 0, emitter->state);
+	emitter_add_exit(emitter, asm_jump(programs(emitter), CONDITION_ALWAYS), EXIT_TRIGGER, 0,
+			 emitter->state);
 	emitter->state = state;
 }
 
@@ -79,5 +82,6 @@ void trigger_emit_for_hit(struct emitter *emitter)
 	if (emitter->streams)
 		return;
 	asm_decrement(inserted(emitter), at_thread(THREAD_OFFSET(path_sampler.hits_left)));
-	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NOT_GREATER), EXIT_HIT, 0, emitter->state);
+	emitter_add_exit(emitter, asm_jump(inserted(emitter), CONDITION_NOT_GREATER), EXIT_HIT, 0,
+			 emitter->state);
 }

@@ -248,13 +248,13 @@ static void design_loop(struct fragment_design *design, bool is_steady, uint64_t
 struct fragment *translate_superblock(struct block *const steps[], struct superblock_choice choice,
 				      int version)
 {
-	struct fragment_design design = {.outline = {choice.loops ? FRAGMENT_LOOP : FRAGMENT_SUPERBLOCK,
-						     version, steps, choice.step_count,
-						     blocks_add_counters(steps, choice.step_count, version),
-						     NO_TRIGGER},
-					 .alignment = SUPERBLOCK_ALIGNMENT,
-					 .misalignment = SUPERBLOCK_ALIGNMENT - lookup_landing_bytes(steps, choice.step_count),
-					 .count_register = NO_REGISTER};
+	struct fragment_design design = {
+		.outline = {choice.loops ? FRAGMENT_LOOP : FRAGMENT_SUPERBLOCK, version, steps,
+			    choice.step_count, blocks_add_counters(steps, choice.step_count, version),
+			    NO_TRIGGER},
+		.alignment = SUPERBLOCK_ALIGNMENT,
+		.misalignment = SUPERBLOCK_ALIGNMENT - lookup_landing_bytes(steps, choice.step_count),
+		.count_register = NO_REGISTER};
 	uint64_t covered[MAX_STEPS] = {0};
 	if (choice.loops)
 		design_loop(&design, choice.is_steady, covered);
