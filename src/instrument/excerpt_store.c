@@ -19,13 +19,9 @@ static void read_page_sizes(struct excerpt_process *process, int pid)
 	double start = monotonic_seconds();
 	if (start < process->next_reading || pid <= 0)
 		return;
-	char path[32];
-	snprintf(path, sizeof(path), "/proc/%d/smaps", pid);
-	FILE *smaps = fopen(path, "re");
-	if (!smaps)
-		return;
-	huge_pages_read(&process->pages, smaps);
-	fclose(smaps);
+	struct smaps smaps = smaps_read(pid);
+	huge_pages_find(&process->pages, smaps);
+	free(smaps.items);
 	process->next_reading = start + SMAPS_COST_DIVISOR * (monotonic_seconds() - start);
 }
 

@@ -33,6 +33,7 @@ static void forget(struct followed_process *process)
 	mapped_files_release(&process->files);
 	samples_release(&process->samples);
 	progress_release(&process->progress);
+	process->resident_code = (struct resident_code){0};
 }
 
 static void end_open_regions(const struct session_file *file, uint32_t slot)
@@ -124,7 +125,8 @@ void harvest_ended(struct harvest *harvest, const struct session_file *file)
 		if (!is_in_use(record))
 			continue;
 		if (!has_ended(record)) {
-			follow(harvest, file, slot, false);
+			resident_code_follow(&follow(harvest, file, slot, false)->resident_code, session,
+					     record);
 			continue;
 		}
 		harvest_slot(harvest, file, slot);

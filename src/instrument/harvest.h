@@ -5,6 +5,7 @@
 #include "instrument/path_numbers.h"
 #include "instrument/process_arrays.h"
 #include "instrument/progress.h"
+#include "instrument/resident_code.h"
 #include "instrument/samples.h"
 #include "instrument/threads.h"
 
@@ -15,6 +16,7 @@ struct followed_process {
 	struct mapped_files files;
 	struct samples samples;
 	struct progress progress;
+	struct resident_code resident_code;
 };
 
 // Starts as all zeros.

@@ -3,7 +3,8 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <stdio.h>
+
+#include "instrument/smaps.h"
 
 enum { MOST_HUGE_RANGES = 64 };
 
@@ -16,5 +17,5 @@ struct huge_pages {
 	} ranges[MOST_HUGE_RANGES]; // the mappings that have most of their resident memory in huge pages
 };
 
-void huge_pages_read(struct huge_pages *pages, FILE *smaps);
+void huge_pages_find(struct huge_pages *pages, struct smaps smaps);
 bool huge_pages_hold(const struct huge_pages *pages, uint64_t address);

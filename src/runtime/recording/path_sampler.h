@@ -19,7 +19,8 @@
 enum { MAX_TRIGGERS = 1 << 15, NO_TRIGGER = 0 };
 
 struct sample_trigger {
-	// The counts that are to pass before the one that is sampled. For a tight loop, the count at which it is due.
+	// The counts that are to pass before the one that is sampled. For a tight loop, the count at which it
+	// is due.
 	int64_t due;
 	int64_t start, end; // of the interval
 };

@@ -43,14 +43,14 @@ void residency_wake(struct residency *residency)
 	residency->seen_slice = UINT64_MAX;
 }
 
+// A process's data counts from when it has run for a while without a miss, until rlprof finds it asleep.
 static bool all_fits(uint64_t resident_bytes)
 {
 	struct session *session = process.session;
 	uint64_t before =
 		__atomic_exchange_n(&process.record->resident_bytes, resident_bytes, __ATOMIC_RELAXED);
 	atomic_add(&session->resident_bytes, resident_bytes - before);
-	return !session->has_evicted &&
-	       session->resident_bytes <= last_cache_lines(session) * group_bytes(&session->last_sample);
+	return !session->has_evicted && session->resident_bytes <= last_cache_bytes(session);
 }
 
 void residency_follow(struct residency *residency, uint64_t program_ns)
@@ -66,14 +66,16 @@ void residency_follow(struct residency *residency, uint64_t program_ns)
 	if (residency->is_settled && grown > UNNOTICED_BYTES)
 		residency_unsettle();
 	uint64_t slice = process.session->unsettled_slice;
-	if (!all_fits(peak - MIN(own, peak)) || slice != residency->seen_slice) {
+	uint64_t not_data = MAX(own, process.record->code_bytes);
+	bool is_quiet = residency->is_settled ||
+			program_ns - residency->quiet_since >= (uint64_t)FIRST_QUIET_NS << residency->wakings;
+	if (slice != residency->seen_slice || (is_quiet && !all_fits(peak - MIN(not_data, peak)))) {
 		if (residency->is_settled && grown > 0)
 			atomic_add(&process.session->untraced_bytes, grown);
 		residency_wake(residency);
 		residency->seen_slice = slice;
 		residency->quiet_since = program_ns;
-	} else if (!residency->is_settled &&
-		   program_ns - residency->quiet_since >= (uint64_t)FIRST_QUIET_NS << residency->wakings) {
+	} else if (is_quiet && !residency->is_settled) {
 		residency->is_settled = true;
 		residency->faulted_bytes = faulted;
 		residency->peak_bytes = peak;

@@ -1,5 +1,6 @@
-// While the memory of all processes fits in the last cache, only first touches miss. Once those have stopped,
-// tracing has nothing to learn. A thread then *settles*: it runs the fast version until memory grows again.
+// While the data of all busy processes fits in the last cache, only first touches miss. Once those have
+// stopped, tracing has nothing to learn. A thread then *settles*: it runs the fast version until memory grows
+// again.
 #pragma once
 
 #include <stdbool.h>

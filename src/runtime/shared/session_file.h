@@ -257,7 +257,8 @@ struct process_record {
 	uint32_t python_mapping;                                   // that of its interpreter, or NO_MAPPING
 	uint64_t regions_active_at; // when it last accounted for time, if it has marked any region
 	uint64_t own_bytes;         // memory that the runtime touched
-	uint64_t resident_bytes;    // the program's, at their peak
+	uint64_t resident_bytes;    // of the program's data, at their peak
+	uint64_t code_bytes; // resident, of its libraries and the runtime; see instrument/resident_code.h
 	// A fork child's first block records are not copied. This many bytes of them are in an ancestor's
 	// slot.
 	uint32_t inherited_bytes, ancestor_slot;
@@ -323,7 +324,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	uint32_t holds; // goes up before rlprof lets go of threads that it has stopped
 
 	// See residency.h.
-	_Alignas(LINE_BYTES) uint64_t resident_bytes; // of all processes
+	_Alignas(LINE_BYTES) uint64_t resident_bytes; // of all busy processes
 	uint64_t unsettled_slice;                     // the latest with a miss or a new mapping
 	uint64_t untraced_bytes;                      // became resident while no model looked
 	bool has_evicted;
@@ -363,6 +364,11 @@ static inline uint64_t session_cycles_to_ns(const struct session *session, uint6
 static inline uint64_t last_cache_lines(const struct session *session)
 {
 	return (uint64_t)session->last.sets * session->last.ways;
+}
+
+static inline uint64_t last_cache_bytes(const struct session *session)
+{
+	return last_cache_lines(session) * group_bytes(&session->last_sample);
 }
 
 // Returns the record to clear should the escape not happen after all, or NULL if all are taken.
