@@ -80,6 +80,10 @@ static double weight_of(const struct comparison *comparison, const struct change
 		return 0;
 	if (comparison->changes->metrics[index]->unit == UNIT_SECONDS)
 		return weight >= least_real_time_share ? weight : 0;
+	// A part's bytes rest on a few sampled lines, which may fall in other code in the next run.
+	if (comparison->changes->metrics[index]->unit == UNIT_BYTES &&
+	    weight * whole < fmin(total->old.high - total->old.low, total->new.high - total->new.low))
+		return 0;
 	return !is_absent || weight >= least_notable_absence ? weight : 0;
 }
 

@@ -176,6 +176,8 @@ static double take_unit(struct parser *parser)
 		{UNIT_OPS, "GOp", 1e9}, {UNIT_OPS, "TOp", 1e12},
 		{UNIT_INSTRUCTIONS, "k", 1e3}, {UNIT_INSTRUCTIONS, "M", 1e6},
 		{UNIT_INSTRUCTIONS, "G", 1e9}, {UNIT_INSTRUCTIONS, "T", 1e12},
+		{UNIT_INSTRUCTIONS, "Instr", 1}, {UNIT_INSTRUCTIONS, "kInstr", 1e3}, {UNIT_INSTRUCTIONS, "MInstr", 1e6},
+		{UNIT_INSTRUCTIONS, "GInstr", 1e9}, {UNIT_INSTRUCTIONS, "TInstr", 1e12},
 		{UNIT_BYTES, "k", 1e3}, {UNIT_BYTES, "M", 1e6}, {UNIT_BYTES, "G", 1e9}, {UNIT_BYTES, "T", 1e12},
 		{UNIT_BYTES, "B", 1}, {UNIT_BYTES, "kB", 1e3}, {UNIT_BYTES, "MB", 1e6},
 		{UNIT_BYTES, "GB", 1e9}, {UNIT_BYTES, "TB", 1e12},
@@ -237,7 +239,7 @@ static const char *unit_advice(enum unit unit)
 	case UNIT_OPS:
 		return "write one such as MOp or GOp";
 	case UNIT_INSTRUCTIONS:
-		return "write k, M, G or T";
+		return "write one such as MInstr or GInstr";
 	case UNIT_BYTES:
 		return "write one such as MB, GB or GiB";
 	case UNIT_SECONDS:

@@ -156,25 +156,35 @@ static struct item **take_kin(struct items items, const struct item *member, kin
 	return kin;
 }
 
+// A line's cost also moves with what its neighbours leave in the caches, so its instructions count too.
 static double distance(const struct item *a, const struct item *b)
 {
-	return fabs(log(a->load.seconds.value / b->load.seconds.value));
+	return fabs(log(a->load.seconds.value / b->load.seconds.value)) +
+	       fabs(log(fmax(a->load.instructions, 1) / fmax(b->load.instructions, 1)));
 }
 
-// Each old item stands for the new one that is nearest to it in cost.
+// Pairs the old and the new item that are most alike, and leaves only its growth in the new one's cost.
+// Returns false if there are no more pairs.
+static bool pair_nearest(struct item **old, struct item **new)
+{
+	struct item *before = NULL, *after = NULL;
+	for (struct item **a = old; *a; a++)
+		for (struct item **b = new; *b && !(*a)->is_paired; b++)
+			if (!(*b)->is_paired && (!before || distance(*a, *b) < distance(before, after))) {
+				before = *a;
+				after = *b;
+			}
+	if (!before)
+		return false;
+	before->is_paired = after->is_paired = true;
+	after->load.seconds.value -= before->load.seconds.value;
+	return true;
+}
+
 static const struct part *most_grown(struct item **old, struct item **new)
 {
-	for (; *old; old++) {
-		struct item *nearest = NULL;
-		for (struct item **item = new; *item; item++)
-			if (!(*item)->is_paired &&
-			    (!nearest || distance(*old, *item) < distance(*old, nearest)))
-				nearest = *item;
-		if (nearest) {
-			nearest->is_paired = true;
-			nearest->load.seconds.value -= (*old)->load.seconds.value;
-		}
-	}
+	while (pair_nearest(old, new))
+		continue;
 	const struct item *most = *new;
 	for (; *new; new ++)
 		if ((*new)->load.seconds.value > most->load.seconds.value)
@@ -232,7 +242,8 @@ struct growths growths_find(const struct compared_runs *runs, enum part_kind kin
 	settle_unchanged(old, new, share_function);
 	settle_unchanged(old, new, is_anywhere);
 	add_growths(&growths, old, new, share_function, true);
-	settle_minor(old, load_of(runs, &runs->old->total).seconds.value);
+	settle_minor(old, fmax(load_of(runs, &runs->old->total).seconds.value,
+			       load_of(runs, &runs->new->total).seconds.value));
 	add_growths(&growths, old, new, share_file, true);
 	add_growths(&growths, old, new, is_anywhere, true);
 	add_growths(&growths, old, new, share_function, false);

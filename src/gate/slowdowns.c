@@ -32,6 +32,16 @@ static double saving_growth(const struct growth *growth, enum cause cause)
 	return growth->new.saved[cause] - growth->old.saved[cause];
 }
 
+// Misses that a stride causes are better explained by the stride, if that accounts for most of them.
+static bool stride_explains_misses(const struct growth *growth)
+{
+	static const double covering_share = 0.75;
+	const struct evidence *evidence = growth->part->point.counts.causes.evidence[CAUSE_PARTIAL_LINES];
+	return evidence && evidence->facts[FACT_STRIDE] > 0 &&
+	       saving_growth(growth, CAUSE_PARTIAL_LINES) >=
+		       covering_share * saving_growth(growth, CAUSE_LATENCY);
+}
+
 // Of the causes that the new code has, the one whose saving grew most; or -1.
 static int find_cause(const struct growth *growth)
 {
@@ -43,7 +53,7 @@ static int find_cause(const struct growth *growth)
 			found = (int)listed.items[i];
 			most = saving_growth(growth, listed.items[i]);
 		}
-	return found;
+	return found == CAUSE_LATENCY && stride_explains_misses(growth) ? CAUSE_PARTIAL_LINES : found;
 }
 
 // "+12%", "2.6x".
@@ -98,6 +108,8 @@ static void append_counts(char **text, const struct growth *growth, int cause,
 	append_count(text, "instructions", "", growth->old.instructions, growth->new.instructions);
 	if (cause == CAUSE_ARITHMETIC)
 		append_count(text, "flops", "", growth->old.flops, growth->new.flops);
+	if (cause < 0)
+		append_traffic(text, growth, -1);
 }
 
 static void append_extent(char **text, const struct growth *growth, enum part_kind kind)

@@ -197,6 +197,11 @@ class Diff(SavedTest):
             self.assertIn("norm (gone)", done.stdout)
         self.expect(0, "No function or region changed", "diff", BASELINE, SAMPLE)
 
+    def test_a_few_bytes_within_the_range_of_the_total_are_no_news(self):
+        def with_norm(dram_bytes):
+            return lambda result: result["functions"][2].update(dram_bytes=dram_bytes, dram_bytes_range=[dram_bytes, dram_bytes])
+        self.expect(0, "No function or region changed", "diff", self.edited(with_norm(0), "old.json"), self.edited(with_norm(1e8)))
+
     def test_json_has_every_part(self):
         changes = load_json(self.rlprof("diff", "--json", "-", SAMPLE, self.changed()).stdout)
         parts = {part["name"]: part["dram_bytes"]["change"] for part in changes["parts"]}
