@@ -1,6 +1,7 @@
 #include "replay/evidence.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "model/point.h"
 #include "replay/levels.h"
@@ -77,12 +78,51 @@ static void show_bandwidth(const struct inquiry *inquiry)
 		fmin(only_stored, fmin(traffic.written, traffic.read)) / (traffic.read + traffic.written);
 }
 
+// Whether a site of the loop runs `offset` bytes ahead of this one, give or take an iteration.
+static bool has_site_ahead(const struct site *site, int64_t offset)
+{
+	for (size_t i = 0; i < site->loop->site_count; i++) {
+		const struct site *other = site->loop->sites[i];
+		int64_t distance = (int64_t)(other->last_address - site->last_address);
+		if (other->stride == site->stride && llabs(distance) <= 2 * llabs(site->stride) &&
+		    (distance - offset) % site->stride == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool is_one_of_copies(const struct site *site, int copies)
+{
+	for (int copy = 1; copy < copies; copy++)
+		if (site->stride % copies != 0 || !has_site_ahead(site, copy * (site->stride / copies)))
+			return false;
+	return true;
+}
+
+// A loop that is unrolled or vectorised n times has n evenly spaced copies of an access, and each moves by n
+// times the stride in the source.
+static double source_stride(const struct site *site)
+{
+	enum { MOST_COPIES = 64 };
+	double stride = fabs(site_stride(site));
+	int copies = stride > 0 ? MOST_COPIES : 1;
+	while (!is_one_of_copies(site, copies))
+		copies--;
+	return stride / copies;
+}
+
+// The level that wastes the most time, which need not be the one that takes the most. A column walk may use
+// all of each line from L3 in the end, but fetch it from L2 once for each element.
 static void show_partial_lines(const struct inquiry *inquiry)
 {
-	enum level level = dearest_level(inquiry->site, inquiry->loop->line_cycles);
+	double wasted_cycles[LEVEL_COUNT] = {0};
+	for (enum level level = LEVEL_L2; level < LEVEL_COUNT; level++)
+		wasted_cycles[level] =
+			inquiry->loop->line_cycles[level] * (1 - site_share_used(inquiry->site, level));
+	enum level level = dearest_level(inquiry->site, wasted_cycles);
 	inquiry->evidence->level = level;
 	inquiry->evidence->facts[FACT_USED_BYTES] = round(CACHE_LINE * site_share_used(inquiry->site, level));
-	inquiry->evidence->facts[FACT_STRIDE] = fabs(site_stride(inquiry->site));
+	inquiry->evidence->facts[FACT_STRIDE] = source_stride(inquiry->site);
 }
 
 static bool is_on_chain(const struct site *site)
@@ -116,7 +156,7 @@ static void show_tlb(const struct inquiry *inquiry)
 	inquiry->evidence->facts[FACT_PAGES] =
 		round(fmin(pages_of(site), ceil((double)site->span / page_bytes)));
 	inquiry->evidence->facts[FACT_PAGE_BYTES] = page_bytes;
-	inquiry->evidence->facts[FACT_STRIDE] = fabs(site_stride(site));
+	inquiry->evidence->facts[FACT_STRIDE] = source_stride(site);
 }
 
 static void show_conflicts(const struct inquiry *inquiry)
@@ -124,7 +164,7 @@ static void show_conflicts(const struct inquiry *inquiry)
 	const struct site *site = inquiry->site;
 	inquiry->evidence->level =
 		site->l2_conflict_cycles > site->blame[CAUSE_CONFLICTS] / 2 ? LEVEL_L2 : LEVEL_L1;
-	inquiry->evidence->facts[FACT_STRIDE] = fabs(site_stride(site));
+	inquiry->evidence->facts[FACT_STRIDE] = source_stride(site);
 }
 
 static void show_sharing(const struct inquiry *inquiry)

@@ -88,6 +88,7 @@ struct instruction {
 struct kernel {
 	struct instruction instructions[MOST_INSTRUCTIONS];
 	double lines[LEVEL_COUNT]; // that each level serves in an iteration, as the cache models would count
+	double l2_gb_per_s;        // or 0 if its lines are free
 	int threads;
 	bool on_small_pages;
 	int vector_scheduler; // its entries, or 0 for more than the window has
@@ -167,6 +168,9 @@ static struct counts replay_kernel(const struct kernel *kernel, double measured_
 	row->native.wall_seconds = row->native.thread_seconds / fmax(kernel->threads, 1);
 
 	struct roofs roofs = round_machine();
+	if (kernel->l2_gb_per_s)
+		roofs_set_memory(&roofs, (struct memory_roof){1, LEVEL_L2, ACCESS_READ, kernel->l2_gb_per_s,
+							      NAN, NAN});
 	if (kernel->vector_scheduler)
 		roofs.core.vector_scheduler = kernel->vector_scheduler;
 	replay_for_causes(&recording, &excerpts, NULL, &roofs, caches);
@@ -303,6 +307,18 @@ static void one_word_of_each_line_wastes_the_rest(void **state)
 	assert_within(evidence->facts[FACT_STRIDE], 64, 0);
 }
 
+static void the_level_that_wastes_lines_is_named(void **state)
+{
+	(void)state;
+	// DRAM takes more of the time, but delivers each line only once for its eight words.
+	struct kernel kernel = {.instructions = {{LOAD, .address = each_line}, {BRANCH}},
+				.lines = {[LEVEL_L2] = 1, [LEVEL_L3] = 0.125, [LEVEL_DRAM] = 0.125},
+				.l2_gb_per_s = 64};
+	struct counts counts = replay_kernel(&kernel, 2);
+	assert_int_equal(counts.causes.evidence[CAUSE_BANDWIDTH]->level, LEVEL_DRAM);
+	assert_int_equal(counts.causes.evidence[CAUSE_PARTIAL_LINES]->level, LEVEL_L2);
+}
+
 static uint64_t any_line(uint64_t iteration, int thread)
 {
 	return each_line(mixed(iteration) % (1 << 20), thread);
@@ -340,6 +356,25 @@ static void a_column_in_one_set_conflicts(void **state)
 		       CAUSE_CONFLICTS, 1);
 	assert_int_equal(evidence->level, LEVEL_L1);
 	assert_within(evidence->facts[FACT_STRIDE], 4096, 0);
+}
+
+static uint64_t down_even_rows(uint64_t iteration, int thread)
+{
+	return down_a_column(2 * iteration, thread);
+}
+
+static uint64_t down_odd_rows(uint64_t iteration, int thread)
+{
+	return down_a_column(2 * iteration + 1, thread);
+}
+
+static void an_unrolled_loop_has_the_stride_of_its_source(void **state)
+{
+	(void)state;
+	struct kernel kernel = {.instructions = {{LOAD, .address = down_even_rows},
+						 {LOAD, .address = down_odd_rows},
+						 {BRANCH}}};
+	assert_within(expect(&kernel, 12, CAUSE_CONFLICTS, 1)->facts[FACT_STRIDE], 4096, 0);
 }
 
 static uint64_t down_a_padded_column(uint64_t iteration, int thread)
@@ -586,9 +621,11 @@ int main(void)
 		cmocka_unit_test(a_subnormal_product_takes_an_assist),
 		cmocka_unit_test(a_stream_takes_the_bandwidth),
 		cmocka_unit_test(one_word_of_each_line_wastes_the_rest),
+		cmocka_unit_test(the_level_that_wastes_lines_is_named),
 		cmocka_unit_test(a_chase_waits_for_each_miss),
 		cmocka_unit_test(independent_misses_overlap),
 		cmocka_unit_test(a_column_in_one_set_conflicts),
+		cmocka_unit_test(an_unrolled_loop_has_the_stride_of_its_source),
 		cmocka_unit_test(a_padded_column_does_not),
 		cmocka_unit_test(more_pages_than_the_tlb_holds_are_walked),
 		cmocka_unit_test(threads_contend_for_a_line),
