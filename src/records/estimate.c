@@ -66,7 +66,7 @@ void group_add(struct group *group, const struct row *row, const struct run_fact
 	group->steady.seconds += row->steady.seconds;
 	group->steady.fault_seconds += row->steady.fault_seconds;
 	group->steady.variance += row->steady.variance;
-	group->instructions += instructions;
+	group->instructions += instructions - row->polling_instructions;
 	cost_sums_add(&group->costs, row->cost, instructions, row->work.loaded + row->work.stored);
 	kernel_sums_add(&group->costs.kernel, &row->kernel);
 	add_time(group, &row->native);

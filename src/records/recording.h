@@ -69,6 +69,7 @@ struct row {
 	struct native_time native;        // estimated
 	const struct loop_cost *cost;     // modelled; NULL without figures for the core
 	struct steady_cost steady;        // likewise; all zeros unless gates need it
+	double polling_instructions;      // modelled: those of spin loops that have no `pause`
 	const struct main_arrays *arrays; // of its loop, whatever the path and context; may be NULL
 	// The row with this key but NO_PATH, or NULL for that one. It holds the exposure of all paths, whose
 	// samples do not tell what each model saw.

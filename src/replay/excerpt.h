@@ -22,6 +22,7 @@ struct transfers {
 struct timed_work {
 	double cycles[SCENARIO_COUNT]; // in the pipeline
 	double instructions, bytes;
+	double spinning_cycles, spinning_instructions; // of those above
 	struct transfers transfers;
 };
 
@@ -42,7 +43,8 @@ struct replayed_loop {
 	// The sums of its rows, from passes.c.
 	struct counts counts;
 	double user_seconds, share_of_time, nontemporal_bytes;
-	double threads; // that were in it at once, on average
+	double threads;      // that were in it at once, on average
+	bool spins_for_free; // as it does in the cost that gates compare
 	// What a line costs in cycles when a level serves it as part of a stream, and a non-temporal byte.
 	double line_cycles[LEVEL_COUNT], nontemporal_cycles;
 	double dram_share_alone; // of that cost, what is left when no other thread shares DRAM
@@ -93,6 +95,10 @@ struct site {
 	const char *array;
 	const struct excerpt *named_in;
 
+	// From spinning.c.
+	const struct excerpt *last_run_in;
+	size_t last_step;
+
 	// From sharing.c.
 	double contended, falsely_contended;
 	uint64_t contended_address;
@@ -133,6 +139,7 @@ struct step {
 	uint8_t quotient_bits;
 	bool is_subnormal, is_taken;
 	bool is_mispredicted; // from branches.c
+	bool spins;           // from spinning.c
 };
 
 struct excerpt {

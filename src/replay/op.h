@@ -7,7 +7,7 @@
 #include "model/causes.h"
 #include "model/core.h"
 
-enum { OP_REGISTERS = 72, MOST_OP_REGISTERS = 6, MOST_OP_BYTES = 15 };
+enum { OP_REGISTERS = 72, OP_STACK_POINTER = 4, MOST_OP_REGISTERS = 6, MOST_OP_BYTES = 15 };
 
 // An op that only loads, only stores or does nothing needs no execution port besides.
 enum { NO_CLASS = OP_CLASS_COUNT };
@@ -34,8 +34,9 @@ struct op {
 	bool fuses;         // with a conditional branch after it, into one slot
 	bool crosses_banks; // it moves a value between a general and a vector register besides
 	bool uses_stack;
-	bool pushes;   // its store is below the stack pointer that the excerpt gives
-	bool has_fp32; // as opposed to fp64, if it has flops
+	bool exchanges; // it swaps a register with memory, perhaps after a comparison
+	bool pushes;    // its store is below the stack pointer that the excerpt gives
+	bool has_fp32;  // as opposed to fp64, if it has flops
 	uint16_t flops;
 	struct op_registers sources, address_sources, results;
 };

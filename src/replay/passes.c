@@ -9,6 +9,7 @@
 #include "replay/pages.h"
 #include "replay/pipeline.h"
 #include "replay/sharing.h"
+#include "replay/spinning.h"
 #include "util/util.h"
 
 // For a loop that takes all of the time; others need their share of this.
@@ -31,7 +32,8 @@ static struct group *count_loops(const struct excerpts *excerpts, const struct r
 	struct group *groups = xcalloc(excerpts->loop_count, sizeof(*groups));
 	double seconds = 0;
 	for (size_t i = 0; i < recording->row_count; i++) {
-		const struct row *row = recording->rows[i];
+		struct row *row = recording->rows[i];
+		row->polling_instructions = 0;
 		struct replayed_loop *loop = find_loop(excerpts, row);
 		seconds += row->native.thread_seconds;
 		if (loop)
@@ -43,6 +45,7 @@ static struct group *count_loops(const struct excerpts *excerpts, const struct r
 		loop->user_seconds = group_user_seconds(&groups[i]);
 		loop->share_of_time = seconds > 0 ? loop->user_seconds / seconds : 0;
 		loop->nontemporal_bytes = groups[i].work.nontemporal;
+		loop->spins_for_free = excerpts->is_steady;
 		loop->threads = excerpts->is_steady
 					? 1
 					: fmax(loop->counts.working_seconds / loop->counts.seconds.value, 1);
@@ -84,8 +87,10 @@ struct group *passes_run(struct excerpts *excerpts, const struct recording *reco
 	if (!excerpts->count)
 		return groups;
 	qsort(excerpts->items, excerpts->count, sizeof(struct excerpt *), earliest_first);
-	for (size_t i = 0; i < excerpts->count; i++)
+	for (size_t i = 0; i < excerpts->count; i++) {
 		caches_follow(excerpts->items[i], &roofs->core, simulated);
+		spinning_find(excerpts->items[i]);
+	}
 	for (size_t i = 0; i < excerpts->loop_count; i++)
 		levels_assign(excerpts->loops[i], roofs, simulated);
 	pages_follow(excerpts, &roofs->core);
@@ -93,4 +98,18 @@ struct group *passes_run(struct excerpts *excerpts, const struct recording *reco
 	branches_predict(excerpts);
 	time_excerpts(excerpts, &roofs->core);
 	return groups;
+}
+
+void passes_count_polling(const struct excerpts *excerpts, struct recording *recording)
+{
+	for (size_t i = 0; i < recording->row_count; i++) {
+		struct row *row = recording->rows[i];
+		const struct replayed_loop *loop = passes_loop_of(excerpts, row);
+		if (!loop || !loop->weighted.spinning_instructions)
+			continue;
+		struct group own = {0};
+		group_add(&own, row, &recording->facts);
+		row->polling_instructions =
+			own.instructions * loop->weighted.spinning_instructions / loop->weighted.instructions;
+	}
 }

@@ -11,3 +11,5 @@ struct group *passes_run(struct excerpts *excerpts, const struct recording *reco
 
 // The loop of a row, or NULL if the excerpts have seen too little of it.
 struct replayed_loop *passes_loop_of(const struct excerpts *excerpts, const struct row *row);
+// Takes the instructions of spin loops out of the rows' counts. Call it last, since prices need them.
+void passes_count_polling(const struct excerpts *excerpts, struct recording *recording);

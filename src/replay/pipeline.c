@@ -377,9 +377,13 @@ static void end_stay(struct replayed_loop *loop, struct times *since, const stru
 	*since = *now;
 }
 
-static void count_step(const struct step *step, const struct data_access *accesses)
+static void count_step(const struct step *step, const struct data_access *accesses, float cycles)
 {
 	struct site *site = step->site;
+	if (step->spins) {
+		site->loop->latest.spinning_instructions++;
+		site->loop->latest.spinning_cycles += cycles;
+	}
 	site->timed_runs++;
 	site->mispredictions += step->is_mispredicted;
 	site->subnormals += step->is_subnormal;
@@ -405,8 +409,18 @@ static void add_transfer(struct transfer *sum, struct transfer transfer, double 
 	sum->used_cycles += weight * transfer.used_cycles;
 }
 
+static void leave_out_spinning(struct timed_work *timed)
+{
+	double kept = fmax(1 - timed->spinning_cycles / timed->cycles[AS_IT_IS], 0);
+	for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++)
+		timed->cycles[scenario] *= kept;
+}
+
 static void add_weighted(struct replayed_loop *loop, double weight)
 {
+	if (loop->spins_for_free)
+		leave_out_spinning(&loop->latest);
+	loop->weighted.spinning_instructions += weight * loop->latest.spinning_instructions;
 	for (int scenario = 0; scenario < SCENARIO_COUNT; scenario++)
 		loop->weighted.cycles[scenario] += weight * loop->latest.cycles[scenario];
 	loop->weighted.instructions += weight * loop->latest.instructions;
@@ -456,10 +470,11 @@ void pipeline_replay(struct pipeline *pipeline, const struct excerpt *excerpt)
 		pipeline->step = &steps[index];
 		pipeline->index = index;
 		pipeline->miss_cycles = 0;
+		float before = now->in[AS_IT_IS];
 		time_step(pipeline, accesses);
 		if (index < first)
 			continue;
-		count_step(&steps[index], accesses);
+		count_step(&steps[index], accesses, now->in[AS_IT_IS] - before);
 		if (steps[index].is_mispredicted)
 			blame_branch(steps[index].site, steps[index + 1].site->loop);
 		if (index + 1 == count || steps[index + 1].site->loop != steps[index].site->loop)

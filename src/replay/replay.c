@@ -112,6 +112,7 @@ void replay_for_causes(struct recording *recording, struct excerpts *excerpts, c
 		const struct replayed_loop *loop = passes_loop_of(excerpts, row);
 		row->cost = loop ? cost_of_row(row, loop, &priced[loop->number], recording, roofs) : guess;
 	}
+	passes_count_polling(excerpts, recording);
 	free(priced);
 	free(groups);
 }

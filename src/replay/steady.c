@@ -70,6 +70,7 @@ void replay_for_gates(struct recording *recording, struct excerpts *excerpts, co
 			(row->steady.seconds + in_faults + in_calls) * cycle_seconds,
 			in_faults * cycle_seconds, row->steady.variance * cycle_seconds * cycle_seconds};
 	}
+	passes_count_polling(excerpts, recording);
 	free(totals);
 	free(groups);
 }

@@ -40,6 +40,26 @@ int main(void) {
     }
 }
 """
+# The first argument chooses how the main thread passes the time until the other one wakes.
+SPINS = r"""
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+atomic_int locked = 1;
+static void *unlock(void *unused) { usleep(100000); locked = 0; return unused; }
+__attribute__((noipa)) int is_locked(void) { return locked; }
+int main(int argc, char **argv) {
+    pthread_t thread;
+    pthread_create(&thread, 0, unlock, 0);
+    switch (argv[1][0]) {
+    case 'l': while (locked); break;
+    case 'x': while (atomic_exchange(&locked, 1)); break;
+    case 'c': while (is_locked()); break;
+    case 'w': for (int i = 0; i < 20000000; i++) { is_locked(); is_locked(); is_locked(); }
+    }
+    return pthread_join(thread, 0);
+}
+"""
 
 
 def set_cost(point, seconds, doubt=0.02, faults=0.0):
@@ -158,6 +178,24 @@ class Slowdowns(CostTest):
                              ["heat.c:10: 2.6x the cost (+0.160 s); L2 traffic 3.5x; it uses 8 bytes of each cache line that it gets "
                               "from L2, with a stride of 16000 bytes"])
 
+    def test_a_line_whose_cost_fell_is_not_blamed_for_its_neighbours(self):
+        self.assertRegex(self.found([line("step", 10, 0.3, 3e9), line("step", 20, 0.45, 6e9), LINES[2]])[0], "^heat.c:20: 1.5x the cost")
+
+    def test_a_line_that_is_now_too_small_to_list_is_not_taken_for_the_new_code(self):
+        self.record(0, "is saved", self.costed("small", [*LINES, line("log", 40, 0.012, 1e7)]))
+        (self.dir / "base").rename(self.dir / "with-small")
+        self.assertRegex(self.found([*LINES, line("log", 40, 0.012, 1e7), line("copy", 5, 2, 9e9)], "with-small")[0], "^heat.c:5: 2.00 s of new cost")
+
+    def test_traffic_is_quoted_where_no_single_cause_grew(self):
+        slower = line("norm", 30, 0.7, 2e9, l2_bytes=6e9)
+        slower["model"]["savings"]["instructions"] = 0.8 * 0.5 / 0.7
+        self.assertEqual(self.found([*LINES[:2], slower]), ["heat.c:30: 40% more cost (+0.200 s); L2 traffic 6x"])
+
+    def test_a_stride_is_named_before_the_misses_that_it_causes(self):
+        slower = line("norm", 30, 1, 2e9, cause="partial_lines", level="l2", stride=4800, used_bytes=8)
+        slower["model"]["savings"].update(latency=0.9)
+        self.assertIn("stride of 4800 bytes", self.found([*LINES[:2], slower])[0])
+
     def test_new_work_has_no_ratio(self):
         self.assertEqual(self.found([*LINES, line("main", 5, 0.2, cause="system_calls")]),
                          ["heat.c:5: 0.200 s of new cost; it spends time in system calls"])
@@ -213,6 +251,12 @@ class LiveCosts(SavedTest):
         self.expect(0, "1 passed", "--machine", "slow", "--cache", "32K,256K,1M", "--gate", "cost > 0", "--json", "run", program)
         total = load_json((self.dir / "run").read_text())["total"]
         self.assertGreater(total["cost"], 0.8 * total["dram_bytes"] / 2e9)
+
+    def test_a_loop_that_changes_nothing_is_a_wait_and_one_that_counts_is_work(self):
+        program = self.build(SPINS, "-pthread")
+        for how in ("load", "xchg", "call"):
+            self.expect(0, "2 passed", "--machine", MACHINE_WITH_CORE, "--gate", "cost < 5 ms", "--gate", "instructions < 5 MInstr", program, how)
+        self.expect(0, "2 passed", "--machine", MACHINE_WITH_CORE, "--gate", "cost > 30 ms", "--gate", "instructions > 200 M", program, "work")
 
     def test_the_denser_ticks_of_a_run_with_a_cost_interrupt_no_wait(self):
         self.expect(0, "1 passed", "--machine", MACHINE_WITH_CORE, "--gate", "cost > 0", self.build(WORK_AND_WAITS))

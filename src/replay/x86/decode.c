@@ -6,6 +6,7 @@
 // The numbers of registers. The flags are two, since `inc` spares the carry. The x87 stack is taken not to
 // turn.
 enum { FIRST_VECTOR = 16, FIRST_MASK = 48, FIRST_X87 = 56, CARRY = 64, OTHER_FLAGS, NOT_FOLLOWED = -1 };
+_Static_assert(ZYDIS_REGISTER_RSP - ZYDIS_REGISTER_RAX == OP_STACK_POINTER, "op.h has its number");
 
 static int number_of(ZydisRegister reg)
 {
@@ -130,6 +131,9 @@ static void find_registers(struct op *op, const struct decoding *decoding)
 		op->sources.count = 0;
 		op->class = NO_CLASS;
 	}
+	// It needs the frame pointer only as an address.
+	if (instruction->mnemonic == ZYDIS_MNEMONIC_LEAVE)
+		op->sources.count = 0;
 	const ZydisAccessedFlags *flags = instruction->cpu_flags;
 	if (flags) {
 		add_flags(&op->sources, flags->tested);
@@ -179,6 +183,7 @@ void op_decode(struct op *op, int flop_kind)
 	find_registers(op, &decoding);
 	op->flow = flow_of(&decoding.instruction);
 	op->uses_stack = decoding.uses_stack;
+	op->exchanges = op->class == OP_ATOMIC && strstr(decoding.stem, "xchg");
 	op->fuses = can_fuse(&decoding);
 	op->pushes = decoding.instruction.meta.category == ZYDIS_CATEGORY_PUSH ||
 		     decoding.instruction.meta.category == ZYDIS_CATEGORY_CALL;
