@@ -28,7 +28,8 @@ static void *body(void *unused)
 			;
 	while (kind == 1)
 		sleep(100);
-	read(ends[0], &byte, 1);
+	while (read(ends[0], &byte, 1) == 1)
+		sem_post(&started);
 	pthread_cleanup_pop(0);
 	return NULL;
 }
@@ -47,6 +48,10 @@ int main(void)
 				;
 		if (setuid(getuid()) || setgid(getgid()))
 			return 1;
+		// glibc 2.41 loses a cancellation that finds the reader still in the handler of setgid().
+		write(ends[1], "", 1);
+		while (sem_wait(&started))
+			;
 		for (int i = 0; i < 3; i++) {
 			void *result;
 			pthread_cancel(threads[i]);
