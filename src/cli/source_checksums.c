@@ -35,7 +35,7 @@ void source_checksums_record(struct result *result, time_t started)
 		struct source_file file;
 		if (!line_is_hot(result, line) || !source_file_read(line->file, &file))
 			continue;
-		if (file.modified <= time_of_build(result, line, started))
+		if ((time_t)(file.modified_ns / 1000000000) <= time_of_build(result, line, started))
 			line->source_checksum = xstrdup(file.checksum);
 		source_file_release(&file);
 	}

@@ -3,29 +3,24 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "util/source_file.h"
 #include "util/util.h"
 
-enum { LARGEST_FILE_BYTES = 16 << 20, LONGEST_LINE = 1000 };
+enum { LONGEST_LINE = 1000 };
 
 static json_t *read_line(const char *path, int number, uint64_t built_ns)
 {
-	struct stat status;
-	bool is_usable = stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-			 status.st_size <= LARGEST_FILE_BYTES &&
-			 status.st_mtim.tv_sec * 1000000000ul + status.st_mtim.tv_nsec <= built_ns;
-	FILE *file = is_usable ? fopen(path, "re") : NULL;
-	if (!file)
+	struct source_file file;
+	char *absolute = realpath(path, NULL);
+	bool is_read = absolute && source_file_read(absolute, &file);
+	free(absolute);
+	if (!is_read)
 		return json_null();
-	char *line = NULL;
-	size_t capacity = 0;
-	while (number > 0 && getline(&line, &capacity, file) > 0)
-		number--;
-	json_t *text =
-		number == 0 && line && strlen(line) <= LONGEST_LINE ? json_string_nocheck(line) : json_null();
+	char *line = file.modified_ns <= built_ns ? source_file_line(&file, number) : NULL;
+	json_t *text = line && strlen(line) <= LONGEST_LINE ? json_string_nocheck(line) : json_null();
 	free(line);
-	fclose(file);
+	source_file_release(&file);
 	return text;
 }
 

@@ -38,7 +38,8 @@ bool source_file_read(const char *path, struct source_file *file)
 		free(text);
 		return false;
 	}
-	*file = (struct source_file){.text = text, .modified = status.st_mtime};
+	*file = (struct source_file){
+		.text = text, .modified_ns = status.st_mtim.tv_sec * 1000000000ul + status.st_mtim.tv_nsec};
 	snprintf(file->checksum, sizeof(file->checksum), "%016" PRIx64, fnv1a(text));
 	return true;
 }

@@ -3,11 +3,11 @@
 
 #include <stdbool.h>
 #include <stddef.h>
-#include <time.h>
+#include <stdint.h>
 
 struct source_file {
 	char *text; // with no zero byte within it
-	time_t modified;
+	uint64_t modified_ns;
 	char checksum[sizeof("0123456789abcdef")]; // 64-bit FNV-1a
 };
 
