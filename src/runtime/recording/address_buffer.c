@@ -55,13 +55,45 @@ static inline bool may_meet_sample(struct sample_filter filter, uint64_t start, 
 	return last_byte - start < bytes + LINE_BYTES - 1 || start - group + bytes > filter.group_bytes;
 }
 
-static __attribute__((noinline)) void simulate_strided(const struct access_source *source, uint64_t start,
-						       uint64_t stride, uint64_t bytes, uint64_t count)
+// `count` pieces of memory, each `stride` bytes after the one before.
+struct pieces {
+	uint64_t start, stride, bytes, count;
+};
+
+static void simulate_each_piece(const struct access_source *source, struct pieces pieces)
 {
-	uint32_t mask = source->model->sample->mask;
-	for (; count; count--, start += stride)
-		if (start % LINE_BYTES + bytes > LINE_BYTES || !(line_hash(start) & mask))
-			simulate_range(source, start, bytes);
+	struct sample_filter filter = filter_of(source->model);
+	for (uint64_t i = 0, start = pieces.start; i < pieces.count; i++, start += pieces.stride)
+		if (may_meet_sample(filter, start, pieces.bytes))
+			simulate_range(source, start, pieces.bytes);
+}
+
+// Where a group holds several pieces, it is quicker to ask whether its sampled line is in one. They must
+// ascend.
+static void simulate_each_group(const struct access_source *source, struct pieces pieces)
+{
+	struct sample_filter filter = filter_of(source->model);
+	uint64_t span = pieces.stride * (pieces.count - 1) + pieces.bytes + LINE_BYTES - 1;
+	uint64_t group = align_down(pieces.start, filter.group_bytes);
+	for (uint64_t offset = 0; offset < pieces.start - group + span; offset += filter.group_bytes) {
+		uint64_t line = sampled_line(filter.sample, group + offset);
+		uint64_t last_byte = line + LINE_BYTES - 1 - pieces.start;
+		if (last_byte < span && last_byte % pieces.stride < pieces.bytes + LINE_BYTES - 1)
+			cache_model_access(source->model, line, source->base, source->use, source->block);
+	}
+}
+
+static void simulate_pieces(struct cache_model *model, const struct stream *stream, struct pieces pieces)
+{
+	struct access_source source = {model, 0, stream->use, stream->block};
+	uint64_t distance = MIN(pieces.stride, -pieces.stride), extent = distance * (pieces.count - 1);
+	uint64_t lowest = pieces.stride == distance ? pieces.start : pieces.start - extent;
+	if (distance < pieces.bytes + LINE_BYTES)
+		simulate_range(&source, lowest, extent + pieces.bytes);
+	else if (2 * distance <= group_bytes(model->sample))
+		simulate_each_group(&source, (struct pieces){lowest, distance, pieces.bytes, pieces.count});
+	else
+		simulate_each_piece(&source, pieces);
 }
 
 static inline uint64_t term_value(struct term term, const uint64_t *inputs)
@@ -80,12 +112,7 @@ static void simulate_iterations(struct cache_model *model, const struct stream *
 {
 	uint64_t stride = stream->stride + term_value(stream->stride_term, inputs);
 	uint64_t start = first_address(stream, inputs) + first * stride;
-	struct access_source source = {model, 0, stream->use, stream->block};
-	uint64_t distance = MIN(stride, -stride), extent = distance * (count - 1);
-	if (distance < stream->bytes + LINE_BYTES)
-		simulate_range(&source, stride == distance ? start : start - extent, extent + stream->bytes);
-	else
-		simulate_strided(&source, start, stride, stream->bytes, count);
+	simulate_pieces(model, stream, (struct pieces){start, stride, stream->bytes, count});
 }
 
 // The streams take turns in short chunks, as they do in the program.
@@ -120,6 +147,17 @@ static inline void drain_short_visit(struct cache_model *model, struct sample_fi
 	}
 }
 
+static inline const struct loop_entry *entry_after(const struct loop_plan *plan,
+						   const struct loop_entry *entry)
+{
+	return (const struct loop_entry *)(entry->inputs + plan->input_count);
+}
+
+static inline uint64_t iterations_of(const struct loop_entry *entry)
+{
+	return entry->last_count - entry->first_count;
+}
+
 // The rows of a sparse matrix, for one, are short visits that each go on where the last one stopped.
 static inline bool continues(const struct loop_plan *plan, const struct loop_entry *first,
 			     const struct loop_entry *later)
@@ -131,32 +169,99 @@ static inline bool continues(const struct loop_plan *plan, const struct loop_ent
 	return true;
 }
 
+// The rows of a grid are visits of one length, each as far from the one before as the second is from the
+// first.
+static inline bool is_row_of_grid(const struct loop_plan *plan, const struct loop_entry *first,
+				  const struct loop_entry *later, uint64_t row)
+{
+	const struct loop_entry *second = entry_after(plan, first);
+	if (later->site != first->site || later->extra_steps || iterations_of(later) != iterations_of(first))
+		return false;
+	for (int i = 0; i < plan->input_count; i++)
+		if (later->inputs[i] != first->inputs[i] + row * (second->inputs[i] - first->inputs[i]))
+			return false;
+	return true;
+}
+
+// Visits of one loop that follow each other in the buffer.
+struct visits {
+	const struct loop_entry *first, *last;
+	uint64_t count;
+};
+
+static inline struct visits continuing_visits(const struct loop_plan *plan, const struct loop_entry *first,
+					      const void *end)
+{
+	struct visits visits = {first, first, 1};
+	for (const struct loop_entry *next = entry_after(plan, first);
+	     (const void *)next < end && next->site == first->site && !visits.last->extra_steps &&
+	     continues(plan, first, next);
+	     next = entry_after(plan, next))
+		visits = (struct visits){first, next, visits.count + 1};
+	return visits;
+}
+
+// They have `chunk` iterations in all at most.
+static inline struct visits rows_of_grid(const struct loop_plan *plan, const struct loop_entry *first,
+					 const void *end, uint64_t chunk)
+{
+	struct visits rows = {first, first, 1};
+	for (const struct loop_entry *next = entry_after(plan, first);
+	     (const void *)next < end && (rows.count + 1) * iterations_of(first) <= chunk &&
+	     is_row_of_grid(plan, first, next, rows.count);
+	     next = entry_after(plan, next))
+		rows = (struct visits){first, next, rows.count + 1};
+	return rows;
+}
+
+static __attribute__((noinline)) void drain_rows(struct cache_model *model, const struct loop_plan *plan,
+						 struct visits rows)
+{
+	const struct loop_entry *second = entry_after(plan, rows.first);
+	for (const struct stream *stream = plan->streams; stream < plan->streams + plan->stream_count;
+	     stream++) {
+		uint64_t start = first_address(stream, rows.first->inputs);
+		uint64_t bytes = stream->stride * (iterations_of(rows.first) - 1) + stream->bytes;
+		simulate_pieces(model, stream,
+				(struct pieces){start, first_address(stream, second->inputs) - start, bytes,
+						rows.count});
+	}
+}
+
+// Takes the visit at `first`, and as many after it as can be simulated together with it.
+static inline struct visits drain_visits(struct cache_model *model, const struct loop_plan *plan,
+					 const struct loop_entry *first, const void *end)
+{
+	uint64_t chunk = plan->chunk_iterations * (model->simulates_near ? 1 : LAST_CHUNK_FACTOR);
+	struct visits visits =
+		plan->is_contiguous ? continuing_visits(plan, first, end) : (struct visits){first, first, 1};
+	uint64_t iterations = visits.last->last_count - first->first_count;
+	if (!plan->is_contiguous || iterations - 1 >= chunk || visits.last->extra_steps) {
+		drain_long_visit(model, plan, first->inputs, iterations, visits.last->extra_steps, chunk);
+		return visits;
+	}
+	struct visits rows = visits.count == 1 ? rows_of_grid(plan, first, end, chunk) : visits;
+	if (rows.count > visits.count) {
+		drain_rows(model, plan, rows);
+		return rows;
+	}
+	drain_short_visit(model, filter_of(model), plan, first->inputs, iterations);
+	return visits;
+}
+
 // Takes the entries of one loop that follow each other, up to `end`. Returns where they stop.
 static __attribute__((noinline)) const void *drain_loop(struct thread *thread, const struct loop_entry *next,
 							const void *end)
 {
-	struct cache_model *model = &thread->buffer.model;
-	struct sample_filter filter = filter_of(model);
 	uint32_t site = next->site;
 	const struct loop_plan *plan = arena_object(site - ENTRY_LOOP);
-	size_t entry_bytes = sizeof(*next) + plan->input_count * sizeof(*next->inputs);
-	uint64_t chunk = plan->chunk_iterations * (model->simulates_near ? 1 : LAST_CHUNK_FACTOR);
-	int64_t visits = 0;
+	uint64_t count = 0;
 	while ((const void *)next < end && next->site == site) {
-		const struct loop_entry *first = next, *last;
-		do {
-			last = next;
-			next = (const void *)((const char *)next + entry_bytes);
-			visits++;
-		} while ((const void *)next < end && next->site == site && plan->is_contiguous &&
-			 !last->extra_steps && continues(plan, first, next));
-		uint64_t iterations = last->last_count - first->first_count;
-		if (plan->is_contiguous && iterations - 1 < chunk && !last->extra_steps)
-			drain_short_visit(model, filter, plan, first->inputs, iterations);
-		else
-			drain_long_visit(model, plan, first->inputs, iterations, last->extra_steps, chunk);
+		struct visits visits = drain_visits(&thread->buffer.model, plan, next, end);
+		count += visits.count;
+		next = entry_after(plan, visits.last);
 	}
-	thread_add_to_counter(thread, plan->entry_counter, visits);
+	thread_add_to_counter(thread, plan->entry_counter, (int64_t)count);
 	return next;
 }
 
