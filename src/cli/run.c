@@ -1,4 +1,5 @@
 // rlprof [OPTIONS] PROGRAM [ARGS...]
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -298,6 +299,16 @@ static int run_profile(struct profile *profile)
 	return publish(profile);
 }
 
+// Each stage of a large program's analysis frees what the next one allocates again. Unless the heap keeps
+// that memory, for all threads, page faults take a tenth of the time.
+static void keep_freed_memory(void)
+{
+	enum { KEPT_BYTES = 32 << 20 };
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, KEPT_BYTES);
+	mallopt(M_TRIM_THRESHOLD, 2 * KEPT_BYTES);
+}
+
 int command_run(int argc, char **argv)
 {
 	struct profile profile = {0};
@@ -308,6 +319,7 @@ int command_run(int argc, char **argv)
 	}
 	// The kernel puts the environment after the arguments. Libraries may have changed `environ` by now.
 	launch_init(argv + argc + 1);
+	keep_freed_memory();
 	status = run_profile(&profile);
 
 	result_release(&profile.result);

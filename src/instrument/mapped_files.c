@@ -38,6 +38,7 @@ static void add_file(struct mapped_files *files, struct code *code, const struct
 	struct mapped_file added = {code_module(code, path, identity, pid), mapping->base};
 	added.module->is_program |= files->count == PROGRAM_MAPPING;
 	take_image(&added.module->module, mapping, file);
+	module_symbols(&added.module->module); // while the program runs, rather than after it
 	if (mapping->probe_address && mapping->replacement < files->count &&
 	    !is_copy(&added, &files->items[mapping->replacement], mapping))
 		added = files->items[mapping->replacement];
@@ -140,6 +141,7 @@ struct code_place *mapped_files_place_blocks(const struct mapped_files *files, s
 	}
 	struct code_place *places = xcalloc(snapshot->block_count, sizeof(*places));
 	for (size_t file = 0; file < files->count; file++) {
+		code_check_module(files->items[file].module);
 		if (by_file[file].count)
 			code_place_blocks(code, files->items[file].module, files->items[file].base,
 					  by_file[file].blocks, by_file[file].count, places);

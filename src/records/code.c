@@ -17,6 +17,7 @@ struct code_module *code_add_module(struct code *code, const char *path, struct 
 {
 	struct code_module *added = xcalloc(1, sizeof(*added));
 	module_open(&added->module, path, identity, pid);
+	code_check_module(added);
 	added->next = code->modules;
 	return code->modules = added;
 }
@@ -155,15 +156,21 @@ bool code_is_worth_unpacking(const struct code_module *owner, double seconds, do
 struct code_address code_locate(struct code *code, struct code_module *owner, uint64_t base, uint64_t address)
 {
 	const struct symbol_table *symbols = module_symbols(&owner->module);
-	uint64_t linked = symbols->count ? module_address(&owner->module, address - base) : address - base;
+	uint64_t linked = symbols->count && owner->is_intact ? module_address(&owner->module, address - base)
+							     : address - base;
 	return (struct code_address){function_number(code, owner, symbol_table_find(symbols, linked)),
 				     linked};
+}
+
+void code_check_module(struct code_module *owner)
+{
+	owner->is_intact = module_is_intact(&owner->module);
 }
 
 void code_check_modules(const struct code *code)
 {
 	for (struct code_module *owner = code->modules; owner; owner = owner->next)
-		owner->is_intact = module_is_intact(&owner->module);
+		code_check_module(owner);
 }
 
 const struct symbol *code_function_symbol(const struct code_function *function)

@@ -69,6 +69,7 @@ struct code_address code_locate(struct code *code, struct code_module *owner, ui
 
 // Finds out which modules are still as they ran. Call it before each round of reading them.
 void code_check_modules(const struct code *code);
+void code_check_module(struct code_module *owner);
 // These hold after that. The symbol is NULL for code that has none.
 const struct symbol *code_function_symbol(const struct code_function *function);
 // Whether it is a proper function of the executable.
