@@ -20,6 +20,9 @@ enum {
 	TRANSLATING_DIVISOR = 16,
 	// The near phases are skipped while they have cost more than 1 / this of the time.
 	NEAR_COST_DIVISOR = 40,
+	// By this time they have seen enough of what has run so far, and get only 1 / the divisor as much.
+	NEAR_FULL_EFFORT_NS = 2000000000,
+	NEAR_LATER_DIVISOR = 4,
 };
 
 static enum version version_in(const struct schedule *schedule)
@@ -139,14 +142,19 @@ static uint32_t end_fast_half(struct thread *thread)
 							 : 0;
 }
 
+static uint64_t near_allowance_ns(uint64_t program_ns)
+{
+	uint64_t early_ns = MIN(program_ns, NEAR_FULL_EFFORT_NS), later_ns = program_ns - early_ns;
+	return (early_ns + later_ns / NEAR_LATER_DIVISOR) * process.session->near_effort / NEAR_COST_DIVISOR;
+}
+
 static uint32_t advance(struct thread *thread)
 {
 	struct schedule *schedule = &thread->schedule;
 	switch (schedule->phase) {
 	case PHASE_USUAL:
-		if (!schedule->owes_near && schedule->near_cost_ns > thread->sampler.program_ns *
-									     process.session->near_effort /
-									     NEAR_COST_DIVISOR) {
+		if (!schedule->owes_near &&
+		    schedule->near_cost_ns > near_allowance_ns(thread->sampler.program_ns)) {
 			begin_pacing(thread);
 			return 0;
 		}
