@@ -118,6 +118,18 @@ void *reserve_growing_memory(size_t bytes, int protection)
 	return start;
 }
 
+void discard_memory(void *start, size_t bytes)
+{
+	char *end = (char *)start + bytes;
+	char *first_page = (char *)align_up((uintptr_t)start, PAGE_BYTES),
+	     *pages_end = (char *)align_down((uintptr_t)end, PAGE_BYTES);
+	if (first_page >= pages_end ||
+	    sys(SYS_madvise, first_page, pages_end - first_page, MADV_DONTNEED) < 0)
+		first_page = pages_end = end;
+	memset(start, 0, first_page - (char *)start);
+	memset(pages_end, 0, end - pages_end);
+}
+
 void runtime_lock(void)
 {
 	for (int spin = 0; spin < LOCK_SPINS; spin++) {

@@ -42,6 +42,10 @@ void release_lasting_memory(void);
 // misses of a large program's start-up.
 void *reserve_growing_memory(size_t bytes, int protection);
 
+// Zeroes part of the runtime's private, anonymous memory. In a fork child, memset() would copy its pages
+// first.
+void discard_memory(void *start, size_t bytes);
+
 // One lock guards all that the threads of an address space share. No thread holds it in translated code.
 void runtime_lock(void);
 void runtime_unlock(void);

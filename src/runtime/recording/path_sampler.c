@@ -216,7 +216,7 @@ void path_sampler_new_block(struct thread *thread, const struct block *block)
 
 void path_sampler_forked(struct thread *thread)
 {
-	memset(thread->path_sampler.triggers, 0, trigger_count * sizeof(struct sample_trigger));
+	discard_memory(thread->path_sampler.triggers, trigger_count * sizeof(struct sample_trigger));
 	call_sites_forked();
 	python_forked();
 }

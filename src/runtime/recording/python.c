@@ -247,6 +247,6 @@ void python_forked(void)
 	if (!python.runtime)
 		return;
 	process.record->python_mapping = python.mapping;
-	memset(known_lines, 0, sizeof(known_lines));
-	memset(known_texts, 0, sizeof(known_texts));
+	discard_memory(known_lines, sizeof(known_lines));
+	discard_memory(known_texts, sizeof(known_texts));
 }

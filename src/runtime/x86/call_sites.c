@@ -201,6 +201,6 @@ void call_sites_forget_range(uintptr_t start, uintptr_t end)
 void call_sites_forked(void)
 {
 	if (site_count)
-		memset(buckets, 0, sizeof(buckets));
+		discard_memory(buckets, sizeof(buckets));
 	site_count = 0;
 }
