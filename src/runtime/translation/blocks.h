@@ -45,6 +45,14 @@ static inline uintptr_t block_target(const struct block *block)
 	return block_end(block) + block->target_distance;
 }
 
+// Where a block without a choice of ways leads, or 0.
+static inline uintptr_t block_only_successor(const struct block *block)
+{
+	if (block->flow == FLOW_JUMP || block->flow == FLOW_CALL)
+		return block_target(block);
+	return block->flow == FLOW_NEXT ? block_end(block) : 0;
+}
+
 // 1 for a block that ends with a call, and -1 for one that returns.
 static inline int block_depth_change(const struct block *block)
 {

@@ -170,7 +170,7 @@ void branch_emit_final(struct emitter *emitter, const struct instruction *last)
 	if (is_indirect(last->shape))
 		emit_indirect_to_r11(emitter, last);
 	if (!(emitter->state.flags & STATE_COUNTED))
-		emitter_count(emitter, 0);
+		emitter_count(emitter, emitter->dead_flags_after);
 	if (is_indirect(last->shape))
 		lookup_emit_jump(emitter);
 	else

@@ -163,7 +163,7 @@ void closed_loop_emit_end(struct emitter *emitter, const struct instruction *las
 {
 	struct assembler *a = &emitter->assembler;
 	if (!(emitter->state.flags & STATE_COUNTED))
-		emitter_count(emitter, 0);
+		emitter_count(emitter, emitter->dead_flags_after);
 	trigger_emit_trampoline(emitter, true);
 	emitter_record_inserted(emitter);
 	bool repeats_if_taken = emitter->steps[0]->pc != instruction_end(last);

@@ -35,7 +35,7 @@ struct emitter *emitter_begin(const struct fragment_outline *outline, int alignm
 	emitter.first_trigger = outline->first_trigger;
 	emitter.is_closed_loop = false;
 	emitter.streams = NULL;
-	emitter.excerpt_words = emitter.short_jump_end = 0;
+	emitter.dead_flags_after = emitter.excerpt_words = emitter.short_jump_end = 0;
 	emitter.count_register = NO_REGISTER;
 	emitter.state = (struct recovery_point){0};
 	emitter.saved = KEPT_REGISTERS;

@@ -48,7 +48,8 @@ struct emitter {
 	uint32_t first_counter;
 	uint16_t first_trigger;
 	int entry_offset, reload_bytes;
-	int inserted_count; // of instructions, on the way from the entry or the loop's start to here
+	int dead_flags_after; // the last step, as far as they are known
+	int inserted_count;   // of instructions, on the way from the entry or the loop's start to here
 
 	// See closed_loop.h.
 	bool is_closed_loop;

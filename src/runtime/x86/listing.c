@@ -52,6 +52,18 @@ static const struct shape *recall_shape(shape_key bytes)
 	return NULL;
 }
 
+// Shapes are looked up all the time, so they are kept together, apart from what else the arena holds.
+static struct known_shape *allocate_shape(void)
+{
+	enum { SHAPES_AT_ONCE = 512 };
+	static struct known_shape *next, *end;
+	if (next == end) {
+		next = arena_allocate(SHAPES_AT_ONCE * sizeof(*next));
+		end = next + SHAPES_AT_ONCE;
+	}
+	return next++;
+}
+
 static const struct shape *remember_shape(shape_key bytes, const struct shape *shape)
 {
 	shape_key key = key_for(bytes, shape->fixed_bytes);
@@ -59,7 +71,7 @@ static const struct shape *remember_shape(shape_key bytes, const struct shape *s
 	uint32_t *link = bucket_for(key);
 	while (*link)
 		link = &((struct known_shape *)arena_object(*link))->next;
-	struct known_shape *known = arena_allocate(sizeof(*known));
+	struct known_shape *known = allocate_shape();
 	*known = (struct known_shape){(uint64_t)key, (uint64_t)(key >> 64), 0, *shape};
 	if (shape->fixed_bytes == 1) {
 		one_byte_shapes[(uint8_t)bytes] = &known->shape;

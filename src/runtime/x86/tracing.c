@@ -38,9 +38,10 @@ void tracing_begin_fragment(void)
 // one's code.
 static int dead_flags_at_end(const struct emitter *emitter)
 {
-	int step = emitter->state.step, flow = current_block(emitter)->flow;
-	bool runs_on = flow == FLOW_NEXT || flow == FLOW_JUMP || flow == FLOW_CALL;
-	return runs_on && step + 1 < emitter->step_count ? emitter->steps[step + 1]->dead_flags : 0;
+	int step = emitter->state.step;
+	if (step == emitter->step_count - 1)
+		return emitter->dead_flags_after;
+	return block_only_successor(current_block(emitter)) ? emitter->steps[step + 1]->dead_flags : 0;
 }
 
 // Moves the access to the nearest instruction before which the flags are dead. Returns false if there is none

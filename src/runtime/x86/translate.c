@@ -21,6 +21,7 @@ enum { SUPERBLOCK_ALIGNMENT = 64, HOT_COUNT = 0xff };
 struct fragment_design {
 	struct fragment_outline outline;
 	int alignment, misalignment;
+	struct block *successor; // if a superblock relies on its dead flags
 	// Of a closed loop.
 	int count_register, padding;
 	struct loop_plan *streams;
@@ -149,6 +150,7 @@ static struct emitter *emit_fragment(const struct fragment_design *design)
 	struct emitter *emitter = emitter_begin(&design->outline, design->alignment, design->misalignment);
 	emitter->count_register = design->count_register;
 	emitter->streams = design->streams;
+	emitter->dead_flags_after = design->successor ? design->successor->dead_flags : 0;
 	emitter->is_closed_loop = design->streams || design->count_register != NO_REGISTER;
 	if (is_superblock(emitter->kind)) {
 		lookup_emit_landing(emitter);
@@ -175,8 +177,10 @@ static struct emitter *emit_in_place(struct fragment_design *design)
 	return emit_fragment(design);
 }
 
-static void adopt_superblock(struct fragment *superblock)
+static void adopt_superblock(struct fragment *superblock, struct block *successor)
 {
+	if (successor)
+		block_add_dependent(successor, superblock);
 	superblock->landing = superblock->start;
 	for (int step = 0; step < superblock->step_count; step++) {
 		block_add_dependent(superblock->steps[step], superblock);
@@ -199,7 +203,7 @@ static struct fragment *translate(struct fragment_design *design)
 	struct fragment *fragment = emitter_finish(emitter);
 	fragment->spins = head->pauses;
 	if (is_superblock(outline->kind))
-		adopt_superblock(fragment);
+		adopt_superblock(fragment, design->successor);
 	if (head->fragments[outline->version])
 		fragment_retire(head->fragments[outline->version]);
 	__atomic_store_n(&head->fragments[outline->version], fragment, __ATOMIC_RELEASE);
@@ -245,6 +249,13 @@ static void design_loop(struct fragment_design *design, bool is_steady, uint64_t
 	design->covered = covered;
 }
 
+// Addresses are tested, and runs counted, far more cheaply where the flags are dead.
+static struct block *successor_with_dead_flags(const struct block *last)
+{
+	struct block *successor = block_find(block_only_successor(last));
+	return successor && !successor->is_volatile && successor->dead_flags ? successor : NULL;
+}
+
 struct fragment *translate_superblock(struct block *const steps[], struct superblock_choice choice,
 				      int version)
 {
@@ -255,6 +266,7 @@ struct fragment *translate_superblock(struct block *const steps[], struct superb
 		.alignment = SUPERBLOCK_ALIGNMENT,
 		.misalignment = SUPERBLOCK_ALIGNMENT - lookup_landing_bytes(steps, choice.step_count),
 		.count_register = NO_REGISTER};
+	design.successor = successor_with_dead_flags(steps[choice.step_count - 1]);
 	uint64_t covered[MAX_STEPS] = {0};
 	if (choice.loops)
 		design_loop(&design, choice.is_steady, covered);
