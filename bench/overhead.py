@@ -2,7 +2,7 @@
 """Prints the translator's overhead in time and memory for each kind of work, beside the aim for it.
 
 Times are medians of runs paired with native ones. Name kinds as arguments to run only those: loops, long, calls,
-large, stretch, memory.
+large, stretch, memory. $TORCH_PYTHON names a Python that has PyTorch, if this one does not.
 """
 import os
 import statistics
@@ -17,6 +17,7 @@ from instrument import ENVIRONMENT, LEAST_SECONDS, PAIRS, RLPROF, Workload, buil
 LONG_WORKLOADS, LONG_SECONDS = ("jacobi", "n-body"), 20
 STRETCH_RUN_SECONDS = 60
 SYSTEM_PYTHON = "/usr/bin/python3"
+TORCH_PYTHON = os.environ.get("TORCH_PYTHON", sys.executable)
 REGEX = '#include <regex>\nint main(int, char **argv) { return std::regex_match(argv[0], std::regex("a+")); }\n'
 JAVA = """import java.util.stream.*;
 public class Words {
@@ -74,14 +75,23 @@ def large_programs(scratch: Path) -> dict[str, list[str]]:
             "importing SciPy": [SYSTEM_PYTHON, "-c", "import scipy.optimize, scipy.signal, scipy.stats"]}
 
 
+def print_code_heavy(name: str, command: list[str], scratch: Path) -> list[float]:
+    """Returns the overhead, or nothing for a program that is not installed."""
+    if not works(command):
+        print_row(f"Much code: {name}", "not installed", "")
+        return []
+    overhead, estimate = compare(command, scratch)
+    print_row(f"Much code: {name}", f"{overhead:.1f}x", "")
+    print_row("Its estimated time", f"{estimate - 1:+.0%}", "within 25%")
+    return [overhead]
+
+
 def print_large(scratch: Path) -> None:
-    for name, command in large_programs(scratch).items():
-        if not works(command):
-            print_row(f"Much code: {name}", "not installed", "2x")
-            continue
-        overhead, estimate = compare(command, scratch)
-        print_row(f"Much code: {name}", f"{overhead:.1f}x", "2x")
-        print_row("Its estimated time", f"{estimate - 1:+.0%}", "within 25%")
+    overheads = [overhead for name, command in large_programs(scratch).items()
+                 for overhead in print_code_heavy(name, command, scratch)]
+    if overheads:
+        print_row("Much code: the mean of those", f"{statistics.geometric_mean(overheads):.1f}x", "2x")
+    print_code_heavy("`import torch`", [TORCH_PYTHON, "-c", "import torch"], scratch)
 
 
 def read_proc(path: str) -> str:
