@@ -74,12 +74,13 @@ static void find_new_misses(struct gains *gains, struct progress *progress, cons
 	struct read_lines *now = xcalloc(snapshot->miss_record_count, sizeof(*now));
 	for (size_t i = 0; i < snapshot->miss_record_count; i++) {
 		const struct miss_record *record = &snapshot->miss_records[i];
-		struct read_lines before = i < progress->lines_count ? progress->lines[i] : (struct read_lines){0};
+		struct read_lines before =
+			i < progress->lines_count ? progress->lines[i] : (struct read_lines){0};
 		memcpy(now[i].lines, record->misses.lines[LEVEL_DRAM], sizeof(now[i].lines));
 		if (memcmp(&now[i], &before, sizeof(before)) == 0)
 			continue;
-		double *amounts =
-			add_gain(gains, record->key.item < snapshot->block_count ? record->key.item : NO_BLOCK);
+		double *amounts = add_gain(gains, record->key.item < snapshot->block_count ? record->key.item
+											   : NO_BLOCK);
 		for (int direction = 0; direction < DIRECTION_COUNT; direction++)
 			amounts[CLAIMED_LINES_READ + direction] =
 				(double)(now[i].lines[direction] - before.lines[direction]);

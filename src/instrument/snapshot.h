@@ -26,7 +26,8 @@ struct snapshot {
 };
 
 void snapshot_take(struct snapshot *snapshot, const struct session_file *file, uint32_t slot);
-// Has only `blocks`, `counters`, `counts` and `miss_records`, and is quick enough for each step of a timeline.
+// Has only `blocks`, `counters`, `counts` and `miss_records`, and is quick enough for each step of a
+// timeline.
 void snapshot_take_counts(struct snapshot *snapshot, const struct session_file *file, uint32_t slot);
 void snapshot_release(struct snapshot *snapshot);
 
