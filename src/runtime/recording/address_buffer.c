@@ -55,45 +55,45 @@ static inline bool may_meet_sample(struct sample_filter filter, uint64_t start, 
 	return last_byte - start < bytes + LINE_BYTES - 1 || start - group + bytes > filter.group_bytes;
 }
 
-// `count` pieces of memory, each `stride` bytes after the one before.
-struct pieces {
+// `count` spans of memory, each `stride` bytes after the one before.
+struct spans {
 	uint64_t start, stride, bytes, count;
 };
 
-static void simulate_each_piece(const struct access_source *source, struct pieces pieces)
+static void simulate_each_span(const struct access_source *source, struct spans spans)
 {
 	struct sample_filter filter = filter_of(source->model);
-	for (uint64_t i = 0, start = pieces.start; i < pieces.count; i++, start += pieces.stride)
-		if (may_meet_sample(filter, start, pieces.bytes))
-			simulate_range(source, start, pieces.bytes);
+	for (uint64_t i = 0, start = spans.start; i < spans.count; i++, start += spans.stride)
+		if (may_meet_sample(filter, start, spans.bytes))
+			simulate_range(source, start, spans.bytes);
 }
 
-// Where a group holds several pieces, it is quicker to ask whether its sampled line is in one. They must
+// Where a group holds several spans, it is quicker to ask whether its sampled line is in one. They must
 // ascend.
-static void simulate_each_group(const struct access_source *source, struct pieces pieces)
+static void simulate_each_group(const struct access_source *source, struct spans spans)
 {
 	struct sample_filter filter = filter_of(source->model);
-	uint64_t span = pieces.stride * (pieces.count - 1) + pieces.bytes + LINE_BYTES - 1;
-	uint64_t group = align_down(pieces.start, filter.group_bytes);
-	for (uint64_t offset = 0; offset < pieces.start - group + span; offset += filter.group_bytes) {
+	uint64_t reach = spans.stride * (spans.count - 1) + spans.bytes + LINE_BYTES - 1;
+	uint64_t group = align_down(spans.start, filter.group_bytes);
+	for (uint64_t offset = 0; offset < spans.start - group + reach; offset += filter.group_bytes) {
 		uint64_t line = sampled_line(filter.sample, group + offset);
-		uint64_t last_byte = line + LINE_BYTES - 1 - pieces.start;
-		if (last_byte < span && last_byte % pieces.stride < pieces.bytes + LINE_BYTES - 1)
+		uint64_t last_byte = line + LINE_BYTES - 1 - spans.start;
+		if (last_byte < reach && last_byte % spans.stride < spans.bytes + LINE_BYTES - 1)
 			cache_model_access(source->model, line, source->base, source->use, source->block);
 	}
 }
 
-static void simulate_pieces(struct cache_model *model, const struct stream *stream, struct pieces pieces)
+static void simulate_spans(struct cache_model *model, const struct stream *stream, struct spans spans)
 {
 	struct access_source source = {model, 0, stream->use, stream->block};
-	uint64_t distance = MIN(pieces.stride, -pieces.stride), extent = distance * (pieces.count - 1);
-	uint64_t lowest = pieces.stride == distance ? pieces.start : pieces.start - extent;
-	if (distance < pieces.bytes + LINE_BYTES)
-		simulate_range(&source, lowest, extent + pieces.bytes);
+	uint64_t distance = MIN(spans.stride, -spans.stride), extent = distance * (spans.count - 1);
+	uint64_t lowest = spans.stride == distance ? spans.start : spans.start - extent;
+	if (distance < spans.bytes + LINE_BYTES)
+		simulate_range(&source, lowest, extent + spans.bytes);
 	else if (2 * distance <= group_bytes(model->sample))
-		simulate_each_group(&source, (struct pieces){lowest, distance, pieces.bytes, pieces.count});
+		simulate_each_group(&source, (struct spans){lowest, distance, spans.bytes, spans.count});
 	else
-		simulate_each_piece(&source, pieces);
+		simulate_each_span(&source, spans);
 }
 
 static inline uint64_t term_value(struct term term, const uint64_t *inputs)
@@ -112,7 +112,7 @@ static void simulate_iterations(struct cache_model *model, const struct stream *
 {
 	uint64_t stride = stream->stride + term_value(stream->stride_term, inputs);
 	uint64_t start = first_address(stream, inputs) + first * stride;
-	simulate_pieces(model, stream, (struct pieces){start, stride, stream->bytes, count});
+	simulate_spans(model, stream, (struct spans){start, stride, stream->bytes, count});
 }
 
 // The streams take turns in short chunks, as they do in the program.
@@ -222,9 +222,9 @@ static __attribute__((noinline)) void drain_rows(struct cache_model *model, cons
 	     stream++) {
 		uint64_t start = first_address(stream, rows.first->inputs);
 		uint64_t bytes = stream->stride * (iterations_of(rows.first) - 1) + stream->bytes;
-		simulate_pieces(model, stream,
-				(struct pieces){start, first_address(stream, second->inputs) - start, bytes,
-						rows.count});
+		simulate_spans(model, stream,
+			       (struct spans){start, first_address(stream, second->inputs) - start, bytes,
+					      rows.count});
 	}
 }
 

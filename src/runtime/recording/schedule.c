@@ -31,14 +31,14 @@ static enum version version_in(const struct schedule *schedule)
 	return is_idle || schedule->phase == PHASE_PACE_FAST ? VERSION_FAST : VERSION_TRACED;
 }
 
-static enum coverage coverage_in(enum phase phase)
+static enum coverage coverage_in(enum schedule_phase phase)
 {
 	return phase == PHASE_NEAR ? COVERAGE_ALL : phase == PHASE_PACE_FAST ? COVERAGE_NONE : COVERAGE_LAST;
 }
 
 // The jitter keeps the cycle from falling into step with the program. A timer fires a little before the
 // program has had the whole of a brief phase.
-static uint64_t length_of(enum phase phase)
+static uint64_t length_of(enum schedule_phase phase)
 {
 	uint64_t usual_ns = MAX((uint64_t)USUAL_PHASE_NS,
 				(uint64_t)process.record->counter_count * USUAL_NS_PER_COUNTER) /
@@ -48,7 +48,7 @@ static uint64_t length_of(enum phase phase)
 	return BRIEF_PHASE_NS * 3 / 4;
 }
 
-static void enter(struct thread *thread, enum phase phase)
+static void enter(struct thread *thread, enum schedule_phase phase)
 {
 	struct schedule *schedule = &thread->schedule;
 	struct cache_model *model = &thread->buffer.model;

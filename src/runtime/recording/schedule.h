@@ -12,7 +12,7 @@
 #include "runtime/recording/residency.h"
 #include "runtime/recording/thread_counts.h"
 
-enum phase { PHASE_USUAL, PHASE_WARM, PHASE_NEAR, PHASE_PACE_TRACED, PHASE_PACE_FAST };
+enum schedule_phase { PHASE_USUAL, PHASE_WARM, PHASE_NEAR, PHASE_PACE_TRACED, PHASE_PACE_FAST };
 
 // Long beside the cost of the signal that ends it, and enough to fill L2 a few times.
 enum { BRIEF_PHASE_NS = 400000 };
@@ -24,7 +24,7 @@ struct thread_progress {
 };
 
 struct schedule {
-	enum phase phase;
+	enum schedule_phase phase;
 	uint64_t ends_at; // in program time
 	struct thread_progress at_start, traced_half;
 	uint64_t near_cost_ns; // their simulating time; subtracted as they begin and added as they end

@@ -306,7 +306,7 @@ void sampler_tick(struct thread *thread, struct tick_sample sample)
 	sampler_account(thread);
 
 	enum version version = thread->version;
-	enum phase phase = thread->schedule.phase;
+	enum schedule_phase phase = thread->schedule.phase;
 	record_sample(thread, version, sample, schedule_tick(thread));
 	probe_issue_rate(sampler);
 	allocators_tick(thread);
