@@ -181,11 +181,12 @@ static bool pair_nearest(struct item **old, struct item **new)
 	return true;
 }
 
-static const struct part *most_grown(struct item **old, struct item **new)
+// `member` is one of the new items.
+static const struct part *most_grown(struct item **old, struct item **new, const struct item *member)
 {
 	while (pair_nearest(old, new))
 		continue;
-	const struct item *most = *new;
+	const struct item *most = member;
 	for (; *new; new ++)
 		if ((*new)->load.seconds.value > most->load.seconds.value)
 			most = *new;
@@ -199,7 +200,7 @@ static struct growth sum_kin(struct items old, struct items new, const struct it
 		    **after = take_kin(new, member, are_kin, &growth.new);
 	while (after[growth.others + 1])
 		growth.others++;
-	growth.part = most_grown(before, after);
+	growth.part = most_grown(before, after, member);
 	free(before);
 	free(after);
 	return growth;

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	static const char *const cpus[] = {"AuthenticAMD-19-01-1", "GenuineIntel-6-55-4",
 					   "GenuineIntel-6-97-2"};
 	input_file(data, size);
-	struct table table;
+	struct event_table table;
 	free(table_load(&table, input_directory(), cpus[size % ARRAY_LENGTH(cpus)]));
 	table_release(&table);
 	return 0;
