@@ -17,7 +17,7 @@ LDLIBS += -lhwloc -ljansson -ldl -lm -pthread
 NEEDED_HEADERS := hwloc.h:libhwloc-dev jansson.h:libjansson-dev perfmon/pfmlib.h:libpfm4-dev
 # What the tests and checks need besides.
 TOOL_PACKAGES := python3 libcmocka-dev pkg-config clang clang-format clang-tidy libclang-rt-dev libomp-dev zsh \
-	openmpi-bin libopenmpi-dev flake8 mypy shellcheck eslint
+	openmpi-bin libopenmpi-dev flake8 mypy shellcheck eslint libc6-dev-arm64-cross
 
 # V=1 shows each command.
 MAKEFLAGS += $(if $(V),,--silent)

@@ -71,22 +71,23 @@ class PmuDriver(unittest.TestCase):
             with self.subTest(mode):
                 self.assertCounted(self.profile(mode), 2)
 
-    def assertShare(self, parts: list[dict], name: str, times: int) -> None:
+    def assertShare(self, parts: list[dict], name: str, times: int, tolerance: float = 0.1) -> None:
         [part] = [part for part in parts if part["name"] == name]
         low, high = part["flops_range"]
         self.assertTrue(low <= times * INSTRUCTIONS <= high, part)
-        self.assertAlmostEqual(part["flops"] / INSTRUCTIONS, times, delta=0.1 * times)
+        self.assertAlmostEqual(part["flops"] / INSTRUCTIONS, times, delta=tolerance * times)
 
     def test_overflow_samples_give_functions_and_callers(self):
-        # Five events leave one counter, on which the five sampled ones take turns.
-        for configs in (ONE_GROUP, [INSTRUCTIONS_RETIRED] * 5):
+        # Five events leave one counter, on which the five sampled ones take turns. Each then has few samples, and
+        # one of them holds work from before thrice() was called.
+        for configs, tolerance in ((ONE_GROUP, 0.1), ([INSTRUCTIONS_RETIRED] * 5, 0.2)):
             with self.subTest(configs):
                 self.use_events(configs)
                 result = self.profile("calls")
                 self.assertCounted(result, 4)
                 self.assertEqual(result["total"]["flops_range"], [result["total"]["flops"]] * 2)
                 self.assertShare(result["functions"], "work", 4)
-                self.assertShare(result["callers"], "thrice", 3)
+                self.assertShare(result["callers"], "thrice", 3, tolerance)
                 self.assertShare(result["callers"], "main", 4)
                 self.assertIn("work", [step["function"] for step in result["timeline"]])
 
