@@ -45,11 +45,14 @@ class Causes(RlprofTest):
     def test_branches(self):
         self.assertAlmostEqual(self.first_cause("branches")["miss_rate"], 0.5, delta=0.05)
 
-    def test_denormals(self):
+    def change_core(self, **figures):
         machine = load_json(MACHINE_WITH_CORE.read_text())
-        machine["core"]["denormal_multiply"] = 150
+        machine["core"].update(figures)
         self.machine = self.dir / "machine.json"
         self.machine.write_text(json.dumps(machine))
+
+    def test_denormals(self):
+        self.change_core(denormal_multiply=150)
         self.assertEqual(self.first_cause("denormals")["subnormal_rate"], 1)
 
     def test_latency(self):
@@ -69,6 +72,8 @@ class Causes(RlprofTest):
     def test_sharing(self):
         if len(os.sched_getaffinity(0)) < 2:
             self.skipTest("needs two CPUs")
+        # Sharing is blamed only for time that the rest of the model leaves, and two CPUs of one core lose none to it.
+        self.change_core(ghz=20)
         function, causes = self.causes_of("sharing")
         if function["threads"] < 1.3:
             self.skipTest("the two threads hardly ran at once")

@@ -122,6 +122,8 @@ class MeasuredMachine(RlprofTest):
         self.assertIn("measuring this machine's core", done.stderr)
         self.assertNotIn(PROGRESS, done.stderr)
         saved = self.saved_roofs()[1]
+        # It is worked out again from the rounded clock rate.
+        self.assertAlmostEqual(saved["conditions"][0].pop("theoretical_gflops"), machine["conditions"][0].pop("theoretical_gflops"))
         self.assertEqual(saved, {**machine, "core": load_json(done.stdout)["machine"]["core"]})
         self.assertNotIn("measuring", self.on_one_cpu("machine").stderr)
 

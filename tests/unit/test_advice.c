@@ -403,6 +403,7 @@ static void a_scripts_own_tips_come_before_its_imbalance(void **state)
 	struct result result = result_of(run);
 	result.total.threads = 1.2;
 	result.thread_count = 2;
+	free(result.threads);
 	result.threads = xcalloc(result.thread_count, sizeof(*result.threads));
 	result.threads[0].busy_seconds = 1;
 	result.threads[1].busy_seconds = 0.2;
