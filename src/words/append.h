@@ -1,3 +1,4 @@
+// Builds a sentence piece by piece.
 #pragma once
 
 // Adds to a string on the heap, which may be NULL at first.

@@ -1,4 +1,3 @@
-// Decides what a thread does after it has left translated code, and where it goes back in.
 #include "runtime/translation/dispatch.h"
 
 #include "runtime/base/base.h"

@@ -1,3 +1,4 @@
+// Decides what a thread does after it has left translated code, and where it goes back in.
 #pragma once
 
 #include <stdbool.h>
