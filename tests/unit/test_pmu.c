@@ -106,13 +106,14 @@ static void samples_take_the_room_of_whole_sets_of_cache_events_alone(void **sta
 	// By the number of counters that the PMU has, from 5.
 	const struct sampling_room rooms[] = {{2, 1}, {2, 1}, {4, 1}, {4, 1}, {4, 2}};
 	for (int available = 5; available <= 9; available++) {
-		struct sampling_room room = plan_room_for_samples(
-			&(struct counter_plan){.counters = {counters, 4}, .available = available});
+		struct sampling_room room = plan_room_for_samples(&(struct counter_plan){
+			.counters = {.items = counters, .count = 4}, .available = available});
 		assert_int_equal(room.kept, rooms[available - 5].kept);
 		assert_int_equal(room.at_once, rooms[available - 5].at_once);
 	}
 	assert_int_equal(
-		plan_room_for_samples(&(struct counter_plan){.counters = {counters, 1}, .available = 3})
+		plan_room_for_samples(
+			&(struct counter_plan){.counters = {.items = counters, .count = 1}, .available = 3})
 			.at_once,
 		0);
 }
