@@ -4,11 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "instrument/excerpt_choice.h"
 #include "replay/address_map.h"
 #include "util/util.h"
 
-// A shorter excerpt does not fill the window.
-enum { LEAST_STEPS = 64, LONGEST_STRING_BYTES = 1 << 30 };
+enum { LONGEST_STRING_BYTES = 1 << 30 };
 
 // A JIT may give a block's id to other code, so the description is kept to compare.
 struct read_block {
@@ -163,15 +163,15 @@ static bool read_run(struct excerpt_reader *reader)
 	return true;
 }
 
-static void read_excerpt(struct excerpts *excerpts, struct known_blocks *known,
-			 const struct stored_excerpt *stored)
+static void read_excerpt(struct excerpts *excerpts, struct known_blocks *known, struct chosen_excerpt chosen)
 {
+	const struct stored_excerpt *stored = chosen.stored;
 	const struct excerpt_header *header = &stored->header;
 	struct excerpt *excerpt = excerpts_add(excerpts, header->instructions, header->word_count);
 	excerpt->process = stored->process_number;
 	excerpt->thread = header->thread;
 	excerpt->started = 1e-9 * (double)header->started_ns;
-	excerpt->weight = 1e-9 * (double)header->weight_ns;
+	excerpt->weight = chosen.weight;
 	excerpt->knows_page_sizes = excerpts->is_steady || stored->pages.is_known;
 	struct excerpt_reader reader = {.excerpts = excerpts,
 					.known = known,
@@ -203,18 +203,17 @@ static void name_arrays(const struct excerpt *excerpt, const struct stored_excer
 	}
 }
 
-static struct excerpts read_sample(const struct excerpt_store *store, size_t most, struct array_sites *arrays)
+// It frees the choice.
+static struct excerpts read_chosen(struct excerpt_choice choice, struct array_sites *arrays)
 {
 	struct excerpts excerpts = {.is_steady = !arrays};
 	struct known_blocks known = {.map.record_bytes = sizeof(struct read_block)};
-	for (size_t i = 0, count = at_most(most, store->count); i < count; i++) {
-		const struct stored_excerpt *stored = &store->items[i * store->count / count];
-		if (!stored->place_count || stored->header.instructions < LEAST_STEPS)
-			continue;
-		read_excerpt(&excerpts, &known, stored);
+	for (size_t i = 0; i < choice.count; i++) {
+		read_excerpt(&excerpts, &known, choice.items[i]);
 		if (arrays)
-			name_arrays(excerpts.items[excerpts.count - 1], stored, arrays);
+			name_arrays(excerpts.items[i], choice.items[i].stored, arrays);
 	}
+	free(choice.items);
 	for (size_t i = 0; i < known.list_count; i++)
 		free(known.lists[i]);
 	free(known.lists);
@@ -222,12 +221,13 @@ static struct excerpts read_sample(const struct excerpt_store *store, size_t mos
 	return excerpts;
 }
 
-struct excerpts excerpts_read(const struct excerpt_store *store, size_t most, struct array_sites *arrays)
+struct excerpts excerpts_read(const struct excerpt_store *store, double run_seconds,
+			      struct array_sites *arrays)
 {
-	return read_sample(store, most, arrays);
+	return read_chosen(excerpts_choose_for_causes(store, run_seconds), arrays);
 }
 
 struct excerpts excerpts_read_steady(const struct excerpt_store *store)
 {
-	return read_sample(store, store->count, NULL);
+	return read_chosen(excerpts_choose_all(store), NULL);
 }

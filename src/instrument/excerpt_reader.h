@@ -3,8 +3,9 @@
 
 #include "instrument/excerpt_store.h"
 
-// `arrays` must have their names. An even sample of at most `most`. Those of processes that have not been
-// harvested are left out. The caller releases the result.
-struct excerpts excerpts_read(const struct excerpt_store *store, size_t most, struct array_sites *arrays);
+// Those that are worth replaying for a run of this length. `arrays` must have their names. The caller
+// releases the result.
+struct excerpts excerpts_read(const struct excerpt_store *store, double run_seconds,
+			      struct array_sites *arrays);
 // All of them, as if every page were small.
 struct excerpts excerpts_read_steady(const struct excerpt_store *store);

@@ -76,6 +76,8 @@ static void harvest_slot(struct harvest *harvest, const struct session_file *fil
 	excerpt_store_place(&harvest->excerpts, file, slot, places, snapshot.block_count, arrays);
 	free(paths.items);
 	free(places);
+	harvest->sample_weights.seconds += process->samples.weights.seconds;
+	harvest->sample_weights.squares += process->samples.weights.squares;
 	forget(process);
 	snapshot_release(&snapshot);
 	end_open_regions(file, slot);

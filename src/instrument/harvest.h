@@ -31,6 +31,7 @@ struct harvest {
 	struct thread_list threads;
 	struct followed_process *followed; // by slot
 	double own_bytes;                  // the runtime's memory, in all processes
+	struct sample_weights sample_weights;
 	int survivor_count;
 	char survivors[MAX_NAMED_SURVIVORS][NAME_BYTES];
 };

@@ -198,8 +198,11 @@ static struct run_facts gather_facts(const struct translated_run *run,
 {
 	const struct session *session = run->file.session;
 	double near_line_bytes = (double)group_bytes(&session->near_sample);
+	struct sample_weights weights = run->harvest.sample_weights;
 	struct run_facts facts = {.wall_seconds = outcome->wall_seconds,
 				  .issue_slot_seconds = issue_slot_seconds(session),
+				  .sample_seconds =
+					  weights.seconds > 0 ? weights.squares / weights.seconds : 0,
 				  .line_bytes = {[LEVEL_L2] = near_line_bytes,
 						 [LEVEL_L3] = options->caches.l3 ? near_line_bytes : 0,
 						 [LEVEL_DRAM] = (double)group_bytes(&session->last_sample)},
@@ -292,11 +295,8 @@ static void find_causes(struct harvest *harvest, const struct instrument_options
 {
 	if (!options->roofs)
 		return;
-	// A replay takes about half a millisecond, and all of them should take a few percent of the run.
-	enum { FEWEST = 48, FOR_EACH_SECOND = 64 };
-	double affordable = fmax(FOR_EACH_SECOND * native_seconds(&harvest->recording), FEWEST);
-	struct excerpts excerpts = excerpts_read(
-		&harvest->excerpts, (size_t)fmin(affordable, EXCERPTS_FOR_CAUSES), &harvest->arrays);
+	struct excerpts excerpts =
+		excerpts_read(&harvest->excerpts, native_seconds(&harvest->recording), &harvest->arrays);
 	replay_for_causes(&harvest->recording, &excerpts, &harvest->code, options->roofs, options->caches);
 	excerpts_release(&excerpts);
 }

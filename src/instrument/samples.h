@@ -14,9 +14,15 @@ struct block_samples {
 	struct kernel_sums kernel;
 };
 
+// Sums over samples, of the seconds that each stands for.
+struct sample_weights {
+	double seconds, squares;
+};
+
 // Starts as all zeros.
 struct samples {
 	uint32_t read;
+	struct sample_weights weights;
 	struct block_samples **items;
 	size_t count;
 	struct hash_index index;

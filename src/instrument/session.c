@@ -23,8 +23,10 @@ enum { GATED_NEAR_EFFORT = 5 };
 // Excerpts begin at ticks, and with only the kernel's, a program that makes a system call every millisecond
 // has hot loops that none sees. Each resumption costs two system calls.
 enum { GATED_TIMER_RESUMPTIONS = 16 };
+// Gates need samples that are spread evenly over the run, so theirs are not thinned.
+enum { USUAL_THINNING = 8 };
 static const struct excerpt_effort usual_effort = {
-	.spacing_ns = 1500000, .cost_divisor = 50, .most_kept = EXCERPTS_FOR_CAUSES};
+	.spacing_ns = 3000000, .cost_divisor = 50, .most_kept = EXCERPTS_FOR_CAUSES};
 
 static const struct excerpt_effort gated_effort = {.spacing_ns = 100000, .cost_divisor = 8, .most_kept = 768};
 
@@ -150,6 +152,7 @@ int session_open(struct session_file *file, const struct instrument_options *opt
 	describe_host(file->session, file->fd);
 	describe_caches(file->session, options);
 	file->session->near_effort = options->cost_machine ? GATED_NEAR_EFFORT : 1;
+	file->session->most_thinning = options->cost_machine ? 1 : USUAL_THINNING;
 	file->session->timer_resumptions = options->cost_machine ? GATED_TIMER_RESUMPTIONS : 0;
 	if ((options->roofs || options->cost_machine) && !file->session->trace_everything)
 		file->session->excerpt_effort = options->cost_machine ? gated_effort : usual_effort;

@@ -201,7 +201,7 @@ struct counts estimate_part(const struct group *group, const struct run_facts *f
 	double thread_seconds = group->native.thread_seconds;
 	double wall_share = thread_seconds > 0 ? group->native.wall_seconds / thread_seconds : 1;
 	double noise =
-		STANDARD_ERRORS * sqrt((thread_seconds + tuning.sample_seconds) * tuning.sample_seconds);
+		STANDARD_ERRORS * sqrt((thread_seconds + facts->sample_seconds) * facts->sample_seconds);
 	count_time(&counts, group, 0, noise * wall_share);
 	return counts;
 }

@@ -87,6 +87,7 @@ struct run_facts {
 	double wall_seconds;
 	double busy_seconds[ACTIVITY_COUNT]; // the wall time, shared out among what threads did in it
 	double issue_slot_seconds; // what one instruction takes when the core issues all that it can
+	double sample_seconds;     // that one timer sample stands for: sum(seconds^2) / sum(seconds)
 	// The bytes that one sampled line stands for, by the level that served it; 0 for a missing level.
 	double line_bytes[LEVEL_COUNT];
 	double last_cache_lines, last_cache_ways; // in its model

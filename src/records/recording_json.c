@@ -30,12 +30,17 @@ static const struct figures row_figures[] = {FIGURES(struct row, work.flops),
 					     FIGURES(struct row, marginal_lines),
 					     {0}};
 static const struct figures context_figures[] = {FIGURES(struct context, cpu_seconds), {0}};
-static const struct figures fact_figures[] = {
-	FIGURES(struct run_facts, wall_seconds),       FIGURES(struct run_facts, busy_seconds),
-	FIGURES(struct run_facts, issue_slot_seconds), FIGURES(struct run_facts, line_bytes),
-	FIGURES(struct run_facts, last_cache_lines),   FIGURES(struct run_facts, last_cache_ways),
-	FIGURES(struct run_facts, trial_misses),       FIGURES(struct run_facts, trial_reuses),
-	FIGURES(struct run_facts, untraced_bytes),     {0}};
+static const struct figures fact_figures[] = {FIGURES(struct run_facts, wall_seconds),
+					      FIGURES(struct run_facts, busy_seconds),
+					      FIGURES(struct run_facts, issue_slot_seconds),
+					      FIGURES(struct run_facts, line_bytes),
+					      FIGURES(struct run_facts, last_cache_lines),
+					      FIGURES(struct run_facts, last_cache_ways),
+					      FIGURES(struct run_facts, trial_misses),
+					      FIGURES(struct run_facts, trial_reuses),
+					      FIGURES(struct run_facts, untraced_bytes),
+					      FIGURES(struct run_facts, sample_seconds),
+					      {0}};
 // NOLINTEND(bugprone-sizeof-expression)
 
 // Zeros at the end of each run are left out.

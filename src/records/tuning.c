@@ -7,6 +7,5 @@ struct tuning tuning = {
 	.new_code_cost = 0.05,
 	.least_own_seconds = 0.02,
 	.time_doubt = 0.06,
-	.sample_seconds = 0.002,
 	.call_doubt_seconds = 100e-9,
 };

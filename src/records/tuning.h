@@ -19,7 +19,6 @@ struct tuning {
 
 	// How far rlprof's presence moves any time, by moving code, data and the scheduler's decisions.
 	double time_doubt;
-	double sample_seconds;     // the time that one timer sample stands for, at most
 	double call_doubt_seconds; // of a region's call, which stalls the pipeline and evicts lines
 };
 

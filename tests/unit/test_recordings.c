@@ -92,6 +92,7 @@ static struct recording empty_run(double seconds)
 		.facts = {.wall_seconds = seconds,
 			  .busy_seconds[ACTIVITY_TRACED] = seconds,
 			  .issue_slot_seconds = 1e-10,
+			  .sample_seconds = 0.002,
 			  .line_bytes = {[LEVEL_L2] = NEAR_LINE, [LEVEL_L3] = NEAR_LINE, [LEVEL_DRAM] = LINE},
 			  .last_cache_lines = 2048,
 			  .last_cache_ways = 16}};

@@ -86,7 +86,7 @@ struct thread *thread_acquire(const struct thread *parent)
 	if (thread) {
 		thread->in_use = true;
 		thread->cpu.exit = thread->cpu.signal_waiting = 0;
-		thread->sampler = (struct time_sampler){0};
+		thread->sampler = (struct time_sampler){.thinning = 1};
 	}
 	runtime_unlock();
 	return thread;

@@ -40,10 +40,9 @@ bool excerpt_is_due(struct thread *thread, const struct block *block, uint64_t n
 	    !can_afford(thread))
 		return false;
 	thread->excerpt.due_weight_ns = here->waiting_ns;
-	// The replay needs the misses of L1 and L2 in hot code, so the next near phases run whatever the
-	// earlier ones cost.
-	thread->schedule.owes_near |=
-		here->sampled_ns < HOT_NS && here->sampled_ns + here->waiting_ns >= HOT_NS;
+	// The replay needs the misses of L1 and L2 in hot code.
+	if (here->sampled_ns < HOT_NS && here->sampled_ns + here->waiting_ns >= HOT_NS)
+		schedule_hasten_near(thread);
 	*here = (struct neighbourhood){.sampled_ns = here->sampled_ns + here->waiting_ns,
 				       .excerpts = here->excerpts + 1};
 	return true;

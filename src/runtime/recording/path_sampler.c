@@ -7,7 +7,7 @@
 #include "runtime/translation/superblocks.h"
 
 enum {
-	COST_DIVISOR = 128,    // each kind of sample may take 1 / this of the time
+	COST_DIVISOR = 128,    // each kind of sample may take 1 / this of the time, before thinning
 	CROSSING_CYCLES = 600, // into the runtime and back, with the mispredicted branches
 	BURST_CYCLES = 2000000,
 	GROWTH_DIVISOR = 2,          // an interval is at most 1 / this of the count before it
@@ -15,7 +15,9 @@ enum {
 	LEAST_INTERVAL = 1 << 14,    // in instructions
 	SPACING_ONE = 256,
 	SPACING_STEP_DIVISOR = 16,
-	MOST_SPACING = 8 * COST_DIVISOR * SPACING_ONE, // no core does more than 8 instructions a cycle
+	MOST_SPACING =
+		8 *
+		SPACING_ONE, // for each cycle between samples; no core does more than 8 instructions in one
 	MOST_COST_CYCLES = 1 << 26,
 };
 
@@ -50,15 +52,16 @@ static uint64_t random_below(uint64_t limit)
 }
 
 // Call at the end of a sample that began at `began`. The spacing grows by a sixteenth if the sample took more
-// than 1 / COST_DIVISOR of the time since the one before, and otherwise shrinks by as much.
-static void adapt(struct sample_rate *rate, uint64_t began)
+// than its share of the time since the one before, and otherwise shrinks by as much.
+static void adapt(struct sample_rate *rate, uint64_t began, uint32_t thinning)
 {
+	uint64_t divisor = (uint64_t)COST_DIVISOR * thinning;
 	uint64_t now = read_cycles(), cost = MIN(now - began + CROSSING_CYCLES, MOST_COST_CYCLES);
 	// A first walk has to look up each of its calls, and says little of the next.
 	rate->usual_cost = MIN(cost, rate->usual_cost + rate->usual_cost / 4 + CROSSING_CYCLES);
 	uint64_t step = rate->spacing / SPACING_STEP_DIVISOR + 1;
-	bool is_costly = cost * COST_DIVISOR > now - rate->sampled_at;
-	rate->spacing = is_costly ? MIN(rate->spacing + step, MOST_SPACING)
+	bool is_costly = cost * divisor > now - rate->sampled_at;
+	rate->spacing = is_costly ? MIN(rate->spacing + step, MOST_SPACING * divisor)
 				  : rate->spacing - MIN(step, rate->spacing);
 	rate->sampled_at = now;
 }
@@ -120,7 +123,7 @@ static void take_sample(struct thread *thread, const struct fragment_position *p
 	for (int i = 0; i <= step; i++)
 		credit_runs(fragment->steps[i], paths[i], end - trigger->start,
 			    trigger->end - trigger->start);
-	adapt(&thread->path_sampler.work, began);
+	adapt(&thread->path_sampler.work, began, thread->sampler.thinning);
 	if (fragment->has_streams && step == fragment->step_count - 1)
 		sample_visit(thread, fragment, paths[0], end - trigger->start);
 }
@@ -168,7 +171,7 @@ void path_sampler_hit_is_due(struct thread *thread, const struct fragment_positi
 	uint32_t paths[MAX_STEPS];
 	find_paths(paths, thread, position, position->point->step);
 	struct miss_sample sample = {paths[position->point->step], sampler->hits_stood_for * WEIGHT_ONE};
-	adapt(&sampler->hits, began);
+	adapt(&sampler->hits, began, thread->sampler.thinning);
 	sampler->hits_stood_for = (int64_t)period_of(&sampler->hits) + 1;
 	sampler->hits_left = 1 + (int64_t)random_below(2 * sampler->hits_stood_for - 1);
 	address_buffer_drain_sample(thread, thread->cpu.cursor - sizeof(struct buffer_entry), sample);

@@ -5,7 +5,7 @@
 #include "runtime/process/thread.h"
 
 enum {
-	USUAL_PHASE_NS = 12000000, // on average
+	USUAL_PHASE_NS = 12000000, // on average, until samples are thinned by more than 2
 	// Each cycle reads all counters a few times, which takes about 3 ns a counter. So the usual phase
 	// lasts at least 300 ns a counter, which keeps that at 1% in a program that has much code. A run
 	// that has a cost shortens both lengths.
@@ -18,11 +18,8 @@ enum {
 	FREE_NS = 256,
 	// A half in which translating took more than 1 / this of the time ran too much cold code to be timed.
 	TRANSLATING_DIVISOR = 16,
-	// The near phases are skipped while they have cost more than 1 / this of the time.
+	// The near phases are skipped while they have cost more than 1 / this of the thinned time.
 	NEAR_COST_DIVISOR = 40,
-	// By this time they have seen enough of what has run so far, and get only 1 / the divisor as much.
-	NEAR_FULL_EFFORT_NS = 2000000000,
-	NEAR_LATER_DIVISOR = 4,
 };
 
 static enum version version_in(const struct schedule *schedule)
@@ -38,9 +35,9 @@ static enum coverage coverage_in(enum schedule_phase phase)
 
 // The jitter keeps the cycle from falling into step with the program. A timer fires a little before the
 // program has had the whole of a brief phase.
-static uint64_t length_of(enum schedule_phase phase)
+static uint64_t length_of(enum schedule_phase phase, uint32_t thinning)
 {
-	uint64_t usual_ns = MAX((uint64_t)USUAL_PHASE_NS,
+	uint64_t usual_ns = MAX((uint64_t)USUAL_PHASE_NS * MAX(thinning / 2, 1u),
 				(uint64_t)process.record->counter_count * USUAL_NS_PER_COUNTER) /
 			    process.session->near_effort;
 	if (phase == PHASE_USUAL)
@@ -53,7 +50,7 @@ static void enter(struct thread *thread, enum schedule_phase phase)
 	struct schedule *schedule = &thread->schedule;
 	struct cache_model *model = &thread->buffer.model;
 	schedule->phase = phase;
-	schedule->ends_at = thread->sampler.program_ns + length_of(phase);
+	schedule->ends_at = thread->sampler.program_ns + length_of(phase, thread->sampler.thinning);
 	thread->version = version_in(schedule);
 	thread->counts.coverage = coverage_in(phase);
 	model->counts_near = phase == PHASE_NEAR;
@@ -142,10 +139,10 @@ static uint32_t end_fast_half(struct thread *thread)
 							 : 0;
 }
 
-static uint64_t near_allowance_ns(uint64_t program_ns)
+static bool can_afford_near(const struct thread *thread)
 {
-	uint64_t early_ns = MIN(program_ns, NEAR_FULL_EFFORT_NS), later_ns = program_ns - early_ns;
-	return (early_ns + later_ns / NEAR_LATER_DIVISOR) * process.session->near_effort / NEAR_COST_DIVISOR;
+	return thread->schedule.near_cost_ns <=
+	       thread->sampler.thinned_ns * process.session->near_effort / NEAR_COST_DIVISOR;
 }
 
 static uint32_t advance(struct thread *thread)
@@ -153,8 +150,7 @@ static uint32_t advance(struct thread *thread)
 	struct schedule *schedule = &thread->schedule;
 	switch (schedule->phase) {
 	case PHASE_USUAL:
-		if (!schedule->owes_near &&
-		    schedule->near_cost_ns > near_allowance_ns(thread->sampler.program_ns)) {
+		if (!schedule->owes_near && !can_afford_near(thread)) {
 			begin_pacing(thread);
 			return 0;
 		}
@@ -185,6 +181,12 @@ uint32_t schedule_tick(struct thread *thread)
 	residency_follow(&schedule->residency, thread->sampler.program_ns);
 	thread->version = version_in(schedule);
 	return thread->sampler.program_ns >= schedule->ends_at ? advance(thread) : 0;
+}
+
+void schedule_hasten_near(struct thread *thread)
+{
+	thread->schedule.owes_near = true;
+	thread->schedule.ends_at = thread->sampler.program_ns;
 }
 
 void schedule_before_syscall(struct thread *thread)

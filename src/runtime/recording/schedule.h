@@ -37,6 +37,8 @@ struct schedule {
 void schedule_start(struct thread *thread);
 // Call at a tick, after draining and accounting. Returns a pace as in struct sample_record, or 0.
 uint32_t schedule_tick(struct thread *thread);
+// In the usual phase: has the near phases begin at the next tick, whatever the earlier ones have cost.
+void schedule_hasten_near(struct thread *thread);
 // Call after draining. A system call stops the timer that would end a brief phase.
 void schedule_before_syscall(struct thread *thread);
 // For a thread that may be about to touch memory for the first time.

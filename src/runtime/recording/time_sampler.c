@@ -11,12 +11,13 @@
 
 enum {
 	TICK_NS = 1000000,
+	KERNEL_TICK_NS = 4000000, // on most kernels
+	UNTHINNED_NS = 125000000,
 	CROSSING_CYCLES = 120,    // into the runtime and out again, outside the bracket
 	MAX_WAIT_NS = 500000000,  // a thread that waits longer for a CPU was stopped
 	MAX_DELIVERY_NS = 100000, // a tick that comes later was held up by something else
 	MAX_PROBE_RATIO = 3,
 };
-#define WALL_TIMER_UNTIL_NS 4000000000ul
 
 static uint64_t cpu_ns(void)
 {
@@ -62,8 +63,8 @@ void sampler_start(struct thread *thread)
 {
 	struct time_sampler *sampler = &thread->sampler;
 	uint64_t now = read_cycles();
-	*sampler =
-		(struct time_sampler){.accounted_cpu_ns = cpu_ns(), .accounted_at = now, .entered_at = now};
+	*sampler = (struct time_sampler){
+		.accounted_cpu_ns = cpu_ns(), .accounted_at = now, .entered_at = now, .thinning = 1};
 	sampler->kernel = kernel_usage();
 	thread->excerpt.cost_ns = thread->excerpt.due_weight_ns = 0;
 	runtime_lock();
@@ -143,6 +144,14 @@ static void add_to_slices(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, ui
 	}
 }
 
+static void add_program_time(struct time_sampler *sampler, uint64_t ns)
+{
+	sampler->program_ns += ns;
+	sampler->thinned_ns += ns / sampler->thinning;
+	if (sampler->program_ns > (uint64_t)UNTHINNED_NS * sampler->thinning * sampler->thinning)
+		sampler->thinning = MIN(2 * sampler->thinning, process.session->most_thinning);
+}
+
 void sampler_account(struct thread *thread)
 {
 	struct time_sampler *sampler = &thread->sampler;
@@ -171,7 +180,7 @@ void sampler_account(struct thread *thread)
 	add_to_slices(cpu, spent, runnable);
 	if (counts_are_flagged())
 		process.record->regions_active_at = session_now();
-	sampler->program_ns += spent - runtime;
+	add_program_time(sampler, spent - runtime);
 	sampler->simulating_ns += cpu[ACTIVITY_SIMULATING];
 	sampler->translating_ns += cpu[ACTIVITY_TRANSLATING];
 	sampler->accounted_cpu_ns = now;
@@ -278,7 +287,8 @@ static long wall_period_for(const struct thread *thread)
 		return 0;
 	if (thread->schedule.phase != PHASE_USUAL && !process.session->trace_everything)
 		return BRIEF_PHASE_NS;
-	return session_now() < WALL_TIMER_UNTIL_NS ? TICK_NS : 0;
+	long period_ns = (long)TICK_NS * thread->sampler.thinning;
+	return period_ns < KERNEL_TICK_NS ? period_ns : 0;
 }
 
 // With a whole period after each call, code that runs for less than that between two would never be sampled.

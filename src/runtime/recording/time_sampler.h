@@ -3,6 +3,10 @@
 // A timer on the thread's CPU clock never interrupts a system call, but fires only at the kernel's tick.
 // Early in a run each of its ticks also starts a faster wall-clock timer, which any system call stops. That
 // timer also ends the brief phases of schedule.h.
+//
+// A short run needs many samples a second, and a long one does not. So every kind of sample is *thinned* as a
+// thread runs on: by 2 after an eighth of a second, and by 2 again each time the thread has run four times as
+// long. The number of samples then grows with the root of the time.
 #pragma once
 
 #include "runtime/shared/session_file.h"
@@ -18,9 +22,11 @@ struct time_sampler {
 	uint32_t resumptions_left;      // until the next tick
 	bool is_spinning;
 	uint64_t accounted_cpu_ns, accounted_at;
-	uint64_t entered_at, left_at;                               // the runtime
-	uint64_t program_ns, simulating_ns, translating_ns;         // CPU time so far
-	uint64_t best_probe;                                        // of the issue rate; 0 before the first
+	uint64_t entered_at, left_at;                       // the runtime
+	uint64_t program_ns, simulating_ns, translating_ns; // CPU time so far
+	uint32_t thinning;
+	uint64_t thinned_ns; // the sum of the program's time over the thinning at that time
+	uint64_t best_probe; // of the issue rate; 0 before the first
 	uint64_t runtime_cycles, simulating_cycles, syscall_cycles; // since the last accounting
 	struct kernel_usage {
 		uint64_t system_ns, faults;

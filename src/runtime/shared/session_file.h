@@ -317,6 +317,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct excerpt_effort excerpt_effort;
 	uint32_t near_effort;       // how many times as often as usual the models of L1 and L2 run
 	uint32_t timer_resumptions; // for each tick; see time_sampler.h
+	uint32_t most_thinning;     // likewise
 	bool trace_everything;
 	bool is_over; // the duration is, so new programs run natively
 	bool has_unknown_python;
