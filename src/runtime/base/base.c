@@ -8,8 +8,8 @@
 enum { MAX_ARENA_BYTES = 512 << 20, ARENA_MARGIN = 1 << 20, LOCK_SPINS = 200 };
 enum lock_state { LOCK_FREE, LOCK_HELD, LOCK_CONTENDED };
 
+char *arena_start;
 static struct {
-	char *start;
 	size_t used, size;
 } arena;
 
@@ -151,14 +151,14 @@ void runtime_unlock(void)
 bool arena_init(void)
 {
 	arena.size = memory_limits_afford(MAX_ARENA_BYTES);
-	arena.start = reserve_growing_memory(arena.size, PROT_READ | PROT_WRITE);
+	arena_start = reserve_growing_memory(arena.size, PROT_READ | PROT_WRITE);
 	arena.used = sizeof(void *);
-	return arena.start;
+	return arena_start;
 }
 
 void *arena_allocate(size_t bytes)
 {
-	void *object = arena.start + arena.used;
+	void *object = arena_start + arena.used;
 	arena.used += align_up(bytes, sizeof(void *));
 	if (arena.used > arena.size)
 		fatal("the translator ran out of memory; please report this");
@@ -173,14 +173,4 @@ bool arena_nearly_full(void)
 size_t arena_used(void)
 {
 	return arena.used;
-}
-
-uint32_t arena_offset(const void *object)
-{
-	return (uint32_t)((const char *)object - arena.start);
-}
-
-void *arena_object(uint32_t offset)
-{
-	return arena.start + offset;
 }

@@ -55,6 +55,16 @@ bool arena_init(void);
 void *arena_allocate(size_t bytes);
 bool arena_nearly_full(void);
 size_t arena_used(void);
+
+extern __attribute__((visibility("hidden"))) char *arena_start;
+
 // Translated code names arena objects in 32 bits. No object has offset 0.
-uint32_t arena_offset(const void *object);
-void *arena_object(uint32_t offset);
+static inline uint32_t arena_offset(const void *object)
+{
+	return (uint32_t)((const char *)object - arena_start);
+}
+
+static inline void *arena_object(uint32_t offset)
+{
+	return arena_start + offset;
+}

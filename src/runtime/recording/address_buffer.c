@@ -8,7 +8,7 @@
 // much of that.
 enum { MOST_ROOM = 16 << 10, LEAST_ROOM = sizeof(uint64_t) };
 // Threads that share a last cache must take turns in its model many times while they fill it.
-enum { TURNS_PER_FILL = 16 };
+enum { TURNS_PER_FILL = 16, MOST_TURNS_ALONE = 64 };
 // The last cache is so much larger than L1 that its streams may take turns this much less often.
 enum { LAST_CHUNK_FACTOR = 32 };
 // CPUs write whole lines of a string this long without fetching them.
@@ -317,12 +317,26 @@ void address_buffer_init(struct thread *thread)
 	restart_at(thread, BUFFER_BYTES - LEAST_ROOM, NULL);
 }
 
+// How many accesses of the last cache's model the thread's next drain should make. Each drain has a fixed
+// cost, so a thread that has had the model to itself for n turns takes one that is about n times as long.
+static uint64_t next_turn(struct thread *thread)
+{
+	struct session *session = process.session;
+	uint64_t own = (uint64_t)process.slot << 32 | thread->index;
+	if (session->latest_turn == own) {
+		thread->buffer.turns_alone = MIN(thread->buffer.turns_alone + 1, MOST_TURNS_ALONE);
+	} else {
+		session->latest_turn = own;
+		thread->buffer.turns_alone = 0;
+	}
+	return MAX(last_cache_lines(session) / TURNS_PER_FILL, 1u) * MAX(thread->buffer.turns_alone, 1u);
+}
+
 // Returns how many bytes of entries to collect before the next drain. One entry may stand for a few bytes or
 // for gigabytes, so this is scaled by the last drain: if 1000 bytes made twice the wanted accesses, it is
 // 500.
-static uint32_t next_room(uint32_t room, uint32_t used, uint64_t accesses)
+static uint32_t next_room(uint32_t room, uint32_t used, uint64_t accesses, uint64_t wanted)
 {
-	uint64_t wanted = MAX(last_cache_lines(process.session) / TURNS_PER_FILL, 1u);
 	room = accesses > wanted ? used * wanted / accesses : 2 * room;
 	return align_up(MIN(MAX(room, 1u), MOST_ROOM), LEAST_ROOM);
 }
@@ -362,5 +376,6 @@ void address_buffer_drain_sample(struct thread *thread, uint32_t from, struct mi
 		if (i < switches.count)
 			buffer->model.context = switches.items[i].context;
 	}
-	restart_at(thread, BUFFER_BYTES - next_room(BUFFER_BYTES - start, end - start, accesses), NULL);
+	uint32_t room = next_room(BUFFER_BYTES - start, end - start, accesses, next_turn(thread));
+	restart_at(thread, BUFFER_BYTES - room, NULL);
 }

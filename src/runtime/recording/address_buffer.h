@@ -5,7 +5,8 @@
 #include "runtime/recording/cache_model.h"
 
 struct address_buffer {
-	uint32_t start; // where the entries start; the buffer is always full at BUFFER_BYTES
+	uint32_t start;       // where the entries start; the buffer is always full at BUFFER_BYTES
+	uint32_t turns_alone; // the drains in a row between which no other thread has drained
 	struct cache_model model;
 	_Alignas(LINE_BYTES) uint8_t bytes[BUFFER_LIMIT + 2 * BLOCK_ENTRY_BYTES];
 };

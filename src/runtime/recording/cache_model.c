@@ -10,7 +10,7 @@
 
 // A line is one word of tag and flags, or 0. A set is ordered by last use. The last cache takes no lock: a
 // lost update is noise, and a killed lock holder would be a hang.
-enum { FLAG_BITS = 4, VALID = 1, DIRTY = 2, FETCHED_IN_TRIAL = 4, DIRTIED_IN_TRIAL = 8 };
+enum { FLAG_BITS = 4, DIRTY = 1, FETCHED_IN_TRIAL = 2, DIRTIED_IN_TRIAL = 4, VALID = 8 };
 // A hit in `recent` is taken for a hit in the last cache, so `recent` must be much the smaller of the two.
 enum { LEAST_LINES_PER_RECENT = 8 };
 
@@ -104,23 +104,29 @@ static uint64_t *set_for(uint64_t *cache, struct cache_geometry geometry, uint64
 	return cache + (hash * geometry.sets >> 32) * geometry.ways;
 }
 
-static bool has_tag(uint64_t line, uint64_t tag)
+// VALID is the highest flag, so one comparison checks it too.
+static inline bool has_tag(uint64_t line, uint64_t tag)
 {
-	return line >> FLAG_BITS == tag && line;
+	return (line ^ (tag << FLAG_BITS | VALID)) < VALID;
 }
 
 // Frees set[0], and returns the line with this tag, or 0 after the oldest has fallen out.
 static inline uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag, bool *is_oldest)
 {
 	uint64_t line = set[0];
-	uint32_t way = 1;
-	for (; way < ways && line && !has_tag(line, tag); way++) {
-		uint64_t next = set[way];
-		set[way] = line;
-		line = next;
+	if (has_tag(line, tag))
+		return line;
+#pragma GCC unroll 4
+	for (uint32_t way = 1; way < ways; way++) {
+		uint64_t newer = line;
+		line = set[way];
+		set[way] = newer;
+		if (has_tag(line, tag)) {
+			*is_oldest = way == ways - 1;
+			return line;
+		}
 	}
-	*is_oldest = way == ways && has_tag(line, tag);
-	return has_tag(line, tag) ? line : 0;
+	return 0;
 }
 
 // For LINE_EVICTED and LINE_CLEANED. Empty ways stay at the end of their set.
@@ -146,7 +152,7 @@ static inline struct cache_outcome use_line(uint64_t *cache, struct cache_geomet
 					    enum line_use use)
 {
 	uint64_t *set = set_for(cache, geometry, tag);
-	bool is_oldest;
+	bool is_oldest = false;
 	uint64_t found = take_line(set, geometry.ways, tag, &is_oldest);
 	uint64_t line = found | tag << FLAG_BITS | VALID | (use == LINE_LOADED ? 0 : DIRTY);
 	if (set[0] != line) // other threads may be reading it

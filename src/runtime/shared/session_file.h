@@ -333,6 +333,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	// See struct cache_model.
 	_Alignas(LINE_BYTES) uint64_t trial_misses;
 	uint64_t trial_reuses;
+	uint64_t latest_turn; // the thread that drained its address buffer last
 
 	_Alignas(LINE_BYTES) uint64_t issue_probes; // each times PROBED_ISSUE_SLOTS
 	uint64_t issue_cycles;                      // of them all
