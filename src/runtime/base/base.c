@@ -6,6 +6,7 @@
 #include "runtime/process/memory_limits.h"
 
 enum { MAX_ARENA_BYTES = 512 << 20, ARENA_MARGIN = 1 << 20, LOCK_SPINS = 200 };
+enum { PREFAULT_BYTES = 128 << 10, UNPREFAULTED_BYTES = 512 << 10 };
 enum lock_state { LOCK_FREE, LOCK_HELD, LOCK_CONTENDED };
 
 char *arena_start;
@@ -108,14 +109,11 @@ void release_lasting_memory(void)
 		sys(SYS_munmap, lasting[i].start, lasting[i].bytes);
 }
 
-void *reserve_growing_memory(size_t bytes, int protection)
+void prefault_ahead(char *start, size_t used, size_t bytes)
 {
-	char *start = reserve_lasting_memory(bytes + HUGE_PAGE_BYTES, protection);
-	if (!start)
-		return NULL;
-	start = (char *)align_up((uintptr_t)start, HUGE_PAGE_BYTES);
-	sys(SYS_madvise, start + HUGE_PAGE_BYTES, bytes - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
-	return start;
+	size_t next = align_up(used, PREFAULT_BYTES);
+	if (next >= UNPREFAULTED_BYTES && next < used + bytes)
+		sys(SYS_madvise, start + next, PREFAULT_BYTES, MADV_POPULATE_WRITE);
 }
 
 void discard_memory(void *start, size_t bytes)
@@ -151,7 +149,7 @@ void runtime_unlock(void)
 bool arena_init(void)
 {
 	arena.size = memory_limits_afford(MAX_ARENA_BYTES);
-	arena_start = reserve_growing_memory(arena.size, PROT_READ | PROT_WRITE);
+	arena_start = reserve_lasting_memory(arena.size, PROT_READ | PROT_WRITE);
 	arena.used = sizeof(void *);
 	return arena_start;
 }
@@ -159,6 +157,7 @@ bool arena_init(void)
 void *arena_allocate(size_t bytes)
 {
 	void *object = arena_start + arena.used;
+	prefault_ahead(arena_start, arena.used, align_up(bytes, sizeof(void *)));
 	arena.used += align_up(bytes, sizeof(void *));
 	if (arena.used > arena.size)
 		fatal("the translator ran out of memory; please report this");

@@ -38,9 +38,9 @@ void *reserve_memory(size_t bytes, int protection);
 void *reserve_lasting_memory(size_t bytes, int protection);
 void release_lasting_memory(void);
 
-// For lasting memory that fills from the start. Past its first 2 MiB, huge pages save the faults and TLB
-// misses of a large program's start-up.
-void *reserve_growing_memory(size_t bytes, int protection);
+// For memory that fills from `start`, of which `bytes` more are about to be used. One system call maps many
+// pages for less than their faults would cost.
+void prefault_ahead(char *start, size_t used, size_t bytes);
 
 // Zeroes part of the runtime's private, anonymous memory. In a fork child, memset() would copy its pages
 // first.

@@ -25,11 +25,11 @@ static void credit(struct thread_counts *counts, uint32_t counter, int64_t gain)
 		__atomic_add_fetch(&record->count, gain, __ATOMIC_RELAXED);
 }
 
-static void commit_counters(struct thread *thread, uint32_t first, uint32_t end)
+static void commit_group(struct thread *thread, uint32_t first)
 {
 	const int64_t *counters = thread_counters(thread);
 	int64_t *committed = thread_committed_counters(thread);
-	for (uint32_t counter = first; counter < end; counter++) {
+	for (uint32_t counter = first; counter < first + COUNTERS_PER_FLAG; counter++) {
 		int64_t value = __atomic_load_n(&counters[counter], __ATOMIC_RELAXED);
 		if (__builtin_expect(value == committed[counter], 1))
 			continue;
@@ -52,9 +52,27 @@ static void commit_flagged(struct thread *thread)
 			continue;
 		for (uint64_t set = __atomic_exchange_n(word, 0, __ATOMIC_SEQ_CST); set; set &= set - 1) {
 			uint32_t first = (flag + __builtin_ctzl(set) / 8) * COUNTERS_PER_FLAG;
-			commit_counters(thread, first, first + COUNTERS_PER_FLAG);
+			commit_group(thread, first);
 		}
 	}
+}
+
+static bool have_changed(struct thread *thread, uint32_t first)
+{
+	const int64_t *counters = thread_counters(thread) + first,
+		      *committed = thread_committed_counters(thread) + first;
+	int64_t difference = 0;
+#pragma GCC unroll 8
+	for (int i = 0; i < COUNTERS_PER_FLAG; i++)
+		difference |= __atomic_load_n(&counters[i], __ATOMIC_RELAXED) ^ committed[i];
+	return difference;
+}
+
+static void commit_changed(struct thread *thread)
+{
+	for (uint32_t first = 0, end = process.record->counter_count; first < end; first += COUNTERS_PER_FLAG)
+		if (have_changed(thread, first))
+			commit_group(thread, first);
 }
 
 static void commit(struct thread *thread)
@@ -62,7 +80,7 @@ static void commit(struct thread *thread)
 	if (counts_are_flagged())
 		commit_flagged(thread);
 	else
-		commit_counters(thread, 0, process.record->counter_count);
+		commit_changed(thread);
 }
 
 void counts_lock(struct thread *thread)
@@ -132,6 +150,6 @@ struct instruction_counts counts_commit(struct thread *thread)
 
 void counts_save(struct thread *thread)
 {
-	if (needs_records(&thread->counts))
+	if (thread->counts.context != ROOT_CONTEXT || process.session->trace_everything)
 		counts_commit(thread);
 }

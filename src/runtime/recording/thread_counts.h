@@ -46,5 +46,5 @@ void counts_switch_context(struct thread *thread, uint16_t context);
 
 // Commits, and returns the instructions so far.
 struct instruction_counts counts_commit(struct thread *thread);
-// Commits if anything is to be credited, so that little is lost if the process is killed.
+// Commits, so that little is lost if the process is killed. A brief phase is too short to need that.
 void counts_save(struct thread *thread);

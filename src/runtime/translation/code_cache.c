@@ -10,6 +10,10 @@ enum { MAX_CACHE_BYTES = 256 << 20, MAX_FRAGMENTS = 1 << 21 };
 // Superblocks have a zone to themselves, so that hot code is dense.
 enum { ZONE_BLOCKS, ZONE_SUPERBLOCKS, ZONE_COUNT };
 
+// Superblocks get huge pages once they outgrow what a TLB covers with small ones. Nothing else does: a
+// virtual machine may take 10 ms to supply a fresh one.
+enum { SMALL_PAGED_BYTES = 8 << 20 };
+
 enum { CHUNK_BYTES = 1024 };
 
 // fragment_at() searches these compact entries, since each look at a struct fragment would miss the caches.
@@ -46,14 +50,17 @@ static bool init_zone(struct zone *zone, uint8_t *start, uint8_t *limit)
 bool code_cache_init(void)
 {
 	cache.size = memory_limits_afford(MAX_CACHE_BYTES);
-	cache.start = reserve_growing_memory(cache.size, PROT_READ | PROT_WRITE | PROT_EXEC);
+	cache.start = reserve_lasting_memory(cache.size, PROT_READ | PROT_WRITE | PROT_EXEC);
 	if (!cache.start)
 		return false;
-	uint8_t *superblocks = cache.start + align_down(cache.size / 8 * 5, HUGE_PAGE_BYTES),
-		*blocks = lookup_init(cache.start);
-	sys(SYS_madvise, superblocks, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
+	uint8_t *end = cache.start + cache.size, *blocks = lookup_init(cache.start);
+	uint8_t *superblocks =
+		(uint8_t *)align_down((uintptr_t)cache.start + cache.size / 8 * 5, HUGE_PAGE_BYTES);
+	if (superblocks + SMALL_PAGED_BYTES < end)
+		sys(SYS_madvise, superblocks + SMALL_PAGED_BYTES, end - superblocks - SMALL_PAGED_BYTES,
+		    MADV_HUGEPAGE);
 	return blocks && init_zone(&cache.zones[ZONE_BLOCKS], blocks, superblocks) &&
-	       init_zone(&cache.zones[ZONE_SUPERBLOCKS], superblocks, cache.start + cache.size);
+	       init_zone(&cache.zones[ZONE_SUPERBLOCKS], superblocks, end);
 }
 
 static struct zone *zone_for(enum fragment_kind kind)
@@ -111,6 +118,8 @@ uint8_t *code_cache_end(enum fragment_kind kind)
 void code_cache_add(struct fragment *fragment, const uint8_t *code)
 {
 	struct zone *zone = zone_for(fragment->kind);
+	prefault_ahead((char *)cache.start, zone->end - cache.start,
+		       fragment->start + fragment->size - zone->end);
 	memcpy(fragment->start, code, fragment->size);
 	zone->end = fragment->start + fragment->size;
 	if (is_superblock(fragment->kind))
@@ -157,17 +166,36 @@ void fragment_link(struct exit *exit, struct fragment *target)
 		   fragment_entry(target) - (exit->has_parked ? target->reload_bytes : 0));
 }
 
-void fragment_retire(struct fragment *fragment)
+// Sends the exits that lead to the fragment to `heir`, or if that is NULL, back to their stubs.
+static void retire(struct fragment *fragment, struct fragment *heir)
 {
-	if (fragment->is_retired || fragment->kind == FRAGMENT_EXCERPT)
-		return;
 	fragment->is_retired = true;
-	__atomic_store_n(&fragment->steps[0]->fragments[fragment->version], NULL, __ATOMIC_RELEASE);
+	__atomic_store_n(&fragment->steps[0]->fragments[fragment->version], heir, __ATOMIC_RELEASE);
+	if (heir && fragment->is_in_lookup)
+		lookup_add(heir);
 	lookup_remove(fragment);
 	while (fragment->incoming) {
 		struct exit *exit = arena_object(fragment->incoming);
 		fragment->incoming = exit->next_incoming;
 		exit->is_linked = false;
-		patch_jump(cache.start + exit->jump, cache.start + exit->stub);
+		if (heir)
+			fragment_link(exit, heir);
+		else
+			patch_jump(cache.start + exit->jump, cache.start + exit->stub);
 	}
+}
+
+void fragment_retire(struct fragment *fragment)
+{
+	if (!fragment->is_retired && fragment->kind != FRAGMENT_EXCERPT)
+		retire(fragment, NULL);
+}
+
+void fragment_install(struct fragment *fragment)
+{
+	struct fragment **current = &fragment->steps[0]->fragments[fragment->version];
+	if (*current)
+		retire(*current, fragment);
+	else
+		__atomic_store_n(current, fragment, __ATOMIC_RELEASE);
 }

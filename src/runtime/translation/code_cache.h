@@ -69,8 +69,9 @@ struct exit {
 	uint32_t stub;
 	uint32_t next_incoming; // arena offset
 	uint8_t reason, version;
-	bool is_linked;
-	bool has_parked; // see fragment.reload_bytes
+	bool is_linked : 1;
+	bool is_cold : 1;    // as its fragment is
+	bool has_parked : 1; // see fragment.reload_bytes
 };
 
 struct fragment {
@@ -127,3 +128,5 @@ const struct recovery_point *fragment_point_at(const struct fragment *fragment, 
 void fragment_link(struct exit *exit, struct fragment *target);
 // Unlinks the fragment, so that no thread enters it again.
 void fragment_retire(struct fragment *fragment);
+// Makes it the fragment that starts at its first block. It takes over the links of the one that it replaces.
+void fragment_install(struct fragment *fragment);

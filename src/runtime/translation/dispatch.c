@@ -21,10 +21,9 @@ static struct fragment *fragment_of(const struct exit *exit)
 
 static void note_way(const struct exit *exit)
 {
-	const struct fragment *from = fragment_of(exit);
-	struct block *block = from->steps[0];
-	if (from->kind != FRAGMENT_COLD)
+	if (!exit->is_cold)
 		return;
+	struct block *block = fragment_of(exit)->steps[0];
 	block->was_passed |= exit->pc == block_end(block);
 	block->was_taken |= exit->pc == block_target(block);
 }
@@ -159,7 +158,7 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 
 	enum escape_reason escape = ESCAPE_NONE;
 	runtime_lock();
-	bool is_new = !block_find(thread->cpu.pc);
+	uint32_t blocks_before = process.record->block_count;
 	fragment = find_or_translate(thread->cpu.pc, thread->version, &escape);
 	if (fragment && link && link->version == thread->version) {
 		note_way(link);
@@ -167,10 +166,11 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 	}
 	if (fragment && looked_up)
 		lookup_add(fragment);
+	bool is_new = fragment && fragment->steps[0]->id >= blocks_before;
 	runtime_unlock();
 	if (escape != ESCAPE_NONE)
 		leave_translator(thread, escape);
-	if (fragment && is_new)
+	if (is_new)
 		path_sampler_new_block(thread, fragment->steps[0]);
 	return fragment;
 }

@@ -244,6 +244,7 @@ static void emit_stub(struct emitter *emitter, const struct pending_exit *planne
 			      .stub = code_cache_offset(asm_here(a)),
 			      .reason = planned->reason,
 			      .version = emitter->version,
+			      .is_cold = emitter->kind == FRAGMENT_COLD,
 			      .has_parked = emitter->parked};
 	asm_resolve(a, planned->jump, asm_here(a));
 	emitter->state = planned->state;

@@ -204,9 +204,7 @@ static struct fragment *translate(struct fragment_design *design)
 	fragment->spins = head->pauses;
 	if (is_superblock(outline->kind))
 		adopt_superblock(fragment, design->successor);
-	if (head->fragments[outline->version])
-		fragment_retire(head->fragments[outline->version]);
-	__atomic_store_n(&head->fragments[outline->version], fragment, __ATOMIC_RELEASE);
+	fragment_install(fragment);
 	return fragment;
 }
 
