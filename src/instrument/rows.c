@@ -3,12 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "instrument/seldom.h"
 #include "instrument/splits.h"
 #include "util/util.h"
-
-// A block is seldom still in the instruction cache and the branch predictor if, on average, more instructions
-// than this come between two of its runs.
-enum { SELDOM_DISTANCE = 4000 };
 
 // A row is split among at most LEAST_PATHS call paths, plus PATHS_FOR_ALL times its share of the process's
 // work or traffic.
@@ -24,7 +21,7 @@ struct row_source {
 	const struct snapshot *snapshot;
 	const struct code_place *places;
 	uint32_t *contexts; // the table's numbers, by the process's
-	double seldom_runs;
+	bool *is_seldom;    // by block
 	// Each block's latest row. Most blocks have only one.
 	struct row **rows;
 };
@@ -90,16 +87,21 @@ static void add_count(struct row_source *source, struct record_key key, int64_t 
 	const struct counter_record *counter = &snapshot->counters[key.item];
 	if (!count || counter->block >= snapshot->block_count)
 		return;
-	struct version_sums *sums =
-		&row_of(source, counter->block, key.context, MEASURE_WORK)->versions[counter->version];
-	sums->inserted += (double)count * counter->inserted;
-	sums->tight_iterations += (double)count * counter->is_tight;
-	if ((double)snapshot->runs[counter->block] < source->seldom_runs)
-		sums->seldom_inserted += (double)count * counter->inserted;
+	struct row *last = row_of(source, counter->block, key.context, MEASURE_WORK);
+	last->versions[counter->version].inserted += (double)count * counter->inserted;
+	last->versions[counter->version].tight_iterations += (double)count * counter->is_tight;
+	// What was inserted is known only for the whole way through a superblock.
+	struct seldom_sums ignored = {0}, *seldom = source->is_seldom[counter->block]
+							    ? &last->seldom[counter->version]
+							    : &ignored;
+	seldom->inserted += (double)count * counter->inserted;
+	seldom->translated_bytes += (double)count * counter->code_bytes;
 	for (; !counter->is_overhead && counter->block < snapshot->block_count; counter--) {
 		struct row *row = row_of(source, counter->block, key.context, MEASURE_WORK);
 		const struct block_record *block = &snapshot->blocks[counter->block];
 		add_runs(row, block, (double)count, counter->version, key.coverage % COVERAGE_COUNT);
+		seldom->instructions += (double)count * block->instructions;
+		seldom->code_bytes += (double)count * block->length;
 		row->spinning_instructions +=
 			(double)count * block->instructions * source->places[counter->block].spinning_share;
 		if (!counter->includes_previous || counter == snapshot->counters)
@@ -142,18 +144,13 @@ static void add_samples(struct row_source *source, const struct block_samples *s
 	struct row *row = row_of(source, samples->block, samples->context, MEASURE_TIME);
 	if (path != NO_PATH)
 		row = recording_row_for_path(source->recording, row, path);
-	for (int version = 0; version < VERSION_COUNT; version++)
+	bool is_seldom = samples->block < source->snapshot->block_count && source->is_seldom[samples->block];
+	for (int version = 0; version < VERSION_COUNT; version++) {
 		version_sums_add(&row->versions[version], &samples->versions[version]);
+		row->seldom[version].thread_seconds += is_seldom * samples->versions[version].thread_seconds;
+	}
 	pace_sums_add(&row->paces, &samples->paces);
 	kernel_sums_add(&row->kernel, &samples->kernel);
-}
-
-static double instructions_of(const struct snapshot *snapshot)
-{
-	double instructions = 0;
-	for (size_t id = 0; id < snapshot->block_count; id++)
-		instructions += (double)snapshot->runs[id] * snapshot->blocks[id].instructions;
-	return instructions;
 }
 
 // How much a row matters. The misses that LEVEL_L2 and the levels below it served have the numbers of those
@@ -204,7 +201,7 @@ void rows_add_process(struct recording *recording, const struct snapshot *snapsh
 				    .snapshot = snapshot,
 				    .places = places,
 				    .contexts = add_contexts(recording, snapshot),
-				    .seldom_runs = instructions_of(snapshot) / SELDOM_DISTANCE,
+				    .is_seldom = seldom_blocks_find(snapshot),
 				    .rows = xcalloc(snapshot->block_count, sizeof(struct row *))};
 	add_counts(&source);
 	for (size_t i = 0; i < snapshot->miss_record_count; i++)
@@ -215,5 +212,6 @@ void rows_add_process(struct recording *recording, const struct snapshot *snapsh
 	recording_release(&source.undivided);
 	splits_release(&source.splits);
 	free(source.rows);
+	free(source.is_seldom);
 	free(source.contexts);
 }

@@ -6,11 +6,18 @@
 #include "model/rescale.h"
 #include "records/tuning.h"
 
+// Translation slows each kind of time in its own way, and system calls not at all. Page faults go with their
+// code, since in new code some are the runtime's.
+enum time_kind { TIME_HOT, TIME_SELDOM, TIME_IN_CALLS, TIME_KIND_COUNT };
+
 // Rows that are corrected alike: a function within a context, or all of a context's short functions.
 struct stratum {
 	struct version_sums versions[VERSION_COUNT];
+	struct seldom_sums seldom[VERSION_COUNT];
+	double seconds[VERSION_COUNT][TIME_KIND_COUNT];
 	struct pace_sums paces;
 	double blocks;
+	bool is_pool;
 };
 
 // The share of some time that is the program's own, and how far off that may be.
@@ -18,34 +25,83 @@ struct share {
 	double value, doubt;
 };
 
+struct shares {
+	struct share of[TIME_KIND_COUNT][VERSION_COUNT];
+};
+
+static double thread_seconds(const struct version_sums versions[VERSION_COUNT])
+{
+	return versions[VERSION_FAST].thread_seconds + versions[VERSION_TRACED].thread_seconds;
+}
+
+static double fraction(double part, double whole)
+{
+	return whole > 0 ? fmin(part / whole, 1) : 0;
+}
+
+// How much of a row's time in this version is of this kind.
+static double fraction_of_kind(const struct row *row, enum version version, enum time_kind kind)
+{
+	double in_calls = fraction(row->kernel.call_seconds, thread_seconds(row->versions));
+	double seldom = fraction(row->seldom[version].thread_seconds, row->versions[version].thread_seconds);
+	if (kind == TIME_IN_CALLS)
+		return in_calls;
+	return (1 - in_calls) * (kind == TIME_SELDOM ? seldom : 1 - seldom);
+}
+
+static void stratum_add_version(struct stratum *stratum, const struct row *row, enum version version)
+{
+	version_sums_add(&stratum->versions[version], &row->versions[version]);
+	seldom_sums_add(&stratum->seldom[version], &row->seldom[version]);
+	for (enum time_kind kind = 0; kind < TIME_KIND_COUNT && row->versions[version].thread_seconds > 0;
+	     kind++)
+		stratum->seconds[version][kind] +=
+			row->versions[version].thread_seconds * fraction_of_kind(row, version, kind);
+}
+
 static void stratum_add(struct stratum *stratum, struct row *const rows[], size_t count)
 {
 	for (size_t i = 0; i < count; i++) {
-		for (int version = 0; version < VERSION_COUNT; version++)
-			version_sums_add(&stratum->versions[version], &rows[i]->versions[version]);
+		for (enum version version = 0; version < VERSION_COUNT; version++)
+			stratum_add_version(stratum, rows[i], version);
 		pace_sums_add(&stratum->paces, &rows[i]->paces);
 		stratum->blocks += rows[i]->blocks;
 	}
 }
 
-static double thread_seconds(const struct stratum *stratum)
+static struct version_sums hot_sums(const struct stratum *stratum, enum version version)
 {
-	return stratum->versions[VERSION_FAST].thread_seconds +
-	       stratum->versions[VERSION_TRACED].thread_seconds;
+	struct version_sums hot = stratum->versions[version];
+	hot.instructions -= stratum->seldom[version].instructions;
+	hot.inserted -= stratum->seldom[version].inserted;
+	hot.thread_seconds = stratum->seconds[version][TIME_HOT];
+	return hot;
 }
 
 // Inserted instructions take issue slots, and so cost a fixed time each; but never more than their share of
 // all instructions. Timer samples cannot tell: they pile up after mispredicted branches and cache misses.
-static struct share modelled_share(const struct version_sums *sums, const struct run_facts *facts)
+static struct share hot_share(struct version_sums hot, const struct run_facts *facts)
 {
-	if (sums->thread_seconds <= 0 || sums->inserted <= 0)
+	if (hot.thread_seconds <= 0 || hot.inserted <= 0)
 		return (struct share){1, 0};
-	double slots = tuning.inserted_slots * (sums->inserted - sums->seldom_inserted) +
-		       tuning.seldom_inserted_slots * sums->seldom_inserted;
-	double instructions = fmax(sums->instructions, 0);
-	double value = fmax(1 - slots * facts->issue_slot_seconds / sums->thread_seconds,
-			    instructions / (instructions + sums->inserted));
+	double seconds = tuning.inserted_slots * hot.inserted * facts->issue_slot_seconds;
+	double instructions = fmax(hot.instructions, 0);
+	double value = fmax(1 - seconds / hot.thread_seconds, instructions / (instructions + hot.inserted));
 	return (struct share){value, tuning.inserted_doubt * (1 - value) * value};
+}
+
+// Seldom code waits to be fetched, so its time goes by its bytes. Code that takes longer than any fetch would
+// is waiting for something else.
+static struct share seldom_share(const struct seldom_sums *sums, double seconds,
+				 const struct run_facts *facts)
+{
+	if (sums->code_bytes <= 0 || sums->translated_bytes <= sums->code_bytes)
+		return (struct share){1, 0};
+	double most_seconds = tuning.most_byte_slots * (sums->translated_bytes - sums->code_bytes) *
+			      facts->issue_slot_seconds;
+	double value =
+		fmax(seconds > 0 ? 1 - most_seconds / seconds : 0, sums->code_bytes / sums->translated_bytes);
+	return (struct share){value, tuning.seldom_doubt * fmin(value, 1 - value)};
 }
 
 // A core overlaps the cache misses of as many instructions as it can hold, so inserted ones may crowd some
@@ -70,55 +126,85 @@ static double crowded_share(const struct version_sums *traced, const struct vers
 	return 1 - pow(1 + in_fast, -power);
 }
 
-static void use_paces(struct share shares[VERSION_COUNT], const struct stratum *stratum,
-		      const struct run_facts *facts)
+// The traced version's share, from the fast one's.
+static struct share paced_share(struct share fast, const struct pace_sums *paces)
 {
-	const struct pace_sums *paces = &stratum->paces;
 	double mean = paces->sum / paces->count, pace = exp(mean);
 	double variance = fmax(paces->squares / paces->count - mean * mean, 0) / (paces->count - 1);
-	struct share *fast = &shares[VERSION_FAST];
-	double crowded = crowded_share(&stratum->versions[VERSION_TRACED], &stratum->versions[VERSION_FAST],
-				       pace, facts);
-	*fast = (struct share){fast->value * (1 - crowded), hypot(fast->doubt, fast->value * crowded)};
-	shares[VERSION_TRACED] =
-		(struct share){pace * fast->value,
-			       pace * hypot(fast->doubt, STANDARD_ERRORS * sqrt(variance) * fast->value)};
+	return (struct share){pace * fast.value,
+			      pace * hypot(fast.doubt, STANDARD_ERRORS * sqrt(variance) * fast.value)};
 }
 
-// Takes off the cost of running new code for the first time. The share becomes share^2 / (share + cost). For
-// a small cost that is nearly share - cost, but it can never go below 0.
-static struct share without_first_runs(struct share share, double translating_share)
+static void use_paces(struct shares *shares, const struct stratum *stratum, const struct run_facts *facts)
 {
-	double factor = share.value / (share.value + tuning.new_code_cost * translating_share);
-	return (struct share){factor * share.value, hypot(factor * share.doubt, (1 - factor) * share.value)};
+	const struct pace_sums *paces = &stratum->paces;
+	struct share *hot = shares->of[TIME_HOT], *seldom = shares->of[TIME_SELDOM], fast = hot[VERSION_FAST];
+	struct version_sums hot_traced = hot_sums(stratum, VERSION_TRACED),
+			    hot_fast = hot_sums(stratum, VERSION_FAST);
+	double crowded = crowded_share(&hot_traced, &hot_fast, exp(paces->sum / paces->count), facts);
+	hot[VERSION_FAST] =
+		(struct share){fast.value * (1 - crowded), hypot(fast.doubt, fast.value * crowded)};
+	hot[VERSION_TRACED] = paced_share(hot[VERSION_FAST], paces);
+	// A pace is taken only where no code is new, which says little about the seldom code of a whole pool.
+	if (!stratum->is_pool)
+		seldom[VERSION_TRACED] = paced_share(seldom[VERSION_FAST], paces);
 }
 
-static void find_shares(struct share shares[VERSION_COUNT], const struct stratum *stratum,
-			double translating_per_block, const struct run_facts *facts)
+// Takes off the cost of running new code for the first time. The rows' time becomes time^2 / (time + cost).
+// For a small cost that is nearly time - cost, but it can never go below 0.
+static void take_off_first_runs(struct row *const rows[], size_t count, double seconds,
+				double translating_seconds)
 {
-	for (int version = 0; version < VERSION_COUNT; version++)
-		shares[version] = modelled_share(&stratum->versions[version], facts);
-	if (stratum->paces.count > 1) // one alone has no error
-		use_paces(shares, stratum, facts);
-	for (int version = 0; version < VERSION_COUNT && thread_seconds(stratum) > 0; version++)
-		if (shares[version].value > 0)
-			shares[version] =
-				without_first_runs(shares[version], translating_per_block * stratum->blocks /
-									    thread_seconds(stratum));
-}
-
-static void apply_shares(struct row *const rows[], size_t count, const struct share shares[VERSION_COUNT])
-{
+	double factor = fraction(seconds, seconds + tuning.new_code_cost * translating_seconds);
 	for (size_t i = 0; i < count; i++) {
-		struct native_time *native = &rows[i]->native;
-		*native = (struct native_time){0};
-		for (int version = 0; version < VERSION_COUNT; version++) {
-			const struct version_sums *sums = &rows[i]->versions[version];
-			native->thread_seconds += sums->thread_seconds * shares[version].value;
-			native->wall_seconds += sums->wall_seconds * shares[version].value;
-			native->doubt += sums->wall_seconds * shares[version].doubt;
-		}
+		struct native_time *time = &rows[i]->native;
+		*time = (struct native_time){factor * time->thread_seconds, factor * time->wall_seconds,
+					     hypot(factor * time->doubt, (1 - factor) * time->wall_seconds)};
 	}
+}
+
+static struct shares find_shares(const struct stratum *stratum, const struct run_facts *facts)
+{
+	struct shares shares;
+	for (enum version version = 0; version < VERSION_COUNT; version++) {
+		shares.of[TIME_HOT][version] = hot_share(hot_sums(stratum, version), facts);
+		shares.of[TIME_SELDOM][version] = seldom_share(&stratum->seldom[version],
+							       stratum->seconds[version][TIME_SELDOM], facts);
+		shares.of[TIME_IN_CALLS][version] = (struct share){1, 0};
+	}
+	if (stratum->paces.count > 1) // one alone has no error
+		use_paces(&shares, stratum, facts);
+	return shares;
+}
+
+static void add_native_time(struct native_time *native, const struct version_sums *sums, double fraction,
+			    struct share share)
+{
+	native->thread_seconds += fraction * sums->thread_seconds * share.value;
+	native->wall_seconds += fraction * sums->wall_seconds * share.value;
+	native->doubt += fraction * sums->wall_seconds * share.doubt;
+}
+
+static struct native_time native_time_of(const struct row *row, const struct shares *shares)
+{
+	struct native_time native = {0};
+	for (enum version version = 0; version < VERSION_COUNT; version++)
+		for (enum time_kind kind = 0; kind < TIME_KIND_COUNT; kind++)
+			add_native_time(&native, &row->versions[version],
+					fraction_of_kind(row, version, kind), shares->of[kind][version]);
+	return native;
+}
+
+static void correct_stratum(struct row *const rows[], size_t count, const struct stratum *stratum,
+			    double translating_per_block, const struct run_facts *facts)
+{
+	struct shares shares = find_shares(stratum, facts);
+	double seconds = 0;
+	for (size_t i = 0; i < count; i++) {
+		rows[i]->native = native_time_of(rows[i], &shares);
+		seconds += rows[i]->native.thread_seconds;
+	}
+	take_off_first_runs(rows, count, seconds, translating_per_block * stratum->blocks);
 }
 
 static size_t rows_of_function(struct row *const rows[], size_t count)
@@ -133,8 +219,7 @@ static size_t rows_of_function(struct row *const rows[], size_t count)
 static void correct_context(struct row **rows, size_t count, const struct context *context,
 			    const struct run_facts *facts)
 {
-	struct stratum whole = {0}, pool = {0};
-	struct share shares[VERSION_COUNT];
+	struct stratum whole = {0}, pool = {.is_pool = true};
 	stratum_add(&whole, rows, count);
 	double translating_per_block = context->cpu_seconds[ACTIVITY_TRANSLATING] / fmax(whole.blocks, 1);
 	size_t pooled = 0; // these are moved to the front
@@ -142,10 +227,9 @@ static void correct_context(struct row **rows, size_t count, const struct contex
 		struct stratum own = {0};
 		length = rows_of_function(rows + first, count - first);
 		stratum_add(&own, rows + first, length);
-		if (thread_seconds(&own) >= tuning.least_own_seconds &&
+		if (thread_seconds(own.versions) >= tuning.least_own_seconds &&
 		    rows[first]->key.function != NO_FUNCTION) {
-			find_shares(shares, &own, translating_per_block, facts);
-			apply_shares(rows + first, length, shares);
+			correct_stratum(rows + first, length, &own, translating_per_block, facts);
 			continue;
 		}
 		for (size_t i = first; i < first + length; i++, pooled++) {
@@ -155,8 +239,7 @@ static void correct_context(struct row **rows, size_t count, const struct contex
 		}
 	}
 	stratum_add(&pool, rows, pooled);
-	find_shares(shares, &pool, translating_per_block, facts);
-	apply_shares(rows, pooled, shares);
+	correct_stratum(rows, pooled, &pool, translating_per_block, facts);
 }
 
 // Samples tell how a context's time divides among its code, but its sum is known better from the clock. Where
@@ -171,6 +254,7 @@ static void scale_to_clock(struct row *const rows[], size_t count, const struct 
 		for (size_t i = 0; i < count; i++) {
 			rows[i]->versions[version].thread_seconds *= rescale_factor(sampled, clocked);
 			rows[i]->versions[version].wall_seconds *= rescale_factor(sampled, clocked);
+			rows[i]->seldom[version].thread_seconds *= rescale_factor(sampled, clocked);
 		}
 		if (sampled <= 0)
 			rows[0]->versions[version].thread_seconds = rows[0]->versions[version].wall_seconds =

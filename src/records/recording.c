@@ -93,6 +93,7 @@ void row_add_share(struct row *sum, const struct row *row, double share)
 {
 	ADD_SHARE(sum, work);
 	ADD_SHARE(sum, versions);
+	ADD_SHARE(sum, seldom);
 	ADD_SHARE(sum, paces);
 	ADD_SHARE(sum, kernel);
 	ADD_SHARE(sum, spinning_instructions);
@@ -114,19 +115,17 @@ double work_flops(const struct work *work)
 
 void version_sums_add(struct version_sums *sum, const struct version_sums *addend)
 {
-	sum->instructions += addend->instructions;
-	sum->inserted += addend->inserted;
-	sum->seldom_inserted += addend->seldom_inserted;
-	sum->tight_iterations += addend->tight_iterations;
-	sum->thread_seconds += addend->thread_seconds;
-	sum->wall_seconds += addend->wall_seconds;
+	add_doubles(sum, addend, sizeof(*sum), 1);
+}
+
+void seldom_sums_add(struct seldom_sums *sum, const struct seldom_sums *addend)
+{
+	add_doubles(sum, addend, sizeof(*sum), 1);
 }
 
 void pace_sums_add(struct pace_sums *sum, const struct pace_sums *addend)
 {
-	sum->count += addend->count;
-	sum->sum += addend->sum;
-	sum->squares += addend->squares;
+	add_doubles(sum, addend, sizeof(*sum), 1);
 }
 
 double working_time(const double seconds[ACTIVITY_COUNT])

@@ -30,10 +30,17 @@ struct work {
 
 struct version_sums {
 	double instructions, inserted; // the program's, and the translator's
-	double seldom_inserted;        // of the latter, those in blocks that seldom run
 	double tight_iterations;       // of loops that count in a register, whose one instruction is not in
 				       // `inserted`
 	double thread_seconds, wall_seconds; // sampled; threads that work at once share the wall time
+};
+
+// The part of a version's sums that comes from *seldom* code: blocks that have left the instruction cache and
+// the branch predictor by the time that they run again.
+struct seldom_sums {
+	double instructions, inserted;
+	double code_bytes, translated_bytes; // that were fetched, natively and here
+	double thread_seconds;
 };
 
 // Of the logarithms of measured paces: the time of the fast version over that of the traced one.
@@ -52,6 +59,7 @@ struct row {
 	uint64_t latch; // the last byte of the loop's busiest backward branch
 	struct work work;
 	struct version_sums versions[VERSION_COUNT];
+	struct seldom_sums seldom[VERSION_COUNT];
 	struct pace_sums paces;
 	struct kernel_sums kernel;
 	double spinning_instructions;    // of the program's, those of loops that wait for another thread
@@ -122,6 +130,7 @@ void recording_release(struct recording *recording);
 void row_add_share(struct row *sum, const struct row *row, double share);
 double work_flops(const struct work *work);
 void version_sums_add(struct version_sums *sum, const struct version_sums *addend);
+void seldom_sums_add(struct seldom_sums *sum, const struct seldom_sums *addend);
 void pace_sums_add(struct pace_sums *sum, const struct pace_sums *addend);
 
 // The sum of every activity but spinning.

@@ -2,8 +2,9 @@
 
 struct tuning tuning = {
 	.inserted_slots = 1.1,
-	.seldom_inserted_slots = 10,
 	.inserted_doubt = 0.8,
+	.most_byte_slots = 5,
+	.seldom_doubt = 0.2,
 	.new_code_cost = 0.05,
 	.least_own_seconds = 0.02,
 	.time_doubt = 0.06,

@@ -6,10 +6,12 @@
 #define STANDARD_ERRORS 1.645
 
 struct tuning {
-	// What an inserted instruction costs, in issue slots; and where the core has to fetch and predict it
-	// afresh.
-	double inserted_slots, seldom_inserted_slots;
+	double inserted_slots; // what an inserted instruction costs in hot code, in issue slots
 	double inserted_doubt; // how wrong that may be, as a share of the correction
+
+	// The most that fetching a byte of seldom code costs, in issue slots: a hit in L3 for each line.
+	double most_byte_slots;
+	double seldom_doubt; // of the time that is left to such code
 
 	// New code misses every cache and predictor when it first runs, and the kernel has to free it at the
 	// end. Each costs this share of the time spent translating it, which may be wrong by as much again.

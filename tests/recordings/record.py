@@ -33,8 +33,8 @@ def seconds_of(argv: list[str], **environment: str) -> float:
 
 
 def has_samples(row: Json) -> bool:
-    """The fifth of each version's six figures is its sampled time."""
-    return any(row.get("versions", [])[4::6])
+    """The fourth of each version's five figures is its sampled time."""
+    return any(row.get("versions", [])[3::5])
 
 
 def folded(rows: list[Json]) -> list[Json]:

@@ -73,9 +73,10 @@ static void each_constant_is_needed_by_a_recorded_run(void **state)
 {
 	(void)state;
 	assert_false(is_estimated_well_with(&tuning.inserted_slots, 0, "tests/recordings/perl_hash.json"));
-	assert_false(is_estimated_well_with(&tuning.seldom_inserted_slots, tuning.inserted_slots,
-					    "tests/recordings/import_numpy.json"));
-	assert_false(is_estimated_well_with(&tuning.inserted_doubt, 0, "tests/recordings/perl_hash.json"));
+	assert_false(
+		is_estimated_well_with(&tuning.most_byte_slots, 0, "tests/recordings/import_numpy.json"));
+	assert_false(is_estimated_well_with(&tuning.seldom_doubt, 0, "tests/recordings/import_numpy.json"));
+	assert_false(is_estimated_well_with(&tuning.inserted_doubt, 0, "tests/recordings/interpreter.json"));
 	assert_false(
 		is_estimated_well_with(&tuning.new_code_cost, 0, "tests/recordings/short_processes.json"));
 	assert_false(is_estimated_well_with(&tuning.least_own_seconds, 0,
@@ -180,6 +181,31 @@ static void a_measured_pace_corrects_only_its_own_function(void **state)
 	assert_near(total_of(&recording).seconds.value, 2);
 	assert_near(part_of(&recording, slowed).seconds.value, 1);
 	assert_near(part_of(&recording, other).seconds.value, 1);
+	recording_release(&recording);
+}
+
+static struct row *add_seldom_row(struct recording *recording, uint32_t function, double seconds,
+				  double code_bytes)
+{
+	struct row *row = add_row(recording, ROOT_CONTEXT, function, seconds);
+	row->seldom[VERSION_TRACED] = (struct seldom_sums){
+		.code_bytes = code_bytes, .translated_bytes = 4 * code_bytes, .thread_seconds = seconds};
+	return row;
+}
+
+// A compiler's time once read 1.5 times too long, since inserted instructions are longer than its own.
+static void seldom_code_takes_time_by_its_bytes(void **state)
+{
+	(void)state;
+	struct recording recording = empty_run(6);
+	struct row *fetching = add_seldom_row(&recording, 1, 2, 1e10),
+		   *calling = add_seldom_row(&recording, 2, 2, 1e10),
+		   *missing = add_seldom_row(&recording, 3, 2, 1e8);
+	calling->kernel.call_seconds = 1;
+	total_of(&recording);
+	assert_near(part_of(&recording, fetching).seconds.value, 0.5);
+	assert_near(part_of(&recording, calling).seconds.value, 1.25);
+	assert_near(part_of(&recording, missing).seconds.value, 2 - 3e8 * tuning.most_byte_slots * 1e-10);
 	recording_release(&recording);
 }
 
@@ -289,6 +315,7 @@ int main(void)
 		cmocka_unit_test(unseen_lines_take_the_room_of_those_that_only_just_hit),
 		cmocka_unit_test(near_misses_scale_to_all_the_work_and_include_the_far_ones),
 		cmocka_unit_test(a_measured_pace_corrects_only_its_own_function),
+		cmocka_unit_test(seldom_code_takes_time_by_its_bytes),
 		cmocka_unit_test(a_kernel_does_not_pay_for_the_start_up_before_it),
 		cmocka_unit_test(a_region_is_the_rows_of_every_context_that_has_it),
 		cmocka_unit_test(the_range_of_a_short_function_allows_for_chance),

@@ -31,7 +31,7 @@ static struct kernel_usage kernel_usage(void)
 	struct rusage usage = {0};
 	sys(SYS_getrusage, RUSAGE_THREAD, &usage);
 	return (struct kernel_usage){usage.ru_stime.tv_sec * 1000000000ul + usage.ru_stime.tv_usec * 1000ul,
-				     usage.ru_minflt + usage.ru_majflt};
+				     usage.ru_minflt + usage.ru_majflt, residency_own_bytes() / PAGE_BYTES};
 }
 
 static int create_timer(int clock)
@@ -189,7 +189,8 @@ void sampler_account(struct thread *thread)
 }
 
 // A tick that lands in a system call samples it like any code. One that lands in a page fault comes only
-// after it, so faults get the thread's system time that no call explains.
+// after it, so faults share the thread's system time that no call explains. Where much code is new, most
+// faults are the runtime's.
 static void describe_kernel_work(struct thread *thread, struct sample_record *sample)
 {
 	struct time_sampler *sampler = &thread->sampler;
@@ -198,11 +199,12 @@ static void describe_kernel_work(struct thread *thread, struct sample_record *sa
 	uint64_t system_ns = sampler->kernel.system_ns - before.system_ns;
 	uint64_t call_ns = session_cycles_to_ns(process.session, sampler->unsampled_call_cycles);
 	sample->system_calls = sampler->unsampled_calls;
-	sample->faults = sampler->kernel.faults - before.faults;
+	uint64_t faults = sampler->kernel.faults - before.faults;
+	sample->faults = faults - MIN(sampler->kernel.own_pages - before.own_pages, faults);
 	if (thread->is_in_syscall)
 		sample->system_call_ns = sample->ns;
 	else if (sample->faults && system_ns > call_ns)
-		sample->fault_ns = MIN(system_ns - call_ns, sample->ns);
+		sample->fault_ns = MIN(part_of(system_ns - call_ns, sample->faults, faults), sample->ns);
 	sampler->unsampled_calls = sampler->unsampled_call_cycles = 0;
 }
 

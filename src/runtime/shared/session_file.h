@@ -122,7 +122,9 @@ struct counter_record {
 	uint32_t block : 20, version : 1, includes_previous : 1;
 	uint32_t is_overhead : 1;   // it counts inserted instructions, and no runs of its block
 	uint32_t is_tight : 1;      // it counts the iterations of a tight loop
+	uint32_t repeats : 1;       // it counts the iterations of any loop that is one fragment
 	uint16_t inserted, retired; // the translator's and the program's instructions in one count
+	uint16_t code_bytes;        // of them both, as translated
 };
 
 // Each keyed record starts with this. The runtime finds records through `next`.

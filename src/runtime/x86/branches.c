@@ -53,6 +53,7 @@ bool branch_emit_within(struct emitter *emitter, const struct instruction *last,
 		emit_indirect_to_r11(emitter, last);
 		*side = (struct side_exit){.jump = lookup_emit_check(emitter, next), .state = emitter->state};
 		side->inserted_count = emitter->inserted_count;
+		side->way_bytes = emitter->assembler.size - emitter->way_offset;
 		side->saved = emitter->saved;
 		emitter_restore_all(emitter);
 		return true;
@@ -65,6 +66,7 @@ bool branch_emit_within(struct emitter *emitter, const struct instruction *last,
 			.saved = emitter->saved,
 			.state = follows_branch ? after_passing(emitter) : after_taking(emitter),
 			.pc = follows_branch ? instruction_end(last) : instruction_target(last)};
+		side->way_bytes = emitter->assembler.size - emitter->way_offset;
 		return true;
 	}
 	if (last->shape->flow == FLOW_CALL)
@@ -78,6 +80,7 @@ void branch_emit_side_exit(struct emitter *emitter, struct side_exit *side)
 	emitter->state = side->state;
 	emitter->saved = side->saved;
 	emitter->inserted_count = side->inserted_count + 1; // with the extra jump
+	emitter->way_offset = emitter->assembler.size - side->way_bytes;
 	if (side->state.flags & STATE_PC_IN_REGISTER) {
 		emitter_count(emitter, 0);
 		lookup_emit_jump(emitter);

@@ -5,7 +5,7 @@
 
 // A way off a superblock. Its code comes after the superblock's own, and does the counting.
 struct side_exit {
-	int jump, inserted_count;
+	int jump, inserted_count, way_bytes;
 	unsigned saved; // as in struct emitter
 	struct recovery_point state;
 	uintptr_t pc;          // unless state has STATE_PC_IN_REGISTER

@@ -134,6 +134,7 @@ void closed_loop_emit_start(struct emitter *emitter, int padding)
 	asm_nops(inserted(emitter), padding);
 	emitter->loop_offset = emitter->assembler.size;
 	emitter->inserted_count = 0;
+	emitter->way_offset = emitter->loop_offset;
 	// From the second iteration on, the loop has changed these registers since they were saved.
 	emitter->saved &= ~used;
 }

@@ -40,8 +40,8 @@ struct emitter *emitter_begin(const struct fragment_outline *outline, int alignm
 	emitter.state = (struct recovery_point){0};
 	emitter.saved = KEPT_REGISTERS;
 	emitter.parked = PARKABLE_REGISTERS & ~blocks_registers_used(outline->steps, outline->step_count);
-	emitter.entry_offset = emitter.reload_bytes = emitter.inserted_count = emitter.point_count =
-		emitter.exit_count = emitter.literal_count = 0;
+	emitter.entry_offset = emitter.reload_bytes = emitter.inserted_count = emitter.way_offset =
+		emitter.point_count = emitter.exit_count = emitter.literal_count = 0;
 	return &emitter;
 }
 
@@ -152,6 +152,7 @@ void emitter_mark_entry(struct emitter *emitter)
 	emitter->entry_offset = emitter->assembler.size;
 	emitter->reload_bytes = emitter->entry_offset - start;
 	emitter->inserted_count = 0; // an indirect branch is charged for the landing that it comes through
+	emitter->way_offset = emitter->entry_offset;
 }
 
 void emitter_add_exit(struct emitter *emitter, int jump, int reason, uintptr_t pc,
@@ -228,8 +229,11 @@ void emitter_count(struct emitter *emitter, int dead_flags)
 
 void emitter_record_inserted(const struct emitter *emitter)
 {
-	process.data->counters[emitter->first_counter + emitter->state.step].inserted =
-		emitter->inserted_count;
+	struct counter_record *counter =
+		&process.data->counters[emitter->first_counter + emitter->state.step];
+	counter->inserted = emitter->inserted_count;
+	counter->code_bytes = emitter->assembler.size - emitter->way_offset;
+	counter->repeats = emitter->kind == FRAGMENT_LOOP && emitter->state.step == emitter->step_count - 1;
 }
 
 //	(restore what is spilled)		or, in half the bytes:

@@ -50,6 +50,7 @@ struct emitter {
 	int entry_offset, reload_bytes;
 	int dead_flags_after; // the last step, as far as they are known
 	int inserted_count;   // of instructions, on the way from the entry or the loop's start to here
+	int way_offset;       // the bytes of that way are assembler.size less this
 
 	// See closed_loop.h.
 	bool is_closed_loop;

@@ -5,7 +5,7 @@
 #include "runtime/base/base.h"
 #include "runtime/x86/cpu.h"
 
-enum { TABLE_ENTRIES = 1 << 16, LANDING_INSTRUCTIONS = 5, BELOW_PROGRAMS = 1 << 20 };
+enum { TABLE_ENTRIES = 1 << 16, LANDING_INSTRUCTIONS = 5, LANDING_BYTES = 30, BELOW_PROGRAMS = 1 << 20 };
 
 struct lookup_table {
 	uint8_t *entries[TABLE_ENTRIES];
@@ -63,6 +63,7 @@ void lookup_emit_jump(struct emitter *emitter)
 	asm_zero_extend(inserted(emitter), RCX, R11, 16);
 	asm_jump_via(programs(emitter), at_sum(NO_REGISTER, RCX, sizeof(uint8_t *), table));
 	emitter->inserted_count += LANDING_INSTRUCTIONS;
+	emitter->way_offset -= LANDING_BYTES;
 }
 
 static int emit_long_check(struct emitter *emitter, uintptr_t pc)
@@ -82,8 +83,8 @@ int lookup_emit_check(struct emitter *emitter, uintptr_t pc)
 
 int lookup_landing_bytes(struct block *const steps[], int step_count)
 {
-	enum { CHECK_BYTES = 30, RELOAD_BYTES = 9 };
-	return CHECK_BYTES +
+	enum { RELOAD_BYTES = 9 };
+	return LANDING_BYTES +
 	       (blocks_registers_used(steps, step_count) & PARKABLE_REGISTERS ? RELOAD_BYTES : 0);
 }
 
