@@ -19,6 +19,7 @@
 #include "records/callers.h"
 #include "records/estimate.h"
 #include "records/functions.h"
+#include "records/idle_functions.h"
 #include "records/native_time.h"
 #include "records/recording_json.h"
 #include "records/steps.h"
@@ -312,6 +313,20 @@ static void find_cost(struct translated_run *run, const struct launch_outcome *o
 	excerpts_release(&excerpts);
 }
 
+static void describe_parts(struct measurement *measurement, struct harvest *harvest,
+			   const struct instrument_options *options)
+{
+	struct recording *recording = &harvest->recording;
+	const char *const *kept = options->kept_functions;
+	if (!options->cost_machine && !(kept && kept[0]))
+		idle_functions_fold(recording, &harvest->code, &harvest->paths);
+	functions_describe(measurement, &harvest->code, recording, kept);
+	steps_describe(measurement, &harvest->code, recording, &harvest->clock, &harvest->claims);
+	struct frames frames = {&harvest->code, &harvest->paths, .own.globs = options->own_globs};
+	callers_describe(measurement, &frames, recording, kept);
+	frames_release(&frames);
+}
+
 static void conclude(struct translated_run *run, const struct launch_outcome *outcome,
 		     struct measurement *measurement)
 {
@@ -343,15 +358,11 @@ static void conclude(struct translated_run *run, const struct launch_outcome *ou
 					     recording->facts.line_bytes[LEVEL_DRAM],
 			     0);
 	estimate_usage(measurement, run, outcome);
-	functions_describe(measurement, &run->harvest.code, recording, options->kept_functions);
-	steps_describe(measurement, &run->harvest.code, recording, &run->harvest.clock, &run->harvest.claims);
-	struct frames frames = {&run->harvest.code, &run->harvest.paths, .own.globs = options->own_globs};
-	callers_describe(measurement, &frames, recording, options->kept_functions);
-	frames_release(&frames);
 	threads_describe(measurement, &run->harvest.threads);
 	if (outcome->is_running || options->stretch.delay)
 		regions_excuse_unbalanced(&session->regions);
 	regions_collect(measurement, &session->regions, count_region, run);
+	describe_parts(measurement, &run->harvest, options);
 	measurement->flop_source = FLOPS_FROM_INSTRUMENT;
 	measurement->dram_source = DRAM_FROM_SIMULATION;
 	measurement->simulated_caches = options->caches;
