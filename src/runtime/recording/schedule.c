@@ -55,7 +55,7 @@ static void enter(struct thread *thread, enum schedule_phase phase)
 	thread->counts.coverage = coverage_in(phase);
 	model->counts_near = phase == PHASE_NEAR;
 	model->simulates_near = phase == PHASE_NEAR || phase == PHASE_WARM;
-	model->is_trial = phase == PHASE_PACE_TRACED && schedule->expects_pacing;
+	model->is_trial = phase == PHASE_TRIAL;
 	model->sample = model->simulates_near ? &process.session->near_sample : &process.session->last_sample;
 	thread->cpu.sample_mask = model->sample->mask;
 }
@@ -126,15 +126,15 @@ static uint32_t end_traced_half(struct thread *thread)
 	struct schedule *schedule = &thread->schedule;
 	struct thread_progress half = schedule->traced_half = end_phase(thread);
 	bool is_timed = can_time(thread) && is_worth_timing(half);
-	schedule->expects_pacing = is_timed && !tracing_is_free(half);
-	enter(thread, schedule->expects_pacing ? PHASE_PACE_FAST : PHASE_USUAL);
-	return is_timed && !schedule->expects_pacing ? PACE_ONE : 0;
+	bool paces = is_timed && !tracing_is_free(half);
+	enter(thread, paces ? PHASE_PACE_FAST : PHASE_USUAL);
+	return is_timed && !paces ? PACE_ONE : 0;
 }
 
 static uint32_t end_fast_half(struct thread *thread)
 {
 	struct thread_progress half = end_phase(thread);
-	enter(thread, PHASE_USUAL);
+	enter(thread, PHASE_TRIAL);
 	return can_time(thread) && is_worth_timing(half) ? pace_between(thread->schedule.traced_half, half)
 							 : 0;
 }
@@ -168,8 +168,11 @@ static uint32_t advance(struct thread *thread)
 		return 0;
 	case PHASE_PACE_TRACED:
 		return end_traced_half(thread);
-	default:
+	case PHASE_PACE_FAST:
 		return end_fast_half(thread);
+	default:
+		enter(thread, PHASE_USUAL);
+		return 0;
 	}
 }
 

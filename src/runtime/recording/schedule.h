@@ -4,15 +4,17 @@
 //	warm, near     traced with the denser sample, to warm up the models of L1 and L2 and then to use them
 //	pace traced    traced, and timed
 //	pace fast      fast, and timed, to show by how much tracing slows the program just then
+//	trial          traced, to show what became of the misses of such a stretch (cache_model.h)
 //
-// All but the first are brief. The last is the only time when the last cache's model misses anything, so it
-// is skipped where tracing costs next to nothing.
+// All but the first are brief. The fast half is the only time when the last cache's model misses anything, so
+// it is skipped where tracing costs next to nothing. The trial comes after it, since a loop that goes round
+// its array unseen would come back to a trial's lines, and they would seem to have stayed in the cache.
 #pragma once
 
 #include "runtime/recording/residency.h"
 #include "runtime/recording/thread_counts.h"
 
-enum schedule_phase { PHASE_USUAL, PHASE_WARM, PHASE_NEAR, PHASE_PACE_TRACED, PHASE_PACE_FAST };
+enum schedule_phase { PHASE_USUAL, PHASE_WARM, PHASE_NEAR, PHASE_PACE_TRACED, PHASE_PACE_FAST, PHASE_TRIAL };
 
 // Long beside the cost of the signal that ends it, and enough to fill L2 a few times.
 enum { BRIEF_PHASE_NS = 400000 };
@@ -29,8 +31,7 @@ struct schedule {
 	struct thread_progress at_start, traced_half;
 	uint64_t near_cost_ns; // their simulating time; subtracted as they begin and added as they end
 	int64_t blind_instructions;
-	bool owes_near;      // the next near phases are not to be skipped
-	bool expects_pacing; // the last cycle had a fast half
+	bool owes_near; // the next near phases are not to be skipped
 	struct residency residency;
 };
 
