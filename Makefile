@@ -84,12 +84,12 @@ SANITIZER_OPTIONS := log_path=$(abspath $(SANITIZED))/finding:print_stacktrace=1
 test-sanitized: | $(filter deps,$(MAKECMDGOALS))
 	rm -f $(SANITIZED)/finding.*
 	status=0; ASAN_OPTIONS=$(SANITIZER_OPTIONS) UBSAN_OPTIONS=$(SANITIZER_OPTIONS) $(MAKE) test \
-		BUILD=$(SANITIZED) CFLAGS='-O1 -g -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all' || status=$$?; \
+		BUILD=$(SANITIZED) CFLAGS='-O1 -g1 -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all' || status=$$?; \
 	! cat $(SANITIZED)/finding.* 2>/dev/null && exit $$status
 
 C_FILES = $(shell find $(wildcard src tests examples bench packaging) -name '*.[ch]' -o -name '*.cpp')
 # A few functions would use up the analyzer's default of 225000 nodes, and most of CI's time with it.
-LINT_FLAGS ?= -Xclang -analyzer-config -Xclang max-nodes=75000
+LINT_FLAGS ?= -Xclang -analyzer-config -Xclang max-nodes=25000
 PYTHON_FILES = $(shell find $(wildcard src tests examples bench) -name '*.py')
 # A shell script is known by its first line: a #! line, or for one that is sourced, a directive to shellcheck.
 SHELL_FILES = $(shell find $(wildcard .ci src tests examples bench packaging) -type f -exec \

@@ -35,6 +35,8 @@ int main(void)
 }
 """
 
+slow_when_sanitized = unittest.skipIf(SANITIZED, "it measures the roofs again, as other tests do under the sanitizers")
+
 
 class MeasuredMachine(RlprofTest):
     def on_one_cpu(self, *arguments, **options):
@@ -64,6 +66,7 @@ class MeasuredMachine(RlprofTest):
             self.assertNotIn(PROGRESS, second.stderr)
             self.assertEqual(load_json(second.stdout)["compute"], machine["compute"])
 
+    @slow_when_sanitized
     def test_ranks_that_start_together_measure_once(self):
         # Each waits until all are there, since one that starts later may try again for quieter roofs.
         command = ["sh", "-c", 'read go; exec "$@"', "sh", *ONE_CPU, RLPROF, "machine", "--json", "-"]
@@ -76,6 +79,7 @@ class MeasuredMachine(RlprofTest):
         self.assertEqual(len({json.dumps(load_json(text)["compute"]) for text, _ in outputs}), 1)
         self.assertEqual({row["threads"] for row in self.saved_roofs()[1]["compute"]}, {1})
 
+    @slow_when_sanitized
     def test_doubtful_roofs_are_measured_again(self):
         self.on_one_cpu("machine")
         path, machine = self.saved_roofs()
@@ -127,6 +131,7 @@ class MeasuredMachine(RlprofTest):
         self.assertEqual(saved, {**machine, "core": load_json(done.stdout)["machine"]["core"]})
         self.assertNotIn("measuring", self.on_one_cpu("machine").stderr)
 
+    @slow_when_sanitized
     def test_a_function_that_passes_its_roof_has_it_measured_again(self):
         program = self.build(LATE_KERNEL)
         result = load_json(self.on_one_cpu("--json", "-", program).stdout)
@@ -144,6 +149,7 @@ class MeasuredMachine(RlprofTest):
         self.assertEqual(done.stderr.count("cannot save the roofs"), 1)
         self.assertIn("cache/rlprof/: File too large", done.stderr)
 
+    @slow_when_sanitized
     def test_measuring_without_a_cache_leaves_no_trace_in_the_program(self):
         self.env.pop("XDG_CACHE_HOME")
         self.env["HOME"] = "/dev/null"

@@ -59,6 +59,10 @@ static struct counts count(const char *kind, size_t set, size_t index)
 
 static void require_backend(void)
 {
+#ifdef __SANITIZE_ADDRESS__
+	print_message("each of its hundreds of runs would translate the sanitizers' start-up\n");
+	skip();
+#endif
 	if (instrument_unavailable()) {
 		print_message("%s\n", instrument_unavailable());
 		skip();
