@@ -7,6 +7,11 @@ double rescale_factor(double old, double new)
 	return old > 0 && new >= 0 ? new / old : 1;
 }
 
+double capped_share(double part, double whole)
+{
+	return whole > 0 ? fmin(part / whole, 1) : 0;
+}
+
 // An estimate that falls to zero keeps its upper limit, or it would pass for an exact zero.
 static struct estimate scaled(struct estimate estimate, double factor)
 {

@@ -11,6 +11,8 @@ enum rescaled {
 
 // The factor that takes `old` to `new`, or 1 if there is none.
 double rescale_factor(double old, double new);
+// The part over the whole, but at most 1; or 0 of nothing.
+double capped_share(double part, double whole);
 
 struct estimate counts_estimate(const struct counts *counts, enum rescaled what);
 void counts_rescale(struct counts *counts, enum rescaled what, struct estimate better);

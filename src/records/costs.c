@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "model/rescale.h"
+
 // Reports show no smaller cause, so it needs no evidence.
 static const double least_evident_seconds = 1e-3;
 
@@ -37,14 +39,9 @@ void cost_sums_add(struct cost_sums *sums, const struct loop_cost *cost, double 
 	}
 }
 
-static double share_of(double part, double whole)
-{
-	return whole > 0 ? fmin(part / whole, 1) : 0;
-}
-
 static void explain_kernel(struct counts *counts, enum cause cause, double seconds, double events)
 {
-	counts->causes.saved[cause] = share_of(seconds, counts->working_seconds);
+	counts->causes.saved[cause] = capped_share(seconds, counts->working_seconds);
 	if (seconds < least_evident_seconds)
 		return;
 	struct evidence *evidence = evidence_new();
@@ -57,22 +54,22 @@ void costs_explain(struct counts *counts, const struct cost_sums *sums, double w
 	struct causes *causes = &counts->causes;
 	const struct kernel_sums *kernel = &sums->kernel;
 	double working = counts->working_seconds, sampled = kernel->call_seconds + kernel->fault_seconds;
-	double in_kernel = fmin(sampled, working), factor = share_of(in_kernel, sampled);
+	double in_kernel = fmin(sampled, working), factor = capped_share(in_kernel, sampled);
 	explain_kernel(counts, CAUSE_PAGE_FAULTS, factor * kernel->fault_seconds, kernel->faults);
 	explain_kernel(counts, CAUSE_SYSTEM_CALLS, factor * kernel->call_seconds, kernel->calls);
-	causes->saved[CAUSE_WAITING] = share_of(waiting_seconds, counts->seconds.value);
+	causes->saved[CAUSE_WAITING] = capped_share(waiting_seconds, counts->seconds.value);
 	if (sums->modelled <= 0)
 		return;
 	causes->modelled_work = sums->modelled + in_kernel;
 	causes->replayed_work = sums->replayed + in_kernel;
 
 	// A short part has few samples, and its savings must still fit in its time.
-	double fit = share_of(working - in_kernel, fmax(sums->perfect_memory, sums->perfect_core));
+	double fit = capped_share(working - in_kernel, fmax(sums->perfect_memory, sums->perfect_core));
 	for (enum cause cause = 0; cause < FIRST_MEASURED_CAUSE; cause++) {
-		causes->saved[cause] = share_of(fit * sums->saved[cause], working);
+		causes->saved[cause] = capped_share(fit * sums->saved[cause], working);
 		causes->evidence[cause] = sums->evidence[cause];
 	}
-	causes->perfect_memory = share_of(fit * sums->perfect_memory, working);
-	causes->perfect_core = share_of(fit * sums->perfect_core, working);
+	causes->perfect_memory = capped_share(fit * sums->perfect_memory, working);
+	causes->perfect_core = capped_share(fit * sums->perfect_core, working);
 	causes->disassembly = sums->disassembly;
 }
