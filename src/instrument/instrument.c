@@ -33,8 +33,6 @@
 #define MFD_EXEC 0x10u
 #endif
 
-// Threads add to the slices up to half a second after the fact.
-#define SLICE_LAG_NS 1000000000ul
 // Of the time spent translating, the part that the kernel spends on its page faults and system calls.
 #define RUNTIME_SYSTEM_SHARE 0.3
 
@@ -339,6 +337,7 @@ static void conclude(struct translated_run *run, const struct launch_outcome *ou
 	harvest_all(&run->harvest, &run->file);
 	slices_collect(&run->slices, session, session_elapsed_ns(session) + (1 << SLICE_SHIFT),
 		       &run->harvest.clock, &run->harvest.claims);
+	slices_add_late(&run->slices, session);
 	step_clock_stop(&run->harvest.clock, outcome->wall_seconds);
 
 	struct recording *recording = &run->harvest.recording;

@@ -47,8 +47,11 @@ static void add_sample(struct samples *samples, const struct session *session, s
 	struct block_samples *sums = sums_for(samples, sample);
 	struct version_sums *version = &sums->versions[sample.version % VERSION_COUNT];
 	version->thread_seconds += 1e-9 * sample.ns;
-	samples->weights.seconds += 1e-9 * sample.ns;
-	samples->weights.squares += pow(1e-9 * sample.ns, 2);
+	// A system call is one sample, however long it takes.
+	if (!sample.system_call_ns) {
+		samples->weights.seconds += 1e-9 * sample.ns;
+		samples->weights.squares += pow(1e-9 * sample.ns, 2);
+	}
 	double wall_seconds = 1e-9 * sample.runnable_ns / working_threads(session, sample.slice);
 	version->wall_seconds += wall_seconds;
 	claim_sample(samples, sample, wall_seconds);

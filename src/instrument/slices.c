@@ -29,3 +29,13 @@ void slices_collect(struct slices *slices, struct session *session, uint64_t unt
 		claims_add(claims, clock, claim);
 	}
 }
+
+void slices_add_late(struct slices *slices, const struct session *session)
+{
+	double idle = 1e-9 * (double)(slices->next_slice << SLICE_SHIFT) - working_time(slices->wall);
+	for (int activity = 0; activity < ACTIVITY_SPINNING; activity++) {
+		double seconds = fmin(1e-9 * (double)session->late.ns[activity], fmax(idle, 0));
+		slices->wall[activity] += seconds;
+		idle -= seconds;
+	}
+}

@@ -13,6 +13,9 @@ struct slices {
 void slices_collect(struct slices *slices, struct session *session, uint64_t until_ns,
 		    const struct step_clock *clock, struct claims *claims);
 
+// Call once, at the end. The time that came too late for its slices fills time that seemed idle.
+void slices_add_late(struct slices *slices, const struct session *session);
+
 // In seconds.
 static inline double slice_middle(uint64_t number)
 {

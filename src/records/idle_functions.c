@@ -4,13 +4,24 @@
 
 #include "util/util.h"
 
-// Of the instructions and bytes. It takes a hundred times as much to be listed.
+// Of the instructions, and of the core bytes. It takes a hundred times as much to be listed.
 static const double most_idle_share = 1e-5;
 
-static double work_of(const struct row *row)
+struct function_size {
+	double instructions, bytes;
+};
+
+static void add_size(struct function_size *size, const struct row *row)
 {
-	return row->versions[VERSION_FAST].instructions + row->versions[VERSION_TRACED].instructions +
-	       row->work.loaded + row->work.stored;
+	size->instructions +=
+		row->versions[VERSION_FAST].instructions + row->versions[VERSION_TRACED].instructions;
+	size->bytes += row->work.loaded + row->work.stored;
+}
+
+static bool is_sizeable(struct function_size size, struct function_size all)
+{
+	return size.instructions > most_idle_share * all.instructions ||
+	       size.bytes > most_idle_share * all.bytes;
 }
 
 static bool has_int_ops(const struct work *work)
@@ -34,21 +45,21 @@ static bool *find_busy(const struct recording *recording, const struct code *cod
 		       const struct call_paths *paths)
 {
 	bool *is_busy = xcalloc(code->function_count + 1, sizeof(*is_busy));
-	double *work = xcalloc(code->function_count + 1, sizeof(*work)), all_work = 0;
+	struct function_size *sizes = xcalloc(code->function_count + 1, sizeof(*sizes)), all = {0};
 	for (size_t i = 0; i < recording->row_count; i++) {
 		const struct row *row = recording->rows[i];
-		work[row->key.function] += work_of(row);
-		all_work += work_of(row);
+		add_size(&sizes[row->key.function], row);
+		add_size(&all, row);
 		is_busy[row->key.function] |= was_noticed(row);
 	}
 	for (size_t number = NO_PATH + 1; number < paths->count; number++)
 		is_busy[paths->items[number].call.function] = is_busy[paths->items[number].callee] = true;
 	bool lists_program = code_has_few_functions(code);
 	for (size_t i = NO_FUNCTION + 1; i < code->function_count; i++)
-		is_busy[i] |= work[i] > most_idle_share * all_work ||
-			      (lists_program && code->functions[i].owner->is_program);
+		is_busy[i] |=
+			is_sizeable(sizes[i], all) || (lists_program && code->functions[i].owner->is_program);
 	is_busy[NO_FUNCTION] = true;
-	free(work);
+	free(sizes);
 	return is_busy;
 }
 

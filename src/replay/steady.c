@@ -56,7 +56,7 @@ void replay_for_gates(struct recording *recording, struct excerpts *excerpts, co
 						    price_variance(excerpts->loops[i], &groups[i], core), 0};
 	price_rows(recording, excerpts, roofs, totals);
 
-	// The samples have the runtime's own faults too.
+	// The samples still have some of the runtime's own faults.
 	double sampled_faults = group_of_all(recording).costs.kernel.faults, cycle_seconds = 1e-9 / core->ghz;
 	double fault_cycles = core->page_fault * fmin(page_faults / fmax(sampled_faults, 1), 1);
 	for (size_t i = 0; i < recording->row_count; i++) {

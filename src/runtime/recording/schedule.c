@@ -198,7 +198,7 @@ void schedule_before_syscall(struct thread *thread)
 		return;
 	sampler_account(thread);
 	end_phase(thread);
-	enter(thread, PHASE_USUAL);
+	enter(thread, thread->schedule.phase == PHASE_PACE_FAST ? PHASE_TRIAL : PHASE_USUAL);
 }
 
 void schedule_wake(struct thread *thread)

@@ -31,7 +31,7 @@ static struct kernel_usage kernel_usage(void)
 	struct rusage usage = {0};
 	sys(SYS_getrusage, RUSAGE_THREAD, &usage);
 	return (struct kernel_usage){usage.ru_stime.tv_sec * 1000000000ul + usage.ru_stime.tv_usec * 1000ul,
-				     usage.ru_minflt + usage.ru_majflt, residency_own_bytes() / PAGE_BYTES};
+				     usage.ru_minflt + usage.ru_majflt};
 }
 
 static int create_timer(int clock)
@@ -130,16 +130,23 @@ static uint64_t part_of(uint64_t total, uint64_t part, uint64_t whole)
 	return part >= whole ? (part ? total : 0) : total * ((part << 16) / whole) >> 16;
 }
 
+static void add_to_slice(struct slice *slice, const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, uint64_t ns)
+{
+	for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
+		atomic_add(&slice->ns[activity], part_of(ns, cpu[activity], spent));
+}
+
 // Spreads the thread's time over the slices of the last `runnable` nanoseconds, as if it had not slept in
 // them. Each slice gets its overlap, divided between the activities as `cpu` is.
 static void add_to_slices(const uint64_t cpu[ACTIVITY_COUNT], uint64_t spent, uint64_t runnable)
 {
 	uint64_t now = session_now();
-	for (uint64_t time = now - MIN(runnable, now); time < now;) {
+	uint64_t start = now - MIN(runnable, now), first_open = now - MIN(now, SLICE_OPEN_NS);
+	if (start < first_open)
+		add_to_slice(&process.session->late, cpu, spent, first_open - start);
+	for (uint64_t time = MAX(start, first_open); time < now;) {
 		uint64_t number = time >> SLICE_SHIFT, end = MIN((number + 1) << SLICE_SHIFT, now);
-		struct slice *slice = &process.session->slices[number % SLICE_RING];
-		for (int activity = 0; activity < ACTIVITY_COUNT; activity++)
-			atomic_add(&slice->ns[activity], cpu[activity] * (end - time) / spent);
+		add_to_slice(&process.session->slices[number % SLICE_RING], cpu, spent, end - time);
 		time = end;
 	}
 }
@@ -200,7 +207,8 @@ static void describe_kernel_work(struct thread *thread, struct sample_record *sa
 	uint64_t call_ns = session_cycles_to_ns(process.session, sampler->unsampled_call_cycles);
 	sample->system_calls = sampler->unsampled_calls;
 	uint64_t faults = sampler->kernel.faults - before.faults;
-	sample->faults = faults - MIN(sampler->kernel.own_pages - before.own_pages, faults);
+	sample->faults = faults - MIN(sampler->unsampled_own_bytes / PAGE_BYTES, faults);
+	sampler->unsampled_own_bytes %= PAGE_BYTES;
 	if (thread->is_in_syscall)
 		sample->system_call_ns = sample->ns;
 	else if (sample->faults && system_ns > call_ns)
@@ -219,18 +227,23 @@ static void record_sample(struct thread *thread, enum version version, struct ti
 	process.data->threads[thread->index].busy_ns += ns;
 	// A thread that has slept may have spent most of this time long before.
 	uint64_t now = session_now(), lag = MIN(MIN(ns / 2, now), 1ul << SLICE_SHIFT);
+	// A record holds about 4 s, and a system call may take longer.
+	uint64_t runnable_ns = sampler->unsampled_runnable_ns[version],
+		 parts = MAX(ns, runnable_ns) / UINT32_MAX + 1;
 	struct sample_record sample = {.block = where.block ? where.block->id : NO_BLOCK,
 				       .path = where.path,
 				       .context = thread->counts.context,
 				       .version = version,
 				       .slice = (now - lag) >> SLICE_SHIFT,
-				       .ns = MIN(ns, UINT32_MAX),
-				       .runnable_ns =
-					       MIN(sampler->unsampled_runnable_ns[version], UINT32_MAX),
+				       .ns = ns / parts,
+				       .runnable_ns = runnable_ns / parts,
 				       .pace = pace};
 	describe_kernel_work(thread, &sample);
-	uint32_t index = __atomic_fetch_add(&process.record->sample_count, 1, __ATOMIC_RELAXED);
-	process.data->samples[index % SAMPLE_RING] = sample;
+	for (; parts; parts--) {
+		uint32_t index = __atomic_fetch_add(&process.record->sample_count, 1, __ATOMIC_RELAXED);
+		process.data->samples[index % SAMPLE_RING] = sample;
+		sample.system_calls = sample.faults = sample.pace = 0;
+	}
 	sampler->unsampled_ns[version] = sampler->unsampled_runnable_ns[version] = 0;
 }
 

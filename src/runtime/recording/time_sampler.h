@@ -30,9 +30,9 @@ struct time_sampler {
 	uint64_t runtime_cycles, simulating_cycles, syscall_cycles; // since the last accounting
 	struct kernel_usage {
 		uint64_t system_ns, faults;
-		uint64_t own_pages;                      // of the runtime, each of which took a fault
 	} kernel;                                        // so far, as of the last sample
 	uint64_t unsampled_calls, unsampled_call_cycles; // system calls; the latter with their waits
+	uint64_t unsampled_own_bytes; // that this thread has translated into, at a fault for each page
 	uint64_t unsampled_ns[VERSION_COUNT];
 	uint64_t unsampled_runnable_ns[VERSION_COUNT]; // with the waits for a CPU
 };

@@ -296,6 +296,8 @@ struct escape_record {
 
 // What the threads that could run were doing during one slice of wall time.
 enum { SLICE_SHIFT = 21, SLICE_RING = 8192 };
+// Threads add to the slices this long after the fact at most, and rlprof waits a little longer.
+enum { SLICE_OPEN_NS = 900000000, SLICE_LAG_NS = 1000000000 };
 
 struct slice {
 	uint64_t ns[ACTIVITY_COUNT];
@@ -354,6 +356,7 @@ struct session {                         // NOLINT(clang-analyzer-optin.performa
 	struct process_record processes[MAX_PROCESSES]; // by slot; 0 is unused
 	struct region_table regions;
 	struct slice slices[SLICE_RING]; // a ring, emptied by rlprof
+	struct slice late;               // the time of long system calls, whose slices had closed
 	struct excerpt_header excerpt_headers[EXCERPT_SLOTS];
 	struct excerpt_slot excerpt_slots[EXCERPT_SLOTS];
 };

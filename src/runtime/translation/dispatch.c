@@ -28,11 +28,24 @@ static void note_way(const struct exit *exit)
 	block->was_taken |= exit->pc == block_target(block);
 }
 
+// The pair makes the runtime's growth in between the thread's own.
+static void begin_translating(struct thread *thread)
+{
+	runtime_lock();
+	thread->sampler.unsampled_own_bytes -= residency_own_bytes();
+}
+
+static void end_translating(struct thread *thread)
+{
+	thread->sampler.unsampled_own_bytes += residency_own_bytes();
+	runtime_unlock();
+}
+
 static void promote(struct thread *thread, const struct exit *exit)
 {
 	struct fragment *cold = fragment_of(exit);
 	bool is_new_loop = false;
-	runtime_lock();
+	begin_translating(thread);
 	if (dispatch_is_out_of_room()) {
 		fragment_retire(cold);
 	} else if (!cold->is_retired) {
@@ -42,7 +55,7 @@ static void promote(struct thread *thread, const struct exit *exit)
 		translate_superblock(steps, choice, cold->version);
 		is_new_loop = choice.loops;
 	}
-	runtime_unlock();
+	end_translating(thread);
 	// A new phase of the program has begun, and may have arrays of its own.
 	if (is_new_loop && cold->version == VERSION_FAST)
 		schedule_wake(thread);
@@ -157,7 +170,7 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 		return fragment;
 
 	enum escape_reason escape = ESCAPE_NONE;
-	runtime_lock();
+	begin_translating(thread);
 	uint32_t blocks_before = process.record->block_count;
 	fragment = find_or_translate(thread->cpu.pc, thread->version, &escape);
 	if (fragment && link && link->version == thread->version) {
@@ -167,7 +180,7 @@ static struct fragment *next_fragment(struct thread *thread, struct exit *link, 
 	if (fragment && looked_up)
 		lookup_add(fragment);
 	bool is_new = fragment && fragment->steps[0]->id >= blocks_before;
-	runtime_unlock();
+	end_translating(thread);
 	if (escape != ESCAPE_NONE)
 		leave_translator(thread, escape);
 	if (is_new)

@@ -231,7 +231,9 @@ void translate_for_excerpts(struct block *block, int version)
 	if (!emitter)
 		return;
 	code->fragment = emitter_finish(emitter);
-	process.data->counters[counter].inserted = 0; // an excerpt's time is the runtime's
+	// An excerpt's time is the runtime's.
+	process.data->counters[counter].inserted = 0;
+	process.data->counters[counter].code_bytes = block->length;
 	__atomic_store_n(&block->excerpt_codes[version], arena_offset(code), __ATOMIC_RELEASE);
 }
 
