@@ -8,6 +8,25 @@ from support import ROOT, RlprofTest
 
 SMALL_CACHES = "32K,128K,2M"
 START_UP_BYTES = 1e6
+TWO_READERS = """
+#include <sys/wait.h>
+#include <unistd.h>
+enum { COUNT = (20 << 20) / sizeof(long) };
+long table[COUNT];
+int main(void)
+{
+	for (long i = 0; i < COUNT; i++)
+		table[i] = i;
+	fork();
+	for (int pass = 0; pass < 400; pass++) {
+		long bits = 0;
+		for (long i = 0; i < COUNT; i++)
+			bits ^= table[i];
+		__asm__ volatile("" : : "r"(bits) : "memory");
+	}
+	wait(0);
+}
+"""
 
 
 def last_cache_of(cpu):
@@ -51,6 +70,11 @@ class TrafficTest(RlprofTest):
 
     def test_a_lane_that_has_gone_idle_moves_nothing(self):
         self.check("scatter in turn", needs="avx512f")
+
+    def test_readers_that_keep_in_step_lose_no_lines(self):
+        # Where they met in a set of the model, this once gave up to 60 times the table's traffic.
+        total = self.profile("--cache", "32K,1M,32M", self.build(TWO_READERS, "-O3"))[1]["total"]
+        self.assertAlmostEqual(total["dram_bytes"] / (2 * (20 << 20)), 1, delta=0.2)
 
     def test_exact_bytes_are_within_one_percent(self):
         total = self.check("stream", "--exact")

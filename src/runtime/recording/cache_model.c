@@ -8,9 +8,10 @@
 #include "runtime/recording/records.h"
 #include "runtime/recording/residency.h"
 
-// A line is one word of tag and flags, or 0. A set is ordered by last use. The last cache takes no lock: a
-// lost update is noise, and a killed lock holder would be a hang.
+// A line is one word of tag and flags, or 0. A set is ordered by last use.
 enum { FLAG_BITS = 4, DIRTY = 1, FETCHED_IN_TRIAL = 2, DIRTIED_IN_TRIAL = 4, VALID = 8 };
+// Stands in the first way of a set of the last cache while a thread has taken the set. No line looks like it.
+enum { SET_TAKEN = DIRTY, MOST_WAITS = 200 };
 // A hit in `recent` is taken for a hit in the last cache, so `recent` must be much the smaller of the two.
 enum { LEAST_LINES_PER_RECENT = 8 };
 
@@ -110,10 +111,25 @@ static inline bool has_tag(uint64_t line, uint64_t tag)
 	return (line ^ (tag << FLAG_BITS | VALID)) < VALID;
 }
 
-// Frees set[0], and returns the line with this tag, or 0 after the oldest has fallen out.
-static inline uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag, bool *is_oldest)
+// Threads that read one array keep in step, and meet in the same sets. Returns the set's first line, and
+// storing one there gives the set back. Its taker may have been killed, so the wait is short, and then that
+// line is lost.
+static uint64_t take_set(uint64_t *set)
 {
-	uint64_t line = set[0];
+	for (int waits = 0; waits < MOST_WAITS; waits++) {
+		uint64_t first = __atomic_exchange_n(set, SET_TAKEN, __ATOMIC_ACQUIRE);
+		if (first != SET_TAKEN)
+			return first;
+		spin_pause();
+	}
+	return 0;
+}
+
+// Moves `first` and the lines after it down one way, as far as the line with this tag. Returns that, or 0
+// after the oldest has fallen out.
+static inline uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t first, uint64_t tag, bool *is_oldest)
+{
+	uint64_t line = first;
 	if (has_tag(line, tag))
 		return line;
 #pragma GCC unroll 4
@@ -129,35 +145,39 @@ static inline uint64_t take_line(uint64_t *set, uint32_t ways, uint64_t tag, boo
 	return 0;
 }
 
-// For LINE_EVICTED and LINE_CLEANED. Empty ways stay at the end of their set.
-static void retire_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag, enum line_use use)
+// For LINE_EVICTED and LINE_CLEANED. Returns the set's new first line. Empty ways stay at its end.
+static uint64_t retire_line(uint64_t *set, uint32_t ways, uint64_t first, uint64_t tag, enum line_use use)
 {
-	uint64_t *set = set_for(cache, geometry, tag);
+	uint64_t *line = &first;
 	uint32_t way = 0;
-	while (way < geometry.ways && !has_tag(set[way], tag))
-		way++;
-	if (way < geometry.ways && use == LINE_CLEANED)
-		set[way] &= ~(uint64_t)(DIRTY | DIRTIED_IN_TRIAL);
-	for (; way < geometry.ways && use == LINE_EVICTED; way++)
-		set[way] = way + 1 < geometry.ways ? set[way + 1] : 0;
+	while (!has_tag(*line, tag)) {
+		if (++way == ways)
+			return first;
+		line = &set[way];
+	}
+	if (use == LINE_CLEANED) {
+		*line &= ~(uint64_t)(DIRTY | DIRTIED_IN_TRIAL);
+		return first;
+	}
+	for (; way + 1 < ways; line = &set[++way])
+		*line = set[way + 1];
+	*line = 0;
+	return first;
 }
 
 struct cache_outcome {
-	uint64_t *line; // now the first of its set
+	uint64_t line; // which is to be the first of its set
 	bool misses, fetches, dirties;
 	bool is_marginal; // it hit in the last way
 };
 
-static inline struct cache_outcome use_line(uint64_t *cache, struct cache_geometry geometry, uint64_t tag,
+static inline struct cache_outcome use_line(uint64_t *set, uint32_t ways, uint64_t first, uint64_t tag,
 					    enum line_use use)
 {
-	uint64_t *set = set_for(cache, geometry, tag);
 	bool is_oldest = false;
-	uint64_t found = take_line(set, geometry.ways, tag, &is_oldest);
+	uint64_t found = take_line(set, ways, first, tag, &is_oldest);
 	uint64_t line = found | tag << FLAG_BITS | VALID | (use == LINE_LOADED ? 0 : DIRTY);
-	if (set[0] != line) // other threads may be reading it
-		set[0] = line;
-	return (struct cache_outcome){set, !found, !found && use != LINE_OVERWRITTEN, (line ^ found) & DIRTY,
+	return (struct cache_outcome){line, !found, !found && use != LINE_OVERWRITTEN, (line ^ found) & DIRTY,
 				      is_oldest};
 }
 
@@ -174,24 +194,28 @@ static void count_marginal(struct cache_model *model, uint32_t block, struct cac
 {
 	uint64_t *lines = misses_of(model, block)->marginal;
 	lines[DIRECTION_READ] += use != LINE_OVERWRITTEN;
-	lines[DIRECTION_WRITTEN] += (*outcome.line & DIRTY) && !outcome.dirties;
+	lines[DIRECTION_WRITTEN] += (outcome.line & DIRTY) && !outcome.dirties;
 }
 
-static void follow_trial(struct cache_model *model, struct cache_outcome outcome, enum line_use use)
+// Returns the line with its new flags.
+static uint64_t follow_trial(struct cache_model *model, struct cache_outcome outcome, enum line_use use)
 {
 	if (model->is_trial) {
-		*outcome.line |=
-			(outcome.fetches ? FETCHED_IN_TRIAL : 0) | (outcome.dirties ? DIRTIED_IN_TRIAL : 0);
 		model->trial_misses += outcome.fetches + outcome.dirties;
-		return;
+		return outcome.line | (outcome.fetches ? FETCHED_IN_TRIAL : 0) |
+		       (outcome.dirties ? DIRTIED_IN_TRIAL : 0);
 	}
 	uint64_t trial_flags =
-		*outcome.line & (FETCHED_IN_TRIAL | (use == LINE_LOADED ? 0 : DIRTIED_IN_TRIAL));
-	if (trial_flags) {
-		*outcome.line &= ~trial_flags;
-		model->trial_reuses +=
-			!!(trial_flags & FETCHED_IN_TRIAL) + !!(trial_flags & DIRTIED_IN_TRIAL);
-	}
+		outcome.line & (FETCHED_IN_TRIAL | (use == LINE_LOADED ? 0 : DIRTIED_IN_TRIAL));
+	model->trial_reuses += !!(trial_flags & FETCHED_IN_TRIAL) + !!(trial_flags & DIRTIED_IN_TRIAL);
+	return outcome.line & ~trial_flags;
+}
+
+// Threads that follow another through an array then need not take its sets.
+static bool changes_nothing(const uint64_t *set, uint64_t tag, enum line_use use)
+{
+	uint64_t first = __atomic_load_n(set, __ATOMIC_RELAXED);
+	return use == LINE_LOADED && has_tag(first, tag) && !(first & FETCHED_IN_TRIAL);
 }
 
 static __attribute__((noinline)) void access_last(struct cache_model *model, uint64_t line, enum line_use use,
@@ -199,18 +223,20 @@ static __attribute__((noinline)) void access_last(struct cache_model *model, uin
 {
 	struct cache_geometry geometry = process.session->last;
 	uint64_t tag = line_tag(line, use != LINE_LOADED, &model->faults);
+	uint64_t *set = set_for(model->last, geometry, tag);
 	model->last_accesses++;
 	if (tag == UNWRITTEN_TAG) {
 		misses_of(model, block)->unwritten++;
 		model->has_missed = true; // the note on it needs every such load
 	} else if (use >= LINE_EVICTED) {
-		retire_line(model->last, geometry, tag, use);
+		__atomic_store_n(set, retire_line(set, geometry.ways, take_set(set), tag, use),
+				 __ATOMIC_RELEASE);
 		if (process.data->blocks[block].work.nontemporal)
 			array_misses_count(&model->arrays, block, line, false, true);
 		residency_note_eviction();
-	} else {
-		struct cache_outcome outcome = use_line(model->last, geometry, tag, use);
-		follow_trial(model, outcome, use);
+	} else if (!changes_nothing(set, tag, use)) {
+		struct cache_outcome outcome = use_line(set, geometry.ways, take_set(set), tag, use);
+		__atomic_store_n(set, follow_trial(model, outcome, use), __ATOMIC_RELEASE);
 		if (outcome.is_marginal)
 			count_marginal(model, block, outcome, use);
 		if (outcome.misses || outcome.dirties) {
@@ -227,11 +253,13 @@ static inline bool access_private(struct cache_model *model, enum level next, ui
 {
 	uint64_t *cache = next == LEVEL_L2 ? model->l1 : model->l2;
 	struct cache_geometry geometry = next == LEVEL_L2 ? process.session->l1 : process.session->l2;
+	uint64_t *set = set_for(cache, geometry, tag);
 	if (use >= LINE_EVICTED) {
-		retire_line(cache, geometry, tag, use);
+		set[0] = retire_line(set, geometry.ways, set[0], tag, use);
 		return true;
 	}
-	struct cache_outcome outcome = use_line(cache, geometry, tag, use);
+	struct cache_outcome outcome = use_line(set, geometry.ways, set[0], tag, use);
+	set[0] = outcome.line;
 	if (model->counts_near && (outcome.fetches || outcome.dirties))
 		count_traffic(model, block, next, outcome);
 	return outcome.misses || outcome.dirties;
