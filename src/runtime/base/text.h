@@ -16,8 +16,10 @@ static inline const char *text_after(const char *text, const char *prefix)
 
 static inline bool text_equal(const char *a, const char *b)
 {
-	const char *rest = text_after(a, b);
-	return rest && !*rest;
+	for (; *a == *b; a++, b++)
+		if (!*a)
+			return true;
+	return false;
 }
 
 // These two terminate the string, and return its end.
